@@ -1,0 +1,31 @@
+"""Failures that we can explain. Anything else is a bug of ours and keeps its traceback."""
+
+
+class FitsheetError(Exception):
+    """A failure whose message says where, what and how to fix it."""
+
+    exit_status = 2
+
+
+class ConfigError(FitsheetError):
+    """The config or the command line is wrong."""
+
+
+class DataError(FitsheetError):
+    """The data cannot be read as they are, or no group can be fitted."""
+
+
+class SetupError(FitsheetError):
+    """Something that this run needs is not installed. The message names the command that installs it."""
+
+
+class SystemFaultError(FitsheetError):
+    """The machine or a service failed: a full disk, a dead worker, an unreachable scheduler."""
+
+    exit_status = 1
+
+
+class BusyError(FitsheetError):
+    """Another run holds the output folder."""
+
+    exit_status = 4

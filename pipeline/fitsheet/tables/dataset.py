@@ -1,0 +1,91 @@
+"""What loading hands on."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import polars as pl
+
+from fitsheet.config import Config
+
+ColumnKind = Literal["number", "date", "timestamp"]
+
+
+def by_column(index: int) -> str:
+    return f"by_{index}"
+
+
+@dataclass(frozen=True)
+class Study:
+    """The config, and what the data say of its columns. Small enough to send with every task."""
+
+    config: Config
+    kinds: dict[str, ColumnKind]
+    """For y, each x and time, by the config's name."""
+
+
+class RowSink(Protocol):
+    """Takes the usable rows, so that loading never has to hold them all."""
+
+    def append(self, chunk: pl.DataFrame) -> None:
+        """Add `OBSERVATIONS` rows, in input order. Columns that the config does not use may be left out."""
+
+    def clear(self) -> None:
+        """Forget what was appended: the input is being read again."""
+
+
+@dataclass(frozen=True)
+class InputFile:
+    name: str
+    """A path, or an address without its secrets."""
+    size: int | None
+    modified: float | None
+    fingerprint: str | None
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that the reader should know of the input."""
+
+    text: str
+    needs_attention: bool = False
+    group_ids: tuple[int, ...] | None = None
+    """The groups whose labels or values the text shows; None if it shows none."""
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Accounts for every input row: rows read = usable rows + rows dropped."""
+
+    inputs: tuple[InputFile, ...]
+    notes: tuple[Note, ...]
+    """How the input was read, and anything odd in it."""
+    readings: dict[str, str]
+    """How each configured column was understood, such as "number, decimal comma"."""
+    dropped: pl.DataFrame
+    """group_id (null if the row is in no group), reason, rows, first_rows (a short list of row numbers)."""
+    origins: pl.DataFrame
+    """first_row, source_file, first_line: one row per stretch of rows on consecutive lines, ascending."""
+
+    def locate(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The frame with `source_file` and `source_line` for each `row`; null where the input has none."""
+        if self.origins.is_empty():
+            return rows.with_columns(source_file=pl.lit(None, pl.String), source_line=pl.lit(None, pl.Int64))
+        stretch = self.origins[self.origins["first_row"].search_sorted(rows["row"], side="right") - 1]
+        line = stretch["first_line"] + rows["row"] - stretch["first_row"]
+        return rows.with_columns(source_file=stretch["source_file"], source_line=line)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    study: Study
+    labels: pl.DataFrame
+    """One row per group, in reading order (natural order of labels): group_id, by_0, by_1, ..., label, n.
+
+    Ids run from 0 without holes but need not follow that order. `label` joins the by values for display, and `n`
+    counts usable rows, so it may be 0. Without `by` there is one group, labelled "All data".
+    """
+    points: pl.DataFrame
+    """`POINTS` from `predict.at` and `predict.path`."""
+    ledger: Ledger
+    time_range: tuple[float, float] | None
+    """The first and last time among the usable rows."""

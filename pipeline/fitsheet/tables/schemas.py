@@ -1,0 +1,222 @@
+"""Every table's grain, key and columns.
+
+Inside fitsheet a group is its `group_id`, the predictors are `x_0`, `x_1`, ... in config order, and a date or
+timestamp is a float of days since 1970. The user's names and types come back on export.
+"""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+FLOAT, COUNT, TEXT, FLAG, ID = pl.Float64(), pl.Int64(), pl.String(), pl.Boolean(), pl.UInt32()
+
+
+def x_column(index: int) -> str:
+    return f"x_{index}"
+
+
+@dataclass(frozen=True)
+class Table:
+    """`columns` maps a name to its type and meaning. Each table starts with `group_id`."""
+
+    name: str
+    grain: str
+    key: tuple[str, ...]
+    columns: dict[str, tuple[pl.DataType, str]]
+    has_x: bool = False
+
+    def schema(self, predictors: int = 0) -> pl.Schema:
+        x = {x_column(index): FLOAT for index in range(predictors if self.has_x else 0)}
+        return pl.Schema({"group_id": ID, **x, **{name: dtype for name, (dtype, _) in self.columns.items()}})
+
+    def conform(self, frame: pl.DataFrame, predictors: int = 0) -> pl.DataFrame:
+        """The frame in this table's column order and types. Absent columns are null; unknown ones are a bug."""
+        schema = self.schema(predictors)
+        if unknown := set(frame.columns) - set(schema):
+            raise TypeError(f"{self.name} has no columns {sorted(unknown)}")
+        present = set(frame.columns)
+        absent = [
+            pl.repeat(None, frame.height, dtype=t, eager=True).alias(n) for n, t in schema.items() if n not in present
+        ]
+        return frame.hstack(absent).select(schema.names()).cast(schema)
+
+
+GROUPS = Table(
+    "groups",
+    "group, fitted or not",
+    (),
+    {
+        "status": (TEXT, "`fitted` or `skipped`."),
+        "reason": (TEXT, "One sentence: why the group was skipped, or the main reason for its verdict."),
+        "verdict": (TEXT, "`sound`, `caution` or `unreliable`."),
+        "verdict_check": (TEXT, "The check behind the main reason."),
+        "attention_rank": (COUNT, "1 for the fitted group that most needs attention."),
+        "n": (COUNT, "Usable rows."),
+        "time_min": (FLOAT, "The first time."),
+        "time_max": (FLOAT, "The last time."),
+        "r_squared": (FLOAT, "R²; uncentred without an intercept."),
+        "adj_r_squared": (FLOAT, "Adjusted R²."),
+        "sigma": (FLOAT, "Residual standard deviation, on the model's scale."),
+        "f_statistic": (FLOAT, "The overall F statistic."),
+        "f_p_value": (FLOAT, "Its upper tail."),
+        "press": (FLOAT, "Sum of squared leave-one-out errors."),
+        "durbin_watson": (FLOAT, "Durbin-Watson statistic, in time order or else file order."),
+        "breusch_pagan_p": (FLOAT, "Koenker's studentised Breusch-Pagan test."),
+        "reset_p": (FLOAT, "RESET with the second and third powers of the fitted values."),
+        "shapiro_p": (FLOAT, "Shapiro-Wilk test of the residuals, for up to 5,000 rows."),
+        "breusch_godfrey_p": (FLOAT, "Breusch-Godfrey test of order 1."),
+        "y_mean": (FLOAT, "Mean of y in its own units."),
+        "outlier_count": (COUNT, "Rows flagged as outliers."),
+        "influential_count": (COUNT, "Rows flagged as influential."),
+        "autocorrelation": (FLOAT, "Bias-corrected correlation of each residual with the one before."),
+        "time_step": (TEXT, "The inferred frequency, such as `month`, `week` or `5 years`."),
+        "missing_periods": (COUNT, "Periods with no usable row between the first and the last."),
+        "repeated_periods": (COUNT, "Rows that share a period with an earlier row."),
+        "stopped_reporting": (FLAG, "The series ends well before the latest time in the data."),
+        "shift_time": (FLOAT, "The first period after a level shift."),
+        "backtest_periods": (COUNT, "The latest periods, held out and predicted from the earlier ones."),
+        "backtest_error": (FLOAT, "Mean absolute error over them, in y's units."),
+        "backtest_naive_error": (FLOAT, "The same for the naive forecast."),
+        "backtest_naive_method": (TEXT, "`naive` (the last value) or `seasonal naive` (the value a cycle earlier)."),
+        "backtest_coverage": (FLOAT, "The share of them inside the reported prediction interval."),
+    },
+)
+
+COEFFICIENTS = Table(
+    "coefficients",
+    "group and term",
+    ("term",),
+    {
+        "term": (TEXT, "`intercept`, `ad_spend`, `log(ad_spend)`, `ad_spend^2`, `trend` or `month[Feb]`."),
+        "term_kind": (TEXT, "`intercept`, `predictor`, `power`, `trend` or `season`."),
+        "x_index": (COUNT, "For a predictor or power, its place in `model.x`, from 0."),
+        "estimate": (FLOAT, "The least-squares coefficient. For a date it is per day."),
+        "std_error": (FLOAT, "Classical standard error."),
+        "t_value": (FLOAT, "Classical t statistic."),
+        "p_value": (FLOAT, "Classical two-sided p-value."),
+        "ci_low": (FLOAT, "Classical confidence interval, lower end."),
+        "ci_high": (FLOAT, "Classical confidence interval, upper end."),
+        "std_error_hc3": (FLOAT, "HC3 standard error."),
+        "std_error_hac": (FLOAT, "Newey-West standard error, for a time series."),
+        "vif": (FLOAT, "Variance inflation factor, with two or more terms beside the intercept."),
+        "reported_std_error": (FLOAT, "The standard error behind the reported interval."),
+        "reported_p_value": (FLOAT, "The p-value behind `q_value`."),
+        "reported_low": (FLOAT, "The interval that the report leads with, lower end."),
+        "reported_high": (FLOAT, "The interval that the report leads with, upper end."),
+        "interval_method": (TEXT, "`classical`, `hc3`, `hac`, `ar1` or `ar1+hc3`."),
+        "q_value": (FLOAT, "Benjamini-Hochberg adjusted p-value for this term across groups."),
+        "significant": (FLAG, "The report claims that the coefficient is not zero."),
+        "estimate_without_influential": (FLOAT, "The coefficient without the influential rows, if there are any."),
+        "interpretable": (FLAG, "False for an intercept whose zero point lies outside the data."),
+        "x_min": (FLOAT, "For a predictor, its smallest value in its own units (days since 1970 for a date)."),
+        "x_max": (FLOAT, "For a predictor, its largest value."),
+    },
+)
+
+OBSERVATIONS = Table(
+    "observations",
+    "usable input row",
+    ("row",),
+    {
+        "row": (COUNT, "The data row of the input, from 1."),
+        "row_label": (TEXT, "The value of `model.id`."),
+        "time_value": (FLOAT, "The value of `model.time`."),
+        "y_value": (FLOAT, "y in its own units."),
+        "acknowledged": (TEXT, "The note that the config gives for a known outlier."),
+    },
+    has_x=True,
+)
+
+ROWS = Table(
+    "rows",
+    "row used in a fit",
+    ("row",),
+    {
+        **OBSERVATIONS.columns,
+        "fitted": (FLOAT, "The fitted value, on the model's scale."),
+        "residual": (FLOAT, "Actual minus fitted, on the model's scale. Positive: the model underestimated."),
+        "leverage": (FLOAT, "The hat value."),
+        "studentized_residual": (FLOAT, "Externally studentised residual."),
+        "cooks_distance": (FLOAT, "Cook's distance."),
+        "dffits": (FLOAT, "DFFITS."),
+        "outlier": (FLAG, "Far from the pattern that the other rows follow."),
+        "influential": (FLAG, "Drives the result, alone or with the other influential rows."),
+        "y_expected": (FLOAT, "For a flagged row, the y that the unflagged rows predict, in y's units."),
+        "outlier_score": (FLOAT, "For a flagged row, its distance from that in typical errors, with sign."),
+    },
+    has_x=True,
+)
+
+POINTS = Table(
+    "points",
+    "group and point to predict at",
+    ("point_number",),
+    {
+        "point_number": (COUNT, "Counts the points of a group, from 1."),
+        "point_source": (TEXT, "`at`, `path` or `horizon`."),
+        "time_value": (FLOAT, "The time predicted for, where there is one."),
+    },
+    has_x=True,
+)
+
+PREDICTIONS = Table(
+    "predictions",
+    "group and point",
+    ("point_number",),
+    {
+        **POINTS.columns,
+        "fitted": (FLOAT, "The prediction in y's units. Under a log of y it estimates the median, not the mean."),
+        "ci_low": (FLOAT, "Classical confidence interval for the line, lower end."),
+        "ci_high": (FLOAT, "Classical confidence interval for the line, upper end."),
+        "pi_low": (FLOAT, "Classical prediction interval, lower end."),
+        "pi_high": (FLOAT, "Classical prediction interval, upper end."),
+        "reported_low": (FLOAT, "The prediction interval that the report leads with, lower end."),
+        "reported_high": (FLOAT, "The prediction interval that the report leads with, upper end."),
+        "leverage": (FLOAT, "The point's leverage."),
+        "extrapolation": (TEXT, "`none`, `gap`, `hidden` or `outside`."),
+        "distance_outside": (FLOAT, "How far outside the data, in the units of the column that is furthest out."),
+        "impossible": (FLAG, "The prediction is one that y cannot take, such as negative sales."),
+        "risk_message": (TEXT, "The extrapolation or impossibility in words, with the range that the data support."),
+    },
+    has_x=True,
+)
+
+FINDINGS = Table(
+    "findings",
+    "group and check",
+    ("check",),
+    {
+        "check": (TEXT, "The check's name."),
+        "level": (TEXT, "`pass`, `note`, `warning` or `skipped`."),
+        "message": (TEXT, "What was seen and whether it matters. Null for a pass."),
+        "advice": (TEXT, "What to do. Config lines stand between backticks."),
+        "measured": (FLOAT, "The size of the departure, as the methods page defines it for this check."),
+        "threshold": (FLOAT, "The size from which it matters."),
+    },
+)
+
+CHANGES = Table(
+    "changes",
+    "change since the previous run",
+    (),
+    {
+        "kind": (TEXT, "The kind of change."),
+        "message": (TEXT, "The change in words."),
+    },
+)
+
+CURVES = Table(
+    "curves",
+    "group, predictor and grid point; the other terms are held at their means, and values are in y's units",
+    ("x_index", "x_value"),
+    {
+        "x_index": (COUNT, "The predictor that varies."),
+        "x_value": (FLOAT, "Its value, ascending, over the data and the predictions."),
+        "fitted": (FLOAT, "The line."),
+        "band_low": (FLOAT, "The reported confidence band, lower edge."),
+        "band_high": (FLOAT, "The reported confidence band, upper edge."),
+        "reported_low": (FLOAT, "The reported prediction band, lower edge."),
+        "reported_high": (FLOAT, "The reported prediction band, upper edge."),
+        "fitted_without_influential": (FLOAT, "The line without the influential rows, if there are any."),
+    },
+)

@@ -1,0 +1,84 @@
+"""The user's columns, values and slopes in words, shared by findings, changes and the report."""
+
+import math
+import unicodedata
+
+from fitsheet.tables.dataset import Study
+from fitsheet.wording.numbers import UNDEFINED, Numbers
+
+DAYS_PER_YEAR = 365.25
+_LARGEST_EXPONENT = 700
+
+
+class Vocabulary:
+    """All methods return plain text. Columns go by the config's names."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.model = study.config.model
+        self.numbers = Numbers(study.config.report.locale)
+
+    def label(self, column: str) -> str:
+        described = self.study.config.columns.get(column)
+        return (described and described.label) or column
+
+    def unit(self, column: str) -> str:
+        described = self.study.config.columns.get(column)
+        return (described and described.unit) or ""
+
+    def amount(self, column: str, value: float | None, digits: int = 3) -> str:
+        """A quantity or a difference in the column's unit: "$40.03", "1,500 sq ft", "30 days"."""
+        if value is None or not math.isfinite(value):
+            return UNDEFINED
+        unit = self.unit(column) if self.study.kinds[column] == "number" else "days"
+        text = self.numbers.number(abs(value), digits)
+        sign = "−" if value < 0 else ""
+        if unit and unicodedata.category(unit[-1]) == "Sc" and (len(unit) == 1 or unit[:-1].isupper()):
+            cents = self.numbers.fixed(abs(value), 2)
+            return f"{sign}{unit}{cents if len(text) == len(cents) - 1 and abs(value) >= 0.1 else text}"
+        return sign + text + (unit if unit in ("", "%") else f"\N{NO-BREAK SPACE}{unit}")
+
+    def value(self, column: str, value: float | None, step: str | None = None, digits: int = 3) -> str:
+        """A value of the column: an amount, a date, or a year without a thousands mark."""
+        if value is None:
+            return UNDEFINED
+        if self.study.kinds[column] != "number":
+            return self.numbers.date(value, step)
+        if column == self.model.time or "year" in column.lower():
+            return f"{value:.10g}"
+        return self.amount(column, value, digits)
+
+    def step(self, x: str) -> str:
+        """The rise in x that a slope is quoted for: "per sq ft", "per year", "per 1% more Price"."""
+        if x in self.model.log:
+            return f"per 1% more {self.label(x)}"
+        if self.study.kinds[x] != "number" or (x.lower() == "year" and not self.unit(x)):
+            return "per year"
+        if not (unit := self.unit(x)):
+            return f"per unit of {self.label(x)}"
+        if unit == "%":
+            return f"per point of {self.label(x)}"
+        one = self.amount(x, 1)
+        return f"per {unit}" if one.startswith("1") and len(self.model.x) == 1 else f"per {one} of {self.label(x)}"
+
+    def effect(self, x: str, slope: float) -> float:
+        """The change in y over `step(x)`: in y's units, or in percent if y is logged."""
+        if x in self.model.log:
+            slope *= math.log(1.01)
+        elif self.study.kinds[x] != "number":
+            slope *= DAYS_PER_YEAR
+        return 100 * math.expm1(min(slope, _LARGEST_EXPONENT)) if self.model.y in self.model.log else slope
+
+    def slope(self, x: str, slope: float | None, digits: int = 3) -> str:
+        """A slope's `effect` with its unit, to stand before `step(x)`: "$40.03" or "−1.20%"."""
+        if slope is None or not math.isfinite(slope):
+            return UNDEFINED
+        if self.model.y in self.model.log:
+            return f"{self.numbers.number(self.effect(x, slope), digits)}%"
+        return self.amount(self.model.y, self.effect(x, slope), digits)
+
+    def error(self, size: float | None) -> str:
+        """A size on the model's scale, such as sigma: an amount of y, or a percentage if y is logged."""
+        if size is not None and self.model.y in self.model.log:
+            return f"{self.numbers.number(100 * math.expm1(min(size, _LARGEST_EXPONENT)), 2)}%"
+        return self.amount(self.model.y, size)

@@ -32,13 +32,13 @@ class Model(Section):
     """False forces the line through the origin."""
     log: OneOrMore[str] = ()
     """Take the natural logarithm of these columns."""
-    degree: int = Field(1, ge=1, le=6)
+    degree: int = Field(default=1, ge=1, le=6)
     """Fit a polynomial of this degree in the single x."""
     trend: bool = False
     """Add time as a term."""
     season: Season | None = None
     """Add a term for each quarter, month, weekday or hour, or smooth yearly waves for `week`."""
-    confidence: float = Field(0.95, ge=0.5, lt=1)
+    confidence: float = Field(default=0.95, ge=0.5, lt=1)
     """The level of every interval. One minus it is the false discovery rate of `significant`."""
     intervals: Literal["auto", "classical", "hc3", "hac"] = "auto"
     """The interval that the report leads with. `auto` allows for unequal spread and autocorrelation."""
@@ -72,7 +72,7 @@ class Predict(Section):
     """Values of the x columns to predict at, for every group."""
     path: str | None = None
     """A file of planned values: the `by` columns and the x columns."""
-    horizon: int = Field(0, ge=0, le=1000)
+    horizon: int = Field(default=0, ge=0, le=1000)
     """Forecast this many periods ahead, where the terms are all made of time."""
 
 

@@ -33,4 +33,8 @@ class Edition:
     created: datetime
     provenance: tuple[tuple[str, str], ...]
     """Names and values for the appendix. They hold no secret."""
+    methods: tuple[tuple[str, str], ...]
+    """A title and a paragraph for each method that this run used."""
+    checks: dict[str, tuple[str, str]]
+    """Each check's title and the question that it asks, by name, in reading order."""
     split_value: str | None = None

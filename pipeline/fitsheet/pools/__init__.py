@@ -1,0 +1,1 @@
+"""The threads, processes and cluster behind `Workers`. They know nothing of what their tasks do."""

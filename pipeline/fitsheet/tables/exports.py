@@ -1,0 +1,116 @@
+"""Our tables as users get them: under their own column names, with dates as dates."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import polars as pl
+
+from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.dataset import ColumnKind, Dataset, by_column
+from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, Table, x_column
+
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
+
+CLASH_PREFIX = "data_"
+TIME_COLUMNS = frozenset({"time_value", "time_min", "time_max", "shift_time"})
+SOURCE_COLUMNS = {
+    "source_file": (pl.String(), "The file that the row came from. Null for a query, a database or a frame."),
+    "source_line": (pl.Int64(), "Its line in that file, or its row in the worksheet."),
+}
+_MICROSECONDS_PER_DAY = 86_400_000_000
+
+
+def own_columns(table: Table) -> dict[str, tuple[pl.DataType, str]]:
+    """The exported columns that follow the user's: each one's type and meaning."""
+    return {**table.columns, **SOURCE_COLUMNS} if table is ROWS else table.columns
+
+
+def user_names(table: Table, by: Sequence[str], x: Sequence[str]) -> dict[str, str]:
+    """The exported name of `by_0`, ... and `x_0`, .... Ours keep their names: a clashing one gains `data_`."""
+    names = {by_column(index): name for index, name in enumerate(by)}
+    if table.has_x:
+        names |= {x_column(index): name for index, name in enumerate(x)}
+    ours = own_columns(table)
+    for inner, name in names.items():
+        if name in ours:
+            while name in ours or name in names.values():
+                name = CLASH_PREFIX + name
+            names[inner] = name
+    return names
+
+
+def export(table: Table, frame: Frame, dataset: Dataset) -> Frame:
+    """The `by` columns, the x columns if the table has them, then `own_columns`. Row order is kept.
+
+    A frame that brings its own `by_0`, `by_1`, ... keeps them; otherwise they are looked up by `group_id`.
+    """
+    convert = _converter(table, dataset)
+    if isinstance(frame, pl.DataFrame):
+        return convert(frame)
+    schema = convert(pl.DataFrame(schema=frame.collect_schema())).schema
+    return frame.map_batches(convert, schema=schema, streamable=True, slice_pushdown=True)
+
+
+def exported_tables(analysis: Analysis) -> dict[str, pl.LazyFrame]:
+    """By table name. `rows` may be larger than memory: sink it, or collect it with the streaming engine."""
+    results = analysis.results
+    frames = [
+        (GROUPS, results.groups.lazy()),
+        (COEFFICIENTS, results.coefficients.lazy()),
+        (ROWS, analysis.rows),
+        (PREDICTIONS, results.predictions.lazy()),
+        (FINDINGS, results.findings.lazy()),
+    ]
+    return {table.name: export(table, frame, analysis.dataset) for table, frame in frames}
+
+
+def restore(table: Table, frame: Frame, by_count: int, x_count: int) -> Frame:
+    """A stored table under our names again: `by_0`, ..., `x_0`, ..., and dates as days. It has no `group_id`."""
+    schema = frame.collect_schema()
+    inner = [by_column(index) for index in range(by_count)]
+    inner += [x_column(index) for index in range(x_count if table.has_x else 0)]
+    names = [*inner, *schema.names()[len(inner) :]]
+    return frame.select(
+        _as_days(pl.nth(place), dtype).alias(name)
+        for place, (name, dtype) in enumerate(zip(names, schema.dtypes(), strict=True))
+    )
+
+
+def _converter(table: Table, dataset: Dataset) -> Callable[[pl.DataFrame], pl.DataFrame]:
+    model, kinds = dataset.study.config.model, dataset.study.kinds
+    names = user_names(table, model.by, model.x)
+    by = [by_column(index) for index in range(len(model.by))]
+    labels = dataset.labels.select("group_id", *by).sort("group_id")
+    # A subset's ids have holes, so a label's place is not always its id.
+    places = pl.repeat(None, labels["group_id"][-1] + 1, dtype=pl.UInt32, eager=True)
+    places.scatter(labels["group_id"], pl.int_range(labels.height, dtype=pl.UInt32, eager=True))
+
+    kind_of: dict[str, ColumnKind] = {x_column(index): kinds[name] for index, name in enumerate(model.x)}
+    kind_of |= dict.fromkeys(TIME_COLUMNS, kinds[model.time] if model.time else "number")
+    floats = {*kind_of, *(name for name, (dtype, _) in table.columns.items() if dtype.is_float())}
+    columns = [
+        (_as_kind(name, kind_of.get(name, "number")) if name in floats else pl.col(name)).alias(names.get(name, name))
+        for name in [*names, *own_columns(table)]
+    ]
+
+    def convert(frame: pl.DataFrame) -> pl.DataFrame:
+        if by and by[0] not in frame.columns:
+            frame = frame.hstack(labels.drop("group_id")[places.gather(frame["group_id"])])
+        return (dataset.ledger.locate(frame) if table is ROWS else frame).select(columns)
+
+    return convert
+
+
+def _as_kind(name: str, kind: ColumnKind) -> pl.Expr:
+    value = pl.when(pl.col(name).is_finite()).then(pl.col(name))
+    if kind == "date":
+        return value.round().cast(pl.Int32).cast(pl.Date)
+    if kind == "timestamp":
+        return (value * _MICROSECONDS_PER_DAY).round().cast(pl.Int64).cast(pl.Datetime("us"))
+    return value
+
+
+def _as_days(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    if dtype == pl.Date:
+        return column.to_physical().cast(pl.Float64)
+    return column.dt.epoch("us") / _MICROSECONDS_PER_DAY if dtype == pl.Datetime else column

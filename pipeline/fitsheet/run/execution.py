@@ -35,15 +35,16 @@ class Execution:
 
 
 @contextmanager
-def execution(config: Config, scratch: Path) -> Iterator[Execution]:
+def execution(config: Config, scratch: Path, *, renders: bool = True) -> Iterator[Execution]:
     """Enter it before importing anything heavy: render processes warm up while the data load.
 
     `scratch` is the caller's to make and remove. A cluster's workers must see it under the same path.
+    Without `renders`, no render process is started.
     """
     settings, formats = config.execution, config.report.formats
     memory = settings.memory or int(available_memory() * _DEFAULT_SHARE_OF_MEMORY)
     cores = settings.workers or available_cores()
-    draws = not {"html", "pdf"}.isdisjoint(formats)
+    draws = renders and not {"html", "pdf"}.isdisjoint(formats)
     renderers = min(cores, memory // _BYTES_PER_RENDERER - 1) if draws and not settings.scheduler else 0
     scratch = scratch.resolve()
     with ExitStack() as stack:

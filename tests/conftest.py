@@ -1,0 +1,45 @@
+"""Fixtures for every area: the bundled examples, and a short way from a config to its analysis."""
+
+import pytest
+from hypothesis import settings
+
+from fitsheet.resources import bundled
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def example():
+    """`example("sales", "model.log=price")` is that example's config, with overrides."""
+    from fitsheet.config import read_config
+
+    return lambda name, *overrides: read_config(bundled("configs") / f"{name}.yaml", overrides)
+
+
+@pytest.fixture(scope="session")
+def analysed(tmp_path_factory):
+    """`analysed(config, frame=None)` loads, fits and checks in this process."""
+    from fitsheet.run.analysis import analyse, read_input
+    from fitsheet.run.execution import execution
+
+    def analysis_of(config, frame=None):
+        with execution(config, tmp_path_factory.mktemp("scratch"), renders=False) as means:
+            return analyse(*read_input(config, means, frame), means, lambda done, total: None)
+
+    return analysis_of
+
+
+@pytest.fixture(scope="session")
+def sales(example, analysed):
+    return analysed(example("sales"))
+
+
+@pytest.fixture(scope="session")
+def housing(example, analysed):
+    return analysed(example("housing-trend"))
+
+
+@pytest.fixture(scope="session")
+def advertising(example, analysed):
+    return analysed(example("advertising"))

@@ -38,7 +38,7 @@ def _connect(address: str) -> Any:
         from distributed import Client
     except ImportError:
         raise SetupError(
-            "`execution.scheduler` needs Dask. In fitsheet's checkout, run: pip install '.[dask]'"
+            "`execution.scheduler` needs the dask extra. Install it with: pip install distributed"
         ) from None
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]

@@ -11,7 +11,7 @@ from typing import Any
 from fitsheet.workers import Outcome, Task, Workers
 
 Wait = Callable[[Future[Any]], Any]
-_QUEUED_PER_WORKER = 2  # Enough that no worker waits for a slow neighbour, and few enough to bound memory.
+_QUEUED_PER_WORKER = 6  # Enough that no worker waits for a slow neighbour, and few enough to bound memory.
 
 
 @dataclass(frozen=True)

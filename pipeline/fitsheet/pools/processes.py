@@ -16,6 +16,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from fitsheet.errors import SystemFaultError
@@ -29,14 +30,17 @@ _ONE_THREAD_EACH = dict.fromkeys(["POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", 
 
 
 class ProcessExecutor(ThreadPoolExecutor):
-    """Each thread hands its task to a process and waits. `prepare` is each process's first task."""
+    """Each thread hands its task to a process and waits. `prepare` is each process's first task.
 
-    def __init__(self, count: int, prepare: Callable[[], object]) -> None:
+    Workers are killed, not asked to stop, so their temporary files go under `scratch`.
+    """
+
+    def __init__(self, count: int, prepare: Callable[[], object], scratch: Path) -> None:
         super().__init__(count)
-        self._prepare = prepare
+        self._start = partial(_Process, prepare, scratch)
         self._guard = threading.Lock()
         self._is_closed = False
-        self._processes = [_Process(prepare) for _ in range(min(count, _STARTED_EARLY))]
+        self._processes = [self._start() for _ in range(min(count, _STARTED_EARLY))]
         self._idle = list(self._processes)
 
     @property
@@ -63,7 +67,7 @@ class ProcessExecutor(ThreadPoolExecutor):
             if self._is_closed:
                 raise SystemFaultError("The run was stopped.")
             if not self._idle:
-                self._processes.append(_Process(self._prepare))
+                self._processes.append(self._start())
                 self._idle.append(self._processes[-1])
             process = self._idle.pop()
         try:
@@ -73,13 +77,14 @@ class ProcessExecutor(ThreadPoolExecutor):
 
 
 class _Process:
-    def __init__(self, prepare: Callable[[], object]) -> None:
+    def __init__(self, prepare: Callable[[], object], scratch: Path) -> None:
+        paths = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "TMPDIR": str(scratch)}
         # Its own session keeps a terminal's Ctrl-C away: the parent decides when its workers stop.
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({os.getpid()})"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **_ONE_THREAD_EACH, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env={**os.environ, **_ONE_THREAD_EACH, **paths},
             start_new_session=True,
         )
         assert self._child.stdin and self._child.stdout

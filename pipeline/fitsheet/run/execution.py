@@ -50,7 +50,7 @@ def execution(config: Config, scratch: Path, *, renders: bool = True) -> Iterato
     with ExitStack() as stack:
         render_workers: Workers = Inline()
         if renderers > 1:
-            processes = ProcessExecutor(renderers, partial(warm_up, formats))
+            processes = ProcessExecutor(renderers, partial(warm_up, formats), scratch)
             render_workers = stack.enter_context(pool(processes, renderers))
             memory -= processes.started * PROCESS_BYTES
         threads = max(1, min(cores, memory // _BYTES_PER_THREAD))

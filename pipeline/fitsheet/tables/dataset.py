@@ -62,7 +62,11 @@ class Ledger:
     readings: dict[str, str]
     """How each configured column was understood, such as "number, decimal comma"."""
     dropped: pl.DataFrame
-    """group_id (null if the row is in no group), reason, rows, first_rows (a short list of row numbers)."""
+    """group_id (null if the row is in no group), reason, rows, first_rows (a short list of row numbers), deliberate.
+
+    `deliberate` is true for rows that were never wanted (`where`, `window`, `as_of`, `exclude`, totals), and false for
+    rows lost to a fault in the data.
+    """
     origins: pl.DataFrame
     """first_row, source_file, first_line: one row per stretch of rows on consecutive lines, ascending."""
 

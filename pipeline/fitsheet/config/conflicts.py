@@ -1,0 +1,31 @@
+"""Rules that span the config's sections. Each message opens with the key to change."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fitsheet.config.schema import Config
+
+
+def conflicts(config: "Config") -> Iterator[str]:
+    model, predict = config.model, config.predict
+    if model.time == model.y:
+        yield "`model.time` is also y; name the date column"
+    for key in ("window", "as_of"):
+        if getattr(config.data, key) and not model.time:
+            yield f"`data.{key}` needs `model.time`; name the date column"
+    if predict.horizon and set(model.x) != {model.time}:
+        yield "`predict.horizon` needs `model.time` as the only x; give the other x values in `predict.at` or `path`"
+    if config.report.split_by and config.report.split_by not in model.by:
+        yield f"`report.split_by` must be one of `model.by` ({', '.join(model.by) or 'none is set'})"
+    for index, point in enumerate(predict.at):
+        if unknown := [name for name in point if name not in (*model.x, model.time)]:
+            yield f"`predict.at.{index}` names {unknown[0]!r}, which is not an x ({', '.join(model.x)}) or the time"
+        elif absent := [name for name in model.x if name not in point]:
+            yield f"`predict.at.{index}` needs a value for {', '.join(absent)}"
+    keys = [name for name in (*model.by, model.time, model.id) if name]
+    for section, picks in (("exclude", config.exclude), ("acknowledge", config.acknowledge)):
+        for index, pick in enumerate(picks):
+            if not all(values and set(values) <= set(keys) for values in pick.rows):
+                usable = ", ".join(keys) or "none is set, so set `model.id`"
+                yield f"`{section}.{index}.rows` must give values of the by, time or id columns ({usable})"

@@ -1,0 +1,129 @@
+"""Makes a `Config` from a file or from settings, and reports all its problems together."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from fitsheet.config.document import Document
+from fitsheet.config.encoding import encoding_of
+from fitsheet.config.origin import Key, Origin
+from fitsheet.config.problems import problems
+from fitsheet.config.schema import Config
+from fitsheet.errors import ConfigError
+
+LARGEST_CONFIG = 500_000
+_MOST_PROBLEMS_SHOWN = 30
+_VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
+
+
+def read_config(path: str | os.PathLike[str], overrides: Sequence[str] = ()) -> Config:
+    """The config in a YAML file, with each `key.path=value` of `overrides` applied."""
+    path = Path(path)
+    document = Document(_text(path), str(path))
+    settings = document.value
+    if not isinstance(settings, dict):
+        found = "is empty" if settings is None else "is not a config"
+        raise ConfigError(f"{path} {found}: expected the keys `data` and `model`. `fitsheet init DATA` writes one.")
+    places = {(): str(path)} | {key: f"{path}:{line}" for key, line in document.lines.items()}
+    origin = Origin(path.absolute().parent, places)
+    for override in overrides:
+        _override(settings, override, origin)
+    found_already = document.repeats
+    data = settings.get("data") or {}
+    if isinstance(data, dict) and not any(data.get(key) for key in ("path", "database", "sources")):
+        found_already.append(f"{origin.place('data')}: needs `path`, or `database` with `query`")
+    return _validate(settings, origin, found_already)
+
+
+def make_config(settings: Mapping[str, Any], folder: Path | None = None) -> Config:
+    """The config for plain settings, with paths relative to `folder`. `data` may be left out for a frame in memory."""
+    return _validate(settings, Origin((folder or Path()).absolute()), [])
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(LARGEST_CONFIG + 1)
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}. `fitsheet init DATA` writes a config.") from None
+    if len(content) > LARGEST_CONFIG:
+        raise ConfigError(f"{path} is over {LARGEST_CONFIG // 1000} kB, too large for a config. Is it a data file?")
+    try:
+        return content.decode(encoding_of(content))
+    except UnicodeError:
+        raise ConfigError(f"{path} is not YAML text in UTF-8, UTF-16 or cp1252; save it as UTF-8") from None
+
+
+def _override(settings: dict[str, Any], override: str, origin: Origin) -> None:
+    dotted, has_value, text = override.partition("=")
+    names = dotted.strip().replace("[", ".").replace("]", "").split(".")
+    if not has_value or not all(names):
+        raise ConfigError("--set needs key.path=value, such as --set model.y=sales")
+    # Only lists, blocks, wholly quoted text and null are YAML, so that SQL and titles need no second layer of quotes.
+    is_yaml = re.fullmatch(r"""\[.*\]|\{.*\}|"[^"]*"|'[^']*'|null|~|""", text.strip(), re.DOTALL)
+    value = Document(text, f"--set {dotted}").value if is_yaml else text.strip()
+    holder: Any = settings
+    key: Key = ()
+    for name in names:
+        if key:
+            if not isinstance(holder[key[-1]], dict | list):
+                holder[key[-1]] = {}
+            holder = holder[key[-1]]
+        if isinstance(holder, dict):
+            holder.setdefault(name, None)
+            key = (*key, name)
+        elif name.isdecimal() and int(name) < len(holder):
+            key = (*key, int(name))
+        else:
+            raise ConfigError(f"--set {dotted}: the list has no item {name!r}; count from 0, or set the whole list")
+        origin.places.setdefault(key, "--set")
+    holder[key[-1]] = value
+    origin.places = {typed: at for typed, at in origin.places.items() if typed[: len(key)] != key} | {key: "--set"}
+
+
+def _validate(settings: Mapping[str, Any], origin: Origin, messages: list[str]) -> Config:
+    unset: dict[Key, str] = {}
+    expanded = _expand(settings, (), origin, unset)
+    found = [(key, f"the environment variable {name} is not set") for key, name in unset.items()]
+    try:
+        config = Config.model_validate(expanded, context={"folder": origin.folder, "origin": origin})
+    except ValidationError as failure:
+        found += [problem for problem in problems(failure, expanded) if problem[0] not in unset]
+    messages = [*messages, *(f"{origin.place(*key)}: {text}" for key, text in found)]
+    if (more := len(messages) - _MOST_PROBLEMS_SHOWN) > 0:
+        messages[_MOST_PROBLEMS_SHOWN:] = [f"and {more:,} more problems"]
+    if messages:
+        raise ConfigError(origin.conceal("\n".join(messages)))
+    return config
+
+
+def _expand(value: Any, key: Key, origin: Origin, unset: dict[Key, str]) -> Any:
+    """The settings with `${NAME}` filled in, and without the keys that have no value."""
+
+    def variable(match: re.Match[str]) -> str:
+        if match[1]:
+            return match[0][1:]
+        if match[2] not in os.environ:
+            unset[key] = match[2]
+            return match[0]
+        origin.learn(match[2], os.environ[match[2]])
+        return os.environ[match[2]]
+
+    if isinstance(value, Mapping):
+        # A blank among the values that pick rows is kept, and refused: dropping it would pick more rows.
+        kept = {name: item for name, item in value.items() if item is not None or "rows" in key}
+        return {str(name): _expand(item, (*key, str(name)), origin, unset) for name, item in kept.items()}
+    if isinstance(value, list | tuple):
+        return [_expand(item, (*key, index), origin, unset) for index, item in enumerate(value)]
+    if isinstance(value, date | os.PathLike):
+        return str(value)
+    if isinstance(value, str):
+        value = _VARIABLE.sub(variable, value)
+        if key[0] in ("data", "predict", "execution") and "at" not in key:
+            origin.learn(next(part for part in reversed(key) if isinstance(part, str)), value)
+    return value

@@ -1,0 +1,107 @@
+"""What is measured. `--scale` multiplies a workload's groups, or its rows if it has one group."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import samples
+
+FITSHEET = str(Path(sys.executable).with_name("fitsheet"))
+RUN = (FITSHEET, "run", "config.yaml", "--output", "out")
+_PEERS = Path(__file__).resolve().parent / "peers"
+_FROM_PYTHON = """
+import fitsheet, polars
+result = fitsheet.analyse(polars.read_csv("data.csv"), model={"y": "y", "x": "x", "by": "g"})
+assert result.rows.height == result.groups["n"].sum()
+"""
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    command: tuple[str, ...]
+
+
+MATPLOTLIB = Peer("statsmodels, matplotlib", (sys.executable, str(_PEERS / "matplotlib_report.py"), "data.csv", "peer"))
+R = Peer("R data.table, lm, lmtest", ("Rscript", str(_PEERS / "grouped_lm.R"), "data.csv", "peer"))
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    work: str
+    groups: int
+    rows: int
+    """In each group, on average."""
+    settings: samples.Settings = field(default_factory=dict)
+    write: samples.Writer = samples.csv
+    sizes: Callable[[int, int, np.random.Generator], np.ndarray] = samples.around
+    command: tuple[str, ...] = RUN
+    before: tuple[str, ...] = ()
+    """Run, untimed, before each measurement."""
+    peer: Peer | None = None
+
+    def scaled(self, scale: float) -> "Workload":
+        if self.groups == 1:
+            return replace(self, rows=max(round(self.rows * scale), 30))
+        return replace(self, groups=max(round(self.groups * scale), 2))
+
+
+def _report(*formats: str, **more: object) -> samples.Settings:
+    return {"report": {"formats": formats, **more}}
+
+
+_PAGES = _report("html", "pdf", group_pages="all")
+_REPORT = Workload("report", "HTML and PDF, a page per group", 200, 120, _PAGES, peer=MATPLOTLIB)
+_LONG = Workload("long", "Tables", 10_000, 1000, peer=R)
+_MANY = Workload("many", "Tables", 30_000, 24, peer=R)
+
+BESIDE_PEERS = (replace(_REPORT, name="small", groups=25), _REPORT, _LONG, _MANY)
+
+WIDE = (
+    Workload("season", "Monthly series: season, backtest, forecast", 10_000, 120, {}, samples.monthly, samples.equal),
+    Workload("predictors", "Five predictors", 2000, 1000, write=samples.five_predictors),
+    Workload("giant", "One group", 1, 10_000_000, sizes=samples.equal),
+    Workload("giant-report", "One group, HTML and PDF", 1, 10_000_000, _PAGES, sizes=samples.equal),
+    Workload("uneven", "Very uneven groups", 10_000, 1000, sizes=samples.uneven),
+    Workload("tiny", "Tiny groups", 1_000_000, 8),
+    Workload("split", "A PDF for each group, by `split_by`", 200, 120, _report("pdf", split_by="g")),
+    Workload("xlsx", "A workbook as output", 200, 1000, _report("xlsx")),
+    Workload("workbook", "A workbook as input", 200, 1000, write=samples.workbook),
+    Workload("messy", "A messy CSV", 1000, 1000, write=samples.messy_csv),
+    Workload(
+        "compare",
+        "Compared with a run that lacked 5% of the rows",
+        2000,
+        1000,
+        before=(*RUN, "--set", "data.where=x < 338"),
+    ),
+    Workload("check", "`fitsheet check`", 10_000, 1000, command=(FITSHEET, "check", "config.yaml")),
+    Workload(
+        "init",
+        "`fitsheet init`",
+        10_000,
+        1000,
+        command=(FITSHEET, "init", "data.csv"),
+        before=("rm", "-f", "data.yaml"),
+    ),
+    Workload("python", "`fitsheet.analyse` on a frame", 1000, 1000, command=(sys.executable, "-c", _FROM_PYTHON)),
+    Workload("help", "`fitsheet --help`", 0, 0, command=(FITSHEET, "--help")),
+)
+
+SCALING = (
+    Workload("scale-rows", "Rows", 1000, 1000),
+    Workload("scale-groups", "Groups", 30_000, 24),
+    Workload("scale-pages", "Pages", 50, 120, _PAGES),
+)
+"""Each is measured as it stands and ten times as large."""
+
+MEMORY = (
+    Workload("huge", "Tables, spilled to disk", 100_000, 1000),
+    Workload("book", "HTML and PDF, a page per group", 2000, 120, _PAGES),
+)
+
+LOAD = replace(_LONG, name="load")
+PARTITION = replace(_LONG, name="partition", settings={"execution": {"workers": 1, "memory": "1GB"}})

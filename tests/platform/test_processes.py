@@ -1,0 +1,83 @@
+import operator
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import psutil
+import pytest
+
+from fitsheet.errors import SystemFaultError
+from fitsheet.pools.pool import pool
+from fitsheet.pools.processes import ProcessExecutor
+
+
+@pytest.fixture
+def workers(tmp_path):
+    with pool(ProcessExecutor(2, os.getpid, tmp_path), 2) as started:
+        yield started
+
+
+def has_ended(pid):
+    deadline = time.monotonic() + 20
+    while time.monotonic() < deadline:
+        try:
+            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                return True
+        except psutil.NoSuchProcess:
+            return True
+        time.sleep(0.05)
+    return False
+
+
+def test_outcomes_come_in_task_order_whatever_a_task_prints(workers):
+    assert list(workers.map(operator.neg, range(50))) == [-number for number in range(50)]
+    assert list(workers.map(partial(os.write, 1), [b"noise"])) == [5]
+
+
+def test_tasks_are_drawn_only_as_they_are_needed():
+    tasks = iter(range(1000))
+    with pool(ThreadPoolExecutor(2), 2) as threads:
+        assert next(threads.map(abs, tasks)) == 0
+    assert next(tasks) < 20
+
+
+def test_a_tasks_error_arrives_with_its_traceback_and_the_worker_lives_on(workers):
+    with pytest.raises(ValueError, match="invalid literal") as caught:
+        list(workers.map(int, ["x"]))
+    assert "In a worker process" in caught.value.__notes__[0]
+    assert list(workers.map(int, ["1", "2", "3"])) == [1, 2, 3]
+
+
+def test_a_dead_worker_is_a_clear_fault(workers):
+    with pytest.raises(SystemFaultError, match=r"A worker process died \(signal 9"):
+        list(workers.map(signal.raise_signal, [signal.SIGKILL]))
+
+
+def test_a_failed_preparation_is_reported(tmp_path):
+    with pool(ProcessExecutor(1, partial(int, "x"), tmp_path), 1) as workers, pytest.raises(ValueError, match="'x'"):
+        list(workers.map(abs, [1]))
+
+
+def test_leaving_kills_busy_workers(tmp_path):
+    executor = ProcessExecutor(1, os.getpid, tmp_path)
+    with pool(executor, 1):
+        pid = executor.submit(os.getpid).result()
+        executor.submit(time.sleep, 3600)
+    assert not psutil.pid_exists(pid)
+
+
+def test_a_busy_worker_dies_with_a_parent_that_is_killed(tmp_path):
+    script = (
+        "import os, pathlib, time; from fitsheet.pools.processes import ProcessExecutor\n"
+        "executor = ProcessExecutor(1, os.getpid, pathlib.Path.cwd())\n"
+        "pid = executor.submit(os.getpid).result()\n"
+        "executor.submit(time.sleep, 60); time.sleep(0.2); print(pid, flush=True); time.sleep(60)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, stdout=subprocess.PIPE) as parent:
+        worker = int(parent.stdout.readline())
+        parent.kill()
+    assert has_ended(worker)

@@ -23,6 +23,7 @@ from fitsheet.tables.schemas import CURVES, ROWS
 # The results are about four times as large as the rows, and a spill briefly holds the rows twice.
 _HELD_SHARE_OF_MEMORY = 0.1
 _MOST_HELD_BYTES = 400_000_000
+_LEAST_BYTES_TO_LOAD = 200_000_000
 _ROWS_PER_REFIT = 200_000
 
 
@@ -46,10 +47,9 @@ class _Outcome:
 
 def read_input(config: Config, execution: Execution, frame: object = None) -> tuple[Dataset, RowStore]:
     limit = min(int(execution.memory * _HELD_SHARE_OF_MEMORY), _MOST_HELD_BYTES)
-    store = RowStore(execution.scratch / "partitions", limit, always_spill=config.execution.scheduler is not None)
-    dataset = load(
-        config, store, scratch=execution.scratch, memory=execution.memory // 3, threads=execution.threads, frame=frame
-    )
+    store = RowStore(execution.scratch / "partitions", limit, always_spill=bool(config.execution.scheduler))
+    memory = max(execution.memory // 3, _LEAST_BYTES_TO_LOAD)
+    dataset = load(config, store, scratch=execution.scratch, memory=memory, threads=execution.threads, frame=frame)
     store.seal()
     return dataset, store
 

@@ -1,0 +1,126 @@
+"""Writes the reference pages from the definitions in the code.  Usage: generate.py [--check]"""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import polars as pl
+from pydantic import BaseModel, ByteSize
+from pydantic.fields import FieldInfo
+
+from fitsheet.checks import methods
+from fitsheet.config import Config
+from fitsheet.tables import schemas
+from fitsheet.tables.differences import NEW_ROWS
+from fitsheet.tables.exports import TIME_COLUMNS, own_columns
+
+DOCS = Path(__file__).resolve().parent
+_BLOCK = re.compile(r"(?<=<!-- generated -->\n).*?(?=<!-- /generated -->)", re.DOTALL)
+_EXPORTED = (schemas.GROUPS, schemas.COEFFICIENTS, schemas.ROWS, schemas.PREDICTIONS, schemas.FINDINGS)
+_TYPE_WORDS = {bool: "`true`, `false`", int: "whole number", float: "number", ByteSize: "size", Path: "path"}
+_COLUMN_WORDS = {pl.Float64: "number", pl.Int64: "integer", pl.String: "text", pl.Boolean: "boolean"}
+
+
+def config_reference() -> Iterator[str]:
+    yield from _section(Config, "")
+
+
+def table_reference() -> Iterator[str]:
+    for table in (*_EXPORTED, schemas.CHANGES, NEW_ROWS):
+        leading = "The `by` columns and the x columns" if table.has_x else "The `by` columns"
+        yield f"## `{table.name}`\n\nOne row per {table.grain}. {leading} come first."
+        rows = (
+            (f"`{name}`", "time" if name in TIME_COLUMNS else _COLUMN_WORDS[dtype.base_type()], meaning)
+            for name, (dtype, meaning) in own_columns(table).items()
+        )
+        yield _table(("Column", "Type", "Meaning"), rows)
+
+
+def method_reference() -> Iterator[str]:
+    return (f"### {title}\n\n{paragraph}" for title, paragraph in methods(None))
+
+
+PAGES = {"config.md": config_reference, "tables.md": table_reference, "methods.md": method_reference}
+
+
+def stale_pages() -> dict[Path, str]:
+    """The right text of each page that lacks it."""
+    stale = {}
+    for name, reference in PAGES.items():
+        text = (DOCS / name).read_text(encoding="utf-8")
+        before, after = _BLOCK.split(text)
+        if (fresh := before + "\n" + "\n\n".join(reference()) + "\n\n" + after) != text:
+            stale[DOCS / name] = fresh
+    return stale
+
+
+def _section(model: type[BaseModel], path: str, seen: dict[type, str] | None = None) -> Iterator[str]:
+    seen = {} if seen is None else seen
+    yield f"## `{path}`" if path else "## Top level"
+    if model in seen:
+        yield f"The same keys as `{seen[model]}`."
+        return
+    seen[model] = path
+    if model.__doc__:
+        yield " ".join(model.__doc__.split())
+    rows, below = [], []
+    for key, field in model.model_fields.items():
+        name = field.alias or key
+        inner = next(_models(field.annotation), None)
+        if inner:
+            any_name = ".NAME" if get_origin(field.annotation) is dict else ""
+            below.append((inner, f"{path}.{name}{any_name}".lstrip(".")))
+        if field.description or not inner:
+            rows.append((f"`{name}`", _words(field.annotation), _default(field), field.description or ""))
+    yield _table(("Key", "Value", "Default", "Meaning"), rows)
+    for inner, inner_path in below:
+        yield from _section(inner, inner_path, seen)
+
+
+def _models(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models(argument)
+
+
+def _words(annotation: Any) -> str:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _words(arguments[0])
+    if origin is Literal:
+        return ", ".join(f"`{value}`" for value in arguments)
+    if origin in (Union, UnionType):
+        return " or ".join(_words(one) for one in arguments if one is not NoneType)
+    if origin is tuple:
+        return f"one or a list: {_words(arguments[0])}"
+    if origin is dict:
+        return f"names, each with {_words(arguments[1])}"
+    return "keys below" if any(_models(annotation)) else _TYPE_WORDS.get(annotation, "text")
+
+
+def _default(field: FieldInfo) -> str:
+    if field.is_required():
+        return "required"
+    if field.default in (None, (), {}) or isinstance(field.default, BaseModel):
+        return ""
+    return "`" + json.dumps(field.default).replace('"', "") + "`"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(
+        "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in line) + " |" for line in lines
+    )
+
+
+if __name__ == "__main__":
+    for page, text in stale_pages().items():
+        if "--check" in sys.argv:
+            sys.exit(f"docs/{page.name} is stale. Run: make docs")
+        page.write_text(text, encoding="utf-8")
+        print(f"Wrote docs/{page.name}")

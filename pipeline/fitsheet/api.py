@@ -1,0 +1,125 @@
+"""The Python API: `run_report` for orchestrators, and `analyse` for notebooks."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from fitsheet.config import Config, make_config, read_config
+from fitsheet.errors import ConfigError, DataError
+from fitsheet.render import group_charts, summary_html
+from fitsheet.run import analysis as stages
+from fitsheet.run.editions import edition
+from fitsheet.run.execution import execution
+from fitsheet.run.guards import require_a_fit
+from fitsheet.run.outcome import Outcome
+from fitsheet.run.stages import run_config
+from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.dataset import by_column
+from fitsheet.tables.exports import exported_tables
+
+if TYPE_CHECKING:
+    import altair as alt
+
+StrPath = str | os.PathLike[str]
+
+
+def run_report(config: StrPath, output: StrPath | None = None, *, overrides: Sequence[str] = ()) -> Outcome:
+    """Do what `fitsheet run CONFIG --output OUTPUT --set OVERRIDE` does, without printing.
+
+    Raises a `FitsheetError` if nothing was published. A tripped `fail_on` gate shows in `Outcome.exit_status`.
+    """
+    return run_config(read_config(config, overrides), Path(output or Path("reports", Path(config).stem)))
+
+
+def analyse(source: object = None, /, **settings: Any) -> "Regression":
+    """Fit and check a Polars or pandas frame, a DuckDB relation, or a `Config`. Nothing is published.
+
+    `settings` are the config's top-level keys, such as `model={"y": "price", "x": "area"}`. With `data={"path": ...}`
+    among them, no source is needed.
+    """
+    if isinstance(source, str | os.PathLike):
+        raise ConfigError('analyse() takes a data file as data={"path": ...}, and a config file as read_config(...)')
+    if isinstance(source, Config) and settings:
+        raise ConfigError("analyse() takes a Config or settings, not both; give the changes to read_config(...)")
+    config, frame = (source, None) if isinstance(source, Config) else (make_config(settings), source)
+    scratch = Path(tempfile.mkdtemp(prefix="fitsheet-"))
+    try:
+        with execution(config, scratch, renders=False) as means:
+            analysis = stages.analyse(*stages.read_input(config, means, frame), means, lambda done, total: None)
+        require_a_fit(analysis)
+    except BaseException:
+        shutil.rmtree(scratch, ignore_errors=True)
+        raise
+    weakref.finalize(analysis, shutil.rmtree, scratch, ignore_errors=True)
+    return Regression(analysis, frame)
+
+
+class Regression:
+    """What `analyse` found. The tables are those of a run's Parquet files, and a notebook shows its summary."""
+
+    def __init__(self, analysis: Analysis, frame: object) -> None:
+        self._analysis, self._frame = analysis, frame
+        self._tables = exported_tables(analysis)
+
+    @cached_property
+    def groups(self) -> pl.DataFrame:
+        """One row per group, fitted or not."""
+        return self._tables["groups"].collect()
+
+    @cached_property
+    def coefficients(self) -> pl.DataFrame:
+        """One row per group and term."""
+        return self._tables["coefficients"].collect()
+
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        """One row per row used in a fit. If they may not fit in memory, `write` them and scan rows.parquet."""
+        return self._tables["rows"].collect()
+
+    @cached_property
+    def predictions(self) -> pl.DataFrame:
+        """One row per group and point."""
+        return self._tables["predictions"].collect()
+
+    @cached_property
+    def findings(self) -> pl.DataFrame:
+        """One row per group and check."""
+        return self._tables["findings"].collect()
+
+    def charts(self, *group: object) -> "dict[str, alt.Chart]":
+        """The charts of a group's page, by name. Give one value for each `by` column."""
+        by, labels = self._analysis.dataset.study.config.model.by, self._analysis.dataset.labels
+        if len(group) != len(by):
+            raise ConfigError(f"charts() takes one value for each `by` column: {', '.join(by) or 'there are none'}")
+        found = labels.filter(True, **{by_column(index): str(value) for index, value in enumerate(group)})
+        if found.is_empty():
+            name = " / ".join(map(str, group))
+            guesses = get_close_matches(name, labels["label"].to_list(), 1)
+            raise ConfigError(f"There is no group {name!r}." + "".join(f" Did you mean {one!r}?" for one in guesses))
+        state = self._analysis.results.groups.filter(group_id=found["group_id"].item()).row(0, named=True)
+        if state["status"] != "fitted":
+            raise DataError(f"{found['label'].item()!r} was skipped, so it has no charts. {state['reason']}")
+        return group_charts(self._analysis, state["group_id"])
+
+    def write(self, output: StrPath) -> Outcome:
+        """Publish a whole run in `output`, compared with the one before it there. It reads the source again."""
+        return run_config(self._analysis.dataset.study.config, Path(output), frame=self._frame)
+
+    def __repr__(self) -> str:
+        model, groups = self._analysis.dataset.study.config.model, self._analysis.results.groups
+        fitted = groups.filter(status="fitted")
+        return (
+            f"<Regression of {model.y} on {', '.join(model.x)}:"
+            f" {fitted.height:,} of {groups.height:,} groups fitted, {fitted['n'].sum():,} rows>"
+        )
+
+    def _repr_html_(self) -> str:
+        return summary_html(edition(self._analysis))

@@ -29,3 +29,7 @@ class BusyError(FitsheetError):
     """Another run holds the output folder."""
 
     exit_status = 4
+
+
+class UnreadableRunError(FitsheetError):
+    """A stored run is damaged, or newer than this release. The message completes "The run ..."."""

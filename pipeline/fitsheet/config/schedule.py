@@ -1,8 +1,35 @@
 """Settings for runs that nobody watches."""
 
-from pydantic import PositiveInt
+from typing import Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from fitsheet.config.section import Section
+
+# In the order of their claim on the reader's attention.
+ChangeKind = Literal[
+    "model_changed",
+    "missing_group",
+    "slope_moved",
+    "new_outlier",
+    "verdict_changed",
+    "off_forecast",
+    "revised_rows",
+    "new_group",
+    "cleared_outlier",
+]
+Gate = Literal[ChangeKind, "unreliable", "skipped_group", "extrapolation"]
+
+
+class Guards(Section):
+    """An input that fails a guard is refused with status 2, and the last good run stays."""
+
+    max_age_days: PositiveFloat | None = None
+    """The most days from the last date in the data, or else the newest file's change, to now or `data.as_of`."""
+    max_shrink: float | None = Field(default=None, ge=0, le=1)
+    """The largest share of the previous run's usable rows that may be gone, such as 0.2."""
+    max_dropped: float | None = Field(default=None, ge=0, le=1)
+    """The largest share of rows that may be unusable, such as 0.1. Rows that the config leaves out do not count."""
 
 
 class History(Section):

@@ -1,0 +1,1 @@
+"""Keeps runs in an output folder, and reads them back."""

@@ -1,0 +1,110 @@
+"""Finds the groups whose rows changed, and cuts them into batches that fit in memory."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from fitsheet.errors import UnreadableRunError
+from fitsheet.tables.dataset import Study
+from fitsheet.tables.schemas import x_column
+
+_CELLS_PER_BATCH = 2_000_000
+_ROWS_BUFFERED_PER_BATCH = 16_384
+_MILLISECONDS_PER_DAY = 86_400_000
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns by which two runs' rows are matched and compared."""
+
+    x: tuple[str, ...]
+    has_time: bool
+    has_id: bool
+    """Both runs name their rows by the same column."""
+    timestamps: tuple[str, ...]
+
+    @classmethod
+    def of(cls, study: Study, previous_id: str | None) -> "Layout":
+        model = study.config.model
+        x = {x_column(index): name for index, name in enumerate(model.x)}
+        named = x | ({"time_value": model.time} if model.time else {})
+        timestamps = tuple(column for column, name in named.items() if study.kinds[name] == "timestamp")
+        return cls(tuple(x), model.time is not None, model.id is not None and model.id == previous_id, timestamps)
+
+    @property
+    def measures(self) -> list[str]:
+        return ["y_value", *self.x, *(["time_value"] if self.has_time else [])]
+
+    @property
+    def key(self) -> list[str]:
+        """What names a row within its group, if anything does."""
+        return ["row_label"] if self.has_id else ["time_value"] if self.has_time else []
+
+    def content(self) -> pl.Expr:
+        """A hash of all that a row says. It is never stored, so it need not be the same in every release."""
+        # A timestamp may come back from storage a rounding error away.
+        values = [
+            (pl.col(name) * _MILLISECONDS_PER_DAY).round() if name in self.timestamps else pl.col(name)
+            for name in self.measures
+        ]
+        return pl.struct("group_id", *values, *(self.key if self.has_id else [])).hash()
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The two runs' rows of some whole groups, held or in files."""
+
+    group_ids: pl.Series
+    old: pl.DataFrame | list[Path]
+    new: pl.DataFrame | list[Path]
+
+    def read(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        return _read(self.old), _read(self.new)
+
+
+def _read(rows: pl.DataFrame | list[Path]) -> pl.DataFrame:
+    if isinstance(rows, pl.DataFrame):
+        return rows
+    return pl.scan_parquet(rows, glob=False, hive_partitioning=False).collect()
+
+
+def changed_groups(old: pl.LazyFrame, new: pl.LazyFrame, layout: Layout) -> pl.DataFrame:
+    """group_id and `size` of the groups that have rows in both runs, and not the same ones in some order."""
+
+    def digests(rows: pl.LazyFrame) -> pl.DataFrame:
+        # The sum wraps around. Counting the flags reads the last column that a damaged file could fail on later.
+        sums = pl.col("digest").sum(), pl.len().cast(pl.Int64).alias("size"), pl.sum("outlier"), pl.max("row")
+        return rows.with_columns(digest=layout.content()).group_by("group_id").agg(sums).collect(engine="streaming")
+
+    try:
+        before = digests(old)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise UnreadableRunError("is damaged: its rows.parquet is not as fitsheet wrote it.") from error
+    both = digests(new).join(before, on="group_id", suffix="_old").filter(pl.col("digest") != pl.col("digest_old"))
+    return both.select("group_id", size=pl.max_horizontal("size", "size_old")).sort("group_id")
+
+
+def cut(old: pl.LazyFrame, new: pl.LazyFrame, changed: pl.DataFrame, layout: Layout, scratch: Path) -> list[Batch]:
+    """One more pass over each run's rows, however many batches there are."""
+    if changed.is_empty():
+        return []
+    rows_per_batch = _CELLS_PER_BATCH // (len(layout.measures) + 2)
+    plan = changed.select("group_id", batch=(pl.col("size").cum_sum() - pl.col("size")) // rows_per_batch)
+    if plan["batch"].n_unique() == 1:
+        wanted = pl.col("group_id").is_in(plan["group_id"].implode())
+        held_old, held_new = (rows.filter(wanted).collect(engine="streaming") for rows in (old, new))
+        return [Batch(plan["group_id"], held_old, held_new)]
+    for name, rows in (("old", old), ("new", new)):
+        rows.join(plan.lazy(), on="group_id").sink_parquet(
+            pl.PartitionBy(scratch / name, key="batch", include_key=False),
+            compression="lz4",
+            statistics=False,
+            row_group_size=_ROWS_BUFFERED_PER_BATCH,
+            maintain_order=False,
+            mkdir=True,
+        )
+    return [
+        Batch(groups["group_id"], *(sorted((scratch / name / f"batch={batch}").iterdir()) for name in ("old", "new")))
+        for (batch,), groups in plan.group_by("batch", maintain_order=True)
+    ]

@@ -1,0 +1,97 @@
+"""Compares one batch of groups row by row. Batches run side by side, and hand on only a little for each group."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from fitsheet.compare.batches import Batch, Layout
+from fitsheet.compare.forecasts import judge_forecasts, score_new_rows
+from fitsheet.compare.matching import match
+from fitsheet.compare.messages import with_examples
+from fitsheet.compare.slopes import judge_slopes
+from fitsheet.tables.analysis import Part
+from fitsheet.tables.dataset import Study
+from fitsheet.tables.differences import NEW_ROWS, TALLIES
+from fitsheet.tables.schemas import OBSERVATIONS
+
+
+@dataclass(frozen=True)
+class Refit:
+    """The fit, lent to us by the caller. Both must pickle."""
+
+    examine: Callable[[pl.DataFrame, pl.DataFrame, Study], Part]
+    slope_weights: Callable[[pl.DataFrame, Study], pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class RowTask:
+    batch: Batch
+    slopes: pl.DataFrame
+    """The batch's slopes that moved enough to matter."""
+    study: Study
+    layout: Layout
+    refit: Refit
+    new_rows_file: Path
+
+
+@dataclass(frozen=True)
+class RowChanges:
+    """Frames with a row for each group concerned. All but the first two are `with_examples`."""
+
+    tallies: pl.DataFrame
+    slopes: pl.DataFrame
+    revisions: pl.DataFrame
+    new_outliers: pl.DataFrame
+    cleared_outliers: pl.DataFrame
+    forecasts: pl.DataFrame
+
+
+def compare_rows(task: RowTask) -> RowChanges:
+    old, new = task.batch.read()
+    rows = match(old, new, task.layout)
+    predictors = len(task.layout.x)
+    observed = [name for name in OBSERVATIONS.schema(predictors) if name in old.columns]
+    fate, was_outlier = pl.col("fate"), pl.col("outlier_old").fill_null(False)
+
+    scored = score_new_rows(old.select(observed), rows.filter(fate == "new"), task.study, task.refit.examine)
+    with task.new_rows_file.open("wb") as file:
+        listed = scored.select(NEW_ROWS.schema(predictors).names()).sort("group_id", "row")
+        listed.cast(NEW_ROWS.schema(predictors)).write_parquet(file, compression="lz4")
+
+    def weights(side: pl.DataFrame) -> pl.DataFrame:
+        return task.refit.slope_weights(side.select(observed).join(task.slopes, on="group_id", how="semi"), task.study)
+
+    moved = task.slopes.with_columns(p_value=pl.lit(None, pl.Float64))
+    if not task.slopes.is_empty():
+        moved = judge_slopes(task.slopes, rows, weights(old), weights(new))
+
+    revision = (pl.col("y_value") - pl.col("y_value_old")).abs().fill_null(0) / pl.col("y_value_old").abs().mean()
+    cleared = rows.filter(was_outlier, fate != "aged_out", ~pl.col("outlier").fill_null(False))
+    return RowChanges(
+        tallies=_tally(rows, scored),
+        slopes=moved,
+        revisions=with_examples(rows.filter(fate.is_in(["revised", "removed"])), revision.over("group_id")),
+        new_outliers=new_outliers(rows.filter(~was_outlier)),
+        cleared_outliers=with_examples(cleared.filter(pl.col("acknowledged").is_null()), (fate != "kept").cast(int)),
+        forecasts=judge_forecasts(scored, task.study),
+    )
+
+
+def new_outliers(rows: pl.DataFrame) -> pl.DataFrame:
+    flagged = rows.filter("outlier", pl.col("acknowledged").is_null())
+    return with_examples(flagged, pl.col("outlier_score").abs())
+
+
+def _tally(rows: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
+    fates = ("new", "revised", "removed", "aged_out")
+    by_fate = rows.group_by("group_id").agg((pl.col("fate") == fate).sum().alias(fate) for fate in fates)
+    by_score = scored.group_by("group_id").agg(
+        scored=pl.col("outside_interval").count(),
+        above=(pl.col("outside_interval") & (pl.col("y_value") > pl.col("fitted"))).sum(),
+        below=(pl.col("outside_interval") & (pl.col("y_value") < pl.col("fitted"))).sum(),
+        extrapolated=(pl.col("extrapolation") != "none").sum(),
+    )
+    tallies = by_fate.filter(pl.sum_horizontal(fates) > 0).join(by_score, on="group_id", how="left")
+    return tallies.fill_null(0).cast(TALLIES)

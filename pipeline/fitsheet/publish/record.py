@@ -1,0 +1,89 @@
+"""run.json: the part of a stored run that every later release must be able to read."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import AwareDatetime, BaseModel, field_validator
+
+from fitsheet.errors import UnreadableRunError
+
+FORMAT_VERSION = 1
+RECORD_FILE = "run.json"
+
+
+class Input(BaseModel):
+    name: str
+    size: int | None
+    modified: AwareDatetime | None
+    fingerprint: str | None
+
+
+class Counts(BaseModel):
+    rows_read: int
+    rows_usable: int
+    rows_dropped: dict[str, int]
+    groups: int
+    verdicts: dict[str, int]
+    """Groups by verdict, with `skipped`."""
+    outliers: int
+    """Those that the config does not acknowledge."""
+    extrapolations: int
+    changes: dict[str, int]
+
+
+class _Roles(BaseModel):
+    y: str
+    x: list[str]
+    by: list[str]
+
+
+class Record(BaseModel):
+    """Readers ignore keys that they do not know, so only a change of meaning needs a new `format_version`."""
+
+    format_version: int
+    run_id: str
+    created: AwareDatetime
+    previous_run: str | None
+    data_end: float | None
+    """The last time in the data: days since 1970, or the number itself."""
+    as_of: float | None
+    """`data.as_of` on that scale."""
+    versions: dict[str, str]
+    config: dict[str, Any]
+    """Resolved, without secrets. It is never read back as a `Config`, whose schema may have moved on."""
+    column_kinds: dict[str, str]
+    inputs: tuple[Input, ...]
+    counts: Counts
+    warnings: tuple[str, ...]
+    gates_tripped: dict[str, str]
+    timings: dict[str, float]
+    """Seconds by stage."""
+    files: dict[str, int]
+    """The size of every other file that the run wrote. Pruning deletes nothing else."""
+
+    def names(self, role: Literal["by", "x"]) -> list[str]:
+        """The user's columns that lead the stored tables."""
+        return list(self.config["model"][role])
+
+    @field_validator("config")
+    @classmethod
+    def _names_its_columns(cls, config: dict[str, Any]) -> dict[str, Any]:
+        _Roles.model_validate(config.get("model"))
+        return config
+
+
+def read_record(folder: Path) -> Record:
+    try:
+        stored = json.loads((folder / RECORD_FILE).read_bytes())
+        version = stored.get("format_version") if isinstance(stored, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise UnreadableRunError(
+                f"was written by a newer fitsheet (format {version}; this one reads up to {FORMAT_VERSION}). "
+                "Upgrade fitsheet to read it."
+            )
+        return Record.model_validate(stored)
+    except OSError as error:
+        raise UnreadableRunError(f"is damaged: its {RECORD_FILE} cannot be opened ({error.strerror}).") from error
+    except ValueError as error:
+        raise UnreadableRunError(f"is damaged: its {RECORD_FILE} is not as fitsheet wrote it.") from error

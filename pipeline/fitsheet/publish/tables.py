@@ -1,0 +1,64 @@
+"""Writes a run's tables, and opens those of a stored run."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from fitsheet.publish.history import StoredRun
+from fitsheet.errors import UnreadableRunError
+from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.differences import NEW_ROWS, Differences, Snapshot
+from fitsheet.tables.exports import export, exported_tables, restore
+from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, GROUPS, ROWS, Table
+
+# All that a later run needs of a stored one, after the by and x columns. Changing these needs a new format_version.
+_READ_BACK = {
+    GROUPS.name: ("status", "verdict", "n", "sigma"),
+    COEFFICIENTS.name: ("term", "estimate", "reported_std_error", "reported_low", "reported_high"),
+    ROWS.name: ("row", "row_label", "time_value", "y_value", "outlier"),
+}
+
+
+def write_tables(
+    folder: Path, analysis: Analysis, differences: Differences, progress: Callable[[int, int], None]
+) -> None:
+    tables = exported_tables(analysis)
+    tables[CHANGES.name] = export(CHANGES, differences.changes, analysis.dataset).lazy()
+    tables[NEW_ROWS.name] = export(NEW_ROWS, differences.new_rows, analysis.dataset)
+    for done, (name, table) in enumerate(tables.items(), 1):
+        # Residuals hardly compress, so the fastest codec is the best. An open file keeps the path from being parsed.
+        with (folder / f"{name}.parquet").open("wb") as file:
+            table.sink_parquet(file, compression="lz4")
+        progress(done, len(tables))
+
+
+def open_snapshot(run: StoredRun) -> Snapshot:
+    record = run.record
+    groups, coefficients = read_table(run, GROUPS), read_table(run, COEFFICIENTS)
+    return Snapshot(record.created, record.config, record.column_kinds, groups, coefficients, _scan(run, ROWS))
+
+
+def read_table(run: StoredRun, table: Table) -> pl.DataFrame:
+    try:
+        return _scan(run, table).collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise _damaged(table) from error
+
+
+def _scan(run: StoredRun, table: Table) -> pl.LazyFrame:
+    path = run.folder / f"{table.name}.parquet"
+    by, x = run.record.names("by"), run.record.names("x") if table.has_x else []
+    try:
+        if path.stat().st_size != run.record.files.get(path.name):
+            raise _damaged(table)
+        stored = restore(table, pl.scan_parquet(path, glob=False, hive_partitioning=False), len(by), len(x))
+        wanted = stored.select(pl.nth(range(len(by) + len(x))), *_READ_BACK[table.name])
+        wanted.collect_schema()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise _damaged(table) from error
+    return wanted
+
+
+def _damaged(table: Table) -> UnreadableRunError:
+    return UnreadableRunError(f"is damaged: its {table.name}.parquet is missing or not as fitsheet wrote it.")

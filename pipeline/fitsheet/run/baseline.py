@@ -1,0 +1,83 @@
+"""Chooses the stored run that a new one follows, and compares the two."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import polars as pl
+
+from fitsheet.compare import Refit, compare, fits_same_model, nothing_compared, slope_history
+from fitsheet.errors import UnreadableRunError
+from fitsheet.publish.history import StoredRun, read_history
+from fitsheet.publish.tables import open_snapshot, read_table
+from fitsheet.run.examine import examine, slope_weights
+from fitsheet.run.execution import Execution
+from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.dataset import Dataset
+from fitsheet.tables.differences import Differences
+from fitsheet.tables.schemas import COEFFICIENTS
+
+_MOST_RUNS_DRAWN = 24
+_MOST_COEFFICIENTS_READ = 4_000_000
+
+
+@dataclass(frozen=True)
+class Baseline:
+    previous: StoredRun | None
+    earlier: tuple[StoredRun, ...]
+    """All the runs that this one follows, oldest first."""
+    is_backfill: bool
+    failure: str | None = None
+    """Why there is a previous run, but no `previous`."""
+
+
+def data_end(dataset: Dataset) -> float | None:
+    return dataset.time_range[1] if dataset.time_range else None
+
+
+def find_baseline(output: Path, dataset: Dataset) -> Baseline:
+    """`latest`, or for a backfill the last run before its date."""
+    history = read_history(output)
+    if history.precedes_latest(dataset.as_of, data_end(dataset)):
+        earlier = history.up_to(dataset.as_of, data_end(dataset))
+        return Baseline(earlier[-1] if earlier else None, earlier, is_backfill=True)
+    if history.latest in history.unreadable:
+        assert history.latest is not None
+        return Baseline(None, history.runs, False, _failure(history.latest, history.unreadable[history.latest]))
+    return Baseline(history.run_in(history.latest), history.runs, is_backfill=False)
+
+
+def compare_with(
+    baseline: Baseline, analysis: Analysis, machine: Execution, progress: Callable[[int, int], None]
+) -> Differences:
+    if baseline.previous is None:
+        return nothing_compared(analysis.dataset, baseline.failure)
+    refit = Refit(examine, slope_weights)
+    try:
+        previous = open_snapshot(baseline.previous)
+        return compare(previous, analysis, refit, machine.analysis_workers, machine.scratch, progress)
+    except UnreadableRunError as error:
+        return nothing_compared(analysis.dataset, _failure(baseline.previous.folder, str(error)))
+
+
+def _failure(folder: Path, problem: str) -> str:
+    return f"Nothing was compared. The previous run, {folder.name}, {problem} It was left as it is."
+
+
+def slopes_across_runs(baseline: Baseline, analysis: Analysis, created: datetime) -> pl.DataFrame:
+    """A rerun for the same period takes the place of the earlier one, and a damaged run leaves a gap."""
+    study, end = analysis.dataset.study, data_end(analysis.dataset)
+    by_period = {
+        run.record.created if end is None else run.record.data_end: run
+        for run in baseline.earlier
+        if fits_same_model(run.record.config, run.record.column_kinds, study)
+        and (end is None or (run.record.data_end is not None and run.record.data_end < end))
+    }
+    room = max(1, min(_MOST_RUNS_DRAWN - 1, _MOST_COEFFICIENTS_READ // analysis.results.coefficients.height))
+    earlier = []
+    for run in list(by_period.values())[-room:]:
+        with suppress(UnreadableRunError):
+            earlier.append((run.record.created, run.record.data_end, run.record.config, read_table(run, COEFFICIENTS)))
+    return slope_history(earlier, analysis, created)

@@ -1,0 +1,23 @@
+"""`fail_on`: what a published run holds that somebody asked to be told of."""
+
+from collections.abc import Sequence
+
+from fitsheet.config.schedule import Gate
+from fitsheet.publish.record import Counts
+
+
+def tripped_gates(gates: Sequence[Gate], counts: Counts, *, compared: bool) -> dict[str, str]:
+    """Why each gate tripped. One that could not be checked trips too: silence would read as "no change"."""
+    states = {
+        "unreliable": (counts.verdicts["unreliable"], "group", "groups"),
+        "skipped_group": (counts.verdicts["skipped"], "group", "groups"),
+        "extrapolation": (counts.extrapolations, "prediction", "predictions"),
+    }
+    tripped: dict[str, str] = {}
+    for gate in gates:
+        count, one, many = states.get(gate, (counts.changes.get(gate, 0), "change", "changes"))
+        if count:
+            tripped[gate] = f"{count:,} {one if count == 1 else many}"
+        elif gate not in states and not compared:
+            tripped[gate] = "not checked, as the previous run could not be read"
+    return tripped

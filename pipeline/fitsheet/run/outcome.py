@@ -1,0 +1,24 @@
+"""What a published run tells its caller."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fitsheet.publish.record import Record
+
+GATE_TRIPPED = 3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    folder: Path
+    """The run's own folder, under runs/."""
+    is_latest: bool
+    """False for a backfill."""
+    record: Record
+    """What run.json holds: counts, warnings, the gates that tripped and the files."""
+    summary: tuple[str, ...]
+    """What was found and what changed, in a few sentences."""
+
+    @property
+    def exit_status(self) -> int:
+        return GATE_TRIPPED if self.record.gates_tripped else 0

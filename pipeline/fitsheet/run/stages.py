@@ -1,0 +1,59 @@
+"""One run, from the config to the published folder."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from fitsheet.config import Config
+from fitsheet.publish.folder import OutputFolder, hold
+from fitsheet.render import preflight, render
+from fitsheet.run.execution import Execution, execution
+from fitsheet.run.faults import explained_faults
+from fitsheet.run.outcome import Outcome
+from fitsheet.run.progress import Progress, Stopwatch
+
+
+def run_config(config: Config, output: Path, *, frame: object = None, progress: Progress | None = None) -> Outcome:
+    """Publish one run in `output`. If this raises, `latest` still leads to a complete run."""
+    output = output.absolute()
+    with explained_faults(output), hold(output) as folder, execution(config, folder.scratch) as machine:
+        if config.report.formats:
+            preflight(config)
+        return _run_stages(config, frame, folder, machine, Stopwatch(progress or Progress()))
+
+
+def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Execution, clock: Stopwatch) -> Outcome:
+    # These load Polars, DuckDB and SciPy. By now the render workers are loading their own libraries beside us.
+    from fitsheet.publish.tables import write_tables
+    from fitsheet.run.analysis import analyse, read_input
+    from fitsheet.run.baseline import compare_with, find_baseline
+    from fitsheet.run.editions import editions
+    from fitsheet.run.guards import guard_input, require_a_fit
+    from fitsheet.run.record import make_record
+    from fitsheet.run.summary import summarise
+
+    created = datetime.now(UTC)
+    with clock.stage("load"):
+        dataset, store = read_input(config, machine, frame)
+        baseline = find_baseline(folder.path, dataset)
+        warnings = guard_input(dataset, baseline, created)
+    with clock.stage("fit") as advance:
+        analysis = analyse(dataset, store, machine, advance)
+        require_a_fit(analysis)
+    with clock.stage("compare") as advance:
+        differences = compare_with(baseline, analysis, machine, advance)
+    if config.report.formats:
+        with clock.stage("render") as advance:
+            reports = editions(analysis, differences, baseline, warnings, created)
+            for name, content in render(reports, machine.render_workers, advance):
+                folder.write(name, content)
+    with clock.stage("publish") as advance:
+        write_tables(folder.draft, analysis, differences, advance)
+        files = folder.seal()
+        record = make_record(
+            analysis, differences, baseline, warnings, folder.new_id(created), created, files, clock.timings()
+        )
+        summary = summarise(analysis, differences, record)
+        run = folder.publish(record, as_latest=not baseline.is_backfill)
+        if config.history.keep:
+            folder.prune(config.history.keep, spare=run.folder)
+    return Outcome(run.folder, not baseline.is_backfill, record, summary)

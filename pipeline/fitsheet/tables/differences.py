@@ -1,0 +1,58 @@
+"""What comparing two runs takes and hands on."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import polars as pl
+
+from fitsheet.tables.schemas import COUNT, FLAG, FLOAT, ID, OBSERVATIONS, PREDICTIONS, Table
+
+NEW_ROWS = Table(
+    "new_rows",
+    "row that is new since the previous run, in a group that both runs fitted",
+    ("row",),
+    {
+        **OBSERVATIONS.columns,
+        "fitted": (FLOAT, "What the previous run's model predicts, in y's units."),
+        "reported_low": (FLOAT, "Its prediction interval, lower end."),
+        "reported_high": (FLOAT, "Its prediction interval, upper end."),
+        "outside_interval": (FLAG, "y fell outside that interval."),
+        "extrapolation": PREDICTIONS.columns["extrapolation"],
+    },
+    has_x=True,
+)
+
+TALLIES = pl.Schema(
+    {"group_id": ID}
+    | dict.fromkeys(("new", "revised", "removed", "aged_out", "scored", "above", "below", "extrapolated"), COUNT)
+)
+"""Rows by what became of them, for each group whose data changed."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A stored run. Its tables have `by_0`, ..., `x_0`, ... in its own config's order, and no `group_id`."""
+
+    created: datetime
+    config: dict[str, Any]
+    column_kinds: dict[str, str]
+    groups: pl.DataFrame
+    coefficients: pl.DataFrame
+    rows: pl.LazyFrame
+
+
+@dataclass(frozen=True)
+class Differences:
+    """How a whole run differs from the one before. Each report takes its own share as a `Comparison`."""
+
+    changes: pl.DataFrame
+    """`CHANGES` with by_0, by_1, ... and label, the most important first."""
+    new_rows: pl.LazyFrame
+    """`NEW_ROWS`."""
+    tallies: pl.DataFrame = field(default_factory=TALLIES.to_frame)
+    previous_time: datetime | None = None
+    notes: tuple[str, ...] = ()
+    """Sentences that show no group's data."""
+    failure: str | None = None
+    """Why the previous run could not be compared."""

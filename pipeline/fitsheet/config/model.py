@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from fitsheet.config.section import OneOrMore, Section
 
@@ -78,4 +78,30 @@ class Predict(Section):
 
 class Checks(Section):
     outlier_rule: Literal["robust", "bonferroni", "residual"] = "robust"
-    """`robust` judges rows against a high-breakdown fit. The others are the textbook rules."""
+    """`robust` judges rows against a high-breakdown fit. `bonferroni` is R's `outlierTest`; `residual` is Minitab's."""
+    false_alarm_rate: float = Field(default=0.04, gt=0, lt=1)
+    """The share of clean groups in which the `robust` or `bonferroni` rule may flag a row."""
+    residual_limit: PositiveFloat = 2
+    """The standardised residual beyond which the `residual` rule flags a row."""
+    influence_rule: Literal["slope", "cooks"] = "slope"
+    """`slope` marks the rows and clusters that move a slope. `cooks` is the textbook rule."""
+    slope_change: PositiveFloat = 0.1
+    """The share by which rows must move a slope, besides one standard error, to be influential."""
+    cooks_limit: PositiveFloat | None = None
+    """The Cook's distance beyond which the `cooks` rule marks a row. The default is 4 / n."""
+    significance: float = Field(default=0.005, gt=0, lt=1)
+    """The p-value below which a check believes a departure. It is strict, since every group faces many checks."""
+    pattern_share: float = Field(default=0.1, gt=0, lt=1)
+    """The share of the residual variance that a curve or a season must explain for a warning."""
+    spread_ratio: float = Field(default=2, gt=1)
+    """How many times wider the errors must be at one end than at the other for a warning."""
+    skewness: PositiveFloat = 1
+    """The skewness of the residuals from which `normality` warns. Excess kurtosis warns from three times this."""
+    autocorrelation: float = Field(default=0.3, gt=0, lt=1)
+    """The correlation between successive errors from which `independence` warns."""
+    shift_size: PositiveFloat = 1
+    """The size of a lasting step, in typical errors, from which `level_shift` warns."""
+    vif: float = Field(default=10, gt=1)
+    """The variance inflation factor from which `collinearity` warns."""
+    gap_size: PositiveFloat = 0.5
+    """A prediction is in a `gap` if no row lies within this many standard deviations; small groups get more room."""

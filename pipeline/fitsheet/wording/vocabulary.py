@@ -77,8 +77,17 @@ class Vocabulary:
             return f"{self.numbers.number(self.effect(x, slope), digits)}%"
         return self.amount(self.model.y, self.effect(x, slope), digits)
 
-    def error(self, size: float | None) -> str:
+    def error(self, size: float | None, rough: bool = False) -> str:
         """A size on the model's scale, such as sigma: an amount of y, or a percentage if y is logged."""
         if size is not None and self.model.y in self.model.log:
             return f"{self.numbers.number(100 * math.expm1(min(size, _LARGEST_EXPONENT)), 2)}%"
+        if size is not None and rough:
+            return self.amount(self.model.y, float(f"{size:.2g}"), 2)
         return self.amount(self.model.y, size)
+
+    def moment(self, time: float, step: str | None) -> str:
+        """A value of `model.time` that can stand alone in a sentence: "Mar 2024", "1992" or "week 17"."""
+        column = self.model.time or ""
+        text = self.value(column, time, step)
+        is_plain_number = self.study.kinds[column] == "number" and "year" not in column.lower()
+        return f"{self.label(column)} {text}" if is_plain_number else text

@@ -1,0 +1,118 @@
+"""Least squares and order statistics along the last axis of padded arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+# Keeps a singular cross-product invertible. Directions that it props up get huge variances, which callers read as
+# "unknown". The reported OLS fit never passes through it.
+RIDGE = 1e-12
+
+
+def pick(values: Floats, index: Ints) -> Floats:
+    """values[g, index[g]] for each group."""
+    return values[np.arange(len(values)), index]
+
+
+def gram(left: Floats, right: Floats) -> Floats:
+    """(G, a, N) and (G, b, N) to the cross-products (G, a, b)."""
+    if left.shape[1] * right.shape[1] <= 16:  # Dot products beat a matrix product this thin.
+        return np.asarray(np.vecdot(left[:, :, None], right[:, None]))
+    return left @ right.mT
+
+
+def combine(weights: Floats, columns: Floats) -> Floats:
+    """(G, p) and (G, p, N) to the weighted sum of the columns (G, N)."""
+    return np.asarray(np.einsum("gp,gpn->gn", weights, columns))
+
+
+def project(columns: Floats, values: Floats) -> Floats:
+    """(G, p, N) and (G, N) to the dot products (G, p)."""
+    return np.asarray(np.vecdot(columns, values[:, None]))
+
+
+def dot(left: Floats, right: Floats) -> Floats:
+    return np.asarray(np.vecdot(left, right))
+
+
+def quadratic(matrix: Floats, vectors: Floats) -> Floats:
+    """v' A v for (G, p, p) and (G, p, M): (G, M)."""
+    return np.asarray(np.einsum("gpm,gpm->gm", matrix @ vectors, vectors))
+
+
+def diagonal(matrices: Floats) -> Floats:
+    return np.diagonal(matrices, axis1=-2, axis2=-1)
+
+
+def ridged(products: Floats) -> tuple[Floats, Floats]:
+    """Cross-products scaled to a unit diagonal and made positive definite, and the scale of each column."""
+    size = np.sqrt(np.abs(diagonal(products)))
+    size = np.where(size > 0, size, 1.0)
+    scaled = products / (size[..., :, None] * size[..., None, :])
+    return np.nan_to_num(scaled, nan=0, posinf=0, neginf=0) + RIDGE * np.eye(products.shape[-1]), size
+
+
+def inverse(products: Floats) -> Floats:
+    scaled, size = ridged(products)
+    return np.asarray(np.linalg.inv(scaled) / (size[..., :, None] * size[..., None, :]))
+
+
+def remainder(basis: Floats, column: Floats) -> tuple[Floats, Floats]:
+    """The part of `column` outside the orthonormal `basis`, and its coordinates inside.
+
+    Projecting twice keeps full accuracy however collinear the columns are (Giraud, Langou and Rozloznik, 2005).
+    """
+    inside = project(basis, column)
+    column = column - combine(inside, basis)
+    again = project(basis, column)
+    column -= combine(again, basis)
+    return column, inside + again
+
+
+def ascending(values: Floats, used: Flags) -> Floats:
+    """Each group's used values in order, then infinity."""
+    ordered = np.where(used, values, np.inf)
+    ordered.sort(axis=-1)
+    return ordered
+
+
+def quantile(ordered: Floats, count: Ints, share: float) -> Floats:
+    """A quantile of the first `count` values of each ascending row, interpolated as R does."""
+    place = np.maximum(count - 1, 0) * share
+    below, above = pick(ordered, np.floor(place).astype(np.int64)), pick(ordered, np.ceil(place).astype(np.int64))
+    return below + (above - below) * (place % 1)
+
+
+@dataclass(frozen=True)
+class Refit:
+    """Least squares on some of the rows."""
+
+    coefficients: Floats
+    """(G, p), for the columns as given."""
+    residual: Floats
+    """(G, N), also for the rows left out. Padding is not zeroed."""
+    leverage: Floats
+    """(G, N), against the rows used."""
+    inverse: Floats
+    """(G, p, p), the inverse cross-product; right for every term but the intercept."""
+
+
+def refit(columns: Floats, target: Floats, weight: Floats, intercept: bool) -> Refit:
+    """Fit `target` with these row weights. With `intercept`, column 0 is constant."""
+    means = np.zeros(columns.shape[:2])
+    if intercept:
+        # A wild x, once left out, leaves the other rows almost constant; centring on them keeps their digits.
+        means[:, 1:] = project(columns[:, 1:], weight) / weight.sum(axis=1)[:, None]
+        columns = columns - means[:, :, None]
+    weighted = columns * weight[:, None]
+    inverted = inverse(gram(weighted, columns))
+    coefficients = project(inverted, project(weighted, target))
+    residual = target - combine(coefficients, columns)
+    if intercept:
+        coefficients[:, 0] -= dot(coefficients, means) / columns[:, 0, 0]
+    return Refit(coefficients, residual, quadratic(inverted, columns), inverted)

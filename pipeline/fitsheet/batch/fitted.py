@@ -1,0 +1,144 @@
+"""What fitting a batch hands to the checks. NaN marks an undefined value until the tables are made."""
+
+from dataclasses import dataclass
+
+from fitsheet.batch.algebra import Flags, Floats, Ints
+from fitsheet.batch.calendar import Calendar
+from fitsheet.batch.groups import Batch
+
+# Below this, residuals cannot tell an odd row or a broken assumption from chance.
+FEWEST_ROWS_TO_JUDGE = 8
+FEWEST_SPARE_ROWS = 5
+FEWEST_PERIODS_FOR_SHIFT = 16
+SHORTEST_STRETCH = 4
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The OLS fit, in an orthonormal basis of the design."""
+
+    basis: Floats
+    """(G, p, N), with zero padding. A season that a group lacks is a zero column."""
+    coordinates: Floats
+    """(G, p): the centred response in that basis."""
+    response: Floats
+    """(G, N): y on the model's scale."""
+    residual: Floats
+    """(G, N), with zero padding."""
+    leverage: Floats
+    rank: Ints
+    df: Ints
+    rss: Floats
+    tss: Floats
+    exact: Flags
+    """The fit leaves nothing but rounding error."""
+    to_slopes: Floats
+    """(G, k, p): turns coordinates into each predictor's slope; a polynomial's is taken at the mean x."""
+    slopes: Floats
+    """(G, k)."""
+    vif: Floats
+    """(G, k)."""
+    judged: Flags
+    """There are enough rows, and enough scatter, to judge the residuals."""
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The typical error as a straight line in one driver, relative to its mean: 1 + slope (driver - centre)."""
+
+    driver: Ints
+    """A predictor's place, or `k` for the fitted value, or `k + 1` for time."""
+    values: Floats
+    """(G, N): that driver."""
+    centre: Floats
+    slope: Floats
+    """Shrunk towards zero, and zero without evidence."""
+    full_slope: Floats
+    p_value: Floats
+
+
+@dataclass(frozen=True)
+class Screening:
+    """The rows judged against a high-breakdown fit."""
+
+    outlier: Flags
+    kept: Floats
+    """(G, N): one for the other rows, zero for outliers and padding."""
+    residual: Floats
+    """(G, N), from the fit to the kept rows."""
+    score: Floats
+    """(G, N): that residual in typical errors at its place."""
+    sigma: Floats
+    """Of the kept rows."""
+    cutoff: Floats
+    heavy_tails: Flags
+    """The cut-off was raised because large errors are ordinary in this group."""
+    spread: Spread
+    relative_spread: Floats
+    """(G, N)."""
+
+
+@dataclass(frozen=True)
+class Influence:
+    rows: Flags
+    """(G, N): the rows that drive a slope."""
+    predictor: Ints
+    """The predictor whose slope they move most."""
+    change: Floats
+    """(G, p): what leaving them out adds to the coordinates. NaN where the other rows cannot be fitted."""
+    slope_without: Floats
+    error_without: Floats
+    """Its standard error."""
+    decider: Ints
+    """A row without which the slope's interval would cross, or clear, zero; or -1."""
+    slope_without_decider: Floats
+
+
+@dataclass(frozen=True)
+class Shift:
+    """The likeliest lasting step in the residuals."""
+
+    tested: Flags
+    found: Flags
+    first_row: Ints
+    size: Floats
+    """On the model's scale."""
+    in_errors: Floats
+    """Its size over the typical error that remains."""
+    slopes_after: Floats
+    """(G, k): the slopes once the step is allowed for."""
+
+
+@dataclass(frozen=True)
+class Persistence:
+    tested: Flags
+    rho: Floats
+    p_value: Floats
+
+
+@dataclass(frozen=True)
+class Series:
+    calendar: Calendar
+    shift: Shift
+    persistence: Persistence
+
+
+@dataclass(frozen=True)
+class Fitted:
+    batch: Batch
+    solution: Solution
+    screening: Screening
+    influence: Influence
+    x: Floats
+    """(G, k, N): the predictors on the model's scale."""
+    slope_error: Floats
+    """(G, k): classical standard errors."""
+    slope_margin: Floats
+    """(G, k): half the width of the reported interval."""
+    series: Series | None
+
+    def time_step(self, group: int) -> str | None:
+        """The group's frequency, if a time alone names one of its rows."""
+        if self.series is None or self.series.calendar.repeats[group]:
+            return None
+        return self.series.calendar.names[group]

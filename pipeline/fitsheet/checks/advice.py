@@ -1,0 +1,19 @@
+"""Config lines that several checks suggest."""
+
+import json
+
+from fitsheet.config.model import Model
+
+
+def log_line(model: Model, *columns: str) -> str:
+    """The `log` setting with these columns added."""
+    names = dict.fromkeys((*model.log, *columns))
+    return (
+        f"`log: [{', '.join(name if name.isidentifier() else json.dumps(name, ensure_ascii=False) for name in names)}]`"
+    )
+
+
+def allowed_for(model: Model) -> str:
+    if model.intervals == "auto":
+        return "The reported intervals allow for this."
+    return "Set `intervals: auto` for intervals that allow for this."

@@ -1,0 +1,47 @@
+"""Do errors carry over from one period to the next?"""
+
+import numpy as np
+
+from fitsheet.batch.fitted import Fitted
+from fitsheet.checks.advice import allowed_for
+from fitsheet.checks.finding import NOTE, SKIPPED, WARNING, Check, Findings
+from fitsheet.config.model import Checks
+from fitsheet.wording import Vocabulary
+
+
+def run(fitted: Fitted, words: Vocabulary) -> Findings:
+    findings, model, settings = Findings(fitted), words.model, words.study.config.checks
+    if fitted.series is None:
+        return findings.skip_untimed()
+    findings.skip_unjudged()
+    persistence, periods = fitted.series.persistence, fitted.series.calendar.periods
+    rho = persistence.rho
+    findings.measure(rho, settings.autocorrelation, weight=0.6 * np.maximum(rho, 0) ** 2)
+    worth = np.maximum(periods * (1 - rho) / (1 + rho), 1)
+    has_trend = model.trend or model.time in model.x
+
+    def seen(g: int) -> str:
+        text = f"Each error tends to {'follow' if rho[g] > 0 else 'reverse'} the last (correlation {words.numbers.fixed(rho[g], 2)})"
+        if rho[g] < 0:
+            return f"{text}, so the intervals may be wider than they need be."
+        return f"{text}, so {words.numbers.fixed(periods[g])} periods tell about as much as {words.numbers.fixed(worth[g])} independent ones."
+
+    findings.say(SKIPPED, ~persistence.tested, "Too few periods to judge.")
+    found = (persistence.p_value < settings.significance) & (np.abs(rho) >= settings.autocorrelation / 3)
+    advice = allowed_for(model) + ("" if has_trend else " `trend: true` may explain some of it.")
+    findings.say(WARNING, found & (rho >= settings.autocorrelation), seen, advice)
+    findings.say(NOTE, found & (rho > 0), seen, allowed_for(model))
+    findings.say(NOTE, found, seen)
+    return findings
+
+
+def _method(settings: Checks) -> str:
+    return (
+        "Estimates the correlation between successive periods' errors (the measure) by restricted likelihood, which "
+        "avoids the downward bias of residuals (Cheang and Reinsel, 2000). It warns from "
+        f"{settings.autocorrelation:g} if p < {settings.significance:g}. Without `model.time` it is skipped, because the "
+        "order of a file need not mean anything."
+    )
+
+
+CHECK = Check("independence", "Independence", "Is each period's error unrelated to the last?", _method, run, True)

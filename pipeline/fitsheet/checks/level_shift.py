@@ -1,0 +1,51 @@
+"""Did the series step to a new level and stay there?"""
+
+import numpy as np
+
+from fitsheet.batch.fitted import FEWEST_PERIODS_FOR_SHIFT, SHORTEST_STRETCH, Fitted
+from fitsheet.checks.finding import SKIPPED, Check, Findings
+from fitsheet.config.model import Checks
+from fitsheet.wording import Vocabulary
+
+_DECISIVE = 0.5
+
+
+def run(fitted: Fitted, words: Vocabulary) -> Findings:
+    findings, model, settings = Findings(fitted), words.model, words.study.config.checks
+    if fitted.series is None:
+        return findings.skip_untimed()
+    findings.skip_unjudged()
+    shift, calendar, slopes = fitted.series.shift, fitted.series.calendar, fitted.solution.slopes
+    size = np.where(shift.found, shift.in_errors, np.nan)
+    findings.measure(size, settings.shift_size, weight=size / (size + 3))
+    moved = np.abs(shift.slopes_after - slopes)
+    claimed = np.abs(slopes) > fitted.slope_margin
+    decisive = claimed & (moved >= _DECISIVE * np.maximum(np.abs(slopes), np.abs(shift.slopes_after)))
+
+    def seen(g: int) -> str:
+        when = words.moment(calendar.time[g, shift.first_row[g]], calendar.names[g])
+        gap = words.error(shift.size[g]).removeprefix("−")
+        text = f"From {when}, {words.label(model.y)} runs about {gap} {'higher' if shift.size[g] > 0 else 'lower'} than before."
+        if not decisive[g].any():
+            return text
+        j = decisive[g].argmax()
+        x = model.x[j]
+        return f"{text} Allowing for that, the slope is {words.slope(x, shift.slopes_after[g, j])}, not {words.slope(x, slopes[g, j])}, {words.step(x)}."
+
+    findings.say(SKIPPED, ~shift.tested, "Too few periods to judge.")
+    advice = "Find out what changed then. To fit the later stretch alone, set `data.window` or `data.where`."
+    findings.warn(shift.found, decisive.any(axis=1), seen, advice)
+    return findings
+
+
+def _method(settings: Checks) -> str:
+    return (
+        f"With {FEWEST_PERIODS_FOR_SHIFT} periods or more, finds the date, at least {SHORTEST_STRETCH} periods from either "
+        "end, at which a step most improves the fit (Bai, 1997). It warns if the step fits better than a smooth drift, "
+        f"has p < {settings.significance:g} after allowing for autocorrelation and for the number of dates tried, and its "
+        f"size in typical errors (the measure) is {settings.shift_size:g} or more. Rows are then judged as outliers "
+        f"against their own stretch. The group is unreliable if the step changes a claimed slope by {_DECISIVE:.0%}."
+    )
+
+
+CHECK = Check("level_shift", "Level shift", "Does one level hold for the whole period?", _method, run, True)

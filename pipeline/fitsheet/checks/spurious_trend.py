@@ -1,0 +1,130 @@
+"""Is the relationship more than two series drifting, or following the seasons, together?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitsheet.batch.algebra import Floats, Ints, pick, project, quadratic
+from fitsheet.batch.calendar import Calendar, season_columns
+from fitsheet.batch.distributions import t_tail
+from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Fitted
+from fitsheet.batch.series import LagProducts, Regression, added_rank, gain, regress
+from fitsheet.checks.finding import SKIPPED, Check, Findings
+from fitsheet.config.model import Checks
+from fitsheet.wording import Vocabulary
+
+_WANDERING = 0.7
+_SURVIVES = 0.05
+
+
+@dataclass(frozen=True)
+class _Slopes:
+    """(G, k) each."""
+
+    value: Floats
+    p_value: Floats
+    """One where the sign is not that of the model's slope."""
+
+
+def _slopes(fitted: Fitted, fit: Regression, df: Ints) -> _Slopes:
+    solution = fitted.solution
+    p = solution.basis.shape[1]
+    value = solution.slopes + project(solution.to_slopes, fit.coefficients[:, :p])
+    error = np.sqrt(quadratic(fit.inverse[:, :p, :p], solution.to_slopes.mT) * (fit.rss / df)[:, None])
+    return _Slopes(value, np.where(value * solution.slopes > 0, t_tail(value / error, df[:, None]), 1))
+
+
+def _time_terms(fitted: Fitted, calendar: Calendar) -> list[Floats]:
+    """A trend, and for each group the longest seasonal cycle that its dates can show."""
+    time = calendar.time
+    terms = [((time - time[:, :1]) / (time[:, -1:] - time[:, :1]))[:, None]]
+    free = np.full(len(time), fitted.batch.study.config.model.season is None)
+    for season, possible in calendar.cycles().items():
+        if (g := possible & free).any():
+            terms.append(season_columns(time, season) * g[:, None, None])
+            free &= ~g
+    return terms
+
+
+def run(fitted: Fitted, words: Vocabulary) -> Findings:
+    findings, model, settings = Findings(fitted), words.model, words.study.config.checks
+    if fitted.series is None:
+        return findings.skip_untimed()
+    timeless = np.array([x != model.time for x in model.x])
+    findings.say(SKIPPED, not timeless.any(), "Time is the only predictor, so the trend is the finding.")
+    if findings.skip_unjudged() or not timeless.any():
+        return findings
+    solution, calendar, weight = fitted.solution, fitted.series.calendar, fitted.batch.weight
+    columns = np.concatenate([solution.basis, *_time_terms(fitted, calendar), solution.residual[:, None]], axis=1)
+    columns = np.nan_to_num(columns) * weight[:, None]
+    base, n = solution.basis.shape[1], fitted.batch.n
+    # Where periods repeat, rows within them hold most of the evidence, and their order means nothing.
+    single = calendar.repeats == 0
+    products = LagProducts.of(columns, n)
+    added = added_rank(products, base)
+    df = n - solution.rank - added
+    time_test = gain(products, base, added, df, products.correlation(absorbed=3) * single)
+    adjusted = _slopes(fitted, time_test.fit, df)
+    differenced = _slopes(fitted, regress(products.whitened(np.ones(len(n))), columns.shape[1] - 1), df)
+
+    apparent = timeless & (t_tail(solution.slopes / fitted.slope_error, solution.df[:, None]) < _SURVIVES)
+    remaining = adjusted.value / solution.slopes
+    explained = apparent & (adjusted.p_value > _SURVIVES) & (remaining < 0.5) & (time_test.p_value < _SURVIVES)[:, None]
+    wandering = (single & (fitted.series.persistence.rho >= _WANDERING))[:, None]
+    drifted = (
+        apparent
+        & wandering
+        & (differenced.p_value > settings.significance * 2)
+        & (differenced.value / solution.slopes < 0.5)
+    )
+    ran = solution.judged & (df >= FEWEST_SPARE_ROWS) & (calendar.periods >= FEWEST_SPARE_ROWS)
+    spurious = (explained | drifted) & ran[:, None]
+    j = spurious.argmax(axis=1)
+    other = np.where(explained, adjusted.value, differenced.value)
+    share = np.where(ran, pick(np.where(spurious, other, adjusted.value) / solution.slopes, j), np.nan)
+    findings.measure(share, 0.5, weight=np.clip(0.7 - share / 4, 0, 1))
+    if model.intervals == "auto":
+        findings.doubted = np.where(
+            spurious, np.maximum(np.where(explained, adjusted.p_value, differenced.p_value), 0.5), 0
+        )
+    seasonal = added > 1
+
+    def seen(g: int) -> str:
+        x, slope = model.x[j[g]], solution.slopes[g, j[g]]
+        how = (
+            f"With trend{' and season' * bool(seasonal[g])} allowed for"
+            if explained[g, j[g]]
+            else "From one period to the next"
+        )
+        return (
+            f"{words.label(model.y)} and {words.label(x)} may only be moving with time. {how}, the slope is "
+            f"{words.slope(x, other[g, j[g]])}, not {words.slope(x, slope)}, {words.step(x)}."
+        )
+
+    seasons = calendar.cycles()
+
+    def advice(g: int) -> str:
+        lines = [] if model.trend or model.time in model.x else ["`trend: true`"]
+        lines += [f"`season: {season}`" for season, possible in seasons.items() if possible[g] and not model.season][:1]
+        return "Do not act on this slope." + (f" Try {' and '.join(lines)}." if lines else "")
+
+    findings.say(SKIPPED, ~ran, "Too few periods to judge.")
+    claimed = (spurious & (np.abs(solution.slopes) > fitted.slope_margin)).any(axis=1)
+    findings.warn(spurious.any(axis=1), claimed, seen, advice)
+    return findings
+
+
+def _method(settings: Checks) -> str:
+    return (
+        "Two series that drift or follow the seasons look related even when they are not (Granger and Newbold, 1974). "
+        "A slope that is classically significant is estimated again with trend and season added and, if the errors "
+        f"wander (correlation from {_WANDERING:g}), from period-to-period changes. The check warns if less than half of "
+        f"the slope remains (the measure) and it is no longer significant (p > {_SURVIVES:g} with trend and season, "
+        f"p > {2 * settings.significance:g} in changes). Under `intervals: auto` the slope is then never called "
+        "significant. The group is unreliable if the reported interval alone would have excluded zero."
+    )
+
+
+CHECK = Check(
+    "spurious_trend", "Shared trend", "Does the link hold once trend and season are set aside?", _method, run, True
+)

@@ -1,0 +1,148 @@
+"""The intervals that the report leads with, for coefficients, for the line and for new rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fitsheet.batch.algebra import Floats, Ints, combine, dot, quadratic
+from fitsheet.batch.calendar import Calendar
+from fitsheet.batch.distributions import t_cutoff
+from fitsheet.batch.fitted import Spread
+from fitsheet.fit.classical import hc3_covariance, newey_west_covariance
+from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.persistence import Carryover, estimate_carryover, estimate_drift
+from fitsheet.fit.spread import candidate_drivers, driver_values, relative
+
+METHODS = ("classical", "hc3", "ar1", "ar1+hc3", "hac")
+# `auto` leaves the classical interval unless another is wider by this factor, so that like groups read alike.
+_WORTH_WIDENING = 1.05
+_DRIFT_EVIDENCE = 0.02
+
+
+@dataclass(frozen=True)
+class Margin:
+    """(G, M) each."""
+
+    error: Floats
+    df: Floats
+    half_width: Floats
+    method: Ints
+    """A place in `METHODS`."""
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    fit: LeastSquares
+    left_out: Floats
+    spread: Spread
+    calendar: Calendar | None
+
+    @cached_property
+    def hc3(self) -> Floats:
+        return hc3_covariance(self.fit.solution, self.left_out)
+
+    @cached_property
+    def hac(self) -> Floats:
+        return np.full_like(self.hc3, np.nan) if self.calendar is None else newey_west_covariance(self.fit)
+
+    @cached_property
+    def carryover(self) -> Carryover | None:
+        return None if self.calendar is None else estimate_carryover(self.fit, self.calendar.period)
+
+    @cached_property
+    def _drift(self) -> Carryover | None:
+        return None if self.calendar is None else estimate_drift(self.fit, self.calendar.period)
+
+    def cutoff(self, df: Floats | Ints) -> Floats:
+        # Coarse degrees of freedom repeat, and each distinct quantile is slow.
+        rounded = np.where(df < 30, np.round(df, 1), np.rint(df))
+        return t_cutoff(np.maximum(rounded, 1), 1 - self.fit.design.model.confidence)
+
+    def classical_variance(self, vectors: Floats) -> Floats:
+        return np.asarray(self.fit.sigma[:, None] ** 2 * (vectors**2).sum(axis=1))
+
+    def _serial(self, vectors: Floats, variance: Floats, df: Floats) -> tuple[Floats, Floats]:
+        """The variance and degrees of freedom of the widest interval: as given, or under autocorrelation."""
+        for model in (self.carryover, self._drift):
+            if model is None:
+                continue
+            other, other_df = model.variance(vectors)
+            wider = other * self.cutoff(other_df) ** 2 > _WORTH_WIDENING**2 * variance * self.cutoff(df) ** 2
+            if model is self._drift:
+                wider &= ((model.summary.p_value < _DRIFT_EVIDENCE) & (model.summary.rho > 0))[:, None]
+            variance, df = np.where(wider, other, variance), np.where(wider, other_df, df)
+        return variance, df
+
+    def margin(self, vectors: Floats) -> Margin:
+        """For linear functions of the coordinates, given as (G, p, M)."""
+        solution, choice = self.fit.solution, self.fit.design.model.intervals
+        variance = classical = self.classical_variance(vectors)
+        df = np.broadcast_to(solution.df[:, None].astype(np.float64), variance.shape)
+        method = np.zeros(variance.shape, dtype=np.int64)
+        if choice in ("hc3", "hac"):
+            chosen = quadratic(self.hc3 if choice == "hc3" else self.hac, vectors)
+            defined = np.isfinite(chosen)
+            variance, method = np.where(defined, chosen, classical), defined * METHODS.index(choice)
+        elif choice == "auto":
+            variance, df = self._serial(vectors, classical, df)
+            unequal = quadratic(self.hc3, vectors) / classical
+            widen = solution.judged[:, None] & (unequal > _WORTH_WIDENING**2)
+            method = widen + 2 * (variance != classical)
+            variance = np.where(widen, variance * unequal, variance)
+        error = np.sqrt(variance)
+        return Margin(error, df, error * self.cutoff(df), method)
+
+    def _relative_variance(self, x: Floats, line: Floats, time: Floats | None) -> Floats:
+        """(G, M): the variance of a new error at these points, over the group's mean variance."""
+        fit, spread, model = self.fit, self.spread, self.fit.design.model
+        place = np.searchsorted(candidate_drivers(model), spread.driver)
+        values = driver_values(model, x, line, time)[np.arange(len(place)), place]
+        slope = np.where(fit.solution.judged, spread.slope, 0)
+        own = relative(spread.values, spread.centre, slope)
+        # Beyond the data the spread may keep growing, but nothing shows that it keeps shrinking.
+        there = np.maximum(relative(values, spread.centre, slope), own.min(axis=1, keepdims=True))
+        return there**2 / (dot(own * own, fit.batch.weight) / fit.batch.n)[:, None]
+
+    def new_row(self, located: Floats, x: Floats, time: Floats | None) -> tuple[Floats, Floats]:
+        """How far below and above the line a new row may lie, on the model's scale. (G, M) each."""
+        fit, solution = self.fit, self.fit.solution
+        error = fit.sigma[:, None] ** 2
+        if fit.design.model.intervals != "auto":
+            margin = self.margin(located)
+            reach = np.sqrt(error + margin.error**2) * self.cutoff(margin.df)
+            return reach, reach
+        relative_variance = self._relative_variance(x, fit.line(located), time)
+        line = self.classical_variance(located)
+        line = np.where(solution.judged[:, None], np.fmax(line, quadratic(self.hc3, located)), line)
+        # A fitted spread is itself uncertain, about as if half the rows had gone into it.
+        df = np.where(solution.judged & (self.spread.slope != 0), solution.df / 2, solution.df)[:, None]
+        reach = np.sqrt(error * relative_variance + line) * self.cutoff(df)
+        if self.calendar is None or self.carryover is None or time is None:
+            return reach, reach
+        steps = (time - self.calendar.time[:, -1:]) / self.calendar.step[:, None]
+        return self._ahead(self.carryover, located, steps, relative_variance, reach)
+
+    def _ahead(
+        self, carryover: Carryover, located: Floats, steps: Floats, relative_variance: Floats, reach: Floats
+    ) -> tuple[Floats, Floats]:
+        """Widen the reach for periods after the last, where errors carry over.
+
+        The line stays the prediction, so the interval covers both where errors usually lie about it and where the
+        last error is likely to carry the next ones.
+        """
+        applies = (steps > 0.5) & carryover.summary.tested[:, None] & (carryover.summary.rho > 0)[:, None]
+        steps, within = np.maximum(steps, 1), carryover.within[:, None]
+        variances, fading = [], []
+        for case in carryover.cases:
+            kept = np.maximum(case.rho, 0)[:, None] ** steps
+            shared = 2 * kept * combine(case.with_last, located)
+            variances.append(case.variance[:, None] + within + quadratic(case.covariance, located) - shared)
+            fading.append(case.variance[:, None] * (1 - kept**2) + within)
+        variance, df = carryover.blend(*variances)
+        usual = np.fmax(reach, np.sqrt(variance * relative_variance) * self.cutoff(df))
+        carried = carryover.last_error[:, None] * np.maximum(carryover.summary.rho, 0)[:, None] ** steps
+        fresh = np.sqrt(carryover.blend(*fading)[0] * relative_variance) * self.cutoff(carryover.df[:, None])
+        fresh = np.minimum(fresh, usual)
+        below, above = np.fmax(usual, fresh - carried), np.fmax(usual, fresh + carried)
+        return np.where(applies, below, reach), np.where(applies, above, reach)

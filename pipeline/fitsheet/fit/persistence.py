@@ -1,0 +1,119 @@
+"""The covariance of the OLS coefficients when errors carry over from one period to the next.
+
+Errors are taken to be AR(1). The correlation of OLS residuals is biased towards zero, badly so for short or
+trending series, so rho comes from the restricted likelihood (Cheang and Reinsel, 2000). The doubt that remains about
+rho lowers the degrees of freedom.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from fitsheet.batch.algebra import Flags, Floats, Ints, dot, gram, quadratic
+from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Persistence
+from fitsheet.batch.series import LagProducts, by_period, carried
+from fitsheet.fit.least_squares import LeastSquares
+
+_GRID_POINTS = 13
+_BLOCKS = 20
+
+
+@dataclass(frozen=True)
+class Case:
+    """The errors under one value of rho."""
+
+    rho: Floats
+    variance: Floats
+    """Of the part of one error that is shared within its period."""
+    covariance: Floats
+    """(G, p, p), in the basis."""
+    with_last: Floats
+    """(G, p): the covariance of the coordinates with the last period's error."""
+
+
+@dataclass(frozen=True)
+class Carryover:
+    """Two cases, a standard deviation either side of the estimate of rho."""
+
+    summary: Persistence
+    cases: tuple[Case, Case]
+    df: Ints
+    within: Floats
+    """The variance of rows about their period's mean; zero where periods do not repeat."""
+    last_error: Floats
+    """The mean residual of the last period."""
+
+    def blend(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """A variance from its (G, M) values in the two cases, and Satterthwaite's degrees of freedom for it."""
+        doubt = np.nan_to_num(np.log(high / low) / 2) ** 2
+        return (low + high) / 2, 1 / (doubt / 2 + 1 / self.df[:, None])
+
+    def variance(self, vectors: Floats) -> tuple[Floats, Floats]:
+        variance, df = self.blend(*(quadratic(case.covariance, vectors) for case in self.cases))
+        return np.where(self.summary.tested[:, None], variance, 0), df
+
+
+def _weigh_rho(products: LagProducts, df: Ints) -> tuple[Floats, Floats]:
+    """The mean and standard deviation of arcsin(rho), on which scale its error is about 1 / sqrt(periods)."""
+    periods = products.length
+    plain = np.nan_to_num(products.lagged[:, -1, -1] / (2 * products.plain[:, -1, -1]))
+    centre, error = np.arcsin(np.clip(plain, -1, 1)), 1 / np.sqrt(df)
+    low, high = np.maximum(centre - 3.5 * error, -1.4), np.minimum(centre + 6.5 * error, _highest_angle(periods))
+    low = np.minimum(low, high - error)
+    angles = np.stack([low + (high - low) * share for share in np.linspace(0, 1, _GRID_POINTS)], axis=1)
+    likelihood = np.stack([products.restricted_likelihood(np.sin(angle), df)[0] for angle in angles.T], axis=1)
+    weights = special.softmax(np.nan_to_num(likelihood), axis=1)
+    mean = dot(weights, angles)
+    return mean, np.sqrt(dot(weights, (angles - mean[:, None]) ** 2))
+
+
+def _highest_angle(periods: Ints) -> Floats:
+    """Nearer to 1 than this, a series of this length is a random walk."""
+    return np.asarray(np.arcsin(1 - 0.25 / periods))
+
+
+def estimate_carryover(fit: LeastSquares, period: Ints, wanted: Flags | bool = True) -> Carryover:
+    """`period` numbers each row's period from 0. Rows of one period may be alike in any way."""
+    batch, solution = fit.batch, fit.solution
+    groups, periods = np.arange(len(batch)), period[:, -1] + 1
+    scale = np.where(solution.exact, 1, fit.sigma)
+    columns = np.concatenate([solution.basis, (solution.residual / scale[:, None])[:, None]], axis=1)
+    columns = by_period(columns, batch.weight, period)
+    basis, products = columns[:, :-1], LagProducts.of(columns, periods)
+    # Terms that vary within periods use up less than a whole period each.
+    between = products.plain[:, :-1, :-1]
+    used = np.rint(np.trace(between, axis1=1, axis2=2)).astype(np.int64)
+    used = np.maximum(used, np.minimum(solution.rank, periods - FEWEST_SPARE_ROWS))
+    tested = wanted & solution.judged & (periods - used >= FEWEST_SPARE_ROWS)
+    df = np.maximum(periods - used, 1)
+    spare = batch.n - periods
+    within = np.where(spare > 0, np.maximum(solution.rss - products.plain[:, -1, -1] * scale**2, 0) / spare, 0)
+    inside = within[:, None, None] * (np.eye(basis.shape[1]) - between)
+    last_count = ((period == period[:, -1:]) * batch.weight).sum(axis=1)
+
+    def case(angle: Floats) -> Case:
+        rho = np.sin(np.clip(angle, -1.4, _highest_angle(periods)))
+        variance = products.restricted_likelihood(rho, df)[1] * scale**2 / (1 - rho**2)
+        sums = carried(basis, rho)
+        one_way = gram(basis, sums)
+        covariance = variance[:, None, None] * (one_way + one_way.mT - between) + inside
+        with_last = (variance / np.sqrt(last_count))[:, None] * sums[groups, :, periods - 1]
+        return Case(rho, variance / last_count, covariance, with_last)
+
+    angle, doubt = _weigh_rho(products, df)
+    p_value = 2 * special.ndtr(-np.abs(angle) / np.maximum(doubt, 1 / np.sqrt(periods)))
+    summary = Persistence(tested, np.where(tested, np.sin(angle), np.nan), p_value)
+    last_error = columns[groups, -1, periods - 1] * scale / np.sqrt(last_count)
+    cases = case(angle - doubt), case(angle + doubt)
+    return Carryover(summary, cases, df, within * (1 - 1 / last_count), last_error)
+
+
+def estimate_drift(fit: LeastSquares, period: Ints) -> Carryover | None:
+    """The same model on blocks of periods. Noise on top of a slow drift hides it at lag one, but averages out here."""
+    periods = period[:, -1:] + 1
+    blocks = _BLOCKS + fit.solution.rank[:, None]
+    long_enough = (periods >= 2 * blocks)[:, 0]
+    if not long_enough.any():
+        return None
+    return estimate_carryover(fit, period * np.minimum(blocks, periods) // periods, long_enough)

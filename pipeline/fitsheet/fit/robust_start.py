@@ -1,0 +1,90 @@
+"""A line that up to half the rows cannot pull: least trimmed squares (Rousseeuw and Van Driessen, 2006).
+
+It works on an evenly spaced sample of each group, taken in an order that depends on the values alone, and tries a
+fixed set of starts. So it is deterministic, independent of row order, and costs the same for any size of group.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy import special
+
+from fitsheet.batch.algebra import RIDGE, Flags, Floats, Ints, ascending, combine, pick, quantile, refit
+from fitsheet.batch.groups import Batch
+
+_SAMPLE_ROWS = 56
+_MOST_STARTS = 150
+_CELLS_AT_ONCE = 200_000
+
+
+def even_sample(batch: Batch, terms: int) -> tuple[Ints, Ints]:
+    """Row places (G, m), spread evenly over the first predictor, and how many of them each group has."""
+    low, high = batch.x_range
+    key = batch.x[:, 0] - low[:, :1]
+    span = (high - low)[:, :1]
+    ties = [(batch.x[:, j], low[:, j], high[:, j]) for j in range(1, low.shape[1])] + [(batch.y, *batch.y_range)]
+    if batch.time is not None:
+        ties.append((batch.time, batch.time[:, 0], batch.time[:, -1]))
+    for place, (values, smallest, largest) in enumerate(ties):
+        # Irrational weights keep different rows from sharing a key.
+        scale = np.where(largest > smallest, 1e-6 * np.exp(-place / 7) / (largest - smallest), 0)
+        key += (values - smallest[:, None]) * (scale[:, None] * np.where(span > 0, span, 1))
+    key[~batch.real] = np.finfo(np.float64).max  # NumPy's quick argsort steps aside for NaN, and pads with infinity.
+    count = np.minimum(batch.n, _SAMPLE_ROWS + 4 * terms)
+    ranks = (np.minimum(np.arange(count.max()), count[:, None] - 1) + 0.5) * (batch.n / count)[:, None]
+    return np.take_along_axis(key.argsort(axis=1), ranks.astype(np.int64), 1), count
+
+
+@lru_cache(maxsize=256)
+def _starts(rows: int, terms: int) -> Ints:
+    """(starts, terms) rows to put an exact fit through. NumPy keeps this generator's stream fixed for ever."""
+    draws = np.random.RandomState(rows).random_sample((min(6 * terms**2, _MOST_STARTS), max(rows, terms)))
+    return np.minimum(draws.argsort(axis=1)[:, :terms], rows - 1)
+
+
+def _best_start(columns: Floats, target: Floats, count: Ints, half: Ints) -> Floats:
+    """The residuals (G, m) of the start whose closest half of the rows is tightest."""
+    groups, p, width = columns.shape
+    sizes, place = np.unique(count, return_inverse=True)
+    chosen = np.stack([_starts(size, p) for size in sizes.tolist()])[place]
+    group = np.arange(groups)[:, None, None]
+    # The nudge keeps a start through tied rows solvable; it then fits badly and loses.
+    through = columns.mT[group, chosen] + RIDGE * np.diag(np.pi ** -np.linspace(0, 1, p))
+    through[np.linalg.slogdet(through).sign == 0] = np.eye(p)
+    lines = np.linalg.solve(through, target[group, chosen][..., None])[..., 0]
+    lines[:, 0] = 0  # Least squares itself is a start too.
+    errors = lines @ columns
+    errors -= np.where(np.arange(width) < count[:, None], target, np.inf)[:, None]
+    np.abs(errors, out=errors)
+    errors.sort(axis=2)
+    best = np.nan_to_num(errors[np.arange(groups), :, half - 1], nan=np.inf).argmin(axis=1)
+    return target - combine(lines[np.arange(groups), best], columns)
+
+
+def trimmed_fit(columns: Floats, target: Floats, count: Ints, intercept: bool) -> tuple[Floats, Floats]:
+    """Coefficients (G, p) for the sampled columns, and the standard deviation that its closest rows imply."""
+    groups, p, width = columns.shape
+    half = np.minimum((count + p + 1) // 2, count)
+    real = np.arange(width) < count[:, None]
+    step = max(1, _CELLS_AT_ONCE // (width * len(_starts(width, p))))
+    parts = [slice(start, start + step) for start in range(0, groups, step)]
+    residual = np.concatenate([_best_start(columns[s], target[s], count[s], half[s]) for s in parts])
+    for _ in range(2):
+        size = np.abs(residual)
+        closest = real & (size <= pick(ascending(size, real), half - 1)[:, None])
+        fit = refit(columns, target, closest.astype(np.float64), intercept)
+        residual = fit.residual
+    edge = pick(ascending(np.abs(residual), real), half - 1) / special.ndtri(0.5 + half / (2 * count + 2))
+    # The small-sample factor of Rousseeuw and Leroy (1987), p. 202.
+    return fit.coefficients, edge * (1 + 5 / np.maximum(count - p, 1))
+
+
+def least_absolute_fit(columns: Floats, target: Floats, real: Flags, n: Ints, intercept: bool) -> Floats:
+    """Coefficients near those of least absolute deviations, which one wild y cannot pull far."""
+    residual = target
+    for _ in range(5):
+        size = np.abs(residual)
+        bend = quantile(ascending(size, real), n, 0.5)[:, None]
+        fit = refit(columns, target, real * np.where(size > bend, bend / size, 1), intercept)
+        residual = fit.residual
+    return fit.coefficients

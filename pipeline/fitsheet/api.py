@@ -81,8 +81,8 @@ class Regression:
 
     @cached_property
     def rows(self) -> pl.DataFrame:
-        """One row per row used in a fit. If they may not fit in memory, `write` them and scan rows.parquet."""
-        return self._tables["rows"].collect()
+        """One row per row used in a fit, in input order. If memory is short, `write` them and scan rows.parquet."""
+        return self._tables["rows"].collect().sort("row")
 
     @cached_property
     def predictions(self) -> pl.DataFrame:
@@ -94,7 +94,7 @@ class Regression:
         """One row per group and check."""
         return self._tables["findings"].collect()
 
-    def charts(self, *group: object) -> "dict[str, alt.Chart]":
+    def charts(self, *group: object) -> "dict[str, alt.LayerChart]":
         """The charts of a group's page, by name. Give one value for each `by` column."""
         by, labels = self._analysis.dataset.study.config.model.by, self._analysis.dataset.labels
         if len(group) != len(by):

@@ -83,7 +83,7 @@ def _sheets(edition: Edition) -> Iterator[_Sheet]:
     yield sheet("Predictions", PREDICTIONS, results.predictions)
     yield sheet("Findings", FINDINGS, results.findings)
     yield sheet("Flagged rows", ROWS, results.flags, "outlier or influential row, the one that matters most first")
-    yield sheet("Rows", ROWS, analysis.rows)
+    yield sheet("Rows", ROWS, analysis.rows.sort("row"))
     first_rows = pl.col("first_rows").cast(pl.List(pl.String)).list.join(", ")
     yield sheet("Left out", _DROPPED, dataset.ledger.dropped.with_columns(first_rows))
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fitsheet.config import Config
 from fitsheet.errors import DataError
+from fitsheet.fit.design import model_terms
 from fitsheet.run.execution import PROCESS_BYTES, Execution
 from fitsheet.run.partitions import Integers, balanced_ranges
 from fitsheet.tables.dataset import Dataset
@@ -16,7 +16,6 @@ _BYTES_PER_GROUP = 4000
 _BYTES_PER_ROW = 160
 _BYTES_PER_CELL = 40
 _BYTES_PER_TASK = 90_000_000
-_SEASON_TERMS = {None: 0, "quarter": 3, "month": 11, "week": 8, "weekday": 6, "hour": 23}
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def plan(dataset: Dataset, execution: Execution) -> list[Share]:
     if groups.is_empty():
         return []
     ids, sizes = (groups[name].to_numpy().astype(np.int64) for name in ("group_id", "n"))
-    needs = _BYTES_PER_GROUP + sizes * (_BYTES_PER_ROW + _BYTES_PER_CELL * _terms(config))
+    needs = _BYTES_PER_GROUP + sizes * (_BYTES_PER_ROW + _BYTES_PER_CELL * len(model_terms(config.model)))
     # A cluster's workers have limits of their own.
     room = np.inf if config.execution.scheduler else max(execution.memory - PROCESS_BYTES, 2 * _BYTES_PER_TASK)
     if needs.max() > room:
@@ -59,8 +58,3 @@ def plan(dataset: Dataset, execution: Execution) -> list[Share]:
         )
         for span in balanced_ranges(needs, _BYTES_PER_TASK)
     ]
-
-
-def _terms(config: Config) -> int:
-    model = config.model
-    return model.intercept + len(model.x) * model.degree + model.trend + _SEASON_TERMS[model.season]

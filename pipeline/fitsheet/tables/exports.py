@@ -66,8 +66,8 @@ def exported_tables(analysis: Analysis) -> dict[str, pl.LazyFrame]:
 
 def restore(table: Table, frame: Frame, by_count: int, x_count: int) -> Frame:
     """A stored table under our names again: `by_0`, ..., `x_0`, ..., and dates as days. It has no `group_id`."""
-    schema = frame.collect_schema()
-    inner = [by_column(index) for index in range(by_count)]
+    schema: pl.Schema = frame.collect_schema()
+    inner: list[str] = [by_column(index) for index in range(by_count)]
     inner += [x_column(index) for index in range(x_count if table.has_x else 0)]
     names = [*inner, *schema.names()[len(inner) :]]
     return frame.select(

@@ -1,0 +1,98 @@
+from dataclasses import replace
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from fitsheet.config import make_config
+from fitsheet.errors import ConfigError, DataError
+from fitsheet.run import analysis as stages
+from fitsheet.run.analysis import analyse, read_input, subset
+from fitsheet.run.execution import execution
+from fitsheet.run.plan import plan
+from fitsheet.tables.dataset import Note
+from fitsheet.workers import Inline
+
+
+def ids_of(analysis, *labels):
+    return analysis.dataset.labels.filter(pl.col("label").is_in(labels))["group_id"].to_list()
+
+
+def with_sizes(dataset, sizes):
+    labels = pl.DataFrame({"group_id": range(len(sizes)), "label": [f"G{size}" for size in sizes], "n": sizes})
+    return replace(dataset, labels=labels)
+
+
+@pytest.mark.parametrize(("name", "fixture"), [("sales", "sales"), ("housing-trend", "housing")])
+def test_spilled_partitions_give_the_tables_of_one_task_in_memory(
+    request, example, tmp_path, assert_same_tables, name, fixture
+):
+    whole = request.getfixturevalue(fixture)
+    request.getfixturevalue("small_tasks")
+    config, steps = example(name, "execution.memory=1MB", "report.formats=[]"), []
+    with execution(config, tmp_path) as means:
+        dataset, store = read_input(config, means)
+        spilled = analyse(dataset, store, means, lambda done, total: steps.append((done, total)))
+    assert store.spill_folder
+    assert len(steps) > 3
+    assert steps[-1] == (dataset.labels.height,) * 2
+    assert_same_tables(spilled, whole, check_row_order=False, rel_tol=1e-9, abs_tol=1e-12)
+
+
+@pytest.mark.parametrize("memory", ["1MB", "4GB"])
+def test_groups_that_will_be_drawn_are_fitted_once(example, sales, tmp_path, monkeypatch, small_tasks, memory):
+    wanted = ids_of(sales, "Blueste", "Edwards", "Veenker")
+    fitted_again = sales.detail(wanted)
+    config = example("sales", "execution.workers=1", f"execution.memory={memory}")
+    with execution(config, tmp_path) as means:
+        analysis = analyse(*read_input(config, means), means, lambda done, total: None)
+    monkeypatch.delattr(stages, "examine")
+    kept = analysis.detail(wanted)
+    assert kept.rows.height == 10 + 194 + 24
+    assert_frame_equal(kept.rows, fitted_again.rows, check_row_order=False)
+    assert_frame_equal(kept.curves, fitted_again.curves, check_row_order=False)
+
+
+def test_a_subset_holds_nothing_of_other_groups(housing):
+    (waco,), (austin,) = ids_of(housing, "Waco"), ids_of(housing, "Austin")
+    notes = (Note("Read as UTF-8."), Note("Waco", group_ids=(waco,)), Note("Waco, Austin", group_ids=(waco, austin)))
+    dataset = replace(housing.dataset, ledger=replace(housing.dataset.ledger, notes=notes))
+    part = subset(replace(housing, dataset=dataset), [waco])
+    for frame in (*vars(part.results).values(), part.dataset.labels, part.dataset.ledger.dropped, part.rows.collect()):
+        assert set(frame["group_id"]) <= {waco}
+    assert part.dataset.ledger.notes == notes[:2]
+    assert part.dataset.ledger.dropped["rows"].sum() == 19
+    assert part.results.groups.select("attention_rank", "n").rows() == [(1, 187 - 19)]
+
+
+def test_a_group_too_large_for_the_memory_is_refused_and_a_large_one_runs_alone(example, sales, tmp_path):
+    with execution(example("sales", "execution={memory: 2GB, workers: 2}"), tmp_path, renders=False) as means:
+        with pytest.raises(DataError, match=r"'G50000000' has 50,000,000 rows.*Raise `execution.memory`"):
+            plan(with_sizes(sales.dataset, [10, 50_000_000]), means)
+        shares = plan(with_sizes(sales.dataset, [10, 10, 4_000_000, 0, 10]), means)
+    assert [(share.group_ids.tolist(), share.runs_alone) for share in shares] == [
+        ([0, 1], False),
+        ([2], True),
+        ([4], False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "formats", "threads", "renderers"),
+    [
+        ({"workers": 3, "memory": "16GB"}, ["html"], 3, 3),
+        ({"workers": 3, "memory": "16GB"}, ["xlsx"], 3, None),
+        ({"workers": 1, "memory": "16GB"}, ["pdf"], 1, None),
+        ({"workers": 8, "memory": "1GB"}, ["pdf"], 2, None),
+    ],
+)
+def test_workers_follow_the_settings(tmp_path, settings, formats, threads, renderers):
+    config = make_config({"model": {"y": "y", "x": "x"}, "report": {"formats": formats}, "execution": settings})
+    with execution(config, tmp_path) as means:
+        assert means.threads == means.analysis_workers.count == threads
+        assert means.render_workers.count == renderers if renderers else isinstance(means.render_workers, Inline)
+
+
+def test_memory_without_a_unit_is_refused(example):
+    with pytest.raises(ConfigError, match="such as 4GB"):
+        example("sales", "execution.memory=4")

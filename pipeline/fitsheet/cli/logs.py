@@ -3,7 +3,7 @@
 import json
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -41,6 +41,8 @@ class Log(Progress):
     def __init__(self, config: Path, *, quiet: bool, named: bool) -> None:
         self.config, self.quiet = config, quiet
         self.prefix = f"{config}: " if named else ""
+        self.conceal: Callable[[str], str] = str
+        """Hides the config's secrets, which a library's error may quote."""
 
     def emit(self, level: str, event: str, message: str, **details: object) -> None:
         if level != "info":
@@ -78,7 +80,7 @@ class Log(Progress):
         message = str(error)
         if not isinstance(error, FitsheetError):
             message = "This is a bug in fitsheet.\n" + "".join(traceback.format_exception(error)).rstrip()
-        self.emit("error", "failed", message, exit_status=status)
+        self.emit("error", "failed", self.conceal(message), exit_status=status)
 
     def stopped(self, signal_name: str, status: int) -> None:
         self.close()

@@ -56,6 +56,7 @@ def run(
         ):
             try:
                 config = load_config(path, overrides, as_of)
+                log.conceal = config.origin.conceal
                 from fitsheet.run.stages import run_config
 
                 outcome = run_config(config, folder, progress=log)

@@ -68,7 +68,8 @@ def word_forecasts(groups: pl.DataFrame, groups_scored: int, rows: RowWords) -> 
 
     def describe(row: Row) -> str:
         beyond = "" if row["extrapolation"] == "none" else ", an extrapolation"
-        return f"{rows.y(row['y_value'])}, forecast {rows.y(row['reported_low'])} to {rows.y(row['reported_high'])}{beyond}"
+        actual, low, high = (rows.y(row[name]) for name in ("y_value", "reported_low", "reported_high"))
+        return f"{actual}, forecast {low} to {high}{beyond}"
 
     def in_full(change: Row) -> str:
         lead = "Outside"

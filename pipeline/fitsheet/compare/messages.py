@@ -54,7 +54,7 @@ class RowWords:
         if model.id and label is not None:
             return f"{self.words.label(model.id)} {label}"
         if model.time:
-            return self.words.value(model.time, row[f"time_value{suffix}"], step)
+            return self.words.moment(row[f"time_value{suffix}"], step)
         return f"{'former row' if is_gone else 'row'} {row[f'row{suffix}']}"
 
     def y(self, value: float | None) -> str:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from fitsheet.publish.history import StoredRun
 from fitsheet.errors import UnreadableRunError
+from fitsheet.publish.history import StoredRun
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.differences import NEW_ROWS, Differences, Snapshot
 from fitsheet.tables.exports import export, exported_tables, restore

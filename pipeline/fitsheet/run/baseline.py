@@ -40,8 +40,8 @@ def data_end(dataset: Dataset) -> float | None:
 def find_baseline(output: Path, dataset: Dataset) -> Baseline:
     """`latest`, or for a backfill the last run before its date."""
     history = read_history(output)
-    if history.precedes_latest(dataset.as_of, data_end(dataset)):
-        earlier = history.up_to(dataset.as_of, data_end(dataset))
+    if history.precedes_latest(getattr(dataset, "as_of", None), data_end(dataset)):
+        earlier = history.up_to(getattr(dataset, "as_of", None), data_end(dataset))
         return Baseline(earlier[-1] if earlier else None, earlier, is_backfill=True)
     if history.latest in history.unreadable:
         assert history.latest is not None

@@ -24,7 +24,7 @@ def guard_input(dataset: Dataset, baseline: Baseline, now: datetime) -> tuple[st
     if guards.max_age_days is not None and usable:
         failed["max_age_days"] = _staleness(dataset, guards.max_age_days, now, numbers)
     if guards.max_dropped is not None:
-        unusable = dataset.ledger.dropped.filter(~pl.col("chosen"))
+        unusable = dataset.ledger.dropped.filter(~pl.col("deliberate"))
         lost = int(unusable["rows"].sum())
         if lost and lost / (lost + usable) > guards.max_dropped:
             share = f"{numbers.fixed(lost)} of {numbers.count(lost + usable, 'row')}"
@@ -46,7 +46,7 @@ def _staleness(dataset: Dataset, limit: float, now: datetime, numbers: Numbers) 
     time, today = dataset.study.config.model.time, now.timestamp() / _SECONDS_PER_DAY
     if time and dataset.time_range and dataset.study.kinds[time] != "number":
         last, event = dataset.time_range[1], "The data end on"
-        today = today if dataset.as_of is None else min(today, dataset.as_of)
+        today = today if getattr(dataset, "as_of", None) is None else min(today, getattr(dataset, "as_of", None))
         # A date stands for its whole day.
         age = (today // 1 if dataset.study.kinds[time] == "date" else today) - last
     elif stamps := [file.modified for file in dataset.ledger.inputs if file.modified is not None]:

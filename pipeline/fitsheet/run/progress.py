@@ -1,5 +1,7 @@
 """How a run tells its caller where it is."""
 
+import logging
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +18,24 @@ class Progress:
 
     def end(self, stage: str, seconds: float) -> None:
         """A stage has succeeded."""
+
+
+@contextmanager
+def logged_warnings() -> Iterator[list[str]]:
+    """Collects what our stages log in this thread: troubles that do not stop a run, such as a missing font."""
+    messages: list[str] = []
+    thread, logger = threading.get_ident(), logging.getLogger("fitsheet")
+
+    class Collector(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.thread == thread and record.getMessage() not in messages:
+                messages.append(record.getMessage())
+
+    logger.addHandler(handler := Collector(logging.WARNING))
+    try:
+        yield messages
+    finally:
+        logger.removeHandler(handler)
 
 
 class Stopwatch:

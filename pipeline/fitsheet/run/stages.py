@@ -9,7 +9,7 @@ from fitsheet.render import preflight, render
 from fitsheet.run.execution import Execution, execution
 from fitsheet.run.faults import explained_faults
 from fitsheet.run.outcome import Outcome
-from fitsheet.run.progress import Progress, Stopwatch
+from fitsheet.run.progress import Progress, Stopwatch, logged_warnings
 
 
 def run_config(config: Config, output: Path, *, frame: object = None, progress: Progress | None = None) -> Outcome:
@@ -42,10 +42,11 @@ def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Ex
     with clock.stage("compare") as advance:
         differences = compare_with(baseline, analysis, machine, advance)
     if config.report.formats:
-        with clock.stage("render") as advance:
+        with clock.stage("render") as advance, logged_warnings() as logged:
             reports = editions(analysis, differences, baseline, warnings, created)
             for name, content in render(reports, machine.render_workers, advance):
                 folder.write(name, content)
+        warnings += tuple(logged)
     with clock.stage("publish") as advance:
         write_tables(folder.draft, analysis, differences, advance)
         files = folder.seal()

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from fitsheet.run.partitions import RowStore, balanced_ranges
+from fitsheet.workers import Inline
 
 COUNT = 40_000
 GROUPS = np.minimum(np.random.default_rng(0).zipf(1.3, COUNT), 300).astype(np.uint32)
@@ -24,7 +25,7 @@ def filled(folder, limit, **options):
 )
 def test_a_partition_holds_exactly_its_groups_in_input_order(tmp_path, limit, always_spill, spills):
     store = filled(tmp_path / "a[1]", limit, always_spill=always_spill)
-    store.seal()
+    store.seal(Inline())
     assert (store.spill_folder is not None) == any(tmp_path.iterdir()) == spills
     for ids in ([1], [2, 3, 4], [5, 90, 299], [300], range(1, 301)):
         found = store.partition(np.array(ids)).read()
@@ -36,7 +37,7 @@ def test_clearing_forgets_spilled_rows(tmp_path):
     store = filled(tmp_path, 3e5)
     store.clear()
     store.append(ROWS.head(10))
-    store.seal()
+    store.seal(Inline())
     assert store.partition(np.arange(301)).read().height == 10
     assert not any(tmp_path.iterdir())
 

@@ -50,7 +50,7 @@ def read_input(config: Config, execution: Execution, frame: object = None) -> tu
     store = RowStore(execution.scratch / "partitions", limit, always_spill=bool(config.execution.scheduler))
     memory = max(execution.memory // 3, _LEAST_BYTES_TO_LOAD)
     dataset = load(config, store, scratch=execution.scratch, memory=memory, threads=execution.threads, frame=frame)
-    store.seal()
+    store.seal(execution.analysis_workers)
     return dataset, store
 
 

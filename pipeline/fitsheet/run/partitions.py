@@ -14,9 +14,9 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+from fitsheet.workers import Workers
+
 Integers = npt.NDArray[np.int64]
-Kept = pl.DataFrame | Path
-"""A table in memory, or in a file under the scratch folder."""
 
 _ROWS_PER_RUN = 250_000  # Sorts within the processor's cache.
 _ROWS_PER_FENCE = 1024
@@ -24,24 +24,41 @@ _ROWS_PER_BATCH = 16_384
 _BYTES_PER_TEXT = 16  # Polars' estimate counts a text's characters but not its view.
 
 
+@dataclass(frozen=True)
+class Spilled:
+    """A table in a file under the scratch folder."""
+
+    path: Path
+    empty: dict[str, pl.DataType]
+    """The columns without any value, which the file leaves out."""
+    names: list[str]
+
+
+Kept = pl.DataFrame | Spilled
+
+
 def keep(frame: pl.DataFrame, folder: Path | None) -> Kept:
     """The frame itself without a folder. Names are unique, so a task that is run again cannot spoil a file."""
-    if folder is None:
+    if folder is None or frame.is_empty():
         return frame
     path = folder / f"{uuid4().hex}.arrow"
-    frame.write_ipc(path, record_batch_size=_ROWS_PER_BATCH)
-    return path
+    empty = {column.name: column.dtype for column in frame if column.null_count() == frame.height}
+    frame.drop(empty).write_ipc(path, record_batch_size=_ROWS_PER_BATCH)
+    return Spilled(path, empty, frame.columns)
 
 
 def scan(kept: Kept) -> pl.LazyFrame:
-    return pl.scan_ipc(kept, glob=False, hive_partitioning=False) if isinstance(kept, Path) else kept.lazy()
+    if isinstance(kept, pl.DataFrame):
+        return kept.lazy()
+    nulls = {name: pl.lit(None, dtype) for name, dtype in kept.empty.items()}
+    return pl.scan_ipc(kept.path, glob=False, hive_partitioning=False).with_columns(**nulls).select(kept.names)
 
 
 @dataclass(frozen=True)
 class Partition:
     """Where the rows of some whole groups are. Once they are spilled, it is small enough to send anywhere."""
 
-    pieces: tuple[pl.DataFrame | tuple[Path, int, int], ...]
+    pieces: tuple[pl.DataFrame | tuple[Spilled, int, int], ...]
     group_ids: Integers
     """Ascending."""
 
@@ -67,11 +84,11 @@ class _Run:
     fences: Integers
     """The group of every `_ROWS_PER_FENCE`th row."""
 
-    def piece(self, first: int, last: int) -> pl.DataFrame | tuple[Path, int, int]:
+    def piece(self, first: int, last: int) -> pl.DataFrame | tuple[Spilled, int, int]:
         """A slice that holds all of this run's rows of these groups, and a few of their neighbours'."""
         start = max(int(self.fences.searchsorted(first, "left")) - 1, 0) * _ROWS_PER_FENCE
         length = int(self.fences.searchsorted(last, "right")) * _ROWS_PER_FENCE - start
-        return (self.rows, start, length) if isinstance(self.rows, Path) else self.rows.slice(start, length)
+        return (self.rows, start, length) if isinstance(self.rows, Spilled) else self.rows.slice(start, length)
 
 
 class RowStore:
@@ -86,7 +103,7 @@ class RowStore:
     @property
     def spill_folder(self) -> Path | None:
         """Where tables that are as long as the input belong; None if they fit in memory."""
-        return self._folder if any(isinstance(run.rows, Path) for run in self._runs) else None
+        return self._folder if any(isinstance(run.rows, Spilled) for run in self._runs) else None
 
     def append(self, chunk: pl.DataFrame) -> None:
         if chunk.is_empty():
@@ -99,16 +116,16 @@ class RowStore:
 
     def clear(self) -> None:
         for run in self._runs:
-            if isinstance(run.rows, Path):
-                run.rows.unlink()
+            if isinstance(run.rows, Spilled):
+                run.rows.path.unlink()
         self._runs, self._pending, self._pending_bytes = [], [], 0
 
-    def seal(self) -> None:
+    def seal(self, workers: Workers) -> None:
         """Call once, after the last `append`."""
         if self._pending and (self._runs or self._always_spill):
             self._spill()
         elif self._pending:
-            self._runs = [_sorted_run(rows, None) for rows in self._take_pending().iter_slices(_ROWS_PER_RUN)]
+            self._runs = list(workers.map(_sorted_run, self._take_pending().iter_slices(_ROWS_PER_RUN)))
 
     def partition(self, group_ids: Integers) -> Partition:
         """For these ascending ids. It reads all that lies between the first and the last, so keep them close."""
@@ -124,7 +141,7 @@ class RowStore:
         return rows
 
 
-def _sorted_run(rows: pl.DataFrame, folder: Path | None) -> _Run:
+def _sorted_run(rows: pl.DataFrame, folder: Path | None = None) -> _Run:
     # With each row's place in the low bits, NumPy's vectorised sort is stable, and quicker than Polars' stable one.
     keys = rows["group_id"].to_numpy().astype(np.uint64)
     keys <<= np.uint64(32)
@@ -140,6 +157,8 @@ def balanced_ranges(costs: Integers, target: int) -> list[slice]:
     """Consecutive stretches of about equal cost, near `target`. An item that costs more than that stands alone."""
     ends = np.cumsum(costs)
     count = -(-int(ends[-1]) // target)
+    if count > 1:
+        count += count % 2  # Three tasks would leave one of two cores idle for half the time.
     even = ends.searchsorted(np.arange(1, count) * (ends[-1] / count)) + 1
     large = np.flatnonzero(costs > target)
     cuts = np.unique(np.concatenate([[0, len(costs)], even, large, large + 1]))

@@ -14,8 +14,8 @@ from fitsheet.tables.dataset import Dataset
 # Peak memory of a task, as measured: so much for each group, each row, and each cell of the design matrix.
 _BYTES_PER_GROUP = 4000
 _BYTES_PER_ROW = 160
-_BYTES_PER_CELL = 40
-_BYTES_PER_TASK = 90_000_000
+_BYTES_PER_CELL = 70
+_BYTES_PER_TASK = 125_000_000
 
 
 @dataclass(frozen=True)

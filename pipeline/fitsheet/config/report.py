@@ -2,9 +2,27 @@
 
 from typing import Literal
 
-from pydantic import NonNegativeInt
+from babel import Locale, UnknownLocaleError
+from pydantic import Field, NonNegativeInt, field_validator
 
-from fitsheet.config.section import OneOrMore, Section
+from fitsheet.config.section import ConfigPath, OneOrMore, Section
+
+SECTIONS = (
+    "summary",
+    "changes",
+    "slopes",
+    "fits",
+    "ranking",
+    "series",
+    "outliers",
+    "predictions",
+    "groups",
+    "data",
+    "calculation",
+    "provenance",
+    "methods",
+    "glossary",
+)
 
 
 class Report(Section):
@@ -15,4 +33,46 @@ class Report(Section):
     split_by: str | None = None
     """One of the `by` columns. Each of its values gets one more report."""
     locale: str = "en_US"
-    """How numbers and dates are written."""
+    """How numbers and dates are written, such as `de_DE`."""
+    paper: Literal["A4", "Letter"] = "A4"
+    """The PDF's page size."""
+    author: str | None = Field(default=None, max_length=200)
+    """Shown under the title and in the PDF's metadata."""
+    notes: OneOrMore[str] = ()
+    """Paragraphs of your own for the summary."""
+    logo: ConfigPath | None = None
+    """A PNG, JPEG or SVG file for the top of page one."""
+    accent: str = "#1f5c8b"
+    """The colour of lines, links and rules, such as `"#1f5c8b"`. One too pale to read is darkened."""
+    sections: OneOrMore[str] = Field(default=SECTIONS, min_length=1)
+    """The sections, in order. A section with nothing to say is left out."""
+    templates: ConfigPath | None = None
+    """A folder whose files replace or add to the bundled templates."""
+
+    @field_validator("paper", mode="before")
+    @classmethod
+    def _any_case(cls, paper: object) -> object:
+        return paper.capitalize() if isinstance(paper, str) else paper
+
+    @field_validator("locale")
+    @classmethod
+    def _known_locale(cls, name: str) -> str:
+        try:
+            return str(Locale.parse(name.replace("-", "_")))
+        except (UnknownLocaleError, ValueError):
+            raise ValueError(f"{name!r} is not a locale; write one such as en_US, en_GB or de_DE") from None
+
+    @field_validator("accent")
+    @classmethod
+    def _hex_colour(cls, colour: str) -> str:
+        digits = colour.lower().removeprefix("#")
+        if len(digits) not in (3, 6) or digits.strip("0123456789abcdef"):
+            raise ValueError(f'{colour!r} is not a colour; write one such as "#1f5c8b", with the quotes')
+        return "#" + (digits if len(digits) == 6 else "".join(digit * 2 for digit in digits))
+
+    @field_validator("sections")
+    @classmethod
+    def _each_once(cls, sections: tuple[str, ...]) -> tuple[str, ...]:
+        if repeated := sorted({name for name in sections if sections.count(name) > 1}):
+            raise ValueError(f"{', '.join(repeated)} is listed twice; keep one")
+        return sections

@@ -1,0 +1,60 @@
+"""Turns an edition into HTML, PDF and workbook files.
+
+The calling process words the pages and picks what each chart shows. Workers do the costly rest from plain data: Vega
+draws the charts and WeasyPrint sets the text. Everything heavy is imported late, so that a worker loads only its share.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from fitsheet.errors import SetupError
+
+if TYPE_CHECKING:
+    import altair as alt
+
+    from fitsheet.config import Config
+    from fitsheet.tables.analysis import Analysis
+    from fitsheet.tables.edition import Edition
+    from fitsheet.workers import Workers
+
+
+def render(
+    editions: Iterable[Edition], workers: Workers, progress: Callable[[int, int], None]
+) -> Iterator[tuple[str, bytes]]:
+    """Each file's relative path and content. `progress` gets the tasks done and the tasks expected."""
+    from fitsheet.render.production import Production
+
+    return Production(workers, progress).files(editions)
+
+
+def preflight(config: Config) -> None:
+    """Fail now, not after the analysis, if Pango, the logo or a template is missing."""
+    from fitsheet.render.prerequisites import check_prerequisites
+
+    check_prerequisites(config.report)
+
+
+def warm_up(formats: Collection[str]) -> None:
+    """Load what this worker is sure to need, while the data are still being read."""
+    if "pdf" in formats:
+        from fitsheet.render.pdf.layout import load_weasyprint
+
+        with suppress(SetupError):  # The first task reports it.
+            load_weasyprint()
+
+
+def group_charts(analysis: Analysis, group_id: int) -> dict[str, alt.LayerChart]:
+    """The charts of one fitted group's page, by name, each with its data inline."""
+    from fitsheet.render.notebook import charts_of
+
+    return charts_of(analysis, group_id)
+
+
+def summary_html(edition: Edition) -> str:
+    """Page one, as a fragment that a notebook can show."""
+    from fitsheet.render.notebook import summary_frame
+
+    return summary_frame(edition)

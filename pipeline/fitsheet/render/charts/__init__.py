@@ -1,0 +1,1 @@
+"""Charts: what each one shows, and how Altair and Vega draw it."""

@@ -1,0 +1,97 @@
+"""One edition's markup. The HTML file and the PDF are made from the same."""
+
+import base64
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from jinja2 import Environment, Template
+from markupsafe import Markup
+
+from fitsheet.render import theme
+from fitsheet.render.templating import NEW_PAGE, explained
+from fitsheet.render.views.report import ReportView
+
+_PAGES_PER_STRETCH = 14
+_CHART_PLACE = re.compile(r"<!--chart (\d+)-->")
+
+
+@dataclass(frozen=True)
+class Heading:
+    anchor: str
+    title: str
+
+
+class Document:
+    def __init__(self, report: ReportView, templates: Environment) -> None:
+        self.report, self.templates = report, templates
+        self._contents: list[Heading] = []
+        self._sections: list[tuple[Heading, Template]] = []
+        with explained(report.settings):
+            self._names = {
+                "report": report,
+                "contents": self._contents,
+                "colours": theme.palette(report.settings.accent),
+                "paper": report.paper,
+                "show": templates.get_template("macros.html.j2").module,
+            }
+            for name in report.sections:
+                template = templates.get_template(f"sections/{name}.html.j2")
+                if title := self._title(template, name):
+                    self._contents.append(Heading(name, title))
+                    self._sections.append((self._contents[-1], template))
+
+    def stretches(self) -> Iterator[str]:
+        """The body, cut where a page starts anyway: before a section, and after every so many pages within one."""
+        pieces: list[str] = []
+        with explained(self.report.settings):
+            for heading, template in self._sections:
+                pages = 0
+                for piece in template.generate(self._names, section=heading):
+                    before, *rest = piece.split(NEW_PAGE)
+                    pieces.append(before)
+                    for after in rest:
+                        if pages % _PAGES_PER_STRETCH:
+                            pieces.append('<div class="new-page"></div>')
+                        elif (stretch := "".join(pieces)).strip():
+                            yield stretch
+                            pieces = []
+                        pages += 1
+                        pieces.append(after)
+        yield "".join(pieces)
+
+    def for_print(self, stretch: str, *, is_first: bool) -> str:
+        return self._render("print.html.j2", body=Markup(stretch), is_first=is_first)
+
+    @cached_property
+    def print_css(self) -> str:
+        return self._render("styles/print.css.j2")
+
+    def for_screen(self, stretches: Sequence[str], svgs: dict[int, str]) -> str:
+        """The self-contained HTML file. Users' text is escaped by now, so it cannot pass for a chart's place."""
+
+        def chart(place: re.Match[str]) -> str:
+            figure = self.report.gallery.figures[int(place[1])]
+            return f'<svg viewBox="0 0 {figure.width} {figure.height}">{svgs[figure.number]}</svg>'
+
+        body = _CHART_PLACE.sub(chart, "".join(stretches))
+        return self._render("screen.html.j2", body=Markup(body), faces=_embedded_faces())
+
+    def _title(self, template: Template, name: str) -> str:
+        """A section whose `title` block comes out empty has nothing to say."""
+        if "title" not in template.blocks:
+            return name.capitalize()
+        return Markup("".join(template.blocks["title"](template.new_context(self._names)))).striptags()
+
+    def _render(self, name: str, **names: object) -> str:
+        with explained(self.report.settings):
+            return self.templates.get_template(name).render(self._names, **names)
+
+
+@cache
+def _embedded_faces() -> list[tuple[str, int, Markup]]:
+    return [
+        (family, weight, Markup(base64.b64encode((theme.FONTS / f"{stem}.woff2").read_bytes()).decode()))
+        for family, weight, stem in theme.FACES
+    ]

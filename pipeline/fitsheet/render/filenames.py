@@ -1,0 +1,23 @@
+"""File names for `split_by` reports."""
+
+import hashlib
+import re
+import unicodedata
+
+_UNSAFE = re.compile(r"[^\w-]+")
+_WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
+_MOST_BYTES = 100
+
+
+def file_stem(value: str, taken: set[str]) -> str:
+    """A name that is safe on any system and unique even where case is ignored. It is added to `taken`.
+
+    Spaces become underscores. A value altered in any other way gains a hash of itself, so that from run to run a
+    name never passes from one value to another and a report never reaches the wrong reader.
+    """
+    stem = _UNSAFE.sub("_", unicodedata.normalize("NFC", value)).strip("_-")
+    stem = stem.encode()[:_MOST_BYTES].decode(errors="ignore")
+    if not stem or stem.replace("_", " ") != value or _WINDOWS_DEVICES.fullmatch(stem) or stem.casefold() in taken:
+        stem = f"{stem or 'blank'}+{hashlib.sha256(value.encode()).hexdigest()[:10]}"
+    taken.add(stem.casefold())
+    return stem

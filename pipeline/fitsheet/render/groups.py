@@ -1,0 +1,145 @@
+"""Gathers what is known of each group that is drawn, cut down to what a page can show."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from fitsheet.render.phrases import Record
+from fitsheet.tables.analysis import Analysis
+
+Arrays = dict[str, NDArray[Any]]
+
+SAMPLE_ROWS = 1500
+MOST_FLAGS_DRAWN = 500
+_MOST_FLAGS_NAMED = 100
+_BATCH_GROUPS, _BATCH_ROWS = 100, 1_000_000
+
+
+@dataclass(frozen=True)
+class Sums:
+    """The hand calculation of a line in the first predictor, from all the rows, on the model's scale."""
+
+    x_mean: float
+    y_mean: float
+    sxx: float
+    sxy: float
+    syy: float
+    sse: float
+
+
+@dataclass(frozen=True)
+class Group:
+    facts: Record
+    """Its row of `GROUPS`, with its `label`."""
+    coefficients: list[Record]
+    findings: list[Record]
+    predictions: list[Record]
+    flags: list[Record]
+    """The flagged rows that matter most, first."""
+    rows: Arrays
+    """All the rows or a sample, with each one's `normal_quantile` among all."""
+    curves: dict[int, Arrays]
+    sums: Sums
+    flag_count: int
+
+    @property
+    def is_sampled(self) -> bool:
+        return bool(self.rows["row"].size < self.facts["n"])
+
+
+def by_group(frame: pl.DataFrame, ids: Sequence[int], most: int | None = None) -> defaultdict[int, list[Record]]:
+    """The first `most` records of each of these groups, in the frame's order."""
+    wanted = frame.filter(pl.col("group_id").is_in(ids))
+    if most is not None:
+        wanted = wanted.filter(pl.int_range(pl.len()).over("group_id") < most)
+    records = defaultdict(list)
+    for record in wanted.iter_rows(named=True):
+        records[record["group_id"]].append(record)
+    return records
+
+
+def gather(analysis: Analysis, facts: Sequence[Record]) -> Iterator[Group]:
+    """These fitted groups, in this order, read in batches that bound the memory."""
+    batch: list[Record] = []
+    rows = 0
+    for group in facts:
+        if batch and (len(batch) == _BATCH_GROUPS or rows + group["n"] > _BATCH_ROWS):
+            yield from _batch(analysis, batch)
+            batch, rows = [], 0
+        batch.append(group)
+        rows += group["n"]
+    if batch:
+        yield from _batch(analysis, batch)
+
+
+def _batch(analysis: Analysis, facts: list[Record]) -> list[Group]:
+    ids, results = [group["group_id"] for group in facts], analysis.results
+    detail = analysis.detail(ids)
+    rows = _split(detail.rows.drop("row_label").with_columns(pl.col("acknowledged").is_not_null()), "group_id")
+    curves = _split(detail.curves, "group_id", "x_index")
+    coefficients, findings = by_group(results.coefficients, ids), by_group(results.findings, ids)
+    predictions = by_group(results.predictions, ids)
+    flags = results.flags.filter(pl.col("group_id").is_in(ids))
+    located = by_group(analysis.dataset.ledger.locate(flags), ids, _MOST_FLAGS_NAMED)
+    predictors = range(len(analysis.dataset.study.config.model.x))
+    return [
+        Group(
+            facts=group,
+            coefficients=coefficients[key],
+            findings=findings[key],
+            predictions=predictions[key],
+            flags=located[key],
+            rows=_sample(rows[key,], [flag["row"] for flag in located[key]]),
+            curves={index: curves[key, index] for index in predictors},
+            sums=_sums(rows[key,], analysis),
+            flag_count=int((rows[key,]["outlier"] | rows[key,]["influential"]).sum()),
+        )
+        for key, group in zip(ids, facts, strict=True)
+    ]
+
+
+def _split(frame: pl.DataFrame, *keys: str) -> dict[tuple[int, ...], Arrays]:
+    """NumPy columns for each key, in the frame's order. A null number is NaN."""
+    frame = frame.sort(keys, maintain_order=True).with_columns(pl.col(pl.Boolean).fill_null(False))
+    columns = {column.name: column.to_numpy() for column in frame}
+    parts, start = {}, 0
+    for *key, count in frame.group_by(keys, maintain_order=True).len().iter_rows():
+        parts[tuple(key)] = {name: values[start : start + count] for name, values in columns.items()}
+        start += count
+    return parts
+
+
+def _sample(rows: Arrays, named: list[int]) -> Arrays:
+    """A random sample, plus the flagged rows and the ends of each range. The same rows give the same sample."""
+    count = rows["row"].size
+    flagged = rows["outlier"] | rows["influential"]
+    ranks = np.empty(count)
+    ranks[np.argsort(rows["residual"])] = np.arange(count)
+    if count > SAMPLE_ROWS:
+        chance = np.random.default_rng(0)
+        kept = np.isin(rows["row"], named)
+        kept[chance.choice(count, SAMPLE_ROWS, replace=False)] = True
+        kept[chance.permutation(np.flatnonzero(flagged))[:MOST_FLAGS_DRAWN]] = True
+        for values in rows.values():
+            kept[[values.argmin(), values.argmax()]] = True
+        rows, ranks = {name: values[kept] for name, values in rows.items()}, ranks[kept]
+    return {**rows, "normal_quantile": ndtri((ranks + 0.5) / count)}
+
+
+def _sums(rows: Arrays, analysis: Analysis) -> Sums:
+    model = analysis.dataset.study.config.model
+    x = np.log(rows["x_0"]) if model.x[0] in model.log else rows["x_0"]
+    y = np.log(rows["y_value"]) if model.y in model.log else rows["y_value"]
+    x_mean, y_mean = float(x.mean()), float(y.mean())
+    if model.intercept:
+        x, y = x - x_mean, y - y_mean
+    with np.errstate(over="ignore", invalid="ignore"):
+        return Sums(
+            x_mean, y_mean, float(x @ x), float(x @ y), float(y @ y), float(rows["residual"] @ rows["residual"])
+        )

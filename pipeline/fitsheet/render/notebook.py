@@ -1,0 +1,40 @@
+"""Parts of the report for the Python API."""
+
+from html import escape
+
+import altair as alt
+import polars as pl
+
+from fitsheet.render import theme
+from fitsheet.render.charts.drawing import draw
+from fitsheet.render.charts.group_charts import GroupCharts
+from fitsheet.render.charts.layers import standalone_chart
+from fitsheet.render.document import Document
+from fitsheet.render.groups import gather
+from fitsheet.render.phrases import Phrases
+from fitsheet.render.templating import environment
+from fitsheet.render.views.report import ReportView
+from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.edition import Edition
+
+_CHART_SIZE = (theme.MAIN_WIDTH, 300)
+_FRAME_HEIGHT = 900
+
+
+def charts_of(analysis: Analysis, group_id: int) -> dict[str, alt.LayerChart]:
+    labels = analysis.dataset.labels.select("group_id", "label")
+    facts = analysis.results.groups.filter(pl.col("group_id") == group_id).join(labels, on="group_id")
+    (group,) = gather(analysis, facts.to_dicts())
+    words = Phrases(analysis.dataset.study)
+    makers = GroupCharts(group, words).makers()
+    return {name: standalone_chart(make(_CHART_SIZE), words.accent) for name, make in makers.items()}
+
+
+def summary_frame(edition: Edition) -> str:
+    """In a frame of its own, so that its styles and the notebook's leave each other alone."""
+    report = ReportView(edition, sections=("summary",))
+    document = Document(report, environment(report.settings))
+    stretches = list(document.stretches())
+    page = document.for_screen(stretches, draw(report.gallery.take(), report.settings.accent))
+    style = f"width: 100%; height: {_FRAME_HEIGHT}px; border: 0; background: white"
+    return f'<iframe title="Summary" sandbox="allow-scripts" style="{style}" srcdoc="{escape(page)}"></iframe>'

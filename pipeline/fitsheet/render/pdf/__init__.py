@@ -1,0 +1,1 @@
+"""The PDF: stretches of pages set side by side, then bound into one file."""

@@ -1,0 +1,158 @@
+"""Sets one stretch of pages with WeasyPrint, and notes where its links, charts and page numbers go."""
+
+import gc
+import io
+import logging
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+from fitsheet.errors import ConfigError, SetupError
+from fitsheet.render import theme
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, in pixels from the top left of the page."""
+
+_PANGO = {
+    "darwin": "brew install pango",
+    "win32": "conda install -c conda-forge pango",
+}
+_DEBIAN_PANGO = "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 (or: dnf install pango)"
+PANGO_MISSING = (
+    f"A PDF needs the Pango library, which is not installed. Run `{_PANGO.get(sys.platform, _DEBIAN_PANGO)}`, "
+    "or set `report.formats: [html]`."
+)
+_ONE_AT_A_TIME = threading.Lock()  # Pango's font map is not safe to share between threads.
+
+
+@dataclass(frozen=True)
+class Link:
+    target: str
+    box: Box
+    shows_page: bool
+    """The link is an empty place for its target's page number."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What the binder must know of one page."""
+
+    anchors: dict[str, Box]
+    links: list[Link]
+    bookmarks: list[tuple[int, str, float]]
+    """Level, label and distance from the top."""
+
+
+@dataclass(frozen=True)
+class Stretch:
+    pdf: bytes
+    sheets: list[Sheet]
+    missing_characters: frozenset[str]
+    complaints: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class LayoutTask:
+    html: str
+    css: str
+
+    def run(self) -> Stretch:
+        with _ONE_AT_A_TIME:
+            return _lay_out(self.html, self.css)
+
+
+@cache
+def load_weasyprint() -> Any:
+    try:
+        with redirect_stdout(io.StringIO()):  # It prints its own advice.
+            import weasyprint
+    except OSError as error:
+        raise SetupError(PANGO_MISSING) from error
+    return weasyprint
+
+
+@lru_cache(maxsize=8)  # The methods and glossary are the same in every `split_by` report.
+def _lay_out(html: str, css: str) -> Stretch:
+    weasyprint = load_weasyprint()
+    fonts, faces = _fonts()
+    try:
+        with _logged() as records, _collector_paused():
+            page = weasyprint.HTML(string=html, url_fetcher=_fetcher("data"))
+            document = page.render(font_config=fonts, stylesheets=[faces, _stylesheet(css)])
+            sheets = [_detach(page) for page in document.pages]
+            pdf = document.write_pdf()
+    except weasyprint.urls.FatalURLFetchingError as error:
+        raise ConfigError(
+            f"{error}: a report fetches nothing. In `report.templates` and `report.logo`, embed it as a data: address."
+        ) from None
+    missing = [record for record in records if ".notdef" in record.msg]
+    characters = frozenset(str(record.args[0]) for record in missing if isinstance(record.args, tuple))
+    return Stretch(pdf, sheets, characters, tuple(r.getMessage() for r in records if ".notdef" not in r.msg))
+
+
+def _detach(page: Any) -> Sheet:
+    """Take over what may point into other stretches."""
+    links = [
+        Link(target, box, element.element.get("class") == "folio")
+        for kind, target, box, element in page.links
+        if kind == "internal"
+    ]
+    sheet = Sheet(page.anchors, links, [(level, label, top) for level, label, (_, top), _ in page.bookmarks])
+    page.anchors, page.bookmarks = {}, []
+    page.links = [link for link in page.links if link[0] == "external"]
+    return sheet
+
+
+@cache
+def _fetcher(protocol: str) -> Any:
+    return load_weasyprint().URLFetcher(allowed_protocols={protocol}, fail_on_errors=True)
+
+
+@cache
+def _fonts() -> tuple[Any, Any]:
+    weasyprint = load_weasyprint()
+    fonts = weasyprint.text.fonts.FontConfiguration()
+    rules = "".join(
+        f'@font-face {{font-family: "{family}"; font-weight: {weight}; src: url("{(theme.FONTS / stem).as_uri()}.ttf")}}'
+        for family, weight, stem in theme.FACES
+    )
+    return fonts, weasyprint.CSS(string=rules, font_config=fonts, url_fetcher=_fetcher("file"))
+
+
+@lru_cache(maxsize=4)
+def _stylesheet(css: str) -> Any:
+    return load_weasyprint().CSS(string=css, font_config=_fonts()[0], url_fetcher=_fetcher("data"))
+
+
+@contextmanager
+def _logged() -> Iterator[list[logging.LogRecord]]:
+    """Holds back WeasyPrint's warnings, for the calling process to report."""
+    records: list[logging.LogRecord] = []
+
+    def hold(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING:
+            records.append(record)
+        return False
+
+    logger = logging.getLogger("weasyprint")
+    logger.addFilter(hold)
+    try:
+        yield records
+    finally:
+        logger.removeFilter(hold)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Layout makes a great many boxes that all live to its end, so collecting garbage meanwhile is wasted work."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

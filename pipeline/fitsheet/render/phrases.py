@@ -1,0 +1,128 @@
+"""The report's own wording, on top of what it shares with the findings. It claims association, never cause."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from babel.dates import format_date
+
+from fitsheet.render import theme
+from fitsheet.wording import Vocabulary
+from fitsheet.wording.numbers import UNDEFINED
+
+Record = dict[str, Any]
+
+VERDICT_SIGNS = {"sound": "●", "caution": "▲", "unreliable": "■", "skipped": "○"}
+RISKS = {"none": "In range", "gap": "In a gap", "hidden": "Unseen combination", "outside": "Outside the data"}
+_FREQUENCIES = {"hour": "hourly", "day": "daily", "week": "weekly", "month": "monthly", "quarter": "quarterly"}
+_MOST_VALUES_NAMED = 3
+
+
+def listed(names: Iterable[str], most: int = 6) -> str:
+    """ "a, b and c", or "a, b, c and 4 more"."""
+    *others, last = items = list(names)
+    if len(items) > most:
+        others, last = items[: most - 1], f"{len(items) - most + 1:,} more"
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def verdict_text(verdict: str) -> str:
+    return f"{VERDICT_SIGNS[verdict]}\N{NO-BREAK SPACE}{verdict.capitalize()}"
+
+
+def frequency(step: str) -> str:
+    return {**_FREQUENCIES, "year": "yearly"}.get(step) or f"every {step}"
+
+
+class Phrases(Vocabulary):
+    @cached_property
+    def accent(self) -> str:
+        return theme.palette(self.study.config.report.accent).accent
+
+    @cached_property
+    def level(self) -> str:
+        return f"{self.numbers.number(round(100 * self.model.confidence, 4))}%"
+
+    @cached_property
+    def is_all_time(self) -> bool:
+        return self.model.x == (self.model.time,)
+
+    @cached_property
+    def has_other_terms(self) -> bool:
+        return len(self.model.x) > 1 or self.model.trend or self.model.season is not None
+
+    @cached_property
+    def y(self) -> str:
+        return self.label(self.model.y)
+
+    @cached_property
+    def slope_unit(self) -> str:
+        return "%" if self.model.y in self.model.log else self.unit(self.model.y)
+
+    def heading(self, column: str, name: str = "") -> str:
+        """A table heading with the column's unit."""
+        name = name or self.label(column)
+        return f"{name} ({self.unit(column)})" if self.unit(column) else name
+
+    def slope_title(self, x: str) -> str:
+        return f"{self.y}, {' '.join(filter(None, [self.slope_unit, self.step(x)]))}"
+
+    def signed_slope(self, x: str, slope: float, digits: int = 3) -> str:
+        return "+" * (slope > 0) + self.slope(x, slope, digits)
+
+    def slope_interval(self, x: str, coefficient: Record) -> str:
+        return f"{self.slope(x, coefficient['reported_low'])} to {self.slope(x, coefficient['reported_high'])}"
+
+    def direction(self, x: str, is_positive: bool) -> str:
+        """A clause that can open a sentence once its first letter is raised."""
+        if x == self.model.time or self.study.kinds[x] != "number":
+            return f"the trend in {self.y} is {'upward' if is_positive else 'downward'}"
+        return f"higher {self.label(x)} goes with {'higher' if is_positive else 'lower'} {self.y}"
+
+    def no_direction(self, x: str) -> str:
+        if x == self.model.time:
+            return f"there is no clear trend in {self.y}"
+        return f"there is no clear link between {self.label(x)} and {self.y}"
+
+    def when(self, time: float | None, step: str | None) -> str:
+        return self.value(self.model.time, time, step) if self.model.time else UNDEFINED
+
+    def moment(self, moment: datetime) -> str:
+        return format_date(moment, "medium", locale=self.numbers.locale)
+
+    def row_name(self, row: Record, step: str | None) -> str:
+        """Its `id`, else its period, else its place in the input."""
+        if row["row_label"] is not None:
+            return str(row["row_label"])
+        return self.when(row["time_value"], step) if self.model.time else f"row {row['row']}"
+
+    def flag_kind(self, flag: Record) -> str:
+        outlier = "Known outlier" if flag["acknowledged"] is not None else "Outlier"
+        if not flag["outlier"]:
+            return "Influential"
+        return f"{outlier}, influential" if flag["influential"] else outlier
+
+    def flag_tip(self, flag: Record, step: str | None) -> str:
+        name = self.row_name(flag, step)
+        name = f"{self.label(self.model.id)} {name}" if self.model.id and flag["row_label"] is not None else name
+        place = "" if name.startswith("row ") else f" (row {flag['row']})"
+        actual, expected = (self.amount(self.model.y, flag[key]) for key in ("y_value", "y_expected"))
+        values = f"{self.y} {actual}, expected {expected}, at {self.point(flag, step)}"
+        return f"{self.flag_kind(flag)}: {name}{place}. {values}."
+
+    def prediction_tip(self, point: Record) -> str:
+        fitted, low, high = (
+            self.amount(self.model.y, point[key]) for key in ("fitted", "reported_low", "reported_high")
+        )
+        risk = RISKS.get(point["extrapolation"], "")
+        return f"Predicted at {self.point(point, None)}: {fitted} ({low} to {high}). {risk}."
+
+    def point(self, record: Record, step: str | None, most: int = _MOST_VALUES_NAMED) -> str:
+        """The predictors' values, with their names."""
+        values = [f"{self.label(x)} {self.value(x, record[f'x_{i}'], step)}" for i, x in enumerate(self.model.x[:most])]
+        return ", ".join(values) + (", …" if len(self.model.x) > most else "")
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."

@@ -1,0 +1,11 @@
+"""What a render worker runs. Nothing here imports the data stack."""
+
+from fitsheet.render.charts.drawing import Drawings, DrawTask
+from fitsheet.render.pdf.layout import LayoutTask, Stretch
+
+Task = DrawTask | LayoutTask
+Outcome = Drawings | Stretch
+
+
+def run_task(task: Task) -> Outcome:
+    return task.run()

@@ -1,0 +1,61 @@
+"""Users' text made safe to show, and measured."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from fitsheet.render import theme
+
+if TYPE_CHECKING:
+    from PIL.ImageFont import FreeTypeFont
+
+_BREAKS = re.compile("[\t\n\r\u2028\u2029]+")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_EM = 1000
+
+
+def printable(text: str) -> str:
+    r"""One line, with control characters spelled out as `\x1b`: they abort Vega, and XML forbids them."""
+    if text.isprintable():
+        return text
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _BREAKS.sub(" ", text))
+
+
+def width(text: str, size: float) -> float:
+    """The pixels that the text takes in the report's font."""
+    return _ems(text) * size
+
+
+def line_count(text: str, size: float, room: float) -> int:
+    """About how many lines the text wraps to. Each break wastes half a word."""
+    needed = width(text, size)
+    return 1 if needed <= room else 1 + int(needed / (room - 1.5 * size))
+
+
+def shorten(text: str, size: float, room: float) -> str:
+    """Printable text that fits. The middle goes, as labels often differ only at the end."""
+    text = printable(text)
+    kept, short = min(len(text), int(room / size * 5)), text
+    while kept > 1 and width(short, size) > room:
+        kept -= 1
+        tail = kept // 3
+        short = f"{text[: kept - tail].rstrip()}…{text[len(text) - tail :].lstrip()}"
+    return short
+
+
+@lru_cache(maxsize=8192)
+def _ems(text: str) -> float:
+    return sum(map(_advance, text))
+
+
+@cache
+def _advance(character: str) -> float:
+    return 1.0 if unicodedata.east_asian_width(character) in "WF" else _font().getlength(character) / _EM
+
+
+@cache
+def _font() -> "FreeTypeFont":
+    from PIL import ImageFont
+
+    return ImageFont.truetype(theme.FONTS / f"{theme.FACES[0][2]}.ttf", _EM, layout_engine=ImageFont.Layout.BASIC)

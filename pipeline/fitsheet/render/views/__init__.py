@@ -1,0 +1,1 @@
+"""Finished words, figures and tables for the templates to arrange."""

@@ -1,0 +1,163 @@
+"""The few things that page one asks the reader to look at, and what changed since the last run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from fitsheet.render.phrases import VERDICT_SIGNS, Record, listed
+from fitsheet.render.views.listings import RISKY
+from fitsheet.render.views.slopes import contradiction
+from fitsheet.render.views.source import Source
+from fitsheet.render.views.table import Cell, Column, Table
+
+_MOST_ITEMS, _MOST_ITEMS_AFTER_CHANGES = 6, 4
+_CHANGES_ON_PAGE_ONE, _MOST_CHANGES = 4, 40
+_CHANGE_KINDS = {
+    "new_group": "New group",
+    "missing_group": "Group gone",
+    "slope_moved": "Slope moved",
+    "verdict_changed": "Verdict changed",
+    "new_outlier": "New outlier",
+    "cleared_outlier": "Outlier cleared",
+    "revised_rows": "Rows revised",
+    "off_forecast": "Off forecast",
+    "model_changed": "Model changed",
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    subject: str
+    text: str
+    anchor: str
+    tone: str = "caution"
+
+
+def attention_table(source: Source, *, after_changes: bool) -> Table | None:
+    """What concerns the whole report comes first, then the worst groups, then what is only to be aware of."""
+    most = _MOST_ITEMS_AFTER_CHANGES if after_changes else _MOST_ITEMS
+    first, last = _general(source)[: most - 1], _asides(source)
+    middle = _warnings(source) if source.is_single else _worst_groups(source, most)
+    items = [*first, *middle[: max(2, most - len(first) - len(last))], *last][: most + 1]
+    if not items:
+        return None
+    subjects = [Cell(f"{VERDICT_SIGNS[i.tone]} {i.subject}", f"sign {i.tone}", i.anchor) for i in items]
+    return _items_table("Needs attention", subjects, items)
+
+
+class Changes:
+    def __init__(self, source: Source) -> None:
+        assert source.edition.comparison
+        self._source, self._comparison = source, source.edition.comparison
+        previous = self._comparison.previous_time
+        self.heading = f"What changed since {source.words.moment(previous)}" if previous else "What changed"
+        self.sentences = " ".join(self._comparison.summary)
+        self.overflow_page_one = self._comparison.changes.height > _CHANGES_ON_PAGE_ONE
+
+    @property
+    def leading(self) -> Table | None:
+        if not (records := self._records[:_CHANGES_ON_PAGE_ONE]):
+            return None
+        items = [
+            Item(self._subject(record), record["message"], self._source.anchor(record["group_id"]))
+            for record in records
+        ]
+        subjects = [Cell(item.subject, "sign", item.anchor) for item in items]
+        where = "the list of changes" if self._source.section("changes") else "changes.parquet"
+        return _items_table("Changes", subjects, items, self._left_out(len(items), where))
+
+    @property
+    def tally(self) -> str:
+        counts = self._comparison.changes["kind"].value_counts().sort("count", "kind", descending=[True, False])
+        fixed = self._source.words.numbers.fixed
+        return " · ".join(f"{_CHANGE_KINDS[kind]}: {fixed(count)}" for kind, count in counts.iter_rows())
+
+    @property
+    def table(self) -> Table:
+        records = self._records
+        columns = [
+            Column("Kind", [_CHANGE_KINDS[r["kind"]] for r in records]),
+            Column("Change", [r["message"] for r in records]),
+        ]
+        note = self._left_out(len(records), "changes.parquet")
+        return Table("Changes", self._source.between_group_and_page(records, columns), note)
+
+    @cached_property
+    def _records(self) -> list[Record]:
+        gone = iter(self._comparison.missing_labels["label"])
+        records = self._source.labelled(self._comparison.changes.head(_MOST_CHANGES))
+        return [record | {"label": next(gone)} if record["kind"] == "missing_group" else record for record in records]
+
+    def _subject(self, record: Record) -> str:
+        return (
+            str(record["label"])
+            if record["label"] and self._source.groups.height > 1
+            else _CHANGE_KINDS[record["kind"]]
+        )
+
+    def _left_out(self, shown: int, where: str) -> str:
+        left = self._comparison.changes.height - shown
+        return f"And {self._source.words.numbers.count(left, 'more change')}, in {where}." if left else ""
+
+
+def _items_table(name: str, subjects: list[Cell], items: list[Item], note: str = "") -> Table:
+    columns = [Column("Subject", subjects), Column("Finding", [item.text for item in items])]
+    return Table(name, [*columns, Column("Page", [Cell("", link=item.anchor) for item in items], "page")], note)
+
+
+def _general(source: Source) -> list[Item]:
+    slopes = source.analysis.overview.slopes if source.fitted_count > 1 else ()
+    items = [
+        Item("Pooling misleads", contradiction(slope, source), source.section("slopes"))
+        for slope in slopes
+        if slope.pooled_contradicts
+    ]
+    notes = [note for note in source.dataset.ledger.notes if note.needs_attention]
+    return items[:1] + [Item("The data", note.text, source.section("data")) for note in notes[:2]]
+
+
+def _worst_groups(source: Source, most: int) -> list[Item]:
+    worst = source.fitted.filter(pl.col("verdict") != "sound").sort("attention_rank").head(most)
+    return [
+        Item(group["label"], group["reason"], source.anchor(group["group_id"]), group["verdict"])
+        for group in worst.iter_rows(named=True)
+    ]
+
+
+def _warnings(source: Source) -> list[Item]:
+    """Of a single regression, the one behind its verdict first."""
+    group = source.fitted.row(0, named=True)
+    findings = source.results.findings.filter(level="warning").sort(pl.col("check") != group["verdict_check"])
+    return [
+        Item(
+            source.edition.checks[check][0],
+            message,
+            source.anchor(group["group_id"]),
+            group["verdict"] if check == group["verdict_check"] else "caution",
+        )
+        for check, message in findings.select("check", "message").iter_rows()
+    ]
+
+
+def _asides(source: Source) -> list[Item]:
+    words, items = source.words, []
+    count, predictions = words.numbers.count, source.results.predictions
+    place = source.anchor(source.fitted["group_id"][0]) if source.is_single else None
+    for event in source.analysis.overview.events[:1]:
+        text = f"Outliers in {count(len(event.group_ids), 'group')} at once, which points to one common event."
+        items.append(Item(words.when(event.time_value, source.time_step), text, source.section("outliers")))
+    if (risky := predictions.filter(RISKY)).height:
+        text = f"{words.numbers.fixed(risky.height)} of {count(predictions.height, 'prediction')} "
+        text += f"{'reaches' if risky.height == 1 else 'reach'} beyond what the data support"
+        impossible = risky["impossible"].sum()
+        text += f"; {count(int(impossible), 'is', 'are')} impossible for {words.y}." if impossible else "."
+        items.append(Item("Predictions", text, source.section("predictions") if place is None else place))
+    if (stopped := source.fitted.filter("stopped_reporting")["label"]).len():
+        text = f"{listed(stopped, 4)} stopped reporting before the end of the data."
+        items.append(Item("Stopped", text, source.section("series") if place is None else place))
+    if (skipped := source.groups.filter(status="skipped")["label"]).len():
+        items.append(
+            Item("Not fitted", f"{listed(skipped, 4)} could not be fitted.", source.section("data"), "skipped")
+        )
+    return items

@@ -1,0 +1,139 @@
+"""A group's equation and its table of coefficients."""
+
+import math
+
+from fitsheet.render.groups import Group
+from fitsheet.render.phrases import Phrases, Record
+from fitsheet.render.views.table import Column, Table, span
+from fitsheet.wording.numbers import UNDEFINED
+from fitsheet.wording.vocabulary import DAYS_PER_YEAR
+
+METHODS = {
+    "classical": "classical",
+    "hc3": "HC3, allowing for unequal spread",
+    "hac": "Newey–West, allowing for unequal spread and autocorrelation",
+    "ar1": "AR(1), allowing for autocorrelation",
+    "ar1+hc3": "AR(1) with HC3, allowing for autocorrelation and unequal spread",
+}
+_POWERS = " ¹²³⁴⁵⁶"
+_MOST_EQUATION_TERMS = 8
+
+
+def equation(group: Group, words: Phrases) -> str:
+    """With enough digits that a reader who works it through lands close to the fitted value."""
+    model, terms = words.model, _shown_terms(group)
+    scale = float(abs(group.rows["fitted"]).max())
+    tolerance = max((group.facts["sigma"] or 0) / 20, scale * 1e-6) or 1
+    parts = []
+    for term in terms[:_MOST_EQUATION_TERMS]:
+        reach = abs(term["estimate"]) * _largest_value(term, group, words)
+        digits = min(10, max(4, math.ceil(math.log10(reach / tolerance)))) if 0 < reach < math.inf else 4
+        estimate = term["estimate"] * _per_year(term, words) if reach > scale * 1e-13 else 0
+        size = _trimmed(abs(estimate), digits, words)
+        factor = (
+            "" if term["term_kind"] == "intercept" else f"\N{NO-BREAK SPACE}×\N{NO-BREAK SPACE}{_name(term, words)}"
+        )
+        sign = ("− " if estimate < 0 else "+ ") if parts else "−" * (estimate < 0)
+        parts.append(sign + size + factor)
+    if len(terms) > _MOST_EQUATION_TERMS:
+        parts.append(f"+ {words.numbers.count(len(terms) - _MOST_EQUATION_TERMS, 'more term')}")
+    if model.season:
+        parts.append("+ a seasonal effect")
+    return f"{_logged(model.y, words)} = {' '.join(parts)}"
+
+
+def coefficient_table(group: Group, words: Phrases, group_count: int) -> Table:
+    terms, numbers = _shown_terms(group), words.numbers
+
+    def figures(name: str, digits: int = 3) -> list[str]:
+        return [numbers.number(None if t[name] is None else t[name] * _per_year(t, words), digits) for t in terms]
+
+    intervals = [span(*ends) for ends in zip(figures("reported_low"), figures("reported_high"), strict=True)]
+    p_heading, p_name = ("Adjusted p", "q_value") if group_count > 1 else ("p-value", "reported_p_value")
+    columns = [
+        Column("Coefficients", [_name(term, words) for term in terms]),
+        Column("Estimate", figures("estimate", 4), "number"),
+        Column("Standard error", figures("reported_std_error"), "number"),
+        Column(f"{words.level} interval", intervals, "number"),
+        Column(p_heading, [p_value(term[p_name], words) for term in terms], "number"),
+    ]
+    if len(words.model.x) > 1:
+        columns.append(Column("VIF", [numbers.fixed(term["vif"], 1) for term in terms], "number"))
+    if len(words.model.x) > 1 and (words.model.log or set(words.study.kinds.values()) != {"number"}):
+        columns.append(Column("Reads as", [_reading(term, words) for term in terms]))
+    return Table("Coefficients", columns, _note(group, words))
+
+
+def p_value(value: float | None, words: Phrases) -> str:
+    if value is not None and value < 0.001:
+        return f"< {words.numbers.fixed(0.001, 3)}"
+    return words.numbers.fixed(value, 3)
+
+
+def _shown_terms(group: Group) -> list[Record]:
+    return [term for term in group.coefficients if term["term_kind"] != "season" and term["estimate"] is not None]
+
+
+def _column(term: Record, words: Phrases) -> str | None:
+    if term["term_kind"] == "intercept":
+        return None
+    return words.model.time if term["term_kind"] == "trend" else str(words.model.x[term["x_index"]])
+
+
+def _power(term: Record) -> int:
+    return int(term["term"].rpartition("^")[2]) if term["term_kind"] == "power" else 1
+
+
+def _per_year(term: Record, words: Phrases) -> float:
+    """A date's coefficient is stored per day."""
+    column = _column(term, words)
+    return DAYS_PER_YEAR ** _power(term) if column and words.study.kinds[column] != "number" else 1
+
+
+def _logged(column: str, words: Phrases) -> str:
+    return f"log({words.label(column)})" if column in words.model.log else words.label(column)
+
+
+def _name(term: Record, words: Phrases) -> str:
+    if not (column := _column(term, words)):
+        return "Intercept"
+    name = _logged(column, words)
+    if words.study.kinds[column] != "number":
+        name = "years since 1970" if column == words.model.time else f"{name} in years since 1970"
+    if _power(term) > 1:
+        return (f"({name})" if " " in name and not name.endswith(")") else name) + _POWERS[_power(term)]
+    return name
+
+
+def _largest_value(term: Record, group: Group, words: Phrases) -> float:
+    if not (column := _column(term, words)):
+        return 1
+    values = group.rows["time_value" if term["term_kind"] == "trend" else f"x_{term['x_index']}"]
+    ends = [float(values.min()), float(values.max())]
+    return math.prod([max(abs(math.log(end) if column in words.model.log else end) for end in ends)] * _power(term))
+
+
+def _trimmed(value: float, digits: int, words: Phrases) -> str:
+    """0.88, not 0.8800."""
+    rounded = float(f"{value:.{digits}g}")
+    needed = len(f"{rounded:.{digits}e}".partition("e")[0].replace(".", "").rstrip("0"))
+    return words.numbers.number(value if value >= 10**digits else rounded, max(1, needed))
+
+
+def _reading(term: Record, words: Phrases) -> str:
+    column = _column(term, words)
+    return f"{words.signed_slope(column, term['estimate'])} {words.step(column)}" if column else UNDEFINED
+
+
+def _note(group: Group, words: Phrases) -> str:
+    model, terms = words.model, group.coefficients
+    methods = dict.fromkeys(METHODS[term["interval_method"]] for term in terms if term["interval_method"])
+    notes = [f"Intervals: {'; '.join(methods)}."] if methods else []
+    if model.intercept and not terms[0]["interpretable"]:
+        notes.append("The intercept only anchors the line: its zero point lies outside the data.")
+    elif model.intercept and not model.log and not model.season:
+        zero = f"{words.label(model.x[0])} is 0" if not words.has_other_terms else "every term is 0"
+        notes.append(f"Where {zero}, the fitted {words.y} is {words.amount(model.y, terms[0]['estimate'])}.")
+    if seasons := sum(term["term_kind"] == "season" for term in terms):
+        notes.append(f"The {seasons} seasonal terms are in coefficients.parquet.")
+    return " ".join(notes)

@@ -1,0 +1,103 @@
+"""How the slopes compare across groups."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from fitsheet.render.charts import across
+from fitsheet.render.charts.canvas import Floats
+from fitsheet.render.charts.plot import Figure
+from fitsheet.render.phrases import Phrases, Record
+from fitsheet.render.views.coefficients import METHODS, p_value
+from fitsheet.render.views.key_figures import KeyFigure
+from fitsheet.render.views.source import Source
+from fitsheet.tables.analysis import SlopeSummary
+
+MOST_PREDICTORS_CHARTED = 6
+
+
+@dataclass(frozen=True)
+class SlopeComparison:
+    predictor: str
+    chart: Figure
+    key_figures: list[KeyFigure]
+    note: str
+
+
+def compare_slopes(slope: SlopeSummary, source: Source) -> SlopeComparison:
+    words, x = source.words, source.words.model.x[slope.x_index]
+    terms = source.slopes(slope.x_index).sort("estimate", "group_id")
+    total = terms.height
+    methods = terms["interval_method"].drop_nulls().value_counts().sort("count", "interval_method", descending=True)
+    note = "Intervals: " + "; ".join(f"{METHODS[name]} ({words.numbers.fixed(n)})" for name, n in methods.iter_rows())
+    note = f"{note}. " if methods.height else ""
+    if total > across.MOST_SLOPES_DRAWN:
+        terms = terms[np.linspace(0, total - 1, across.MOST_SLOPES_DRAWN).round().astype(int)]
+        note += f"The chart shows {terms.height} of the {words.numbers.fixed(total)} slopes, evenly spaced by rank. "
+    pooled = None if slope.pooled is None else words.effect(x, slope.pooled)
+    plot = across.sorted_slopes([_drawn(term, x, words) for term in source.labelled(terms)], pooled, x, words)
+    note += "“Clearly not zero” allows for the number of groups."
+    return SlopeComparison(words.label(x), source.gallery.add(plot), _key_figures(slope, source), note)
+
+
+def effects(estimates: pl.Series, x: str, words: Phrases) -> Floats:
+    return np.array([words.effect(x, estimate) for estimate in estimates.to_list()])
+
+
+def spread_sentence(slope: SlopeSummary, source: Source) -> str:
+    words = source.words
+    x = words.model.x[slope.x_index]
+    median = f"The median slope is {words.signed_slope(x, slope.median)} {words.step(x)}"
+    if not slope.slopes_differ:
+        return f"{median}, and the groups could all share one slope." if slope.slopes_differ is False else f"{median}."
+    if source.fitted_count < 8:
+        estimates = source.slopes(slope.x_index)["estimate"].to_list()
+        return f"{median}, but the groups differ, from {words.slope(x, min(estimates))} to {words.slope(x, max(estimates))}."
+    return f"{median}, but the groups differ: half lie between {_quartiles(slope, x, words)}."
+
+
+def contradiction(slope: SlopeSummary, source: Source) -> str:
+    words = source.words
+    x = words.model.x[slope.x_index]
+    return (
+        f"One line through all the rows gives {words.signed_slope(x, slope.pooled or 0)} {words.step(x)}, the opposite "
+        "sign to the groups’ own slopes (Simpson’s paradox). Use the groups’ slopes."
+    )
+
+
+def _quartiles(slope: SlopeSummary, x: str, words: Phrases) -> str:
+    return f"{words.slope(x, slope.lower_quartile)} and {words.slope(x, slope.upper_quartile)}"
+
+
+def _key_figures(slope: SlopeSummary, source: Source) -> list[KeyFigure]:
+    words = source.words
+    x, fixed = words.model.x[slope.x_index], words.numbers.fixed
+    half = f" Half of the groups lie between {_quartiles(slope, x, words)}." * (source.fitted_count >= 8)
+    figures = [KeyFigure(f"{words.signed_slope(x, slope.median)} {words.step(x)}", f"The median group’s slope.{half}")]
+    if slope.pooled is not None:
+        meaning = "The pooled slope: one line through all the rows, as if there were no groups."
+        meaning += " Its sign contradicts the groups’, so do not use it." * slope.pooled_contradicts
+        figures.append(KeyFigure(f"{words.signed_slope(x, slope.pooled)} {words.step(x)}", meaning))
+    if slope.slopes_differ is not None:
+        p = p_value(slope.differ_p, words)
+        test = f"(Cochran’s Q, p {p if p.startswith('<') else '= ' + p})"
+        figures.append(
+            KeyFigure("The slopes differ", f"They are further apart than chance explains {test}.")
+            if slope.slopes_differ
+            else KeyFigure("One slope could do", f"Chance can explain the differences between them {test}.")
+        )
+    unclear = source.fitted_count - slope.positive - slope.negative
+    signs = f"{fixed(slope.positive)} up, {fixed(slope.negative)} down"
+    rest = f"; {fixed(unclear)} more could be zero" * (unclear > 0)
+    return [*figures, KeyFigure(signs, f"Groups whose slope is clearly above or below zero{rest}.")]
+
+
+def _drawn(term: Record, x: str, words: Phrases) -> across.Slope:
+    effect, low, high = (
+        math.nan if term[name] is None else words.effect(x, term[name])
+        for name in ("estimate", "reported_low", "reported_high")
+    )
+    tip = f"{term['label']}: {words.slope(x, term['estimate'])} {words.step(x)} ({words.slope_interval(x, term)})"
+    return across.Slope(term["label"], effect, low, high, bool(term["significant"]), tip)

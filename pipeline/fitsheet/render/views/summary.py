@@ -1,0 +1,168 @@
+"""Page one: what was found, how far to trust it, and what needs attention."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from fitsheet.render import theme
+from fitsheet.render.charts import across
+from fitsheet.render.charts.group_charts import GroupCharts
+from fitsheet.render.charts.plot import Figure
+from fitsheet.render.phrases import VERDICT_SIGNS, frequency, listed, sentence, verdict_text
+from fitsheet.render.views.key_figures import share, slopes_of
+from fitsheet.render.views.slopes import effects, spread_sentence
+from fitsheet.render.views.source import MOST_GROUPS_AT_A_GLANCE, Source
+from fitsheet.tables.analysis import SlopeSummary
+
+_MOST_PREDICTORS_TOLD = 3
+_TRUST = {
+    "sound": "The checks found no reason to doubt the fit.",
+    "caution": "Use it with caution: see below.",
+    "unreliable": "The fit is unreliable, so do not act on it as it stands.",
+}
+
+
+@dataclass(frozen=True)
+class VerdictCount:
+    verdict: str
+    text: str
+    count: str
+    percent: float
+    """Of all groups, for the length of its bar."""
+
+
+class Summary:
+    def __init__(self, source: Source) -> None:
+        self._source, self._words = source, source.words
+
+    @cached_property
+    def finding(self) -> str:
+        source = self._source
+        if not source.fitted_count:
+            return "No group could be fitted, so there is no finding. The reasons are listed with the data."
+        return " ".join(self._of_one() if source.is_single else self._of_many())
+
+    @property
+    def verdicts(self) -> list[VerdictCount]:
+        groups = self._source.groups
+        counts = dict(groups["verdict"].fill_null("skipped").value_counts().iter_rows())
+        return [
+            VerdictCount(name, verdict_text(name), self._words.numbers.fixed(count), 100 * count / groups.height)
+            for name in VERDICT_SIGNS
+            if (count := counts.get(name, 0)) or name != "skipped"
+        ]
+
+    @property
+    def scope(self) -> str:
+        """The data's size and period."""
+        source, words = self._source, self._words
+        used = int(source.fitted["n"].sum())
+        faults = source.dataset.ledger.dropped.filter(~pl.col("deliberate"))["rows"].sum()
+        parts = [
+            words.numbers.count(used, "row") + (f" ({words.numbers.fixed(faults)} more unusable)" if faults else "")
+        ]
+        if source.groups.height > 1:
+            parts.append(words.numbers.count(source.groups.height, "group"))
+        if period := source.dataset.time_range:
+            parts.append(" to ".join(words.when(time, source.time_step) for time in period))
+            parts += [frequency(source.time_step)] if source.time_step else []
+        return " · ".join(parts)
+
+    @property
+    def tallies(self) -> list[tuple[str, str]]:
+        source, fixed = self._source, self._words.numbers.fixed
+        tallies = [("Outliers", fixed(source.fitted["outlier_count"].sum()))]
+        tallies.append(("Influential rows", fixed(source.fitted["influential_count"].sum())))
+        if isinstance(median := source.fitted["r_squared"].median(), float):
+            tallies.append(("Median R²", share(median, self._words)))
+        return tallies
+
+    def chart(self, height: int) -> Figure:
+        """Every group's line while they can be told apart, else how the slopes are spread."""
+        source, words, size = self._source, self._words, (theme.MAIN_WIDTH, height)
+        slopes = source.analysis.overview.slopes
+        if source.fitted_count <= MOST_GROUPS_AT_A_GLANCE and self._lines_can_be_compared():
+            groups = [GroupCharts(group, words) for group in source.featured.values()]
+            plot = across.all_lines(groups, slopes[0].pooled if slopes else None, words, size)
+        elif slopes:
+            x, terms = words.model.x[slopes[0].x_index], source.slopes(slopes[0].x_index)
+            is_clear = terms["significant"].fill_null(False).cast(pl.Float64).to_numpy()
+            plot = across.histogram(effects(terms["estimate"], x, words), is_clear, words.slope_title(x), words, size)
+        else:
+            explained = 100 * source.fitted["r_squared"].fill_null(0).to_numpy()
+            plot = across.histogram(explained, None, "R² (%)", words, size)
+        return source.gallery.add(plot)
+
+    def _lines_can_be_compared(self) -> bool:
+        """Not if one group is so much larger than the rest that they would all lie flat along the axis."""
+        sizes = self._source.fitted["y_mean"].abs().to_numpy()
+        is_log = self._words.model.y in self._words.model.log
+        return is_log or sizes.size < 10 or bool(sizes.max() < 15 * sorted(sizes)[sizes.size // 2])
+
+    def _of_one(self) -> list[str]:
+        words = self._words
+        (group,) = self._source.featured.values()
+        sentences = []
+        for term in slopes_of(group, words)[:_MOST_PREDICTORS_TOLD]:
+            x = words.model.x[term["x_index"]]
+            size = f"{words.signed_slope(x, term['estimate'])} {words.step(x)}"
+            if term["significant"]:
+                sentences.append(f"{words.direction(x, term['estimate'] > 0)}: on average {size}")
+            else:
+                sentences.append(f"{words.no_direction(x)}: the estimate is {size}, but it could be zero")
+        if sentences and len(words.model.x) > 1:
+            sentences[0] = f"with the other terms held fixed, {sentences[0]}"
+        if (explained := group.facts["r_squared"]) is not None:
+            fit = f"a curve in {words.label(words.model.x[0])}" if words.model.degree > 1 else "the fit"
+            error = f", and a typical row lies {words.error(group.facts['sigma'])} from it" * bool(group.facts["sigma"])
+            sentences.append(f"{fit} accounts for {share(explained, words)} of the variation{error}")
+        if sentences and self._source.groups.height > 1:
+            sentences[0] = f"in {group.facts['label']}, the only group that could be fitted, {sentences[0]}"
+        return [*map(sentence, sentences), _TRUST[group.facts["verdict"]]]
+
+    def _of_many(self) -> list[str]:
+        source, words = self._source, self._words
+        slopes = source.analysis.overview.slopes
+        if len(slopes) == 1:
+            sentences = [sentence(self._directions(slopes[0])), spread_sentence(slopes[0], source)]
+        elif slopes:
+            sentences = [
+                sentence(f"{self._directions(slope)} (median {self._median(slope)})")
+                for slope in slopes[:_MOST_PREDICTORS_TOLD]
+            ]
+            others = [words.label(words.model.x[slope.x_index]) for slope in slopes[_MOST_PREDICTORS_TOLD:]]
+            sentences.append(
+                f"Each holds the other terms fixed{f', among them {listed(others, 3)}' if others else ''}."
+            )
+        else:
+            explained = source.fitted["r_squared"].median()
+            amount = share(explained, words) if isinstance(explained, float) else "none"
+            curve = f"A curve in {words.label(words.model.x[0])}"
+            sentences = [f"{curve} accounts for {amount} of the variation in {words.y} in the median group."]
+        return [*sentences, self._trust()]
+
+    def _directions(self, slope: SlopeSummary) -> str:
+        words, total = self._words, self._source.fitted_count
+        x, fixed = words.model.x[slope.x_index], words.numbers.fixed
+        most, fewest = max(slope.positive, slope.negative), min(slope.positive, slope.negative)
+        everywhere = "both groups" if total == 2 else f"all {fixed(total)} groups"
+        if not most:
+            return f"{words.no_direction(x)} in {'either group' if total == 2 else f'any of the {fixed(total)} groups'}"
+        where = everywhere if most == total else f"{fixed(most)} of {fixed(total)} groups"
+        opposite = f", and the opposite holds in {fixed(fewest)}" if fewest else ""
+        return f"{words.direction(x, slope.positive >= slope.negative)} in {where}{opposite}"
+
+    def _median(self, slope: SlopeSummary) -> str:
+        x = self._words.model.x[slope.x_index]
+        return f"{self._words.signed_slope(x, slope.median)} {self._words.step(x)}"
+
+    def _trust(self) -> str:
+        fitted, count = self._source.fitted, self._words.numbers.count
+        unreliable, caution = (fitted.filter(verdict=name).height for name in ("unreliable", "caution"))
+        if unreliable == fitted.height:
+            return "None of the fits is reliable as it stands."
+        if unreliable:
+            others = f", and {count(caution, 'more needs', 'more need')} caution" if caution else ""
+            return f"The fit is unreliable in {count(unreliable, 'group')}{others}."
+        return f"The fit needs caution in {count(caution, 'group')}." if caution else "Every fit is sound."

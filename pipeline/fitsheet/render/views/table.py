@@ -1,0 +1,132 @@
+"""A table of finished text, with column widths worked out here: WeasyPrint's own way sets every cell three times."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from fitsheet.render import theme
+from fitsheet.render.text import line_count, width
+from fitsheet.wording import Numbers
+from fitsheet.wording.numbers import UNDEFINED
+
+_GAP = 13
+_NARROWEST_TEXT = 64
+_LINE_HEIGHT, _ROW_PADDING, _TABLE_MARGIN = 14, 4.6, 16
+_NOTE_SIZE, _NOTE_LINE = 10, 13
+_LONGEST_CELL = 700
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    tone: str = ""
+    """A class of the stylesheet."""
+    link: str = ""
+    order: float | None = None
+    """What the HTML sorts by, where not by the text."""
+    advice: str = ""
+    """Follows the text. Config lines stand between backticks."""
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cells: Sequence[Cell | str]
+    kind: Literal["text", "number", "page"] = "text"
+    """A `page` column shows, in the PDF, the page that each cell links to."""
+
+
+class Table:
+    def __init__(self, name: str, columns: Sequence[Column], note: str = "") -> None:
+        self.name, self.columns, self.note = name, columns, note
+        self._cells = [[_as_cell(cell) for cell in column.cells] for column in columns]
+
+    @property
+    def rows(self) -> list[list[tuple[Cell, str]]]:
+        """Each cell with its column's kind."""
+        kinds = [column.kind for column in self.columns]
+        return [list(zip(row, kinds, strict=True)) for row in zip(*self._cells, strict=True)]
+
+    @cached_property
+    def widths(self) -> list[float]:
+        """In percent. Figures get the room that they need; text gives way, the widest first."""
+        headings = [width(column.heading, theme.TABLE_TEXT) * 1.06 + _GAP for column in self.columns]
+        contents = [max(_width(cell) for cell in cells) * 1.04 + _GAP for cells in self._cells]
+        needs = [max(pair) for pair in zip(headings, contents, strict=True)]
+        if sum(needs) > theme.TEXT_WIDTH:
+            needs = [max(content, min(heading, 96)) for heading, content in zip(headings, contents, strict=True)]
+        limit = float(theme.TEXT_WIDTH)
+        while sum(needs) > theme.TEXT_WIDTH and limit > _NARROWEST_TEXT:
+            wraps = [column.kind == "text" for column in self.columns]
+            widest = max((need for need, wrap in zip(needs, wraps, strict=True) if wrap), default=0)
+            limit = max(widest * 0.85, widest - (sum(needs) - theme.TEXT_WIDTH) - 0.01)
+            needs = [min(need, limit) if wrap else need for need, wrap in zip(needs, wraps, strict=True)]
+        spare = max(0, theme.TEXT_WIDTH - sum(needs))
+        takers = [column.kind != "page" for column in self.columns]
+        if self.columns[-1].kind == "text" and len(self.columns) == 2:
+            takers[0] = False
+        needs = [need + taker * spare / sum(takers) for need, taker in zip(needs, takers, strict=True)]
+        return [round(100 * need / sum(needs), 2) for need in needs]
+
+    @property
+    def height(self) -> float:
+        """About how many pixels it takes on paper."""
+        rooms = [share * theme.TEXT_WIDTH / 100 - _GAP + 3 for share in self.widths]
+        rows = [[Cell(column.heading) for column in self.columns], *zip(*self._cells, strict=True)]
+        lines = sum(
+            max(
+                line_count(f"{cell.text} {cell.advice}".strip(), theme.TABLE_TEXT, room)
+                for cell, room in zip(row, rooms, strict=True)
+            )
+            for row in rows
+        )
+        note = _NOTE_LINE * line_count(self.note, _NOTE_SIZE, theme.TEXT_WIDTH) + 3 if self.note else 0
+        return lines * _LINE_HEIGHT + len(rows) * _ROW_PADDING + note + _TABLE_MARGIN
+
+
+def aligned(values: Sequence[float | None], numbers: Numbers, digits: int = 3) -> list[str]:
+    """The same decimals for all, so that they line up, unless their sizes are too far apart for that."""
+    sizes = [abs(value) for value in values if value and math.isfinite(value)]
+    if not sizes:
+        return [numbers.number(value) for value in values]
+    decimals = max(0, digits - 1 - math.floor(math.log10(statistics.median_low(sizes))))
+    if decimals > 7 or max(sizes) >= 1e13 or (decimals > 3 and max(sizes) > 1e4):
+        return [numbers.number(value, digits) for value in values]
+    while decimals and all(math.isclose(size, round(size, decimals - 1), rel_tol=1e-12) for size in sizes):
+        decimals -= 1
+    return [numbers.fixed(value, decimals) for value in values]
+
+
+def number_column(heading: str, values: Sequence[float | None], numbers: Numbers, digits: int = 3) -> Column:
+    texts = aligned(values, numbers, digits)
+    return Column(heading, [Cell(text, order=value) for text, value in zip(texts, values, strict=True)], "number")
+
+
+def estimate_columns(
+    headings: tuple[str, str], triples: Sequence[Sequence[float | None]], numbers: Numbers
+) -> list[Column]:
+    """An estimate and its interval, to the same decimals. Each triple is the estimate, the low end and the high."""
+    texts = aligned([value for triple in triples for value in triple], numbers)
+    estimates = [Cell(text, order=triple[0]) for text, triple in zip(texts[::3], triples, strict=True)]
+    intervals = [
+        Cell(span(low, high), order=triple[1])
+        for low, high, triple in zip(texts[1::3], texts[2::3], triples, strict=True)
+    ]
+    return [Column(headings[0], estimates, "number"), Column(headings[1], intervals, "number")]
+
+
+def span(low: str, high: str) -> str:
+    return UNDEFINED if UNDEFINED in (low, high) else f"{low} to {high}"
+
+
+def _as_cell(cell: Cell | str) -> Cell:
+    if isinstance(cell, str):
+        return Cell(cell if len(cell) <= _LONGEST_CELL else cell[:_LONGEST_CELL] + "…")
+    return cell
+
+
+def _width(cell: Cell) -> float:
+    return width(cell.text, theme.TABLE_TEXT) + width(cell.advice, theme.TABLE_TEXT)

@@ -70,9 +70,6 @@ class Screening:
     """(G, N): that residual in typical errors at its place."""
     sigma: Floats
     """Of the kept rows."""
-    cutoff: Floats
-    heavy_tails: Flags
-    """The cut-off was raised because large errors are ordinary in this group."""
     spread: Spread
     relative_spread: Floats
     """(G, N)."""

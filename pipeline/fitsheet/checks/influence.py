@@ -8,7 +8,7 @@ from fitsheet.checks.finding import NOTE, Check, Findings
 from fitsheet.config.model import Checks
 from fitsheet.wording import Vocabulary
 
-_DECISIVE = 0.5
+_LARGE, _DECISIVE = 0.33, 0.5
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
@@ -63,7 +63,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     findings.say(NOTE, known, lambda g: f"{seen(g)} The config acknowledges {'it' if count[g] == 1 else 'them'}.")
     odd = (influence.rows & fitted.screening.outlier).any(axis=1)
     beyond_noise = np.abs(without - slope) > 2 * np.fmin(error, np.where(odd, influence.error_without, np.inf))
-    matters = (count > 0) & (change >= settings.slope_change) & (odd | beyond_noise | (clear & ~clear_without))
+    matters = (count > 0) & (change >= settings.slope_change) & (odd | beyond_noise | (clear & ~clear_without) | (change >= _LARGE))
     decisive = (change >= _DECISIVE) & beyond_noise
     findings.warn(lost, lost, seen, "Collect rows at other values of x before relying on the slope.")
     findings.warn(matters, decisive, seen, "Check the flagged rows. If they do not belong, list them under `exclude`.")
@@ -84,7 +84,7 @@ def _method(settings: Checks) -> str:
     }
     return (
         f"{rules[settings.influence_rule]} The measure is the change as a share of the larger slope. The check warns if "
-        "the rows include outliers, move the slope by two standard errors or decide whether it is clear of zero. The "
+        f"the rows include outliers, move the slope by two standard errors or {_LARGE:.0%}, or decide whether it is clear of zero. The "
         f"group is unreliable if the change is also {_DECISIVE:.0%}, or if there is no slope without them."
     )
 

@@ -81,7 +81,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     findings.say(SKIPPED, added == 0, "Too few distinct values of x to show a curve.")
     findings.say(SKIPPED, df < 3, "Too few rows to judge.")
     found = (test.p_value < settings.significance) & (test.share >= settings.pattern_share / 5)
-    matters = found & (test.share >= settings.pattern_share) & (size >= _VISIBLE)
+    matters = found & (test.share >= settings.pattern_share) & (size >= np.where(test.share >= 0.5, _VISIBLE / 2, _VISIBLE))
     findings.warn(matters, (size >= _DOMINANT) & (test.share >= 0.5), seen, advice)
     findings.say(NOTE, found, lambda g: f"{seen(g)} That is too little to change the picture.")
     return findings
@@ -92,7 +92,7 @@ def _method(settings: Checks) -> str:
         "Adds the next two powers of x (with several predictors, the square of each and of the fitted value) and tests "
         "them by F, as in Ramsey's RESET (1969), without the outliers and allowing for unequal spread and "
         f"autocorrelation. It warns if p < {settings.significance:g}, the curve explains {settings.pattern_share:.0%} of "
-        f"the residual variance (the measure), and the bend is {_VISIBLE:.0%} of the standard deviation of y. The group "
+        f"the residual variance (the measure), and the bend is {_VISIBLE:.0%} of the standard deviation of y (half that if it explains half the variance). The group "
         f"is unreliable from 50% and {_DOMINANT:.0%}."
     )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitsheet.batch.algebra import Floats, Ints, pick, project, quadratic
+from fitsheet.batch.algebra import Flags, Floats, Ints, dot, pick, project, quadratic
 from fitsheet.batch.calendar import Calendar, season_columns
 from fitsheet.batch.distributions import t_tail
 from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Fitted
@@ -14,7 +14,8 @@ from fitsheet.config.model import Checks
 from fitsheet.wording import Vocabulary
 
 _WANDERING = 0.7
-_SURVIVES = 0.05
+_SURVIVES, _SURVIVES_IN_CHANGES = 0.05, 0.01
+_REMAINING = 0.5
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class _Slopes:
     value: Floats
     p_value: Floats
     """One where the sign is not that of the model's slope."""
+    undercuts: Flags
+    """Far below the model's slope, and by more than its own noise."""
 
 
 def _slopes(fitted: Fitted, fit: Regression, df: Ints) -> _Slopes:
@@ -31,7 +34,8 @@ def _slopes(fitted: Fitted, fit: Regression, df: Ints) -> _Slopes:
     p = solution.basis.shape[1]
     value = solution.slopes + project(solution.to_slopes, fit.coefficients[:, :p])
     error = np.sqrt(quadratic(fit.inverse[:, :p, :p], solution.to_slopes.mT) * (fit.rss / df)[:, None])
-    return _Slopes(value, np.where(value * solution.slopes > 0, t_tail(value / error, df[:, None]), 1))
+    p_value = np.where(value * solution.slopes > 0, t_tail(value / error, df[:, None]), 1)
+    return _Slopes(value, p_value, (value / solution.slopes < _REMAINING) & (np.abs(value - solution.slopes) > 2 * error))
 
 
 def _time_terms(fitted: Fitted, calendar: Calendar) -> list[Floats]:
@@ -46,12 +50,21 @@ def _time_terms(fitted: Fitted, calendar: Calendar) -> list[Floats]:
     return terms
 
 
+def _timeless(fitted: Fitted, calendar: Calendar) -> Flags:
+    """(G, k): the predictors that are not time itself, under its own name or as a counter of periods."""
+    weight, n = fitted.batch.weight, fitted.batch.n
+    both = np.concatenate([fitted.batch.x, calendar.time[:, None]], axis=1)
+    both = (both - (project(both, weight) / n[:, None])[:, :, None]) * weight[:, None]
+    lengths = dot(both, both)
+    return ~(project(both[:, :-1], both[:, -1]) ** 2 > 0.9999 * lengths[:, :-1] * lengths[:, -1:])
+
+
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model, settings = Findings(fitted), words.model, words.study.config.checks
+    findings, model = Findings(fitted), words.model
     if fitted.series is None:
         return findings.skip_untimed()
-    timeless = np.array([x != model.time for x in model.x])
-    findings.say(SKIPPED, not timeless.any(), "Time is the only predictor, so the trend is the finding.")
+    timeless = _timeless(fitted, fitted.series.calendar)
+    findings.say(SKIPPED, ~timeless.any(axis=1), "Time is the only predictor, so the trend is the finding.")
     if findings.skip_unjudged() or not timeless.any():
         return findings
     solution, calendar, weight = fitted.solution, fitted.series.calendar, fitted.batch.weight
@@ -68,21 +81,15 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     differenced = _slopes(fitted, regress(products.whitened(np.ones(len(n))), columns.shape[1] - 1), df)
 
     apparent = timeless & (t_tail(solution.slopes / fitted.slope_error, solution.df[:, None]) < _SURVIVES)
-    remaining = adjusted.value / solution.slopes
-    explained = apparent & (adjusted.p_value > _SURVIVES) & (remaining < 0.5) & (time_test.p_value < _SURVIVES)[:, None]
+    explained = apparent & adjusted.undercuts & (adjusted.p_value > _SURVIVES) & (time_test.p_value < _SURVIVES)[:, None]
     wandering = (single & (fitted.series.persistence.rho >= _WANDERING))[:, None]
-    drifted = (
-        apparent
-        & wandering
-        & (differenced.p_value > settings.significance * 2)
-        & (differenced.value / solution.slopes < 0.5)
-    )
+    drifted = apparent & wandering & differenced.undercuts & (differenced.p_value > _SURVIVES_IN_CHANGES)
     ran = solution.judged & (df >= FEWEST_SPARE_ROWS) & (calendar.periods >= FEWEST_SPARE_ROWS)
     spurious = (explained | drifted) & ran[:, None]
     j = spurious.argmax(axis=1)
     other = np.where(explained, adjusted.value, differenced.value)
     share = np.where(ran, pick(np.where(spurious, other, adjusted.value) / solution.slopes, j), np.nan)
-    findings.measure(share, 0.5, weight=np.clip(0.7 - share / 4, 0, 1))
+    findings.measure(share, _REMAINING, weight=np.clip(0.7 - share / 4, 0, 1))
     if model.intervals == "auto":
         findings.doubted = np.where(
             spurious, np.maximum(np.where(explained, adjusted.p_value, differenced.p_value), 0.5), 0
@@ -114,13 +121,13 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     return findings
 
 
-def _method(settings: Checks) -> str:
+def _method(_: Checks) -> str:
     return (
         "Two series that drift or follow the seasons look related even when they are not (Granger and Newbold, 1974). "
         "A slope that is classically significant is estimated again with trend and season added and, if the errors "
         f"wander (correlation from {_WANDERING:g}), from period-to-period changes. The check warns if less than half of "
         f"the slope remains (the measure) and it is no longer significant (p > {_SURVIVES:g} with trend and season, "
-        f"p > {2 * settings.significance:g} in changes). Under `intervals: auto` the slope is then never called "
+        f"p > {_SURVIVES_IN_CHANGES:g} in changes). Under `intervals: auto` the slope is then never called "
         "significant. The group is unreliable if the reported interval alone would have excluded zero."
     )
 

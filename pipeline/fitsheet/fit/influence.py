@@ -12,6 +12,7 @@ _REMOTE_IN_QUARTILE_RANGES = 3  # Tukey's "far out".
 _LARGEST_CLUSTER = 0.2
 # A candidate counts among the influential rows if it pulls at least this share as hard as the strongest.
 _SHARE_OF_STRONGEST = 0.25
+_MOST_OF_THE_CHANGE = 0.8
 _UNKNOWN = 1e8
 
 
@@ -78,7 +79,11 @@ def _drivers(fit: LeastSquares, screening: Screening, pulls: Floats, left_out: F
     shares = pulls[g, worst] * residual * -np.sign(pick(moved, worst))[:, None]
     shares = np.where(lost.any(axis=1)[:, None], np.abs(pulls[g, worst]), shares) * candidates[g]
     strong = shares >= _SHARE_OF_STRONGEST * shares.max(axis=1, keepdims=True)
-    rows[g] = candidates[g] & strong & (size.max(axis=1) > 1)[:, None]
+    strong &= candidates[g]
+    # Rows that mask one another move the slope only together, however unequal their shares look.
+    part = project(solution.to_slopes[g], _without(fit, g, strong)[0])
+    enough = lost.any(axis=1) | (pick(part / moved, worst) >= _MOST_OF_THE_CHANGE)
+    rows[g] = np.where(enough[:, None], strong, candidates[g]) & (size.max(axis=1) > 1)[:, None]
     return rows
 
 

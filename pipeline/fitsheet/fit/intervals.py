@@ -17,7 +17,9 @@ from fitsheet.fit.spread import candidate_drivers, driver_values, relative
 METHODS = ("classical", "hc3", "ar1", "ar1+hc3", "hac")
 # `auto` leaves the classical interval unless another is wider by this factor, so that like groups read alike.
 _WORTH_WIDENING = 1.05
-_DRIFT_EVIDENCE = 0.02
+# Blocks give a noisy variance, so they are believed only where they show a drift that the periods do not.
+_DRIFT_EVIDENCE, _DRIFT_EXCESS = 0.2, 1.6
+_SPREAD_EVIDENCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,14 @@ class Uncertainty:
     @cached_property
     def hc3(self) -> Floats:
         return hc3_covariance(self.fit.solution, self.left_out)
+
+    @cached_property
+    def _hc3_df(self) -> Floats:
+        """Where a few wide, far-out rows make up most of HC3, it has few degrees of freedom (Satterthwaite)."""
+        batch, spread = self.fit.batch, self.spread
+        shares = self.fit.solution.leverage - self.fit.design.model.intercept * batch.weight / batch.n[:, None]
+        shares *= relative(spread.values, spread.centre, spread.slope) ** 2
+        return np.asarray(2 * shares.sum(axis=1) ** 2 / dot(shares, shares))
 
     @cached_property
     def hac(self) -> Floats:
@@ -70,6 +80,7 @@ class Uncertainty:
             other, other_df = model.variance(vectors)
             wider = other * self.cutoff(other_df) ** 2 > _WORTH_WIDENING**2 * variance * self.cutoff(df) ** 2
             if model is self._drift:
+                wider &= other > _DRIFT_EXCESS * variance
                 wider &= ((model.summary.p_value < _DRIFT_EVIDENCE) & (model.summary.rho > 0))[:, None]
             variance, df = np.where(wider, other, variance), np.where(wider, other_df, df)
         return variance, df
@@ -88,7 +99,10 @@ class Uncertainty:
             variance, df = self._serial(vectors, classical, df)
             unequal = quadratic(self.hc3, vectors) / classical
             widen = solution.judged[:, None] & (unequal > _WORTH_WIDENING**2)
-            method = widen + 2 * (variance != classical)
+            serial, uneven = variance != classical, (self.spread.p_value < _SPREAD_EVIDENCE)[:, None]
+            widen &= uneven | ~serial  # Under autocorrelation the HC3 ratio is mostly noise.
+            method = widen + 2 * serial
+            df = np.where(widen & uneven, np.minimum(df, self._hc3_df[:, None]), df)
             variance = np.where(widen, variance * unequal, variance)
         error = np.sqrt(variance)
         return Margin(error, df, error * self.cutoff(df), method)
@@ -101,7 +115,8 @@ class Uncertainty:
         slope = np.where(fit.solution.judged, spread.slope, 0)
         own = relative(spread.values, spread.centre, slope)
         # Beyond the data the spread may keep growing, but nothing shows that it keeps shrinking.
-        there = np.maximum(relative(values, spread.centre, slope), own.min(axis=1, keepdims=True))
+        narrowest = np.where(fit.batch.real, own, np.inf).min(axis=1, keepdims=True)
+        there = np.maximum(relative(values, spread.centre, slope), narrowest)
         return there**2 / (dot(own * own, fit.batch.weight) / fit.batch.n)[:, None]
 
     def new_row(self, located: Floats, x: Floats, time: Floats | None) -> tuple[Floats, Floats]:

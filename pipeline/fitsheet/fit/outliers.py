@@ -9,18 +9,19 @@ from scipy import special
 
 from fitsheet.batch.algebra import Flags, Floats, Ints, ascending, combine, dot, quantile, refit
 from fitsheet.batch.distributions import t_cutoff
-from fitsheet.batch.fitted import Screening
-from fitsheet.config.model import Checks
+from fitsheet.batch.fitted import Screening, Spread
+from fitsheet.config.model import Checks, Model
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.robust_start import even_sample, least_absolute_fit, trimmed_fit
 from fitsheet.fit.spread import candidate_drivers, driver_values, fit_spread, relative
 
 _CORE = 3.0
 _MOST_ROUNDS = 25
+_FAINT_FAN, _CLEAR_FAN, _MOST_DOUBT = 0.2, 0.001, 1.35
 # A row at the narrow end of a fan is not worth a flag for an error that is small everywhere else.
 _NARROWEST_FOR_FLAGS = 0.6
-_FEWEST_ROWS_FOR_TAILS = 150
-_MOST_TAIL_ALLOWANCE = 2.5
+_FEWEST_ROWS_FOR_SHAPE = 40
+_MOST_ALLOWANCE = 2.5
 _NORMAL_SHOULDER = float(special.ndtri(0.95) / special.ndtri(0.75))
 
 
@@ -45,7 +46,7 @@ def _core(fit: LeastSquares, target: Floats) -> tuple[Flags, Floats]:
     columns = np.take_along_axis(basis[:, :smooth], rows[:, None], 2)
     line, sigma = trimmed_fit(columns, np.take_along_axis(target, rows, 1), count, model.intercept)
     # Ties put most rows exactly on one line, which would make every other row look infinitely far away.
-    least = _resolution(np.take_along_axis(batch.y, rows, 1), count)[:, None] / 2
+    least = _resolution(np.take_along_axis(batch.y, rows, 1), count)[:, None] * 0.75
     if model.y in model.log and least.any():
         least = least / batch.y
     rounding = 1e-11 * (np.sqrt(fit.solution.tss / batch.n) + 1e-2 * np.abs(fit.level))
@@ -66,43 +67,62 @@ def _cutoff(n: Ints, kept: Floats, rank: Ints, false_alarms: float) -> Floats:
     return np.asarray(t_cutoff(df, false_alarms / n) / trimmed_variance ** (by_chance / 2))
 
 
+def _widths(spread: Spread, g: Ints, kept: Floats) -> tuple[Floats, Floats]:
+    """For the groups `g`: the typical error at each row as fitted, and as a flag must allow for it."""
+    values, centre, kept = spread.values[g], spread.centre[g], kept[g] > 0
+    low = np.where(kept, values, np.inf).min(axis=1, keepdims=True)
+    high = np.where(kept, values, -np.inf).max(axis=1, keepdims=True)
+    margin = (high - low) / 2
+    near = np.clip(values, low - margin, high + margin)
+    # A spread carried far beyond the kept rows would excuse anything out there; a doubtful one is not carried at all.
+    doubtful = (spread.p_value[g] > _CLEAR_FAN)[:, None] & (np.abs(values - np.clip(values, low, high)) > margin / 2)
+    near = np.where(doubtful, centre[:, None], near)
+    fitted = relative(near, centre, spread.slope[g])
+    # A fan too faint to fit in full may still be there, so rows at its wide end get the benefit of the doubt.
+    hinted = np.minimum(relative(near, centre, spread.full_slope[g]), _MOST_DOUBT * fitted)
+    return fitted, np.maximum(np.maximum(fitted, hinted), _NARROWEST_FOR_FLAGS)
+
+
 def _judge(
-    columns: Floats, target: Floats, drivers: Floats, kept: Floats, least: Floats, rank: Ints, fit: LeastSquares
-) -> tuple[Floats, Floats]:
-    """Each row's residual from the fit to the kept rows, and its t score as if it had been left out."""
-    model = fit.design.model
+    columns: Floats, target: Floats, drivers: Floats, kept: Floats, least: Floats, rank: Ints, model: Model
+) -> Floats:
+    """Each row's t score against the fit to the kept rows, as if it had been left out."""
     line = refit(columns, target, kept, model.intercept)
     spread = fit_spread(drivers, candidate_drivers(model), line.residual, kept)
-    scaled, width = line.residual, None
-    if (uneven := np.flatnonzero(spread.slope)).size:
-        width = relative(spread.values[uneven], spread.centre[uneven], spread.slope[uneven])
-        # A spread carried far beyond the kept rows would excuse anything out there.
-        widest = (width * kept[uneven]).max(axis=1, keepdims=True)
-        np.minimum(width, 1.5 * widest, out=width)
-        scaled = scaled.copy()
-        scaled[uneven] /= width
-    squares = scaled * scaled
-    rss, df = dot(squares, kept)[:, None], (kept.sum(axis=1) - rank)[:, None]
+    squares = line.residual * line.residual
     factor = np.maximum(1 + line.leverage * (1 - 2 * kept), 1e-9)
-    variance = (rss - kept * squares / factor) / np.maximum(df - kept, 1)
-    if width is not None:
-        variance[uneven] *= np.maximum(width, _NARROWEST_FOR_FLAGS) ** 2
-    np.maximum(variance, least * least, out=variance)
-    return line.residual, line.residual / np.sqrt(variance * factor)
+    allowed = factor
+    if (g := np.flatnonzero(spread.p_value < _FAINT_FAN)).size:
+        fitted, widened = _widths(spread, g, kept)
+        squares[g] /= fitted * fitted
+        allowed = factor.copy()
+        allowed[g] += (widened * widened - 1) * np.minimum(factor[g], 1)
+    rss, df = dot(squares, kept)[:, None], (kept.sum(axis=1) - rank)[:, None]
+    variance = np.maximum((rss - kept * squares / factor) / np.maximum(df - kept, 1), 0)
+    return np.asarray(line.residual / np.sqrt(np.maximum(variance * allowed, least * least * factor)))
 
 
-def _tail_allowance(size: Floats, kept: Flags, n: Ints, false_alarms: float) -> Floats:
-    """How far to raise the cut-off where the kept rows themselves have the shoulders of a heavy-tailed t."""
-    ordered, count = ascending(size, kept), kept.sum(axis=1)
-    shoulder = np.log(quantile(ordered, count, 0.9) / quantile(ordered, count, 0.5) / _NORMAL_SHOULDER)
-    beyond_chance = np.nan_to_num(shoulder - 1.5 * 1.1 / np.sqrt(count), posinf=0)
+def _shape_allowance(score: Floats, kept: Flags, n: Ints, false_alarms: float) -> tuple[Floats, Floats]:
+    """How far to raise the cut-off below and above the line, where the kept rows are skewed or heavy-tailed.
+
+    The shape is read from quantiles, which the outliers in question cannot move, less what chance would give.
+    """
+    ordered, count = ascending(score, kept), kept.sum(axis=1)
+    low, lower, middle, upper, high = (quantile(ordered, count, share) for share in (0.05, 0.25, 0.5, 0.75, 0.95))
+    z, chance = -special.ndtri(false_alarms / n / 2), 1 / np.sqrt(count)
     # For t with v degrees of freedom the log shoulder is close to 0.62 / v.
-    df = np.rint(0.62 / np.clip(beyond_chance, 1e-4, 0.2))
-    allowance = t_cutoff(df, false_alarms / n) / -special.ndtri(false_alarms / n / 2) * np.sqrt(1 - 2 / df)
-    return np.where(beyond_chance > 0.02, np.clip(allowance, 1, _MOST_TAIL_ALLOWANCE), 1)
+    shoulder = np.nan_to_num(np.log((high - low) / (upper - lower) / _NORMAL_SHOULDER) - 2.4 * chance, posinf=0)
+    df = np.rint(0.62 / np.clip(shoulder, 1e-4, 0.2))
+    tails = np.where(shoulder > 0.02, t_cutoff(df, false_alarms / n) / z * np.sqrt(1 - 2 / df), 1)
+    # Cornish-Fisher: skewness g moves quantile z by g (z^2 - 1) / 6, which makes this lean 0.274 g.
+    lean = np.nan_to_num((high + low - 2 * middle) / (high - low))
+    skewness = np.maximum(np.abs(lean) - 1.6 * chance, 0) / 0.274
+    long_side = np.clip(np.maximum(tails, 1 + skewness * (z * z - 1) / (6 * z)), 1, _MOST_ALLOWANCE)
+    short_side = np.where(skewness > 0.3, 1, np.clip(tails, 1, _MOST_ALLOWANCE))
+    return np.where(lean < 0, long_side, short_side), np.where(lean < 0, short_side, long_side)
 
 
-def _robust_scores(fit: LeastSquares, target: Floats, drivers: Floats, false_alarms: float) -> tuple[Floats, ...]:
+def _robust_scores(fit: LeastSquares, target: Floats, drivers: Floats, false_alarms: float) -> tuple[Floats, Flags]:
     batch, solution = fit.batch, fit.solution
     kept, least = _core(fit, target)
     score, cutoff = np.zeros_like(target), np.zeros(len(batch))
@@ -110,7 +130,7 @@ def _robust_scores(fit: LeastSquares, target: Floats, drivers: Floats, false_ala
     for _ in range(_MOST_ROUNDS):
         g = open_groups
         weight, rank = kept[g].astype(np.float64), solution.rank[g]
-        _, score[g] = _judge(solution.basis[g], target[g], drivers[g], weight, least[g], rank, fit)
+        score[g] = _judge(solution.basis[g], target[g], drivers[g], weight, least[g], rank, fit.design.model)
         cutoff[g] = _cutoff(batch.n[g], weight.sum(axis=1), rank, false_alarms)
         joining = (np.abs(score[g]) <= cutoff[g, None]) & batch.real[g] & ~kept[g]
         kept[g] |= joining
@@ -119,20 +139,21 @@ def _robust_scores(fit: LeastSquares, target: Floats, drivers: Floats, false_ala
         open_groups = np.arange(len(batch))[g][joining.any(axis=1) & ~settled]
         if not open_groups.size:
             break
-    allowance, size = np.ones(len(batch)), np.abs(score) * batch.weight
-    if (large := np.flatnonzero((batch.n >= _FEWEST_ROWS_FOR_TAILS) & (size.max(axis=1) > cutoff))).size:
-        allowance[large] = _tail_allowance(size[large], kept[large], batch.n[large], false_alarms)
-    return score, cutoff * allowance, allowance
+    beyond = np.abs(score) * batch.weight > cutoff[:, None]
+    if (g := np.flatnonzero((batch.n >= _FEWEST_ROWS_FOR_SHAPE) & beyond.any(axis=1))).size:
+        below, above = _shape_allowance(score[g], kept[g], batch.n[g], false_alarms)
+        beyond[g] &= (score[g] < -(below * cutoff[g])[:, None]) | (score[g] > (above * cutoff[g])[:, None])
+    return score, beyond
 
 
-def _textbook_scores(fit: LeastSquares, settings: Checks) -> tuple[Floats, ...]:
-    solution, ones = fit.solution, np.ones(len(fit.batch))
+def _textbook_scores(fit: LeastSquares, settings: Checks) -> tuple[Floats, Flags]:
+    solution = fit.solution
     standardised = solution.residual / (fit.sigma[:, None] * np.sqrt(1 - solution.leverage))
     if settings.outlier_rule == "residual":
-        return standardised, settings.residual_limit * ones, ones
+        return standardised, np.abs(standardised) > settings.residual_limit
     df = solution.df[:, None]
     studentised = standardised * np.sqrt((df - 1) / np.maximum(df - standardised**2, 1e-12))
-    return studentised, t_cutoff(solution.df - 1, settings.false_alarm_rate / fit.batch.n), ones
+    return studentised, np.abs(studentised) > t_cutoff(df - 1, settings.false_alarm_rate / fit.batch.n[:, None])
 
 
 def screen(fit: LeastSquares, target: Floats) -> Screening:
@@ -141,14 +162,14 @@ def screen(fit: LeastSquares, target: Floats) -> Screening:
     drivers = driver_values(config.model, batch.x, solution.response - solution.residual, batch.time)
     judged = solution.judged
     if config.checks.outlier_rule != "robust":
-        score, cutoff, allowance = _textbook_scores(fit, config.checks)
+        score, beyond = _textbook_scores(fit, config.checks)
         judged = ~solution.exact & (solution.df > 1)
     elif judged.any():
-        # The start, the trimming and the fitted spread add false alarms of their own, about as many again.
-        score, cutoff, allowance = _robust_scores(fit, target, drivers, config.checks.false_alarm_rate / 2)
+        # The start, the trimming and the fitted spread add false alarms of their own.
+        score, beyond = _robust_scores(fit, target, drivers, config.checks.false_alarm_rate * 0.6)
     else:
-        score, cutoff, allowance = np.zeros_like(target), np.full(len(batch), np.inf), np.ones(len(batch))
-    outlier = (np.abs(score) > cutoff[:, None]) & batch.real & judged[:, None] & np.isfinite(score)
+        score, beyond = np.zeros_like(target), np.zeros_like(batch.real)
+    outlier = beyond & batch.real & judged[:, None] & np.isfinite(score)
     kept, residual = batch.weight - outlier, solution.residual
     if (flagged := np.flatnonzero(outlier.any(axis=1))).size:
         residual = residual.copy()
@@ -162,8 +183,6 @@ def screen(fit: LeastSquares, target: Floats) -> Screening:
         residual=residual,
         score=score,
         sigma=np.sqrt(dot(residual * residual, kept) / (kept.sum(axis=1) - solution.rank)),
-        cutoff=cutoff,
-        heavy_tails=allowance > 1,
         spread=spread,
         relative_spread=relative(spread.values, spread.centre, slope),
     )

@@ -45,9 +45,10 @@ class Carryover:
     """The mean residual of the last period."""
 
     def blend(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-        """A variance from its (G, M) values in the two cases, and Satterthwaite's degrees of freedom for it."""
+        """A variance from its (G, M) values in the two cases, and the degrees of freedom for it."""
+        # Satterthwaite's own doubt / 2 overcovers in simulation, as the estimate of rho already leans high.
         doubt = np.nan_to_num(np.log(high / low) / 2) ** 2
-        return (low + high) / 2, 1 / (doubt / 2 + 1 / self.df[:, None])
+        return np.sqrt(low * high), 1 / (doubt / 5 + 1 / self.df[:, None])
 
     def variance(self, vectors: Floats) -> tuple[Floats, Floats]:
         variance, df = self.blend(*(quadratic(case.covariance, vectors) for case in self.cases))
@@ -63,7 +64,8 @@ def _weigh_rho(products: LagProducts, df: Ints) -> tuple[Floats, Floats]:
     low = np.minimum(low, high - error)
     angles = np.stack([low + (high - low) * share for share in np.linspace(0, 1, _GRID_POINTS)], axis=1)
     likelihood = np.stack([products.restricted_likelihood(np.sin(angle), df)[0] for angle in angles.T], axis=1)
-    weights = special.softmax(np.nan_to_num(likelihood), axis=1)
+    # Midway between a prior that is flat in rho, which undercovers random walks, and Jeffreys', which overcovers.
+    weights = special.softmax(np.nan_to_num(likelihood) + np.log(np.cos(angles)) / 2, axis=1)
     mean = dot(weights, angles)
     return mean, np.sqrt(dot(weights, (angles - mean[:, None]) ** 2))
 

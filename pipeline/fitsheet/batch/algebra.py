@@ -19,6 +19,11 @@ def pick(values: Floats, index: Ints) -> Floats:
     return values[np.arange(len(values)), index]
 
 
+def any_along(flags: Flags) -> Flags:
+    """Whether each group has a true value."""
+    return np.asarray(flags.any(axis=1))
+
+
 def gram(left: Floats, right: Floats) -> Floats:
     """(G, a, N) and (G, b, N) to the cross-products (G, a, b)."""
     if left.shape[1] * right.shape[1] <= 16:  # Dot products beat a matrix product this thin.
@@ -86,6 +91,13 @@ def quantile(ordered: Floats, count: Ints, share: float) -> Floats:
     place = np.maximum(count - 1, 0) * share
     below, above = pick(ordered, np.floor(place).astype(np.int64)), pick(ordered, np.ceil(place).astype(np.int64))
     return below + (above - below) * (place % 1)
+
+
+def far_fences(values: Floats, count: Ints) -> tuple[Floats, Floats]:
+    """Tukey's "far out" limits, three interquartile ranges beyond the quartiles, of each row's first values. (G, 1)."""
+    ordered = ascending(values, np.arange(values.shape[1]) < count[:, None])
+    low, high = quantile(ordered, count, 0.25)[:, None], quantile(ordered, count, 0.75)[:, None]
+    return low - 3 * (high - low), high + 3 * (high - low)
 
 
 @dataclass(frozen=True)

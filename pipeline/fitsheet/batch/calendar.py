@@ -37,7 +37,7 @@ def season_columns(days: Floats, season: Season) -> Floats:
     if season == "week":
         angle = (2 * np.pi / DAYS_PER_YEAR) * days[:, None] * np.arange(1, 5)[:, None]
         return np.stack([np.sin(angle), np.cos(angle)], axis=2).reshape(len(days), 8, days.shape[1])
-    return (season_level(days, season)[:, None] == np.arange(SEASON_LEVELS[season])[:, None]).astype(np.float64)
+    return np.asarray(season_level(days, season)[:, None] == np.arange(SEASON_LEVELS[season])[:, None], np.float64)
 
 
 def _working_days(days: Floats) -> Floats:

@@ -114,10 +114,23 @@ class Persistence:
 
 
 @dataclass(frozen=True)
+class Backtest:
+    """NaN where the series is too short."""
+
+    periods: Floats
+    error: Floats
+    naive_error: Floats
+    seasonal: Floats
+    """One if the seasonal naive forecast beat the last value, and so is the yardstick."""
+    coverage: Floats
+
+
+@dataclass(frozen=True)
 class Series:
     calendar: Calendar
     shift: Shift
     persistence: Persistence
+    backtest: Backtest
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ class Batch:
         notes = self.rows.get_column("acknowledged", default=None)
         if notes is None or notes.null_count() == len(notes):
             return np.zeros_like(self.real)
-        return notes.gather(self.source.ravel()).is_not_null().to_numpy().reshape(self.source.shape)
+        return np.asarray(notes.gather(self.source.ravel()).is_not_null()).reshape(self.source.shape)
 
     def row_name(self, group: int, place: int, words: Vocabulary, step: str | None) -> str:
         """What a reader calls the row: its id, else its time, else its number."""

@@ -36,6 +36,14 @@ def carried(columns: Floats, rho: Floats) -> Floats:
     return result
 
 
+def _pivots(products: Floats) -> tuple[Floats, Floats]:
+    """The share of each column's length that the columns before it leave unexplained, and that length."""
+    scaled, size = ridged(products)
+    # Rounding in the whitening can leave the usual ridge just short of making the matrix positive definite.
+    factor = np.linalg.cholesky(scaled + 1e-8 * np.eye(scaled.shape[1]))
+    return diagonal(np.asarray(factor, np.float64)), size
+
+
 @dataclass(frozen=True)
 class Regression:
     """The last column regressed on the others."""
@@ -86,9 +94,8 @@ class LagProducts:
 
     def restricted_likelihood(self, rho: Floats, df: Ints) -> tuple[Floats, Floats]:
         """The log of the REML likelihood of rho, and the innovation variance that goes with it."""
-        scaled, size = ridged(self.whitened(rho))
-        # Rounding in the whitening can leave the ridge just short of making the matrix positive definite.
-        pivots = diagonal(np.linalg.cholesky(scaled + 1e-8 * np.eye(scaled.shape[1]))) * size
+        shares, size = _pivots(self.whitened(rho))
+        pivots = shares * size
         logs = np.log(pivots)
         return np.log1p(-rho * rho) / 2 - logs[:, :-1].sum(axis=1) - df * logs[:, -1], pivots[:, -1] ** 2 / df
 
@@ -117,6 +124,5 @@ def gain(products: LagProducts, base: int, added: Ints, df: Ints, rho: Floats) -
 
 def added_rank(products: LagProducts, base: int) -> Ints:
     """How many of the columns between the first `base` and the response are new directions."""
-    scaled, _ = ridged(products.plain[:, :-1, :-1])
-    pivots = diagonal(np.linalg.cholesky(scaled + 1e-10 * np.eye(scaled.shape[1])))
-    return np.asarray((pivots[:, base:] > 3e-4).sum(axis=1))
+    shares, _ = _pivots(products.plain[:, :-1, :-1])
+    return np.asarray((shares[:, base:] > 1e-3).sum(axis=1))

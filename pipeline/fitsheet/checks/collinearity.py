@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fitsheet.batch.algebra import any_along
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks.finding import NOTE, SKIPPED, Check, Findings
 from fitsheet.config.model import Checks
@@ -25,7 +26,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
         )
 
     advice = "Predictions near the data are not harmed. To read the slopes, drop one of the overlapping terms."
-    findings.warn(vif >= settings.vif, (blurred & (vifs >= 10 * settings.vif)).any(axis=1), seen, advice)
+    findings.warn(vif >= settings.vif, any_along(blurred & (vifs >= 10 * settings.vif)), seen, advice)
     findings.say(NOTE, vif >= settings.vif / 2, seen)
     return findings
 

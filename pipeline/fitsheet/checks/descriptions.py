@@ -11,10 +11,10 @@ _FIT = (
 )
 _AUTO = (
     "A slope's interval is the classical one unless another is at least 5% wider. HC3 (MacKinnon and White, 1985) "
-    "allows for unequal spread. In a time series, AR(1) allows for errors that carry over, with degrees of freedom that "
-    "reflect the doubt about their correlation; it is also fitted to blocks of periods, which reveals a slow drift under "
-    "noise. A prediction interval uses the typical error at its own place. For periods ahead it also covers where the "
-    "last error is likely to carry the next ones, so it may be lopsided."
+    "allows for unequal spread. In a time series, AR(1) allows for errors that carry over, with degrees of freedom "
+    "that reflect the doubt about their correlation; it is also fitted to blocks of periods, which reveals a slow "
+    "drift under noise. A prediction interval uses the typical error at its own place. For periods ahead it also "
+    "covers where the last error is likely to carry the next ones, so it may be lopsided."
 )
 _CHOSEN = {
     "classical": "Intervals are classical: they assume independent errors of equal spread.",
@@ -23,19 +23,18 @@ _CHOSEN = {
 }
 _CLAIMS = (
     "A slope is called significant only after controlling the false discovery rate across groups (Benjamini and "
-    "Hochberg, 1995), so its own interval may exclude zero while no claim is made. Cochran's Q (1954) tests whether the "
-    "groups share one slope. The pooled slope comes from one fit to all the fitted groups' rows."
+    "Hochberg, 1995), so its own interval may exclude zero while no claim is made. Cochran's Q (1954) tests whether "
+    "the groups share one slope. The pooled slope comes from one fit to all the fitted groups' rows."
 )
 _VERDICTS = (
-    "A group is sound if no check warns, calls for caution if any does, and is unreliable if a warning is severe enough "
-    "to overturn the result. The main reason is the warning that matters most. Groups rank by verdict, then by the size "
-    "of that reason. Flagged rows rank by their distance from the expected value, in y's own units."
+    "A group is sound if no check warns, calls for caution if any does, and is unreliable if a warning is severe "
+    "enough to overturn the result. The main reason is the warning that matters most. Groups rank by verdict, then "
+    "by the size of that reason. Flagged rows rank by their distance from the expected value, in y's own units."
 )
 _TIME = (
-    "The frequency is the usual distance between a group's times. Gaps are counted and otherwise ignored, as in R. A "
-    "series has stopped if it misses the last two periods of the data. The backtest refits without the latest quarter "
-    "of the periods, at most 12, and predicts them from their actual x. Its yardstick is the better of the last value "
-    f"and the value a cycle earlier. Outliers in one period form an event if they hit {EVENT_FEWEST_GROUPS} groups, "
+    "The frequency is the usual distance between a group's times. Gaps are counted and otherwise ignored, as in R. "
+    "Rows that share a period may be alike in any way. A series has stopped if it misses the last two periods of the "
+    f"data. Outliers in one period form an event if they hit {EVENT_FEWEST_GROUPS} groups, "
     f"{EVENT_SHARE_OF_GROUPS:.0%} of all groups, and more than chance would."
 )
 

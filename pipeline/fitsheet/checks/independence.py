@@ -16,15 +16,16 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     findings.skip_unjudged()
     persistence, periods = fitted.series.persistence, fitted.series.calendar.periods
     rho = persistence.rho
-    findings.measure(rho, settings.autocorrelation, weight=0.6 * np.maximum(rho, 0) ** 2)
+    findings.measure(rho, settings.autocorrelation, weight=0.3 * np.maximum(rho, 0) ** 2)
     worth = np.maximum(periods * (1 - rho) / (1 + rho), 1)
     has_trend = model.trend or model.time in model.x
 
     def seen(g: int) -> str:
-        text = f"Each error tends to {'follow' if rho[g] > 0 else 'reverse'} the last (correlation {words.numbers.fixed(rho[g], 2)})"
+        correlation = f"(correlation {words.numbers.fixed(rho[g], 2)})"
         if rho[g] < 0:
-            return f"{text}, so the intervals may be wider than they need be."
-        return f"{text}, so {words.numbers.fixed(periods[g])} periods tell about as much as {words.numbers.fixed(worth[g])} independent ones."
+            return f"Each error tends to reverse the last {correlation}, so the intervals may be wider than need be."
+        have, like = words.numbers.count(periods[g], "period"), words.numbers.count(round(worth[g]), "independent one")
+        return f"Each error tends to follow the last {correlation}, so {have} tell about as much as {like}."
 
     findings.say(SKIPPED, ~persistence.tested, "Too few periods to judge.")
     found = (persistence.p_value < settings.significance) & (np.abs(rho) >= settings.autocorrelation / 3)
@@ -39,8 +40,8 @@ def _method(settings: Checks) -> str:
     return (
         "Estimates the correlation between successive periods' errors (the measure) by restricted likelihood, which "
         "avoids the downward bias of residuals (Cheang and Reinsel, 2000). It warns from "
-        f"{settings.autocorrelation:g} if p < {settings.significance:g}. Without `model.time` it is skipped, because the "
-        "order of a file need not mean anything."
+        f"{settings.autocorrelation:g} if p < {settings.significance:g}. Without `model.time` it is skipped, because "
+        "the order of a file need not mean anything."
     )
 
 

@@ -8,7 +8,7 @@ from fitsheet.checks.finding import NOTE, Check, Findings
 from fitsheet.config.model import Checks
 from fitsheet.wording import Vocabulary
 
-_LARGE, _DECISIVE = 0.33, 0.5
+_LARGE, _DECISIVE = 0.33, 0.4
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
@@ -21,21 +21,11 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     change = np.abs(without - slope) / np.maximum(np.abs(slope), np.abs(without))
     lost = (count > 0) & np.isnan(without)
     findings.measure(
-        np.where(count > 0, change, np.nan), settings.slope_change, np.where(lost, 1, np.minimum(change, 1))
+        np.where(count > 0, change, np.nan), settings.slope_change, np.where(lost, 1, np.minimum(0.4 + change, 1))
     )
     first = influence.rows.argmax(axis=1)
     clear, clear_without = np.abs(slope) > margin, np.abs(without) > 2 * influence.error_without
     reverses = without * slope < 0
-
-    def slope_name(g: int) -> str:
-        x = model.x[influence.predictor[g]]
-        return (
-            f"the slope of {words.label(x)}"
-            if len(model.x) > 1
-            else "the mid-range slope"
-            if model.degree > 1
-            else "the slope"
-        )
 
     def rows(g: int) -> str:
         if count[g] > 1:
@@ -43,27 +33,29 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
         return batch.row_name(g, first[g], words, fitted.time_step(g))
 
     def cost(g: int, which: str, other: float) -> str:
-        x = model.x[influence.predictor[g]]
-        return f"Without {which}, {slope_name(g)} is {words.slope(x, other)}, not {words.slope(x, slope[g])}, {words.step(x)}"
+        return f"Without {which}, {words.other_slope(model.x[influence.predictor[g]], other, slope[g])}"
 
     def seen(g: int) -> str:
         if lost[g]:
-            return f"Without {rows(g)}, {slope_name(g)} cannot be estimated at all."
-        upshot = (
-            ": it changes sign" if reverses[g] else ": no longer clearly different from zero" * (not clear_without[g])
-        )
-        return f"{cost(g, rows(g), without[g])}{upshot}."
+            return f"Without {rows(g)}, {words.slope_name(model.x[influence.predictor[g]])} cannot be estimated at all."
+        if reverses[g]:
+            return f"{cost(g, rows(g), without[g])}: it changes sign."
+        return cost(g, rows(g), without[g]) + ("." if clear_without[g] else ", and no longer clear of zero.")
 
     def borderline(g: int) -> str:
         name = batch.row_name(g, influence.decider[g], words, fitted.time_step(g))
-        upshot = "would include" if clear[g] else "would exclude"
-        return f"The result is borderline. {cost(g, name, influence.slope_without_decider[g])}, and its interval {upshot} zero."
+        upshot = f"its interval would {'include' if clear[g] else 'exclude'} zero"
+        return f"One row tips the result. {cost(g, name, influence.slope_without_decider[g])}, and {upshot}."
 
     known = (count > 0) & ~(influence.rows & ~batch.acknowledged).any(axis=1)
     findings.say(NOTE, known, lambda g: f"{seen(g)} The config acknowledges {'it' if count[g] == 1 else 'them'}.")
     odd = (influence.rows & fitted.screening.outlier).any(axis=1)
     beyond_noise = np.abs(without - slope) > 2 * np.fmin(error, np.where(odd, influence.error_without, np.inf))
-    matters = (count > 0) & (change >= settings.slope_change) & (odd | beyond_noise | (clear & ~clear_without) | (change >= _LARGE))
+    matters = (
+        (count > 0)
+        & (change >= settings.slope_change)
+        & (odd | beyond_noise | (clear & ~clear_without) | (change >= _LARGE))
+    )
     decisive = (change >= _DECISIVE) & beyond_noise
     findings.warn(lost, lost, seen, "Collect rows at other values of x before relying on the slope.")
     findings.warn(matters, decisive, seen, "Check the flagged rows. If they do not belong, list them under `exclude`.")
@@ -83,9 +75,10 @@ def _method(settings: Checks) -> str:
         "cooks": f"A row is influential if its Cook's distance is over {limit}.",
     }
     return (
-        f"{rules[settings.influence_rule]} The measure is the change as a share of the larger slope. The check warns if "
-        f"the rows include outliers, move the slope by two standard errors or {_LARGE:.0%}, or decide whether it is clear of zero. The "
-        f"group is unreliable if the change is also {_DECISIVE:.0%}, or if there is no slope without them."
+        f"{rules[settings.influence_rule]} The measure is the change as a share of the larger slope. The check warns "
+        f"if the rows include outliers, move the slope by two standard errors or {_LARGE:.0%}, or decide whether it "
+        f"is clear of zero. The group is unreliable if the change is also {_DECISIVE:.0%}, or if there is no slope "
+        "without them."
     )
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fitsheet.batch.algebra import any_along
 from fitsheet.batch.fitted import FEWEST_PERIODS_FOR_SHIFT, SHORTEST_STRETCH, Fitted
 from fitsheet.checks.finding import SKIPPED, Check, Findings
 from fitsheet.config.model import Checks
@@ -24,27 +25,28 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
 
     def seen(g: int) -> str:
         when = words.moment(calendar.time[g, shift.first_row[g]], calendar.names[g])
-        gap = words.error(shift.size[g]).removeprefix("−")
-        text = f"From {when}, {words.label(model.y)} runs about {gap} {'higher' if shift.size[g] > 0 else 'lower'} than before."
+        gap = words.error(shift.size[g], rough=True).removeprefix("−")
+        side = "above" if shift.size[g] > 0 else "below"
+        text = f"From {when}, the level of {words.label(model.y)} is about {gap} {side} the earlier pattern."
         if not decisive[g].any():
             return text
         j = decisive[g].argmax()
-        x = model.x[j]
-        return f"{text} Allowing for that, the slope is {words.slope(x, shift.slopes_after[g, j])}, not {words.slope(x, slopes[g, j])}, {words.step(x)}."
+        return f"{text} Allowing for that, {words.other_slope(model.x[j], shift.slopes_after[g, j], slopes[g, j])}."
 
     findings.say(SKIPPED, ~shift.tested, "Too few periods to judge.")
     advice = "Find out what changed then. To fit the later stretch alone, set `data.window` or `data.where`."
-    findings.warn(shift.found, decisive.any(axis=1), seen, advice)
+    findings.warn(shift.found, any_along(decisive), seen, advice)
     return findings
 
 
 def _method(settings: Checks) -> str:
     return (
-        f"With {FEWEST_PERIODS_FOR_SHIFT} periods or more, finds the date, at least {SHORTEST_STRETCH} periods from either "
-        "end, at which a step most improves the fit (Bai, 1997). It warns if the step fits better than a smooth drift, "
-        f"has p < {settings.significance:g} after allowing for autocorrelation and for the number of dates tried, and its "
-        f"size in typical errors (the measure) is {settings.shift_size:g} or more. Rows are then judged as outliers "
-        f"against their own stretch. The group is unreliable if the step changes a claimed slope by {_DECISIVE:.0%}."
+        f"With {FEWEST_PERIODS_FOR_SHIFT} periods or more, finds the date, at least {SHORTEST_STRETCH} periods from "
+        "either end, at which a step most improves the fit (Bai, 1997). It warns if the step fits better than a "
+        f"smooth drift, has p < {settings.significance:g} after allowing for autocorrelation and for the number of "
+        f"dates tried, and its size in typical errors (the measure) is {settings.shift_size:g} or more. Rows are then "
+        "judged as outliers against their own stretch. The group is unreliable if the step changes a claimed slope "
+        f"by {_DECISIVE:.0%}."
     )
 
 

@@ -15,7 +15,7 @@ _VISIBLE, _DOMINANT = 0.1, 0.35
 
 
 def _bends(fitted: Fitted, degree: int) -> Floats:
-    """The next two powers of a single x; or the square of each x and of the fitted value, which catches interactions."""
+    """The next two powers of a single x; or the square of each x and, for interactions, of the fitted value."""
     kept, x = fitted.screening.kept, fitted.x
     if x.shape[1] > 1:
         x = np.concatenate([x, (fitted.solution.response - fitted.solution.residual)[:, None]], axis=1)
@@ -48,7 +48,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     centred = solution.response - (dot(solution.response, screening.kept) / rows)[:, None]
     bend = np.sqrt(np.maximum(test.share, 0)) * screening.sigma
     size = bend / np.sqrt(dot(centred * centred, screening.kept) / (rows - 1))
-    findings.measure(test.share, settings.pattern_share, weight=size)
+    findings.measure(test.share, settings.pattern_share, weight=0.25 + size)
 
     alone = products.plain[:, base:-1, -1] ** 2 / np.diagonal(products.plain, axis1=1, axis2=2)[:, base:-1]
     culprit = np.nan_to_num(alone[:, : len(model.x)]).argmax(axis=1)
@@ -81,7 +81,9 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     findings.say(SKIPPED, added == 0, "Too few distinct values of x to show a curve.")
     findings.say(SKIPPED, df < 3, "Too few rows to judge.")
     found = (test.p_value < settings.significance) & (test.share >= settings.pattern_share / 5)
-    matters = found & (test.share >= settings.pattern_share) & (size >= np.where(test.share >= 0.5, _VISIBLE / 2, _VISIBLE))
+    matters = (
+        found & (test.share >= settings.pattern_share) & (size >= np.where(test.share >= 0.5, _VISIBLE / 2, _VISIBLE))
+    )
     findings.warn(matters, (size >= _DOMINANT) & (test.share >= 0.5), seen, advice)
     findings.say(NOTE, found, lambda g: f"{seen(g)} That is too little to change the picture.")
     return findings
@@ -89,11 +91,11 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
 
 def _method(settings: Checks) -> str:
     return (
-        "Adds the next two powers of x (with several predictors, the square of each and of the fitted value) and tests "
-        "them by F, as in Ramsey's RESET (1969), without the outliers and allowing for unequal spread and "
-        f"autocorrelation. It warns if p < {settings.significance:g}, the curve explains {settings.pattern_share:.0%} of "
-        f"the residual variance (the measure), and the bend is {_VISIBLE:.0%} of the standard deviation of y (half that if it explains half the variance). The group "
-        f"is unreliable from 50% and {_DOMINANT:.0%}."
+        "Adds the next two powers of x (with several predictors, the square of each and of the fitted value) and "
+        "tests them by F, as in Ramsey's RESET (1969), without the outliers and allowing for unequal spread and "
+        f"autocorrelation. It warns if p < {settings.significance:g}, the curve explains {settings.pattern_share:.0%} "
+        f"of the residual variance (the measure), and the bend is {_VISIBLE:.0%} of the standard deviation of y (half "
+        f"that if it explains half the variance). The group is unreliable from 50% and {_DOMINANT:.0%}."
     )
 
 

@@ -37,12 +37,12 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
 
     def seen(g: int) -> str:
         if skewed[g]:
-            side = "above" if skewness[g] > 0 else "below"
-            return f"The errors are lopsided: the large ones lie {side} the line (skewness {words.numbers.fixed(skewness[g], 1)})."
-        shape = (
-            "Large errors are more common than in a bell curve" if kurtosis[g] > 0 else "The errors fall into two bands"
-        )
-        return f"{shape} (excess kurtosis {words.numbers.fixed(kurtosis[g], 1)})."
+            side, measure = "above" if skewness[g] > 0 else "below", words.numbers.fixed(skewness[g], 1)
+            return f"The errors are lopsided: the large ones lie {side} the line (skewness {measure})."
+        measure = f"(excess kurtosis {words.numbers.fixed(kurtosis[g], 1)})"
+        if kurtosis[g] > 0:
+            return f"Large errors are more common than in a bell curve {measure}."
+        return f"The errors fall into two bands {measure}."
 
     def advice(g: int) -> str:
         return "Read prediction intervals as rough." + (f" Try {log_line(model, model.y)}." if loggable[g] else "")

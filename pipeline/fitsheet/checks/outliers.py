@@ -25,7 +25,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
         residual, y = pick(screening.residual, row), pick(batch.y, row)
         excess = y * -np.expm1(-residual) if words.model.y in words.model.log else residual
         # What matters is how much of y's variation the outliers are, not how small the other errors happen to be.
-        findings.weight = np.nan_to_num(np.sqrt(np.minimum(dot(sizes, sizes) / solution.tss, 1)))
+        findings.weight = 0.6 * np.nan_to_num(np.sqrt(np.minimum(dot(sizes, sizes) / solution.tss, 1)))
 
         def seen(g: int) -> str:
             gap = f"{words.amount(words.model.y, abs(excess[g]))} {'above' if excess[g] > 0 else 'below'}"
@@ -38,7 +38,8 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
             without = f"Without {'it' if count[g] == 1 else 'them'}"
             if screening.sigma[g] <= 1e-6 * sigma[g]:
                 return f"{seen(g)} {without} the fit is exact."
-            return f"{seen(g)} {without} the typical error is {words.error(screening.sigma[g])}, not {words.error(sigma[g])}."
+            errors = f"{words.error(screening.sigma[g])}, not {words.error(sigma[g])}"
+            return f"{seen(g)} {without} the typical error is {errors}."
 
         many = (count >= 5) & (count >= _SECOND_PATTERN * batch.n)
         known = (count > 0) & ~fresh.any(axis=1)
@@ -55,11 +56,12 @@ def _method(settings: Checks) -> str:
     rules = {
         "robust": "A least-trimmed-squares line (Rousseeuw and Van Driessen, 2006), which up to half the rows cannot "
         "pull, picks a core of rows. The others rejoin while the core predicts them well enough (Hadi and Simonoff, "
-        "1993), allowing for leverage and for a spread that changes. Those left are outliers. The cut-off grows with "
-        f"the group's size, so that at most about {settings.false_alarm_rate:.0%} of clean groups get a flag, and rises "
-        "further where a large group has heavy tails throughout. Counts are never judged more finely than half a step. "
-        f"Groups under {FEWEST_ROWS_TO_JUDGE} rows, or with fewer than {FEWEST_SPARE_ROWS} more rows than terms, are too "
-        "few to judge.",
+        "1993), allowing for leverage and for a spread that changes. Those left are outliers, as is a handful of "
+        "rows far out in x that miss on the same side together. The cut-off grows with the group's size, so that at "
+        f"most about {settings.false_alarm_rate:.0%} of clean groups get a flag, and rises further where the errors "
+        "are skewed or heavy-tailed throughout. A y with many ties, such as a count, is not judged more finely than "
+        f"its step. Groups under {FEWEST_ROWS_TO_JUDGE} rows, or with fewer than {FEWEST_SPARE_ROWS} more rows than "
+        "terms, are too few to judge.",
         "bonferroni": "A row is an outlier if its studentised residual has a Bonferroni-adjusted p-value under "
         f"{settings.false_alarm_rate:g}.",
         "residual": f"A row is an outlier if its standardised residual is beyond {settings.residual_limit:g}.",

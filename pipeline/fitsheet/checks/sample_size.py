@@ -40,6 +40,9 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     findings.say(
         WARNING, per_term < _FEWEST_PER_TERM, only("the model may be fitting noise"), f"{advice} Or drop terms."
     )
+    # Few rows are enough where the pattern is plain, but "no clear slope" from so few says next to nothing.
+    unclear = (n < _COMFORTABLE_ROWS) & (np.abs(solution.slopes) <= fitted.slope_margin).all(axis=1)
+    findings.say(WARNING, unclear, only("too few to tell whether there is a relationship"), advice)
     modest = (n < _COMFORTABLE_ROWS) | (per_term < _COMFORTABLE_PER_TERM)
     findings.say(NOTE, modest, only("the other checks can catch only large problems"))
     return findings
@@ -50,7 +53,7 @@ def _method(_: Checks) -> str:
         f"Warns under {FEWEST_ROWS_TO_JUDGE} rows, with fewer than {FEWEST_SPARE_ROWS} more rows than terms, or under "
         f"{_FEWEST_PER_TERM:g} rows per term (the measure); and if y is constant or fitted exactly. With at most "
         f"{_HARDLY_ANY_SPARE} more rows than terms the group is unreliable. Under {_COMFORTABLE_ROWS} rows, or "
-        f"{_COMFORTABLE_PER_TERM} per term, it leaves a note."
+        f"{_COMFORTABLE_PER_TERM} per term, it leaves a note, or warns if so few rows show no clear slope."
     )
 
 

@@ -75,8 +75,9 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
 def _method(settings: Checks) -> str:
     return (
         "Where the dates cover a cycle at least twice, adds terms for the quarter, month, week, weekday or hour, and "
-        "tests them by F after allowing for drift and autocorrelation (Prais and Winsten, 1954). It warns if "
-        f"p < {settings.significance:g} and they explain {settings.pattern_share:.0%} of the residual variance (the measure)."
+        "tests them by F after allowing for drift and autocorrelation (Prais and Winsten, 1954). It warns if p < "
+        f"{settings.significance:g} and they explain {settings.pattern_share:.0%} of the residual variance (the "
+        "measure)."
     )
 
 

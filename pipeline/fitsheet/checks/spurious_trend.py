@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitsheet.batch.algebra import Flags, Floats, Ints, dot, pick, project, quadratic
+from fitsheet.batch.algebra import Flags, Floats, Ints, any_along, dot, pick, project, quadratic
 from fitsheet.batch.calendar import Calendar, season_columns
 from fitsheet.batch.distributions import t_tail
 from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Fitted
@@ -35,7 +35,9 @@ def _slopes(fitted: Fitted, fit: Regression, df: Ints) -> _Slopes:
     value = solution.slopes + project(solution.to_slopes, fit.coefficients[:, :p])
     error = np.sqrt(quadratic(fit.inverse[:, :p, :p], solution.to_slopes.mT) * (fit.rss / df)[:, None])
     p_value = np.where(value * solution.slopes > 0, t_tail(value / error, df[:, None]), 1)
-    return _Slopes(value, p_value, (value / solution.slopes < _REMAINING) & (np.abs(value - solution.slopes) > 2 * error))
+    return _Slopes(
+        value, p_value, (value / solution.slopes < _REMAINING) & (np.abs(value - solution.slopes) > 2 * error)
+    )
 
 
 def _time_terms(fitted: Fitted, calendar: Calendar) -> list[Floats]:
@@ -64,7 +66,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     if fitted.series is None:
         return findings.skip_untimed()
     timeless = _timeless(fitted, fitted.series.calendar)
-    findings.say(SKIPPED, ~timeless.any(axis=1), "Time is the only predictor, so the trend is the finding.")
+    findings.say(SKIPPED, ~any_along(timeless), "Time is the only predictor, so the trend is the finding.")
     if findings.skip_unjudged() or not timeless.any():
         return findings
     solution, calendar, weight = fitted.solution, fitted.series.calendar, fitted.batch.weight
@@ -78,35 +80,33 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     df = n - solution.rank - added
     time_test = gain(products, base, added, df, products.correlation(absorbed=3) * single)
     adjusted = _slopes(fitted, time_test.fit, df)
+    # The reader who adds these terms gets the plain fit, so that is the slope to quote.
+    plain = _slopes(fitted, regress(products.plain, columns.shape[1] - 1), df).value
     differenced = _slopes(fitted, regress(products.whitened(np.ones(len(n))), columns.shape[1] - 1), df)
 
     apparent = timeless & (t_tail(solution.slopes / fitted.slope_error, solution.df[:, None]) < _SURVIVES)
-    explained = apparent & adjusted.undercuts & (adjusted.p_value > _SURVIVES) & (time_test.p_value < _SURVIVES)[:, None]
+    explained = (
+        apparent & adjusted.undercuts & (adjusted.p_value > _SURVIVES) & (time_test.p_value < _SURVIVES)[:, None]
+    )
+    explained &= plain / solution.slopes < _REMAINING
     wandering = (single & (fitted.series.persistence.rho >= _WANDERING))[:, None]
     drifted = apparent & wandering & differenced.undercuts & (differenced.p_value > _SURVIVES_IN_CHANGES)
     ran = solution.judged & (df >= FEWEST_SPARE_ROWS) & (calendar.periods >= FEWEST_SPARE_ROWS)
     spurious = (explained | drifted) & ran[:, None]
     j = spurious.argmax(axis=1)
-    other = np.where(explained, adjusted.value, differenced.value)
-    share = np.where(ran, pick(np.where(spurious, other, adjusted.value) / solution.slopes, j), np.nan)
+    other = np.where(explained, plain, differenced.value)
+    share = np.where(ran, pick(np.where(spurious, other, plain) / solution.slopes, j), np.nan)
     findings.measure(share, _REMAINING, weight=np.clip(0.7 - share / 4, 0, 1))
     if model.intervals == "auto":
         findings.doubted = np.where(
             spurious, np.maximum(np.where(explained, adjusted.p_value, differenced.p_value), 0.5), 0
         )
-    seasonal = added > 1
 
     def seen(g: int) -> str:
-        x, slope = model.x[j[g]], solution.slopes[g, j[g]]
-        how = (
-            f"With trend{' and season' * bool(seasonal[g])} allowed for"
-            if explained[g, j[g]]
-            else "From one period to the next"
-        )
-        return (
-            f"{words.label(model.y)} and {words.label(x)} may only be moving with time. {how}, the slope is "
-            f"{words.slope(x, other[g, j[g]])}, not {words.slope(x, slope)}, {words.step(x)}."
-        )
+        x, allowed = model.x[j[g]], "trend and season" if added[g] > 1 else "a trend"
+        how = f"With {allowed} allowed for" if explained[g, j[g]] else "From one period to the next"
+        doubt = f"The link with {words.label(x)} may only be that both move with time."
+        return f"{doubt} {how}, {words.other_slope(x, other[g, j[g]], solution.slopes[g, j[g]])}."
 
     seasons = calendar.cycles()
 
@@ -123,12 +123,12 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
 
 def _method(_: Checks) -> str:
     return (
-        "Two series that drift or follow the seasons look related even when they are not (Granger and Newbold, 1974). "
-        "A slope that is classically significant is estimated again with trend and season added and, if the errors "
-        f"wander (correlation from {_WANDERING:g}), from period-to-period changes. The check warns if less than half of "
-        f"the slope remains (the measure) and it is no longer significant (p > {_SURVIVES:g} with trend and season, "
-        f"p > {_SURVIVES_IN_CHANGES:g} in changes). Under `intervals: auto` the slope is then never called "
-        "significant. The group is unreliable if the reported interval alone would have excluded zero."
+        "Two series that drift or follow the seasons look related even when they are not (Granger and Newbold, "
+        "1974). A slope that is classically significant is estimated again with trend and season added and, if the "
+        f"errors wander (correlation from {_WANDERING:g}), from period-to-period changes. The check warns if less "
+        f"than half of the slope remains (the measure) and it is no longer significant (p > {_SURVIVES:g} with trend "
+        f"and season, p > {_SURVIVES_IN_CHANGES:g} in changes). Under `intervals: auto` the slope is then never "
+        "called significant. The group is unreliable if the reported interval alone would have excluded zero."
     )
 
 

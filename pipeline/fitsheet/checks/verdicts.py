@@ -9,6 +9,7 @@ from fitsheet.batch.algebra import Floats
 from fitsheet.batch.fitted import Fitted
 from fitsheet.batch.frames import choose, frame
 from fitsheet.checks import (
+    backtest,
     collinearity,
     equal_variance,
     independence,
@@ -36,8 +37,9 @@ CHECKS = (
     seasonality.CHECK,
     level_shift.CHECK,
     spurious_trend.CHECK,
+    backtest.CHECK,
 )
-_NO_WARNING = "No check gave a warning."
+_NO_WARNING = "The checks found nothing that matters."
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import numpy as np
 
 from fitsheet.batch.calendar import infer_calendar
 from fitsheet.batch.fitted import Fitted, Series
+from fitsheet.fit.backtest import backtest
 from fitsheet.fit.classical import left_out_errors
 from fitsheet.fit.design import on_model_scale
 from fitsheet.fit.influence import find_influence
@@ -27,7 +28,7 @@ def diagnose(fit: LeastSquares) -> tuple[Fitted, Uncertainty]:
     influence = find_influence(fit, screening, uncertainty.left_out, errors, margins)
     series = None
     if calendar is not None and shift is not None and uncertainty.carryover is not None:
-        series = Series(calendar, shift, uncertainty.carryover.summary)
+        series = Series(calendar, shift, uncertainty.carryover.summary, backtest(fit, screening, calendar))
     return Fitted(
         batch, solution, screening, influence, on_model_scale(batch.x, model), errors, margins, series
     ), uncertainty

@@ -4,7 +4,7 @@ import numpy as np
 
 from fitsheet.batch.algebra import Floats, Ints
 from fitsheet.batch.calendar import DAYS_PER_YEAR, Calendar, infer_calendar
-from fitsheet.batch.fitted import Screening
+from fitsheet.batch.fitted import Backtest, Screening
 from fitsheet.batch.series import by_period
 from fitsheet.fit.classical import left_out_errors
 from fitsheet.fit.design import in_y_units
@@ -20,7 +20,7 @@ def _cycle(calendar: Calendar) -> Floats:
     """Steps in the shortest seasonal cycle; zero if there is none."""
     step = calendar.step
     days = np.select([step < 0.9, step < 1.5, step < 200], [1, np.where(calendar.workdays, 5, 7), DAYS_PER_YEAR], 0)
-    return np.rint(days / step) * (calendar.dated & calendar.regular)
+    return np.where(calendar.dated & calendar.regular, np.rint(days / step), 0)
 
 
 def _naive_forecasts(fit: LeastSquares, calendar: Calendar, known: Ints, rows: Ints) -> tuple[Floats, Floats]:
@@ -40,13 +40,12 @@ def _naive_forecasts(fit: LeastSquares, calendar: Calendar, known: Ints, rows: I
     return means[groups, calendar.period[groups, last]], seasonal
 
 
-def backtest(fit: LeastSquares, screening: Screening, calendar: Calendar) -> dict[str, Floats]:
-    """Per group; `backtest_naive_method` is 1 for seasonal naive and 0 for naive. NaN where there is too little."""
+def backtest(fit: LeastSquares, screening: Screening, calendar: Calendar) -> Backtest:
     batch, model = fit.batch, fit.design.model
     held = np.minimum(calendar.periods // 4, MOST_PERIODS)
     held[held < FEWEST_PERIODS] = 0
     if not held.any():
-        return {}
+        return Backtest(*np.full((5, len(batch)), np.nan))
     known = ((calendar.period < (calendar.periods - held)[:, None]) & batch.real).sum(axis=1)
     earlier = solve(batch.head(known))
     past, solution = earlier.batch, earlier.solution
@@ -70,12 +69,7 @@ def backtest(fit: LeastSquares, screening: Screening, calendar: Calendar) -> dic
         return np.asarray(np.where(used, values, 0).sum(axis=1) / used.sum(axis=1))
 
     naive, seasonal = (mean(np.abs(actual - forecast)) for forecast in _naive_forecasts(fit, calendar, known, rows))
-    results = {
-        "backtest_periods": held,
-        "backtest_error": mean(np.abs(actual - in_y_units(line, model))),
-        "backtest_naive_error": np.fmin(naive, seasonal),
-        "backtest_naive_method": seasonal < naive,
-        "backtest_coverage": mean(((error >= -below - rounding) & (error <= above + rounding)).astype(np.float64)),
-    }
+    coverage = mean(((error >= -below - rounding) & (error <= above + rounding)).astype(np.float64))
+    results = held, mean(np.abs(actual - in_y_units(line, model))), np.fmin(naive, seasonal), seasonal < naive, coverage
     ran = (held > 0) & earlier.usable & (solution.rank == fit.solution.rank) & (solution.df >= 3)
-    return {name: np.where(ran, values, np.nan) for name, values in results.items()}
+    return Backtest(*(np.where(ran, values, np.nan) for values in results))

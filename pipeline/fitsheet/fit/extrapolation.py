@@ -37,7 +37,7 @@ def _nearest(rows: Floats, real: Flags, points: Floats) -> Floats:
         return np.stack([tree.query(np.nan_to_num(at.T))[0] for tree, at in zip(trees, points, strict=True)])
     lengths = np.where(real, np.einsum("gpn,gpn->gn", rows, rows), np.inf)
     closest = [(lengths - 2 * np.einsum("gp,gpn->gn", point, rows)).min(axis=1) for point in np.moveaxis(points, 2, 0)]
-    return np.sqrt(np.maximum(np.stack(closest, axis=1) + (points**2).sum(axis=1), 0))
+    return np.asarray(np.sqrt(np.maximum(np.stack(closest, axis=1) + (points**2).sum(axis=1), 0)))
 
 
 def measure_reach(fit: LeastSquares, located: Floats, x: Floats, time: Floats | None, dated: Flags) -> Reach:

@@ -2,14 +2,24 @@
 
 import numpy as np
 
-from fitsheet.batch.algebra import Flags, Floats, Ints, ascending, dot, pick, project, quadratic, quantile, refit
+from fitsheet.batch.algebra import (
+    Flags,
+    Floats,
+    Ints,
+    any_along,
+    dot,
+    far_fences,
+    pick,
+    project,
+    quadratic,
+    refit,
+)
 from fitsheet.batch.fitted import Influence, Screening
 from fitsheet.fit.classical import FULL_LEVERAGE
 from fitsheet.fit.design import on_model_scale
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.outliers import LARGEST_CLUSTER
 
-_REMOTE_IN_QUARTILE_RANGES = 3  # Tukey's "far out".
-_LARGEST_CLUSTER = 0.2
 # A candidate counts among the influential rows if it pulls at least this share as hard as the strongest.
 _SHARE_OF_STRONGEST = 0.25
 _MOST_OF_THE_CHANGE = 0.8
@@ -29,12 +39,10 @@ def _remote(fit: LeastSquares, pulls: Floats) -> Flags:
         if not suspects.size:
             continue
         values, real, n = x[suspects, index], batch.real[suspects], batch.n[suspects]
-        ordered = ascending(values, real)
-        low, high = quantile(ordered, n, 0.25)[:, None], quantile(ordered, n, 0.75)[:, None]
-        reach = _REMOTE_IN_QUARTILE_RANGES * (high - low)
-        far = real & ((values < low - reach) | (values > high + reach))
+        low, high = far_fences(values, n)
+        far = real & ((values < low) | (values > high))
         # With no spread in the middle half, x is a switch, and a handful of rows on one side is ordinary.
-        few = far.sum(axis=1) <= np.where(reach[:, 0] > 0, _LARGEST_CLUSTER * n, 2)
+        few = far.sum(axis=1) <= np.where((high > low)[:, 0], LARGEST_CLUSTER * n, 2)
         remote[suspects] |= far & (few & ((information[suspects] * far).sum(axis=1) > 0.5))[:, None]
     return remote
 
@@ -77,13 +85,15 @@ def _drivers(fit: LeastSquares, screening: Screening, pulls: Floats, left_out: F
     worst = size.argmax(axis=1)
     # The change in a slope is exactly the sum of these shares over the rows left out.
     shares = pulls[g, worst] * residual * -np.sign(pick(moved, worst))[:, None]
-    shares = np.where(lost.any(axis=1)[:, None], np.abs(pulls[g, worst]), shares) * candidates[g]
+    shares = np.where(any_along(lost)[:, None], np.abs(pulls[g, worst]), shares) * candidates[g]
     strong = shares >= _SHARE_OF_STRONGEST * shares.max(axis=1, keepdims=True)
-    strong &= candidates[g]
     # Rows that mask one another move the slope only together, however unequal their shares look.
-    part = project(solution.to_slopes[g], _without(fit, g, strong)[0])
-    enough = lost.any(axis=1) | (pick(part / moved, worst) >= _MOST_OF_THE_CHANGE)
-    rows[g] = np.where(enough[:, None], strong, candidates[g]) & (size.max(axis=1) > 1)[:, None]
+    chosen = candidates[g]
+    for fewer in (chosen & screening.outlier[g], chosen & strong):
+        part, _, _, also_lost = _without(fit, g, fewer)
+        most = pick(project(solution.to_slopes[g], part) / moved, worst) >= _MOST_OF_THE_CHANGE
+        chosen = np.where(np.where(any_along(lost), any_along(also_lost), most)[:, None], fewer, chosen)
+    rows[g] = chosen & (size.max(axis=1) > 1)[:, None]
     return rows
 
 
@@ -115,7 +125,7 @@ def find_influence(
         moved, _, errors_without, lost = _without(fit, g, rows[g])
         size = np.nan_to_num(np.abs(project(solution.to_slopes[g], moved)) / errors[g])
         predictor[g] = np.where(lost, np.inf, size).argmax(axis=1)
-        change[g] = np.where(lost.any(axis=1)[:, None], np.nan, moved)
+        change[g] = np.where(any_along(lost)[:, None], np.nan, moved)
         error_without[g] = pick(errors_without, predictor[g])
     slope, pull = pick(solution.slopes, predictor), pulls[np.arange(groups), predictor]
     slope_without = slope + pick(project(solution.to_slopes, change), predictor)

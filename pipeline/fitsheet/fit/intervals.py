@@ -117,7 +117,7 @@ class Uncertainty:
         # Beyond the data the spread may keep growing, but nothing shows that it keeps shrinking.
         narrowest = np.where(fit.batch.real, own, np.inf).min(axis=1, keepdims=True)
         there = np.maximum(relative(values, spread.centre, slope), narrowest)
-        return there**2 / (dot(own * own, fit.batch.weight) / fit.batch.n)[:, None]
+        return np.asarray(there**2 / (dot(own * own, fit.batch.weight) / fit.batch.n)[:, None])
 
     def new_row(self, located: Floats, x: Floats, time: Floats | None) -> tuple[Floats, Floats]:
         """How far below and above the line a new row may lie, on the model's scale. (G, M) each."""

@@ -5,24 +5,21 @@ A high-breakdown line picks a core. Rows then rejoin it, round by round, while t
 """
 
 import numpy as np
-from scipy import special
 
-from fitsheet.batch.algebra import Flags, Floats, Ints, ascending, combine, dot, quantile, refit
+from fitsheet.batch.algebra import Flags, Floats, Ints, ascending, combine, dot, far_fences, refit
 from fitsheet.batch.distributions import t_cutoff
-from fitsheet.batch.fitted import Screening, Spread
-from fitsheet.config.model import Checks, Model
+from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Screening
+from fitsheet.config.model import Checks
+from fitsheet.fit.design import on_model_scale
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.outlier_scores import past_cutoff, score_rows, shape_allowance, size_cutoff
 from fitsheet.fit.robust_start import even_sample, least_absolute_fit, trimmed_fit
 from fitsheet.fit.spread import candidate_drivers, driver_values, fit_spread, relative
 
+LARGEST_CLUSTER = 0.2
 _CORE = 3.0
 _MOST_ROUNDS = 25
-_FAINT_FAN, _CLEAR_FAN, _MOST_DOUBT = 0.2, 0.001, 1.35
-# A row at the narrow end of a fan is not worth a flag for an error that is small everywhere else.
-_NARROWEST_FOR_FLAGS = 0.6
 _FEWEST_ROWS_FOR_SHAPE = 40
-_MOST_ALLOWANCE = 2.5
-_NORMAL_SHOULDER = float(special.ndtri(0.95) / special.ndtri(0.75))
 
 
 def _resolution(y: Floats, count: Ints) -> Floats:
@@ -35,8 +32,21 @@ def _resolution(y: Floats, count: Ints) -> Floats:
     return np.where((gaps == 0).sum(axis=1) >= count / 4, step, 0)
 
 
-def _core(fit: LeastSquares, target: Floats) -> tuple[Flags, Floats]:
-    """The rows near the high-breakdown line, and the least typical error, (G, 1) or (G, N), that makes sense."""
+def _far_in_x(fit: LeastSquares, sample: Ints, count: Ints) -> Flags:
+    """Rows far out in some x. A line can pass through them at little cost, so they must earn their place."""
+    batch = fit.batch
+    far = np.zeros_like(batch.real)
+    for x in np.moveaxis(on_model_scale(batch.x, fit.design.model), 1, 0):
+        low, high = far_fences(np.take_along_axis(x, sample, 1), count)
+        far |= ((x < low) | (x > high)) & (high > low)
+    far &= batch.real
+    spare = np.minimum(LARGEST_CLUSTER * batch.n, fit.solution.df - FEWEST_SPARE_ROWS)
+    far[far.sum(axis=1) > spare] = False
+    return far
+
+
+def _core(fit: LeastSquares, target: Floats) -> tuple[Flags, Flags, Floats]:
+    """Rows near the high-breakdown line, rows far out in x, and the least error, (G, 1) or (G, N), worth the name."""
     batch, model, basis = fit.batch, fit.design.model, fit.solution.basis
     smooth = sum(term.kind != "season" for term in fit.design.terms)
     if model.season:  # Exact fits through a few rows cannot estimate a term for each season.
@@ -53,97 +63,39 @@ def _core(fit: LeastSquares, target: Floats) -> tuple[Flags, Floats]:
     least = np.maximum(least, rounding[:, None])
     sigma = sigma * np.sqrt(np.maximum(batch.n - smooth, 1) / np.maximum(fit.solution.df, 1))
     core = batch.real & (np.abs(target - combine(line, basis[:, :smooth])) <= _CORE * np.maximum(sigma[:, None], least))
+    far = _far_in_x(fit, rows, count)
+    core &= ~far
     # Where a mass of rows, such as zero sales, fits exactly and many do not, the mass is not the pattern.
     massed = (sigma <= 1e-6 * fit.sigma) & (core.sum(axis=1) < 0.8 * batch.n)
-    return np.where((massed | ~fit.solution.judged)[:, None], batch.real, core), least
-
-
-def _cutoff(n: Ints, kept: Floats, rank: Ints, false_alarms: float) -> Floats:
-    """Bonferroni's limit for the group's size, raised where trimming may have left a core that is tight by chance."""
-    df = np.maximum(kept - rank, 1)
-    edge = special.ndtri(0.5 + np.minimum(kept + 1, n) / (2 * n + 1e-9))
-    trimmed_variance = 1 - 2 * edge * np.exp(-(edge**2) / 2) / np.sqrt(2 * np.pi) * n / np.minimum(kept + 1, n)
-    by_chance = np.minimum(1, (4 * rank + 8) / df)
-    return np.asarray(t_cutoff(df, false_alarms / n) / trimmed_variance ** (by_chance / 2))
-
-
-def _widths(spread: Spread, g: Ints, kept: Floats) -> tuple[Floats, Floats]:
-    """For the groups `g`: the typical error at each row as fitted, and as a flag must allow for it."""
-    values, centre, kept = spread.values[g], spread.centre[g], kept[g] > 0
-    low = np.where(kept, values, np.inf).min(axis=1, keepdims=True)
-    high = np.where(kept, values, -np.inf).max(axis=1, keepdims=True)
-    margin = (high - low) / 2
-    near = np.clip(values, low - margin, high + margin)
-    # A spread carried far beyond the kept rows would excuse anything out there; a doubtful one is not carried at all.
-    doubtful = (spread.p_value[g] > _CLEAR_FAN)[:, None] & (np.abs(values - np.clip(values, low, high)) > margin / 2)
-    near = np.where(doubtful, centre[:, None], near)
-    fitted = relative(near, centre, spread.slope[g])
-    # A fan too faint to fit in full may still be there, so rows at its wide end get the benefit of the doubt.
-    hinted = np.minimum(relative(near, centre, spread.full_slope[g]), _MOST_DOUBT * fitted)
-    return fitted, np.maximum(np.maximum(fitted, hinted), _NARROWEST_FOR_FLAGS)
-
-
-def _judge(
-    columns: Floats, target: Floats, drivers: Floats, kept: Floats, least: Floats, rank: Ints, model: Model
-) -> Floats:
-    """Each row's t score against the fit to the kept rows, as if it had been left out."""
-    line = refit(columns, target, kept, model.intercept)
-    spread = fit_spread(drivers, candidate_drivers(model), line.residual, kept)
-    squares = line.residual * line.residual
-    factor = np.maximum(1 + line.leverage * (1 - 2 * kept), 1e-9)
-    allowed = factor
-    if (g := np.flatnonzero(spread.p_value < _FAINT_FAN)).size:
-        fitted, widened = _widths(spread, g, kept)
-        squares[g] /= fitted * fitted
-        allowed = factor.copy()
-        allowed[g] += (widened * widened - 1) * np.minimum(factor[g], 1)
-    rss, df = dot(squares, kept)[:, None], (kept.sum(axis=1) - rank)[:, None]
-    variance = np.maximum((rss - kept * squares / factor) / np.maximum(df - kept, 1), 0)
-    return np.asarray(line.residual / np.sqrt(np.maximum(variance * allowed, least * least * factor)))
-
-
-def _shape_allowance(score: Floats, kept: Flags, n: Ints, false_alarms: float) -> tuple[Floats, Floats]:
-    """How far to raise the cut-off below and above the line, where the kept rows are skewed or heavy-tailed.
-
-    The shape is read from quantiles, which the outliers in question cannot move, less what chance would give.
-    """
-    ordered, count = ascending(score, kept), kept.sum(axis=1)
-    low, lower, middle, upper, high = (quantile(ordered, count, share) for share in (0.05, 0.25, 0.5, 0.75, 0.95))
-    z, chance = -special.ndtri(false_alarms / n / 2), 1 / np.sqrt(count)
-    # For t with v degrees of freedom the log shoulder is close to 0.62 / v.
-    shoulder = np.nan_to_num(np.log((high - low) / (upper - lower) / _NORMAL_SHOULDER) - 2.4 * chance, posinf=0)
-    df = np.rint(0.62 / np.clip(shoulder, 1e-4, 0.2))
-    tails = np.where(shoulder > 0.02, t_cutoff(df, false_alarms / n) / z * np.sqrt(1 - 2 / df), 1)
-    # Cornish-Fisher: skewness g moves quantile z by g (z^2 - 1) / 6, which makes this lean 0.274 g.
-    lean = np.nan_to_num((high + low - 2 * middle) / (high - low))
-    skewness = np.maximum(np.abs(lean) - 1.6 * chance, 0) / 0.274
-    long_side = np.clip(np.maximum(tails, 1 + skewness * (z * z - 1) / (6 * z)), 1, _MOST_ALLOWANCE)
-    short_side = np.where(skewness > 0.3, 1, np.clip(tails, 1, _MOST_ALLOWANCE))
-    return np.where(lean < 0, long_side, short_side), np.where(lean < 0, short_side, long_side)
+    return np.where((massed | ~fit.solution.judged)[:, None], batch.real, core), far, least
 
 
 def _robust_scores(fit: LeastSquares, target: Floats, drivers: Floats, false_alarms: float) -> tuple[Floats, Flags]:
     batch, solution = fit.batch, fit.solution
-    kept, least = _core(fit, target)
-    score, cutoff = np.zeros_like(target), np.zeros(len(batch))
+    kept, far, least = _core(fit, target)
+    score, strict = np.zeros_like(target), np.zeros_like(target)
+    cutoff, beyond = np.zeros(len(batch)), np.zeros_like(kept)
     open_groups: slice | Ints = slice(None)
     for _ in range(_MOST_ROUNDS):
         g = open_groups
         weight, rank = kept[g].astype(np.float64), solution.rank[g]
-        score[g] = _judge(solution.basis[g], target[g], drivers[g], weight, least[g], rank, fit.design.model)
-        cutoff[g] = _cutoff(batch.n[g], weight.sum(axis=1), rank, false_alarms)
-        joining = (np.abs(score[g]) <= cutoff[g, None]) & batch.real[g] & ~kept[g]
+        score[g], strict[g] = score_rows(
+            solution.basis[g], target[g], drivers[g], weight, far[g], least[g], rank, fit.design.model
+        )
+        cutoff[g] = size_cutoff(batch.n[g], weight.sum(axis=1), rank, false_alarms)
+        beyond[g] = past_cutoff(score[g], strict[g], cutoff[g], far[g]) & batch.real[g]
+        joining = batch.real[g] & ~beyond[g] & ~kept[g]
         kept[g] |= joining
         # With every row back and none near the limit, another round could flag nothing.
-        settled = (kept[g].sum(axis=1) == batch.n[g]) & (np.abs(score[g] * batch.weight[g]).max(axis=1) <= cutoff[g])
+        settled = (kept[g].sum(axis=1) == batch.n[g]) & ~beyond[g].any(axis=1)
         open_groups = np.arange(len(batch))[g][joining.any(axis=1) & ~settled]
         if not open_groups.size:
             break
-    beyond = np.abs(score) * batch.weight > cutoff[:, None]
     if (g := np.flatnonzero((batch.n >= _FEWEST_ROWS_FOR_SHAPE) & beyond.any(axis=1))).size:
-        below, above = _shape_allowance(score[g], kept[g], batch.n[g], false_alarms)
-        beyond[g] &= (score[g] < -(below * cutoff[g])[:, None]) | (score[g] > (above * cutoff[g])[:, None])
-    return score, beyond
+        below, above = shape_allowance(score[g], kept[g], batch.n[g], false_alarms)
+        allowance = np.where(score[g] < 0, below[:, None], above[:, None])
+        beyond[g] &= past_cutoff(score[g] / allowance, strict[g] / allowance, cutoff[g], far[g])
+    return np.where(beyond, strict, score), beyond
 
 
 def _textbook_scores(fit: LeastSquares, settings: Checks) -> tuple[Floats, Flags]:

@@ -85,6 +85,6 @@ def least_absolute_fit(columns: Floats, target: Floats, real: Flags, n: Ints, in
     for _ in range(5):
         size = np.abs(residual)
         bend = quantile(ascending(size, real), n, 0.5)[:, None]
-        fit = refit(columns, target, real * np.where(size > bend, bend / size, 1), intercept)
+        fit = refit(columns, target, np.where(size > bend, bend / size, 1) * real, intercept)
         residual = fit.residual
     return fit.coefficients

@@ -3,12 +3,11 @@
 import numpy as np
 import polars as pl
 
-from fitsheet.batch.algebra import Floats, combine, dot, pick, project, quadratic
+from fitsheet.batch.algebra import Floats, any_along, combine, dot, pick, project, quadratic
 from fitsheet.batch.distributions import t_tail
 from fitsheet.batch.fitted import Fitted
 from fitsheet.batch.frames import Columns, choose, frame
 from fitsheet.batch.groups import Batch
-from fitsheet.fit.backtest import backtest
 from fitsheet.fit.classical import group_statistics, row_statistics
 from fitsheet.fit.design import in_y_units, on_model_scale
 from fitsheet.fit.intervals import METHODS, Uncertainty
@@ -60,19 +59,19 @@ def groups_table(fitted: Fitted, uncertainty: Uncertainty) -> pl.DataFrame:
         "influential_count": fitted.influence.rows.sum(axis=1),
     }
     if series := fitted.series:
-        calendar = series.calendar
-        tested = backtest(uncertainty.fit, fitted.screening, calendar)
+        calendar, tested = series.calendar, series.backtest
         columns |= {
             "autocorrelation": series.persistence.rho,
             "time_step": pl.Series(calendar.names),
             "missing_periods": calendar.missing,
             "repeated_periods": calendar.repeats,
             "shift_time": np.where(series.shift.found, pick(calendar.time, series.shift.first_row), np.nan),
-            **tested,
+            "backtest_periods": tested.periods,
+            "backtest_error": tested.error,
+            "backtest_naive_error": tested.naive_error,
+            "backtest_naive_method": choose(["naive", "seasonal naive", None], np.nan_to_num(tested.seasonal, nan=2)),
+            "backtest_coverage": tested.coverage,
         }
-        if tested:
-            method = np.nan_to_num(tested["backtest_naive_method"], nan=2)
-            columns["backtest_naive_method"] = choose(["naive", "seasonal naive", None], method)
     return frame(columns).with_columns(status=pl.lit("fitted"))
 
 
@@ -89,7 +88,7 @@ def coefficients_table(fitted: Fitted, uncertainty: Uncertainty, doubted: Floats
     slopes = slice(int(model.intercept), model.intercept + len(model.x))
     reported_p[:, slopes] = np.maximum(reported_p[:, slopes], doubted)
     ends = on_model_scale(np.stack(batch.x_range, axis=2), model)
-    zero_inside = ((ends[:, :, 0] <= 0) & (ends[:, :, 1] >= 0)).all(axis=1)
+    zero_inside = ~any_along((ends[:, :, 0] > 0) | (ends[:, :, 1] < 0))
     zero_inside &= all(batch.study.kinds[x] == "number" for x in model.x) and not model.trend
     is_intercept = np.array([term.kind == "intercept" for term in terms])
     x_index = np.array([np.nan if term.x_index is None else term.x_index for term in terms], dtype=np.float64)

@@ -77,6 +77,15 @@ class Vocabulary:
             return f"{self.numbers.number(self.effect(x, slope), digits)}%"
         return self.amount(self.model.y, self.effect(x, slope), digits)
 
+    def slope_name(self, x: str) -> str:
+        if len(self.model.x) > 1 and self.label(x) not in self.step(x):
+            return f"the slope of {self.label(x)}"
+        return "the mid-range slope" if self.model.degree > 1 else "the slope"
+
+    def other_slope(self, x: str, other: float, slope: float) -> str:
+        """As in "the slope is $78.30, not $40.03, per sq ft"."""
+        return f"{self.slope_name(x)} is {self.slope(x, other)}, not {self.slope(x, slope)}, {self.step(x)}"
+
     def error(self, size: float | None, rough: bool = False) -> str:
         """A size on the model's scale, such as sigma: an amount of y, or a percentage if y is logged."""
         if size is not None and self.model.y in self.model.log:

@@ -1,0 +1,104 @@
+"""How far each row lies from a fit to the kept rows, and how far is too far."""
+
+import numpy as np
+from scipy import special
+
+from fitsheet.batch.algebra import Flags, Floats, Ints, ascending, dot, quantile, refit
+from fitsheet.batch.distributions import t_cutoff
+from fitsheet.batch.fitted import Spread
+from fitsheet.config.model import Model
+from fitsheet.fit.spread import candidate_drivers, fit_spread, relative
+
+_HANDFUL, _SUSPECT, _JOINT_MARGIN = 10, 3, 1.4
+_FAINT_FAN, _CLEAR_FAN, _MOST_DOUBT = 0.2, 0.001, 1.35
+# A row at the narrow end of a fan is not worth a flag for an error that is small everywhere else.
+_NARROWEST_FOR_FLAGS = 0.6
+_MOST_ALLOWANCE = 2.5
+_NORMAL_SHOULDER = float(special.ndtri(0.95) / special.ndtri(0.75))
+
+
+def size_cutoff(n: Ints, kept: Floats, rank: Ints, false_alarms: float) -> Floats:
+    """Bonferroni's limit for the group's size, raised where trimming may have left a core that is tight by chance."""
+    df = np.maximum(kept - rank, 1)
+    edge = special.ndtri(0.5 + np.minimum(kept + 1, n) / (2 * n + 1e-9))
+    trimmed_variance = 1 - 2 * edge * np.exp(-(edge**2) / 2) / np.sqrt(2 * np.pi) * n / np.minimum(kept + 1, n)
+    by_chance = np.minimum(1, (4 * rank + 8) / df)
+    return np.asarray(t_cutoff(df, false_alarms / n) / trimmed_variance ** (by_chance / 2))
+
+
+def _widths(spread: Spread, g: Ints, kept: Floats) -> tuple[Floats, Floats]:
+    """For the groups `g`: the typical error at each row as fitted, and as a flag must allow for it."""
+    values, centre, used = spread.values[g], spread.centre[g], kept[g] > 0
+    low = np.where(used, values, np.inf).min(axis=1, keepdims=True)
+    high = np.where(used, values, -np.inf).max(axis=1, keepdims=True)
+    margin = (high - low) / 4
+    near = np.clip(values, low - margin, high + margin)
+    # A spread carried far beyond the kept rows would excuse anything out there; a doubtful one is not carried at all.
+    doubtful = (spread.p_value[g] > _CLEAR_FAN)[:, None] & (np.abs(values - np.clip(values, low, high)) > margin)
+    near = np.where(doubtful, centre[:, None], near)
+    fitted = relative(near, centre, spread.slope[g])
+    # A fan too faint to fit in full may still be there, so rows at its wide end get the benefit of the doubt.
+    hinted = np.minimum(relative(near, centre, spread.full_slope[g]), _MOST_DOUBT * fitted)
+    return fitted, np.maximum(np.maximum(fitted, hinted), _NARROWEST_FOR_FLAGS)
+
+
+def score_rows(
+    columns: Floats, target: Floats, drivers: Floats, kept: Floats, far: Flags, least: Floats, rank: Ints, model: Model
+) -> tuple[Floats, Floats]:
+    """Each row's t score against the fit to the kept rows, as if it had been left out.
+
+    The second score allows no more spread than the rows that are not `far` out in x show.
+    """
+    line = refit(columns, target, kept, model.intercept)
+    spread = fit_spread(drivers, candidate_drivers(model), line.residual, kept)
+    squares = line.residual * line.residual
+    factor = np.maximum(1 + line.leverage * (1 - 2 * kept), 1e-9)
+    allowed = factor
+    if (g := np.flatnonzero(spread.p_value < _FAINT_FAN)).size:
+        fitted, widened = _widths(spread, g, kept)
+        squares[g] /= fitted * fitted
+        allowed = factor.copy()
+        allowed[g] += (widened * widened - 1) * np.minimum(factor[g], 1)
+    rss, df = dot(squares, kept)[:, None], (kept.sum(axis=1) - rank)[:, None]
+    variance = np.maximum((rss - kept * squares / factor) / np.maximum(df - kept, 1), 0)
+    score = line.residual / np.sqrt(np.maximum(variance * allowed, least * least * factor))
+    strict = score.copy()
+    if g.size:
+        strict[g] *= np.maximum(widened / (widened * kept[g] * ~far[g]).max(axis=1, keepdims=True), 1)
+    return score, strict
+
+
+def past_cutoff(score: Floats, strict: Floats, cutoff: Floats, far: Flags) -> Flags:
+    """Rows past the cut-off, alone or as a handful of far-out rows that all miss on the same side.
+
+    A widening spread scatters far-out rows to both sides, so it cannot excuse those: they get the `strict` score.
+    """
+    beyond = np.abs(score) > cutoff[:, None]
+    count = far.sum(axis=1)
+    if (g := np.flatnonzero((count >= 2) & (count <= _HANDFUL))).size:
+        for side in (strict[g], -strict[g]):
+            missing = far[g] & (side > _SUSPECT)
+            size = missing.sum(axis=1)
+            jointly = np.where(missing, side, 0).sum(axis=1) > _JOINT_MARGIN * cutoff[g] * np.sqrt(size)
+            beyond[g] |= missing & (jointly & (2 * size >= count[g]))[:, None]
+    return beyond
+
+
+def shape_allowance(score: Floats, kept: Flags, n: Ints, false_alarms: float) -> tuple[Floats, Floats]:
+    """How far to raise the cut-off below and above the line, where the kept rows are skewed or heavy-tailed.
+
+    The shape is read from quantiles, which the outliers in question cannot move, less what chance would give.
+    """
+    ordered, count = ascending(score, kept), kept.sum(axis=1)
+    low, lower, middle, upper, high = (quantile(ordered, count, share) for share in (0.05, 0.25, 0.5, 0.75, 0.95))
+    z, chance = -special.ndtri(false_alarms / n / 2), 1 / np.sqrt(count)
+    # For t with v degrees of freedom the log shoulder is close to 0.62 / v.
+    shoulder = np.nan_to_num(np.log((high - low) / (upper - lower) / _NORMAL_SHOULDER) - 2.4 * chance, posinf=0)
+    df = np.rint(0.62 / np.clip(shoulder, 1e-4, 0.2))
+    tails = np.where(shoulder > 0.02, t_cutoff(df, false_alarms / n) / z * np.sqrt(1 - 2 / df), 1)
+    # Cornish-Fisher: skewness g moves quantile z by g (z^2 - 1) / 6, which makes this lean 0.274 g.
+    lean = np.nan_to_num((high + low - 2 * middle) / (high - low))
+    skewness = np.maximum(np.abs(lean) - 1.6 * chance, 0) / 0.274
+    long_side = np.clip(np.maximum(tails, 1 + skewness * (z * z - 1) / (6 * z)), 1, _MOST_ALLOWANCE)
+    short_side = np.where(skewness > 0.3, 1, np.clip(tails, 1, _MOST_ALLOWANCE))
+    return np.where(lean < 0, long_side, short_side), np.where(lean < 0, short_side, long_side)

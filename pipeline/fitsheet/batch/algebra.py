@@ -19,6 +19,11 @@ def pick(values: Floats, index: Ints) -> Floats:
     return values[np.arange(len(values)), index]
 
 
+def places(flags: Flags) -> tuple[Ints, Ints]:
+    """The group and row of each true value; several times quicker than `np.nonzero` in two dimensions."""
+    return np.divmod(np.flatnonzero(flags), flags.shape[1])
+
+
 def any_along(flags: Flags) -> Flags:
     """Whether each group has a true value."""
     return np.asarray(flags.any(axis=1))
@@ -65,6 +70,12 @@ def ridged(products: Floats) -> tuple[Floats, Floats]:
 def inverse(products: Floats) -> Floats:
     scaled, size = ridged(products)
     return np.asarray(np.linalg.inv(scaled) / (size[..., :, None] * size[..., None, :]))
+
+
+def solve_normal(products: Floats, right: Floats) -> Floats:
+    """Solve normal equations (..., p, p) for (..., p). Unlike `inverse`, it stays exact beside a redundant term."""
+    scaled, size = ridged(products)
+    return np.asarray(np.linalg.solve(scaled, (right / size)[..., None])[..., 0] / size)
 
 
 def remainder(basis: Floats, column: Floats) -> tuple[Floats, Floats]:

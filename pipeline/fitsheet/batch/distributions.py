@@ -12,7 +12,7 @@ SHAPIRO_MOST_ROWS = 5000
 
 def t_cutoff(df: Floats | Ints, two_sided: Floats | float) -> Floats:
     """The |t| that is passed with this probability. Quantiles are slow, so each distinct one is found once."""
-    pairs = np.asarray(df + 1j * np.asarray(two_sided))
+    pairs = np.asarray(df + 1j * np.asarray(two_sided))  # One complex number sorts as a pair.
     distinct, place = np.unique(pairs.ravel(), return_inverse=True)
     return np.asarray(-special.stdtrit(distinct.real, distinct.imag / 2)[place].reshape(pairs.shape))
 

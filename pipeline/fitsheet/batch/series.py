@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitsheet.batch.algebra import Floats, Ints, diagonal, dot, gram, inverse, project, ridged
+from fitsheet.batch.algebra import Floats, Ints, diagonal, dot, gram, project, ridged, solve_normal
 from fitsheet.batch.distributions import f_tail
 
 HIGHEST_CORRELATION = 0.999
@@ -49,17 +49,19 @@ class Regression:
     """The last column regressed on the others."""
 
     coefficients: Floats
-    inverse: Floats
+    products: Floats
+    """Of the other columns."""
     rss: Floats
 
 
 def regress(products: Floats, used: int) -> Regression:
     """Regress the last column on the first `used`."""
-    inverted = inverse(products[:, :used, :used])
-    coefficients = project(inverted, products[:, :used, -1])
+    coefficients = solve_normal(products[:, :used, :used], products[:, :used, -1])
     total = products[:, -1, -1]
     return Regression(
-        coefficients, inverted, np.maximum(total - dot(coefficients, products[:, :used, -1]), 1e-11 * total)
+        coefficients,
+        products[:, :used, :used],
+        np.maximum(total - dot(coefficients, products[:, :used, -1]), 1e-11 * total),
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitsheet.batch.algebra import Flags, Floats, Ints, any_along, dot, pick, project, quadratic
+from fitsheet.batch.algebra import Flags, Floats, Ints, any_along, dot, inverse, pick, project, quadratic
 from fitsheet.batch.calendar import Calendar, season_columns
 from fitsheet.batch.distributions import t_tail
 from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Fitted
@@ -33,7 +33,7 @@ def _slopes(fitted: Fitted, fit: Regression, df: Ints) -> _Slopes:
     solution = fitted.solution
     p = solution.basis.shape[1]
     value = solution.slopes + project(solution.to_slopes, fit.coefficients[:, :p])
-    error = np.sqrt(quadratic(fit.inverse[:, :p, :p], solution.to_slopes.mT) * (fit.rss / df)[:, None])
+    error = np.sqrt(quadratic(inverse(fit.products)[:, :p, :p], solution.to_slopes.mT) * (fit.rss / df)[:, None])
     p_value = np.where(value * solution.slopes > 0, t_tail(value / error, df[:, None]), 1)
     return _Slopes(
         value, p_value, (value / solution.slopes < _REMAINING) & (np.abs(value - solution.slopes) > 2 * error)

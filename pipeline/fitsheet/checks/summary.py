@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from fitsheet.batch.algebra import Floats, inverse
+from fitsheet.batch.algebra import Floats, solve_normal
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE
 from fitsheet.config import Config
 from fitsheet.tables.analysis import Event, Overview, Results, SlopeSummary
@@ -20,7 +20,7 @@ def _pooled_slopes(moments: pl.DataFrame) -> Floats:
     offsets = offsets - n @ offsets / n.sum()
     terms = means.shape[1]
     products = moments["products"].to_numpy().sum(axis=0).reshape(terms, terms) + offsets.T @ (offsets * n[:, None])
-    return np.asarray(inverse(products[:-1, :-1]) @ products[:-1, -1])
+    return solve_normal(products[:-1, :-1], products[:-1, -1])
 
 
 def _slopes_differ_p(slopes: pl.DataFrame, df: Floats) -> float | None:

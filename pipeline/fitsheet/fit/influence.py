@@ -82,7 +82,11 @@ def _drivers(fit: LeastSquares, screening: Screening, pulls: Floats, left_out: F
     needed = np.maximum(np.fmin(errors[g], errors_without), settings.slope_change * np.abs(solution.slopes[g]))
     clear = (np.abs(solution.slopes[g]) > 2 * errors[g]) | (np.abs(solution.slopes[g] + moved) > 2 * errors_without)
     size = np.where(lost, np.inf, np.nan_to_num(clear * np.abs(moved) / needed))
-    worst = size.argmax(axis=1)
+    material = size.max(axis=1) > 1
+    if not material.any():
+        return rows
+    g, moved, residual, lost = g[material], moved[material], residual[material], lost[material]
+    worst = size[material].argmax(axis=1)
     # The change in a slope is exactly the sum of these shares over the rows left out.
     shares = pulls[g, worst] * residual * -np.sign(pick(moved, worst))[:, None]
     shares = np.where(any_along(lost)[:, None], np.abs(pulls[g, worst]), shares) * candidates[g]
@@ -93,7 +97,7 @@ def _drivers(fit: LeastSquares, screening: Screening, pulls: Floats, left_out: F
         part, _, _, also_lost = _without(fit, g, fewer)
         most = pick(project(solution.to_slopes[g], part) / moved, worst) >= _MOST_OF_THE_CHANGE
         chosen = np.where(np.where(any_along(lost), any_along(also_lost), most)[:, None], fewer, chosen)
-    rows[g] = chosen & (size.max(axis=1) > 1)[:, None]
+    rows[g] = chosen
     return rows
 
 

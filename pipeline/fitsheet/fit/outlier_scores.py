@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from fitsheet.batch.algebra import Flags, Floats, Ints, ascending, dot, quantile, refit
+from fitsheet.batch.algebra import Flags, Floats, Ints, ascending, dot, places, quantile, refit
 from fitsheet.batch.distributions import t_cutoff
 from fitsheet.batch.fitted import Spread
 from fitsheet.config.model import Model
@@ -76,11 +76,13 @@ def past_cutoff(score: Floats, strict: Floats, cutoff: Floats, far: Flags) -> Fl
     beyond = np.abs(score) > cutoff[:, None]
     count = far.sum(axis=1)
     if (g := np.flatnonzero((count >= 2) & (count <= _HANDFUL))).size:
-        for side in (strict[g], -strict[g]):
-            missing = far[g] & (side > _SUSPECT)
-            size = missing.sum(axis=1)
-            jointly = np.where(missing, side, 0).sum(axis=1) > _JOINT_MARGIN * cutoff[g] * np.sqrt(size)
-            beyond[g] |= missing & (jointly & (2 * size >= count[g]))[:, None]
+        group, row = places(far[g])
+        for side in (1, -1):
+            scores = side * strict[g[group], row]
+            missing = scores > _SUSPECT
+            size, total = np.bincount(group, missing), np.bincount(group, np.where(missing, scores, 0))
+            jointly = (total > _JOINT_MARGIN * cutoff[g] * np.sqrt(size)) & (2 * size >= count[g])
+            beyond[g[group], row] |= missing & jointly[group]
     return beyond
 
 

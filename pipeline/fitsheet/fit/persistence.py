@@ -48,7 +48,7 @@ class Carryover:
         """A variance from its (G, M) values in the two cases, and the degrees of freedom for it."""
         # Satterthwaite's own doubt / 2 overcovers in simulation, as the estimate of rho already leans high.
         doubt = np.nan_to_num(np.log(high / low) / 2) ** 2
-        return np.sqrt(low * high), 1 / (doubt / 5 + 1 / self.df[:, None])
+        return np.sqrt(low) * np.sqrt(high), 1 / (doubt / 5 + 1 / self.df[:, None])
 
     def variance(self, vectors: Floats) -> tuple[Floats, Floats]:
         variance, df = self.blend(*(quadratic(case.covariance, vectors) for case in self.cases))

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from fitsheet.batch.algebra import Floats, any_along, combine, dot, pick, project, quadratic
+from fitsheet.batch.algebra import Floats, any_along, combine, dot, pick, places, project, quadratic
 from fitsheet.batch.distributions import t_tail
 from fitsheet.batch.fitted import Fitted
 from fitsheet.batch.frames import Columns, choose, frame
@@ -132,7 +132,7 @@ def rows_table(fitted: Fitted, uncertainty: Uncertainty, extra: dict[str, Floats
     batch, solution, screening, influence = fitted.batch, fitted.solution, fitted.screening, fitted.influence
     wide = {**row_statistics(solution, uncertainty.left_out), **extra}
     table = frame({name: values[batch.real] for name, values in wide.items()})
-    group, row = np.nonzero(screening.outlier | influence.rows)
+    group, row = places(screening.outlier | influence.rows)
     without = dot(solution.basis[group, :, row], influence.change[group])
     residual = np.where(
         screening.outlier[group, row], screening.residual[group, row], solution.residual[group, row] - without
@@ -141,13 +141,13 @@ def rows_table(fitted: Fitted, uncertainty: Uncertainty, extra: dict[str, Floats
         "y_expected": in_y_units(solution.response[group, row] - residual, batch.study.config.model),
         "outlier_score": np.where(solution.judged[group] & np.isfinite(residual), screening.score[group, row], np.nan),
     }
-    places = (np.cumsum(batch.n) - batch.n)[group] + row
+    in_table = (np.cumsum(batch.n) - batch.n)[group] + row
     blank = pl.Series(dtype=pl.Float64).extend_constant(None, table.height)
     return table.hstack(
         [
             pl.Series("outlier", screening.outlier[batch.real]),
             pl.Series("influential", influence.rows[batch.real]),
-            *(blank.alias(values.name).scatter(places, values) for values in frame(flagged)),
+            *(blank.alias(values.name).scatter(in_table, values) for values in frame(flagged)),
         ]
     )
 

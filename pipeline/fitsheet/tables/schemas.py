@@ -35,10 +35,10 @@ class Table:
         if unknown := set(frame.columns) - set(schema):
             raise TypeError(f"{self.name} has no columns {sorted(unknown)}")
         present = set(frame.columns)
-        absent = [
-            pl.repeat(None, frame.height, dtype=t, eager=True).alias(n) for n, t in schema.items() if n not in present
-        ]
-        return frame.hstack(absent).select(schema.names()).cast(schema)
+        if not present:
+            return pl.DataFrame(schema=schema)
+        absent = [pl.lit(None, dtype).alias(name) for name, dtype in schema.items() if name not in present]
+        return frame.with_columns(absent)[schema.names()].cast(schema)
 
 
 GROUPS = Table(

@@ -1,0 +1,111 @@
+"""Outliers and influential rows, on data whose truth is known."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import fitsheet
+from fitting import finding, flagged, months, regress
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(11)
+
+
+def share_with_a_flag(result):
+    return (result.groups["outlier_count"] > 0).mean()
+
+
+@pytest.mark.parametrize(("n", "fan", "limit"), [(12, False, 0.06), (100, False, 0.05), (100, True, 0.06)])
+def test_clean_groups_are_rarely_flagged(rng, n, fan, limit):
+    x = rng.uniform(1, 10, (600, n))
+    assert share_with_a_flag(regress({"x": x, "y": x + rng.normal(size=x.shape) * (x if fan else 1)})) < limit
+
+
+def test_counts_that_are_mostly_zero_are_not_flagged(rng):
+    x = rng.integers(1, 6, (100, 80))
+    assert share_with_a_flag(regress({"x": x, "y": rng.poisson(0.1 * x)})) < 0.05
+
+
+def test_a_masked_cluster_is_found_and_priced(rng):
+    x = np.append(rng.normal(20, 0.3, 10), rng.uniform(1, 10, 90))
+    y = np.where(x > 15, 15, 2 * x) + rng.normal(size=100)
+    result = regress({"x": x, "y": y})
+    assert flagged(result) == flagged(result, "influential") == list(range(1, 11))
+    assert result.coefficients["estimate_without_influential"].to_list() == pytest.approx(
+        np.polyfit(x[10:], y[10:], 1)[::-1]
+    )
+    assert result.rows["y_expected"][:10].to_list() == pytest.approx(np.polyval(np.polyfit(x[10:], y[10:], 1), x[:10]))
+    assert result.groups.select("verdict", "verdict_check").row(0) == ("unreliable", "influence")
+
+
+def test_a_far_row_on_the_line_is_no_outlier(rng):
+    x = np.append(40, rng.uniform(1, 10, 50))
+    result = regress({"x": x, "y": 2 * x + rng.normal(size=51)})
+    assert flagged(result) == flagged(result, "influential") == []
+
+
+@pytest.mark.parametrize("column", ["x", "y"])
+def test_a_sentinel_value_is_the_only_flag(rng, column):
+    x = rng.uniform(1, 10, 60)
+    data = {"x": x, "y": 2 * x + rng.normal(size=60)}
+    data[column][7] = 999_999_999
+    assert flagged(regress(data)) == [8]
+
+
+def test_one_typo_in_an_exact_line():
+    y = 0.3 * np.arange(20)
+    y[5] += 2
+    result = regress({"x": np.arange(20), "y": y})
+    assert flagged(result) == [6]
+    assert (
+        finding(result, "outliers")["message"]
+        == "Row 6 lies 2.00 above what the other rows predict. Without it the fit is exact."
+    )
+
+
+def test_a_slope_that_rests_on_one_row(rng):
+    result = regress({"x": [8] * 10 + [19], "y": [*rng.normal(7, 1, 10), 12.5]})
+    assert result.groups.select("verdict", "reason").row(0) == (
+        "unreliable",
+        "Without row 11, the slope cannot be estimated at all.",
+    )
+
+
+def test_a_row_that_tips_significance_is_named(rng):
+    x = rng.normal(size=(200, 30))
+    findings = regress({"x": x, "y": 0.4 * x + rng.normal(size=x.shape)}, intervals="classical").findings
+    tipped = findings.filter(pl.col("message").str.contains("would include zero")).row(0, named=True)
+    row = int(tipped["message"].split("row ")[2].split(",")[0]) - 1
+    assert row // 30 == int(tipped["g"])
+
+
+def test_textbook_rules_are_selectable(rng):
+    result = regress(
+        {"x": rng.normal(size=100), "y": rng.normal(size=100)},
+        checks={"outlier_rule": "residual", "influence_rule": "cooks"},
+    )
+    standardised = pl.col("residual") / result.groups["sigma"].item() / (1 - pl.col("leverage")).sqrt()
+    assert flagged(result) == flagged(result, standardised.abs() > 2) != []
+    assert flagged(result, "influential") == flagged(result, pl.col("cooks_distance") > 4 / 100) != []
+
+
+def test_bonferroni_rule(rng):
+    y = np.append(6, rng.normal(size=49))
+    assert flagged(regress({"x": rng.normal(size=50), "y": y}, checks={"outlier_rule": "bonferroni"})) == [1]
+
+
+def test_an_acknowledged_outlier_stops_asking_for_attention(rng):
+    x = np.linspace(0, 10, 41)
+    frame = pl.DataFrame({"id": np.arange(41).astype(str), "x": x, "y": x + rng.normal(size=41) + 12 * (x == 5)})
+    model = {"y": "y", "x": "x", "id": "id"}
+    known = fitsheet.analyse(frame, model=model, acknowledge=[{"rows": {"id": "20"}, "note": "A promotion"}])
+    assert fitsheet.analyse(frame, model=model).groups["verdict_check"].item() == "outliers"
+    assert (known.groups["verdict"].item(), flagged(known)) == ("sound", [21])
+
+
+def test_an_outlier_in_a_seasonal_model_does_not_drag_its_month_along(rng):
+    y = 10 * np.sin(np.arange(60) * np.pi / 6) + rng.normal(size=60)
+    y[30] += 40
+    assert flagged(regress({"t": months(60), "y": y}, x="t", season="month")) == [31]

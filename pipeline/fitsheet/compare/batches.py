@@ -73,8 +73,8 @@ def changed_groups(old: pl.LazyFrame, new: pl.LazyFrame, layout: Layout) -> pl.D
     """group_id and `size` of the groups that have rows in both runs, and not the same ones in some order."""
 
     def digests(rows: pl.LazyFrame) -> pl.DataFrame:
-        # The sum wraps around. Counting the flags reads the last column that a damaged file could fail on later.
-        sums = pl.col("digest").sum(), pl.len().cast(pl.Int64).alias("size"), pl.sum("outlier"), pl.max("row")
+        # The sum wraps around. The maxima only read the other columns, so that damage shows now.
+        sums = pl.col("digest").sum(), pl.len().cast(pl.Int64).alias("size"), pl.max("row", "residual", "outlier")
         return rows.with_columns(digest=layout.content()).group_by("group_id").agg(sums).collect(engine="streaming")
 
     try:

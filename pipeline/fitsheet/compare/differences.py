@@ -76,8 +76,8 @@ class _Rows:
     ) -> tuple[RowChanges | None, list[Path]]:
         observed = OBSERVATIONS.schema(len(self.layout.x)).names()
         old = with_group_ids(self.previous.rows, self.previous.config, self.study, self.labels)
-        old = old.select(*(name for name in observed if name != "acknowledged"), "outlier")
-        new = self.analysis.rows.select(*observed, "outlier", "y_expected", "outlier_score")
+        old = old.select(*(name for name in observed if name != "acknowledged"), "residual", "outlier")
+        new = self.analysis.rows.select(*observed, "residual", "outlier", "y_expected", "outlier_score")
         changed = changed_groups(old, new, self.layout)
         if changed.is_empty():
             return None, []

@@ -67,8 +67,9 @@ class RowWords:
         return named | ({"time_value": model.time} if model.time and model.time not in model.x else {})
 
     def listed(self, change: Row, describe: Callable[[Row], str]) -> str:
-        """ "Mar 2012 (412, expected 290), Apr 2012 (...) and 3 more"."""
-        shown = [f"{self.name(row, change['time_step'])} ({describe(row)})" for row in change["examples"]]
+        """Such as: Mar 2012 (412, expected about 290), Apr 2012 (398, expected about 301) and 3 more."""
+        described = ((self.name(row, change["time_step"]), describe(row)) for row in change["examples"])
+        shown = [f"{name} ({detail})" if detail else name for name, detail in described]
         if more := change["count"] - len(shown):
             return f"{', '.join(shown)} and {self.words.numbers.fixed(more)} more"
         return " and ".join(shown)

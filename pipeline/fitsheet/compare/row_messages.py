@@ -20,7 +20,7 @@ def word_new_outliers(changes: pl.DataFrame, rows: RowWords) -> pl.DataFrame:
 
 
 def word_cleared_outliers(changes: pl.DataFrame, rows: RowWords) -> pl.DataFrame:
-    causes = {"kept": "unchanged, but now within the pattern", "revised": "revised", "removed": "no longer used"}
+    causes = {"kept": "unchanged, but now within the pattern", "revised": "revised", "removed": "removed"}
 
     def in_full(change: Row) -> str:
         lead = "No longer an outlier" if change["count"] == 1 else "No longer outliers"
@@ -34,7 +34,7 @@ def word_revisions(changes: pl.DataFrame, rows: RowWords) -> pl.DataFrame:
 
     def describe(row: Row) -> str:
         if row["fate"] == "removed":
-            return "no longer used"
+            return ""
         edits = []
         for column, name in rows.measures().items():
             show = partial(lambda name, value, digits: words.value(name, value, None, digits), name)

@@ -71,12 +71,12 @@ def share_of(
 def _sentences(changes: pl.DataFrame, tallies: pl.DataFrame, dataset: Dataset) -> list[str]:
     numbers = Numbers(dataset.study.config.report.locale)
     total = tallies.sum().row(0, named=True)
-    fates = {"new": "new", "revised": "revised", "removed": "no longer used", "aged_out": "now too old to be included"}
+    fates = {"new": "added", "revised": "revised", "removed": "removed", "aged_out": "aged out"}
     counts = [(total[fate], text) for fate, text in fates.items() if total[fate]]
     if not counts:
         return ["The data are the same as in the previous run."] if changes.is_empty() else []
     (first, what), *others = counts
-    parts = [f"{numbers.count(first, 'row is', 'rows are')} {what}", *(f"{numbers.fixed(n)} {t}" for n, t in others)]
+    parts = [f"{numbers.count(first, 'row was', 'rows were')} {what}", *(f"{numbers.fixed(n)} {t}" for n, t in others)]
     sentences = [f"Since the previous run, {_joined(parts)}."]
     if total["scored"]:
         sentences.append(_forecast_sentence(total, dataset.study.config.model.confidence, numbers))

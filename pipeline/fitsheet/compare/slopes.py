@@ -16,10 +16,15 @@ from fitsheet.wording import Vocabulary
 SLOPE_KINDS = ("predictor", "power", "trend")
 # Shared among all the slopes that could have moved (Bonferroni). It is set below the promised 5% of runs, since real
 # errors have heavier tails than the t distribution.
-_FALSE_ALARMS_PER_RUN = 0.02
+_FALSE_ALARMS_PER_RUN = 0.01
 # One odd new row can make a tiny move certain. A move matters only from this many standard errors.
 _SMALLEST_MOVE = 1.0
-_ROUNDING = 1e-9
+# Rows that came or went may be noisier than the rest, as at the wide end of a fan. They are allowed up to this
+# factor, and all of it if they are too few to show their scatter.
+_MOST_SCATTER = 2.0
+_FEWEST_FOR_SCATTER = 4
+_ROUNDING = 1e-13
+_SLOPE = ["group_id", "term"]
 _FREEDOMS = np.geomspace(1e6, 0.5, 200)
 
 
@@ -44,44 +49,64 @@ def _freedom(slopes: pl.DataFrame, side: str, confidence: float) -> pl.Series:
     return pl.Series(f"freedom{side}", np.interp(multiple, special.stdtrit(_FREEDOMS, (1 + confidence) / 2), _FREEDOMS))
 
 
-def judge_slopes(slopes: pl.DataFrame, rows: pl.DataFrame, old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    """The slopes with `p_value`. `rows` are the matched rows; `old` and `new` are each run's weights."""
-    kept = rows.filter(fate="kept").select("row", "row_old")
-    old = old.rename({"row": "row_old"}).join(kept, on="row_old", how="left")
-    both = new.join(old, on=["group_id", "term", "row"], how="full", coalesce=True, suffix="_old")
+def _weight_sums(rows: pl.DataFrame, old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """By group and term. `shift` is Σ (w_new − w_old)², and `size` is each run's √Σ w²."""
+    is_kept = pl.col("fate") == "kept"
+    new = new.join(rows.select("row", "residual", "y_value", twin=pl.when(is_kept).then("row_old")), on="row")
+    old = old.join(rows.select(row="row_old", residual="residual_old"), on="row").rename({"row": "twin"})
+    both = new.join(old, on=[*_SLOPE, "twin"], how="full", coalesce=True, suffix="_old")
     now, was = pl.col("weight"), pl.col("weight_old")
-    sums = both.group_by("group_id", "term").agg(
+    sums = both.group_by(_SLOPE).agg(
         size=now.pow(2).sum().sqrt(),
         size_old=was.pow(2).sum().sqrt(),
         shift=(now.fill_null(0) - was.fill_null(0)).pow(2).sum(),
         shift_new=pl.when(was.is_null()).then(now).pow(2).sum(),
+        shift_old=pl.when(now.is_null()).then(was).pow(2).sum(),
         retained=(now + was).count() / was.count(),
+        magnitude=pl.col("y_value").abs().mean(),
     )
-    tested = slopes.join(sums, on=["group_id", "term"], how="left", maintain_order="left")
+    came = _scatter(both.filter(was.is_null()).select(*_SLOPE, "weight", "residual"))
+    went = _scatter(both.filter(now.is_null()).select(*_SLOPE, weight=was, residual="residual_old"))
+    return sums.join(came, on=_SLOPE, how="left").join(went, on=_SLOPE, how="left", suffix="_old")
 
-    def noise(side: str) -> pl.Expr:
-        return pl.max_horizontal(f"sigma{side}", pl.col(f"reported_std_error{side}") / pl.col(f"size{side}"), 0)
 
-    def chance(variance: pl.Expr, freedom: pl.Expr) -> pl.Series:
-        t = (pl.col("estimate") - pl.col("estimate_old")).abs() / variance.sqrt()
-        columns = tested.select(t=t.fill_nan(0), freedom=freedom)
-        return pl.Series(2 * special.stdtr(columns["freedom"].to_numpy(), -columns["t"].to_numpy()))
+def _scatter(rows: pl.DataFrame) -> pl.DataFrame:
+    """The variance that rows of only one run bring, by HC3 around a line of their own: a new slope is not scatter."""
+    weight, residual = (pl.col(name) - pl.col(name).mean().over(_SLOPE) for name in ("weight", "residual"))
+    rows = rows.filter(pl.len().over(_SLOPE) >= _FEWEST_FOR_SCATTER).with_columns(w=weight, e=residual)
+    w, e, squares = pl.col("w"), pl.col("e"), pl.col("w").pow(2).sum().over(_SLOPE)
+    left_out = (e - w * (w * e).sum().over(_SLOPE) / squares) / (1 - 1 / pl.len().over(_SLOPE) - w**2 / squares)
+    parts = rows.with_columns(scatter=(pl.col("weight") * left_out).pow(2).fill_nan(0))
+    return parts.group_by(_SLOPE).agg(pl.sum("scatter"))
 
-    # A perfect fit shows no noise, which is not to say that there is none.
-    s_new, s_old = (
-        pl.when(noise(side) > _ROUNDING * noise(other)).then(noise(side)).otherwise(noise(other))
-        for side, other in (("", "_old"), ("_old", ""))
+
+def judge_slopes(slopes: pl.DataFrame, rows: pl.DataFrame, old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """The slopes with `p_value`. `rows` are the matched rows; `old` and `new` are each run's weights."""
+    tested = slopes.join(_weight_sums(rows, old, new), on=_SLOPE, how="left", maintain_order="left")
+    now, was = (
+        pl.max_horizontal(f"sigma{side}", pl.col(f"reported_std_error{side}") / pl.col(f"size{side}"), 0) ** 2
+        for side in ("", "_old")
     )
-    shift, shift_new = pl.col("shift"), pl.col("shift_new")
-    by_old, by_new = chance(s_old**2 * shift, pl.col("freedom_old")), chance(s_new**2 * shift, pl.col("freedom"))
-    apart = chance(s_old**2 * (shift - shift_new) + s_new**2 * shift_new, pl.min_horizontal("freedom", "freedom_old"))
-    # A real change swells the noise of the run that straddles it, and a corrected typo that of the run before. So
-    # where most rows stayed, the quieter run is the judge. Where most are replaced, each run answers for its own.
-    p_value = pl.when(pl.col("retained") >= 0.5).then(pl.min_horizontal(by_old.alias("old"), by_new)).otherwise(apart)
-    y_size = rows.group_by("group_id").agg(y_size=pl.col("y_value").abs().mean())
-    is_real = (pl.col("estimate") - pl.col("estimate_old")).abs() > 1e-13 * pl.col("y_size") * pl.col("size")
-    tested = tested.join(y_size, on="group_id", how="left", maintain_order="left")
-    return tested.select(*slopes.columns, p_value=pl.when(is_real).then(p_value).fill_nan(None))
+    # A real change swells the noise of the run that straddles it, so the earlier run is the judge. But a corrected
+    # typo swelled the earlier run's, a perfect fit shows none, and where most rows are replaced each run has its own.
+    mostly_kept = pl.col("retained") >= 0.5
+    by_this_run = (mostly_kept & (now * _MOST_SCATTER**2 < was) & (now > 0)) | (was == 0)
+    before = pl.when(by_this_run).then(now).otherwise(was)
+    after = pl.when(mostly_kept | (now == 0)).then(before).otherwise(now)
+    freedom = pl.when(by_this_run).then("freedom").otherwise("freedom_old")
+
+    def unshared(scatter: str, usual: pl.Expr) -> pl.Expr:
+        return pl.col(scatter).fill_null(np.inf).clip(usual, usual * _MOST_SCATTER**2)
+
+    variance = (
+        before * (pl.col("shift") - pl.col("shift_new") - pl.col("shift_old")).clip(0)
+        + unshared("scatter_old", before * pl.col("shift_old"))
+        + unshared("scatter", after * pl.col("shift_new"))
+    )
+    move = (pl.col("estimate") - pl.col("estimate_old")).abs()
+    is_real = move > _ROUNDING * pl.col("magnitude") * pl.col("size")
+    t, df = tested.select(t=pl.when(is_real).then(move / variance.sqrt()).fill_null(0), df=freedom)
+    return slopes.with_columns(p_value=2 * special.stdtr(df.to_numpy(), -t.to_numpy()))
 
 
 def word_slopes(slopes: pl.DataFrame, tests: int, words: Vocabulary) -> pl.DataFrame:

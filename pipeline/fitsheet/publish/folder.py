@@ -5,6 +5,7 @@ runs/<id>/            complete runs, never changed
 .fitsheet/            the lock, and the work of the run in progress
 """
 
+import filecmp
 import os
 import shutil
 from collections.abc import Iterator
@@ -142,10 +143,20 @@ class OutputFolder:
             raise ConfigError(
                 f"{latest} is not a run that this fitsheet can read, so it is left alone. {_ELSEWHERE}"
             ) from error
-        run_id = self.new_id(record.created)
+        twin = self.path / RUNS / Path(record.run_id).name
+        is_copy = twin.is_dir() and _same_files(latest, twin)
+        run_id = twin.name if is_copy or not os.path.lexists(twin) else self.new_id(record.created)
         link = self._link_to(run_id)
-        self._keep(latest, run_id)
+        if is_copy:
+            latest.rename(self.work / "copy")
+        else:
+            self._keep(latest, run_id)
         self._set_latest(link)
+
+
+def _same_files(one: Path, other: Path) -> bool:
+    names = [path.relative_to(one) for path in one.rglob("*") if not path.is_dir()]
+    return len(filecmp.cmpfiles(one, other, names, shallow=False)[0]) == len(names)
 
 
 def _is_as_written(path: Path, run: StoredRun) -> bool:

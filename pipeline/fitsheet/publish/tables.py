@@ -16,7 +16,7 @@ from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, GROUPS, ROWS, Table
 _READ_BACK = {
     GROUPS.name: ("status", "verdict", "n", "sigma"),
     COEFFICIENTS.name: ("term", "estimate", "reported_std_error", "reported_low", "reported_high"),
-    ROWS.name: ("row", "row_label", "time_value", "y_value", "outlier"),
+    ROWS.name: ("row", "row_label", "time_value", "y_value", "residual", "outlier"),
 }
 
 

@@ -20,7 +20,7 @@ def edition(analysis: Analysis, comparison: Comparison | None = None, created: d
     software = ", ".join(f"{name} {number}" for name, number in versions(with_reports=False).items())
     period = {"As of": config.data.as_of, "Window": config.data.window}
     provenance = (*((name, value) for name, value in period.items() if value), ("Software", software))
-    checks = {check.name: (check.title, check.question) for check in CHECKS}
+    checks = {one.name: (one.title, one.question) for one in CHECKS if config.model.time or not one.needs_time}
     return Edition(analysis, comparison, created or datetime.now(UTC), provenance, methods(config), checks)
 
 

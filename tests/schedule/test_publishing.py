@@ -1,0 +1,145 @@
+import json
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from fitsheet.errors import BusyError, ConfigError, DataError
+from fitsheet.publish.folder import hold
+from fitsheet.run.progress import Progress
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_the_same_input_gives_the_same_tables(job, stores):
+    first, second = (contents(job.run(stores, predict={"at": {"spend": 99}}).folder) for _ in range(2))
+    assert first.pop("run.json") != second.pop("run.json")
+    assert first == second
+
+
+def test_the_record(job, stores, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "hunter2-hunter2")
+    rows = stores.with_columns(stores["sales"].clone().scatter(0, None))
+    path = job.config_file(rows)
+    job.command("run", path, "-o", job.output, "--set", "data.where=store <> '${API_TOKEN}'")
+    text = (job.output / "latest" / "run.json").read_text()
+    record = json.loads(text)
+    assert "hunter2" not in text
+    assert (record["format_version"], record["config"]["model"]["y"]) == (1, "sales")
+    assert (record["counts"]["rows_read"], record["counts"]["rows_usable"]) == (180, 179)
+    assert record["inputs"][0]["fingerprint"] and record["versions"]["polars"] == pl.__version__
+    assert list(record["timings"]) == ["load", "fit", "compare", "publish"]
+
+
+def test_bad_data_leave_the_last_run(job, stores):
+    good = job.run(stores).folder
+    with pytest.raises(DataError, match=r"No group could be fitted(.|\n)*East and 2 more: .*spend"):
+        job.run(stores.with_columns(spend=1.0))
+    assert (job.output / "latest").resolve() == good
+    assert job.kept() == [good.name]
+
+
+def test_a_second_run_is_refused_without_harming_the_first(job, stores):
+    class Intruder(Progress):
+        def begin(self, stage):
+            with pytest.raises(BusyError):
+                job.run(stores)
+
+    assert [job.run(stores, progress=Intruder()).folder.name] == job.kept()
+
+
+def test_only_history_keep_prunes_and_only_what_we_wrote(job, stores):
+    oldest, annotated, plain = (job.run(stores).folder for _ in range(3))
+    (oldest / "notes.txt").write_text("mine")
+    (annotated / "groups.parquet").write_text("edited")
+    (job.output / "runs" / "mine").mkdir()
+    shutil.copytree(plain, job.output / "runs" / "audit copy")
+    newest = job.run(stores, history={"keep": 1}).folder
+    assert contents(oldest) == {"notes.txt": b"mine"}
+    assert contents(annotated) == {"groups.parquet": b"edited"}
+    assert job.kept() == sorted([oldest.name, annotated.name, newest.name, "mine", "audit copy"])
+
+
+@pytest.mark.parametrize("kind", ["file", "folder", "link"])
+def test_a_latest_that_is_not_ours_is_left_alone(job, stores, kind):
+    job.output.mkdir()
+    latest, mine = job.output / "latest", job.folder / "mine"
+    mine.mkdir()
+    (mine / "report.pdf").write_text("mine")
+    makers = {"file": lambda: latest.write_text("mine"), "folder": lambda: shutil.copytree(mine, latest)}
+    makers.get(kind, lambda: latest.symlink_to(mine))()
+    with pytest.raises(ConfigError, match="left alone"):
+        job.run(stores)
+    assert (latest if kind == "file" else latest / "report.pdf").read_text() == "mine"
+
+
+def test_a_copy_that_lost_the_link_carries_on(job, stores):
+    job.run(stores)
+    shutil.copytree(job.output.rename(job.folder / "original"), job.output)
+    assert list(job.changes(stores.filter(pl.col("store") != "West"))) == [("West", "missing_group")]
+    assert (job.output / "latest").is_symlink()
+    assert len(job.kept()) == 2
+
+
+def test_latest_may_be_rolled_back_by_hand(job, stores):
+    good = job.run(stores).folder
+    job.run(stores.head(100))
+    (job.output / "latest").unlink()
+    (job.output / "latest").symlink_to(good)
+    assert not job.changes(stores)
+
+
+def test_an_output_path_is_not_a_pattern(job, stores):
+    job.folder = job.folder / "a[1]*" / "store=x"
+    assert list(job.changes(stores.head(120), stores)) == [("West", "new_group")]
+
+
+def scramble(path):
+    data = path.read_bytes()
+    path.write_bytes(data[:4] + bytes(len(data) // 2) + data[4 + len(data) // 2 :])
+
+
+DAMAGE = {
+    "cut record": lambda run: (run / "run.json").write_text('{"format_version": 1, "run_id'),
+    "odd record": lambda run: (run / "run.json").write_text("[]"),
+    "no table": lambda run: (run / "groups.parquet").unlink(),
+    "cut table": lambda run: (run / "rows.parquet").write_bytes(b"PAR1"),
+    "scrambled rows": lambda run: scramble(run / "rows.parquet"),
+    "scrambled coefficients": lambda run: scramble(run / "coefficients.parquet"),
+    "newer": lambda run: (run / "run.json").write_text('{"format_version": 99}'),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_an_unreadable_previous_run_is_reported_and_kept(job, stores, damage):
+    previous = job.run(stores).folder
+    DAMAGE[damage](previous)
+    before = contents(previous)
+    outcome = job.run(stores.head(179), fail_on="slope_moved")
+    assert ("newer fitsheet" if damage == "newer" else "is damaged") in outcome.record.warnings[0]
+    assert outcome.record.gates_tripped == {"slope_moved": "not checked, as the previous run could not be read"}
+    assert (job.output / "latest").resolve() == outcome.folder
+    assert contents(previous) == before
+
+
+def test_a_dead_runs_work_is_cleared(job):
+    litter = job.output / ".fitsheet" / "work" / "draft" / "report.pdf"
+    litter.parent.mkdir(parents=True)
+    litter.write_text("half")
+    with hold(job.output) as folder:
+        assert not list(folder.draft.iterdir())
+
+
+@pytest.mark.parametrize("stored", sorted(Path(__file__).with_name("stored").glob("format-*")), ids=lambda p: p.name)
+def test_a_run_of_every_earlier_format_still_opens(job, stored):
+    """See stored/README.md."""
+    shutil.copytree(stored, job.output / "latest")
+    config = stored.with_name("stores.yaml")
+    result = job.command("run", config, "-o", job.output, "--as-of", "2024-12-01")
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert {("East", "new_outlier"), ("East", "off_forecast"), ("West", "new_group")} <= set(job.changes())
+    assert job.table("new_rows").height == 2
+    assert "as of 2024-11-01" in job.command("history", job.output).stdout

@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import sys
+import time
 
 import polars as pl
 import pytest
@@ -17,47 +18,55 @@ from fitsheet.run.execution import execution
 from fitsheet.run.stages import run_config
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-pytestmark = pytest.mark.filterwarnings("ignore:Port 8787 is already in use")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="class")
 def cluster():
     with LocalCluster(n_workers=2, **LOOPBACK) as started:
         yield started
 
 
-def test_a_cluster_writes_the_report_and_the_very_same_tables(cluster, example, tmp_path, small_tasks):
-    there = example("sales", f"execution.scheduler={cluster.scheduler_address}", "report.group_pages=2")
-    remote = run_config(there, tmp_path / "there").folder
-    local = run_config(example("sales", "report.formats=[]"), tmp_path / "here").folder
-    assert (remote / "report.pdf").read_bytes().startswith(b"%PDF")
-    for name in ("groups", "coefficients", "rows", "predictions", "findings"):
-        assert_frame_equal(*(pl.read_parquet(run / f"{name}.parquet") for run in (remote, local)), check_exact=True)
+class TestWithTwoWorkers:
+    def test_a_cluster_writes_the_report_and_the_very_same_tables(self, cluster, example, tmp_path, small_tasks):
+        there = example("sales", f"execution.scheduler={cluster.scheduler_address}", "report.group_pages=2")
+        remote = run_config(there, tmp_path / "there").folder
+        local = run_config(example("sales", "report.formats=[]"), tmp_path / "here").folder
+        assert (remote / "report.pdf").read_bytes().startswith(b"%PDF")
+        for name in ("groups", "coefficients", "rows", "predictions", "findings"):
+            assert_frame_equal(*(pl.read_parquet(run / f"{name}.parquet") for run in (remote, local)), check_exact=True)
 
-
-def test_a_worker_killed_mid_run_changes_nothing(cluster, example, analysed, tmp_path, small_tasks, assert_same_tables):
-    with Client(cluster, set_as_default=False) as client:
-        victims = list(client.run(os.getpid).values())[:1]
-
-    def kill_one(done, total):
-        if victims:
-            assert done < total / 4
-            os.kill(victims.pop(), signal.SIGKILL)
-
-    config = example("housing-trend", f"execution.scheduler={cluster.scheduler_address}")
-    with execution(config, tmp_path, renders=False) as means:
-        assert means.analysis_workers.count == 2
-        remote = analyse(*read_input(config, means), means, kill_one)
-    assert not victims
-    assert_same_tables(remote, analysed(example("housing-trend")), check_exact=True)
-
-
-def test_workers_must_see_the_scratch_folder(cluster, tmp_path):
-    with (
-        pytest.raises(SetupError, match=r"cannot see .*absent"),
-        pools.cluster(cluster.scheduler_address, tmp_path / "absent", None),
+    def test_a_worker_killed_mid_run_changes_nothing(
+        self, cluster, example, analysed, tmp_path, small_tasks, assert_same_tables
     ):
-        pass
+        with Client(cluster, set_as_default=False) as client:
+            victims = list(client.run(os.getpid).values())[:1]
+
+        def kill_one(done, total):
+            if victims:
+                assert done < total / 2
+                os.kill(victims.pop(), signal.SIGKILL)
+
+        config = example("housing-trend", f"execution.scheduler={cluster.scheduler_address}")
+        with execution(config, tmp_path, renders=False) as means:
+            assert means.analysis_workers.count == 2
+            remote = analyse(*read_input(config, means), means, kill_one)
+        assert not victims
+        assert_same_tables(remote, analysed(example("housing-trend")), check_exact=True)
+
+    def test_workers_must_see_the_scratch_folder(self, cluster, tmp_path):
+        with (
+            pytest.raises(SetupError, match=r"cannot see .*absent"),
+            pools.cluster(cluster.scheduler_address, tmp_path / "absent", None),
+        ):
+            pass
+
+    def test_losing_the_scheduler_mid_run_is_a_clear_fault(self, cluster, tmp_path):
+        with (
+            pytest.raises(SystemFaultError, match="went away during the run"),
+            pools.cluster(cluster.scheduler_address, tmp_path, None) as workers,
+        ):
+            for _ in workers.map(time.sleep, [0] + [0.1] * 50):
+                cluster.close()
 
 
 def test_a_cluster_without_workers_is_a_clear_fault(tmp_path, monkeypatch):

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 from datetime import date, datetime
 
 import openpyxl
@@ -9,6 +10,7 @@ from python_calamine import CalamineWorkbook
 from fitsheet.config import make_config
 from fitsheet.render import workbook as writer
 from fitsheet.run.editions import edition
+from fitsheet.run.stages import run_config
 from fitsheet.tables.exports import exported_tables
 
 LABELS = ["=1+1", "<b>R&D</b>", "http://example.invalid", "007", "a\x0bb\x00", "_x0041_", "CO₂ 東京", 'say "$1"']
@@ -27,7 +29,9 @@ def awkward(analysed):
         schema=["=by", "day", "y"],
         orient="row",
     )
-    return writer.workbook(edition(analysed(make_config({"model": {"y": "y", "x": "day", "by": "=by"}}), frame)))
+    analysis = analysed(make_config({"model": {"y": "y", "x": "day", "by": "=by"}}), frame)
+    labels = analysis.dataset.labels.with_columns(by_0=pl.Series(LABELS))  # Loading takes control characters out.
+    return writer.workbook(edition(replace(analysis, dataset=replace(analysis.dataset, labels=labels))))
 
 
 def test_the_sheets_hold_the_tables_exactly(sales):
@@ -67,3 +71,10 @@ def test_rows_past_excels_limit_are_owned_up_to(sales, monkeypatch):
 def test_rows_that_were_left_out_are_counted(housing):
     header, *rows = sheets(writer.workbook(edition(housing)))["Left out"]
     assert sum(row[header.index("rows")] for row in rows) == 568
+
+
+def test_changes_name_their_groups_even_those_that_are_gone(example, tmp_path):
+    for gone in ("Veenker", "Sawyer"):
+        run = run_config(example("sales", "report.formats=xlsx", f"data.where=neighborhood != '{gone}'"), tmp_path)
+    changes = sheets((run.folder / "report.xlsx").read_bytes())["Changes"]
+    assert {("Sawyer", "missing_group"), ("Veenker", "new_group")} <= {(row[0], row[1]) for row in changes}

@@ -1,10 +1,12 @@
 """Workers on a Dask distributed cluster."""
 
+import logging
 import time
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import CancelledError, Future, wait
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -22,15 +24,35 @@ _POLL_SECONDS = 1.0
 @contextmanager
 def cluster(address: str, scratch: Path, most: int | None) -> Iterator[Workers]:
     """Dask runs a dead worker's tasks again elsewhere. `most` limits the tasks that run at once."""
-    with _connect(address) as client, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")  # A page's data have to travel with its task.
+    with _quietly(), _connect(address) as client:
         try:
             client.wait_for_workers(1, timeout=WORKERLESS_SECONDS)
         except TimeoutError:
             raise _no_workers(address) from None
         _check_workers(client, scratch)
         threads = sum(client.nthreads().values())
-        yield Pool(client.get_executor(pure=False), min(threads, most or threads), _Watch(client, address))
+        from distributed.comm.core import CommClosedError
+
+        submit = partial(client.submit, pure=False)
+        try:
+            yield Pool(submit, min(threads, most or threads), partial(_wait, client, address))
+        except Exception as error:
+            # Dask tells of a lost scheduler by many kinds of error, depending on the call that met it.
+            if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+                raise
+            raise SystemFaultError(f"The Dask scheduler at {address} went away during the run. See its log.") from error
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Dask's client logs tracebacks for the faults that we explain, and warns when a page's data travel with it."""
+    loggers = [logging.getLogger(f"distributed.{name}") for name in ("client", "batched")]
+    with warnings.catch_warnings(), ExitStack() as restore:
+        warnings.filterwarnings("ignore", "Sending large graph")
+        for logger in loggers:
+            restore.callback(setattr, logger, "disabled", logger.disabled)
+            logger.disabled = True
+        yield
 
 
 def _connect(address: str) -> Any:
@@ -72,40 +94,25 @@ def _check_workers(client: Any, scratch: Path) -> None:
             )
 
 
-class _Watch:
-    """Waits for a task, but not for ever on a cluster that has lost its workers or its scheduler."""
+def _wait(client: Any, address: str, future: Any) -> Any:
+    """The task's outcome. Dask itself would wait for ever on a cluster that has lost all its workers."""
+    from distributed import KilledWorker
 
-    def __init__(self, client: Any, address: str) -> None:
-        self._client, self._address = client, address
-
-    def __call__(self, future: Future[Any]) -> Any:
-        from distributed import KilledWorker
-
-        last_seen = time.monotonic()
-        while not wait([future], _POLL_SECONDS).done:
-            if self._has_workers():
+    last_seen = time.monotonic()
+    while not future.done():
+        try:
+            future.exception(_POLL_SECONDS)  # A time limit on `result` would also cut its transfer short.
+        except TimeoutError:
+            if client.nthreads():
                 last_seen = time.monotonic()
             elif time.monotonic() - last_seen > WORKERLESS_SECONDS:
-                raise _no_workers(self._address)
-        try:
-            return future.result()
-        except KilledWorker:
-            raise SystemFaultError(
-                "Every Dask worker that tried one of the tasks died. See their logs; they may need more memory."
-            ) from None
-        except CancelledError:
-            raise self._lost() from None
-
-    def _has_workers(self) -> bool:
-        if self._client.status != "running":
-            raise self._lost()
-        try:
-            return bool(self._client.nthreads())
-        except OSError:
-            raise self._lost() from None
-
-    def _lost(self) -> SystemFaultError:
-        return SystemFaultError(f"The Dask scheduler at {self._address} went away during the run. See its log.")
+                raise _no_workers(address) from None
+    try:
+        return future.result()
+    except KilledWorker:
+        raise SystemFaultError(
+            "Every Dask worker that tried one of the tasks died. See their logs; they may need more memory."
+        ) from None
 
 
 def _no_workers(address: str) -> SystemFaultError:

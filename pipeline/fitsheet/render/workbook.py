@@ -9,7 +9,10 @@ from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
 from fitsheet.render.sheets import MOST_ROWS, Body, fill, reserve_body
-from fitsheet.tables.edition import Edition
+from fitsheet.render.views.appendix import provenance
+from fitsheet.render.views.source import Source
+from fitsheet.tables.dataset import Dataset
+from fitsheet.tables.edition import Comparison, Edition
 from fitsheet.tables.exports import TIME_COLUMNS, export, own_columns
 from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, Table
 
@@ -77,7 +80,7 @@ def _sheets(edition: Edition) -> Iterator[_Sheet]:
         return _Sheet(name if total <= MOST_ROWS else f"{name} (incomplete)", table, grain or table.grain, shown, total)
 
     if edition.comparison:
-        yield sheet("Changes", CHANGES, edition.comparison.changes)
+        yield sheet("Changes", CHANGES, _with_labels(edition.comparison, dataset))
     yield sheet("Groups", GROUPS, results.groups)
     yield sheet("Coefficients", COEFFICIENTS, results.coefficients)
     yield sheet("Predictions", PREDICTIONS, results.predictions)
@@ -88,8 +91,16 @@ def _sheets(edition: Edition) -> Iterator[_Sheet]:
     yield sheet("Left out", _DROPPED, dataset.ledger.dropped.with_columns(first_rows))
 
 
+def _with_labels(comparison: Comparison, dataset: Dataset) -> pl.DataFrame:
+    """The changes with their `by` values, which for a missing group are not among the dataset's."""
+    changes = comparison.changes.join(dataset.labels, on="group_id", how="left", maintain_order="left")
+    places = changes["kind"].eq("missing_group").arg_true()
+    return changes.with_columns(changes[gone.name].scatter(places, gone) for gone in comparison.missing_labels)
+
+
 def _write_about(book: Workbook, edition: Edition, sheets: list[_Sheet]) -> None:
-    config = edition.analysis.dataset.study.config
+    source = Source(edition, None)
+    config, title = source.config, source.words.title
     about = book.add_worksheet("About")
     about.hide_gridlines(2)
     about.set_column(0, 0, 24)
@@ -98,12 +109,13 @@ def _write_about(book: Workbook, edition: Edition, sheets: list[_Sheet]) -> None
     name = book.add_format({"bold": True, "valign": "top"})
     link = book.add_format({"bold": True, "valign": "top", "underline": True, "font_color": config.report.accent})
     text = book.add_format({"text_wrap": True, "valign": "top"})
-    title = config.title or f"{config.model.y} on {', '.join(config.model.x)}"
     about.write_string(0, 0, title if edition.split_value is None else f"{title}: {edition.split_value}", heading)
     for row, sheet in enumerate(sheets, 2):
         about.write_url(row, 0, f"internal:'{sheet.name}'!A1", link, sheet.name)
         about.write_string(row, 1, f"One row per {sheet.grain}. {_extent(sheet)}", text)
-    facts = [("Empty columns", "Columns without any value are hidden."), *edition.provenance]
+    facts = [("Empty columns", "Columns without any value are hidden.")]
+    facts += [("Note", note.text) for note in source.dataset.ledger.notes if note.needs_attention]
+    facts += [(item.text, value.text) for (item, _), (value, _) in provenance(source).rows]
     for row, (key, value) in enumerate(facts, len(sheets) + 3):
         about.write_string(row, 0, key, name)
         about.write_string(row, 1, value, text)

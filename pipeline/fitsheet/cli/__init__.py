@@ -4,7 +4,9 @@ import os
 
 import click
 
+from fitsheet.cli.check import check
 from fitsheet.cli.history import history
+from fitsheet.cli.init import init
 from fitsheet.cli.run import run
 from fitsheet.errors import FitsheetError
 
@@ -47,7 +49,7 @@ def completion(shell: str) -> None:
     shell_complete(commands, {}, "fitsheet", "_FITSHEET_COMPLETE", f"{shell}_source")
 
 
-for command in (run, history):
+for command in (init, check, run, history):
     commands.add_command(command)
 
 

@@ -45,7 +45,8 @@ def problems(failure: ValidationError, settings: dict[str, Any]) -> Iterator[tup
             if kind == "literal_error" and isinstance(found, str):
                 text += did_you_mean(found, re.findall("'(.*?)'", text))
             shown = f"found {found[:60]!r}, " if isinstance(found, str) and kind != "model_type" else ""
-            said.setdefault(key, []).append(f"or {text.removeprefix('expected ')}" if key in said else shown + text)
+            texts = said.setdefault(key, [])
+            texts.append(f"or {text.removeprefix('expected ')}" if texts else shown + text)
     yield from ((key, ", ".join(texts)) for key, texts in said.items())
 
 
@@ -62,13 +63,13 @@ def _typed_key(location: Key, settings: Any) -> Key:
 
 def _unknown_key(key: Key) -> str:
     *parents, name = key
-    known = list(_keys(Config))
+    known = sorted(_keys(Config), key=len)
     shape = [part for part in parents if isinstance(part, str)]
     beside = [k[-1] for k in known if len(k) == len(shape) + 1 and all(map(_fits, k, shape))]
     if suggestion := did_you_mean(str(name), beside):
         return f"unknown key{suggestion}"
     if elsewhere := [k for k in known if name in (k[-1], key_name(k)) and "*" not in k]:
-        return f"unknown key here; it belongs at {' > '.join(min(elsewhere, key=len))}, so check the indentation"
+        return f"unknown key here; it belongs at {' > '.join(elsewhere[0])}, so check the indentation"
     return f"unknown key; the keys here are {', '.join(beside)}"
 
 

@@ -103,7 +103,7 @@ def _validate(settings: Mapping[str, Any], origin: Origin, messages: list[str]) 
 
 
 def _expand(value: Any, key: Key, origin: Origin, unset: dict[Key, str]) -> Any:
-    """The settings with `${NAME}` filled in, and without the keys that have no value."""
+    """The settings with `${NAME}` filled in."""
 
     def variable(match: re.Match[str]) -> str:
         if match[1]:
@@ -115,9 +115,7 @@ def _expand(value: Any, key: Key, origin: Origin, unset: dict[Key, str]) -> Any:
         return os.environ[match[2]]
 
     if isinstance(value, Mapping):
-        # A blank among the values that pick rows is kept, and refused: dropping it would pick more rows.
-        kept = {name: item for name, item in value.items() if item is not None or "rows" in key}
-        return {str(name): _expand(item, (*key, str(name)), origin, unset) for name, item in kept.items()}
+        return {str(name): _expand(item, (*key, str(name)), origin, unset) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_expand(item, (*key, index), origin, unset) for index, item in enumerate(value)]
     if isinstance(value, date | os.PathLike):

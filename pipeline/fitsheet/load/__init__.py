@@ -1,51 +1,97 @@
-"""Reads the input into usable rows, and accounts for the rest."""
+"""Reads the input into usable rows, and accounts for the rest.
 
+`sources` opens each file, database or frame as a table of cells. `layout` and `totals` set aside what is not data,
+`cells` parses the rest, `sql` applies `query` and `where`, and `rows` makes the groups and the ledger's counts.
+"""
+
+from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from fitsheet.config import Config
-from fitsheet.tables.dataset import ColumnKind, Dataset, InputFile, Ledger, RowSink, Study, by_column
-from fitsheet.tables.schemas import POINTS, x_column
+from fitsheet.errors import ConfigError, DataError
+from fitsheet.load.cells.doubts import described
+from fitsheet.load.cells.labels import column_key
+from fitsheet.load.intake import Intake, open_intake
+from fitsheet.load.remarks import counted
+from fitsheet.load.rows.observations import Observations
+from fitsheet.load.rows.period import as_of_bounds
+from fitsheet.load.rows.points import points
+from fitsheet.load.wanted import model_columns
+from fitsheet.load.workplace import Workplace, workplace
+from fitsheet.tables.dataset import ColumnKind, Dataset, Ledger, Note, RowSink, Study
 
 
 def load(config: Config, sink: RowSink, *, scratch: Path, memory: int, threads: int, frame: object = None) -> Dataset:
-    """Reads one clean CSV or Parquet file."""
-    model = config.model
-    path = config.origin.folder / (config.data.path or ("frame",))[0]
-    if isinstance(frame, pl.DataFrame):
-        table = frame
-    elif path.suffix == ".parquet":
-        table = pl.read_parquet(path)
-    else:
-        table = pl.read_csv(path, try_parse_dates=True, infer_schema_length=None, null_values=["NA"])
-    measures = {"y_value": model.y} | {x_column(i): x for i, x in enumerate(model.x)}
-    measures |= {"time_value": model.time} if model.time else {}
-    kinds: dict[str, ColumnKind] = {n: "date" if table[n].dtype == pl.Date else "number" for n in measures.values()}
-    by = [by_column(i) for i in range(len(model.by))]
-    rows = table.select(
-        pl.int_range(1, pl.len() + 1).alias("row"),
-        *(pl.col(name).to_physical().cast(pl.Float64).alias(ours) for ours, name in measures.items()),
-        *(pl.col(name).cast(pl.String).alias(ours) for ours, name in zip(by, model.by, strict=True)),
-        *([pl.col(model.id).cast(pl.String).alias("row_label")] if model.id else []),
-    ).with_columns(label=pl.concat_str(by, separator=" / ") if by else pl.lit("All data"))
-    logged = [pl.col(ours) > 0 for ours, name in measures.items() if name in model.log]
-    usable = pl.all_horizontal(pl.col(*measures).is_finite(), *logged).fill_null(False)
-    rows = rows.with_columns(group_id=(pl.col("label").rank("dense") - 1).cast(pl.UInt32))
-    labels = rows.group_by("group_id", *by, "label").agg(n=usable.sum().cast(pl.Int64)).sort("group_id")
-    dropped = (
-        rows.filter(~usable)
-        .group_by("group_id")
-        .agg(reason=pl.lit("missing"), rows=pl.len().cast(pl.Int64), first_rows=pl.col("row").head(5), deliberate=False)
+    """Stream the usable rows into the sink. `frame`, a data frame or DuckDB relation, stands in for `data.path`."""
+    with workplace(config, scratch, memory, threads) as work:
+        intake = open_intake(frame, work)
+
+        def observe(chunks: Iterator[pl.DataFrame]) -> Observations:
+            sink.clear()
+            return Observations(intake, sink, work).take(chunks)
+
+        return _dataset(intake, intake.reader.read(observe), work)
+
+
+def _dataset(intake: Intake, rows: Observations, work: Workplace) -> Dataset:
+    config, dropped = work.config, rows.dropped()
+    if not rows.usable_counts.any():
+        reasons = dropped.group_by("reason").agg(pl.sum("rows")).sort("rows", "reason", descending=True).rows()
+        why = "; ".join(f"{reason} ({counted(count, 'row')})" for reason, count in reasons)
+        raise DataError(f"No row is usable, so no group could be fitted: {why}. Check these columns and settings.")
+    kinds = {want.name: intake.reader.kind(want.output) for want in model_columns(config) if want.role != "label"}
+    _check_kinds(config, kinds)
+    study = Study(config, kinds)
+    labels, label_notes = rows.groups.labels()
+    counts = np.pad(rows.usable_counts, (0, labels.height - len(rows.usable_counts)))
+    labels = labels.with_columns(n=counts[labels["group_id"].to_numpy()])
+    planned, plan_notes = points(study, labels, rows.groups, rows.values, work)
+    readings, reading_notes = _readings(intake, config, kinds)
+    notes = [note for reader in intake.everything for note in reader.notes()]
+    inputs = tuple(file for reader in intake.everything for file in reader.inputs)
+    ledger = Ledger(
+        inputs,
+        (*notes, *reading_notes, *label_notes, *rows.notes(), *plan_notes),
+        readings,
+        dropped,
+        intake.numbering.origins,
     )
-    kept = rows.filter(usable).drop("label", *by)
-    sink.append(kept)
-    at = [
-        {x_column(i): float(p[x]) for i, x in enumerate(model.x)} | {"point_number": n + 1, "point_source": "at"}
-        for n, p in enumerate(config.predict.at)
+    as_of = None
+    if config.data.as_of and config.model.time:
+        as_of = as_of_bounds(config, kinds[config.model.time] != "number", rows.values)[0]
+    return Dataset(study, labels, planned, ledger, rows.time_range, as_of)
+
+
+def _check_kinds(config: Config, kinds: dict[str, ColumnKind]) -> None:
+    model, place = config.model, config.origin.place
+    problems = [
+        f"{place('model', 'log')}: {name} holds dates, which have no logarithm"
+        for name in model.log
+        if kinds[name] != "number"
     ]
-    points = labels.select("group_id").join(pl.DataFrame(at), how="cross") if at else labels.select("group_id").clear()
-    origins = pl.DataFrame({"first_row": [1], "source_file": [path.name], "first_line": [2]})
-    ledger = Ledger((InputFile(str(path), None, None, None),), (), dict(kinds), dropped, origins)
-    times = kept.select(pl.min("time_value"), last=pl.max("time_value")).row(0) if model.time else None
-    return Dataset(Study(config, kinds), labels, POINTS.conform(points, len(model.x)), ledger, times)
+    if model.season and model.time:
+        if kinds[model.time] == "number":
+            problems.append(
+                f"{place('model', 'season')}: needs dates, but {model.time} holds numbers. Set data.date_format, or "
+                "build a date in data.query, as with make_date(year, month, 1)."
+            )
+        elif model.season == "hour" and kinds[model.time] == "date":
+            problems.append(f"{place('model', 'season')}: hour needs times of day, but {model.time} holds only dates")
+    if problems:
+        raise ConfigError("\n".join(problems))
+
+
+def _readings(intake: Intake, config: Config, kinds: dict[str, ColumnKind]) -> tuple[dict[str, str], list[Note]]:
+    """How each column was understood, by the readers before and after any SQL."""
+    everything = [reading for reader in intake.everything for reading in reader.readings()]
+    readings, notes = {}, []
+    for name, kind in kinds.items():
+        of_column = [reading for reading in everything if column_key(reading.want.name) == column_key(name)]
+        readings[name] = described(of_column, kind)
+        if len(marks := sorted({mark for reading in of_column for mark in reading.marks})) > 1:
+            notes.append(Note(f"{name} mixes {' and '.join(marks)}. The amounts were not converted.", True))
+    labels = {name: "text, as typed" for name in (*config.model.by, config.model.id) if name and name not in kinds}
+    return readings | labels, notes

@@ -8,6 +8,8 @@ import polars as pl
 from fitsheet.config import Config
 
 ColumnKind = Literal["number", "date", "timestamp"]
+OF_NO_GROUP = (-1,)
+"""The `group_ids` of a note that shows labels which are not in the data, and so belongs in no split report."""
 
 
 def by_column(index: int) -> str:
@@ -64,7 +66,7 @@ class Ledger:
     dropped: pl.DataFrame
     """group_id (null if the row is in no group), reason, rows, first_rows (a short list of row numbers), deliberate.
 
-    `deliberate` is true for rows that were never wanted (`where`, `window`, `as_of`, `exclude`, totals), and false for
+    `deliberate` is true for rows that were never wanted (`where`, `window`, `as_of`, `exclude`), and false for
     rows lost to a fault in the data.
     """
     origins: pl.DataFrame
@@ -93,3 +95,5 @@ class Dataset:
     ledger: Ledger
     time_range: tuple[float, float] | None
     """The first and last time among the usable rows."""
+    as_of: float | None = None
+    """`data.as_of` on the scale of the time column."""

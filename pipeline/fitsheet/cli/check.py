@@ -1,0 +1,94 @@
+"""`fitsheet check`."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fitsheet.cli.options import as_of_option, load_config, set_option
+
+if TYPE_CHECKING:
+    from fitsheet.tables.dataset import Dataset
+
+_MOST_GROUPS_SHOWN = 30
+
+
+class _Discard:
+    def append(self, chunk: object) -> None: ...
+
+    def clear(self) -> None: ...
+
+
+@click.command()
+@click.argument("path", metavar="CONFIG")
+@set_option
+@as_of_option
+def check(path: str, overrides: tuple[str, ...], as_of: str | None) -> None:
+    """Validate a config and its data, and write nothing.
+
+    Shows how each column was understood, the groups, and every row that is left out.
+    """
+    from fitsheet.load import load
+    from fitsheet.render import preflight
+    from fitsheet.run.execution import execution
+
+    config = load_config(path, overrides, as_of)
+    # Reading is local, so a cluster need not be up.
+    local = config.model_copy(update={"execution": config.execution.model_copy(update={"scheduler": None})})
+    with (
+        tempfile.TemporaryDirectory(prefix="fitsheet-") as scratch,
+        execution(local, Path(scratch), renders=False) as limits,
+    ):
+        dataset = load(config, _Discard(), scratch=Path(scratch), memory=limits.memory, threads=limits.threads)
+    for section in (_columns, _groups, _ledger):
+        click.echo("\n".join([*section(dataset), ""]))
+    preflight(config)
+    click.echo(f"{path} and its data are valid.")
+
+
+def _columns(dataset: "Dataset") -> Iterator[str]:
+    from fitsheet.wording import Vocabulary
+
+    model, readings = dataset.study.config.model, dict(dataset.ledger.readings)
+    if model.time and dataset.time_range:
+        first, last = (Vocabulary(dataset.study).value(model.time, end) for end in dataset.time_range)
+        readings[model.time] += f", from {first} to {last}"
+    roles = {"y": [model.y], "x": model.x, "by": model.by, "time": [model.time], "id": [model.id]}
+    yield "Columns"
+    yield from _aligned([(role, name, readings[name]) for role, names in roles.items() for name in names if name])
+
+
+def _groups(dataset: "Dataset") -> Iterator[str]:
+    labels = dataset.labels
+    yield f"Groups: {labels.height:,}, with {labels['n'].min()!s} to {labels['n'].max()!s} usable rows"
+    yield from _aligned([(label, f"{n:,}") for label, n in labels.select("label", "n").head(_MOST_GROUPS_SHOWN).rows()])
+    if labels.height > _MOST_GROUPS_SHOWN:
+        yield f"  and {labels.height - _MOST_GROUPS_SHOWN:,} more"
+
+
+def _ledger(dataset: "Dataset") -> Iterator[str]:
+    import polars as pl
+
+    from fitsheet.load.remarks import MOST_EXAMPLES, some
+
+    ledger, usable = dataset.ledger, dataset.labels["n"].sum()
+    first_rows = pl.col("first_rows").list.explode(empty_as_null=False).sort().head(MOST_EXAMPLES)
+    reasons = ledger.dropped.group_by("reason").agg(pl.sum("rows"), first_rows).sort("rows", "reason", descending=True)
+    yield f"Rows: {usable + reasons['rows'].sum():,} read, {usable:,} usable"
+    for reason, count, rows in reasons.rows():
+        located = ledger.locate(pl.DataFrame({"row": rows})).select("row", "source_file", "source_line").rows()
+        places = (f"{file}:{line}" if file else f"row {row}" for row, file, line in located)
+        yield f"  {count:,} left out: {reason} ({some(places, count)})"
+    if dataset.points.height:
+        yield f"Points to predict at: {dataset.points.height:,}"
+    yield "\nNotes"
+    for note in ledger.notes:
+        yield f"  {'Attention: ' if note.needs_attention else ''}{note.text}"
+
+
+def _aligned(rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()

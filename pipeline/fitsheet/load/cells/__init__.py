@@ -1,0 +1,1 @@
+"""Turns cells into numbers, dates and labels, in the same way for every source."""

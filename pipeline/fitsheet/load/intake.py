@@ -1,0 +1,65 @@
+"""Joins the readers and the SQL that the config asks for into one stream of the model's columns."""
+
+from dataclasses import dataclass, replace
+
+from fitsheet.config.data import Source
+from fitsheet.config.origin import Key
+from fitsheet.errors import ConfigError
+from fitsheet.load.reader import Reader, source_reader, table_reader
+from fitsheet.load.sources.opening import open_frame
+from fitsheet.load.wanted import Want, Wanted, model_columns
+from fitsheet.load.workplace import Workplace
+
+IS_WANTED = "is_wanted"
+_DATA: Key = ("data",)
+
+
+@dataclass(frozen=True)
+class Intake:
+    reader: Reader
+    """Gives the model's columns and, if there is a `where`, `IS_WANTED`."""
+    numbering: Reader
+    """The one whose rows and lines `row` counts."""
+    everything: list[Reader]
+
+
+def open_intake(frame: object, work: Workplace) -> Intake:
+    data, columns = work.config.data, model_columns(work.config)
+    if frame is None and not (data.path or data.database or data.sources):
+        raise ConfigError("data: needs `path`, or `database` with `query`, or a frame")
+    readers: list[Reader] = []
+    if not data.where:
+        reader = _reader(data, _DATA, Wanted(columns), frame, work, readers)
+        return Intake(reader, reader, readers)
+    from fitsheet.load import sql
+
+    numbering = _reader(data, _DATA, sql.wanted_by_sql([data.where], columns, takes_all=False), frame, work, readers)
+    table = replace(sql.where_table(data.where, numbering, work), describe_line=numbering.place)
+    in_order = (*columns, Want(IS_WANTED, IS_WANTED, "number"))
+    wanted = Wanted(tuple(replace(want, position=position) for position, want in enumerate(in_order)))
+    reader = table_reader(table, data, _DATA, wanted, work)
+    return Intake(reader, numbering, [*readers, reader])
+
+
+def _reader(source: Source, key: Key, wanted: Wanted, frame: object, work: Workplace, readers: list[Reader]) -> Reader:
+    """The reader of a source, after its query if it has one. It and those that feed it are added to `readers`."""
+
+    def direct(wanted: Wanted) -> Reader:
+        if frame is None:
+            return source_reader(source, key, wanted, work)
+        return table_reader(open_frame(frame), source, key, wanted, work)
+
+    if not source.query or (source.database and frame is None):
+        readers.append(direct(wanted))
+        return readers[-1]
+    from fitsheet.load import sql
+
+    seen = sql.wanted_by_sql([source.query, work.config.data.where], model_columns(work.config), takes_all=True)
+    tables = {}
+    if source.path or frame is not None:
+        tables["data"] = direct(seen)
+        readers.append(tables["data"])
+    for name, named in work.config.data.sources.items() if key == _DATA else ():
+        tables[name] = _reader(named, (*key, "sources", name), seen, None, work, readers)
+    readers.append(table_reader(sql.query_table(source.query, tables, key, work), source, key, wanted, work))
+    return readers[-1]

@@ -1,0 +1,1 @@
+"""Turns parsed rows into groups, observations and points, and accounts for those left out."""

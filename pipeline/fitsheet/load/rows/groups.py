@@ -1,0 +1,122 @@
+"""Gives each combination of `by` values an id, chunk by chunk. Only new spellings are cleaned and compared."""
+
+import numpy as np
+import polars as pl
+
+from fitsheet.config import Config
+from fitsheet.load.cells.labels import BLANK, clean, folded, identity
+from fitsheet.load.remarks import counted
+from fitsheet.load.totals import TOTAL_WORD
+from fitsheet.tables.dataset import Note, by_column
+
+_JOINT = "\x1f"
+_MOST_NOTES = 10
+_WHOLE_INPUT = "All data"
+
+
+class _Codes:
+    """Numbers texts from 0 as they are first seen."""
+
+    def __init__(self) -> None:
+        self._dtype = pl.Categorical(pl.Categories.random())
+
+    def of(self, texts: pl.Series) -> pl.Series:
+        return texts.rechunk().cast(self._dtype).to_physical()
+
+
+class Groups:
+    def __init__(self, config: Config) -> None:
+        self.names = config.model.by
+        self.by = [by_column(index) for index in range(len(self.names))]
+        self.merges = config.data.labels == "merge"
+        self._spelling_codes, self._group_codes = _Codes(), _Codes()
+        self._spellings = pl.DataFrame(schema={**dict.fromkeys(self.by, pl.String), "group_id": pl.UInt32})
+        self._group_of_spelling = np.zeros(0, np.uint32)
+        self._rows_of_spelling = np.zeros(0, np.int64)
+
+    def identities(self) -> list[pl.Expr]:
+        """Of cleaned `by` columns: equal for the labels of one group."""
+        return [identity(pl.col(column), self.merges).alias(column) for column in self.by]
+
+    def ids(self, chunk: pl.DataFrame) -> pl.Series:
+        if not self.by:
+            return pl.zeros(chunk.height, pl.UInt32, eager=True).alias("group_id")
+        key = (
+            pl.concat_str(pl.col(self.by).fill_null(""), separator=_JOINT)
+            if self.by[1:]
+            else pl.col(self.by).fill_null("")
+        )
+        codes = self._spelling_codes.of(chunk.select(key).to_series())
+        known = len(self._group_of_spelling)
+        if (is_new := codes >= known).any():
+            new = chunk.select(self.by).with_columns(code=codes).filter(is_new).unique("code").sort("code")
+            cleaned = new.select(clean(pl.col(column)).fill_null(BLANK).alias(column) for column in self.by)
+            group_ids = self._group_codes.of(
+                cleaned.select(pl.concat_str(self.identities(), separator=_JOINT)).to_series()
+            )
+            self._spellings = pl.concat([self._spellings, cleaned.with_columns(group_id=group_ids)])
+            self._group_of_spelling = np.concatenate([self._group_of_spelling, group_ids.to_numpy()])
+        index = codes.to_numpy()
+        counts = np.bincount(index, minlength=len(self._group_of_spelling))
+        counts[:known] += self._rows_of_spelling
+        self._rows_of_spelling = counts
+        return pl.Series("group_id", self._group_of_spelling[index])
+
+    def labels(self) -> tuple[pl.DataFrame, list[Note]]:
+        """group_id, the `by` columns and label, in natural order; and what is odd about the labels."""
+        if not self.by:
+            return pl.DataFrame(
+                {"group_id": [0], "label": [_WHOLE_INPUT]}, {"group_id": pl.UInt32, "label": pl.String}
+            ), []
+        spellings = self._spellings.with_columns(rows=self._rows_of_spelling)
+        notes = []
+        for column, name in zip(self.by, self.names, strict=True):
+            spellings, found = self._one_spelling(spellings, column, name)
+            notes += found
+        labels = spellings.unique("group_id").select(
+            "group_id", *self.by, label=pl.concat_str(self.by, separator=" / ")
+        )
+        return labels.sort(*(key for column in self.by for key in _natural(labels[column])), "group_id"), notes
+
+    def _one_spelling(self, spellings: pl.DataFrame, column: str, name: str) -> tuple[pl.DataFrame, list[Note]]:
+        """Each name in its commonest spelling."""
+        label = pl.col(column)
+        values = spellings.group_by(column).agg(pl.sum("rows")).with_columns(likeness=folded(label))
+        alike = values.filter(pl.col("likeness").is_duplicated()).sort("rows", column, descending=[True, False])
+        alike = alike.with_columns(commonest=label.first().over(identity(label, self.merges)))
+
+        def note(text: str, shown: list[str]) -> Note:
+            return Note(text, True, tuple(spellings.filter(label.is_in(shown))["group_id"].unique().sort()))
+
+        notes = []
+        for _, same in list(alike.head(100 * _MOST_NOTES).group_by("likeness", maintain_order=True))[:_MOST_NOTES]:
+            spelled = ", ".join(
+                f"{text!r} ({counted(rows, 'row')})" for text, rows in same.select(column, "rows").rows()
+            )
+            outcome = (
+                "were taken as one. Set `data.labels: exact` to keep them apart"
+                if same["commonest"].n_unique() == 1
+                else "were kept apart. If they are one, make them alike in `data.query`"
+            )
+            notes.append(
+                note(f"In {name}, {spelled} differ only in case or spacing, and {outcome}.", same[column].to_list())
+            )
+        if (more := alike["likeness"].n_unique() - _MOST_NOTES) > 0:
+            notes.append(Note(f"In {name}, {counted(more, 'more label')} have several spellings.", True))
+        for (rows,) in values.filter(label == BLANK).select("rows").rows():
+            notes.append(note(f"{name} is empty in {counted(rows, 'row')}, which form the group {BLANK}.", [BLANK]))
+        totals = values.filter(label.str.contains(f"{TOTAL_WORD}\\W*$")).sort(column).head(_MOST_NOTES)[column]
+        notes += [
+            note(f"{name} {text!r} looks like a total. It is fitted as a group of its own.", [text]) for text in totals
+        ]
+        if not alike.is_empty():
+            spellings = spellings.with_columns(label.replace(alike[column], alike["commonest"]))
+        return spellings, notes
+
+
+def _natural(labels: pl.Series) -> list[pl.Expr]:
+    """Sort keys that put Store 2 before Store 10, numbers in their order and blanks last."""
+    label = pl.col(labels.name)
+    padded = label.str.to_lowercase().str.normalize("NFKD").str.replace_all("[0-9]+", "0" * 15 + "${0}")
+    text = padded.str.replace_all("0*([0-9]{16})", "${1}")
+    return [label == BLANK, label.cast(pl.Float64, strict=False).fill_null(float("inf")), text, label]

@@ -1,0 +1,161 @@
+"""Sends the usable rows to the sink, and counts every other row under one reason."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import polars as pl
+
+from fitsheet.load.cells.doubts import proven_styles
+from fitsheet.load.cells.labels import clean
+from fitsheet.load.intake import IS_WANTED, Intake
+from fitsheet.load.remarks import MOST_EXAMPLES
+from fitsheet.load.rows.groups import Groups
+from fitsheet.load.rows.period import as_of_bounds, window_start
+from fitsheet.load.rows.picks import Picks
+from fitsheet.load.rows.repeats import Repeats
+from fitsheet.load.rows.values import Values
+from fitsheet.load.sources.table import LINE
+from fitsheet.load.wanted import model_columns
+from fitsheet.load.workplace import Workplace
+from fitsheet.tables.dataset import Note, RowSink
+from fitsheet.tables.schemas import COUNT, FLAG, ID, TEXT
+
+_DROPPED = pl.Schema({"group_id": ID, "reason": TEXT, "rows": COUNT, "first_rows": pl.List(COUNT), "deliberate": FLAG})
+_SMALLEST_BATCH = 100_000
+_TALLIES_HELD = 16
+_TIME = pl.col("time_value")
+
+
+class Observations:
+    """One pass over the rows."""
+
+    def __init__(self, intake: Intake, sink: RowSink, work: Workplace) -> None:
+        self.intake, self.sink, self.work = intake, sink, work
+        self.config = config = work.config
+        self.groups = Groups(config)
+        self.usable_counts = np.zeros(0, np.int64)
+        self.time_range: tuple[float, float] | None = None
+        self._measures = {want.output: want.name for want in model_columns(config) if want.role != "label"}
+        self._excluded = Picks(config, "exclude", config.exclude, [f"excluded: {p.reason}" for p in config.exclude])
+        self._acknowledged = Picks(config, "acknowledge", config.acknowledge, [p.note for p in config.acknowledge])
+        self._repeats = Repeats(work)
+        self._tallies = [_DROPPED.to_frame()]
+
+    @property
+    def values(self) -> Values:
+        data = self.config.data
+        shown = proven_styles([reading for reader in self.intake.everything for reading in reader.readings()])
+        return Values(shown | {style for style in (data.decimal, data.date_format) if style})
+
+    @property
+    def _time_is_date(self) -> bool | None:
+        known = (
+            reading.is_date for reading in self.intake.reader.readings("time_value") if reading.is_date is not None
+        )
+        return next(known, None if self.config.model.time else False)
+
+    def take(self, chunks: Iterable[pl.DataFrame]) -> "Observations":
+        chunks = map(self._wanted, _batches(chunks))
+        for chunk in self._windowed(chunks) if self.config.data.window else chunks:
+            if not chunk.is_empty():
+                self._add(chunk)
+        return self
+
+    def _wanted(self, chunk: pl.DataFrame) -> pl.DataFrame:
+        data = self.config.data
+        if data.where:
+            chunk = self._without(chunk, pl.col(IS_WANTED) == 0, "filtered out by `where`").drop(IS_WANTED)
+        if data.as_of and (is_date := self._time_is_date) is not None:
+            chunk = self._without(
+                chunk, as_of_bounds(self.config, is_date, self.values)[1] < _TIME, f"after {data.as_of}"
+            )
+        return chunk.drop(LINE)
+
+    def _windowed(self, chunks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """The window ends at the latest usable row, so all rows wait on disk until that is known."""
+        paths, latest = [], []
+        for chunk in chunks:
+            paths.append(self.work.new_path(".arrow"))
+            chunk.write_ipc(paths[-1], compression="lz4")
+            latest += chunk.filter(self._fault().is_null())["time_value"].top_k(1).to_list()
+        start = window_start(self.config, max(latest), bool(self._time_is_date)) if latest else -np.inf
+        for path in paths:
+            chunk = pl.read_ipc(path.read_bytes())
+            path.unlink()
+            yield self._without(chunk, start >= _TIME, f"before the window ({self.config.data.window})")
+
+    def _without(self, chunk: pl.DataFrame, condition: pl.Expr, reason: str) -> pl.DataFrame:
+        """Rows that are out of scope make no group."""
+        is_out = chunk.select(condition.fill_null(False)).to_series()
+        self._tally(chunk.filter(is_out).select("row", group_id=None, reason=pl.lit(reason)), deliberate=True)
+        return chunk.filter(~is_out)
+
+    def _fault(self) -> pl.Expr:
+        faults = []
+        for column, name in self._measures.items():
+            value = pl.col(column)
+            faults += [
+                (value.is_null() | value.is_nan(), f"{name} is missing"),
+                (value.is_infinite(), f"{name} is not finite"),
+            ]
+            if name in self.config.model.log:
+                faults.append((value <= 0, f"{name} is not positive, so it has no logarithm"))
+        return pl.coalesce(pl.when(is_faulty).then(pl.lit(reason)) for is_faulty, reason in faults)
+
+    def _add(self, chunk: pl.DataFrame) -> None:
+        chunk = chunk.with_columns(self.groups.ids(chunk))
+        if self.config.acknowledge:
+            chunk = chunk.with_columns(acknowledged=self._acknowledged.texts(chunk, self._time_is_date, self.values))
+        if self.config.exclude:
+            reasons = self._excluded.texts(chunk, self._time_is_date, self.values)
+            self._tally(chunk.select("row", "group_id", reason=reasons).drop_nulls(), deliberate=True)
+            chunk = chunk.filter(reasons.is_null())
+        logged = (pl.col(column) > 0 for column, name in self._measures.items() if name in self.config.model.log)
+        is_usable = chunk.select(
+            pl.all_horizontal(pl.col(*self._measures).is_finite(), *logged).fill_null(False)
+        ).to_series()
+        rows = chunk.drop(self.groups.by)
+        if not is_usable.all():
+            self._tally(rows.filter(~is_usable).select("row", "group_id", reason=self._fault()), deliberate=False)
+            rows = rows.filter(is_usable)
+        if rows.is_empty():
+            return
+        if self.config.model.id:
+            rows = rows.with_columns(row_label=clean(pl.col("row_label")))
+            self._repeats.add(rows)
+        if self.config.model.time:
+            ends = (*rows.select(_TIME.min().alias("first"), _TIME.max()).row(0), *(self.time_range or ()))
+            self.time_range = (min(ends), max(ends))
+        counts = np.bincount(rows["group_id"].to_numpy(), minlength=len(self.usable_counts))
+        counts[: len(self.usable_counts)] += self.usable_counts
+        self.usable_counts = counts
+        self.sink.append(rows)
+
+    def _tally(self, rows: pl.DataFrame, deliberate: bool) -> None:
+        if not rows.is_empty():
+            tally = rows.group_by("group_id", "reason").agg(rows=pl.len(), first_rows=pl.col("row").head(MOST_EXAMPLES))
+            self._tallies.append(tally.with_columns(deliberate=deliberate).cast(_DROPPED))
+        if len(self._tallies) > _TALLIES_HELD:
+            self._tallies = [self.dropped()]
+
+    def dropped(self) -> pl.DataFrame:
+        first_rows = pl.col("first_rows").list.explode(empty_as_null=False).head(MOST_EXAMPLES)
+        tallies = pl.concat(self._tallies).group_by("group_id", "reason")
+        return tallies.agg(pl.sum("rows"), first_rows, pl.first("deliberate")).sort("group_id", "reason")
+
+    def notes(self) -> list[Note]:
+        return [*self._repeats.notes(), *self._excluded.notes(), *self._acknowledged.notes()]
+
+
+def _batches(chunks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Joins the chunks of small files."""
+    held: list[pl.DataFrame] = []
+    rows = 0
+    for chunk in chunks:
+        held.append(chunk)
+        rows += chunk.height
+        if rows >= _SMALLEST_BATCH:
+            yield pl.concat(held)
+            held, rows = [], 0
+    if held:
+        yield pl.concat(held)

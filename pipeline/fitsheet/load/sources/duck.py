@@ -1,0 +1,73 @@
+"""DuckDB, set up so that it downloads nothing, and its results as tables."""
+
+import errno
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from fitsheet.errors import DataError, SystemFaultError
+from fitsheet.load.sources.table import Table, chunk_rows, numbered
+from fitsheet.load.workplace import Workplace
+
+_QUERIES = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # PIVOT is several statements inside.
+
+
+def connect(work: Workplace, file: Path | None = None, *, is_ordered: bool = True) -> duckdb.DuckDBPyConnection:
+    """Joins and aggregates get one thread: with more, their rows and last digits would differ from run to run."""
+    settings: dict[str, str | bool | int | float | list[str]] = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "memory_limit": f"{max(work.memory // 2, 200_000_000)}B",
+        "temp_directory": str(work.scratch / "duckdb"),
+        "threads": work.threads if is_ordered else 1,
+    }
+    connection = duckdb.connect(file or ":memory:", read_only=bool(file), config=settings)
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    connection.execute("SET file_search_path = ?", [str(work.config.origin.folder)])
+    work.closing.callback(connection.close)
+    return connection
+
+
+@contextmanager
+def explained(subject: str, hints: Sequence[str] = ()) -> Iterator[None]:
+    """Turns DuckDB's failures, also those that surface in Polars while a result streams, into ours."""
+    try:
+        yield
+    except (duckdb.Error, pl.exceptions.ComputeError) as error:
+        if "No space left" in str(error):
+            raise OSError(errno.ENOSPC, "No space left on device") from None
+        if isinstance(error, duckdb.OutOfMemoryException):
+            raise SystemFaultError(f"{subject} ran out of memory; raise execution.memory") from None
+        raise DataError("\n".join([f"{subject}: {str(error).partition('LINE ')[0].strip()}", *hints])) from None
+
+
+def select(connection: duckdb.DuckDBPyConnection, query: str, place: str) -> duckdb.DuckDBPyRelation:
+    statements = connection.extract_statements(query)
+    if len(statements) != 1 or statements[0].type not in _QUERIES:
+        raise DataError(f"{place}: expected a single SELECT, as fitsheet only reads")
+    return connection.sql(query)
+
+
+def relation_table(
+    name: str, relation: Callable[[], duckdb.DuckDBPyRelation], form: str, subject: str, hints: Sequence[str] = ()
+) -> Table:
+    with explained(subject, hints):
+        names = relation().columns
+
+    def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+        with explained(subject, hints):
+            columns = relation().project(", ".join(f'#{position + 1} AS "{position}"' for position in wanted))
+            yield from numbered(pl.scan_arrow_c_stream(columns).collect_batches(chunk_size=chunk_rows(len(wanted))))
+
+    return Table(name, names, chunks, lambda: form)
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

@@ -1,0 +1,42 @@
+"""JSON and JSON Lines: a list of objects, alone or as the only such list in an object."""
+
+import glob
+
+from fitsheet.errors import DataError
+from fitsheet.load.sources.duck import connect, explained, literal, quoted, relation_table
+from fitsheet.load.sources.table import Table
+from fitsheet.load.sources.text import Text
+from fitsheet.load.wanted import check_width
+from fitsheet.load.workplace import Workplace
+
+_LARGEST_OBJECT = 100_000_000
+
+
+def json_table(text: Text, work: Workplace) -> Table:
+    """Values are taken as text, since sniffing their types would round and guess."""
+    copy = work.new_path(".json")
+    with copy.open("w", encoding="utf-8") as file:
+        file.writelines(text.pieces())
+    connection, subject = connect(work), f"{text.name} is cut short or is not valid JSON"
+    size = min(_LARGEST_OBJECT, max(copy.stat().st_size + 1, 1 << 16))
+    records = (
+        f"FROM read_json_objects({literal(glob.escape(str(copy)))}, format = 'auto', maximum_object_size = {size})"
+    )
+    try:
+        with explained(subject):
+            if len(connection.sql(f"SELECT 1 {records} LIMIT 2").fetchall()) == 1:
+                members = f"SELECT key, value FROM (SELECT json {records}), json_each(json)"
+                lists = f"{members} WHERE json_type(value, '$[0]') = 'OBJECT'"
+                if len(connection.sql(f"SELECT key FROM ({lists})").fetchall()) == 1:
+                    records = f"FROM (SELECT unnest(value -> '$[*]') AS json FROM ({lists}))"
+            keys = f"SELECT DISTINCT json_keys(json) {records} ORDER BY ALL"
+            names = list(dict.fromkeys(name for (keys,) in connection.sql(keys).fetchall() for name in keys))
+    except DataError as error:
+        raise DataError(str(error).replace(str(copy), text.name)) from None
+    if not names:
+        raise DataError(f'{text.name} has no records; expected a list of objects, such as [{{"sales": 1}}]')
+    check_width(len(names), text.name)
+    pointers = ", ".join(literal("/" + name.replace("~", "~0").replace("/", "~1")) for name in names)
+    columns = ", ".join(f"cells[{index + 1}] AS {quoted(name or ' ')}" for index, name in enumerate(names))
+    query = f"SELECT {columns} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells {records})"
+    return relation_table(text.name, lambda: connection.sql(query), "JSON, counting one line for each record", subject)

@@ -1,0 +1,135 @@
+"""Chooses each file's reader by its content. The heavier readers are imported only when they are needed."""
+
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from fitsheet.config.data import Source
+from fitsheet.errors import DataError
+from fitsheet.load.remarks import Remarks
+from fitsheet.load.sources.databases import database_kind
+from fitsheet.load.sources.delimited import delimited_table
+from fitsheet.load.sources.files import File
+from fitsheet.load.sources.table import Table, chunk_rows, frame_table, numbered
+from fitsheet.load.sources.text import Text
+from fitsheet.load.wanted import Wanted, positions
+from fitsheet.load.workplace import Workplace
+
+_JSON = r'\s*(?:\[\s*(?:\{|\]|\[)|\{\s*["}])'
+_MARKUP = r"(?i)\s*<(?:!doctype|html|\?xml|table)"
+_SNIFFED = 1 << 16
+
+
+def open_file(file: File, source: Source, setting: str, work: Workplace, wanted: Wanted, remarks: Remarks) -> Table:
+    partitions = file.partitions
+    in_path = [
+        replace(want, is_optional=True) if positions(want.name, [*partitions]) else want for want in wanted.columns
+    ]
+    table = _open(file, source, replace(wanted, columns=tuple(in_path)), setting, work, remarks)
+    return _with_constants(table, {key: value for key, value in partitions.items() if not positions(key, table.names)})
+
+
+def _open(file: File, source: Source, wanted: Wanted, setting: str, work: Workplace, remarks: Remarks) -> Table:
+    with file.path.open("rb") as content:
+        start = content.read(8)
+    if start.startswith(b"PAR1"):
+        return _parquet_table(file)
+    if start.startswith(b"\xd0\xcf\x11\xe0") or (start.startswith(b"PK\3\4") and _is_workbook(file)):
+        from fitsheet.load.sources.workbook import workbook_table
+
+        return workbook_table(file, source.sheet, wanted, setting)
+    if kind := database_kind(file.path):
+        raise DataError(f"{file.name} is a {kind} database; name it under {setting}.database, with a {setting}.query")
+    if start.startswith(b"%PDF"):
+        raise DataError(f"{file.name} is a PDF; export the data as CSV, Parquet or a workbook")
+    with closing(Text(file.path, file.name, source.encoding, setting, _SNIFFED).pieces()) as pieces:
+        opening = next(pieces)
+    text = Text(file.path, file.name, source.encoding, setting, work.piece_size)
+    if re.match(_MARKUP, opening):
+        raise DataError(f"{file.name} is a web page or XML, not a table; export the data as CSV, Parquet or a workbook")
+    if re.match(_JSON, opening):
+        from fitsheet.load.sources.json_records import json_table
+
+        return json_table(text, work)
+    table = delimited_table(text, wanted, remarks)
+    return replace(table, chunks=lambda wanted: work.ahead(table.chunks(wanted)))
+
+
+def _is_workbook(file: File) -> bool:
+    try:
+        with zipfile.ZipFile(file.path) as archive:
+            return not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
+    except zipfile.BadZipFile:
+        raise DataError(f"{file.name} is cut short or damaged; copy or save it again") from None
+
+
+def _parquet_table(file: File) -> Table:
+    def damaged(error: BaseException) -> DataError:
+        return DataError(f"{file.name} is cut short or damaged ({error}); copy or export it again")
+
+    def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+        try:
+            yield from table.chunks(wanted)
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            raise damaged(error) from None
+
+    try:
+        table = frame_table(file.name, pl.scan_parquet(file.path, glob=False, hive_partitioning=False), "Parquet")
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise damaged(error) from None
+    return replace(table, chunks=chunks)
+
+
+def _with_constants(table: Table, constants: dict[str, str | None]) -> Table:
+    if not constants:
+        return table
+    width = len(table.names)
+    columns = {str(width + index): pl.lit(value, pl.String) for index, value in enumerate(constants.values())}
+
+    def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+        return (chunk.with_columns(**columns) for chunk in table.chunks([at for at in wanted if at < width] or [0]))
+
+    return replace(table, names=[*table.names, *constants], chunks=chunks)
+
+
+def open_frame(frame: Any) -> Table:
+    """A Polars or pandas frame, a DuckDB relation, or anything else that offers an Arrow stream."""
+    name, library = "the frame", type(frame).__module__.partition(".")[0]
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return frame_table(name, frame.lazy(), "a Polars frame")
+    if library == "pandas" and hasattr(frame, "columns"):
+        return _pandas_table(name, frame)
+    if "duckdb" in library and hasattr(frame, "project"):
+        from fitsheet.load.sources.duck import relation_table
+
+        return relation_table(name, lambda: frame, "a DuckDB relation", name)
+    if hasattr(frame, "__arrow_c_stream__"):
+        return frame_table(name, pl.DataFrame(frame).lazy(), "an Arrow table")
+    raise DataError(f"Expected a Polars or pandas frame or a DuckDB relation, not {type(frame).__name__}")
+
+
+def _pandas_table(name: str, frame: Any) -> Table:
+    """Column by column, as Polars' own conversion needs PyArrow."""
+    named_levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
+    frame = frame.reset_index(named_levels) if named_levels else frame
+
+    def converted(position: int) -> pl.Series:
+        column = frame.iloc[:, position]
+        if column.dtype.kind == "M":
+            return pl.Series(column.dt.tz_localize(None).to_numpy("datetime64[us]"))
+        if column.dtype.kind == "f" or (column.dtype.kind in "iub" and not column.hasnans):
+            return pl.Series(
+                column.to_numpy(float, na_value=float("nan")) if column.dtype.kind == "f" else column.to_numpy()
+            )
+        return pl.Series(column.astype("string").to_numpy(object, na_value=None).tolist(), dtype=pl.String)
+
+    def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+        columns = pl.DataFrame({str(position): converted(position) for position in wanted})
+        return numbered(columns.iter_slices(chunk_rows(len(wanted))))
+
+    return Table(name, [str(column) for column in frame.columns], chunks, lambda: "a pandas frame")

@@ -1,0 +1,98 @@
+"""Runs `query` and `where` over parsed columns, so that SQL sees numbers and dates however a file wrote them."""
+
+import glob
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import duckdb
+import polars as pl
+
+from fitsheet.config.origin import Key
+from fitsheet.load.cells.dates import to_moments
+from fitsheet.load.cells.labels import clean
+from fitsheet.load.reader import Reader
+from fitsheet.load.sources.duck import connect, explained, literal, quoted, relation_table, select
+from fitsheet.load.sources.table import LINE, Table
+from fitsheet.load.tables import SQL_PREFIX
+from fitsheet.load.totals import TOTAL_WORD
+from fitsheet.load.wanted import Want, Wanted
+from fitsheet.load.workplace import Workplace
+
+_OURS = "fitsheet:"
+_TOKEN = re.compile(r"""'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/|"((?:[^"]|"")+)"|([^\W\d]\w*)""", re.DOTALL)
+_LARGEST_EXACT = 2.0**53
+
+
+def wanted_by_sql(statements: Sequence[str | None], columns: Sequence[Want], *, takes_all: bool) -> Wanted:
+    text = "\n".join(filter(None, statements))
+    words = dict.fromkeys(name.replace('""', '"') or word for name, word in _TOKEN.findall(text) if name or word)
+    lenient = tuple(replace(want, is_optional=takes_all, may_be_text=True) for want in columns)
+    mentions_totals = any(re.search(TOTAL_WORD, text) for text in re.findall("'([^']*)'", text))
+    return Wanted(lenient, tuple(words), takes_all, mentions_totals)
+
+
+def query_table(query: str, readers: dict[str, Reader], key: Key, work: Workplace) -> Table:
+    """The result of the query over the readers' tables, by their names."""
+    connection, place = connect(work, is_ordered=False), work.config.origin.place(*key, "query")
+    for name, reader in readers.items():
+        _make_view(connection, name, reader, work)
+    hints = _text_hints(list(readers.values()))
+    return relation_table("the query's result", lambda: select(connection, query, place), "", place, hints)
+
+
+def where_table(where: str, reader: Reader, work: Workplace) -> Table:
+    """Every row: the wanted columns in their order, then whether it meets the condition.
+
+    A row that does not is blanked, so that a bad cell in it does no harm.
+    """
+    connection, place = connect(work), work.config.origin.place("data", "where")
+    _make_view(connection, "data", reader, work)
+    meets = quoted(_OURS + "meets")
+    columns = ", ".join(f"if({meets}, {quoted(_OURS + want.output)}, NULL)" for want in reader.wanted.columns)
+    query = f"SELECT {columns}, {meets} FROM (SELECT *, ((\n{where}\n) IS TRUE) AS {meets} FROM data)"
+    if re.search(r"(?i)\b(select|from|over|in)\b", where):  # These may become joins, which lose the order.
+        query += f" ORDER BY {quoted(_OURS + 'row')}"
+    return relation_table("the data", lambda: select(connection, query, place), "", place, _text_hints([reader]))
+
+
+def _make_view(connection: duckdb.DuckDBPyConnection, name: str, reader: Reader, work: Workplace) -> None:
+    def spool(chunks: Iterator[pl.DataFrame]) -> list[str]:
+        paths = []
+        for chunk in chunks:
+            chunk = chunk.drop(LINE, *(["row"] if reader.wanted.takes_all else []))
+            path = work.new_path(".parquet")
+            typed = pl.DataFrame([_typed(column, reader) for column in chunk.iter_columns()])
+            typed.write_parquet(path, compression="lz4", statistics=False)
+            paths.append(literal(glob.escape(str(path))))
+        return paths
+
+    files = f"read_parquet([{', '.join(reader.read(spool))}], union_by_name = true, hive_partitioning = false)"
+    with explained(f"The files of {reader.setting} do not agree"):
+        connection.execute(f"CREATE VIEW {quoted(name)} AS FROM {files}")
+
+
+def _typed(column: pl.Series, reader: Reader) -> pl.Series:
+    """Whole numbers as integers and days as dates. DuckDB widens the type where chunks differ."""
+    is_for_sql = column.name.startswith(SQL_PREFIX)
+    name = column.name.removeprefix(SQL_PREFIX) if is_for_sql else _OURS + column.name
+    was_parsed = any(reading.styles for reading in reader.readings(column.name))
+    if column.dtype == pl.String and is_for_sql:
+        column = column.to_frame().select(clean(pl.first())).to_series()
+    elif column.dtype == pl.Float64 and not column.count():
+        column = pl.repeat(None, len(column), dtype=pl.Null, eager=True)
+    elif column.dtype == pl.Float64 and was_parsed:
+        column = column.fill_nan(None)
+        is_whole = ((column == column.floor()) & (column.abs() < _LARGEST_EXACT)).all()
+        if reader.kind(column.name) != "number":
+            column = column.cast(pl.Int32).cast(pl.Date) if is_whole else to_moments(column)
+        elif is_whole:
+            column = column.cast(pl.Int64)
+    return column.alias(name)
+
+
+def _text_hints(readers: list[Reader]) -> list[str]:
+    misfits = {
+        r.want.name: r.misfit for reader in readers for r in reader.readings() if r.misfit and not r.want.is_optional
+    }
+    return [f"SQL sees {name} as text, because of {misfit}" for name, misfit in misfits.items()]

@@ -1,0 +1,116 @@
+"""Reads one table's wanted columns."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from fitsheet.config.data import Source
+from fitsheet.errors import DataError
+from fitsheet.load.cells.labels import as_text
+from fitsheet.load.cells.reading import Reading, check_cell_lengths
+from fitsheet.load.layout import Layout, value_columns, with_last
+from fitsheet.load.remarks import Remarks
+from fitsheet.load.sources.table import LINE, Table, native
+from fitsheet.load.totals import Totals
+from fitsheet.load.wanted import Want, Wanted, check_width, locate, positions
+
+SQL_PREFIX = "sql:"
+Readings = dict[str, Reading]
+
+
+class TableReader:
+    """`readings` outlives the reader, so that a second pass starts with all that the first has learnt."""
+
+    def __init__(self, table: Table, wanted: Wanted, source: Source, setting: str, readings: Readings) -> None:
+        check_width(len(table.names), table.name)
+        self.table, self.wanted, self.readings = table, wanted, readings
+        self.columns = {want: str(position) for want, position in self._located().items()}
+        outline = replace(table, names=[], chunks=lambda _: (), form=str)  # Lets go of a workbook's cells.
+        for want in self.columns:
+            if want.role != "label" and want.output not in readings:
+                readings[want.output] = Reading(want, outline, source, setting)
+
+    def _located(self) -> dict[Want, int]:
+        """The wanted columns and, for SQL, those that it may use, each under the name that SQL calls it by."""
+        names, wanted = self.table.names, self.wanted
+        found = locate(wanted.columns, names, self.table.name)
+        roles = {
+            position: want.role for want, position in sorted(found.items(), key=lambda item: item[0].role == "time")
+        }
+        spelled = {at: word for word in wanted.words for at in positions(word, names)}
+        locate([Want(word, word, "any") for word in spelled.values()], names, self.table.name)
+        columns = {} if wanted.takes_all else found
+        seen: set[str] = set()
+        for position, name in enumerate(names):
+            if position in spelled or (wanted.takes_all and (name.strip() or position == 0)):
+                output = " ".join(name.split()) or "unnamed"
+                if not any(word.lower() == output.lower() for word in wanted.words):
+                    output = spelled.get(position, output)
+                if output.lower() in seen:
+                    output = f"{output}_{position + 1}"
+                seen.add(output.lower())
+                role = {"label": "key", "time": "time"}.get(roles.get(position, ""), "any")
+                is_used = position in spelled or position in roles
+                columns[Want(SQL_PREFIX + output, output, role, is_optional=not is_used, may_be_text=True)] = position  # type: ignore[arg-type]
+        return columns
+
+    def chunks(self, remarks: Remarks) -> Iterator[pl.DataFrame]:
+        """The data rows: `LINE`, and each wanted column under its `output` name."""
+        chunks = self.table.chunks(sorted(set(map(int, self.columns.values()))))
+        if not self.table.is_laid_out:
+            yield from map(self._parsed, chunks)
+            return
+        layout = None
+        for chunk, is_last in with_last(chunks):
+            if layout is None:
+                measures, labels = self._measures(chunk), self._labels()
+                layout = Layout(self.table, measures, labels, remarks)
+                totals = Totals(
+                    self.table.name, len(self.table.names), measures, labels, remarks, self.wanted.keeps_totals
+                )
+            chunk, marks = totals.mark(layout.data_rows(chunk, is_last), is_last)
+            parsed = self._parsed(chunk)
+            found = totals.found(chunk, marks, self._numbers(parsed, measures), is_last)
+            yield parsed.filter(~pl.int_range(pl.len()).is_in(found)) if found else parsed
+
+    def _measures(self, chunk: pl.DataFrame) -> list[str]:
+        if self.wanted.required:
+            named = [
+                column for want, column in self.columns.items() if want in self.wanted.columns and want.role != "label"
+            ]
+            return list(dict.fromkeys(named))
+        return value_columns(chunk, len(self.table.names))
+
+    def _labels(self) -> list[str]:
+        return [column for want, column in self.columns.items() if want.role in ("label", "key")]
+
+    def _numbers(self, parsed: pl.DataFrame, measures: list[str]) -> pl.DataFrame:
+        outputs = {
+            column: parsed[want.output]
+            for want, column in self.columns.items()
+            if column in measures and want.role not in ("label", "key", "time")
+            if parsed[want.output].dtype == pl.Float64 and not self.readings[want.output].is_date
+        }
+        return pl.DataFrame(outputs)
+
+    def _parsed(self, chunk: pl.DataFrame) -> pl.DataFrame:
+        columns = [chunk[LINE]]
+        for want, column in self.columns.items():
+            cells = chunk[column]
+            if cells.dtype in (pl.Categorical, pl.Enum):
+                cells = cells.cast(pl.String)
+            if want.role == "label":
+                cells = self._label(cells, want)
+                check_cell_lengths(cells, chunk[LINE], self.table, want.name)
+            elif cells.dtype == pl.String or not want.may_be_text:
+                stored = chunk.get_column(native(column), default=None)
+                cells = self.readings[want.output].read(cells, stored, chunk[LINE])
+            columns.append(cells.alias(want.output))
+        return pl.DataFrame(columns)
+
+    def _label(self, cells: pl.Series, want: Want) -> pl.Series:
+        try:
+            return as_text(cells)
+        except pl.exceptions.PolarsError:
+            raise DataError(f"{self.table.name}: {want.name} holds {cells.dtype}, which cannot be a label") from None

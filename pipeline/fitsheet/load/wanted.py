@@ -1,0 +1,93 @@
+"""The columns that a run needs, and how they are found among a table's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from fitsheet.config import Config
+from fitsheet.config.problems import did_you_mean
+from fitsheet.errors import DataError
+from fitsheet.load.cells.labels import column_key
+from fitsheet.tables.dataset import by_column
+from fitsheet.tables.schemas import x_column
+
+MOST_COLUMNS = 5_000
+_MOST_NAMES_SHOWN = 30
+
+Role = Literal["label", "number", "measure", "time", "any", "key"]
+"""A `measure` is a number or a date. For SQL, `any` is whatever fits, and a `key` is `any` that must keep its text."""
+
+
+@dataclass(frozen=True)
+class Want:
+    output: str
+    name: str
+    role: Role
+    place: str = ""
+    """Where the config names it."""
+    is_optional: bool = False
+    may_be_text: bool = False
+    """SQL sees it first, and may filter or mend the cells that do not fit."""
+    position: int | None = None
+    """Where it is, in a table of our own making."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    columns: tuple[Want, ...] = ()
+    words: tuple[str, ...] = ()
+    """Names that the table may have, such as those in SQL. The columns that they match are read too."""
+    takes_all: bool = False
+    keeps_totals: bool = False
+
+    @property
+    def required(self) -> list[str]:
+        return [want.name for want in self.columns if not want.is_optional]
+
+
+def model_columns(config: Config) -> tuple[Want, ...]:
+    model, place = config.model, config.origin.place
+    wants = [Want("y_value", model.y, "number", place("model", "y"))]
+    for index, name in enumerate(model.x):
+        wants.append(Want(x_column(index), name, "time" if name == model.time else "measure", place("model", "x")))
+    if model.time:
+        wants.append(Want("time_value", model.time, "time", place("model", "time")))
+    wants += [Want(by_column(index), name, "label", place("model", "by")) for index, name in enumerate(model.by)]
+    if model.id:
+        wants.append(Want("row_label", model.id, "label", place("model", "id")))
+    return tuple(wants)
+
+
+def positions(name: str, names: Sequence[str]) -> list[int]:
+    """The columns with exactly this name or else, those that differ from it only in case and spacing."""
+    exact = [index for index, other in enumerate(names) if other.strip() == name.strip()]
+    key = column_key(name)
+    return exact or [index for index, other in enumerate(names) if column_key(other) == key]
+
+
+def locate(wants: Sequence[Want], names: Sequence[str], table: str) -> dict[Want, int]:
+    """Each wanted column's position. All that are absent or doubled are reported together."""
+    found, problems = {}, []
+    named = [name.strip() for name in names if name.strip()]
+    for want in wants:
+        matches = positions(want.name, names) if want.position is None else [want.position]
+        place = f"{want.place}: " if want.place else ""
+        if len(matches) == 1:
+            found[want] = matches[0]
+        elif matches:
+            numbers = " and ".join(str(index + 1) for index in matches)
+            problems.append(f"{place}columns {numbers} of {table} are both named {want.name!r}; rename one")
+        elif not want.is_optional:
+            longer = [name for name in named if column_key(name).startswith(column_key(want.name))]
+            hint = did_you_mean(want.name, named) or (f"; did you mean {longer[0]!r}?" if longer else "")
+            problems.append(f"{place}{table} has no column {want.name!r}{hint}")
+    if problems:
+        shown = ", ".join(repr(name[:60]) for name in named[:_MOST_NAMES_SHOWN])
+        more = f" and {len(named) - _MOST_NAMES_SHOWN:,} more" if len(named) > _MOST_NAMES_SHOWN else ""
+        raise DataError("\n".join([*problems, f"Its columns are {shown}{more}."]))
+    return found
+
+
+def check_width(count: int, table: str) -> None:
+    if count > MOST_COLUMNS:
+        raise DataError(f"{table} has {count:,} columns; the limit is {MOST_COLUMNS:,}. Export those that you need.")

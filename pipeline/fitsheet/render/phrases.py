@@ -15,7 +15,26 @@ Record = dict[str, Any]
 
 VERDICT_SIGNS = {"sound": "●", "caution": "▲", "unreliable": "■", "skipped": "○"}
 RISKS = {"none": "In range", "gap": "In a gap", "hidden": "Unseen combination", "outside": "Outside the data"}
-_FREQUENCIES = {"hour": "hourly", "day": "daily", "week": "weekly", "month": "monthly", "quarter": "quarterly"}
+CHANGE_KINDS = {
+    "new_group": "New group",
+    "missing_group": "Group gone",
+    "slope_moved": "Slope moved",
+    "verdict_changed": "Verdict changed",
+    "new_outlier": "New outlier",
+    "cleared_outlier": "Outlier cleared",
+    "revised_rows": "Rows revised",
+    "off_forecast": "Off forecast",
+    "model_changed": "Model changed",
+}
+_FREQUENCIES = {
+    "hour": "hourly",
+    "day": "daily",
+    "week": "weekly",
+    "month": "monthly",
+    "quarter": "quarterly",
+    "year": "yearly",
+    "irregular": "irregular",
+}
 _MOST_VALUES_NAMED = 3
 
 
@@ -32,7 +51,7 @@ def verdict_text(verdict: str) -> str:
 
 
 def frequency(step: str) -> str:
-    return {**_FREQUENCIES, "year": "yearly"}.get(step) or f"every {step}"
+    return _FREQUENCIES.get(step) or (f"in steps of {step}" if step[0].isdigit() else f"every {step}")
 
 
 class Phrases(Vocabulary):
@@ -53,8 +72,24 @@ class Phrases(Vocabulary):
         return len(self.model.x) > 1 or self.model.trend or self.model.season is not None
 
     @cached_property
+    def adjustment(self) -> str:
+        """What to add to y's name where it is drawn against one predictor."""
+        if len(self.model.x) > 1:
+            return ", other terms held fixed"
+        removed = ["trend"] * self.model.trend + ["season"] * (self.model.season is not None)
+        return f", adjusted for {listed(removed)}" if removed else ""
+
+    @cached_property
     def y(self) -> str:
         return self.label(self.model.y)
+
+    @cached_property
+    def predictors(self) -> str:
+        return listed((self.label(x) for x in self.model.x), 4)
+
+    @cached_property
+    def title(self) -> str:
+        return self.study.config.title or f"{self.y} on {self.predictors}"
 
     @cached_property
     def slope_unit(self) -> str:
@@ -66,7 +101,10 @@ class Phrases(Vocabulary):
         return f"{name} ({self.unit(column)})" if self.unit(column) else name
 
     def slope_title(self, x: str) -> str:
-        return f"{self.y}, {' '.join(filter(None, [self.slope_unit, self.step(x)]))}"
+        return f"{self.y}, {self.slope_measure(x)}" if self.slope_unit else self.slope_measure(x)
+
+    def slope_measure(self, x: str) -> str:
+        return f"{self.slope_unit or self.y} {self.step(x)}"
 
     def signed_slope(self, x: str, slope: float, digits: int = 3) -> str:
         return "+" * (slope > 0) + self.slope(x, slope, digits)
@@ -74,11 +112,12 @@ class Phrases(Vocabulary):
     def slope_interval(self, x: str, coefficient: Record) -> str:
         return f"{self.slope(x, coefficient['reported_low'])} to {self.slope(x, coefficient['reported_high'])}"
 
-    def direction(self, x: str, is_positive: bool) -> str:
+    def direction(self, x: str, is_positive: bool, *, clearly: bool = False) -> str:
         """A clause that can open a sentence once its first letter is raised."""
         if x == self.model.time or self.study.kinds[x] != "number":
-            return f"the trend in {self.y} is {'upward' if is_positive else 'downward'}"
-        return f"higher {self.label(x)} goes with {'higher' if is_positive else 'lower'} {self.y}"
+            along = "" if x == self.model.time else f" by {self.label(x)}"
+            return f"the trend in {self.y}{along} is {'clearly ' * clearly}{'upward' if is_positive else 'downward'}"
+        return f"higher {self.label(x)} {'clearly ' * clearly}went with {'higher' if is_positive else 'lower'} {self.y}"
 
     def no_direction(self, x: str) -> str:
         if x == self.model.time:
@@ -86,9 +125,9 @@ class Phrases(Vocabulary):
         return f"there is no clear link between {self.label(x)} and {self.y}"
 
     def when(self, time: float | None, step: str | None) -> str:
-        return self.value(self.model.time, time, step) if self.model.time else UNDEFINED
+        return UNDEFINED if time is None else self.moment(time, step)
 
-    def moment(self, moment: datetime) -> str:
+    def day(self, moment: datetime) -> str:
         return format_date(moment, "medium", locale=self.numbers.locale)
 
     def row_name(self, row: Record, step: str | None) -> str:

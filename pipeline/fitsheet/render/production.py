@@ -11,6 +11,7 @@ from fitsheet.render import theme
 from fitsheet.render.charts.drawing import Drawings, DrawTask
 from fitsheet.render.document import Document
 from fitsheet.render.filenames import file_stem
+from fitsheet.render.pdf.binding import Imprint, bind
 from fitsheet.render.pdf.layout import LayoutTask, Stretch
 from fitsheet.render.tasks import Outcome, Task, run_task
 from fitsheet.render.templating import environment
@@ -118,8 +119,6 @@ class _Job:
             yield held.pop(0)
 
     def _pdf(self, drawings: list[Drawings]) -> bytes:
-        from fitsheet.render.pdf.binding import Imprint, bind
-
         report, author = self._report, self._report.settings.author
         imprint = Imprint(
             title=printable(report.full_title),
@@ -145,6 +144,6 @@ def _missing_font(characters: set[str]) -> str:
             fonts.add("Noto Sans (fonts-noto-core)")
     examples = ", ".join(f"{character} (U+{ord(character):04X})" for character in sorted(characters)[:3])
     return (
-        f"No installed font has {examples}{' and others' if len(characters) > 3 else ''}, so the PDF shows boxes there. "
+        f"No installed font has {examples}{' and others' if len(characters) > 3 else ''}, so the PDF shows boxes. "
         f"Install {' and '.join(sorted(fonts))}; the name in brackets is the Debian and Ubuntu package."
     )

@@ -1,6 +1,7 @@
 """What a render worker runs. Nothing here imports the data stack."""
 
 from fitsheet.render.charts.drawing import Drawings, DrawTask
+from fitsheet.render.collector import collector_paused
 from fitsheet.render.pdf.layout import LayoutTask, Stretch
 
 Task = DrawTask | LayoutTask
@@ -8,4 +9,5 @@ Outcome = Drawings | Stretch
 
 
 def run_task(task: Task) -> Outcome:
-    return task.run()
+    with collector_paused():
+        return task.run()

@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 from fitsheet.config.report import Report
 from fitsheet.errors import ConfigError
 from fitsheet.render import theme
+from fitsheet.render.phrases import VERDICT_SIGNS
 from fitsheet.render.prerequisites import template_folders
 from fitsheet.render.text import printable
 
@@ -58,7 +59,7 @@ def _new_environment(folders: tuple[Path, ...]) -> Environment:
         auto_reload=False,
     )
     templates.filters["code_spans"] = _code_spans
-    templates.globals |= {"theme": theme, "new_page": NEW_PAGE}
+    templates.globals |= {"theme": theme, "new_page": NEW_PAGE, "signs": VERDICT_SIGNS}
     return templates
 
 

@@ -12,12 +12,14 @@ from fitsheet.render.charts.canvas import Canvas, Floats, Key, Size
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.charts.plot import Plot
 from fitsheet.render.charts.ticks import Axis, column_axis, round_step
+from fitsheet.render.groups import Arrays
 from fitsheet.render.phrases import Phrases, Record
 from fitsheet.render.text import shorten, width
 
 MOST_SLOPES_NAMED, MOST_SLOPES_DRAWN = 50, 300
 _ROW_HEIGHT, _FRAME_HEIGHT = 13, 78
 _LONGEST_NAME = 150
+_MOST_LINES_NAMED, _BACKGROUND_ROWS = 8, 1000
 _THUMBNAIL = (159, 102)
 
 
@@ -60,8 +62,8 @@ def sorted_slopes(slopes: Sequence[Slope], pooled: float | None, x: str, words: 
     for place, (slope, (low, high)) in enumerate(zip(slopes, ends.tolist(), strict=True)):
         symbol = styles[slope.significant]
         if named:
-            canvas.add("grid", x=x_axis.low, x2=x_axis.high, y=place, y2=place)
-            canvas.text("labels", names[place], canvas.left - 6, canvas.y.pixel(place) + 3, "right")
+            canvas.level(place)
+            canvas.text("label", names[place], canvas.left - 6, canvas.y.pixel(place) + 3, "right")
         if not math.isnan(low + high):
             pale = theme.palette(accent).inner_band if slope.significant else theme.HAIRLINE
             canvas.add("spans", x=low, x2=high, y=place, y2=place, stroke=symbol.stroke if named else pale)
@@ -109,27 +111,22 @@ def all_lines(groups: Sequence[GroupCharts], pooled: float | None, words: Phrase
     """Every group's line over its own range of the first predictor, and the line through all their rows."""
     model, lines = words.model, [charts.own_range_curve for charts in groups]
     x, y = (np.concatenate(parts) for parts in zip(*(charts.points for charts in groups), strict=True))
-    title = "{}, other terms held fixed" if words.has_other_terms else "{}"
+    title = "{}" + words.adjustment
     heights = np.concatenate([line["fitted"] for line in lines])
-    axes = column_axis(words, model.x[0], x), column_axis(words, model.y, y, heights, title=title)
+    x_axis, named = column_axis(words, model.x[0], x), _notable(lines)
+    if len(named) > 1 and all(lines[place]["x_value"][-1] == x.max() for place in named):
+        x_axis = replace(x_axis, high=x_axis.widened(0.17)[1])  # Room for the names at the lines' ends.
     shows_pooled = pooled is not None and not words.has_other_terms
-    layer = "line" if len(groups) <= 8 else "threads"
-    legend: list[Key] = [(layer, "One group’s fit"), *[("dashed", "All groups pooled")] * shows_pooled]
-    canvas = Canvas(size, *axes, words.numbers, legend)
-    shown = np.random.default_rng(0).permutation(x.size)[:1500]
+    legend: list[Key] = [("line", "One group’s fit"), *[("dashed", "All groups pooled")] * shows_pooled]
+    canvas = Canvas(size, x_axis, column_axis(words, model.y, y, heights, title=title), words.numbers, legend)
+    shown = np.random.default_rng(0).permutation(x.size)[:_BACKGROUND_ROWS]
     canvas.dots(x[shown], y[shown], faint=True)
-    for line in lines:
-        canvas.path(layer, line["x_value"], line["fitted"])
     if pooled is not None and shows_pooled:
         canvas.path("dashed", *_pooled_line(groups, pooled, words, x))
-    ends = [
-        (charts.group.facts["label"], line["x_value"][-1], line["fitted"][-1])
-        for charts, line in zip(groups, lines, strict=True)
-    ]
-    by_height = sorted(ends, key=lambda end: -end[2])
-    notable = by_height if len(ends) <= 8 else [*by_height[:3], by_height[-1], max(ends, key=lambda end: end[1])]
-    for label, right, height in dict.fromkeys(notable):
-        canvas.label(label, right, height)
+    for place, line in enumerate(lines):
+        canvas.path("line" if place in named else "threads", line["x_value"], line["fitted"])
+    for place in named:
+        canvas.label(groups[place].group.facts["label"], lines[place]["x_value"][-1], lines[place]["fitted"][-1])
     subject = f"{words.label(model.y)} against {words.label(model.x[0])}"
     return canvas.finish(f"{subject}, with the fitted line of each of {len(groups)} groups.")
 
@@ -143,7 +140,7 @@ def thumbnails(groups: Sequence[GroupCharts], words: Phrases) -> tuple[list[Plot
         return replace(x, title=""), column_axis(words, words.model.y, *heights)
 
     common, own = axes(groups), [axes([charts]) for charts in groups]
-    shared = all(np.median([pair[side].length for pair in own]) > 0.25 * common[side].length for side in (0, 1))
+    shared = all(np.median([pair[side].length for pair in own]) > 0.45 * common[side].length for side in (0, 1))
     plots = []
     for charts, pair in zip(groups, own, strict=True):
         x_axis, y_axis = common if shared else pair
@@ -163,10 +160,19 @@ def slope_history(runs: Sequence[Record], x: str, words: Phrases, size: Size) ->
     canvas.band("outer_band", ago, low, high)
     canvas.path("line", ago, effect)
     for place, run in enumerate(runs):
-        tip = f"{words.moment(run['run_time'])}: {words.slope(x, run['estimate'])} {words.step(x)}"
+        tip = f"{words.day(run['run_time'])}: {words.slope(x, run['estimate'])} {words.step(x)}"
         canvas.mark(symbols.solid(words.accent).smaller, ago[place], effect[place], tip)
     first, last = (words.slope(x, run["estimate"]) for run in (runs[0], runs[-1]))
     return canvas.finish(f"The slope over the last {len(runs)} runs, from {first} to {last} {words.step(x)}.")
+
+
+def _notable(lines: Sequence[Arrays]) -> list[int]:
+    """The lines to name: all of a few, else the one that ends highest and the lowest of those that reach furthest."""
+    if len(lines) <= _MOST_LINES_NAMED:
+        return list(range(len(lines)))
+    heights, reaches = (np.array([line[name][-1] for line in lines]) for name in ("fitted", "x_value"))
+    furthest = np.flatnonzero(reaches == reaches.max())
+    return [int(place) for place in dict.fromkeys([heights.argmax(), furthest[heights[furthest].argmin()]])]
 
 
 def _pooled_line(groups: Sequence[GroupCharts], slope: float, words: Phrases, x: Floats) -> tuple[Floats, Floats]:

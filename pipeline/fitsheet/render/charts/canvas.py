@@ -24,6 +24,11 @@ _TITLE_ROOM, _TICK_ROOM = 21, 15
 _RIGHT_MARGIN = 3
 _SWATCH = 14
 _LONGEST_LABEL = 96
+_TEXT_STYLES = {
+    "title": {"fill": theme.INK, "weight": 600},
+    "label": {"fill": theme.INK, "weight": 400},
+    "caption": {"fill": theme.MUTED, "weight": 400},
+}
 
 
 class Scale:
@@ -61,7 +66,8 @@ class Canvas:
         self.width, self.height = size
         self._layers: dict[str, Columns] = {}
         self._dot_size = 3.0
-        self._crowd = np.empty((2, 0))
+        self._crowd: list[Floats] = [np.empty((2, 0))]
+        self._lines: list[Floats] = []
         self._taken: list[tuple[float, float, float, float]] = []
         keys = self._legend_places(legend)
         legend_height = keys[-1][1] + _LINE + 4 if keys else 0
@@ -72,10 +78,10 @@ class Canvas:
         self.right = self.width - _RIGHT_MARGIN
         self.x, self.y = Scale(x, self.left, self.right), Scale(y, self.bottom, self.top)
 
-        self.text("titles", shorten(y.title, theme.CHART_TEXT + 1.5, self.width), 0, 10)
+        self.text("title", shorten(y.title, theme.CHART_TEXT * 1.06, self.width), 0, 10)
         for value, label in y_ticks:
-            self.add("grid", x=x.low, x2=x.high, y=value, y2=value)
-            self.text("captions", label, self.left - 4, self.y.pixel(value) + 3, "right")
+            self.level(value)
+            self.text("caption", label, self.left - 4, self.y.pixel(value) + 3, "right")
         self._x_axis(x, ticks(x, max(2, round((self.right - self.left) / 66)), numbers))
         for (left, down), (swatch, meaning) in zip(keys, legend, strict=True):
             self._key(swatch, meaning, left, self.height - legend_height + down + 10)
@@ -85,10 +91,11 @@ class Canvas:
         for name, value in record.items():
             columns.setdefault(name, []).append(value)
 
-    def text(self, layer: str, text: str, left: float, baseline: float, align: str = "left") -> None:
+    def text(self, style: str, text: str, left: float, baseline: float, align: str = "left") -> None:
         """At a place in pixels."""
         if text:
-            self.add(layer, x=self.x.value(left), y=self.y.value(baseline), text=text, align=align)
+            x, y = self.x.value(left), self.y.value(baseline)
+            self.add("texts", x=x, y=y, text=text, align=align, **_TEXT_STYLES[style])
 
     def dots(self, x: Floats, y: Floats, size: float | None = None, *, faint: bool = False) -> None:
         """Points that would fall on one another are drawn once."""
@@ -96,9 +103,9 @@ class Canvas:
         area = (self.right - self.left) * (self.bottom - self.top)
         self._dot_size = size or round(min(5.5, max(1.7, 0.8 * (area / max(shown.size, 1)) ** 0.235)), 1)
         places = np.stack([self.x.pixels(x[shown]), self.y.pixels(y[shown])])
-        cells = np.round(places / (self._dot_size * 0.55))
+        cells = np.round(places / (self._dot_size * 0.7))
         distinct = np.unique(cells[0] * 4096 + cells[1], return_index=True)[1]
-        self._crowd = places[:, distinct]
+        self._crowd.append(places[:, distinct])
         self._layers["faint_dots" if faint else "dots"] = {
             "x": x[shown[distinct]].tolist(),
             "y": y[shown[distinct]].tolist(),
@@ -109,7 +116,9 @@ class Canvas:
         across, up = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
         shown = self.x.holds(across) & self.y.holds(up)
         across, up = np.where(shown, across, np.nan), np.where(shown, up, np.nan)
-        kept = _corners(self.x.pixels(across), self.y.pixels(up))
+        vertices = np.stack([self.x.pixels(across), self.y.pixels(up)])
+        self._lines.append(vertices)
+        kept = _corners(*vertices)
         self._extend(layer, x=across[kept], y=up[kept])
 
     def band(self, layer: str, x: Floats, low: Floats, high: Floats) -> None:
@@ -123,11 +132,15 @@ class Canvas:
     def zone(self, start: float, end: float) -> None:
         self.add("zones", x=start, x2=end, y=self.y.low, y2=self.y.high)
 
-    def level(self, y: float) -> None:
-        self.add("guides", x=self.x.low, x2=self.x.high, y=y, y2=y)
+    def rule(self, x: Sequence[float], y: Sequence[float], colour: str = theme.RULE, weight: float = 0.8) -> None:
+        """A straight line behind the data."""
+        self.add("rules", x=x[0], x2=x[1], y=y[0], y2=y[1], stroke=colour, weight=weight)
+
+    def level(self, y: float, colour: str = theme.HAIRLINE, weight: float = 0.6) -> None:
+        self.rule((self.x.low, self.x.high), (y, y), colour, weight)
 
     def upright(self, x: float) -> None:
-        self.add("guides", x=x, x2=x, y=self.y.low, y2=self.y.high)
+        self.rule((x, x), (self.y.low, self.y.high))
 
     def mark(self, symbol: Symbol, x: float, y: float, tip: str = "") -> None:
         if self.x.holds(x) and self.y.holds(y):
@@ -136,7 +149,7 @@ class Canvas:
             self._taken.append((left - 4, top - 4, left + 4, top + 4))
 
     def label(self, text: str, x: float, y: float) -> None:
-        """Beside a point, where it hides the fewest dots. With no place free of marks and labels it is left out."""
+        """Beside a point, where it hides the least ink. With no place free of marks and labels it is left out."""
         if not (self.x.holds(x) and self.y.holds(y)):
             return
         text = shorten(text, theme.CHART_TEXT, _LONGEST_LABEL)
@@ -145,9 +158,9 @@ class Canvas:
         corners += [(across - share * length, down + step) for share in (0.5, 0, 1) for step in (-17, 7)]
         free = [box for left, top in corners if self._is_free(box := (left, top, left + length, top + 10))]
         if free:
-            best = min(free, key=self._dots_within)
+            best = free[self._ink_within(np.array(free)).argmin()]
             self._taken.append(best)
-            self.text("labels", text, best[0], best[3] - 2)
+            self.text("label", text, best[0], best[3] - 2)
 
     def finish(self, description: str) -> Plot:
         x_domain = (self.x.value(0), self.x.value(self.width))
@@ -163,19 +176,19 @@ class Canvas:
             columns.setdefault(name, []).extend([*(None if math.isnan(v) else v for v in array.tolist()), None])
 
     def _x_axis(self, axis: Axis, marked: list[Tick]) -> None:
-        self.level(self.y.low)
+        self.level(self.y.low, theme.RULE, 0.8)
         lengths = [width(label, theme.CHART_TEXT) for _, label in marked]
         spacing = min(np.diff([self.x.pixel(value) for value, _ in marked]), default=math.inf)
         stride = max(1, math.ceil((max(lengths, default=0) + 8) / spacing))
         for (value, label), length in list(zip(marked, lengths, strict=True))[::stride]:
-            self.add("guides", x=value, x2=value, y=self.y.low, y2=self.y.value(self.bottom + 3))
+            self.rule((value, value), (self.y.low, self.y.value(self.bottom + 3)))
             centre = self.x.pixel(value)
             fitting = min(max(centre, length / 2), self.width - length / 2)
             if abs(fitting - centre) < max(4, (spacing * stride - length) / 2 - 4):
-                self.text("captions", label, fitting, self.bottom + _LINE, "center")
+                self.text("caption", label, fitting, self.bottom + _LINE, "center")
         title = shorten(axis.title, theme.CHART_TEXT, self.width - 4)
         middle = min((self.left + self.right) / 2, self.width - width(title, theme.CHART_TEXT) / 2 - 1)
-        self.text("labels", title, middle, self.bottom + 2 * _LINE, "center")
+        self.text("label", title, middle, self.bottom + 2 * _LINE, "center")
 
     def _legend_places(self, legend: Sequence[Key]) -> list[tuple[float, int]]:
         places, left, down = [], 0.0, 0
@@ -198,16 +211,23 @@ class Canvas:
             self._extend(swatch, x=np.array([start, end]), y=np.full(2, low), y2=np.full(2, high))
         else:
             self._extend(swatch, x=np.array([start, end]), y=np.full(2, level))
-        self.text("captions", meaning, left + _SWATCH + 4, middle + 3)
+        self.text("caption", meaning, left + _SWATCH + 4, middle + 3)
 
     def _is_free(self, box: tuple[float, float, float, float]) -> bool:
         left, top, right, bottom = box
         inside = left > self.left and right < self.width and top > self.top - 7 and bottom < self.bottom
         return inside and not any(left < r and right > l and top < b and bottom > t for l, t, r, b in self._taken)  # noqa: E741
 
-    def _dots_within(self, box: tuple[float, float, float, float]) -> int:
-        across, down = self._crowd
-        return int(((across > box[0] - 2) & (across < box[2] + 2) & (down > box[1] - 2) & (down < box[3] + 2)).sum())
+    def _ink_within(self, boxes: Floats) -> Floats:
+        """For each box, the dots and the points along lines that it would cover."""
+        while self._lines:
+            line = self._lines.pop()
+            steps = np.linspace(0, line.shape[1] - 1, max(line.shape[1], 100))
+            self._crowd.append(np.stack([np.interp(steps, np.arange(line.shape[1]), side) for side in line]))
+        across, down = np.concatenate(self._crowd, axis=1)
+        left, top, right, bottom = boxes.T[:, :, None]
+        covered: Floats = ((across > left - 2) & (across < right + 2) & (down > top - 1) & (down < bottom + 1)).sum(1)
+        return covered
 
 
 def _corners(across: Floats, down: Floats) -> NDArray[np.bool_]:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from fitsheet.render import theme
 from fitsheet.render.charts.plot import Plot
-from fitsheet.render.charts.vectors import converter, to_pdf
+from fitsheet.render.charts.vectors import Vectors, converter, to_vectors
 
 _GROUP_START = '<path class="background"'
 _LAYER = re.compile(r'<g class="mark-\w+ role-mark (\w+)_marks"[^>]*?(?:/>|>(.*?)</g>)', re.DOTALL)
@@ -22,8 +23,8 @@ _NOISE = re.compile(r' (?:role|aria-roledescription|aria-hidden|font-family|opac
 class Drawings:
     svgs: dict[int, str]
     """Each plot's shapes, by figure number, to go inside an `svg` element."""
-    pdf: bytes | None
-    """The same shapes, in that order, as `vectors.to_pdf` gives them."""
+    vectors: Vectors | None
+    """The same drawings, in that order, for the PDF."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class DrawTask:
 
     def run(self) -> Drawings:
         svgs = draw(self.plots, self.accent)
-        return Drawings(svgs, to_pdf(svgs.values()) if self.for_pdf else None)
+        return Drawings(svgs, to_vectors(svgs.values()) if self.for_pdf else None)
 
 
 def draw(plots: dict[int, Plot], accent: str) -> dict[int, str]:
@@ -63,6 +64,9 @@ def _compiled(accent: str, logs: tuple[bool, bool]) -> dict[str, Any]:
 
     chart = layered_chart(accent, logs, {"x_domain": [1, 2], "y_domain": [1, 2], "dot_size": 1})
     compiled: dict[str, Any] = converter().vegalite_to_vega(chart.to_dict(validate=False))
+    # Vega measures each text, slowly, for a layout that these charts do not use. It skips text of no size.
+    text = next(mark for mark in compiled["marks"] if mark["type"] == "text")
+    text["encode"]["update"]["fontSize"] = {"value": 0}
     return compiled
 
 
@@ -89,6 +93,10 @@ def _tidied(layer: str, shapes: str) -> str:
     if layer == "marks":
         shapes = _TIP.sub(lambda tip: f"<path{tip[2]}>{tip[1] and f'<title>{tip[1]}</title>'}</path>", shapes)
     shapes = _NOISE.sub("", shapes)
-    if layer == "marks" or shapes.startswith("<text"):
+    if layer == "texts":
+        shapes = shapes.replace(' font-size="0px"', f' font-size="{theme.CHART_TEXT}"').replace(
+            ' font-weight="400"', ""
+        )
+    if layer in ("marks", "texts"):
         return _PLACEMENT.sub(lambda placement: _SPARE_DIGITS.sub("", placement[0]), shapes)
     return _SPARE_DIGITS.sub("", shapes)

@@ -1,6 +1,7 @@
 """The charts of one group."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -17,7 +18,7 @@ Maker = Callable[[Size], Plot]
 _MOST_PARTIALS = 8
 _MOST_POINTS_MARKED = 24
 _LABELS_ON_MAIN, _LABELS_ON_SMALL = 8, 2
-_REACH = 2.5
+_REACH = 1.5
 """A prediction further than this many times the data's range beyond them would squash them, so it is not drawn."""
 
 
@@ -59,13 +60,13 @@ class GroupCharts:
         points = [] if words.has_other_terms else self._within_reach(column_axis(words, x_name, x), "x_0")
         x_axis = column_axis(words, x_name, x, [point["x_0"] for point in points])
         curve = _between(curve, x_axis.low, x_axis.high)
-        title = "{}, other terms held fixed" if words.has_other_terms else "{}"
+        title = "{}" + words.adjustment
         y_axis = self._y_axis(y, curve["fitted"], points, [curve["reported_low"], curve["reported_high"]], title)
         shows_without = is_main and _differs(curve, y_axis)
         beyond = [point for point in points if not x.min() <= point["x_0"] <= x.max()]
 
-        legend: list[Key] = [("inner_band", f"{words.level} band for the line"), ("outer_band", "for a new value")]
-        legend += self._flag_keys() + [("dashed", "Without influential rows")] * shows_without
+        legend: list[Key] = [("inner_band", f"{words.level} for the line"), ("outer_band", "for one row")]
+        legend += self._flag_keys() + [("dashed", "Without them")] * shows_without
         legend += self._prediction_keys(points) + [("zones", "Beyond the data")] * bool(beyond)
         canvas = Canvas(size, x_axis, y_axis, words.numbers, legend if is_main else ())
         if any(point["x_0"] < x.min() for point in beyond):
@@ -97,7 +98,7 @@ class GroupCharts:
         fitted_layer = "threads" if words.is_all_time or not is_wide(size[0]) or time.size > 120 else "line"
         legend: list[Key] = [("trail", "Actual"), (fitted_layer, "Fitted and forecast" if is_forecast else "Fitted")]
         legend += [("line", "Trend")] * words.is_all_time
-        legend += [("outer_band", f"{words.level} forecast interval")] if is_forecast else self._prediction_keys(points)
+        legend += [("inner_band", f"{words.level} interval")] if is_forecast else self._prediction_keys(points)
         legend += self._flag_keys() + [("zones", "Beyond the data")] * is_ahead
 
         axes = self._time_axis(time, when), self._y_axis(y, fitted, points, [], "{} over time")
@@ -109,7 +110,7 @@ class GroupCharts:
         if words.is_all_time:
             canvas.path("line", self.group.curves[0]["x_value"], self.group.curves[0]["fitted"])
         if is_forecast:
-            canvas.band("outer_band", when, low, high)
+            canvas.band("inner_band", when, low, high)
             canvas.path(fitted_layer, when, centre)
         else:
             self._predictions(canvas, points, "time_value")
@@ -126,7 +127,7 @@ class GroupCharts:
         return self._finish(canvas, f"Actual against fitted {self.words.label(self.model.y)}")
 
     def residuals(self, size: Size) -> Plot:
-        x_axis = column_axis(self.words, self.model.y, self._fitted, title="Fitted {}")
+        x_axis = replace(column_axis(self.words, self.model.y, self._fitted), title="Fitted value")
         canvas = self._residual_canvas(size, x_axis, "Residuals")
         self._scatter(canvas, self._fitted, self.rows["residual"])
         return self._finish(canvas, "Residuals against fitted values")
@@ -135,23 +136,24 @@ class GroupCharts:
         time = self.rows["time_value"]
         canvas = self._residual_canvas(size, self._time_axis(time), "Residuals over time")
         self._trail(canvas, self.rows["residual"])
-        if (shift := self.group.facts["shift_time"]) is not None:
-            canvas.path("dashed", [shift, shift], [canvas.y.low, canvas.y.high])
         self._scatter(canvas, time, self.rows["residual"])
+        if (shift := self.group.facts["shift_time"]) is not None:
+            canvas.upright(shift)
+            canvas.label("Shift", shift, canvas.y.value(canvas.top + 4))
         return self._finish(canvas, "Residuals over time")
 
     def normal_quantiles(self, size: Size) -> Plot:
         expected, scores = self.rows["normal_quantile"], self.rows["residual"] / self.group.facts["sigma"]
         x_axis = Axis.around(expected, title="Expected under a normal curve")
         canvas = Canvas(size, x_axis, Axis.around(scores, expected, title="Normal quantile plot"), self.words.numbers)
-        ends = [expected.min(), expected.max()]
-        canvas.path("threads", ends, ends)
+        ends = [float(expected.min()), float(expected.max())]
+        canvas.rule(ends, ends, self.words.accent, 1)
         self._scatter(canvas, expected, scores)
         return self._finish(canvas, "Standardised residuals against the quantiles of a normal distribution")
 
     def influence(self, size: Size) -> Plot:
         leverage, distance = self.rows["leverage"], self.rows["cooks_distance"]
-        x_axis = Axis.around(leverage, 0, title="Leverage")
+        x_axis = Axis.around(leverage, title="Leverage")
         canvas = Canvas(size, x_axis, Axis.around(distance, 0, title="Influence (Cook’s distance)"), self.words.numbers)
         self._scatter(canvas, leverage, distance, labels=_LABELS_ON_SMALL)
         return self._finish(canvas, "Cook’s distance against leverage")
@@ -264,7 +266,7 @@ class GroupCharts:
         unit = "log scale" if self.model.y in self.model.log else self.words.unit(self.model.y)
         y_axis = Axis.around(self.rows["residual"], 0, title=f"{title} ({unit})" if unit else title)
         canvas = Canvas(size, x_axis, y_axis, self.words.numbers)
-        canvas.path("threads", [x_axis.low, x_axis.high], [0, 0])
+        canvas.level(0, self.words.accent, 1)
         return canvas
 
     def _finish(self, canvas: Canvas, subject: str) -> Plot:

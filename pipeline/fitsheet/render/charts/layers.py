@@ -51,15 +51,12 @@ def _layers(colours: theme.Palette) -> dict[str, tuple[dict[str, Any], dict[str,
     def path(kind: str, colour: str, **style: Any) -> dict[str, Any]:
         return mark(kind, color=colour, order=False, **style) | {"invalid": "break-paths-show-domains"}
 
-    def text(**style: Any) -> dict[str, Any]:
-        return mark("text", align=own("align"), baseline="alphabetic", fontSize=theme.CHART_TEXT) | style
-
     def own(field: str) -> dict[str, str]:
         return {"expr": f"datum.{field}"}
 
     box = {"x2": alt.X2("x2"), "y2": alt.Y2("y2")}
     band = {"y2": alt.Y2("y2")}
-    words = {"text": alt.Text("text", type="nominal")}
+    type_style = {"align": own("align"), "fill": own("fill"), "fontWeight": own("weight"), "baseline": "alphabetic"}
     dot = {
         "strokeWidth": {"expr": "dot_size"},
         "strokeCap": "round",
@@ -67,11 +64,10 @@ def _layers(colours: theme.Palette) -> dict[str, tuple[dict[str, Any], dict[str,
     symbol = {name: own(name) for name in ("shape", "size", "fill", "stroke")}
     return {
         "zones": (mark("rect", color=theme.SHADE), box),
-        "grid": (mark("rule", color=theme.HAIRLINE, strokeWidth=0.6), box),
+        "rules": (mark("rule", stroke=own("stroke"), strokeWidth=own("weight")), box),
         "outer_band": (path("area", colours.outer_band, orient="vertical"), band),
         "inner_band": (path("area", colours.inner_band, orient="vertical"), band),
         "bars": (mark("rect", fill=own("fill")), box),
-        "guides": (mark("rule", color=theme.RULE, strokeWidth=0.8), box),
         "trail": (path("line", theme.FAINT_DOT, strokeWidth=0.9, strokeJoin="round"), {}),
         "faint_dots": (path("line", theme.FAINT_DOT, **dot), {}),
         "dots": (path("line", theme.DOT, **dot), {}),
@@ -83,7 +79,5 @@ def _layers(colours: theme.Palette) -> dict[str, tuple[dict[str, Any], dict[str,
             mark("point", strokeWidth=1.1, opacity=1, aria=True, **symbol),
             {"description": alt.Description("tip", type="nominal"), "tooltip": alt.Tooltip("tip", type="nominal")},
         ),
-        "captions": (text(color=theme.MUTED), words),
-        "labels": (text(color=theme.INK), words),
-        "titles": (text(color=theme.INK, fontWeight=600, fontSize=theme.CHART_TEXT + 1), words),
+        "texts": (mark("text", fontSize=theme.CHART_TEXT, **type_style), {"text": alt.Text("text", type="nominal")}),
     }

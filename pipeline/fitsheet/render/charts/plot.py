@@ -1,6 +1,8 @@
 """A chart as plain data, on its way from the page that wants it to the worker that draws it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from fitsheet.render import theme
@@ -57,6 +59,16 @@ class Figure:
         return is_wide(self.width)
 
 
+@dataclass(frozen=True)
+class Place:
+    """A figure in a row of them."""
+
+    figure: Figure
+    left: int
+    anchor: str = ""
+    """What it links to."""
+
+
 class Gallery:
     """Collects the plots that the pages ask for, until they are taken to be drawn."""
 
@@ -69,6 +81,13 @@ class Gallery:
         self.waiting[number] = plot
         self.figures[number] = Figure(number, plot.width, plot.height, plot.description)
         return self.figures[number]
+
+    def add_row(self, plots: Sequence[Plot], anchors: Sequence[str] = ()) -> list[Place]:
+        places, left = [], 0
+        for plot, anchor in zip_longest(plots, anchors):
+            places.append(Place(self.add(plot), left, anchor or ""))
+            left += plot.width + theme.CHART_GAP
+        return places
 
     def take(self) -> dict[int, Plot]:
         taken, self.waiting = self.waiting, {}

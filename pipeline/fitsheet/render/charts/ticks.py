@@ -75,9 +75,13 @@ def ticks(axis: Axis, wanted: int, numbers: Numbers) -> list[Tick]:
     if axis.ruler == "date":
         return _date_ticks(axis, wanted, numbers.locale)
     if axis.ruler == "log" and axis.high / axis.low > 8:
-        return [(value, _labels([value], value, numbers)[0]) for value in _log_values(axis, wanted)]
+        compact = axis.high >= 10 * _COMPACT_FROM
+        return [(value, _labels([value], value, numbers, compact)[0]) for value in _log_values(axis, wanted)]
     values, step = _round_values(axis.low, axis.high, wanted, whole=axis.ruler == "count")
-    labels = [f"{value:.12g}" for value in values] if axis.ruler == "year" else _labels(values, step, numbers)
+    if axis.ruler == "year":
+        return [(value, f"{value:.12g}") for value in values]
+    largest = max(map(abs, values), default=0)
+    labels = _labels(values, step, numbers, largest >= _COMPACT_FROM and step >= largest / 500)
     return list(zip(values, labels, strict=True))
 
 
@@ -104,11 +108,11 @@ def _log_values(axis: Axis, wanted: int) -> list[float]:
     return values[:: math.ceil(len(values) / wanted)]
 
 
-def _labels(values: list[float], step: float, numbers: Numbers) -> list[str]:
-    largest = max(map(abs, values))
+def _labels(values: list[float], step: float, numbers: Numbers, compact: bool) -> list[str]:
+    largest = max(map(abs, values), default=0)
     if largest and not _PLAIN_RANGE[0] <= largest < _PLAIN_RANGE[1]:
         return [numbers.number(value, 1 + _power(abs(value) or step) - _power(step)) for value in values]
-    if largest >= _COMPACT_FROM and step >= max(500, largest / 500):
+    if compact and step >= 500:
         return [_compact(value, numbers.locale) for value in values]
     return [numbers.fixed(value, max(0, -_power(step))) for value in values]
 

@@ -13,8 +13,9 @@ from pikepdf.models.metadata import encode_pdf_date
 
 from fitsheet.render import theme
 from fitsheet.render.charts.drawing import Drawings
-from fitsheet.render.charts.vectors import to_pdf
+from fitsheet.render.charts.vectors import Vectors, to_vectors
 from fitsheet.render.pdf.layout import Sheet, Stretch
+from fitsheet.render.text import width
 
 _POINTS_PER_PIXEL = 0.75
 _FIGURE_ANCHOR = "figure-"
@@ -40,12 +41,12 @@ def bind(
     with ExitStack() as sources, Pdf.new() as pdf:
         book = _Book(pdf, sources, imprint.paper, stretches)
         charts = {
-            number: form
+            number: painting
             for batch in drawings
-            if batch.pdf
-            for number, form in zip(batch.svgs, book.forms(batch.pdf), strict=True)
+            if batch.vectors
+            for number, painting in zip(batch.svgs, book.adopt(batch.vectors), strict=True)
         }
-        stamps = book.forms(to_pdf(book.stamp(index, imprint.footer) for index in range(len(book.pages))))
+        stamps = book.adopt(to_vectors(book.stamp(index, imprint.footer) for index in range(len(book.pages))))
         for index, stamp in enumerate(stamps):
             book.overlay(index, stamp, charts, descriptions)
             book.link(index)
@@ -60,6 +61,12 @@ def bind(
             deterministic_id=True,
         )
     return saved.getvalue()
+
+
+@dataclass(frozen=True)
+class _Painting:
+    forms: dict[str, Object]
+    commands: bytes
 
 
 class _Book:
@@ -77,40 +84,47 @@ class _Book:
         }
         self._save_state = pdf.make_stream(b"q\n")
 
-    def forms(self, drawn: bytes) -> list[Object]:
-        """The forms of `vectors.to_pdf`, in order."""
-        page = self._open(drawn).pages[0]
-        names = [painted.operands[0] for painted in pikepdf.parse_content_stream(page, "Do")]
-        forms = [self.pdf.copy_foreign(page.Resources.XObject[name]) for name in names]
-        for form in forms:
-            del form.Group  # Nothing is translucent, and printers rasterise transparency groups.
-        return forms
+    def adopt(self, vectors: Vectors) -> list[_Painting]:
+        """Copies the forms into this file."""
+        page = self._open(vectors.pdf).pages[0]
+        theirs, forms = page.Resources.XObject, []
+        for painted in pikepdf.parse_content_stream(page, "Do"):
+            form = theirs[painted.operands[0]]
+            del form["/Group"]  # Nothing is translucent, and printers rasterise transparency groups.
+            copy = self.pdf.copy_foreign(form)
+            forms.append((f"/Form{copy.objgen[0]}", copy))
+        return [
+            _Painting(
+                dict(forms[form] for form, _, _ in drawing),
+                "".join(f"q 1 0 0 1 {x:.2f} {y:.2f} cm {forms[form][0]} Do Q\n" for form, x, y in drawing).encode(),
+            )
+            for drawing in vectors.drawings
+        ]
 
     def stamp(self, index: int, footer: str) -> str:
         """SVG for the page's own number, and those of the pages that it refers to."""
         left, baseline = self.paper.side_margin, self.paper.height - _FOOTER_RISE
-        texts = [
-            _text(footer, left, baseline, "start", theme.CHART_TEXT),
-            _text(f"Page {index + 1} of {len(self.pages)}", left + theme.TEXT_WIDTH, baseline, "end", theme.CHART_TEXT),
-        ]
+        texts = [_text(footer, left, baseline), _number(index + 1, left + theme.TEXT_WIDTH, baseline)]
         texts += [
-            _text(str(self.places[link.target][0] + 1), link.box[2], link.box[3], "end", theme.TABLE_TEXT)
+            _number(self.places[link.target][0] + 1, link.box[2], link.box[3])
             for link in self.sheets[index].links
             if link.shows_page and link.target in self.places
         ]
         return "".join(texts)
 
-    def overlay(self, index: int, stamp: Object, charts: dict[int, Object], descriptions: dict[int, str]) -> None:
-        page, forms = self.pages[index], {"/Stamp": stamp}
+    def overlay(self, index: int, stamp: _Painting, charts: dict[int, _Painting], descriptions: dict[int, str]) -> None:
+        page, forms = self.pages[index], dict(stamp.forms)
         flip = f"{_POINTS_PER_PIXEL} 0 0 {-_POINTS_PER_PIXEL} 0 {self._height_of(0):.2f} cm"
-        commands = [b"Q q", flip.encode(), b"/Stamp Do"]
+        commands = [b"Q q", flip.encode()]
         for name, (left, top, _, _) in self.sheets[index].anchors.items():
             number = name.removeprefix(_FIGURE_ANCHOR)
             if name.startswith(_FIGURE_ANCHOR) and number.isdigit():
-                forms[f"/Chart{number}"] = charts[int(number)]
-                alternative = Dictionary(Alt=descriptions[int(number)]).unparse()
-                placed = f"q 1 0 0 1 {left:.2f} {top:.2f} cm /Chart{number} Do Q"
-                commands.append(b"/Figure %b BDC %b EMC" % (alternative, placed.encode()))
+                chart, alternative = charts[int(number)], Dictionary(Alt=descriptions[int(number)]).unparse()
+                forms |= chart.forms
+                commands.append(
+                    b"/Figure %b BDC q 1 0 0 1 %.2f %.2f cm\n%b Q EMC" % (alternative, left, top, chart.commands)
+                )
+        commands.append(stamp.commands)
         # The pages of a stretch share one dictionary of resources.
         shared = dict(page.Resources.items())
         own = Dictionary({**dict(shared.get("/XObject", Dictionary()).items()), **forms})
@@ -123,6 +137,7 @@ class _Book:
         for link in self.sheets[index].links:
             if link.target in self.places:
                 left, top, right, bottom = link.box
+                left = self.paper.side_margin if link.spans_row else left
                 corners = [left * _POINTS_PER_PIXEL, self._height_of(bottom), right * _POINTS_PER_PIXEL]
                 annotation = Dictionary(
                     Type=Name.Annot,
@@ -153,8 +168,15 @@ class _Book:
         return self.sources.enter_context(Pdf.open(io.BytesIO(content)))
 
 
-def _text(text: str, x: float, y: float, anchor: str, size: float) -> str:
-    return f'<text x="{x}" y="{y}" text-anchor="{anchor}" font-size="{size}" fill="{theme.MUTED}">{escape(text)}</text>'
+def _text(text: str, x: float, y: float) -> str:
+    style = f'font-size="{theme.CHART_TEXT}" fill="{theme.MUTED}"'
+    return f'<text transform="translate({x},{y})" {style}>{escape(text)}</text>'
+
+
+def _number(number: int, right: float, baseline: float) -> str:
+    """Digit by digit, so that ten forms serve every page."""
+    step, digits = width("0", theme.CHART_TEXT), enumerate(str(number), start=-len(str(number)))
+    return "".join(_text(digit, right + place * step, baseline) for place, digit in digits)
 
 
 def _describe(pdf: Pdf, imprint: Imprint) -> None:

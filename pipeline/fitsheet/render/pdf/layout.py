@@ -1,8 +1,8 @@
 """Sets one stretch of pages with WeasyPrint, and notes where its links, charts and page numbers go."""
 
-import gc
 import io
 import logging
+import re
 import sys
 import threading
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from typing import Any
 
 from fitsheet.errors import ConfigError, SetupError
 from fitsheet.render import theme
+from fitsheet.render.collector import collector_paused
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels from the top left of the page."""
@@ -26,6 +27,11 @@ PANGO_MISSING = (
     f"A PDF needs the Pango library, which is not installed. Run `{_PANGO.get(sys.platform, _DEBIAN_PANGO)}`, "
     "or set `report.formats: [html]`."
 )
+_FOR_SCREEN = re.compile(
+    r' (?:aria-\w+|role|scope|tabindex|data-order)="[^"]*"|<!--chart \d+-->|<tr data-screen>.*?</tr>'
+)
+_ROW_LINK = re.compile(r'<a class="name" href="#[^"]*">([^<]*)</a>')
+_SIZED = re.compile(r' class="([^"]*)" style="([\w%.:;-]+)"')
 _ONE_AT_A_TIME = threading.Lock()  # Pango's font map is not safe to share between threads.
 
 
@@ -35,6 +41,7 @@ class Link:
     box: Box
     shows_page: bool
     """The link is an empty place for its target's page number."""
+    spans_row: bool
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ class LayoutTask:
 @cache
 def load_weasyprint() -> Any:
     try:
-        with redirect_stdout(io.StringIO()):  # It prints its own advice.
+        with collector_paused(), redirect_stdout(io.StringIO()):  # It prints its own advice.
             import weasyprint
     except OSError as error:
         raise SetupError(PANGO_MISSING) from error
@@ -80,8 +87,8 @@ def _lay_out(html: str, css: str) -> Stretch:
     weasyprint = load_weasyprint()
     fonts, faces = _fonts()
     try:
-        with _logged() as records, _collector_paused():
-            page = weasyprint.HTML(string=html, url_fetcher=_fetcher("data"))
+        with _logged() as records:
+            page = weasyprint.HTML(string=_lean(html), url_fetcher=_fetcher("data"))
             document = page.render(font_config=fonts, stylesheets=[faces, _stylesheet(css)])
             sheets = [_detach(page) for page in document.pages]
             pdf = document.write_pdf()
@@ -94,12 +101,29 @@ def _lay_out(html: str, css: str) -> Stretch:
     return Stretch(pdf, sheets, characters, tuple(r.getMessage() for r in records if ".notdef" not in r.msg))
 
 
+def _lean(html: str) -> str:
+    """The same pages, in markup that is quicker to set.
+
+    WeasyPrint shares one computed style among like elements, but not under a `style` attribute: those become classes.
+    A table row's page number links the whole row, so the other links in it can go.
+    """
+    classes: dict[str, str] = {}
+
+    def as_class(found: re.Match[str]) -> str:
+        return f' class="{found[1]} {classes.setdefault(found[2], f"sized-{len(classes)}")}"'
+
+    html = _SIZED.sub(as_class, _ROW_LINK.sub(r"\1", _FOR_SCREEN.sub("", html)))
+    rules = "".join(f".{name} {{{style}}}" for style, name in classes.items())
+    return html.replace("<head>", f"<head><style>{rules}</style>", 1)
+
+
 def _detach(page: Any) -> Sheet:
     """Take over what may point into other stretches."""
     links = [
-        Link(target, box, element.element.get("class") == "folio")
-        for kind, target, box, element in page.links
+        Link(target, box, "folio" in classes, "row" in classes)
+        for kind, target, box, laid_out in page.links
         if kind == "internal"
+        for classes in [laid_out.element.get("class", "").split()]
     ]
     sheet = Sheet(page.anchors, links, [(level, label, top) for level, label, (_, top), _ in page.bookmarks])
     page.anchors, page.bookmarks = {}, []
@@ -116,8 +140,9 @@ def _fetcher(protocol: str) -> Any:
 def _fonts() -> tuple[Any, Any]:
     weasyprint = load_weasyprint()
     fonts = weasyprint.text.fonts.FontConfiguration()
+    folder = theme.FONTS.as_uri()
     rules = "".join(
-        f'@font-face {{font-family: "{family}"; font-weight: {weight}; src: url("{(theme.FONTS / stem).as_uri()}.ttf")}}'
+        f'@font-face {{font-family: "{family}"; font-weight: {weight}; src: url("{folder}/{stem}.ttf")}}'
         for family, weight, stem in theme.FACES
     )
     return fonts, weasyprint.CSS(string=rules, font_config=fonts, url_fetcher=_fetcher("file"))
@@ -144,15 +169,3 @@ def _logged() -> Iterator[list[logging.LogRecord]]:
         yield records
     finally:
         logger.removeFilter(hold)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Layout makes a great many boxes that all live to its end, so collecting garbage meanwhile is wasted work."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

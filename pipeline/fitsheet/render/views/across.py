@@ -6,15 +6,23 @@ import polars as pl
 
 from fitsheet.render.charts.across import thumbnails
 from fitsheet.render.charts.group_charts import GroupCharts
-from fitsheet.render.charts.plot import Figure
+from fitsheet.render.charts.plot import Place
 from fitsheet.render.phrases import Record, frequency, listed, verdict_text
 from fitsheet.render.views import listings
 from fitsheet.render.views.source import MOST_THUMBNAILS, Source
 from fitsheet.render.views.table import Cell, Column, Table, estimate_columns, number_column
 
-_MOST_RANKED = 150
+_MOST_RANKED, _PRINTED_WHEN_ALL_PAGED = 150, 50
 _MOST_OUTLIERS, _MOST_PREDICTIONS, _MOST_EVENTS = 15, 12, 5
 _THUMBNAILS_PER_ROW = 4
+_FAULTS = {
+    "linearity": "curved",
+    "independence": "errors carry over",
+    "normality": "errors not normal",
+    "equal_variance": "unequal spread",
+    "influence": "influential rows",
+}
+"""For the checks whose titles name the assumption, not its failure."""
 
 
 @dataclass(frozen=True)
@@ -26,22 +34,21 @@ class Listing:
 @dataclass(frozen=True)
 class Multiples:
     introduction: str
-    rows: list[list[tuple[Figure, str]]]
-    """Each chart with the anchor of its group's page."""
+    rows: list[list[Place]]
 
 
 def small_multiples(source: Source) -> Multiples:
     words, ids = source.words, source.neediest(MOST_THUMBNAILS)["group_id"]
     plots, shared = thumbnails([GroupCharts(source.featured[key], words) for key in ids], words)
     model = words.model
-    text = f"{words.heading(model.y)} against {words.heading(model.x[0])}"
-    text += ", with the other terms held fixed. " if words.has_other_terms else ". "
+    text = f"{words.heading(model.y)} against {words.heading(model.x[0])}{words.adjustment}. "
     text += "All panels share their scales" if shared else "Each panel has its own scales"
     text += ", and diamonds are outliers."
     if len(plots) < source.fitted_count:
         text += f" These are the {len(plots)} of {words.numbers.fixed(source.fitted_count)} that most need attention."
-    cells = [(source.gallery.add(plot), source.anchor(key)) for plot, key in zip(plots, ids, strict=True)]
-    return Multiples(text, [cells[at : at + _THUMBNAILS_PER_ROW] for at in range(0, len(cells), _THUMBNAILS_PER_ROW)])
+    anchors = [source.anchor(key) for key in ids]
+    rows = [slice(start, start + _THUMBNAILS_PER_ROW) for start in range(0, len(plots), _THUMBNAILS_PER_ROW)]
+    return Multiples(text, [source.gallery.add_row(plots[row], anchors[row]) for row in rows])
 
 
 def ranking(source: Source) -> Listing:
@@ -58,7 +65,7 @@ def ranking(source: Source) -> Listing:
         x, names = words.model.x[0], ("estimate", "reported_low", "reported_high")
         triples = [[None if g[name] is None else words.effect(x, g[name]) for name in names] for g in groups]
         columns += estimate_columns(("Slope", f"{words.level} interval"), triples, numbers)
-        text += f" The slope is in {words.slope_title(x)}."
+        text += f" Slopes are in {words.slope_measure(x)}."
     columns.append(
         Column("R²", [Cell(numbers.percent(g["r_squared"]), order=g["r_squared"]) for g in groups], "number")
     )
@@ -67,7 +74,13 @@ def ranking(source: Source) -> Listing:
         text += f" These are the first {numbers.fixed(len(groups))} of {total}; groups.parquet has them all."
     if 0 < source.paged.height < source.fitted_count:
         text += f" The first {numbers.fixed(source.paged.height)} have a page; `report.group_pages` sets how many."
-    return Listing(text, [Table("Groups", source.between_group_and_page(groups, columns))])
+    table = Table("Groups", source.between_group_and_page(groups, columns))
+    if source.paged.height == len(groups) > 2 * _PRINTED_WHEN_ALL_PAGED:
+        table.printed_rows = _PRINTED_WHEN_ALL_PAGED
+        table.printed_note = (
+            f"The other {numbers.fixed(len(groups) - table.printed_rows)} are in the bookmarks, by name."
+        )
+    return Listing(text, [table])
 
 
 def outliers(source: Source) -> Listing:
@@ -103,7 +116,7 @@ def predictions_at_risk(source: Source) -> Listing:
     )
     worst = risky.sort("impossible", "leverage", descending=True, nulls_last=True, maintain_order=True)
     points = source.labelled(worst.head(_MOST_PREDICTIONS))
-    note = listings.prediction_note(words)
+    note = listings.prediction_note(points, words)
     if risky.height > len(points):
         note += f" These {len(points)} are the least supported; predictions.parquet has them all."
     columns = source.between_group_and_page(points, listings.prediction_columns(points, words))
@@ -144,8 +157,9 @@ def series(source: Source) -> Table:
 
 
 def _verdict(group: Record, source: Source) -> Cell:
-    check = source.edition.checks.get(group["verdict_check"]) if group["verdict"] != "sound" else None
-    text = verdict_text(group["verdict"]) + (f": {check[0].lower()}" if check else "")
+    text, check = verdict_text(group["verdict"]), group["verdict_check"]
+    if check and group["verdict"] != "sound":
+        text += f": {_FAULTS.get(check) or source.edition.checks[check][0].lower()}"
     return Cell(text, group["verdict"], order=group["attention_rank"])
 
 

@@ -1,15 +1,17 @@
 """Where every row went, and one fit worked by hand."""
 
 from dataclasses import dataclass
+from pathlib import PurePath
 
 import polars as pl
 
 from fitsheet.render.groups import Group
 from fitsheet.render.views.source import Source
 from fitsheet.render.views.table import Cell, Column, Table
+from fitsheet.tables.dataset import InputFile
 
 _MOST_REASONS, _MOST_SKIPPED, _MOST_NOTES, _MOST_READINGS = 20, 25, 20, 12
-_ROWS_NAMED = 5
+_ROWS_NAMED, _MOST_INPUTS = 5, 5
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,22 @@ def data_account(source: Source) -> DataAccount:
     return DataAccount(tables, notes)
 
 
+def provenance(source: Source) -> Table:
+    """A `split_by` report leaves out the SQL and the file names, which may name other values."""
+    edition, model, count = source.edition, source.config.model, source.words.numbers.count
+    rows = [("Made", f"{source.words.day(edition.created)}, {edition.created:%H:%M %Z}".strip())]
+    if edition.split_value is None:
+        inputs, data = source.dataset.ledger.inputs, source.config.redacted()["data"]
+        rows += [("Input", _described(file, source)) for file in inputs[:_MOST_INPUTS]]
+        if len(inputs) > _MOST_INPUTS:
+            rows.append(("Input", f"And {count(len(inputs) - _MOST_INPUTS, 'more file')}, listed in run.json."))
+        rows += [(key.capitalize(), data[key]) for key in ("query", "where") if data.get(key)]
+    settings = model.model_dump(exclude_defaults=True).items()
+    shown = (f"{key}: {', '.join(value) if isinstance(value, tuple) else value}" for key, value in settings)
+    names, values = zip(*rows, ("Model", "; ".join(shown)), *edition.provenance, strict=True)
+    return Table("Provenance", [Column("Item", [Cell(name, "sign") for name in names]), Column("Value", values)])
+
+
 def can_be_worked(source: Source) -> bool:
     return source.fitted_count > 0 and not source.words.has_other_terms and source.words.model.degree == 1
 
@@ -53,6 +71,14 @@ def calculation(source: Source) -> Calculation:
     columns = [Column("Step", names), Column("Formula", formulas), Column("Result", figures, "number")]
     text = f"The least-squares line{subject}, step by step. Here x is {x} and y is {y}."
     return Calculation(text, Table("Calculation", columns))
+
+
+def _described(file: InputFile, source: Source) -> str:
+    """By its name alone: readers have no use for the folders of the machine that made the report."""
+    parts = [file.name if "://" in file.name else PurePath(file.name).name]
+    parts += [source.words.numbers.count(file.size, "byte")] if file.size is not None else []
+    parts += [f"fingerprint {file.fingerprint[:24]}"] if file.fingerprint else []
+    return ", ".join(parts)
 
 
 def _steps(group: Group, *, has_intercept: bool) -> list[tuple[str, str, float | None]]:
@@ -96,7 +122,7 @@ def _ledger(source: Source) -> Table:
     rows.append((Cell("Used in a fit", "sign"), used, ""))
     names, counts, examples_of = zip(*rows, strict=True)
     columns = [Column("Rows", names), Column("Count", [fixed(count) for count in counts], "number")]
-    return Table("Rows", [*columns, *[Column("Row numbers", examples_of)] * any(examples_of)])
+    return Table("Rows", [*columns, Column("Row numbers" * any(examples_of), examples_of)])
 
 
 def _skipped(source: Source) -> list[Table]:

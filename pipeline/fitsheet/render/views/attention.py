@@ -5,25 +5,14 @@ from functools import cached_property
 
 import polars as pl
 
-from fitsheet.render.phrases import VERDICT_SIGNS, Record, listed
+from fitsheet.render.phrases import CHANGE_KINDS, VERDICT_SIGNS, Record, listed
 from fitsheet.render.views.listings import RISKY
 from fitsheet.render.views.slopes import contradiction
 from fitsheet.render.views.source import Source
 from fitsheet.render.views.table import Cell, Column, Table
 
-_MOST_ITEMS, _MOST_ITEMS_AFTER_CHANGES = 6, 4
+_MOST_ITEMS, _MOST_ITEMS_AFTER_CHANGES = 7, 4
 _CHANGES_ON_PAGE_ONE, _MOST_CHANGES = 4, 40
-_CHANGE_KINDS = {
-    "new_group": "New group",
-    "missing_group": "Group gone",
-    "slope_moved": "Slope moved",
-    "verdict_changed": "Verdict changed",
-    "new_outlier": "New outlier",
-    "cleared_outlier": "Outlier cleared",
-    "revised_rows": "Rows revised",
-    "off_forecast": "Off forecast",
-    "model_changed": "Model changed",
-}
 
 
 @dataclass(frozen=True)
@@ -34,10 +23,10 @@ class Item:
     tone: str = "caution"
 
 
-def attention_table(source: Source, *, after_changes: bool) -> Table | None:
+def attention_table(source: Source, *, after_changes: bool, shows_predictions: bool) -> Table | None:
     """What concerns the whole report comes first, then the worst groups, then what is only to be aware of."""
     most = _MOST_ITEMS_AFTER_CHANGES if after_changes else _MOST_ITEMS
-    first, last = _general(source)[: most - 1], _asides(source)
+    first, last = _general(source)[: most - 1], _asides(source, shows_predictions)
     middle = _warnings(source) if source.is_single else _worst_groups(source, most)
     items = [*first, *middle[: max(2, most - len(first) - len(last))], *last][: most + 1]
     if not items:
@@ -51,7 +40,7 @@ class Changes:
         assert source.edition.comparison
         self._source, self._comparison = source, source.edition.comparison
         previous = self._comparison.previous_time
-        self.heading = f"What changed since {source.words.moment(previous)}" if previous else "What changed"
+        self.heading = f"What changed since {source.words.day(previous)}" if previous else "What changed"
         self.sentences = " ".join(self._comparison.summary)
         self.overflow_page_one = self._comparison.changes.height > _CHANGES_ON_PAGE_ONE
 
@@ -71,13 +60,13 @@ class Changes:
     def tally(self) -> str:
         counts = self._comparison.changes["kind"].value_counts().sort("count", "kind", descending=[True, False])
         fixed = self._source.words.numbers.fixed
-        return " · ".join(f"{_CHANGE_KINDS[kind]}: {fixed(count)}" for kind, count in counts.iter_rows())
+        return " · ".join(f"{CHANGE_KINDS[kind]}: {fixed(count)}" for kind, count in counts.iter_rows())
 
     @property
     def table(self) -> Table:
         records = self._records
         columns = [
-            Column("Kind", [_CHANGE_KINDS[r["kind"]] for r in records]),
+            Column("Kind", [CHANGE_KINDS[r["kind"]] for r in records]),
             Column("Change", [r["message"] for r in records]),
         ]
         note = self._left_out(len(records), "changes.parquet")
@@ -91,9 +80,7 @@ class Changes:
 
     def _subject(self, record: Record) -> str:
         return (
-            str(record["label"])
-            if record["label"] and self._source.groups.height > 1
-            else _CHANGE_KINDS[record["kind"]]
+            str(record["label"]) if record["label"] and self._source.groups.height > 1 else CHANGE_KINDS[record["kind"]]
         )
 
     def _left_out(self, shown: int, where: str) -> str:
@@ -118,11 +105,18 @@ def _general(source: Source) -> list[Item]:
 
 
 def _worst_groups(source: Source, most: int) -> list[Item]:
-    worst = source.fitted.filter(pl.col("verdict") != "sound").sort("attention_rank").head(most)
-    return [
-        Item(group["label"], group["reason"], source.anchor(group["group_id"]), group["verdict"])
-        for group in worst.iter_rows(named=True)
-    ]
+    """Two groups at most for each kind of trouble, as a third would say nothing new."""
+    kind = ["verdict", "verdict_check"]
+    troubled = source.fitted.filter(pl.col("verdict") != "sound").sort("attention_rank")
+    placed = troubled.with_columns(place=pl.int_range(pl.len()).over(kind), alike=pl.len().over(kind))
+    items = []
+    for group in placed.filter(pl.col("place") < 2).head(most).iter_rows(named=True):
+        others = group["alike"] - 2 if group["place"] == 1 else 0
+        likewise = f" The same check warns in {source.words.numbers.count(others, 'more group')}." * (others > 0)
+        items.append(
+            Item(group["label"], group["reason"] + likewise, source.anchor(group["group_id"]), group["verdict"])
+        )
+    return items
 
 
 def _warnings(source: Source) -> list[Item]:
@@ -140,10 +134,11 @@ def _warnings(source: Source) -> list[Item]:
     ]
 
 
-def _asides(source: Source) -> list[Item]:
+def _asides(source: Source, shows_predictions: bool) -> list[Item]:
     words, items = source.words, []
     count, predictions = words.numbers.count, source.results.predictions
     place = source.anchor(source.fitted["group_id"][0]) if source.is_single else None
+    risks = source.section("predictions") if place is None else place
     for event in source.analysis.overview.events[:1]:
         text = f"Outliers in {count(len(event.group_ids), 'group')} at once, which points to one common event."
         items.append(Item(words.when(event.time_value, source.time_step), text, source.section("outliers")))
@@ -152,7 +147,7 @@ def _asides(source: Source) -> list[Item]:
         text += f"{'reaches' if risky.height == 1 else 'reach'} beyond what the data support"
         impossible = risky["impossible"].sum()
         text += f"; {count(int(impossible), 'is', 'are')} impossible for {words.y}." if impossible else "."
-        items.append(Item("Predictions", text, source.section("predictions") if place is None else place))
+        items.append(Item("Predictions", text, "" if shows_predictions else risks))
     if (stopped := source.fitted.filter("stopped_reporting")["label"]).len():
         text = f"{listed(stopped, 4)} stopped reporting before the end of the data."
         items.append(Item("Stopped", text, source.section("series") if place is None else place))

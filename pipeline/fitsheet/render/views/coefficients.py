@@ -127,7 +127,7 @@ def _reading(term: Record, words: Phrases) -> str:
 
 def _note(group: Group, words: Phrases) -> str:
     model, terms = words.model, group.coefficients
-    methods = dict.fromkeys(METHODS[term["interval_method"]] for term in terms if term["interval_method"])
+    methods = dict.fromkeys(METHODS[term["interval_method"]] for term in _shown_terms(group) if term["interval_method"])
     notes = [f"Intervals: {'; '.join(methods)}."] if methods else []
     if model.intercept and not terms[0]["interpretable"]:
         notes.append("The intercept only anchors the line: its zero point lies outside the data.")

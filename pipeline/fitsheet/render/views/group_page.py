@@ -1,5 +1,6 @@
 """One group's page, sized so that it fills a sheet and, where that can be done, no more."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -7,18 +8,16 @@ from functools import partial
 from fitsheet.render import theme
 from fitsheet.render.charts.across import slope_history
 from fitsheet.render.charts.group_charts import GroupCharts, Maker
-from fitsheet.render.charts.plot import Figure
+from fitsheet.render.charts.plot import Figure, Place
 from fitsheet.render.groups import MOST_FLAGS_DRAWN, SAMPLE_ROWS, Group
-from fitsheet.render.phrases import VERDICT_SIGNS, Phrases, Record, frequency, verdict_text
+from fitsheet.render.phrases import Phrases, Record, frequency, verdict_text
 from fitsheet.render.text import line_count
 from fitsheet.render.views import listings
+from fitsheet.render.views.cards import changes_card, checks_card
 from fitsheet.render.views.coefficients import coefficient_table, equation
 from fitsheet.render.views.key_figures import key_figures
 from fitsheet.render.views.source import Source
-from fitsheet.render.views.table import Cell, Column, Table
-
-_MOST_CHANGES = 3
-_MOST_RUNS = 24
+from fitsheet.render.views.table import Column, Table
 
 
 @dataclass(frozen=True)
@@ -29,20 +28,13 @@ class _Plan:
     """The most flagged rows, and the most predictions."""
 
 
-_ONE_SHEET = [
-    _Plan(*sizes)
-    for sizes in [
-        (340, 190, 10),
-        (310, 170, 8),
-        (280, 150, 6),
-        (250, 132, 6),
-        (232, 120, 4),
-        (212, 108, 3),
-        (196, 100, 3),
-    ]
-]
-_TWO_SHEETS = _Plan(350, 200, 15)
-_WHOLE_REPORT = _Plan(290, 160, 25)
+_LARGEST = _Plan(350, 190, 15)
+_SMALLEST = (_Plan(270, 145, 10), _Plan(225, 118, 6), _Plan(205, 108, 4), _Plan(190, 98, 3))
+"""The charts may shrink this far to make room for so many rows."""
+_WHOLE_REPORT = _Plan(290, 165, 25)
+_USUAL_CHARTS, _MOST_IN_A_ROW = ("residuals", "normal_quantiles", "influence"), 4
+_HEAD_SPACING = 50
+_HEIGHT_STEP = 6  # Charts of one size share their styles.
 
 
 class GroupPage:
@@ -57,62 +49,72 @@ class GroupPage:
         self.key_figures = key_figures(group, source.words)
         self.sampling = _sampling(group, source.words)
 
-        self._main, *self._small = GroupCharts(group, source.words).makers().items()
+        makers = GroupCharts(group, source.words).makers()
         if len(runs) > 1:
-            x = source.words.model.x[0]
-            self._small.append(("runs", partial(slope_history, runs[-_MOST_RUNS:], x, source.words)))
-        self._per_row = 4 if len(self._small) in (4, 7, 8) or len(self._small) > 9 else 3
-        self._fixed_tables = [
-            *_changes(changes, source.words),
-            _checks(group, source.edition.checks),
-            coefficient_table(group, source.words, source.fitted_count),
-        ]
+            makers["runs"] = partial(slope_history, runs, source.words.model.x[0], source.words)
+        self._main = makers.pop(next(iter(makers)))
+        self._grid = _grid(makers)
+        self.cards = [*([changes_card(changes, source.words)] if changes else []), checks_card(group, source.checks)]
+        self._coefficients = coefficient_table(group, source.words, source.fitted_count)
         self._listings: dict[int, list[Table]] = {}
-        fitting = (plan for plan in _ONE_SHEET if self._height(plan) <= source.paper.text_height)
-        self._plan = _WHOLE_REPORT if source.is_single else next(fitting, _TWO_SHEETS)
-        self.takes_two_sheets = self._plan is _TWO_SHEETS
+        plan = _WHOLE_REPORT if source.is_single else next(filter(None, map(self._stretched, _SMALLEST)), None)
+        self._plan, self.takes_two_sheets = plan or _LARGEST, plan is None
         self.tables = self._tables(self._plan)
+        self.predictions = self.tables.pop() if group.predictions else None
 
-    def main_chart(self) -> Figure:
-        return self._source.gallery.add(self._main[1]((theme.MAIN_WIDTH, self._plan.main_height)))
+    def main_chart(self, height: int = 0) -> Figure:
+        return self._source.gallery.add(self._main((theme.MAIN_WIDTH, height or self._plan.main_height)))
 
-    def chart_rows(self) -> list[list[Figure]]:
-        add, height = self._source.gallery.add, self._plan.small_height
-        return [[add(make((width, height))) for make, width in row] for row in self._grid()]
-
-    def _grid(self) -> list[list[tuple[Maker, int]]]:
-        """The small charts in rows, with their widths. A time series takes a spare place, as it needs the length."""
-        step = (theme.TEXT_WIDTH + theme.CHART_GAP) // self._per_row
-        has_spare = len(self._small) % self._per_row > 0 and self._per_row == 3
-        rows: list[list[tuple[Maker, int]]] = []
-        used = 0
-        for name, make in self._small:
-            if used % self._per_row == 0:
-                rows.append([])
-            places = 2 if name == "over_time" and has_spare else 1
-            rows[-1].append((make, places * step - theme.CHART_GAP))
-            used += places
-        return rows
+    def chart_rows(self) -> list[list[Place]]:
+        add, height = self._source.gallery.add_row, self._plan.small_height
+        return [add([make((width, height)) for make, width in row]) for row in self._grid]
 
     def _tables(self, plan: _Plan) -> list[Table]:
         group = self._group
         most = min(plan.listed, max(len(group.flags), len(group.predictions)))
         if most not in self._listings:
             self._listings[most] = [*_flags(group, most, self._words), *_predictions(group, most, self._words)]
-        return [*self._fixed_tables, *self._listings[most]]
+        return [self._coefficients, *self._listings[most]]
 
-    def _height(self, plan: _Plan) -> float:
-        """An estimate that follows styles/base.css.j2. If it is out, the page only runs on or ends early."""
+    def _stretched(self, least: _Plan) -> _Plan | None:
+        """The plan with its charts grown to fill one sheet, if it fits on one.
+
+        The heights are estimates that follow styles/base.css.j2. If they are out, the page runs on or ends early.
+        """
         texts = [
-            (self.label, 25, 28),
+            (self.label, 26, 28),
             (self.scope, 11, 14),
-            (f"{self.verdict_text}  {self.reason}", 13, 17),
-            (self.equation, 14, 18),
+            (f"{self.verdict_text}   {self.reason}", 13.2, 17),
+            (self.equation, 13.4, 18),
         ]
-        head = 62 + sum(line * line_count(text, size, theme.TEXT_WIDTH - 24) for text, size, line in texts)
-        main = max(plan.main_height, sum(figure.height for figure in self.key_figures))
-        charts = len(self._grid()) * (plan.small_height + theme.CHART_GAP) + 16 * bool(self.sampling)
-        return head + main + charts + sum(table.height for table in self._tables(plan))
+        used = _HEAD_SPACING + sum(line * line_count(text, size, theme.TEXT_WIDTH) for text, size, line in texts)
+        used += sum(part.height for part in (*self.cards, *self._tables(least))) + 16 * bool(self.sampling)
+        main, rows = max(least.main_height, sum(figure.height for figure in self.key_figures)), len(self._grid)
+        spare = self._source.paper.text_height - used - main - rows * (least.small_height + theme.CHART_GAP)
+        if spare < 0:
+            return None
+        growth = spare / (2 + rows) // _HEIGHT_STEP * _HEIGHT_STEP
+        main, small = (
+            min(_LARGEST.main_height, main + 2 * growth),
+            min(_LARGEST.small_height, least.small_height + growth),
+        )
+        return _Plan(int(main), int(small), least.listed)
+
+
+def _grid(makers: dict[str, Maker]) -> list[list[tuple[Maker, int]]]:
+    """The small charts in rows, with their widths. The three that every model has share the last row."""
+    usual = [name for name in _USUAL_CHARTS if name in makers]
+    others = [name for name in makers if name not in usual]
+    if len(others) == 1 and others != ["over_time"]:
+        others, usual = [], others + usual
+    count = math.ceil(len(others) / _MOST_IN_A_ROW)
+    rows = [others[len(others) * row // count : len(others) * (row + 1) // count] for row in range(count)]
+    grid = []
+    for row in filter(None, [*rows, usual]):
+        places = [2 if name == "over_time" and len(row) < 3 else 1 for name in row]
+        step = (theme.TEXT_WIDTH + theme.CHART_GAP) // max(2, sum(places))
+        grid.append([(makers[name], n * step - theme.CHART_GAP) for name, n in zip(row, places, strict=True)])
+    return grid
 
 
 def _scope(facts: Record, words: Phrases) -> str:
@@ -139,38 +141,6 @@ def _sampling(group: Group, words: Phrases) -> str:
     )
 
 
-def _changes(changes: Sequence[Record], words: Phrases) -> list[Table]:
-    if not changes:
-        return []
-    left_out = len(changes) - _MOST_CHANGES
-    note = f"And {words.numbers.count(left_out, 'more change')}, in changes.parquet." if left_out > 0 else ""
-    return [Table("Changes", [Column("Since the last run", [c["message"] for c in changes[:_MOST_CHANGES]])], note)]
-
-
-def _checks(group: Group, checks: dict[str, tuple[str, str]]) -> Table:
-    """The assumptions card: a row for each thing to know, then one for all that passed."""
-    findings = {finding["check"]: finding for finding in group.findings}
-    titled = [(title, findings[name]) for name, (title, _) in checks.items() if name in findings]
-    rows: list[tuple[Cell, Cell]] = []
-    for level, sign, tone in (("warning", VERDICT_SIGNS["caution"], "caution"), ("note", "◆", "note")):
-        rows += [
-            (Cell(f"{sign} {title}", f"sign {tone}"), Cell(finding["message"], advice=finding["advice"] or ""))
-            for title, finding in titled
-            if finding["level"] == level
-        ]
-    if passed := [title for title, finding in titled if finding["level"] == "pass"]:
-        rows.append((Cell(f"{VERDICT_SIGNS['sound']} Passed", "sign sound"), Cell(" · ".join(passed))))
-    reasons: dict[str, list[str]] = {}
-    for title, finding in titled:
-        if finding["level"] == "skipped":
-            reasons.setdefault(finding["message"], []).append(title)
-    if reasons:
-        text = " ".join(f"{', '.join(titles)}: {reason}" for reason, titles in reasons.items())
-        rows.append((Cell(f"{VERDICT_SIGNS['skipped']} Not checked", "sign quiet"), Cell(text, "quiet")))
-    names, texts = zip(*rows, strict=True)
-    return Table("Checks", [Column("Checks", names), Column("What was seen", texts)])
-
-
 def _flags(group: Group, most: int, words: Phrases) -> list[Table]:
     if not group.flags:
         return []
@@ -187,8 +157,12 @@ def _predictions(group: Group, most: int, words: Phrases) -> list[Table]:
     worst = sorted(group.predictions, key=lambda point: (not point["impossible"], not listings.is_at_risk(point)))
     chosen = sorted(worst[:most], key=lambda point: point["point_number"])
     points = [point | {"time_step": group.facts["time_step"]} for point in chosen]
-    note = listings.prediction_note(words)
+    note = listings.prediction_note(points, words)
     if len(points) < len(group.predictions):
         note += f" These are {len(points)} of {words.numbers.fixed(len(worst))}; all are in predictions.parquet."
     first, *others = listings.prediction_columns(points, words)
-    return [Table("Predictions", [Column(f"Predictions: {first.heading}", first.cells), *others], note.strip())]
+    if len(words.model.x) == 1 and not words.model.time:
+        first = Column("Predictions", [f"At {words.value(words.model.x[0], p['x_0'], digits=4)}" for p in points])
+    else:
+        first = Column("Forecast" if words.is_all_time else f"Predictions: {first.heading}", first.cells)
+    return [Table("Predictions", [first, *others], note.strip())]

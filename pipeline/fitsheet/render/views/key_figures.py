@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fitsheet.render.groups import Group
 from fitsheet.render.phrases import Phrases, Record, sentence
-from fitsheet.render.text import line_count
+from fitsheet.render.text import line_count, width
 from fitsheet.render.theme import SIDE_WIDTH
 
 _VALUE_SIZE, _VALUE_LINE, _TEXT_SIZE, _TEXT_LINE, _GAP = 17, 20, 11, 14, 15
@@ -15,6 +15,14 @@ _MOST_SLOPES = 3
 class KeyFigure:
     value: str
     meaning: str
+
+    @classmethod
+    def of_slope(cls, slope: float, x: str, meaning: str, words: Phrases) -> "KeyFigure":
+        """The step in x moves down to the small type if it would take a second line."""
+        size, step = words.signed_slope(x, slope), words.step(x)
+        if width(f"{size} {step}", _VALUE_SIZE) <= SIDE_WIDTH:
+            return cls(f"{size} {step}", meaning)
+        return cls(size, f"{step}. {meaning}")
 
     @property
     def height(self) -> float:
@@ -29,18 +37,18 @@ def key_figures(group: Group, words: Phrases) -> list[KeyFigure]:
         x = words.label(words.model.x[0])
         figures.append(KeyFigure("A curve", f"The slope changes with {x}, so no one figure sums it up."))
     if facts["r_squared"] is not None:
-        figures.append(KeyFigure(f"R² {share(facts['r_squared'], words)}", f"The fit accounts for that {_of(words)}."))
+        figures.append(KeyFigure(f"R² {share(facts['r_squared'], words)}", _explained(words)))
     if facts["sigma"] is not None:
-        meaning = "The typical error: how far a row lies from the fit (residual standard deviation)."
-        figures.append(KeyFigure(f"±{words.error(facts['sigma'])}", meaning))
+        meaning = "The residuals’ standard deviation."
+        figures.append(KeyFigure(f"{words.error(facts['sigma'])} typical error", meaning))
     if facts["backtest_error"] is not None:
         error, naive = (words.amount(words.model.y, facts[key]) for key in ("backtest_error", "backtest_naive_error"))
         meaning = (
-            f"The average miss in a backtest on the last {numbers.count(facts['backtest_periods'], 'period')}; a "
-            f"{facts['backtest_naive_method']} forecast missed by {naive}. The interval held "
-            f"{numbers.percent(facts['backtest_coverage'])} of the time."
+            f"In a backtest of {numbers.count(facts['backtest_periods'], 'period')}, against {naive} for a "
+            f"{facts['backtest_naive_method']} forecast. The interval held "
+            f"{numbers.percent(facts['backtest_coverage'])}."
         )
-        figures.append(KeyFigure(error, meaning))
+        figures.append(KeyFigure(f"{error} off", meaning))
     return figures
 
 
@@ -56,18 +64,19 @@ def share(value: float, words: Phrases) -> str:
     return words.numbers.percent(value, decimals)
 
 
-def _of(words: Phrases) -> str:
-    y = f"log {words.y}" if words.model.y in words.model.log else words.y
-    return f"share of the variation in {y}" + ("" if words.model.intercept else ", measured from zero")
+def _explained(words: Phrases) -> str:
+    remarks = [", on the log scale"] * (words.model.y in words.model.log) + [", about zero"] * (
+        not words.model.intercept
+    )
+    return f"Share of the variation accounted for{''.join(remarks)}."
 
 
 def _slope(term: Record, words: Phrases) -> KeyFigure:
     model = words.model
     x, low, high = model.x[term["x_index"]], term["reported_low"], term["reported_high"]
-    value = f"{words.signed_slope(x, term['estimate'])} {words.step(x)}"
     interval = "" if low is None else f" The {words.level} interval is {words.slope_interval(x, term)}."
     if term["significant"]:
-        claim = words.direction(x, term["estimate"] > 0) + (", other terms held fixed" * (len(model.x) > 1))
+        claim = words.direction(x, term["estimate"] > 0) + ", other terms held fixed" * (len(model.x) > 1)
     elif low is None:
         claim = "these rows cannot say how sure the slope is"
     elif low > 0 or high < 0:
@@ -76,4 +85,4 @@ def _slope(term: Record, words: Phrases) -> KeyFigure:
         claim = words.no_direction(x)
     if x in model.log and model.y in model.log:
         interval += f" The elasticity is {words.numbers.number(term['estimate'])}."
-    return KeyFigure(value, sentence(claim) + interval)
+    return KeyFigure.of_slope(term["estimate"], x, sentence(claim) + interval, words)

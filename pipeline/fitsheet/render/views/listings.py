@@ -47,13 +47,16 @@ def prediction_columns(points: Sequence[Record], words: Phrases) -> list[Column]
         where.insert(0, _values(model.time, "time_value", points, words))
     triples = [(point["fitted"], point["reported_low"], point["reported_high"]) for point in points]
     headings = words.heading(model.y, "Predicted"), f"{words.level} interval"
-    return [*where, *estimate_columns(headings, triples, words.numbers), Column("Risk", [_risk(p) for p in points])]
+    risks = [] if all(map(_is_plain_forecast, points)) else [Column("Risk", [_risk(point) for point in points])]
+    return [*where, *estimate_columns(headings, triples, words.numbers, 4), *risks]
 
 
-def prediction_note(words: Phrases) -> str:
-    if words.model.y not in words.model.log:
-        return ""
-    return f"As {words.y} is modelled in logs, a prediction estimates the median, which lies below the mean."
+def prediction_note(points: Sequence[Record], words: Phrases) -> str:
+    notes = ["A forecast assumes that the past pattern goes on."] * any(map(_is_plain_forecast, points))
+    notes += ["In a model of logs, a prediction estimates the median, not the mean."] * (
+        words.model.y in words.model.log
+    )
+    return " ".join(notes)
 
 
 def is_at_risk(point: Record) -> bool:
@@ -88,10 +91,14 @@ def _source(flag: Record) -> Cell:
     return Cell(f"{name}, line {flag['source_line']}" if flag["source_line"] else f"{name}, row {flag['row']}", "quiet")
 
 
+def _is_plain_forecast(point: Record) -> bool:
+    return point["point_source"] == "horizon" and point["fitted"] is not None and not point["impossible"]
+
+
 def _risk(point: Record) -> Cell:
     if not is_at_risk(point):
         return Cell(RISKS["none"], "quiet")
-    if point["point_source"] == "horizon" and not point["impossible"]:
-        return Cell("Forecast: assumes that the past pattern goes on", "quiet")
+    if _is_plain_forecast(point):
+        return Cell("Forecast", "quiet")
     message = point["risk_message"] or RISKS.get(point["extrapolation"], "")
-    return Cell(message, "unreliable" if point["impossible"] else "caution")
+    return Cell(message, alert="unreliable" if point["impossible"] else "caution")

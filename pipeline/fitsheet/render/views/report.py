@@ -9,13 +9,18 @@ from fitsheet.render import theme
 from fitsheet.render.groups import by_group
 from fitsheet.render.phrases import Record, listed
 from fitsheet.render.prerequisites import logo_address
-from fitsheet.render.text import shorten
+from fitsheet.render.text import line_count, shorten
 from fitsheet.render.views import across, appendix, attention, listings, slopes
 from fitsheet.render.views.group_page import GroupPage
 from fitsheet.render.views.source import Source
 from fitsheet.render.views.summary import Summary
-from fitsheet.render.views.table import Cell, Column, Table
+from fitsheet.render.views.table import Table
 from fitsheet.tables.edition import Edition
+
+_PAGE_ONE_FRAME = 225
+"""The masthead, the contents and the space between the parts."""
+_ROOM_FOR_PREDICTIONS = 190
+_CHART_HEIGHTS = (200, 380)
 
 
 class ReportView:
@@ -26,20 +31,24 @@ class ReportView:
         self.settings, model = source.config.report, source.config.model
         self.summary = Summary(source)
 
-        predictors = listed((self.words.label(x) for x in model.x), 4)
-        self.title = source.config.title or f"{self.words.y} and {predictors}"
+        self.title = self.words.title
         self.split_value = edition.split_value
         self.full_title = self.title if self.split_value is None else f"{self.title}: {self.split_value}"
         self.running_title = shorten(self.title, theme.CHART_TEXT, theme.MAIN_WIDTH - 30)
         groups = f", for each {listed(self.words.label(column) for column in model.by)}" if model.by else ""
-        self.subtitle = f"Regression of {self.words.y} on {predictors}{groups * (source.groups.height > 1)}"
-        self.byline = " · ".join(filter(None, [self.settings.author, self.words.moment(edition.created)]))
+        self.subtitle = f"Regression of {self.words.y} on {self.words.predictors}{groups * (source.groups.height > 1)}"
+        method = (
+            self.subtitle if source.config.title else f"Regression{groups.lstrip(',') * (source.groups.height > 1)}"
+        )
+        self.scope = f"{method} · {self.summary.scope}"
+        self.byline = " · ".join(filter(None, [self.settings.author, self.words.day(edition.created)]))
         self.footer = " · ".join(filter(None, [self.split_value, self.byline]))
 
         self.is_single, self.compares_groups = source.is_single, source.fitted_count > 1
         self.page_count = source.paged.height
         self.has_slopes = self.compares_groups and bool(source.analysis.overview.slopes)
-        self.has_series = self.compares_groups and model.time is not None
+        self.has_time = model.time is not None
+        self.has_series = self.compares_groups and self.has_time
         self.has_outliers = self.compares_groups and bool(source.results.flags["outlier"].any())
         self.has_risks = self.compares_groups and not source.results.predictions.filter(listings.RISKY).is_empty()
         self.has_calculation = appendix.can_be_worked(source)
@@ -56,7 +65,32 @@ class ReportView:
 
     @cached_property
     def attention(self) -> Table | None:
-        return attention.attention_table(self._source, after_changes=bool(self.changes and self.changes.leading))
+        after_changes, shows_predictions = bool(self.changes and self.changes.leading), bool(self.leading_predictions)
+        return attention.attention_table(self._source, after_changes=after_changes, shows_predictions=shows_predictions)
+
+    @cached_property
+    def leading_predictions(self) -> Table | None:
+        """A single regression's predictions are part of its answer, so they go on page one where there is room."""
+        has_room = self.is_single and "summary" in self.sections and not self.changes
+        table = self.only_page.predictions if has_room else None
+        return table if table and table.height <= _ROOM_FOR_PREDICTIONS else None
+
+    @property
+    def room_for_chart(self) -> int:
+        """The height that page one has left for its chart. An estimate that follows styles/base.css.j2."""
+        texts = [
+            (self.title, 33, 34),
+            (self.scope, 11, 14),
+            (self.summary.finding, 17, 23.5),
+            *((note, 12, 19) for note in self.settings.notes),
+            *([(self.changes.sentences, 12.5, 16)] if self.changes else []),
+        ]
+        used = _PAGE_ONE_FRAME + 34 * (self.split_value is not None) + 36 * bool(self.settings.notes)
+        used += sum(line * line_count(text, size, theme.TEXT_WIDTH) for text, size, line in texts)
+        used += 52 * bool(self.changes)
+        for table in (self.attention, self.leading_predictions, self.changes and self.changes.leading):
+            used += table.height + 2 * len(table.rows) + 8 if table else 0
+        return int(min(max(self.paper.text_height - used, _CHART_HEIGHTS[0]), _CHART_HEIGHTS[1]))
 
     @cached_property
     def slopes(self) -> list[slopes.SlopeComparison]:
@@ -112,8 +146,7 @@ class ReportView:
 
     @cached_property
     def provenance(self) -> Table:
-        names, values = zip(*self.edition.provenance, strict=True)
-        return Table("Provenance", [Column("Item", [Cell(name, "sign") for name in names]), Column("Value", values)])
+        return appendix.provenance(self._source)
 
     def _history(self, ids: list[int]) -> tuple[dict[int, list[Record]], dict[int, list[Record]]]:
         """Each group's changes, and its first slope in each run."""

@@ -54,7 +54,8 @@ def spread_sentence(slope: SlopeSummary, source: Source) -> str:
         return f"{median}, and the groups could all share one slope." if slope.slopes_differ is False else f"{median}."
     if source.fitted_count < 8:
         estimates = source.slopes(slope.x_index)["estimate"].to_list()
-        return f"{median}, but the groups differ, from {words.slope(x, min(estimates))} to {words.slope(x, max(estimates))}."
+        lowest, highest = words.slope(x, min(estimates)), words.slope(x, max(estimates))
+        return f"{median}, but the groups differ, from {lowest} to {highest}."
     return f"{median}, but the groups differ: half lie between {_quartiles(slope, x, words)}."
 
 
@@ -75,11 +76,11 @@ def _key_figures(slope: SlopeSummary, source: Source) -> list[KeyFigure]:
     words = source.words
     x, fixed = words.model.x[slope.x_index], words.numbers.fixed
     half = f" Half of the groups lie between {_quartiles(slope, x, words)}." * (source.fitted_count >= 8)
-    figures = [KeyFigure(f"{words.signed_slope(x, slope.median)} {words.step(x)}", f"The median group’s slope.{half}")]
+    figures = [KeyFigure.of_slope(slope.median, x, f"The median group’s slope.{half}", words)]
     if slope.pooled is not None:
         meaning = "The pooled slope: one line through all the rows, as if there were no groups."
         meaning += " Its sign contradicts the groups’, so do not use it." * slope.pooled_contradicts
-        figures.append(KeyFigure(f"{words.signed_slope(x, slope.pooled)} {words.step(x)}", meaning))
+        figures.append(KeyFigure.of_slope(slope.pooled, x, meaning, words))
     if slope.slopes_differ is not None:
         p = p_value(slope.differ_p, words)
         test = f"(Cochran’s Q, p {p if p.startswith('<') else '= ' + p})"

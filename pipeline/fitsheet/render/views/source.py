@@ -67,6 +67,12 @@ class Source:
         steps = self.fitted["time_step"].drop_nulls()
         return str(steps.mode().sort()[0]) if steps.len() else None
 
+    @cached_property
+    def checks(self) -> dict[str, str]:
+        """The titles of the checks that apply. One predictor has nothing to be collinear with."""
+        titles = {name: title for name, (title, _) in self.edition.checks.items()}
+        return {name: title for name, title in titles.items() if name != "collinearity" or self.words.has_other_terms}
+
     def neediest(self, most: int) -> pl.DataFrame:
         """The groups that most need attention, in reading order."""
         return self.fitted.filter(pl.col("attention_rank").rank("ordinal") <= most)

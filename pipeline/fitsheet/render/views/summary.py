@@ -18,7 +18,7 @@ from fitsheet.tables.analysis import SlopeSummary
 _MOST_PREDICTORS_TOLD = 3
 _TRUST = {
     "sound": "The checks found no reason to doubt the fit.",
-    "caution": "Use it with caution: see below.",
+    "caution": "Use it with caution, for the reasons below.",
     "unreliable": "The fit is unreliable, so do not act on it as it stands.",
 }
 
@@ -63,7 +63,10 @@ class Summary:
             words.numbers.count(used, "row") + (f" ({words.numbers.fixed(faults)} more unusable)" if faults else "")
         ]
         if source.groups.height > 1:
-            parts.append(words.numbers.count(source.groups.height, "group"))
+            groups, fitted = words.numbers.count(source.groups.height, "group"), source.fitted_count
+            parts.append(
+                f"{words.numbers.fixed(fitted)} of {groups} fitted" if fitted < source.groups.height else groups
+            )
         if period := source.dataset.time_range:
             parts.append(" to ".join(words.when(time, source.time_step) for time in period))
             parts += [frequency(source.time_step)] if source.time_step else []
@@ -150,8 +153,9 @@ class Summary:
         if not most:
             return f"{words.no_direction(x)} in {'either group' if total == 2 else f'any of the {fixed(total)} groups'}"
         where = everywhere if most == total else f"{fixed(most)} of {fixed(total)} groups"
-        opposite = f", and the opposite holds in {fixed(fewest)}" if fewest else ""
-        return f"{words.direction(x, slope.positive >= slope.negative)} in {where}{opposite}"
+        where = f"only {where}" if 3 * (most + fewest) < total else where
+        opposite = f", and the opposite in {fixed(fewest)}" if fewest else ""
+        return f"{words.direction(x, slope.positive >= slope.negative, clearly=2 * most < total)} in {where}{opposite}"
 
     def _median(self, slope: SlopeSummary) -> str:
         x = self._words.model.x[slope.x_index]

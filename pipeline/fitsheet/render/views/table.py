@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Literal
 
 from fitsheet.render import theme
@@ -14,7 +15,7 @@ from fitsheet.wording.numbers import UNDEFINED
 
 _GAP = 13
 _NARROWEST_TEXT = 64
-_LINE_HEIGHT, _ROW_PADDING, _TABLE_MARGIN = 14, 4.6, 16
+_LINE_HEIGHT, _ROW_PADDING, _TABLE_MARGIN = 14, 4, 14
 _NOTE_SIZE, _NOTE_LINE = 10, 13
 _LONGEST_CELL = 700
 
@@ -27,8 +28,8 @@ class Cell:
     link: str = ""
     order: float | None = None
     """What the HTML sorts by, where not by the text."""
-    advice: str = ""
-    """Follows the text. Config lines stand between backticks."""
+    alert: str = ""
+    """A verdict whose sign stands before the text."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Column:
 class Table:
     def __init__(self, name: str, columns: Sequence[Column], note: str = "") -> None:
         self.name, self.columns, self.note = name, columns, note
+        self.printed_rows, self.printed_note = len(columns[0].cells), ""
+        """The PDF may stop short of the HTML, where the other rows only repeat what it says elsewhere."""
         self._cells = [[_as_cell(cell) for cell in column.cells] for column in columns]
 
     @property
@@ -65,22 +68,21 @@ class Table:
             limit = max(widest * 0.85, widest - (sum(needs) - theme.TEXT_WIDTH) - 0.01)
             needs = [min(need, limit) if wrap else need for need, wrap in zip(needs, wraps, strict=True)]
         spare = max(0, theme.TEXT_WIDTH - sum(needs))
-        takers = [column.kind != "page" for column in self.columns]
-        if self.columns[-1].kind == "text" and len(self.columns) == 2:
-            takers[0] = False
+        takers = [float(column.kind != "page") for column in self.columns]
+        last = max(place for place, taker in enumerate(takers) if taker)
+        if self.columns[last].kind == "text" and last < 3:
+            takers[last] = 12  # Keeps the few columns before it close enough to read across.
         needs = [need + taker * spare / sum(takers) for need, taker in zip(needs, takers, strict=True)]
-        return [round(100 * need / sum(needs), 2) for need in needs]
+        edges = [round(200 * edge / sum(needs)) / 2 for edge in accumulate(needs, initial=0)]
+        return [right - left for left, right in pairwise(edges)]
 
-    @property
+    @cached_property
     def height(self) -> float:
         """About how many pixels it takes on paper."""
         rooms = [share * theme.TEXT_WIDTH / 100 - _GAP + 3 for share in self.widths]
         rows = [[Cell(column.heading) for column in self.columns], *zip(*self._cells, strict=True)]
         lines = sum(
-            max(
-                line_count(f"{cell.text} {cell.advice}".strip(), theme.TABLE_TEXT, room)
-                for cell, room in zip(row, rooms, strict=True)
-            )
+            max(line_count(cell.text, theme.TABLE_TEXT, room) for cell, room in zip(row, rooms, strict=True))
             for row in rows
         )
         note = _NOTE_LINE * line_count(self.note, _NOTE_SIZE, theme.TEXT_WIDTH) + 3 if self.note else 0
@@ -106,10 +108,10 @@ def number_column(heading: str, values: Sequence[float | None], numbers: Numbers
 
 
 def estimate_columns(
-    headings: tuple[str, str], triples: Sequence[Sequence[float | None]], numbers: Numbers
+    headings: tuple[str, str], triples: Sequence[Sequence[float | None]], numbers: Numbers, digits: int = 3
 ) -> list[Column]:
     """An estimate and its interval, to the same decimals. Each triple is the estimate, the low end and the high."""
-    texts = aligned([value for triple in triples for value in triple], numbers)
+    texts = aligned([value for triple in triples for value in triple], numbers, digits)
     estimates = [Cell(text, order=triple[0]) for text, triple in zip(texts[::3], triples, strict=True)]
     intervals = [
         Cell(span(low, high), order=triple[1])
@@ -129,4 +131,4 @@ def _as_cell(cell: Cell | str) -> Cell:
 
 
 def _width(cell: Cell) -> float:
-    return width(cell.text, theme.TABLE_TEXT) + width(cell.advice, theme.TABLE_TEXT)
+    return width(cell.text, theme.TABLE_TEXT) + 10 * bool(cell.alert)

@@ -1,0 +1,64 @@
+"""The assumptions card of a group's page, and its like for what changed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from fitsheet.render import theme
+from fitsheet.render.groups import Group
+from fitsheet.render.phrases import CHANGE_KINDS, VERDICT_SIGNS, Phrases, Record
+from fitsheet.render.text import line_count
+
+_MOST_CHANGES = 3
+_TITLE_HEIGHT, _LINE_HEIGHT, _ROW_PADDING = 32, 14, 4.6
+
+
+@dataclass(frozen=True)
+class CardRow:
+    name: str
+    tone: str
+    text: str
+    advice: str = ""
+    """Config lines stand between backticks."""
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    rows: list[CardRow]
+
+    @cached_property
+    def height(self) -> float:
+        room = theme.TEXT_WIDTH - theme.CARD_INDENT
+        lines = sum(line_count(f"{row.text} {row.advice}", theme.TABLE_TEXT, room) for row in self.rows)
+        return _TITLE_HEIGHT + lines * _LINE_HEIGHT + len(self.rows) * _ROW_PADDING
+
+
+def checks_card(group: Group, titles: dict[str, str]) -> Card:
+    """A row for each thing to know, then one for all that passed and one for all that could not run."""
+    findings = {finding["check"]: finding for finding in group.findings}
+    levels: dict[str, list[tuple[str, Record]]] = {"warning": [], "note": [], "pass": [], "skipped": []}
+    for name, title in titles.items():
+        if name in findings:
+            levels[findings[name]["level"]].append((title, findings[name]))
+    rows = []
+    for level, sign, tone in (("warning", VERDICT_SIGNS["caution"], "caution"), ("note", "◆", "note")):
+        for title, finding in levels[level]:
+            text = "As above." if finding["message"] == group.facts["reason"] else finding["message"]
+            rows.append(CardRow(f"{sign} {title}", tone, text, finding["advice"] or ""))
+    if levels["pass"]:
+        rows.append(CardRow(f"{VERDICT_SIGNS['sound']} Passed", "sound", " · ".join(t for t, _ in levels["pass"])))
+    reasons: dict[str, list[str]] = {}
+    for title, finding in levels["skipped"]:
+        reasons.setdefault(finding["message"], []).append(title)
+    if reasons:
+        text = " ".join(f"{', '.join(names)}: {reason}" for reason, names in reasons.items())
+        rows.append(CardRow(f"{VERDICT_SIGNS['skipped']} Not checked", "quiet", text))
+    return Card("Checks", rows)
+
+
+def changes_card(changes: Sequence[Record], words: Phrases) -> Card:
+    rows = [CardRow(CHANGE_KINDS[change["kind"]], "note", change["message"]) for change in changes[:_MOST_CHANGES]]
+    if left_out := len(changes) - len(rows):
+        rows.append(CardRow("More", "quiet", f"{words.numbers.count(left_out, 'more change')} in changes.parquet."))
+    return Card("Since the last run", rows)

@@ -9,7 +9,8 @@ from fitsheet.errors import UnreadableRunError
 from fitsheet.tables.dataset import Study
 from fitsheet.tables.schemas import x_column
 
-_CELLS_PER_BATCH = 2_000_000
+_MOST_ROWS_PER_BATCH = 400_000
+_BYTES_PER_ROW, _BYTES_PER_MEASURE = 1_500, 100  # Both runs' rows, their pairing, and a seasonal model's refit.
 _ROWS_BUFFERED_PER_BATCH = 16_384
 _MILLISECONDS_PER_DAY = 86_400_000
 
@@ -55,7 +56,7 @@ class Layout:
 class Batch:
     """The two runs' rows of some whole groups, held or in files."""
 
-    group_ids: pl.Series
+    id_range: tuple[int, int]
     old: pl.DataFrame | list[Path]
     new: pl.DataFrame | list[Path]
 
@@ -85,16 +86,18 @@ def changed_groups(old: pl.LazyFrame, new: pl.LazyFrame, layout: Layout) -> pl.D
     return both.select("group_id", size=pl.max_horizontal("size", "size_old")).sort("group_id")
 
 
-def cut(old: pl.LazyFrame, new: pl.LazyFrame, changed: pl.DataFrame, layout: Layout, scratch: Path) -> list[Batch]:
+def cut(
+    old: pl.LazyFrame, new: pl.LazyFrame, changed: pl.DataFrame, layout: Layout, memory: int, scratch: Path
+) -> list[Batch]:
     """One more pass over each run's rows, however many batches there are."""
-    if changed.is_empty():
-        return []
-    rows_per_batch = _CELLS_PER_BATCH // (len(layout.measures) + 2)
+    fitting = memory // (_BYTES_PER_ROW + _BYTES_PER_MEASURE * len(layout.measures))
+    rows_per_batch = min(max(fitting, _ROWS_BUFFERED_PER_BATCH), _MOST_ROWS_PER_BATCH)
     plan = changed.select("group_id", batch=(pl.col("size").cum_sum() - pl.col("size")) // rows_per_batch)
-    if plan["batch"].n_unique() == 1:
+    ranges = plan.group_by("batch", maintain_order=True).agg(low=pl.min("group_id"), high=pl.max("group_id"))
+    if ranges.height == 1:
         wanted = pl.col("group_id").is_in(plan["group_id"].implode())
         held_old, held_new = (rows.filter(wanted).collect(engine="streaming") for rows in (old, new))
-        return [Batch(plan["group_id"], held_old, held_new)]
+        return [Batch(ranges.row(0)[1:], held_old, held_new)]
     for name, rows in (("old", old), ("new", new)):
         rows.join(plan.lazy(), on="group_id").sink_parquet(
             pl.PartitionBy(scratch / name, key="batch", include_key=False),
@@ -105,6 +108,6 @@ def cut(old: pl.LazyFrame, new: pl.LazyFrame, changed: pl.DataFrame, layout: Lay
             mkdir=True,
         )
     return [
-        Batch(groups["group_id"], *(sorted((scratch / name / f"batch={batch}").iterdir()) for name in ("old", "new")))
-        for (batch,), groups in plan.group_by("batch", maintain_order=True)
+        Batch((low, high), *(sorted((scratch / name / f"batch={batch}").iterdir()) for name in ("old", "new")))
+        for batch, low, high in ranges.iter_rows()
     ]

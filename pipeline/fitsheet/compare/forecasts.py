@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 from scipy import special
 
-from fitsheet.compare.messages import Row, RowWords, with_examples, worded
+from fitsheet.compare.messages import Row, RowWords, with_examples
 from fitsheet.tables.analysis import Part
 from fitsheet.tables.dataset import Study
 from fitsheet.tables.schemas import OBSERVATIONS, POINTS, PREDICTIONS
@@ -78,4 +78,4 @@ def word_forecasts(groups: pl.DataFrame, groups_scored: int, rows: RowWords) -> 
         return f"{lead} the previous model's forecast: {rows.listed(change, describe)}."
 
     brief = pl.format("New rows outside the previous model's forecast: {} of {}.", "count", "scored")
-    return worded("off_forecast", listed, in_full, brief)
+    return rows.worded("off_forecast", listed, in_full, brief)

@@ -22,17 +22,14 @@ def missing_groups(old: pl.DataFrame, by: list[str], words: Vocabulary) -> pl.Da
     return changes.hstack(gone.with_columns(label=label).select(*by, "label"))
 
 
-def arrivals(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    """A group whose rows all lay beyond `as_of` or the window was listed, but was not there."""
-    return new.filter(pl.col("n") > 0).join(old.filter(pl.col("n") > 0), on="group_id", how="anti")
-
-
 def new_groups(old: pl.DataFrame, new: pl.DataFrame, words: Vocabulary) -> pl.DataFrame:
     def in_full(group: Row) -> str:
         state = f"Verdict: {group['verdict']}." if group["verdict"] else f"Skipped. {group['reason']}"
         return f"New, with {words.numbers.count(group['n'], 'usable row')}. {state}"
 
-    came = arrivals(old, new).with_columns(weight=pl.col("n"))
+    # A group with no usable row, as when they all lie beyond `as_of`, may be listed but was not there.
+    came = new.filter(pl.col("n") > 0).join(old.filter(pl.col("n") > 0), on="group_id", how="anti")
+    came = came.with_columns(weight=pl.col("n"))
     return worded("new_group", came, in_full, pl.format("New. Verdict: {}.", _STATE))
 
 

@@ -5,7 +5,7 @@ import polars as pl
 from fitsheet.compare.batches import Layout
 
 # Sums that a database adds in another order differ by about 1e-13 of their size. That is no revision.
-_ROUNDING = 1e-12
+ROUNDING = 1e-12
 
 
 def match(old: pl.DataFrame, new: pl.DataFrame, layout: Layout) -> pl.DataFrame:
@@ -34,15 +34,15 @@ def match(old: pl.DataFrame, new: pl.DataFrame, layout: Layout) -> pl.DataFrame:
         .then(pl.lit("new"))
         .when(pl.col("row").is_null())
         .then(pl.when(aged).then(pl.lit("aged_out")).otherwise(pl.lit("removed")))
-        .when(pl.any_horizontal(differs(name) for name in layout.measures))
+        .when(pl.any_horizontal(_differs(name) for name in layout.measures))
         .then(pl.lit("revised"))
         .otherwise(pl.lit("kept"))
     )
     return both.with_columns(fate=fate)
 
 
-def differs(name: str) -> pl.Expr:
-    return ~pl.col(name).is_close(pl.col(f"{name}_old"), rel_tol=_ROUNDING)
+def _differs(name: str) -> pl.Expr:
+    return ~pl.col(name).is_close(pl.col(f"{name}_old"), rel_tol=ROUNDING)
 
 
 def _looser_keys(layout: Layout) -> list[pl.Expr]:

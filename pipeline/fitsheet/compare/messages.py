@@ -42,10 +42,18 @@ def told_apart(word: Callable[[float, int], str], first: float, second: float) -
 
 @dataclass(frozen=True)
 class RowWords:
-    """Names rows and their values. A change's row must carry its group's `time_step`."""
+    """Names rows and their values."""
 
     words: Vocabulary
     has_old_ids: bool
+    steps: pl.DataFrame
+    """group_id, time_step."""
+
+    def worded(
+        self, kind: ChangeKind, changes: pl.DataFrame, in_full: Callable[[Row], str], in_brief: pl.Expr
+    ) -> pl.DataFrame:
+        """`changes` are `with_examples`, so that `in_full` can have them `listed`."""
+        return worded(kind, changes.join(self.steps, on="group_id"), in_full, in_brief)
 
     def name(self, row: Row, step: str | None) -> str:
         model, is_gone = self.words.model, row["row"] is None

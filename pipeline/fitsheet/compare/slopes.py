@@ -11,6 +11,7 @@ import polars as pl
 from scipy import special
 
 from fitsheet.compare.messages import Row, told_apart, worded
+from fitsheet.tables.analysis import Results
 from fitsheet.wording import Vocabulary
 
 SLOPE_KINDS = ("predictor", "power", "trend")
@@ -28,11 +29,16 @@ _SLOPE = ["group_id", "term"]
 _FREEDOMS = np.geomspace(1e6, 0.5, 200)
 
 
-def pair_slopes(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    """Each frame has coefficients with their group's `sigma`."""
-    shared = ["group_id", "term", "estimate", "reported_std_error", "reported_low", "reported_high", "sigma"]
-    slopes = new.filter(pl.col("term_kind").is_in(SLOPE_KINDS)).select(*shared, "term_kind", "x_index")
-    return slopes.join(old.select(shared), on=["group_id", "term"], suffix="_old", maintain_order="left")
+def pair_slopes(old_coefficients: pl.DataFrame, old_groups: pl.DataFrame, results: Results) -> pl.DataFrame:
+    """This run's slopes beside the previous run's, whose columns end in `_old`."""
+
+    def slopes(coefficients: pl.DataFrame, groups: pl.DataFrame, *more: str) -> pl.DataFrame:
+        wanted = coefficients.select(*_SLOPE, "estimate", "reported_std_error", "reported_low", "reported_high", *more)
+        return wanted.join(groups.select("group_id", "sigma"), on="group_id")
+
+    new = results.coefficients.filter(pl.col("term_kind").is_in(SLOPE_KINDS))
+    new = slopes(new, results.groups, "term_kind", "x_index")
+    return new.join(slopes(old_coefficients, old_groups), on=_SLOPE, suffix="_old")
 
 
 def worth_testing(slopes: pl.DataFrame, confidence: float) -> pl.DataFrame:
@@ -126,7 +132,7 @@ def word_slopes(slopes: pl.DataFrame, tests: int, words: Vocabulary) -> pl.DataF
         )
         return f"The {subject} {verb} from {before} to {after} {words.step(x)}."
 
-    moved = slopes.filter(pl.col("p_value") * tests < _FALSE_ALARMS_PER_RUN)
+    moved = slopes.filter(pl.col("p_value") * tests < _FALSE_ALARMS_PER_RUN).sort(_SLOPE)
     before, after = (pl.col(name).round_sig_figs(4) for name in ("estimate_old", "estimate"))
     return worded(
         "slope_moved", moved, in_full, pl.format("The coefficient of {} moved from {} to {}.", "term", before, after)

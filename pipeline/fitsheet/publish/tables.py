@@ -1,6 +1,10 @@
 """Writes a run's tables, and opens those of a stored run."""
 
-from collections.abc import Callable
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -12,6 +16,7 @@ from fitsheet.tables.differences import NEW_ROWS, Differences, Snapshot
 from fitsheet.tables.exports import export, exported_tables, restore
 from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, GROUPS, ROWS, Table
 
+_FLUSH_SECONDS = 0.1
 # All that a later run needs of a stored one, after the by and x columns. Changing these needs a new format_version.
 _READ_BACK = {
     GROUPS.name: ("status", "verdict", "n", "sigma"),
@@ -27,10 +32,28 @@ def write_tables(
     tables[CHANGES.name] = export(CHANGES, differences.changes, analysis.dataset).lazy()
     tables[NEW_ROWS.name] = export(NEW_ROWS, differences.new_rows, analysis.dataset)
     for done, (name, table) in enumerate(tables.items(), 1):
-        # Residuals hardly compress, so the fastest codec is the best. An open file keeps the path from being parsed.
-        with (folder / f"{name}.parquet").open("wb") as file:
-            table.sink_parquet(file, compression="lz4")
+        # An open file keeps the path from being parsed. Residuals hardly compress, and trying is slow.
+        with (folder / f"{name}.parquet").open("wb") as file, _flushed_meanwhile(file.fileno()):
+            table.sink_parquet(file, compression="uncompressed" if name == ROWS.name else "lz4")
         progress(done, len(tables))
+
+
+@contextmanager
+def _flushed_meanwhile(descriptor: int) -> Iterator[None]:
+    """Lets the disk work while we encode, rather than making us wait for all of a large file at the end."""
+    finished = threading.Event()
+
+    def flush() -> None:
+        while not finished.wait(_FLUSH_SECONDS):
+            os.fsync(descriptor)
+
+    with ThreadPoolExecutor(1) as thread:
+        flushing = thread.submit(flush)
+        try:
+            yield
+        finally:
+            finished.set()
+        flushing.result()
 
 
 def open_snapshot(run: StoredRun) -> Snapshot:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from fitsheet.compare import Refit, compare, fits_same_model, nothing_compared, slope_history
+from fitsheet.compare import Means, Refit, compare, fits_same_model, nothing_compared, slope_history
 from fitsheet.errors import UnreadableRunError
 from fitsheet.publish.history import StoredRun, read_history
 from fitsheet.publish.tables import open_snapshot, read_table
@@ -40,8 +40,8 @@ def data_end(dataset: Dataset) -> float | None:
 def find_baseline(output: Path, dataset: Dataset) -> Baseline:
     """`latest`, or for a backfill the last run before its date."""
     history = read_history(output)
-    if history.precedes_latest(getattr(dataset, "as_of", None), data_end(dataset)):
-        earlier = history.up_to(getattr(dataset, "as_of", None), data_end(dataset))
+    if history.precedes_latest(dataset.as_of, data_end(dataset)):
+        earlier = history.up_to(dataset.as_of, data_end(dataset))
         return Baseline(earlier[-1] if earlier else None, earlier, is_backfill=True)
     if history.latest in history.unreadable:
         assert history.latest is not None
@@ -54,10 +54,10 @@ def compare_with(
 ) -> Differences:
     if baseline.previous is None:
         return nothing_compared(analysis.dataset, baseline.failure)
-    refit = Refit(examine, slope_weights)
+    refit, memory = Refit(examine, slope_weights), machine.memory // (2 * machine.threads)
+    means = Means(refit, machine.analysis_workers, memory, machine.scratch, progress)
     try:
-        previous = open_snapshot(baseline.previous)
-        return compare(previous, analysis, refit, machine.analysis_workers, machine.scratch, progress)
+        return compare(open_snapshot(baseline.previous), analysis, means)
     except UnreadableRunError as error:
         return nothing_compared(analysis.dataset, _failure(baseline.previous.folder, str(error)))
 

@@ -46,7 +46,7 @@ def _staleness(dataset: Dataset, limit: float, now: datetime, numbers: Numbers) 
     time, today = dataset.study.config.model.time, now.timestamp() / _SECONDS_PER_DAY
     if time and dataset.time_range and dataset.study.kinds[time] != "number":
         last, event = dataset.time_range[1], "The data end on"
-        today = today if getattr(dataset, "as_of", None) is None else min(today, getattr(dataset, "as_of", None))
+        today = today if dataset.as_of is None else min(today, dataset.as_of)
         # A date stands for its whole day.
         age = (today // 1 if dataset.study.kinds[time] == "date" else today) - last
     elif stamps := [file.modified for file in dataset.ledger.inputs if file.modified is not None]:

@@ -40,7 +40,7 @@ def make_record(
         run_id=run_id,
         created=created,
         previous_run=baseline.previous.folder.name if baseline.previous else None,
-        as_of=getattr(dataset, "as_of", None),
+        as_of=dataset.as_of,
         data_end=data_end(dataset),
         versions=versions(with_reports=bool(config.report.formats)),
         config=config.redacted(),

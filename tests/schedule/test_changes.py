@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from fitsheet.compare import batches, messages
+from fitsheet.run.stages import run_config
 
 LAST, MIDDLE = date(2024, 12, 1), date(2022, 3, 1)
 MATCHED_BY = {"id": {"id": "order", "time": None}, "time": {}, "content": {"time": None}}
@@ -86,7 +87,7 @@ def test_groups_that_come_and_go(job, stores):
 def test_a_group_that_can_now_be_fitted(job, stores):
     changes = job.changes(stores.filter((pl.col("store") != "West") | (pl.col("month") == LAST)), stores)
     assert list(changes) == [("West", "verdict_changed")]
-    assert changes["West", "verdict_changed"].startswith("From skipped to")
+    assert changes["West", "verdict_changed"].startswith("The verdict improved from skipped to")
 
 
 def test_an_ordinary_month_is_scored_by_the_previous_model(job, stores):
@@ -168,3 +169,14 @@ def test_batches_and_brief_messages_find_the_same_changes(job, stores, edited, m
     brief = job.changes(before, after)
     assert list(brief) == list(whole)
     assert brief["East", "new_outlier"].startswith("New outliers: ")
+
+
+def test_an_old_row_wavering_at_the_threshold_is_counted_but_not_listed(job, example):
+    config = ["report.formats=[]", "checks.outlier_rule=residual"]
+    flags = []
+    for month in ("2015-05-01", "2015-06-01"):
+        outcome = run_config(example("housing-trend", *config, f"data.as_of={month}"), job.output)
+        flags.append(set(job.table("rows").filter("outlier", pl.col("month") < date(2015, 6, 1))["row"]))
+    assert any(line.startswith(f"{len(flags[0] ^ flags[1])} unchanged rows near") for line in outcome.summary)
+    assert all("Jun 2015" in text for text in job.table("changes").filter(kind="new_outlier")["message"])
+    assert "cleared_outlier" not in job.table("changes")["kind"]

@@ -12,6 +12,7 @@ from fitsheet.tables.schemas import x_column
 _MOST_ROWS_PER_BATCH = 400_000
 _BYTES_PER_ROW, _BYTES_PER_MEASURE = 1_500, 100  # Both runs' rows, their pairing, and a seasonal model's refit.
 _ROWS_BUFFERED_PER_BATCH = 16_384
+_ALSO_READ = ("row", "residual", "studentized_residual", "outlier")
 _MILLISECONDS_PER_DAY = 86_400_000
 
 
@@ -75,7 +76,7 @@ def changed_groups(old: pl.LazyFrame, new: pl.LazyFrame, layout: Layout) -> pl.D
 
     def digests(rows: pl.LazyFrame) -> pl.DataFrame:
         # The sum wraps around. The maxima only read the other columns, so that damage shows now.
-        sums = pl.col("digest").sum(), pl.len().cast(pl.Int64).alias("size"), pl.max("row", "residual", "outlier")
+        sums = pl.col("digest").sum(), pl.len().cast(pl.Int64).alias("size"), pl.max(*_ALSO_READ)
         return rows.with_columns(digest=layout.content()).group_by("group_id").agg(sums).collect(engine="streaming")
 
     try:

@@ -51,7 +51,7 @@ def compare_contents(previous: Snapshot, old_groups: pl.DataFrame, analysis: Ana
     first_flags = results.flags.join(unmatched, on="group_id", how="semi").with_columns(fate=pl.lit("new"))
     first_outliers, growth = word_new_outliers(new_outliers(first_flags), words), _tally_growth(unmatched)
 
-    observed = [*OBSERVATIONS.schema(len(layout.x)), "residual", "outlier"]
+    observed = [*OBSERVATIONS.schema(len(layout.x)), "residual", "studentized_residual", "outlier"]
     old = with_group_ids(previous.rows, previous.config, study, analysis.dataset.labels)
     old = old.select(name for name in observed if name != "acknowledged")
     new = analysis.rows.select(*observed, "y_expected", "outlier_score")

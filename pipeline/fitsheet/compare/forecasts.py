@@ -69,6 +69,7 @@ def word_forecasts(groups: pl.DataFrame, groups_scored: int, rows: RowWords) -> 
     def describe(row: Row) -> str:
         beyond = "" if row["extrapolation"] == "none" else ", an extrapolation"
         actual, low, high = (rows.y(row[name]) for name in ("y_value", "reported_low", "reported_high"))
+        low = low.removesuffix(f"\N{NO-BREAK SPACE}{rows.words.unit(rows.words.model.y)}")
         return f"{actual}, forecast {low} to {high}{beyond}"
 
     def in_full(change: Row) -> str:

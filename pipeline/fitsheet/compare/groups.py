@@ -41,6 +41,7 @@ def changed_verdicts(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
 
     def in_full(group: Row) -> str:
         reason = f" {group['reason']}" if group["reason"] and group["now"] != "sound" else ""
-        return f"From {group['was']} to {group['now']}.{reason}"
+        verb = "worsened" if group["weight"] > 0 else "improved"
+        return f"The verdict {verb} from {group['was']} to {group['now']}.{reason}"
 
-    return worded("verdict_changed", changed, in_full, pl.format("From {} to {}.", "was", "now"))
+    return worded("verdict_changed", changed, in_full, pl.format("The verdict went from {} to {}.", "was", "now"))

@@ -16,6 +16,9 @@ from fitsheet.tables.dataset import Study
 from fitsheet.tables.differences import NEW_ROWS, TALLIES
 from fitsheet.tables.schemas import OBSERVATIONS
 
+_SAME_STANDING = 1.25  # The ratio of a row's studentised residuals in the two runs.
+_SAME_GROUP = 0.9  # The share of a group's rows that are unchanged.
+
 
 @dataclass(frozen=True)
 class Refit:
@@ -50,7 +53,7 @@ class RowChanges:
 
 def compare_rows(task: RowTask) -> RowChanges:
     old, new = task.batch.read()
-    rows = match(old, new, task.layout)
+    rows = _mark_borderline(match(old, new, task.layout))
     predictors = len(task.layout.x)
     observed = [name for name in OBSERVATIONS.schema(predictors) if name in old.columns]
     fate, was_outlier = pl.col("fate"), pl.col("outlier_old").fill_null(False)
@@ -68,15 +71,26 @@ def compare_rows(task: RowTask) -> RowChanges:
         moved = judge_slopes(task.slopes, rows, weights(old), weights(new))
 
     revision = (pl.col("y_value") - pl.col("y_value_old")).abs().fill_null(0) / pl.col("y_value_old").abs().mean()
-    cleared = rows.filter(was_outlier, fate != "aged_out", ~pl.col("outlier").fill_null(False))
+    flagged = rows.filter(was_outlier | pl.col("outlier"), ~pl.col("borderline"))
+    cleared = flagged.filter(was_outlier, fate != "aged_out", ~pl.col("outlier").fill_null(False))
     return RowChanges(
         tallies=_tally(rows, scored),
         slopes=moved,
         revisions=with_examples(rows.filter(fate.is_in(["revised", "removed"])), revision.over("group_id")),
-        new_outliers=new_outliers(rows.filter(~was_outlier)),
+        new_outliers=new_outliers(flagged.filter(~was_outlier)),
         cleared_outliers=with_examples(cleared.filter(pl.col("acknowledged").is_null()), (fate != "kept").cast(int)),
         forecasts=judge_forecasts(scored, task.study),
     )
+
+
+def _mark_borderline(rows: pl.DataFrame) -> pl.DataFrame:
+    """An old row at the outlier threshold gains and loses its flag, though nothing has happened to it."""
+    ratio = (pl.col("studentized_residual") / pl.col("studentized_residual_old")).abs()
+    is_kept = pl.col("fate") == "kept"
+    move = pl.when("outlier").then(ratio).otherwise(1 / ratio)
+    as_before = (move < _SAME_STANDING) & (is_kept.mean().over("group_id") > _SAME_GROUP)
+    flipped = (pl.col("outlier") != pl.col("outlier_old")) & pl.col("acknowledged").is_null()
+    return rows.with_columns(borderline=(is_kept & flipped & as_before).fill_null(False))
 
 
 def new_outliers(rows: pl.DataFrame) -> pl.DataFrame:
@@ -86,7 +100,9 @@ def new_outliers(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _tally(rows: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
     fates = ("new", "revised", "removed", "aged_out")
-    by_fate = rows.group_by("group_id").agg((pl.col("fate") == fate).sum().alias(fate) for fate in fates)
+    by_fate = rows.group_by("group_id").agg(
+        *((pl.col("fate") == fate).sum().alias(fate) for fate in fates), pl.sum("borderline")
+    )
     by_score = scored.group_by("group_id").agg(
         scored=pl.col("outside_interval").count(),
         above=(pl.col("outside_interval") & (pl.col("y_value") > pl.col("fitted"))).sum(),

@@ -82,23 +82,27 @@ def _sentences(changes: pl.DataFrame, tallies: pl.DataFrame, dataset: Dataset) -
         sentences.append(_forecast_sentence(total, dataset.study.config.model.confidence, numbers))
     if total["extrapolated"]:
         sentences.append(_extrapolation_sentence(tallies, dataset, numbers))
-    return sentences + (["No slope, verdict or outlier changed."] if changes.is_empty() else [])
+    if total["borderline"]:
+        rows = numbers.count(total["borderline"], "unchanged row")
+        sentences.append(f"{rows} near the outlier threshold gained or lost a flag, which is not listed as a change.")
+    return sentences + (["No change needs attention."] if changes.is_empty() else [])
 
 
 def _forecast_sentence(total: dict[str, int], confidence: float, numbers: Numbers) -> str:
     scored, above, below = total["scored"], total["above"], total["below"]
     interval = f"the previous model's {numbers.number(round(100 * confidence, 6))}% prediction interval"
+    rows = f"new {'row' if scored == 1 else 'rows'}{'' if scored == total['new'] else ' that could be scored'}"
     if scored == 1:
-        return f"The new row fell {'above' if above else 'below' if below else 'inside'} {interval}."
+        return f"The {rows} fell {'above' if above else 'below' if below else 'inside'} {interval}."
     if not above + below:
-        return f"All {numbers.fixed(scored)} new rows that could be scored fell inside {interval}."
+        return f"All {numbers.fixed(scored)} {rows} fell inside {interval}."
     if above and below:
         sides = f"{numbers.fixed(above)} fell above and {numbers.fixed(below)} below"
     else:
         sides = f"{numbers.fixed(above or below)} fell {'above' if above else 'below'}"
     expected = scored * (1 - confidence)
     chance = f"about {numbers.fixed(expected)}" if expected >= 1 else "fewer than one"
-    return f"Of {numbers.fixed(scored)} new rows, {sides} {interval}; chance would put {chance} outside."
+    return f"Of {numbers.fixed(scored)} {rows}, {sides} {interval}; chance would put {chance} outside."
 
 
 def _extrapolation_sentence(tallies: pl.DataFrame, dataset: Dataset, numbers: Numbers) -> str:

@@ -21,7 +21,7 @@ _FLUSH_SECONDS = 0.1
 _READ_BACK = {
     GROUPS.name: ("status", "verdict", "n", "sigma"),
     COEFFICIENTS.name: ("term", "estimate", "reported_std_error", "reported_low", "reported_high"),
-    ROWS.name: ("row", "row_label", "time_value", "y_value", "residual", "outlier"),
+    ROWS.name: ("row", "row_label", "time_value", "y_value", "residual", "studentized_residual", "outlier"),
 }
 
 

@@ -25,7 +25,8 @@ NEW_ROWS = Table(
 
 TALLIES = pl.Schema(
     {"group_id": ID}
-    | dict.fromkeys(("new", "revised", "removed", "aged_out", "scored", "above", "below", "extrapolated"), COUNT)
+    | dict.fromkeys(("new", "revised", "removed", "aged_out", "borderline"), COUNT)
+    | dict.fromkeys(("scored", "above", "below", "extrapolated"), COUNT)
 )
 """Rows by what became of them, for each group whose data changed."""
 

@@ -8,6 +8,7 @@ from typing import Any
 from babel.dates import format_date
 
 from fitsheet.render import theme
+from fitsheet.render.text import shorten
 from fitsheet.wording import Vocabulary
 from fitsheet.wording.numbers import UNDEFINED
 
@@ -35,7 +36,7 @@ _FREQUENCIES = {
     "year": "yearly",
     "irregular": "irregular",
 }
-_MOST_VALUES_NAMED = 3
+_MOST_VALUES_NAMED, _LONGEST_HEADING = 3, 170
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:
@@ -48,10 +49,6 @@ def listed(names: Iterable[str], most: int = 6) -> str:
 
 def verdict_text(verdict: str) -> str:
     return f"{VERDICT_SIGNS[verdict]}\N{NO-BREAK SPACE}{verdict.capitalize()}"
-
-
-def frequency(step: str) -> str:
-    return _FREQUENCIES.get(step) or (f"in steps of {step}" if step[0].isdigit() else f"every {step}")
 
 
 class Phrases(Vocabulary):
@@ -97,7 +94,7 @@ class Phrases(Vocabulary):
 
     def heading(self, column: str, name: str = "") -> str:
         """A table heading with the column's unit."""
-        name = name or self.label(column)
+        name = name or shorten(self.label(column), theme.TABLE_TEXT, _LONGEST_HEADING)
         return f"{name} ({self.unit(column)})" if self.unit(column) else name
 
     def slope_title(self, x: str) -> str:
@@ -126,6 +123,14 @@ class Phrases(Vocabulary):
 
     def when(self, time: float | None, step: str | None) -> str:
         return UNDEFINED if time is None else self.moment(time, step)
+
+    def frequency(self, step: str) -> str:
+        """A `time_step` in words. That of a plain number is bare."""
+        if step[-1].isdigit():
+            if "year" not in (self.model.time or "").lower():
+                return f"in steps of {step}"
+            step = "year" if step == "1" else f"{step} years"
+        return _FREQUENCIES.get(step, f"every {step}")
 
     def day(self, moment: datetime) -> str:
         return format_date(moment, "medium", locale=self.numbers.locale)

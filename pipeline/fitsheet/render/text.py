@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache, lru_cache
+from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 from fitsheet.render import theme
@@ -41,6 +43,19 @@ def shorten(text: str, size: float, room: float) -> str:
         kept -= 1
         tail = kept // 3
         short = f"{text[: kept - tail].rstrip()}…{text[len(text) - tail :].lstrip()}"
+    return short
+
+
+def shorten_all(texts: Sequence[str], size: float, room: float) -> list[str]:
+    """Texts that would come out alike lose the opening words that they share instead."""
+    short = [shorten(text, size, room) for text in texts]
+    twins: dict[str, set[str]] = {}
+    for text, own in zip(texts, short, strict=True):
+        twins.setdefault(own, set()).add(text)
+    for place, text in enumerate(texts):
+        if len(alike := twins[short[place]]) > 1:
+            shared = commonprefix(list(alike))  # noqa: RUF071 - of texts, not of paths
+            short[place] = shorten("…" + text[shared.rfind(" ") + 1 or max(0, len(shared) - 3) :], size, room)
     return short
 
 

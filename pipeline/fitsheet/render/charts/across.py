@@ -14,13 +14,13 @@ from fitsheet.render.charts.plot import Plot
 from fitsheet.render.charts.ticks import Axis, column_axis, round_step
 from fitsheet.render.groups import Arrays
 from fitsheet.render.phrases import Phrases, Record
-from fitsheet.render.text import shorten, width
+from fitsheet.render.text import shorten_all, width
 
 MOST_SLOPES_NAMED, MOST_SLOPES_DRAWN = 50, 300
 _ROW_HEIGHT, _FRAME_HEIGHT = 13, 78
 _LONGEST_NAME = 150
 _MOST_LINES_NAMED, _BACKGROUND_ROWS = 8, 1000
-_THUMBNAIL = (159, 102)
+_THUMBNAIL_WIDTH = 159
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,15 @@ def sorted_slopes(slopes: Sequence[Slope], pooled: float | None, x: str, words: 
     accent, named = words.accent, len(slopes) <= MOST_SLOPES_NAMED
     effects = np.array([slope.effect for slope in slopes])
     core = [*effects, *([] if pooled is None else [pooled])]
-    ends = np.clip([[slope.low, slope.high] for slope in slopes], *Axis.around(core, 0).widened(0.35))
+    ends = np.array([[slope.low, slope.high] for slope in slopes])
+    reaches = np.abs(ends - effects[:, None])
+    # A few very wide intervals are cut short, or they would squeeze all the others.
+    usual = 1.5 * np.median(reaches[np.isfinite(reaches)]) if np.isfinite(reaches).any() else 0
+    ends = np.clip(ends, *Axis.around(core, 0, effects - usual, effects + usual).widened(0.15))
     x_axis = Axis.around(core, ends, 0, title=words.slope_title(x))
     heading = f"Slopes with {words.level} intervals" + ("" if named else ", one line for each group")
     y_axis = Axis(-0.7, len(slopes) - 0.3, "none", heading)
-    names = [shorten(slope.label, theme.CHART_TEXT, _LONGEST_NAME) for slope in slopes if named]
+    names = shorten_all([slope.label for slope in slopes if named], theme.CHART_TEXT, _LONGEST_NAME)
     styles = {True: symbols.solid(accent), False: symbols.hollow(theme.MUTED)}
     meanings = {True: "Clearly not zero", False: "Could be zero"}
     legend: list[Key] = [
@@ -141,10 +145,11 @@ def thumbnails(groups: Sequence[GroupCharts], words: Phrases) -> tuple[list[Plot
 
     common, own = axes(groups), [axes([charts]) for charts in groups]
     shared = all(np.median([pair[side].length for pair in own]) > 0.45 * common[side].length for side in (0, 1))
-    plots = []
-    for charts, pair in zip(groups, own, strict=True):
+    size, plots = (_THUMBNAIL_WIDTH, 140 if len(groups) <= 8 else 102), []
+    titles = shorten_all([charts.group.facts["label"] for charts in groups], theme.CHART_TEXT, 0.93 * _THUMBNAIL_WIDTH)
+    for charts, pair, title in zip(groups, own, titles, strict=True):
         x_axis, y_axis = common if shared else pair
-        plots.append(charts.thumbnail(_THUMBNAIL, x_axis, replace(y_axis, title=charts.group.facts["label"])))
+        plots.append(charts.thumbnail(size, x_axis, replace(y_axis, title=title)))
     return plots, shared
 
 

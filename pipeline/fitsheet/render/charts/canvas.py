@@ -22,7 +22,6 @@ Key = tuple[str | Symbol, str]
 _LINE = 13
 _TITLE_ROOM, _TICK_ROOM = 21, 15
 _RIGHT_MARGIN = 3
-_SWATCH = 14
 _LONGEST_LABEL = 96
 _TEXT_STYLES = {
     "title": {"fill": theme.INK, "weight": 600},
@@ -192,16 +191,17 @@ class Canvas:
 
     def _legend_places(self, legend: Sequence[Key]) -> list[tuple[float, int]]:
         places, left, down = [], 0.0, 0
-        for _, meaning in legend:
-            length = _SWATCH + 4 + width(meaning, theme.CHART_TEXT)
+        for swatch, meaning in legend:
+            length = _swatch_width(swatch) + 4 + width(meaning, theme.CHART_TEXT)
             if left and left + length > self.width:
                 left, down = 0, down + _LINE
             places.append((left, down))
-            left += length + 10
+            left += length + 8
         return places
 
     def _key(self, swatch: str | Symbol, meaning: str, left: float, middle: float) -> None:
-        start, centre, end = (self.x.value(left + offset) for offset in (0, _SWATCH / 2, _SWATCH))
+        length = _swatch_width(swatch)
+        start, centre, end = (self.x.value(left + offset) for offset in (0, length / 2 + 1, length))
         low, level, high = (self.y.value(middle + offset) for offset in (4, 0, -4))
         if isinstance(swatch, Symbol):
             self.add("marks", x=centre, y=level, tip="", **vars(swatch))
@@ -211,7 +211,7 @@ class Canvas:
             self._extend(swatch, x=np.array([start, end]), y=np.full(2, low), y2=np.full(2, high))
         else:
             self._extend(swatch, x=np.array([start, end]), y=np.full(2, level))
-        self.text("caption", meaning, left + _SWATCH + 4, middle + 3)
+        self.text("caption", meaning, left + length + 4, middle + 3)
 
     def _is_free(self, box: tuple[float, float, float, float]) -> bool:
         left, top, right, bottom = box
@@ -228,6 +228,10 @@ class Canvas:
         left, top, right, bottom = boxes.T[:, :, None]
         covered: Floats = ((across > left - 2) & (across < right + 2) & (down > top - 1) & (down < bottom + 1)).sum(1)
         return covered
+
+
+def _swatch_width(swatch: str | Symbol) -> float:
+    return swatch.size**0.5 + 1 if isinstance(swatch, Symbol) else 12
 
 
 def _corners(across: Floats, down: Floats) -> NDArray[np.bool_]:

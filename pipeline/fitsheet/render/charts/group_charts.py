@@ -18,6 +18,7 @@ Maker = Callable[[Size], Plot]
 _MOST_PARTIALS = 8
 _MOST_POINTS_MARKED = 24
 _LABELS_ON_MAIN, _LABELS_ON_SMALL = 8, 2
+_NORMAL_QUARTILE = 0.6745
 _REACH = 1.5
 """A prediction further than this many times the data's range beyond them would squash them, so it is not drawn."""
 
@@ -145,9 +146,12 @@ class GroupCharts:
     def normal_quantiles(self, size: Size) -> Plot:
         expected, scores = self.rows["normal_quantile"], self.rows["residual"] / self.group.facts["sigma"]
         x_axis = Axis.around(expected, title="Expected under a normal curve")
-        canvas = Canvas(size, x_axis, Axis.around(scores, expected, title="Normal quantile plot"), self.words.numbers)
-        ends = [float(expected.min()), float(expected.max())]
-        canvas.rule(ends, ends, self.words.accent, 1)
+        # The line runs through the quartiles, like R's qqline, so that outliers do not tilt it.
+        ends, order = np.array([expected.min(), expected.max()]), np.argsort(expected)
+        lower, upper = np.interp([-_NORMAL_QUARTILE, _NORMAL_QUARTILE], expected[order], scores[order])
+        line = (lower + upper) / 2 + ends * (upper - lower) / (2 * _NORMAL_QUARTILE)
+        canvas = Canvas(size, x_axis, Axis.around(scores, line, title="Normal quantile plot"), self.words.numbers)
+        canvas.rule(ends.tolist(), line.tolist(), self.words.accent, 1)
         self._scatter(canvas, expected, scores)
         return self._finish(canvas, "Standardised residuals against the quantiles of a normal distribution")
 
@@ -164,7 +168,7 @@ class GroupCharts:
         canvas = Canvas(size, x_axis, y_axis, self.words.numbers)
         canvas.path("line", self.own_range_curve["x_value"], self.own_range_curve["fitted"])
         stride = -(-x.size // 400)
-        canvas.dots(x[::stride], y[::stride], 2.6 if x.size < 40 else 1.8)
+        canvas.dots(x[::stride], y[::stride], 3.4 if x.size < 40 else 1.8)
         for place in np.flatnonzero(self.rows["outlier"] & ~self.rows["acknowledged"])[:40]:
             canvas.mark(symbols.OUTLIER.smaller, x[place], y[place], self._tips.get(place, ""))
         return self._finish(canvas, "The fit in small")

@@ -32,6 +32,7 @@ _FOR_SCREEN = re.compile(
 )
 _ROW_LINK = re.compile(r'<a class="name" href="#[^"]*">([^<]*)</a>')
 _SIZED = re.compile(r' class="([^"]*)" style="([\w%.:;-]+)"')
+_NEARLY_EMPTY = 0.27
 _ONE_AT_A_TIME = threading.Lock()  # Pango's font map is not safe to share between threads.
 
 
@@ -90,6 +91,8 @@ def _lay_out(html: str, css: str) -> Stretch:
         with _logged() as records:
             page = weasyprint.HTML(string=_lean(html), url_fetcher=_fetcher("data"))
             document = page.render(font_config=fonts, stylesheets=[faces, _stylesheet(css)])
+            if remedy := _rebalancing(document.pages):
+                document = page.render(font_config=fonts, stylesheets=[faces, _stylesheet(css), _stylesheet(remedy)])
             sheets = [_detach(page) for page in document.pages]
             pdf = document.write_pdf()
     except weasyprint.urls.FatalURLFetchingError as error:
@@ -115,6 +118,18 @@ def _lean(html: str) -> str:
     html = _SIZED.sub(as_class, _ROW_LINK.sub(r"\1", _FOR_SCREEN.sub("", html)))
     rules = "".join(f".{name} {{{style}}}" for style, name in classes.items())
     return html.replace("<head>", f"<head><style>{rules}</style>", 1)
+
+
+def _rebalancing(pages: list[Any]) -> str:
+    """CSS that gives a nearly empty last page the section before, or else more rows of its table."""
+    end = pages[-1].anchors.get("end-of-stretch")
+    if len(pages) < 2 or not end or end[1] > _NEARLY_EMPTY * pages[-1].height:
+        return ""
+    tops = {top for level, _, (_, top), _ in pages[-2].bookmarks if level == 1 and top > pages[-2].height / 2}
+    headings = [name for name, box in pages[-2].anchors.items() if box[1] in tops]
+    if headings:
+        return f'[id="{headings[-1]}"] {{break-before: page}}'
+    return "section:last-of-type tr:nth-last-child(-n+16) {break-before: avoid}"
 
 
 def _detach(page: Any) -> Sheet:

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from fitsheet.render import theme
 from fitsheet.render.charts.across import thumbnails
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.charts.plot import Place
-from fitsheet.render.phrases import Record, frequency, listed, verdict_text
+from fitsheet.render.phrases import Record, listed, sentence, verdict_text
 from fitsheet.render.views import listings
+from fitsheet.render.views.key_figures import share
 from fitsheet.render.views.source import MOST_THUMBNAILS, Source
 from fitsheet.render.views.table import Cell, Column, Table, estimate_columns, number_column
 
@@ -66,15 +68,13 @@ def ranking(source: Source) -> Listing:
         triples = [[None if g[name] is None else words.effect(x, g[name]) for name in names] for g in groups]
         columns += estimate_columns(("Slope", f"{words.level} interval"), triples, numbers)
         text += f" Slopes are in {words.slope_measure(x)}."
-    columns.append(
-        Column("R²", [Cell(numbers.percent(g["r_squared"]), order=g["r_squared"]) for g in groups], "number")
-    )
+    columns.append(Column("R²", [Cell(share(g["r_squared"], words), order=g["r_squared"]) for g in groups], "number"))
     total = numbers.fixed(source.fitted_count)
     if len(groups) < source.fitted_count:
         text += f" These are the first {numbers.fixed(len(groups))} of {total}; groups.parquet has them all."
     if 0 < source.paged.height < source.fitted_count:
         text += f" The first {numbers.fixed(source.paged.height)} have a page; `report.group_pages` sets how many."
-    table = Table("Groups", source.between_group_and_page(groups, columns))
+    table = Table("Groups", source.between_group_and_page(groups, columns, room=theme.TEXT_WIDTH))
     if source.paged.height == len(groups) > 2 * _PRINTED_WHEN_ALL_PAGED:
         table.printed_rows = _PRINTED_WHEN_ALL_PAGED
         table.printed_note = (
@@ -111,14 +111,18 @@ def predictions_at_risk(source: Source) -> Listing:
     words, predictions = source.words, source.results.predictions
     risky, count = predictions.filter(listings.RISKY), words.numbers.count
     text = (
-        f"Of {count(predictions.height, 'prediction')}, {count(risky.height, 'is', 'are')} at risk. Beyond the data, "
-        "an interval assumes that the pattern goes on, and nothing in the data can confirm that."
+        f"Of {count(predictions.height, 'prediction')}, {count(risky.height, 'is', 'are')} at risk. Their intervals "
+        "assume that the pattern goes on where there are no data to confirm it."
     )
     worst = risky.sort("impossible", "leverage", descending=True, nulls_last=True, maintain_order=True)
-    points = source.labelled(worst.head(_MOST_PREDICTIONS))
+    points = source.labelled(
+        (
+            worst if risky.height <= _MOST_PREDICTIONS else worst.unique("group_id", keep="first", maintain_order=True)
+        ).head(_MOST_PREDICTIONS)
+    )
     note = listings.prediction_note(points, words)
     if risky.height > len(points):
-        note += f" These {len(points)} are the least supported; predictions.parquet has them all."
+        note += " These are the least supported, one for each group; predictions.parquet has them all."
     columns = source.between_group_and_page(points, listings.prediction_columns(points, words))
     return Listing(text, [Table("Predictions at risk", columns, note.strip())])
 
@@ -128,8 +132,8 @@ def series(source: Source) -> Table:
     words, fitted = source.words, source.fitted
     count, fixed = words.numbers.count, words.numbers.fixed
     steps = fitted["time_step"].drop_nulls().value_counts().sort("count", "time_step", descending=True)
-    rhythm = [f"{frequency(step)} in {count(groups, 'group')}" for step, groups in steps.iter_rows()]
-    rows = [("Frequency", f"The data are {listed(rhythm)}." if rhythm else "The data have no regular frequency.")]
+    rhythm = [f"{words.frequency(step)} in {count(groups, 'group')}" for step, groups in steps.iter_rows()]
+    rows = [("Frequency", sentence(listed(rhythm)) if rhythm else "None could be made out.")]
     for title, column, what in (("Gaps", "missing_periods", "missing"), ("Repeats", "repeated_periods", "repeated")):
         if (affected := fitted.filter(pl.col(column) > 0).sort(column, descending=True, maintain_order=True)).height:
             worst = listed(f"{label} ({fixed(n)})" for label, n in affected.select("label", column).head(3).iter_rows())

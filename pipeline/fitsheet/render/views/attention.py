@@ -1,17 +1,20 @@
 """The few things that page one asks the reader to look at, and what changed since the last run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
 
+from fitsheet.render import theme
 from fitsheet.render.phrases import CHANGE_KINDS, VERDICT_SIGNS, Record, listed
+from fitsheet.render.text import shorten_all
 from fitsheet.render.views.listings import RISKY
 from fitsheet.render.views.slopes import contradiction
 from fitsheet.render.views.source import Source
 from fitsheet.render.views.table import Cell, Column, Table
 
 _MOST_ITEMS, _MOST_ITEMS_AFTER_CHANGES = 7, 4
+_LONGEST_SUBJECT = 150
 _CHANGES_ON_PAGE_ONE, _MOST_CHANGES = 4, 40
 
 
@@ -89,6 +92,8 @@ class Changes:
 
 
 def _items_table(name: str, subjects: list[Cell], items: list[Item], note: str = "") -> Table:
+    texts = shorten_all([cell.text for cell in subjects], theme.TABLE_TEXT, _LONGEST_SUBJECT)
+    subjects = [replace(cell, text=text) for cell, text in zip(subjects, texts, strict=True)]
     columns = [Column("Subject", subjects), Column("Finding", [item.text for item in items])]
     return Table(name, [*columns, Column("Page", [Cell("", link=item.anchor) for item in items], "page")], note)
 

@@ -3,7 +3,7 @@
 import math
 
 from fitsheet.render.groups import Group
-from fitsheet.render.phrases import Phrases, Record
+from fitsheet.render.phrases import Phrases, Record, listed
 from fitsheet.render.views.table import Column, Table, span
 from fitsheet.wording.numbers import UNDEFINED
 from fitsheet.wording.vocabulary import DAYS_PER_YEAR
@@ -65,8 +65,8 @@ def coefficient_table(group: Group, words: Phrases, group_count: int) -> Table:
 
 
 def p_value(value: float | None, words: Phrases) -> str:
-    if value is not None and value < 0.001:
-        return f"< {words.numbers.fixed(0.001, 3)}"
+    if value is not None and not 0.001 <= value <= 0.999:
+        return f"< {words.numbers.fixed(0.001, 3)}" if value < 0.5 else f"> {words.numbers.fixed(0.999, 3)}"
     return words.numbers.fixed(value, 3)
 
 
@@ -127,8 +127,12 @@ def _reading(term: Record, words: Phrases) -> str:
 
 def _note(group: Group, words: Phrases) -> str:
     model, terms = words.model, group.coefficients
-    methods = dict.fromkeys(METHODS[term["interval_method"]] for term in _shown_terms(group) if term["interval_method"])
-    notes = [f"Intervals: {'; '.join(methods)}."] if methods else []
+    methods: dict[str, list[str]] = {}
+    for term in _shown_terms(group):
+        if term["interval_method"]:
+            methods.setdefault(METHODS[term["interval_method"]], []).append(_name(term, words))
+    named = [f"{method} ({listed(names, 3)})" if len(methods) > 1 else method for method, names in methods.items()]
+    notes = [f"Intervals: {'; '.join(named)}."] if named else []
     if model.intercept and not terms[0]["interpretable"]:
         notes.append("The intercept only anchors the line: its zero point lies outside the data.")
     elif model.intercept and not model.log and not model.season:

@@ -10,7 +10,7 @@ from fitsheet.render.charts.across import slope_history
 from fitsheet.render.charts.group_charts import GroupCharts, Maker
 from fitsheet.render.charts.plot import Figure, Place
 from fitsheet.render.groups import MOST_FLAGS_DRAWN, SAMPLE_ROWS, Group
-from fitsheet.render.phrases import Phrases, Record, frequency, verdict_text
+from fitsheet.render.phrases import Phrases, Record, verdict_text
 from fitsheet.render.text import line_count
 from fitsheet.render.views import listings
 from fitsheet.render.views.cards import changes_card, checks_card
@@ -123,7 +123,7 @@ def _scope(facts: Record, words: Phrases) -> str:
     if facts["time_min"] is not None:
         step = facts["time_step"]
         parts += [f"{words.when(facts['time_min'], step)} to {words.when(facts['time_max'], step)}"]
-        parts += [frequency(step)] if step else []
+        parts += [words.frequency(step)] if step else []
         parts += [count(facts["missing_periods"], "missing period")] if facts["missing_periods"] else []
         parts += [count(facts["repeated_periods"], "repeated period")] if facts["repeated_periods"] else []
         parts += ["has stopped reporting"] if facts["stopped_reporting"] else []
@@ -161,8 +161,11 @@ def _predictions(group: Group, most: int, words: Phrases) -> list[Table]:
     if len(points) < len(group.predictions):
         note += f" These are {len(points)} of {words.numbers.fixed(len(worst))}; all are in predictions.parquet."
     first, *others = listings.prediction_columns(points, words)
-    if len(words.model.x) == 1 and not words.model.time:
-        first = Column("Predictions", [f"At {words.value(words.model.x[0], p['x_0'], digits=4)}" for p in points])
+    if words.is_all_time:
+        columns = [Column("Predictions", first.cells), *others]
+    elif len(words.model.x) == 1 and all(point["time_value"] is None for point in points):
+        at = [f"At {words.value(words.model.x[0], point['x_0'], digits=4)}" for point in points]
+        columns = [Column("Predictions", at), *others]
     else:
-        first = Column("Forecast" if words.is_all_time else f"Predictions: {first.heading}", first.cells)
-    return [Table("Predictions", [first, *others], note.strip())]
+        columns = [Column("Predictions", [f"Point {point['point_number']}" for point in points]), first, *others]
+    return [Table("Predictions", columns, note.strip())]

@@ -44,11 +44,11 @@ def key_figures(group: Group, words: Phrases) -> list[KeyFigure]:
     if facts["backtest_error"] is not None:
         error, naive = (words.amount(words.model.y, facts[key]) for key in ("backtest_error", "backtest_naive_error"))
         meaning = (
-            f"In a backtest of {numbers.count(facts['backtest_periods'], 'period')}, against {naive} for a "
-            f"{facts['backtest_naive_method']} forecast. The interval held "
-            f"{numbers.percent(facts['backtest_coverage'])}."
+            f"Over the last {numbers.count(facts['backtest_periods'], 'period')}, against {naive} for a "
+            f"{facts['backtest_naive_method']} forecast. The interval covered "
+            f"{numbers.percent(facts['backtest_coverage'])} of them."
         )
-        figures.append(KeyFigure(f"{error} off", meaning))
+        figures.append(KeyFigure(f"{error} backtest error", meaning))
     return figures
 
 
@@ -58,9 +58,9 @@ def slopes_of(group: Group, words: Phrases) -> list[Record]:
     return predictors if words.model.degree == 1 else []
 
 
-def share(value: float, words: Phrases) -> str:
+def share(value: float | None, words: Phrases) -> str:
     """A percentage that reads 100% only when it is."""
-    decimals = next((places for places in range(5) if round(100 * value, places) < 100), 0)
+    decimals = next((places for places in range(5) if round(100 * (value or 0), places) < 100), 0)
     return words.numbers.percent(value, decimals)
 
 

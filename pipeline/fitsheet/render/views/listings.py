@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from fitsheet.render import theme
 from fitsheet.render.phrases import RISKS, Phrases, Record
+from fitsheet.render.text import shorten
 from fitsheet.render.views.table import Cell, Column, aligned, estimate_columns, number_column
 
 DIFFERENCE_NOTE = "Expected is what the unflagged rows predict; a positive residual means the model underestimated."
 RISKY = pl.col("impossible") | ((pl.col("extrapolation") != "none") & (pl.col("point_source") != "horizon"))
 """A forecast lies beyond the data by its nature, which is no news."""
-_MOST_X_COLUMNS = 2
+_MOST_X_COLUMNS, _LONGEST_ID = 2, 220
 
 
 def flag_columns(heading: str, flags: Sequence[Record], words: Phrases, *, with_x: bool = True) -> list[Column]:
@@ -66,7 +68,7 @@ def is_at_risk(point: Record) -> bool:
 def _name(flag: Record, words: Phrases) -> Cell:
     name = words.row_name(flag, flag["time_step"])
     if words.model.id and flag["row_label"] is not None:
-        return Cell(name[:200])
+        return Cell(shorten(name, theme.TABLE_TEXT, _LONGEST_ID))
     return Cell(name.capitalize() if name.startswith("row") else name, order=flag["time_value"] or flag["row"])
 
 

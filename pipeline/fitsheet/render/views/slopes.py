@@ -83,7 +83,7 @@ def _key_figures(slope: SlopeSummary, source: Source) -> list[KeyFigure]:
         figures.append(KeyFigure.of_slope(slope.pooled, x, meaning, words))
     if slope.slopes_differ is not None:
         p = p_value(slope.differ_p, words)
-        test = f"(Cochran’s Q, p {p if p.startswith('<') else '= ' + p})"
+        test = "(Cochran’s Q, " + f"p {p if p[0] in '<>' else '= ' + p})".replace(" ", "\N{NO-BREAK SPACE}")
         figures.append(
             KeyFigure("The slopes differ", f"They are further apart than chance explains {test}.")
             if slope.slopes_differ

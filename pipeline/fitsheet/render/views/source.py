@@ -9,6 +9,7 @@ from fitsheet.render import theme
 from fitsheet.render.charts.plot import Gallery
 from fitsheet.render.groups import Group, gather
 from fitsheet.render.phrases import Phrases, Record
+from fitsheet.render.text import shorten_all
 from fitsheet.render.views.table import Cell, Column
 from fitsheet.tables.edition import Edition
 
@@ -97,10 +98,13 @@ class Source:
         about = self.groups.select("group_id", "label", "time_step")
         return frame.join(about, on="group_id", how="left", maintain_order="left").to_dicts()
 
-    def between_group_and_page(self, records: Sequence[Record], columns: Sequence[Column]) -> list[Column]:
+    def between_group_and_page(
+        self, records: Sequence[Record], columns: Sequence[Column], room: int = 190
+    ) -> list[Column]:
         """The columns, after one that names each record's group and before one that gives its page."""
         links = [self.anchor(record["group_id"]) for record in records]
-        names = [Cell(record["label"] or "All", link=link) for record, link in zip(records, links, strict=True)]
+        labels = shorten_all([record["label"] or "All" for record in records], theme.TABLE_TEXT, room)
+        names = [Cell(label, link=link) for label, link in zip(labels, links, strict=True)]
         heading = ", ".join(self.words.label(column) for column in self.config.model.by)
         pages = [Column("Page", [Cell("", link=link) for link in links], "page")] if any(links) else []
         return [Column(heading, names), *columns, *pages] if heading else list(columns)

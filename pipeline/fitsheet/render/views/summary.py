@@ -9,7 +9,7 @@ from fitsheet.render import theme
 from fitsheet.render.charts import across
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.charts.plot import Figure
-from fitsheet.render.phrases import VERDICT_SIGNS, frequency, listed, sentence, verdict_text
+from fitsheet.render.phrases import VERDICT_SIGNS, listed, sentence, verdict_text
 from fitsheet.render.views.key_figures import share, slopes_of
 from fitsheet.render.views.slopes import effects, spread_sentence
 from fitsheet.render.views.source import MOST_GROUPS_AT_A_GLANCE, Source
@@ -69,7 +69,7 @@ class Summary:
             )
         if period := source.dataset.time_range:
             parts.append(" to ".join(words.when(time, source.time_step) for time in period))
-            parts += [frequency(source.time_step)] if source.time_step else []
+            parts += [words.frequency(source.time_step)] if source.time_step else []
         return " · ".join(parts)
 
     @property

@@ -34,7 +34,9 @@ def test_row_order(seed):
     order = rng.permutation(len(x))
     plain, shuffled = regress({"x": x, "y": y}), regress({"x": x[order], "y": y[order]})
     assert_frame_equal(plain.coefficients, shuffled.coefficients, rel_tol=1e-9)
-    assert_frame_equal(plain.rows.drop("row", "source_line")[order], shuffled.rows.drop("row", "source_line"), rel_tol=1e-7)
+    assert_frame_equal(
+        plain.rows.drop("row", "source_line")[order], shuffled.rows.drop("row", "source_line"), rel_tol=1e-7
+    )
     assert judgement(plain) == judgement(shuffled)
 
 

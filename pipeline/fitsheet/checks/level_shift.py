@@ -8,7 +8,7 @@ from fitsheet.checks.finding import SKIPPED, Check, Findings
 from fitsheet.config.model import Checks
 from fitsheet.wording import Vocabulary
 
-_DECISIVE = 0.5
+_PLAIN_STEP, _DECISIVE = 3, 0.5
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
@@ -21,7 +21,11 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     findings.measure(size, settings.shift_size, weight=size / (size + 3))
     moved = np.abs(shift.slopes_after - slopes)
     claimed = np.abs(slopes) > fitted.slope_margin
-    decisive = claimed & (moved >= _DECISIVE * np.maximum(np.abs(slopes), np.abs(shift.slopes_after)))
+    decisive = (
+        claimed
+        & (size >= _PLAIN_STEP)[:, None]
+        & (moved >= _DECISIVE * np.maximum(np.abs(slopes), np.abs(shift.slopes_after)))
+    )
 
     def seen(g: int) -> str:
         when = words.moment(calendar.time[g, shift.first_row[g]], calendar.names[g])
@@ -45,8 +49,8 @@ def _method(settings: Checks) -> str:
         "either end, at which a step most improves the fit (Bai, 1997). It warns if the step fits better than a "
         f"smooth drift, has p < {settings.significance:g} after allowing for autocorrelation and for the number of "
         f"dates tried, and its size in typical errors (the measure) is {settings.shift_size:g} or more. Rows are then "
-        "judged as outliers against their own stretch. The group is unreliable if the step changes a claimed slope "
-        f"by {_DECISIVE:.0%}."
+        f"judged as outliers against their own stretch. The group is unreliable if a step of {_PLAIN_STEP} typical "
+        f"errors changes a claimed slope by {_DECISIVE:.0%}."
     )
 
 

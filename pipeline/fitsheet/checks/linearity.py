@@ -11,7 +11,7 @@ from fitsheet.config.model import Checks
 from fitsheet.wording import Vocabulary
 
 # The bend's size over the standard deviation of y: below the first it hardly shows, above the second it is the story.
-_VISIBLE, _DOMINANT = 0.1, 0.35
+_VISIBLE, _DOMINANT = 0.1, 0.45
 
 
 def _bends(fitted: Fitted, degree: int) -> Floats:

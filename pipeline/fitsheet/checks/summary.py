@@ -5,6 +5,7 @@ import polars as pl
 from scipy import special
 
 from fitsheet.batch.algebra import Floats, solve_normal
+from fitsheet.batch.distributions import t_cutoff
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE
 from fitsheet.config import Config
 from fitsheet.tables.analysis import Event, Overview, Results, SlopeSummary
@@ -23,9 +24,11 @@ def _pooled_slopes(moments: pl.DataFrame) -> Floats:
     return solve_normal(products[:-1, :-1], products[:-1, -1])
 
 
-def _slopes_differ_p(slopes: pl.DataFrame, df: Floats) -> float | None:
+def _slopes_differ_p(slopes: pl.DataFrame, df: Floats, rate: float) -> float | None:
     """Cochran's Q, with each term first made normal, since t from a small group has far heavier tails."""
-    estimate, error = slopes["estimate"].to_numpy(), slopes["reported_std_error"].to_numpy()
+    estimate = slopes["estimate"].to_numpy()
+    # Read from the interval, the error includes the doubt about autocorrelation, which `df` does not know of.
+    error = (slopes["reported_high"].to_numpy() - estimate) / t_cutoff(df, rate)
     measured = error > 0
     if measured.sum() < 2:
         return None
@@ -42,7 +45,7 @@ def _summarise(slopes: pl.DataFrame, pooled: float, rate: float) -> SlopeSummary
     significant = slopes["significant"].to_numpy()
     positive, negative = int((significant & (estimate > 0)).sum()), int((significant & (estimate < 0)).sum())
     lower, median, upper = np.quantile(estimate, [0.25, 0.5, 0.75]).tolist()
-    differ_p = _slopes_differ_p(slopes, slopes["df"].to_numpy().astype(np.float64))
+    differ_p = _slopes_differ_p(slopes, slopes["df"].to_numpy().astype(np.float64), rate)
     against, along = (negative, positive) if pooled > 0 else (positive, negative)
     return SlopeSummary(
         term=slopes["term"][0],

@@ -85,8 +85,8 @@ class Uncertainty:
             variance, df = np.where(wider, other, variance), np.where(wider, other_df, df)
         return variance, df
 
-    def margin(self, vectors: Floats) -> Margin:
-        """For linear functions of the coordinates, given as (G, p, M)."""
+    def margin(self, vectors: Floats, *, serial: bool = True) -> Margin:
+        """For linear functions of the coordinates, given as (G, p, M). `serial` lets `auto` allow for carry-over."""
         solution, choice = self.fit.solution, self.fit.design.model.intervals
         variance = classical = self.classical_variance(vectors)
         df = np.broadcast_to(solution.df[:, None].astype(np.float64), variance.shape)
@@ -96,12 +96,13 @@ class Uncertainty:
             defined = np.isfinite(chosen)
             variance, method = np.where(defined, chosen, classical), defined * METHODS.index(choice)
         elif choice == "auto":
-            variance, df = self._serial(vectors, classical, df)
+            if serial:
+                variance, df = self._serial(vectors, classical, df)
             unequal = quadratic(self.hc3, vectors) / classical
             widen = solution.judged[:, None] & (unequal > _WORTH_WIDENING**2)
-            serial, uneven = variance != classical, (self.spread.p_value < _SPREAD_EVIDENCE)[:, None]
-            widen &= uneven | ~serial  # Under autocorrelation the HC3 ratio is mostly noise.
-            method = widen + 2 * serial
+            carries, uneven = variance != classical, (self.spread.p_value < _SPREAD_EVIDENCE)[:, None]
+            widen &= uneven | ~carries  # Under autocorrelation the HC3 ratio is mostly noise.
+            method = widen + 2 * carries
             df = np.where(widen & uneven, np.minimum(df, self._hc3_df[:, None]), df)
             variance = np.where(widen, variance * unequal, variance)
         error = np.sqrt(variance)
@@ -128,11 +129,10 @@ class Uncertainty:
             reach = np.sqrt(error + margin.error**2) * self.cutoff(margin.df)
             return reach, reach
         relative_variance = self._relative_variance(x, fit.line(located), time)
-        line = self.classical_variance(located)
-        line = np.where(solution.judged[:, None], np.fmax(line, quadratic(self.hc3, located)), line)
         # A fitted spread is itself uncertain, about as if half the rows had gone into it.
         df = np.where(solution.judged & (self.spread.slope != 0), solution.df / 2, solution.df)[:, None]
-        reach = np.sqrt(error * relative_variance + line) * self.cutoff(df)
+        own = np.sqrt(error * relative_variance) * self.cutoff(df)
+        reach = np.hypot(own, self.margin(located, serial=False).half_width)
         if self.calendar is None or self.carryover is None or time is None:
             return reach, reach
         steps = (time - self.calendar.time[:, -1:]) / self.calendar.step[:, None]

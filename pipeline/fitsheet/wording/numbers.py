@@ -38,7 +38,7 @@ class Numbers:
         mantissa, _, power = f"{value:.{digits - 1}e}".partition("e")
         exponent = int(power)
         if exponent not in _PLAIN_EXPONENTS:
-            return f"{mantissa.translate(self._symbols)} × 10{str(exponent).translate(_SUPERSCRIPTS)}"
+            return f"{mantissa.translate(self._symbols)}\xa0×\xa010{str(exponent).translate(_SUPERSCRIPTS)}"
         return self.fixed(value, 0 if float(value).is_integer() else max(0, digits - 1 - exponent))
 
     def percent(self, share: float | None, decimals: int = 0) -> str:

@@ -8,6 +8,7 @@ from fitsheet.wording.numbers import UNDEFINED, Numbers
 
 DAYS_PER_YEAR = 365.25
 _LARGEST_EXPONENT = 700
+_BILLION = 1e9
 
 
 class Vocabulary:
@@ -31,11 +32,14 @@ class Vocabulary:
         if value is None or not math.isfinite(value):
             return UNDEFINED
         unit = self.unit(column) if self.study.kinds[column] == "number" else "days"
-        text = self.numbers.number(abs(value), digits)
-        sign = "−" if value < 0 else ""
+        size, sign = abs(value), "−" if value < 0 else ""
+        text = self.numbers.number(size, digits)
+        if _BILLION <= size < 1000 * _BILLION:
+            text = f"{self.numbers.number(size / _BILLION, digits)}\N{NO-BREAK SPACE}billion"
         if unit and unicodedata.category(unit[-1]) == "Sc" and (len(unit) == 1 or unit[:-1].isupper()):
-            cents = self.numbers.fixed(abs(value), 2)
-            return f"{sign}{unit}{cents if len(text) == len(cents) - 1 and abs(value) >= 0.1 else text}"
+            cents = self.numbers.fixed(size, 2)
+            in_cents = text == f"{cents}0" or (len(text) == len(cents) - 1 and 0.1 <= size < 100)
+            return f"{sign}{unit}{cents if in_cents else text}"
         return sign + text + (unit if unit in ("", "%") else f"\N{NO-BREAK SPACE}{unit}")
 
     def value(self, column: str, value: float | None, step: str | None = None, digits: int = 3) -> str:

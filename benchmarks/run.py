@@ -48,8 +48,9 @@ class Bench:
         return replace(self, repeats=1).alone(work)
 
     def scaling(self, work: Workload) -> Row:
-        row, seconds = {"Workload": f"`{work.name}`", "Ten times the": work.work.lower()}, []
-        for heading, sized in (("From", work), ("To", work.scaled(10))):
+        row, seconds = {"Workload": f"`{work.name}`", "Ten times the": work.work}, []
+        tenfold = replace(work, rows=work.rows * 10) if work.work == "rows" else work.scaled(10)
+        for heading, sized in (("From", work), ("To", tenfold)):
             with self._prepared(sized) as (folder, size):
                 seconds.append(self._median(sized, folder).seconds)
             row[heading] = f"{size['Rows']} rows in {size['Groups']} groups: {seconds[-1]:.1f} s"

@@ -92,11 +92,11 @@ WIDE = (
 )
 
 SCALING = (
-    Workload("scale-rows", "Rows", 1000, 1000),
-    Workload("scale-groups", "Groups", 30_000, 24),
-    Workload("scale-pages", "Pages", 50, 120, _PAGES),
+    Workload("scale-rows", "rows", 1000, 1000),
+    Workload("scale-groups", "groups", 30_000, 24),
+    Workload("scale-pages", "pages", 50, 120, _PAGES),
 )
-"""Each is measured as it stands and ten times as large."""
+"""Each is measured as it stands, and with ten times as many of what its `work` names."""
 
 MEMORY = (
     Workload("huge", "Tables, spilled to disk", 100_000, 1000),

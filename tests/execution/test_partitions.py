@@ -13,8 +13,8 @@ GROUPS = np.minimum(np.random.default_rng(0).zipf(1.3, COUNT), 300).astype(np.ui
 ROWS = pl.DataFrame({"group_id": GROUPS, "row": np.arange(COUNT), "row_label": np.arange(COUNT).astype(str)})
 
 
-def filled(folder, limit, **options):
-    store = RowStore(folder, limit, **options)
+def filled(folder, limit):
+    store = RowStore(folder, limit)
     for chunk in ROWS.iter_slices(3000):
         store.append(chunk)
     return store
@@ -24,8 +24,8 @@ def filled(folder, limit, **options):
     ("limit", "always_spill", "spills"), [(1e9, False, False), (3e5, False, True), (1e9, True, True)]
 )
 def test_a_partition_holds_exactly_its_groups_in_input_order(tmp_path, limit, always_spill, spills):
-    store = filled(tmp_path / "a[1]", limit, always_spill=always_spill)
-    store.seal(Inline())
+    store = filled(tmp_path / "a[1]", limit)
+    store.seal(Inline(), spill=always_spill)
     assert (store.spill_folder is not None) == any(tmp_path.iterdir()) == spills
     for ids in ([1], [2, 3, 4], [5, 90, 299], [300], range(1, 301)):
         found = store.partition(np.array(ids)).read()
@@ -37,7 +37,7 @@ def test_clearing_forgets_spilled_rows(tmp_path):
     store = filled(tmp_path, 3e5)
     store.clear()
     store.append(ROWS.head(10))
-    store.seal(Inline())
+    store.seal(Inline(), spill=False)
     assert store.partition(np.arange(301)).read().height == 10
     assert not any(tmp_path.iterdir())
 

@@ -15,7 +15,7 @@ from fitsheet.load import load
 from fitsheet.run.examine import examine
 from fitsheet.run.execution import Execution
 from fitsheet.run.partitions import Integers, Kept, Partition, RowStore, among, keep, scan
-from fitsheet.run.plan import Share, plan
+from fitsheet.run.plan import BYTES_PER_GROUP, Share, plan
 from fitsheet.tables.analysis import Analysis, Detail, Part, Results
 from fitsheet.tables.dataset import Dataset, Study
 from fitsheet.tables.schemas import CURVES, ROWS
@@ -47,10 +47,11 @@ class _Outcome:
 
 def read_input(config: Config, execution: Execution, frame: object = None) -> tuple[Dataset, RowStore]:
     limit = min(int(execution.memory * _HELD_SHARE_OF_MEMORY), _MOST_HELD_BYTES)
-    store = RowStore(execution.scratch / "partitions", limit, always_spill=bool(config.execution.scheduler))
+    store = RowStore(execution.scratch / "partitions", limit)
     memory = max(execution.memory // 3, _LEAST_BYTES_TO_LOAD)
     dataset = load(config, store, scratch=execution.scratch, memory=memory, threads=execution.threads, frame=frame)
-    store.seal(execution.analysis_workers)
+    is_crowded = dataset.labels.height * BYTES_PER_GROUP > execution.memory / 4
+    store.seal(execution.analysis_workers, spill=is_crowded or bool(config.execution.scheduler))
     return dataset, store
 
 

@@ -94,8 +94,8 @@ class _Run:
 class RowStore:
     """A `RowSink` that holds at most about `limit` bytes of rows, and spills to `folder` beyond it."""
 
-    def __init__(self, folder: Path, limit: int, *, always_spill: bool = False) -> None:
-        self._folder, self._limit, self._always_spill = folder, limit, always_spill
+    def __init__(self, folder: Path, limit: int) -> None:
+        self._folder, self._limit = folder, limit
         self._runs: list[_Run] = []
         self._pending: list[pl.DataFrame] = []
         self._pending_bytes = 0
@@ -120,9 +120,9 @@ class RowStore:
                 run.rows.path.unlink()
         self._runs, self._pending, self._pending_bytes = [], [], 0
 
-    def seal(self, workers: Workers) -> None:
-        """Call once, after the last `append`."""
-        if self._pending and (self._runs or self._always_spill):
+    def seal(self, workers: Workers, *, spill: bool) -> None:
+        """Call once, after the last `append`. With `spill`, the rows go to disk however few they are."""
+        if self._pending and (self._runs or spill):
             self._spill()
         elif self._pending:
             self._runs = list(workers.map(_sorted_run, self._take_pending().iter_slices(_ROWS_PER_RUN)))

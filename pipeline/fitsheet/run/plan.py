@@ -11,11 +11,12 @@ from fitsheet.run.execution import PROCESS_BYTES, Execution
 from fitsheet.run.partitions import Integers, balanced_ranges
 from fitsheet.tables.dataset import Dataset
 
-# Peak memory of a task, as measured: so much for each group, each row, and each cell of the design matrix.
-_BYTES_PER_GROUP = 4000
+# Peak memory, as measured: so much for each group, each row, and each cell of the design matrix.
+BYTES_PER_GROUP = 4500
 _BYTES_PER_ROW = 160
 _BYTES_PER_CELL = 70
 _BYTES_PER_TASK = 125_000_000
+_LEAST_ENFORCED_BYTES = 1_000_000_000  # A smaller allowance spills sooner, but refuses nothing more.
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,17 @@ def plan(dataset: Dataset, execution: Execution) -> list[Share]:
     if groups.is_empty():
         return []
     ids, sizes = (groups[name].to_numpy().astype(np.int64) for name in ("group_id", "n"))
-    needs = _BYTES_PER_GROUP + sizes * (_BYTES_PER_ROW + _BYTES_PER_CELL * len(model_terms(config.model)))
-    # A cluster's workers have limits of their own.
-    room = np.inf if config.execution.scheduler else max(execution.memory - PROCESS_BYTES, 2 * _BYTES_PER_TASK)
-    if needs.max() > room:
+    needs = BYTES_PER_GROUP + sizes * (_BYTES_PER_ROW + _BYTES_PER_CELL * len(model_terms(config.model)))
+    room = max(execution.memory, _LEAST_ENFORCED_BYTES) - PROCESS_BYTES
+    if len(ids) * BYTES_PER_GROUP > room:
+        fix = "make fewer groups with `model.by` or `data.where`"
+        raise _too_large(f"The results of {len(ids):,} groups need", len(ids) * BYTES_PER_GROUP, execution, fix)
+    if config.execution.scheduler:
+        room = int(needs.sum()) * execution.analysis_workers.count  # A cluster's workers have limits of their own.
+    elif needs.max() > room:
         label, size = groups.select("label", "n").row(int(needs.argmax()))
-        raise DataError(
-            f"The group {label!r} has {size:,} rows and needs about {(needs.max() + PROCESS_BYTES) / 1e9:.1f} GB to"
-            f" fit, but this run may use {execution.memory / 1e9:.1f} GB. Raise `execution.memory`, or make the group"
-            " smaller with `model.by` or `data.where`."
-        )
+        fix = "make the group smaller with `model.by` or `data.where`"
+        raise _too_large(f"The group {label!r} has {size:,} rows and needs", needs.max(), execution, fix)
     report = config.report
     draws = execution.draws and report.group_pages != 0
     draws_all = draws and (report.group_pages == "all" or bool(report.split_by) or len(ids) <= report.group_pages)
@@ -58,3 +60,10 @@ def plan(dataset: Dataset, execution: Execution) -> list[Share]:
         )
         for span in balanced_ranges(needs, _BYTES_PER_TASK)
     ]
+
+
+def _too_large(subject: str, need: int, execution: Execution, fix: str) -> DataError:
+    return DataError(
+        f"{subject} about {(need + PROCESS_BYTES) / 1e9:.1f} GB of memory, but this run has"
+        f" {execution.memory / 1e9:.1f} GB for that. Raise `execution.memory`, or {fix}."
+    )

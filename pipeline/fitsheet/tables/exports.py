@@ -1,5 +1,6 @@
 """Our tables as users get them: under their own column names, with dates as dates."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -87,27 +88,28 @@ def _converter(table: Table, dataset: Dataset) -> Callable[[pl.DataFrame], pl.Da
 
     kind_of: dict[str, ColumnKind] = {x_column(index): kinds[name] for index, name in enumerate(model.x)}
     kind_of |= dict.fromkeys(TIME_COLUMNS, kinds[model.time] if model.time else "number")
-    floats = {*kind_of, *(name for name, (dtype, _) in table.columns.items() if dtype.is_float())}
-    columns = [
-        (_as_kind(name, kind_of.get(name, "number")) if name in floats else pl.col(name)).alias(names.get(name, name))
-        for name in [*names, *own_columns(table)]
-    ]
+    exported = names | {name: name for name in own_columns(table)}
 
     def convert(frame: pl.DataFrame) -> pl.DataFrame:
         if by and by[0] not in frame.columns:
             frame = frame.hstack(labels.drop("group_id")[places.gather(frame["group_id"])])
-        return (dataset.ledger.locate(frame) if table is ROWS else frame).select(columns)
+        frame = dataset.ledger.locate(frame) if table is ROWS else frame
+        return pl.DataFrame(
+            {name: _as_kind(frame[inner], kind_of.get(inner, "number")) for inner, name in exported.items()}
+        )
 
     return convert
 
 
-def _as_kind(name: str, kind: ColumnKind) -> pl.Expr:
-    value = pl.when(pl.col(name).is_finite()).then(pl.col(name))
+def _as_kind(values: pl.Series, kind: ColumnKind) -> pl.Series:
+    # A finite sum proves every value finite, in a quarter of the time that asking each one takes.
+    if values.dtype.is_float() and not math.isfinite(values.sum()):
+        values = values.set(~values.is_finite().fill_null(True), None)
     if kind == "date":
-        return value.round().cast(pl.Int32).cast(pl.Date)
+        return values.round().cast(pl.Int32).cast(pl.Date)
     if kind == "timestamp":
-        return (value * _MICROSECONDS_PER_DAY).round().cast(pl.Int64).cast(pl.Datetime("us"))
-    return value
+        return (values * _MICROSECONDS_PER_DAY).round().cast(pl.Int64).cast(pl.Datetime("us"))
+    return values
 
 
 def _as_days(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:

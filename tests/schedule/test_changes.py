@@ -180,3 +180,13 @@ def test_an_old_row_wavering_at_the_threshold_is_counted_but_not_listed(job, exa
     assert any(line.startswith(f"{len(flags[0] ^ flags[1])} unchanged rows near") for line in outcome.summary)
     assert all("Jun 2015" in text for text in job.table("changes").filter(kind="new_outlier")["message"])
     assert "cleared_outlier" not in job.table("changes")["kind"]
+
+
+@pytest.mark.parametrize(("model", "count"), [({"x": "month"}, 0), ({"trend": True}, 1)])
+def test_that_a_new_period_lies_beyond_the_old_ones_is_no_news(job, stores, edited, model, count):
+    job.run(stores.filter(pl.col("month") < LAST), model=model)
+    outcome = job.run(edited(stores, "West", LAST, spend=90, sales=370), model=model)
+    assert job.table("new_rows").height == 3
+    assert [line for line in outcome.summary if "for that model" in line] == count * [
+        "1 new row was an extrapolation for that model, in West."
+    ]

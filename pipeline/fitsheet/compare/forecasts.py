@@ -8,7 +8,7 @@ from scipy import special
 from fitsheet.compare.messages import Row, RowWords, with_examples
 from fitsheet.tables.analysis import Part
 from fitsheet.tables.dataset import Study
-from fitsheet.tables.schemas import OBSERVATIONS, POINTS, PREDICTIONS
+from fitsheet.tables.schemas import OBSERVATIONS, POINTS, PREDICTIONS, x_column
 
 # One row in twenty misses a 95% interval by design, so of many groups some always would. A group is listed when its
 # misses stand out among all groups at this false discovery rate (Benjamini and Hochberg 1995).
@@ -20,7 +20,7 @@ _FORECAST = ("fitted", "reported_low", "reported_high", "extrapolation")
 def score_new_rows(
     old: pl.DataFrame, new: pl.DataFrame, study: Study, examine: Callable[[pl.DataFrame, pl.DataFrame, Study], Part]
 ) -> pl.DataFrame:
-    """`NEW_ROWS` and `freedom`, the residual degrees of freedom. The model is fitted again from the stored rows."""
+    """`NEW_ROWS`, `unfamiliar` and the residual degrees of `freedom`, by fitting the stored rows again."""
     predictors = len(study.config.model.x)
     new = new.select(OBSERVATIONS.schema(predictors).names())
     new = new.with_columns(point_number=pl.col("row").rank("ordinal").over("group_id").cast(pl.Int64))
@@ -36,7 +36,20 @@ def score_new_rows(
     y, slack = pl.col("y_value"), _ROUNDING * pl.max_horizontal(pl.col("y_value", "fitted").abs())
     outside = (y < pl.col("reported_low") - slack) | (y > pl.col("reported_high") + slack)
     scored = new.join(forecasts, on=["group_id", "point_number"], how="left")
-    return scored.drop("point_number").with_columns(outside_interval=outside)
+    return _mark_unfamiliar(scored.drop("point_number").with_columns(outside_interval=outside), old, study)
+
+
+def _mark_unfamiliar(scored: pl.DataFrame, old: pl.DataFrame, study: Study) -> pl.DataFrame:
+    """The extrapolations worth a mention. Where time is a term, every new period is one, so only the other x count."""
+    model = study.config.model
+    if not (model.trend or model.time in model.x):
+        return scored.with_columns(unfamiliar=pl.col("extrapolation") != "none")
+    others = [x_column(index) for index, name in enumerate(model.x) if name != model.time]
+    ranges = old.group_by("group_id").agg(
+        pl.col(others).min().name.suffix("_low"), pl.col(others).max().name.suffix("_high")
+    )
+    beyond = pl.any_horizontal(False, *(~pl.col(x).is_between(f"{x}_low", f"{x}_high") for x in others))
+    return scored.join(ranges, on="group_id").select(*scored.columns, unfamiliar=beyond)
 
 
 def judge_forecasts(scored: pl.DataFrame, study: Study) -> pl.DataFrame:
@@ -67,7 +80,7 @@ def word_forecasts(groups: pl.DataFrame, groups_scored: int, rows: RowWords) -> 
     listed = groups.filter(pl.col("p_value") <= pl.col("p_value").filter(passes).max())
 
     def describe(row: Row) -> str:
-        beyond = "" if row["extrapolation"] == "none" else ", an extrapolation"
+        beyond = ", an extrapolation" if row["unfamiliar"] else ""
         actual, low, high = (rows.y(row[name]) for name in ("y_value", "reported_low", "reported_high"))
         low = low.removesuffix(f"\N{NO-BREAK SPACE}{rows.words.unit(rows.words.model.y)}")
         return f"{actual}, forecast {low} to {high}{beyond}"

@@ -107,7 +107,7 @@ def _tally(rows: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
         scored=pl.col("outside_interval").count(),
         above=(pl.col("outside_interval") & (pl.col("y_value") > pl.col("fitted"))).sum(),
         below=(pl.col("outside_interval") & (pl.col("y_value") < pl.col("fitted"))).sum(),
-        extrapolated=(pl.col("extrapolation") != "none").sum(),
+        extrapolated=pl.sum("unfamiliar"),
     )
     tallies = by_fate.filter(pl.sum_horizontal(fates) > 0).join(by_score, on="group_id", how="left")
     return tallies.fill_null(0).cast(TALLIES)

@@ -39,12 +39,12 @@ _FREQUENCIES = {
 _MOST_VALUES_NAMED, _LONGEST_HEADING = 3, 170
 
 
-def listed(names: Iterable[str], most: int = 6) -> str:
+def listed(names: Iterable[str], most: int = 6, joint: str = "and") -> str:
     """ "a, b and c", or "a, b, c and 4 more"."""
     *others, last = items = list(names)
     if len(items) > most:
         others, last = items[: most - 1], f"{len(items) - most + 1:,} more"
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {joint} {last}" if others else last
 
 
 def verdict_text(verdict: str) -> str:
@@ -109,17 +109,28 @@ class Phrases(Vocabulary):
     def slope_interval(self, x: str, coefficient: Record) -> str:
         return f"{self.slope(x, coefficient['reported_low'])} to {self.slope(x, coefficient['reported_high'])}"
 
-    def direction(self, x: str, is_positive: bool, *, clearly: bool = False) -> str:
+    def direction(self, x: str, is_positive: bool) -> str:
         """A clause that can open a sentence once its first letter is raised."""
         if x == self.model.time or self.study.kinds[x] != "number":
             along = "" if x == self.model.time else f" by {self.label(x)}"
-            return f"the trend in {self.y}{along} is {'clearly ' * clearly}{'upward' if is_positive else 'downward'}"
-        return f"higher {self.label(x)} {'clearly ' * clearly}went with {'higher' if is_positive else 'lower'} {self.y}"
+            return f"the trend in {self.y}{along} is {'upward' if is_positive else 'downward'}"
+        return f"higher {self.label(x)} went with {'higher' if is_positive else 'lower'} {self.y}"
 
     def no_direction(self, x: str) -> str:
         if x == self.model.time:
             return f"there is no clear trend in {self.y}"
         return f"there is no clear link between {self.label(x)} and {self.y}"
+
+    def doubt(self, term: Record) -> str:
+        """Why a slope is not claimed, as a clause."""
+        low, high = term["reported_low"], term["reported_high"]
+        if low is None:
+            return "these rows cannot say how sure the slope is"
+        if low <= 0 <= high:
+            return self.no_direction(self.model.x[term["x_index"]])
+        if term["q_value"] is not None and term["q_value"] <= 1 - self.model.confidence:
+            return f"the link with {self.label(self.model.x[term['x_index']])} may be no more than a shared trend"
+        return "among so many groups, chance could give a slope like this"
 
     def when(self, time: float | None, step: str | None) -> str:
         return UNDEFINED if time is None else self.moment(time, step)
@@ -164,7 +175,9 @@ class Phrases(Vocabulary):
 
     def point(self, record: Record, step: str | None, most: int = _MOST_VALUES_NAMED) -> str:
         """The predictors' values, with their names."""
-        values = [f"{self.label(x)} {self.value(x, record[f'x_{i}'], step)}" for i, x in enumerate(self.model.x[:most])]
+        values = [
+            f"{self.label(x)} = {self.value(x, record[f'x_{i}'], step)}" for i, x in enumerate(self.model.x[:most])
+        ]
         return ", ".join(values) + (", …" if len(self.model.x) > most else "")
 
 

@@ -68,7 +68,7 @@ def palette(accent: str) -> Palette:
     channels = [channel / 255 for channel in bytes.fromhex(accent[1:])]
     while _luminance(channels) > _READABLE_LUMINANCE:
         channels = [channel * 0.95 for channel in channels]
-    return Palette(*(_tint(channels, strength) for strength in (1, 0.6, 0.3, 0.12, 0.06)))
+    return Palette(*(_tint(channels, strength) for strength in (1, 0.6, 0.26, 0.11, 0.06)))
 
 
 def _luminance(channels: list[float]) -> float:

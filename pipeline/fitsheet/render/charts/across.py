@@ -17,7 +17,7 @@ from fitsheet.render.phrases import Phrases, Record
 from fitsheet.render.text import shorten_all, width
 
 MOST_SLOPES_NAMED, MOST_SLOPES_DRAWN = 50, 300
-_ROW_HEIGHT, _FRAME_HEIGHT = 13, 78
+_ROW_HEIGHT, _FRAME_HEIGHT = 12, 78
 _LONGEST_NAME = 150
 _MOST_LINES_NAMED, _BACKGROUND_ROWS = 8, 1000
 _THUMBNAIL_WIDTH = 159
@@ -50,12 +50,12 @@ def sorted_slopes(slopes: Sequence[Slope], pooled: float | None, x: str, words: 
     y_axis = Axis(-0.7, len(slopes) - 0.3, "none", heading)
     names = shorten_all([slope.label for slope in slopes if named], theme.CHART_TEXT, _LONGEST_NAME)
     styles = {True: symbols.solid(accent), False: symbols.hollow(theme.MUTED)}
-    meanings = {True: "Clearly not zero", False: "Could be zero"}
+    meanings = {True: "Clear slope", False: "No clear slope"}
     legend: list[Key] = [
         (styles[kind], meanings[kind]) for kind in styles if any(s.significant == kind for s in slopes)
     ]
     legend += [("dashed", "All groups pooled")] * (pooled is not None)
-    row_height = _ROW_HEIGHT if len(slopes) > 12 else 22
+    row_height = min(22, max(_ROW_HEIGHT, 340 // len(slopes)))
     size = (theme.MAIN_WIDTH, _FRAME_HEIGHT + row_height * len(slopes) if named else 340)
     gutter = max((width(name, theme.CHART_TEXT) + 8 for name in names), default=4)
 
@@ -73,8 +73,8 @@ def sorted_slopes(slopes: Sequence[Slope], pooled: float | None, x: str, words: 
             canvas.add("spans", x=low, x2=high, y=place, y2=place, stroke=symbol.stroke if named else pale)
             for end, true_end, shape in ((low, slope.low, "triangle-left"), (high, slope.high, "triangle-right")):
                 if named and end != true_end:
-                    canvas.mark(symbols.solid(str(symbol.stroke), shape).smaller, end, place)
-        canvas.mark(symbol if named else replace(symbol, size=5), slope.effect, place, slope.tip)
+                    canvas.mark(symbols.solid(str(symbol.stroke), shape).scaled(0.6), end, place)
+        canvas.mark(symbol if named else symbol.scaled(0.2), slope.effect, place, slope.tip)
     if not named:
         for place in (0, len(slopes) - 1):
             canvas.label(slopes[place].label, slopes[place].effect, place)
@@ -96,8 +96,8 @@ def histogram(values: Floats, is_clear: Floats | None, title: str, words: Phrase
     heading = "Number of groups" + (", with the most extreme in the end bars" if (bulk != values).any() else "")
     accent = words.accent
     legend: list[Key] = [
-        (symbols.solid(accent, "square"), "Clearly not zero"),
-        (symbols.solid(theme.FAINT_DOT, "square"), "Could be zero"),
+        (symbols.solid(accent, "square"), "Clear slope"),
+        (symbols.solid(theme.FAINT_DOT, "square"), "No clear slope"),
     ]
     y_axis = Axis(0, totals.max() * 1.05, "count", heading)
     canvas = Canvas(size, x_axis, y_axis, words.numbers, legend if (clear < totals).any() else ())
@@ -159,14 +159,19 @@ def slope_history(runs: Sequence[Record], x: str, words: Phrases, size: Size) ->
         np.array([math.nan if run[name] is None else words.effect(x, run[name]) for run in runs])
         for name in ("estimate", "reported_low", "reported_high")
     )
-    ago = np.arange(1.0 - len(runs), 1)
+    when = np.array([run["data_end"] for run in runs], dtype=float)
+    if words.model.time and (np.diff(when) > 0).all():
+        x_axis = replace(column_axis(words, words.model.time, when), title="End of the run’s data")
+    else:
+        when = np.arange(1.0 - len(runs), 1)
+        x_axis = Axis.around(when, ruler="count", title="Runs, counted from this one")
     y_axis = Axis.around(effect, low, high, title="Slope across runs")
-    canvas = Canvas(size, Axis.around(ago, ruler="count", title="Runs, counted from this one"), y_axis, words.numbers)
-    canvas.band("outer_band", ago, low, high)
-    canvas.path("line", ago, effect)
+    canvas = Canvas(size, x_axis, y_axis, words.numbers)
+    canvas.band("outer_band", when, low, high)
+    canvas.path("line", when, effect)
     for place, run in enumerate(runs):
         tip = f"{words.day(run['run_time'])}: {words.slope(x, run['estimate'])} {words.step(x)}"
-        canvas.mark(symbols.solid(words.accent).smaller, ago[place], effect[place], tip)
+        canvas.mark(symbols.solid(words.accent).scaled(0.6), when[place], effect[place], tip)
     first, last = (words.slope(x, run["estimate"]) for run in (runs[0], runs[-1]))
     return canvas.finish(f"The slope over the last {len(runs)} runs, from {first} to {last} {words.step(x)}.")
 

@@ -15,7 +15,7 @@ from fitsheet.render.phrases import Phrases, Record
 
 Maker = Callable[[Size], Plot]
 
-_MOST_PARTIALS = 8
+MOST_PARTIALS = 8
 _MOST_POINTS_MARKED = 24
 _LABELS_ON_MAIN, _LABELS_ON_SMALL = 8, 2
 _NORMAL_QUARTILE = 0.6745
@@ -38,7 +38,7 @@ class GroupCharts:
             makers["over_time"] = self.fit if self.words.is_all_time and not model.season else self.over_time
         if len(model.x) > 1:
             makers["actual_against_fitted"] = self.actual_against_fitted
-            makers |= {f"effect_of_{x}": partial(self.fit, index=i) for i, x in enumerate(model.x[:_MOST_PARTIALS])}
+            makers |= {f"effect_of_{x}": partial(self.fit, index=i) for i, x in enumerate(model.x[:MOST_PARTIALS])}
         if not self.is_exact:
             if model.time:
                 makers["residuals_over_time"] = self.residuals_over_time
@@ -54,6 +54,13 @@ class GroupCharts:
             np.abs(self.rows["residual"]).max() <= 1e-13 * np.abs(self.rows["fitted"]).max()
         )
 
+    @property
+    def predictions_out_of_reach(self) -> int:
+        if self.words.has_other_terms or not self.group.predictions:
+            return 0
+        shown = self._within_reach(column_axis(self.words, self.model.x[0], self.rows["x_0"]), "x_0")
+        return sum(point["fitted"] is not None for point in self.group.predictions) - len(shown)
+
     def fit(self, size: Size, index: int = 0) -> Plot:
         words, x_name, curve = self.words, self.model.x[index], self.group.curves[index]
         x, y = self.rows[f"x_{index}"], self.rows[f"partial_{index}" if words.has_other_terms else "y_value"]
@@ -67,6 +74,7 @@ class GroupCharts:
         beyond = [point for point in points if not x.min() <= point["x_0"] <= x.max()]
 
         legend: list[Key] = [("inner_band", f"{words.level} for the line"), ("outer_band", "for one row")]
+        legend *= not self.is_exact
         legend += self._flag_keys() + [("dashed", "Without them")] * shows_without
         legend += self._prediction_keys(points) + [("zones", "Beyond the data")] * bool(beyond)
         canvas = Canvas(size, x_axis, y_axis, words.numbers, legend if is_main else ())
@@ -170,7 +178,7 @@ class GroupCharts:
         stride = -(-x.size // 400)
         canvas.dots(x[::stride], y[::stride], 3.4 if x.size < 40 else 1.8)
         for place in np.flatnonzero(self.rows["outlier"] & ~self.rows["acknowledged"])[:40]:
-            canvas.mark(symbols.OUTLIER.smaller, x[place], y[place], self._tips.get(place, ""))
+            canvas.mark(symbols.OUTLIER.scaled(0.6), x[place], y[place], self._tips.get(place, ""))
         return self._finish(canvas, "The fit in small")
 
     @property
@@ -216,8 +224,9 @@ class GroupCharts:
         canvas.dots(x[plain], y[plain], dot_size)
         is_main = is_wide(canvas.width)
         for symbol, _, places in self._flagged:
+            sized = symbol.scaled((1 if is_main else 0.6) * min(1, max(0.2, (20 / len(places)) ** 0.5)))
             for place in places:
-                canvas.mark(symbol if is_main else symbol.smaller, x[place], y[place], self._tips.get(place, ""))
+                canvas.mark(sized, x[place], y[place], self._tips.get(place, ""))
         for place, flag in list(self._named.items())[: _LABELS_ON_MAIN if is_main else labels]:
             canvas.label(self.words.row_name(flag, self.group.facts["time_step"]), x[place], y[place])
 

@@ -12,9 +12,8 @@ class Symbol:
     fill: str | None
     stroke: str | None
 
-    @property
-    def smaller(self) -> "Symbol":
-        return Symbol(self.shape, self.size * 0.6, self.fill, self.stroke)
+    def scaled(self, area: float) -> "Symbol":
+        return Symbol(self.shape, round(self.size * area, 1), self.fill, self.stroke)
 
 
 OUTLIER = Symbol("diamond", 62, theme.FLAG, None)

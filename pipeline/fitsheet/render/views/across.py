@@ -55,7 +55,8 @@ def small_multiples(source: Source) -> Multiples:
 
 def ranking(source: Source) -> Listing:
     words, numbers = source.words, source.words.numbers
-    ranked = source.fitted.sort("attention_rank").head(max(_MOST_RANKED, source.paged.height))
+    paged = source.paged["group_id"].to_list()
+    ranked = source.neediest(max(_MOST_RANKED, len(paged)), first=paged).sort("attention_rank")
     slopes = source.slopes(0).select("group_id", "estimate", "reported_low", "reported_high")
     groups = ranked.join(slopes, on="group_id", how="left", maintain_order="left").to_dicts()
     columns = [
@@ -71,9 +72,9 @@ def ranking(source: Source) -> Listing:
     columns.append(Column("R²", [Cell(share(g["r_squared"], words), order=g["r_squared"]) for g in groups], "number"))
     total = numbers.fixed(source.fitted_count)
     if len(groups) < source.fitted_count:
-        text += f" These are the first {numbers.fixed(len(groups))} of {total}; groups.parquet has them all."
+        text += f" These are {numbers.fixed(len(groups))} of {total}; groups.parquet has them all."
     if 0 < source.paged.height < source.fitted_count:
-        text += f" The first {numbers.fixed(source.paged.height)} have a page; `report.group_pages` sets how many."
+        text += f" Pages follow for {numbers.fixed(source.paged.height)}, as `report.group_pages` allows."
     table = Table("Groups", source.between_group_and_page(groups, columns, room=theme.TEXT_WIDTH))
     if source.paged.height == len(groups) > 2 * _PRINTED_WHEN_ALL_PAGED:
         table.printed_rows = _PRINTED_WHEN_ALL_PAGED

@@ -127,7 +127,7 @@ def _worst_groups(source: Source, most: int) -> list[Item]:
 def _warnings(source: Source) -> list[Item]:
     """Of a single regression, the one behind its verdict first."""
     group = source.fitted.row(0, named=True)
-    findings = source.results.findings.filter(level="warning").sort(pl.col("check") != group["verdict_check"])
+    findings = source.results.findings.filter(level="warning").sort(pl.col("check").ne_missing(group["verdict_check"]))
     return [
         Item(
             source.edition.checks[check][0],

@@ -59,7 +59,7 @@ def coefficient_table(group: Group, words: Phrases, group_count: int) -> Table:
     ]
     if len(words.model.x) > 1:
         columns.append(Column("VIF", [numbers.fixed(term["vif"], 1) for term in terms], "number"))
-    if len(words.model.x) > 1 and (words.model.log or set(words.study.kinds.values()) != {"number"}):
+    if len(words.model.x) > 1 and (words.model.log or any(words.study.kinds[x] != "number" for x in words.model.x)):
         columns.append(Column("Reads as", [_reading(term, words) for term in terms]))
     return Table("Coefficients", columns, _note(group, words))
 

@@ -1,13 +1,13 @@
 """One group's page, sized so that it fills a sheet and, where that can be done, no more."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from fitsheet.render import theme
 from fitsheet.render.charts.across import slope_history
-from fitsheet.render.charts.group_charts import GroupCharts, Maker
+from fitsheet.render.charts.group_charts import MOST_PARTIALS, GroupCharts, Maker
 from fitsheet.render.charts.plot import Figure, Place
 from fitsheet.render.groups import MOST_FLAGS_DRAWN, SAMPLE_ROWS, Group
 from fitsheet.render.phrases import Phrases, Record, verdict_text
@@ -31,6 +31,7 @@ class _Plan:
 _LARGEST = _Plan(350, 190, 15)
 _SMALLEST = (_Plan(270, 145, 10), _Plan(225, 118, 6), _Plan(205, 108, 4), _Plan(190, 98, 3))
 """The charts may shrink this far to make room for so many rows."""
+_TWO_SHEETS = _Plan(190, 98, 15)
 _WHOLE_REPORT = _Plan(290, 165, 25)
 _USUAL_CHARTS, _MOST_IN_A_ROW = ("residuals", "normal_quantiles", "influence"), 4
 _HEAD_SPACING = 50
@@ -47,9 +48,10 @@ class GroupPage:
         self.scope = _scope(facts, source.words)
         self.equation = equation(group, source.words)
         self.key_figures = key_figures(group, source.words)
-        self.sampling = _sampling(group, source.words)
 
-        makers = GroupCharts(group, source.words).makers()
+        charts = GroupCharts(group, source.words)
+        self.chart_note = " ".join(_left_out(charts, source.words))
+        makers = charts.makers()
         if len(runs) > 1:
             makers["runs"] = partial(slope_history, runs, source.words.model.x[0], source.words)
         self._main = makers.pop(next(iter(makers)))
@@ -58,7 +60,8 @@ class GroupPage:
         self._coefficients = coefficient_table(group, source.words, source.fitted_count)
         self._listings: dict[int, list[Table]] = {}
         plan = _WHOLE_REPORT if source.is_single else next(filter(None, map(self._stretched, _SMALLEST)), None)
-        self._plan, self.takes_two_sheets = plan or _LARGEST, plan is None
+        self.takes_two_sheets = plan is None
+        self._plan = plan or self._stretched(_TWO_SHEETS, charts_only=True) or _TWO_SHEETS
         self.tables = self._tables(self._plan)
         self.predictions = self.tables.pop() if group.predictions else None
 
@@ -76,7 +79,7 @@ class GroupPage:
             self._listings[most] = [*_flags(group, most, self._words), *_predictions(group, most, self._words)]
         return [self._coefficients, *self._listings[most]]
 
-    def _stretched(self, least: _Plan) -> _Plan | None:
+    def _stretched(self, least: _Plan, *, charts_only: bool = False) -> _Plan | None:
         """The plan with its charts grown to fill one sheet, if it fits on one.
 
         The heights are estimates that follow styles/base.css.j2. If they are out, the page runs on or ends early.
@@ -88,7 +91,8 @@ class GroupPage:
             (self.equation, 13.4, 18),
         ]
         used = _HEAD_SPACING + sum(line * line_count(text, size, theme.TEXT_WIDTH) for text, size, line in texts)
-        used += sum(part.height for part in (*self.cards, *self._tables(least))) + 16 * bool(self.sampling)
+        used += 16 * line_count(self.chart_note, 10, theme.TEXT_WIDTH) * bool(self.chart_note)
+        used += 0 if charts_only else sum(part.height for part in (*self.cards, *self._tables(least)))
         main, rows = max(least.main_height, sum(figure.height for figure in self.key_figures)), len(self._grid)
         spare = self._source.paper.text_height - used - main - rows * (least.small_height + theme.CHART_GAP)
         if spare < 0:
@@ -130,15 +134,18 @@ def _scope(facts: Record, words: Phrases) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _sampling(group: Group, words: Phrases) -> str:
-    if not group.is_sampled:
-        return ""
-    fixed = words.numbers.fixed
-    flags = f"{MOST_FLAGS_DRAWN} of the {fixed(group.flag_count)}" if group.flag_count > MOST_FLAGS_DRAWN else "all"
-    return (
-        f"The charts show a random {fixed(SAMPLE_ROWS)} of the {fixed(group.facts['n'])} rows, with the extremes and "
-        f"{flags} flagged rows. The fit uses every row."
-    )
+def _left_out(charts: GroupCharts, words: Phrases) -> Iterator[str]:
+    group, fixed = charts.group, words.numbers.fixed
+    if group.is_sampled:
+        flags = f"{MOST_FLAGS_DRAWN} of the {fixed(group.flag_count)}" if group.flag_count > MOST_FLAGS_DRAWN else "all"
+        yield (
+            f"The charts show a random {fixed(SAMPLE_ROWS)} of the {fixed(group.facts['n'])} rows, with the extremes "
+            f"and {flags} flagged rows. The fit uses every row."
+        )
+    if len(words.model.x) > MOST_PARTIALS:
+        yield f"The first {MOST_PARTIALS} of the {len(words.model.x)} predictors have a chart."
+    if unseen := charts.predictions_out_of_reach:
+        yield f"{words.numbers.count(unseen, 'prediction lies', 'predictions lie')} too far beyond the data to draw."
 
 
 def _flags(group: Group, most: int, words: Phrases) -> list[Table]:

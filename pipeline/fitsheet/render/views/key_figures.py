@@ -8,7 +8,7 @@ from fitsheet.render.text import line_count, width
 from fitsheet.render.theme import SIDE_WIDTH
 
 _VALUE_SIZE, _VALUE_LINE, _TEXT_SIZE, _TEXT_LINE, _GAP = 17, 20, 11, 14, 15
-_MOST_SLOPES = 3
+MOST_SLOPES_TOLD = 3
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class KeyFigure:
 
 def key_figures(group: Group, words: Phrases) -> list[KeyFigure]:
     facts, numbers = group.facts, words.numbers
-    figures = [_slope(term, words) for term in slopes_of(group, words)[:_MOST_SLOPES]]
+    figures = [_slope(term, words) for term in slopes_of(group, words)]
     if words.model.degree > 1:
         x = words.label(words.model.x[0])
         figures.append(KeyFigure("A curve", f"The slope changes with {x}, so no one figure sums it up."))
@@ -53,9 +53,11 @@ def key_figures(group: Group, words: Phrases) -> list[KeyFigure]:
 
 
 def slopes_of(group: Group, words: Phrases) -> list[Record]:
-    """A polynomial has none."""
+    """The few to put in words: where there are more, the clear ones first. A polynomial has none."""
     predictors = [t for t in group.coefficients if t["term_kind"] == "predictor" and t["estimate"] is not None]
-    return predictors if words.model.degree == 1 else []
+    if len(predictors) > MOST_SLOPES_TOLD:
+        predictors.sort(key=lambda term: not term["significant"])
+    return predictors[:MOST_SLOPES_TOLD] if words.model.degree == 1 else []
 
 
 def share(value: float | None, words: Phrases) -> str:
@@ -73,16 +75,12 @@ def _explained(words: Phrases) -> str:
 
 def _slope(term: Record, words: Phrases) -> KeyFigure:
     model = words.model
-    x, low, high = model.x[term["x_index"]], term["reported_low"], term["reported_high"]
+    x, low = model.x[term["x_index"]], term["reported_low"]
     interval = "" if low is None else f" The {words.level} interval is {words.slope_interval(x, term)}."
     if term["significant"]:
         claim = words.direction(x, term["estimate"] > 0) + ", other terms held fixed" * (len(model.x) > 1)
-    elif low is None:
-        claim = "these rows cannot say how sure the slope is"
-    elif low > 0 or high < 0:
-        claim = "among so many groups, chance could give a slope like this"
     else:
-        claim = words.no_direction(x)
+        claim = words.doubt(term)
     if x in model.log and model.y in model.log:
         interval += f" The elasticity is {words.numbers.number(term['estimate'])}."
     return KeyFigure.of_slope(term["estimate"], x, sentence(claim) + interval, words)

@@ -38,7 +38,7 @@ def compare_slopes(slope: SlopeSummary, source: Source) -> SlopeComparison:
         note += f"The chart shows {terms.height} of the {words.numbers.fixed(total)} slopes, evenly spaced by rank. "
     pooled = None if slope.pooled is None else words.effect(x, slope.pooled)
     plot = across.sorted_slopes([_drawn(term, x, words) for term in source.labelled(terms)], pooled, x, words)
-    note += "“Clearly not zero” allows for the number of groups."
+    note += "A “clear” slope allows for the number of groups."
     return SlopeComparison(words.label(x), source.gallery.add(plot), _key_figures(slope, source), note)
 
 
@@ -90,8 +90,10 @@ def _key_figures(slope: SlopeSummary, source: Source) -> list[KeyFigure]:
             else KeyFigure("One slope could do", f"Chance can explain the differences between them {test}.")
         )
     unclear = source.fitted_count - slope.positive - slope.negative
+    if unclear == source.fitted_count:
+        return [*figures, KeyFigure("No clear slope", "In no group can chance be ruled out.")]
     signs = f"{fixed(slope.positive)} up, {fixed(slope.negative)} down"
-    rest = f"; {fixed(unclear)} more could be zero" * (unclear > 0)
+    rest = f"; {words.numbers.count(unclear, 'more is', 'more are')} unclear" * (unclear > 0)
     return [*figures, KeyFigure(signs, f"Groups whose slope is clearly above or below zero{rest}.")]
 
 

@@ -32,6 +32,8 @@ class Source:
     def groups(self) -> pl.DataFrame:
         """`GROUPS` with each one's `label`, in reading order."""
         label = pl.col("label")
+        if len(by := self.config.model.by) == 1:  # A bare number does not read as a name.
+            label = pl.when(label.str.contains(r"^\d+$")).then(f"{self.words.label(by[0])} " + label).otherwise(label)
         shortened = label.str.head(_LONGEST_LABEL - 31) + "…" + label.str.tail(30)
         labels = self.dataset.labels.select(
             "group_id", label=pl.when(label.str.len_chars() > _LONGEST_LABEL).then(shortened).otherwise(label)
@@ -53,8 +55,13 @@ class Source:
 
     @cached_property
     def paged(self) -> pl.DataFrame:
+        """The groups that get a page. Up to half go to groups that changed, as what is new is what is read."""
         most = self.config.report.group_pages if "groups" in self.sections else 0
-        return self.fitted if most == "all" else self.neediest(most)
+        if most == "all":
+            return self.fitted
+        comparison = self.edition.comparison
+        changed = comparison.changes["group_id"].drop_nulls().unique(maintain_order=True) if comparison else []
+        return self.neediest(most, first=list(changed[: most // 2]))
 
     @cached_property
     def featured(self) -> dict[int, Group]:
@@ -74,9 +81,10 @@ class Source:
         titles = {name: title for name, (title, _) in self.edition.checks.items()}
         return {name: title for name, title in titles.items() if name != "collinearity" or self.words.has_other_terms}
 
-    def neediest(self, most: int) -> pl.DataFrame:
+    def neediest(self, most: int, first: Sequence[int] = ()) -> pl.DataFrame:
         """The groups that most need attention, in reading order."""
-        return self.fitted.filter(pl.col("attention_rank").rank("ordinal") <= most)
+        need = pl.when(pl.col("group_id").is_in(first)).then(0).otherwise("attention_rank")
+        return self.fitted.filter(need.rank("ordinal") <= most)
 
     def paged_groups(self) -> Iterator[Group]:
         facts = self.paged.to_dicts()

@@ -1,5 +1,6 @@
 """Page one: what was found, how far to trust it, and what needs attention."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,12 +11,11 @@ from fitsheet.render.charts import across
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.charts.plot import Figure
 from fitsheet.render.phrases import VERDICT_SIGNS, listed, sentence, verdict_text
-from fitsheet.render.views.key_figures import share, slopes_of
+from fitsheet.render.views.key_figures import MOST_SLOPES_TOLD, share, slopes_of
 from fitsheet.render.views.slopes import effects, spread_sentence
 from fitsheet.render.views.source import MOST_GROUPS_AT_A_GLANCE, Source
 from fitsheet.tables.analysis import SlopeSummary
 
-_MOST_PREDICTORS_TOLD = 3
 _TRUST = {
     "sound": "The checks found no reason to doubt the fit.",
     "caution": "Use it with caution, for the reasons below.",
@@ -107,13 +107,13 @@ class Summary:
         words = self._words
         (group,) = self._source.featured.values()
         sentences = []
-        for term in slopes_of(group, words)[:_MOST_PREDICTORS_TOLD]:
+        for term in slopes_of(group, words):
             x = words.model.x[term["x_index"]]
             size = f"{words.signed_slope(x, term['estimate'])} {words.step(x)}"
             if term["significant"]:
                 sentences.append(f"{words.direction(x, term['estimate'] > 0)}: on average {size}")
             else:
-                sentences.append(f"{words.no_direction(x)}: the estimate is {size}, but it could be zero")
+                sentences.append(f"{words.doubt(term)} (the estimate is {size})")
         if sentences and len(words.model.x) > 1:
             sentences[0] = f"with the other terms held fixed, {sentences[0]}"
         if (explained := group.facts["r_squared"]) is not None:
@@ -130,20 +130,24 @@ class Summary:
         if len(slopes) == 1:
             sentences = [sentence(self._directions(slopes[0])), spread_sentence(slopes[0], source)]
         elif slopes:
-            sentences = [
-                sentence(f"{self._directions(slope)} (median {self._median(slope)})")
-                for slope in slopes[:_MOST_PREDICTORS_TOLD]
-            ]
-            others = [words.label(words.model.x[slope.x_index]) for slope in slopes[_MOST_PREDICTORS_TOLD:]]
-            sentences.append(
-                f"Each holds the other terms fixed{f', among them {listed(others, 3)}' if others else ''}."
-            )
+            sentences = [*map(sentence, self._of_several(slopes))]
         else:
             explained = source.fitted["r_squared"].median()
             amount = share(explained, words) if isinstance(explained, float) else "none"
             curve = f"A curve in {words.label(words.model.x[0])}"
             sentences = [f"{curve} accounts for {amount} of the variation in {words.y} in the median group."]
         return [*sentences, self._trust()]
+
+    def _of_several(self, slopes: Sequence[SlopeSummary]) -> list[str]:
+        """The predictors that are clear in most groups come first, and those clear in none share a clause."""
+        words = self._words
+        clear = sorted((s for s in slopes if s.positive + s.negative), key=lambda s: -s.positive - s.negative)
+        clauses = [f"{self._directions(slope)} (median {self._median(slope)})" for slope in clear[:MOST_SLOPES_TOLD]]
+        if others := [words.label(words.model.x[slope.x_index]) for slope in clear[MOST_SLOPES_TOLD:]]:
+            clauses.append(f"some groups also show a link with {listed(others, 3)}")
+        if unclear := [words.label(words.model.x[s.x_index]) for s in slopes if s not in clear]:
+            clauses.append(f"no group shows a clear link between {words.y} and {listed(unclear, 4, 'or')}")
+        return [f"with the other terms held fixed, {clauses[0]}", *clauses[1:]]
 
     def _directions(self, slope: SlopeSummary) -> str:
         words, total = self._words, self._source.fitted_count
@@ -152,10 +156,14 @@ class Summary:
         everywhere = "both groups" if total == 2 else f"all {fixed(total)} groups"
         if not most:
             return f"{words.no_direction(x)} in {'either group' if total == 2 else f'any of the {fixed(total)} groups'}"
+        if 2 * (most + fewest) < total:
+            signs = {"positive": slope.positive, "negative": slope.negative}
+            clear = listed(f"{sign} in {fixed(count)}" for sign, count in signs.items() if count)
+            unclear = f"{fixed(total - most - fewest)} of {fixed(total)} groups"
+            return f"{words.no_direction(x)} in {unclear}; the slope is clearly {clear}"
         where = everywhere if most == total else f"{fixed(most)} of {fixed(total)} groups"
-        where = f"only {where}" if 3 * (most + fewest) < total else where
         opposite = f", and the opposite in {fixed(fewest)}" if fewest else ""
-        return f"{words.direction(x, slope.positive >= slope.negative, clearly=2 * most < total)} in {where}{opposite}"
+        return f"{words.direction(x, slope.positive >= slope.negative)} in {where}{opposite}"
 
     def _median(self, slope: SlopeSummary) -> str:
         x = self._words.model.x[slope.x_index]

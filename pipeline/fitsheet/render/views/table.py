@@ -99,7 +99,8 @@ def aligned(values: Sequence[float | None], numbers: Numbers, digits: int = 3) -
         return [numbers.number(value, digits) for value in values]
     while decimals and all(math.isclose(size, round(size, decimals - 1), rel_tol=1e-12) for size in sizes):
         decimals -= 1
-    return [numbers.fixed(value, decimals) for value in values]
+    unseen = 10.0 ** -(decimals + 2)  # Would pass for an exact zero.
+    return [numbers.number(v) if v and abs(v) < unseen else numbers.fixed(v, decimals) for v in values]
 
 
 def number_column(heading: str, values: Sequence[float | None], numbers: Numbers, digits: int = 3) -> Column:

@@ -123,13 +123,17 @@ class Phrases(Vocabulary):
 
     def doubt(self, term: Record) -> str:
         """Why a slope is not claimed, as a clause."""
-        low, high = term["reported_low"], term["reported_high"]
+        x, low, high = self.model.x[term["x_index"]], term["reported_low"], term["reported_high"]
         if low is None:
             return "these rows cannot say how sure the slope is"
+        has_moved = term["p_value"] is not None and term["p_value"] < 1 - self.model.confidence
+        if x == self.model.time and has_moved and term["interval_method"].startswith("ar1"):
+            verb = "rose" if term["estimate"] > 0 else "fell"
+            return f"over the period {self.y} {verb}, but too unevenly to call it a trend"
         if low <= 0 <= high:
-            return self.no_direction(self.model.x[term["x_index"]])
+            return self.no_direction(x)
         if term["q_value"] is not None and term["q_value"] <= 1 - self.model.confidence:
-            return f"the link with {self.label(self.model.x[term['x_index']])} may be no more than a shared trend"
+            return f"the link with {self.label(x)} may be no more than a shared trend"
         return "among so many groups, chance could give a slope like this"
 
     def when(self, time: float | None, step: str | None) -> str:

@@ -44,8 +44,8 @@ def draw(plots: dict[int, Plot], accent: str) -> dict[int, str]:
     for number, plot in plots.items():
         kinds[plot.logs, frozenset(plot.layers)].append(number)
     data, marks = [], []
-    for (logs, layers), numbers in kinds.items():
-        name = f"panels_{len(data)}"
+    for place, ((logs, layers), numbers) in enumerate(kinds.items()):
+        name = f"panels_{place}"
         data.append({"name": name, "values": [_panel(plots[number]) for number in numbers]})
         marks.append(_repeated(_compiled(accent, logs), layers, name))
     spec = {"autosize": "none", "data": data, "marks": marks}

@@ -1,33 +1,27 @@
-"""The charts of one group."""
+"""Which charts a group gets, and those that show its fit."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
 
-from fitsheet.render.charts import symbols
+from fitsheet.render.charts import diagnostics, symbols
 from fitsheet.render.charts.canvas import Canvas, Floats, Key, Size
+from fitsheet.render.charts.group_rows import GroupRows
 from fitsheet.render.charts.plot import Plot, is_wide
 from fitsheet.render.charts.ticks import Axis, column_axis
-from fitsheet.render.groups import Arrays, Group
-from fitsheet.render.phrases import Phrases, Record
+from fitsheet.render.groups import Arrays
+from fitsheet.render.phrases import Record
 
 Maker = Callable[[Size], Plot]
 
 MOST_PARTIALS = 8
 _MOST_POINTS_MARKED = 24
-_LABELS_ON_MAIN, _LABELS_ON_SMALL = 8, 2
-_NORMAL_QUARTILE = 0.6745
 _REACH = 1.5
 """A prediction further than this many times the data's range beyond them would squash them, so it is not drawn."""
 
 
-class GroupCharts:
-    def __init__(self, group: Group, words: Phrases) -> None:
-        self.group, self.words, self.model = group, words, words.model
-        self.rows = group.rows
-
+class GroupCharts(GroupRows):
     def makers(self) -> dict[str, Maker]:
         """The charts that suit this model, by name: the main one first."""
         model = self.model
@@ -41,18 +35,14 @@ class GroupCharts:
             makers |= {f"effect_of_{x}": partial(self.fit, index=i) for i, x in enumerate(model.x[:MOST_PARTIALS])}
         if not self.is_exact:
             if model.time:
-                makers["residuals_over_time"] = self.residuals_over_time
-            makers |= {"residuals": self.residuals, "normal_quantiles": self.normal_quantiles}
+                makers["residuals_over_time"] = partial(diagnostics.residuals_over_time, self)
+            makers |= {
+                "residuals": partial(diagnostics.residuals, self),
+                "normal_quantiles": partial(diagnostics.normal_quantiles, self),
+            }
             if np.isfinite(self.rows["cooks_distance"]).any():
-                makers["influence"] = self.influence
+                makers["influence"] = partial(diagnostics.influence, self)
         return makers
-
-    @property
-    def is_exact(self) -> bool:
-        """The residuals are rounding error, and a chart of them would show patterns that are not there."""
-        return not self.group.facts["sigma"] or bool(
-            np.abs(self.rows["residual"]).max() <= 1e-13 * np.abs(self.rows["fitted"]).max()
-        )
 
     @property
     def predictions_out_of_reach(self) -> int:
@@ -75,7 +65,7 @@ class GroupCharts:
 
         legend: list[Key] = [("inner_band", f"{words.level} for the line"), ("outer_band", "for one row")]
         legend *= not self.is_exact
-        legend += self._flag_keys() + [("dashed", "Without them")] * shows_without
+        legend += self.flag_keys() + [("dashed", "Without them")] * shows_without
         legend += self._prediction_keys(points) + [("zones", "Beyond the data")] * bool(beyond)
         canvas = Canvas(size, x_axis, y_axis, words.numbers, legend if is_main else ())
         if any(point["x_0"] < x.min() for point in beyond):
@@ -89,14 +79,14 @@ class GroupCharts:
         if shows_without:
             canvas.path("dashed", curve["x_value"], curve["fitted_without_influential"])
         if x_name == self.model.time:
-            self._trail(canvas, y)
+            self.trail(canvas, y)
         self._predictions(canvas, points, "x_0")
-        self._scatter(canvas, x, y)
-        return self._finish(canvas, f"{words.label(self.model.y)} against {words.label(x_name)}, with the fitted line")
+        self.scatter(canvas, x, y)
+        return self.finish(canvas, f"{words.label(self.model.y)} against {words.label(x_name)}, with the fitted line")
 
     def over_time(self, size: Size) -> Plot:
-        words, time, y, fitted = self.words, self.rows["time_value"], self.rows["y_value"], self._fitted
-        points = self._within_reach(self._time_axis(time), "time_value")
+        words, time, y, fitted = self.words, self.rows["time_value"], self.rows["y_value"], self.fitted
+        points = self._within_reach(self.time_axis(time), "time_value")
         points.sort(key=lambda point: point["time_value"])
         when, centre, low, high = (
             np.array([point[name] for point in points], dtype=float)
@@ -108,14 +98,14 @@ class GroupCharts:
         legend: list[Key] = [("trail", "Actual"), (fitted_layer, "Fitted and forecast" if is_forecast else "Fitted")]
         legend += [("line", "Trend")] * words.is_all_time
         legend += [("inner_band", f"{words.level} interval")] if is_forecast else self._prediction_keys(points)
-        legend += self._flag_keys() + [("zones", "Beyond the data")] * is_ahead
+        legend += self.flag_keys() + [("zones", "Beyond the data")] * is_ahead
 
-        axes = self._time_axis(time, when), self._y_axis(y, fitted, points, [], "{} over time")
+        axes = self.time_axis(time, when), self._y_axis(y, fitted, points, [], "{} over time")
         canvas = Canvas(size, *axes, words.numbers, legend if is_wide(size[0]) else legend[:2])
         if is_ahead:
             canvas.zone(time.max(), canvas.x.high)
-        self._trail(canvas, y)
-        canvas.path(fitted_layer, *self._broken_at_gaps(fitted))
+        self.trail(canvas, y)
+        canvas.path(fitted_layer, *self.broken_at_gaps(fitted))
         if words.is_all_time:
             canvas.path("line", self.group.curves[0]["x_value"], self.group.curves[0]["fitted"])
         if is_forecast:
@@ -123,52 +113,17 @@ class GroupCharts:
             canvas.path(fitted_layer, when, centre)
         else:
             self._predictions(canvas, points, "time_value")
-        self._scatter(canvas, time, y, dot_size=2.2 if time.size > 40 else None)
-        return self._finish(canvas, f"Actual and fitted {words.label(self.model.y)} over time")
+        self.scatter(canvas, time, y, dot_size=2.2 if time.size > 40 else None)
+        return self.finish(canvas, f"Actual and fitted {words.label(self.model.y)} over time")
 
     def actual_against_fitted(self, size: Size) -> Plot:
-        y, fitted = self.rows["y_value"], self._fitted
-        axes = (column_axis(self.words, self.model.y, y, fitted, title=title) for title in ("Fitted {}", "Actual {}"))
-        legend: list[Key] = [("line", "A perfect fit"), *self._flag_keys()]
-        canvas = Canvas(size, *axes, self.words.numbers, legend if is_wide(size[0]) else ())
+        y, fitted = self.rows["y_value"], self.fitted
+        across, up = (column_axis(self.words, self.model.y, y, fitted, title=t) for t in ("Fitted {}", "Actual {}"))
+        legend: list[Key] = [("line", "A perfect fit"), *self.flag_keys()]
+        canvas = Canvas(size, across, up, self.words.numbers, legend if is_wide(size[0]) else ())
         canvas.path("line", [canvas.x.low, canvas.x.high], [canvas.y.low, canvas.y.high])
-        self._scatter(canvas, fitted, y)
-        return self._finish(canvas, f"Actual against fitted {self.words.label(self.model.y)}")
-
-    def residuals(self, size: Size) -> Plot:
-        x_axis = replace(column_axis(self.words, self.model.y, self._fitted), title="Fitted value")
-        canvas = self._residual_canvas(size, x_axis, "Residuals")
-        self._scatter(canvas, self._fitted, self.rows["residual"])
-        return self._finish(canvas, "Residuals against fitted values")
-
-    def residuals_over_time(self, size: Size) -> Plot:
-        time = self.rows["time_value"]
-        canvas = self._residual_canvas(size, self._time_axis(time), "Residuals over time")
-        self._trail(canvas, self.rows["residual"])
-        self._scatter(canvas, time, self.rows["residual"])
-        if (shift := self.group.facts["shift_time"]) is not None:
-            canvas.upright(shift)
-            canvas.label("Shift", shift, canvas.y.value(canvas.top + 4))
-        return self._finish(canvas, "Residuals over time")
-
-    def normal_quantiles(self, size: Size) -> Plot:
-        expected, scores = self.rows["normal_quantile"], self.rows["residual"] / self.group.facts["sigma"]
-        x_axis = Axis.around(expected, title="Expected under a normal curve")
-        # The line runs through the quartiles, like R's qqline, so that outliers do not tilt it.
-        ends, order = np.array([expected.min(), expected.max()]), np.argsort(expected)
-        lower, upper = np.interp([-_NORMAL_QUARTILE, _NORMAL_QUARTILE], expected[order], scores[order])
-        line = (lower + upper) / 2 + ends * (upper - lower) / (2 * _NORMAL_QUARTILE)
-        canvas = Canvas(size, x_axis, Axis.around(scores, line, title="Normal quantile plot"), self.words.numbers)
-        canvas.rule(ends.tolist(), line.tolist(), self.words.accent, 1)
-        self._scatter(canvas, expected, scores)
-        return self._finish(canvas, "Standardised residuals against the quantiles of a normal distribution")
-
-    def influence(self, size: Size) -> Plot:
-        leverage, distance = self.rows["leverage"], self.rows["cooks_distance"]
-        x_axis = Axis.around(leverage, title="Leverage")
-        canvas = Canvas(size, x_axis, Axis.around(distance, 0, title="Influence (Cook’s distance)"), self.words.numbers)
-        self._scatter(canvas, leverage, distance, labels=_LABELS_ON_SMALL)
-        return self._finish(canvas, "Cook’s distance against leverage")
+        self.scatter(canvas, fitted, y)
+        return self.finish(canvas, f"Actual against fitted {self.words.label(self.model.y)}")
 
     def thumbnail(self, size: Size, x_axis: Axis, y_axis: Axis) -> Plot:
         """For the small multiples: the first predictor's fit, bare."""
@@ -178,8 +133,8 @@ class GroupCharts:
         stride = -(-x.size // 400)
         canvas.dots(x[::stride], y[::stride], 3.4 if x.size < 40 else 1.8)
         for place in np.flatnonzero(self.rows["outlier"] & ~self.rows["acknowledged"])[:40]:
-            canvas.mark(symbols.OUTLIER.scaled(0.6), x[place], y[place], self._tips.get(place, ""))
-        return self._finish(canvas, "The fit in small")
+            canvas.mark(symbols.OUTLIER.scaled(0.6), x[place], y[place], self.tips.get(place, ""))
+        return self.finish(canvas, "The fit in small")
 
     @property
     def points(self) -> tuple[Floats, Floats]:
@@ -189,58 +144,6 @@ class GroupCharts:
     @cached_property
     def own_range_curve(self) -> Arrays:
         return _between(self.group.curves[0], self.rows["x_0"].min(), self.rows["x_0"].max())
-
-    @cached_property
-    def _fitted(self) -> Floats:
-        fitted: Floats = np.exp(self.rows["fitted"]) if self.model.y in self.model.log else self.rows["fitted"]
-        return fitted
-
-    @cached_property
-    def _named(self) -> dict[int, Record]:
-        """The flags that matter most, first, by their place among the rows."""
-        order = np.argsort(self.rows["row"])
-        places = order[np.searchsorted(self.rows["row"], [flag["row"] for flag in self.group.flags], sorter=order)]
-        return dict(zip(places.tolist(), self.group.flags, strict=True))
-
-    @cached_property
-    def _tips(self) -> dict[int, str]:
-        return {place: self.words.flag_tip(flag, self.group.facts["time_step"]) for place, flag in self._named.items()}
-
-    @cached_property
-    def _flagged(self) -> list[tuple[symbols.Symbol, str, list[int]]]:
-        outlier, known = self.rows["outlier"], self.rows["acknowledged"]
-        kinds = [
-            (symbols.OUTLIER, "Outlier", outlier & ~known),
-            (symbols.ACKNOWLEDGED, "Known outlier", outlier & known),
-            (symbols.INFLUENTIAL, "Influential", self.rows["influential"]),
-        ]
-        return [(symbol, name, np.flatnonzero(chosen).tolist()) for symbol, name, chosen in kinds if chosen.any()]
-
-    def _flag_keys(self) -> list[Key]:
-        return [(symbol, name) for symbol, name, _ in self._flagged]
-
-    def _scatter(self, canvas: Canvas, x: Floats, y: Floats, labels: int = 0, dot_size: float | None = None) -> None:
-        plain = ~self.rows["outlier"]
-        canvas.dots(x[plain], y[plain], dot_size)
-        is_main = is_wide(canvas.width)
-        for symbol, _, places in self._flagged:
-            sized = symbol.scaled((1 if is_main else 0.6) * min(1, max(0.2, (20 / len(places)) ** 0.5)))
-            for place in places:
-                canvas.mark(sized, x[place], y[place], self._tips.get(place, ""))
-        for place, flag in list(self._named.items())[: _LABELS_ON_MAIN if is_main else labels]:
-            canvas.label(self.words.row_name(flag, self.group.facts["time_step"]), x[place], y[place])
-
-    def _trail(self, canvas: Canvas, y: Floats) -> None:
-        if not self.group.is_sampled and not self.group.facts["repeated_periods"]:
-            canvas.path("trail", *self._broken_at_gaps(y))
-
-    def _broken_at_gaps(self, y: Floats) -> tuple[Floats, Floats]:
-        time = self.rows["time_value"]
-        if self.group.is_sampled or not self.group.facts["missing_periods"]:
-            return time, y
-        steps = np.diff(time)
-        gaps = np.flatnonzero(steps > 1.5 * np.median(steps[steps > 0])) + 1
-        return np.insert(time, gaps, np.nan), np.insert(y, gaps, np.nan)
 
     def _within_reach(self, data: Axis, column: str) -> list[Record]:
         low, high = data.widened(_REACH)
@@ -271,23 +174,6 @@ class GroupCharts:
         ends = np.array([point[end] for point in points for end in ("reported_low", "reported_high")], dtype=float)
         edges = [np.clip(edge, *limits) for edge in (ends, *bands)]
         return column_axis(self.words, self.model.y, *core, *edges, title=title)
-
-    def _time_axis(self, *times: Floats) -> Axis:
-        return column_axis(self.words, self.model.time or "", *times)
-
-    def _residual_canvas(self, size: Size, x_axis: Axis, title: str) -> Canvas:
-        unit = "log scale" if self.model.y in self.model.log else self.words.unit(self.model.y)
-        y_axis = Axis.around(self.rows["residual"], 0, title=f"{title} ({unit})" if unit else title)
-        canvas = Canvas(size, x_axis, y_axis, self.words.numbers)
-        canvas.level(0, self.words.accent, 1)
-        return canvas
-
-    def _finish(self, canvas: Canvas, subject: str) -> Plot:
-        facts, count = self.group.facts, self.words.numbers.count
-        flagged = (
-            f"{count(facts['outlier_count'], 'outlier')} and {count(facts['influential_count'], 'influential row')}"
-        )
-        return canvas.finish(f"{subject}: {facts['label']}, {count(facts['n'], 'row')}, with {flagged}.")
 
 
 def _between(curve: Arrays, low: float, high: float) -> Arrays:

@@ -30,7 +30,7 @@ def layered_chart(
         {"type": "log" if log else "linear", "domain": {"expr": domain}, "nice": False, "zero": False}
         for log, domain in zip(logs, ("x_domain", "y_domain"), strict=True)
     )
-    position = {
+    position: dict[str, Any] = {
         "x": alt.X("x", type="quantitative", scale=x_scale, axis=None),
         "y": alt.Y("y", type="quantitative", scale=y_scale, axis=None, stack=None),
     }
@@ -44,7 +44,7 @@ def layered_chart(
     return alt.LayerChart(layer=layers, params=variables, config=config, autosize="none", padding=0)
 
 
-def _layers(colours: theme.Palette) -> dict[str, tuple[dict[str, Any], dict[str, Any]]]:
+def _layers(colours: theme.Palette) -> dict[str, tuple[Any, dict[str, Any]]]:
     def mark(kind: str, **style: Any) -> dict[str, Any]:
         return {"type": kind, "invalid": None, "aria": False, **style}
 

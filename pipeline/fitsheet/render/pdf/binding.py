@@ -89,7 +89,7 @@ class _Book:
         page = self._open(vectors.pdf).pages[0]
         theirs, forms = page.Resources.XObject, []
         for painted in pikepdf.parse_content_stream(page, "Do"):
-            form = theirs[painted.operands[0]]
+            form = theirs[str(painted.operands[0])]
             del form["/Group"]  # Nothing is translucent, and printers rasterise transparency groups.
             copy = self.pdf.copy_foreign(form)
             forms.append((f"/Form{copy.objgen[0]}", copy))

@@ -77,7 +77,7 @@ class LayoutTask:
 def load_weasyprint() -> Any:
     try:
         with collector_paused(), redirect_stdout(io.StringIO()):  # It prints its own advice.
-            import weasyprint
+            import weasyprint  # type: ignore[import-untyped]
     except OSError as error:
         raise SetupError(PANGO_MISSING) from error
     return weasyprint

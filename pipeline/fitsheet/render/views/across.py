@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from fitsheet.render import theme
@@ -148,7 +149,7 @@ def series(source: Source) -> Table:
         rows.append(("Level shifts", f"The level shifts in {count(shifted.height, 'group')}, such as {examples}."))
     if (tested := fitted.drop_nulls(["backtest_error", "backtest_naive_error"])).height:
         better = tested.filter(pl.col("backtest_error") < pl.col("backtest_naive_error")).height
-        held = (tested["backtest_coverage"] * tested["backtest_periods"]).sum() / tested["backtest_periods"].sum()
+        held = np.average(tested["backtest_coverage"].fill_null(0), weights=tested["backtest_periods"])
         text = (
             f"With the latest periods held out, the model beat a {tested['backtest_naive_method'].mode().sort()[0]} "
             f"forecast in {fixed(better)} of {count(tested.height, 'group')}, and its {words.level} interval held "

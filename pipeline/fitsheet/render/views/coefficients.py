@@ -24,7 +24,7 @@ def equation(group: Group, words: Phrases) -> str:
     model, terms = words.model, _shown_terms(group)
     scale = float(abs(group.rows["fitted"]).max())
     tolerance = max((group.facts["sigma"] or 0) / 20, scale * 1e-6) or 1
-    parts = []
+    parts: list[str] = []
     for term in terms[:_MOST_EQUATION_TERMS]:
         reach = abs(term["estimate"]) * _largest_value(term, group, words)
         digits = min(10, max(4, math.ceil(math.log10(reach / tolerance)))) if 0 < reach < math.inf else 4
@@ -42,20 +42,22 @@ def equation(group: Group, words: Phrases) -> str:
     return f"{_logged(model.y, words)} = {' '.join(parts)}"
 
 
-def coefficient_table(group: Group, words: Phrases, group_count: int) -> Table:
+def coefficient_table(group: Group, words: Phrases, *, is_alone: bool) -> Table:
     terms, numbers = _shown_terms(group), words.numbers
 
     def figures(name: str, digits: int = 3) -> list[str]:
         return [numbers.number(None if t[name] is None else t[name] * _per_year(t, words), digits) for t in terms]
 
     intervals = [span(*ends) for ends in zip(figures("reported_low"), figures("reported_high"), strict=True)]
-    p_heading, p_name = ("Adjusted p", "q_value") if group_count > 1 else ("p-value", "reported_p_value")
+    is_adjusted = not is_alone or any(term["q_value"] != term["reported_p_value"] for term in terms)
     columns = [
         Column("Coefficients", [_name(term, words) for term in terms]),
         Column("Estimate", figures("estimate", 4), "number"),
         Column("Standard error", figures("reported_std_error"), "number"),
         Column(f"{words.level} interval", intervals, "number"),
-        Column(p_heading, [p_value(term[p_name], words) for term in terms], "number"),
+        Column(
+            "Adjusted p" if is_adjusted else "p-value", [p_value(term["q_value"], words) for term in terms], "number"
+        ),
     ]
     if len(words.model.x) > 1:
         columns.append(Column("VIF", [numbers.fixed(term["vif"], 1) for term in terms], "number"))

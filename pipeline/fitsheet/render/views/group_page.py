@@ -57,7 +57,7 @@ class GroupPage:
         self._main = makers.pop(next(iter(makers)))
         self._grid = _grid(makers)
         self.cards = [*([changes_card(changes, source.words)] if changes else []), checks_card(group, source.checks)]
-        self._coefficients = coefficient_table(group, source.words, source.fitted_count)
+        self._coefficients = coefficient_table(group, source.words, is_alone=source.is_single)
         self._listings: dict[int, list[Table]] = {}
         plan = _WHOLE_REPORT if source.is_single else next(filter(None, map(self._stretched, _SMALLEST)), None)
         self.takes_two_sheets = plan is None
@@ -92,7 +92,8 @@ class GroupPage:
         ]
         used = _HEAD_SPACING + sum(line * line_count(text, size, theme.TEXT_WIDTH) for text, size, line in texts)
         used += 16 * line_count(self.chart_note, 10, theme.TEXT_WIDTH) * bool(self.chart_note)
-        used += 0 if charts_only else sum(part.height for part in (*self.cards, *self._tables(least)))
+        if not charts_only:
+            used += sum(card.height for card in self.cards) + sum(table.height for table in self._tables(least))
         main, rows = max(least.main_height, sum(figure.height for figure in self.key_figures)), len(self._grid)
         spare = self._source.paper.text_height - used - main - rows * (least.small_height + theme.CHART_GAP)
         if spare < 0:

@@ -85,7 +85,7 @@ class ReportView:
             *((note, 12, 19) for note in self.settings.notes),
             *([(self.changes.sentences, 12.5, 16)] if self.changes else []),
         ]
-        used = _PAGE_ONE_FRAME + 34 * (self.split_value is not None) + 36 * bool(self.settings.notes)
+        used: float = _PAGE_ONE_FRAME + 34 * (self.split_value is not None) + 36 * bool(self.settings.notes)
         used += sum(line * line_count(text, size, theme.TEXT_WIDTH) for text, size, line in texts)
         used += 52 * bool(self.changes)
         for table in (self.attention, self.leading_predictions, self.changes and self.changes.leading):

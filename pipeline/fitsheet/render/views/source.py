@@ -59,9 +59,10 @@ class Source:
         most = self.config.report.group_pages if "groups" in self.sections else 0
         if most == "all":
             return self.fitted
-        comparison = self.edition.comparison
-        changed = comparison.changes["group_id"].drop_nulls().unique(maintain_order=True) if comparison else []
-        return self.neediest(most, first=list(changed[: most // 2]))
+        if not (comparison := self.edition.comparison):
+            return self.neediest(most)
+        changed = comparison.changes["group_id"].drop_nulls().unique(maintain_order=True)
+        return self.neediest(most, first=changed.head(most // 2).to_list())
 
     @cached_property
     def featured(self) -> dict[int, Group]:

@@ -58,7 +58,7 @@ class Summary:
         """The data's size and period."""
         source, words = self._source, self._words
         used = int(source.fitted["n"].sum())
-        faults = source.dataset.ledger.dropped.filter(~pl.col("deliberate"))["rows"].sum()
+        faults = int(source.dataset.ledger.dropped.filter(~pl.col("deliberate"))["rows"].sum())
         parts = [
             words.numbers.count(used, "row") + (f" ({words.numbers.fixed(faults)} more unusable)" if faults else "")
         ]
@@ -75,8 +75,8 @@ class Summary:
     @property
     def tallies(self) -> list[tuple[str, str]]:
         source, fixed = self._source, self._words.numbers.fixed
-        tallies = [("Outliers", fixed(source.fitted["outlier_count"].sum()))]
-        tallies.append(("Influential rows", fixed(source.fitted["influential_count"].sum())))
+        tallies = [("Outliers", fixed(int(source.fitted["outlier_count"].sum())))]
+        tallies.append(("Influential rows", fixed(int(source.fitted["influential_count"].sum()))))
         if isinstance(median := source.fitted["r_squared"].median(), float):
             tallies.append(("Median R²", share(median, self._words)))
         return tallies
@@ -153,6 +153,8 @@ class Summary:
         words, total = self._words, self._source.fitted_count
         x, fixed = words.model.x[slope.x_index], words.numbers.fixed
         most, fewest = max(slope.positive, slope.negative), min(slope.positive, slope.negative)
+        if x == words.model.time and 2 * (most + fewest) < total and (drift := self._drift(slope)):
+            return drift
         everywhere = "both groups" if total == 2 else f"all {fixed(total)} groups"
         if not most:
             return f"{words.no_direction(x)} in {'either group' if total == 2 else f'any of the {fixed(total)} groups'}"
@@ -164,6 +166,19 @@ class Summary:
         where = everywhere if most == total else f"{fixed(most)} of {fixed(total)} groups"
         opposite = f", and the opposite in {fixed(fewest)}" if fewest else ""
         return f"{words.direction(x, slope.positive >= slope.negative)} in {where}{opposite}"
+
+    def _drift(self, slope: SlopeSummary) -> str:
+        """Where most series moved one way, but not steadily enough for a trend to be claimed."""
+        words, total = self._words, self._source.fitted_count
+        moved = self._source.slopes(slope.x_index).filter(pl.col("p_value") < 1 - words.model.confidence)["estimate"]
+        rose, fell = int((moved > 0).sum()), int((moved < 0).sum())
+        if 2 * max(rose, fell) < total:
+            return ""
+        verb, count, clear = ("rose", rose, slope.positive) if rose >= fell else ("fell", fell, slope.negative)
+        fixed = words.numbers.fixed
+        steady = f"only {fixed(clear)}" if clear else "none"
+        where = f"in {fixed(count)} of {fixed(total)} groups"
+        return f"over the period {words.y} {verb} {where}, but steadily enough to call it a trend in {steady}"
 
     def _median(self, slope: SlopeSummary) -> str:
         x = self._words.model.x[slope.x_index]

@@ -1,5 +1,7 @@
 """Decides how much of the machine a run uses, and starts its workers. Importing this is cheap, so they start early."""
 
+import os
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -47,6 +49,8 @@ def execution(config: Config, scratch: Path, *, renders: bool = True) -> Iterato
     draws = renders and not {"html", "pdf"}.isdisjoint(formats)
     renderers = min(cores, memory // _BYTES_PER_RENDERER - 1) if draws and not settings.scheduler else 0
     scratch = scratch.resolve()
+    if settings.workers and "polars" not in sys.modules:  # Polars sizes its threads once, as it is imported.
+        os.environ.setdefault("POLARS_MAX_THREADS", str(min(settings.workers, available_cores())))
     with ExitStack() as stack:
         render_workers: Workers = Inline()
         if renderers > 1:

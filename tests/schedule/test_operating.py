@@ -67,6 +67,16 @@ def test_runs_as_of_later_dates_move_latest(job, stores):
     assert [job.run(stores, data={"as_of": one}).is_latest for one in dates] == [True, True, True, False, True, True]
 
 
+def test_a_mistyped_future_date_does_not_pin_latest(job, stores):
+    job.run(stores.filter(pl.col("month") < date(2024, 12, 1)), data={"as_of": "2042-11-30"})
+    assert job.run(stores, data={"as_of": "2024-12-31"}).is_latest
+
+
+def test_the_newest_runs_are_kept_whatever_their_data(job, stores):
+    runs = [job.run(stores, model={"time": time}, history={"keep": 2}) for time in ("month", None, None)]
+    assert job.kept() == sorted(run.folder.name for run in runs[1:])
+
+
 @pytest.fixture
 def editions(monkeypatch):
     """What the last run handed to the renderer."""

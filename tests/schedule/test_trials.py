@@ -34,7 +34,7 @@ for fatal in itertools.count():
             for name in record.files:
                 folder.write(name, (model / name).read_bytes())
             fresh = record.model_copy(update={"run_id": folder.new_id(record.created), "files": folder.seal()})
-            folder.prune(1, spare=folder.publish(fresh, as_latest=True).folder)
+            folder.prune(1, spare=folder.publish(fresh).folder)
         os._exit(0)
     status = os.waitstatus_to_exitcode(os.wait()[1])
     for run in [output / "latest", *(output / "runs").iterdir()]:
@@ -70,7 +70,7 @@ def test_overlapping_runs(trial):
 
 
 def test_no_room_to_write(trial):
-    assert trials.file_size_limits(trial, [20_000]) == {"after compare": 1}
+    assert trials.file_size_limits(trial, [120_000]) == {"after compare": 1}
 
 
 @pytest.mark.parametrize("victim", ["run", "worker"])

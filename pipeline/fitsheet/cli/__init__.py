@@ -1,6 +1,8 @@
 """The `fitsheet` command. Each command imports what it needs as it runs, so that --help is quick."""
 
+import io
 import os
+import sys
 
 import click
 
@@ -56,4 +58,6 @@ for command in (init, check, run, history):
 def main() -> None:
     # Our tasks already fill the cores, and starting BLAS's threads takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A label that the locale lacks must not fail a finished run.
     commands(prog_name="fitsheet")

@@ -51,7 +51,7 @@ def _row(run: "StoredRun", *, is_latest: bool) -> tuple[str, ...]:
     changes = f"{sum(counts.changes.values()):,}" if record.previous_run else "-"
     remarks = [
         "latest" if is_latest else "",
-        f"as of {record.config['data']['as_of']}" if record.as_of is not None else "",
+        f"as of {record.config['data']['as_of']}" if record.period.as_of is not None else "",
         f"tripped {', '.join(record.gates_tripped)}" if record.gates_tripped else "",
     ]
     return (run.folder.name, _data_end(run), *(f"{n:,}" for n in figures), changes, "; ".join(filter(None, remarks)))
@@ -60,9 +60,9 @@ def _row(run: "StoredRun", *, is_latest: bool) -> tuple[str, ...]:
 def _data_end(run: "StoredRun") -> str:
     from datetime import date, timedelta
 
-    end = run.record.data_end
+    end = run.record.period.data_end
     if end is None:
         return "-"
-    if run.record.column_kinds.get(run.record.config["model"].get("time")) == "number":
+    if run.record.column_kinds.get(run.record.period.time_column or "") == "number":
         return f"{end:.10g}"
     return str(date(1970, 1, 1) + timedelta(days=end))

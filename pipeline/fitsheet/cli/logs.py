@@ -1,10 +1,11 @@
 """What a run prints: a progress bar on a terminal, plain lines elsewhere, or JSON."""
 
 import json
+import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,8 +32,10 @@ _CONTROLS = {
 
 
 def say(text: str, *, err: bool = False) -> None:
-    with suppress(OSError):  # A closed pipe or a full log disk must not cost the report.
+    try:
         click.echo(text.translate(_CONTROLS), err=err)
+    except OSError:  # A closed pipe or a full log disk must cost neither the report nor its exit status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
 
 
 class Log(Progress):
@@ -59,7 +62,7 @@ class Log(Progress):
     def published(self, outcome: "Outcome", output: Path) -> None:
         self.close()
         record = outcome.record
-        for warning in record.warnings:
+        for warning in outcome.warnings:
             self.emit("warning", "warning", warning)
         folder = output / "latest" if outcome.is_latest else output / "runs" / record.run_id
         lines = [*outcome.summary]

@@ -61,25 +61,29 @@ class OutputFolder:
             _sync(path)
         return {path.relative_to(self.draft).as_posix(): path.stat().st_size for path in paths if path.is_file()}
 
-    def publish(self, record: Record, *, as_latest: bool) -> StoredRun:
+    def publish(self, record: Record) -> StoredRun:
         """Keep the sealed draft. All that needs disk space comes first, so a full disk publishes nothing."""
         self.write(RECORD_FILE, record.model_dump_json(indent=2).encode() + b"\n")
         _sync(self.draft / RECORD_FILE)
         _sync(self.draft)
         link = self._link_to(record.run_id)
         folder = self._keep(self.draft, record.run_id)
-        if as_latest:
+        if not record.is_backfill:
             self._set_latest(link)
         return StoredRun(folder, record)
 
-    def prune(self, keep: int, spare: Path) -> None:
-        """Delete all but the `keep` newest runs, sparing `latest` and whatever we cannot tell is ours."""
+    def prune(self, keep: int, spare: Path) -> list[str]:
+        """Delete all but the `keep` newest runs, sparing `latest` and what may not be ours. Gives what failed."""
         history = read_history(self.path)
         ours = [run for run in history.runs if run.folder.name == run.record.run_id and not run.folder.is_symlink()]
         ours.sort(key=lambda run: run.folder == history.latest)
-        for run in ours[:-keep]:
-            if run.folder != spare:
+        troubles = []
+        for run in (run for run in ours[:-keep] if run.folder != spare):
+            try:
                 self._delete(run)
+            except OSError as error:
+                troubles.append(f"The old run in {run.folder} could not be deleted: {error.strerror}.")
+        return troubles
 
     def _delete(self, run: StoredRun) -> None:
         record_file = run.folder / RECORD_FILE

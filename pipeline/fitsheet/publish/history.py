@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from fitsheet.errors import UnreadableRunError
-from fitsheet.publish.record import Record, read_record
+from fitsheet.publish.record import Period, Record, read_record
 
 RUNS, LATEST = "runs", "latest"
 
@@ -20,7 +20,7 @@ class StoredRun:
 @dataclass(frozen=True)
 class History:
     runs: tuple[StoredRun, ...]
-    """The readable runs, oldest first. A backfill stands where its data end, not where it was made."""
+    """The readable runs, oldest first."""
     unreadable: dict[Path, str]
     """Why each of the other folders cannot be read."""
     latest: Path | None
@@ -29,26 +29,28 @@ class History:
     def run_in(self, folder: Path | None) -> StoredRun | None:
         return next((run for run in self.runs if run.folder == folder), None)
 
-    def precedes_latest(self, as_of: float | None, data_end: float | None) -> bool:
+    def precedes_latest(self, period: Period) -> bool:
         """Whether a new run is a backfill: made as of a date that `latest` has already passed."""
         newest = self.run_in(self.latest) or (self.runs[-1] if self.runs else None)
-        return newest is not None and _passed(newest.record, as_of, data_end)
+        return newest is not None and newest.record.period.has_passed(period)
 
-    def up_to(self, as_of: float | None, data_end: float | None) -> tuple[StoredRun, ...]:
+    def up_to(self, period: Period) -> tuple[StoredRun, ...]:
         """The runs that a backfill follows, oldest first."""
-        return tuple(run for run in self.runs if not _passed(run.record, as_of, data_end))
+        return tuple(run for run in self.runs if not run.record.period.has_passed(period))
 
 
-def _passed(record: Record, as_of: float | None, data_end: float | None) -> bool:
-    if as_of is None:
-        return False
-    if record.as_of is not None:
-        return record.as_of > as_of
-    return record.data_end is not None and data_end is not None and record.data_end > data_end
+def _in_order(runs: list[StoredRun]) -> tuple[StoredRun, ...]:
+    """As they were made, but with each backfill just before the first run that has passed its date."""
+    regular = sorted((run.record for run in runs if not run.record.is_backfill), key=lambda record: record.created)
 
+    def place(run: StoredRun) -> tuple[datetime, float, datetime]:
+        record = run.record
+        if not record.is_backfill:
+            return record.created, math.inf, record.created
+        follower = next((other for other in regular if other.period.has_passed(record.period)), record)
+        return follower.created, record.period.as_of or 0, record.created
 
-def _place(run: StoredRun) -> tuple[float, datetime]:
-    return (-math.inf if run.record.data_end is None else run.record.data_end, run.record.created)
+    return tuple(sorted(runs, key=place))
 
 
 def read_history(output: Path) -> History:
@@ -62,4 +64,4 @@ def read_history(output: Path) -> History:
             runs.append(StoredRun(folder, read_record(folder)))
         except UnreadableRunError as error:
             unreadable[folder] = str(error)
-    return History(tuple(sorted(runs, key=_place)), unreadable, latest)
+    return History(_in_order(runs), unreadable, latest)

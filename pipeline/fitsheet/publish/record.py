@@ -19,6 +19,20 @@ class Input(BaseModel):
     fingerprint: str | None
 
 
+class Period(BaseModel):
+    """How far a run's data reach: in days since 1970, or in the time column's own numbers."""
+
+    time_column: str | None
+    data_end: float | None
+    as_of: float | None
+
+    def has_passed(self, other: "Period") -> bool:
+        if other.as_of is None or self.data_end is None or self.time_column != other.time_column:
+            return False
+        is_later_view = self.as_of is not None and self.as_of > other.as_of and self.data_end == other.data_end
+        return self.data_end > other.as_of or is_later_view
+
+
 class Counts(BaseModel):
     rows_read: int
     rows_usable: int
@@ -45,10 +59,8 @@ class Record(BaseModel):
     run_id: str
     created: AwareDatetime
     previous_run: str | None
-    data_end: float | None
-    """The last time in the data: days since 1970, or the number itself."""
-    as_of: float | None
-    """`data.as_of` on that scale."""
+    is_backfill: bool
+    period: Period
     versions: dict[str, str]
     config: dict[str, Any]
     """Resolved, without secrets. It is never read back as a `Config`, whose schema may have moved on."""

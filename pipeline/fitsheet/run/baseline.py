@@ -11,6 +11,7 @@ import polars as pl
 from fitsheet.compare import Means, Refit, compare, fits_same_model, nothing_compared, slope_history
 from fitsheet.errors import UnreadableRunError
 from fitsheet.publish.history import StoredRun, read_history
+from fitsheet.publish.record import Period
 from fitsheet.publish.tables import open_snapshot, read_table
 from fitsheet.run.examine import examine, slope_weights
 from fitsheet.run.execution import Execution
@@ -33,15 +34,16 @@ class Baseline:
     """Why there is a previous run, but no `previous`."""
 
 
-def data_end(dataset: Dataset) -> float | None:
-    return dataset.time_range[1] if dataset.time_range else None
+def period_of(dataset: Dataset) -> Period:
+    end = dataset.time_range[1] if dataset.time_range else None
+    return Period(time_column=dataset.study.config.model.time, data_end=end, as_of=dataset.as_of)
 
 
 def find_baseline(output: Path, dataset: Dataset) -> Baseline:
     """`latest`, or for a backfill the last run before its date."""
     history = read_history(output)
-    if history.precedes_latest(dataset.as_of, data_end(dataset)):
-        earlier = history.up_to(dataset.as_of, data_end(dataset))
+    if history.precedes_latest(period_of(dataset)):
+        earlier = history.up_to(period_of(dataset))
         return Baseline(earlier[-1] if earlier else None, earlier, is_backfill=True)
     if history.latest in history.unreadable:
         assert history.latest is not None
@@ -68,16 +70,18 @@ def _failure(folder: Path, problem: str) -> str:
 
 def slopes_across_runs(baseline: Baseline, analysis: Analysis, created: datetime) -> pl.DataFrame:
     """A rerun for the same period takes the place of the earlier one, and a damaged run leaves a gap."""
-    study, end = analysis.dataset.study, data_end(analysis.dataset)
+    study, end = analysis.dataset.study, period_of(analysis.dataset).data_end
     by_period = {
-        run.record.created if end is None else run.record.data_end: run
+        run.record.created if end is None else run.record.period.data_end: run
         for run in baseline.earlier
         if fits_same_model(run.record.config, run.record.column_kinds, study)
-        and (end is None or (run.record.data_end is not None and run.record.data_end < end))
+        and (end is None or (run.record.period.data_end is not None and run.record.period.data_end < end))
     }
     room = max(1, min(_MOST_RUNS_DRAWN - 1, _MOST_COEFFICIENTS_READ // analysis.results.coefficients.height))
     earlier = []
     for run in list(by_period.values())[-room:]:
         with suppress(UnreadableRunError):
-            earlier.append((run.record.created, run.record.data_end, run.record.config, read_table(run, COEFFICIENTS)))
+            earlier.append(
+                (run.record.created, run.record.period.data_end, run.record.config, read_table(run, COEFFICIENTS))
+            )
     return slope_history(earlier, analysis, created)

@@ -12,12 +12,18 @@ GATE_TRIPPED = 3
 class Outcome:
     folder: Path
     """The run's own folder, under runs/."""
-    is_latest: bool
-    """False for a backfill."""
     record: Record
     """What run.json holds: counts, warnings, the gates that tripped and the files."""
     summary: tuple[str, ...]
     """What was found and what changed, in a few sentences."""
+
+    warnings: tuple[str, ...]
+    """Those of the record, and any trouble after it was written."""
+
+    @property
+    def is_latest(self) -> bool:
+        """False for a backfill."""
+        return not self.record.is_backfill
 
     @property
     def exit_status(self) -> int:

@@ -7,7 +7,7 @@ from importlib.metadata import version
 import polars as pl
 
 from fitsheet.publish.record import FORMAT_VERSION, Counts, Input, Record
-from fitsheet.run.baseline import Baseline, data_end
+from fitsheet.run.baseline import Baseline, period_of
 from fitsheet.run.gates import tripped_gates
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import InputFile
@@ -40,8 +40,8 @@ def make_record(
         run_id=run_id,
         created=created,
         previous_run=baseline.previous.folder.name if baseline.previous else None,
-        as_of=dataset.as_of,
-        data_end=data_end(dataset),
+        is_backfill=baseline.is_backfill,
+        period=period_of(dataset),
         versions=versions(with_reports=bool(config.report.formats)),
         config=config.redacted(),
         column_kinds=dict(dataset.study.kinds),

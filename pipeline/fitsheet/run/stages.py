@@ -54,7 +54,6 @@ def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Ex
             analysis, differences, baseline, warnings, folder.new_id(created), created, files, clock.timings()
         )
         summary = summarise(analysis, differences, record)
-        run = folder.publish(record, as_latest=not baseline.is_backfill)
-        if config.history.keep:
-            folder.prune(config.history.keep, spare=run.folder)
-    return Outcome(run.folder, not baseline.is_backfill, record, summary)
+        run = folder.publish(record)
+        troubles = folder.prune(config.history.keep, spare=run.folder) if config.history.keep else ()
+    return Outcome(run.folder, record, summary, (*record.warnings, *troubles))

@@ -17,7 +17,7 @@ def summarise(analysis: Analysis, differences: Differences, record: Record) -> t
     verdicts = ", ".join(f"{words.numbers.fixed(n)} {name}" for name, n in counts.verdicts.items() if n)
     flags = [count(counts.outliers, "outlier")]
     if predictions := analysis.results.predictions.height:
-        flags.append(f"{words.numbers.fixed(counts.extrapolations)} of {count(predictions, 'prediction')} at risk")
+        flags.append(f"{words.numbers.fixed(counts.extrapolations)} of {count(predictions, 'prediction')} extrapolated")
     lines = [
         *_slopes(analysis, words),
         f"{count(counts.groups, 'group')}: {verdicts}. {'; '.join(flags)}.",

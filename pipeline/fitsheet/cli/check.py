@@ -73,7 +73,7 @@ def _ledger(dataset: "Dataset") -> Iterator[str]:
 
     from fitsheet.load.remarks import MOST_EXAMPLES, some
 
-    ledger, usable = dataset.ledger, dataset.labels["n"].sum()
+    ledger, usable = dataset.ledger, int(dataset.labels["n"].sum())
     first_rows = pl.col("first_rows").list.explode(empty_as_null=False).sort().head(MOST_EXAMPLES)
     reasons = ledger.dropped.group_by("reason").agg(pl.sum("rows"), first_rows).sort("rows", "reason", descending=True)
     yield f"Rows: {usable + reasons['rows'].sum():,} read, {usable:,} usable"

@@ -1,5 +1,6 @@
 """YAML as plain dicts, lists and the text typed, with the line of every key."""
 
+import re
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -16,6 +17,7 @@ _NULLS = ("", "~", "null", "Null", "NULL")
 _TOO_DEEP = f"nested more than {DEEPEST_NESTING} levels deep; no setting needs that"
 _HINTS = {
     r"'\t'": "YAML is indented with spaces, not tabs",
+    "'`'": "remove the ``` lines that came with a pasted block",
     "escape": "put a Windows path in single quotes, or write it with forward slashes",
     "": "check the indentation, and put quotes around a value that holds any of : # % * { [ @",
 }
@@ -29,7 +31,8 @@ class Document:
         self.lines: dict[Key, int] = {}
         self.repeats: list[str] = []
         self._count = 0
-        root = self._compose(text)
+        # Text copied from a web page may be indented with no-break spaces.
+        root = self._compose(re.sub(r"(?m)(?:^|(?<=[:-]))[ \xa0]+", lambda gap: " " * len(gap[0]), text))
         self.value = None if root is None else self._plain(root, ())
 
     def _compose(self, text: str) -> Node | None:

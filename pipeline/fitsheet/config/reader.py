@@ -94,12 +94,24 @@ def _validate(settings: Mapping[str, Any], origin: Origin, messages: list[str]) 
         config = Config.model_validate(expanded, context={"folder": origin.folder, "origin": origin})
     except ValidationError as failure:
         found += [problem for problem in problems(failure, expanded) if problem[0] not in unset]
-    messages = [*messages, *(f"{origin.place(*key)}: {text}" for key, text in found)]
+        found += _among_sound_sections(expanded, {key[0] for key, _ in found if key}, origin)
+    messages = [*messages, *(f"{origin.place(*key)}: {text}" for key, text in dict.fromkeys(found))]
     if (more := len(messages) - _MOST_PROBLEMS_SHOWN) > 0:
         messages[_MOST_PROBLEMS_SHOWN:] = [f"and {more:,} more problems"]
     if messages:
         raise ConfigError(origin.conceal("\n".join(messages)))
     return config
+
+
+def _among_sound_sections(settings: dict[str, Any], faulty: set[str | int], origin: Origin) -> list[tuple[Key, str]]:
+    """pydantic tries the rules between sections only once every section is valid."""
+    sound = {name: section for name, section in settings.items() if name not in faulty}
+    try:
+        if "model" in sound:
+            Config.model_validate(sound, context={"folder": origin.folder})
+    except ValidationError as failure:
+        return list(problems(failure, sound))
+    return []
 
 
 def _expand(value: Any, key: Key, origin: Origin, unset: dict[Key, str]) -> Any:

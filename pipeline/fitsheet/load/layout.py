@@ -1,5 +1,6 @@
 """Tells the data from what people put around them: units, notes, blank rows, footers and repeated headers."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
@@ -10,6 +11,7 @@ from fitsheet.load.remarks import Remarks
 from fitsheet.load.sources.table import LINE, Table
 
 PROSE = r"(?i)^\W*(?:(?:notes?|sources?|quelle)\b|\p{L}[\p{L} ]*:(?:[ ,;\t]|$))|^\s*(?:[#*]+(?:\s|$)|©|```|//)"
+_SCALE = r"^[^\d.,\s+-]\D*1?[., ']?000\D*$|^1?[., ']?000\s*[^\d.,\s]\D*$"
 _LONGEST_LABEL_ALONE = 50
 _MOST_UNIT_ROWS = 3
 _CLOSING_ROWS = 200
@@ -48,22 +50,35 @@ class Layout:
         self.columns = [str(position) for position in range(len(table.names))]
         self.has_begun = False
 
-    def data_rows(self, chunk: pl.DataFrame, is_last: bool) -> pl.DataFrame:
-        unsure = chunk
+    def data_rows(self, chunk: pl.DataFrame, is_last: bool, has_numbers: bool) -> pl.DataFrame:
+        """`has_numbers` says that every row is known to have one."""
+        unsure = chunk.clear() if has_numbers else chunk
         for column in self.measures:
             if not unsure.is_empty():
                 unsure = unsure.filter(unsure[column].cast(pl.Float64, strict=False).is_null())
             if not unsure.is_empty():
                 unsure = unsure.filter(~is_value(unsure[column]))
-        notes = self._closing_notes(chunk) if is_last else chunk.clear()
-        unsure = pl.concat([unsure, notes]).unique(LINE).sort(LINE)
+        if not self.has_begun and self._opens_with_scales(chunk):
+            unsure = pl.concat([chunk.head(1), unsure])
+        if is_last:
+            unsure = pl.concat([unsure, self._closing_notes(chunk)])
         if not unsure.is_empty():
+            unsure = unsure.unique(LINE).sort(LINE)
             kinds = self._kinds(unsure, chunk[LINE], is_last).drop_nulls()
             for (kind,), rows in kinds.group_by("kind", maintain_order=True):
                 self.remarks.about(self.table.name, rows[LINE], f"Left out as {kind}: {{}}.")
             chunk = chunk.filter(~pl.col(LINE).is_in(kinds[LINE].implode()))
         self.has_begun |= not chunk.is_empty()
         return chunk
+
+    def _opens_with_scales(self, chunk: pl.DataFrame) -> bool:
+        """Whether the first row has units such as `$000` or `1000 EUR`, which read as numbers, above bare numbers."""
+        marked = (
+            cells
+            for cells in chunk.head(_MOST_UNIT_ROWS + 1).select(self.measures)
+            if re.search(_SCALE, str(cells.first()))
+        )
+        return any(len(cells) > 2 and not cells[1:].str.contains(r"[\p{L}\p{Sc}]").any() for cells in marked)
 
     def _closing_notes(self, chunk: pl.DataFrame) -> pl.DataFrame:
         """Such as `Rows:,18`, which has a number in it and still is not data."""
@@ -90,10 +105,12 @@ class Layout:
         # Where the table has nothing but measures, a row of empty cells amid the data is a row with all values missing.
         may_be_blank = is_leading | is_trailing | (len(self.measures) < len(self.columns))
         is_alone = filled == 1
+        has_no_units = pl.concat_str(self.columns, ignore_nulls=True).str.contains("^-+$")
         kinds = {
             "blank": (filled == 0) & may_be_blank,
+            "a ruled line": pl.concat_str(self.columns, ignore_nulls=True).str.contains("^[-=:+]{8,}$"),
             "a repeat of the header": self._is_header(rows),
-            "units or notes": is_leading & has_words & (has_words.cum_sum() <= _MOST_UNIT_ROWS),
+            "units or notes": is_leading & (has_words & (has_words.cum_sum() <= _MOST_UNIT_ROWS) | has_no_units),
             "a footer": is_trailing & (has_words | is_prose | follows_gap & is_alone),
             "notes": is_prose & (has_words | is_alone) | is_alone & has_words & ~is_labelled,
         }

@@ -79,6 +79,8 @@ def _typed(column: pl.Series, reader: Reader) -> pl.Series:
     was_parsed = any(reading.styles for reading in reader.readings(column.name))
     if column.dtype == pl.String and is_for_sql:
         column = column.to_frame().select(clean(pl.first())).to_series()
+    elif isinstance(column.dtype, pl.Datetime):
+        column = column.dt.replace_time_zone(None)
     elif column.dtype == pl.Float64 and not column.count():
         column = pl.repeat(None, len(column), dtype=pl.Null, eager=True)
     elif column.dtype == pl.Float64 and was_parsed:

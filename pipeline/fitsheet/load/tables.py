@@ -1,6 +1,6 @@
 """Reads one table's wanted columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -59,20 +59,28 @@ class TableReader:
         """The data rows: `LINE`, and each wanted column under its `output` name."""
         chunks = self.table.chunks(sorted(set(map(int, self.columns.values()))))
         if not self.table.is_laid_out:
-            yield from map(self._parsed, chunks)
+            yield from (self._parsed(chunk, {}) for chunk in chunks)
             return
-        layout = None
+        totals = None
         for chunk, is_last in with_last(chunks):
-            if layout is None:
-                measures, labels = self._measures(chunk), self._labels()
-                layout = Layout(self.table, measures, labels, remarks)
+            if totals is None:
                 totals = Totals(
-                    self.table.name, len(self.table.names), measures, labels, remarks, self.wanted.keeps_totals
+                    Layout(self.table, self._measures(chunk), self._labels(), remarks), self.wanted.mentions_totals
                 )
-            chunk, marks = totals.mark(layout.data_rows(chunk, is_last), is_last)
-            parsed = self._parsed(chunk)
-            found = totals.found(chunk, marks, self._numbers(parsed, measures), is_last)
+            layout = totals.layout
+            plain = self._plain(chunk, layout.measures)
+            rows = layout.data_rows(chunk, is_last, has_numbers=bool(plain))
+            plain = plain if rows.height == chunk.height else {}
+            rows, marks = totals.mark(rows, set(plain))
+            parsed = self._parsed(rows, plain)
+            found = totals.found(rows, marks, self._numbers(parsed, layout.measures), is_last)
             yield parsed.filter(~pl.int_range(pl.len()).is_in(found)) if found else parsed
+
+    def _plain(self, chunk: pl.DataFrame, measures: Sequence[str]) -> dict[str, pl.Series]:
+        """The measures that hold nothing but plain numbers. Converting them once spares clean files every search."""
+        likely = [name for name in measures if not chunk[name].head(10).cast(pl.Float64, strict=False).null_count()]
+        numbers = chunk.select(pl.col(likely).cast(pl.Float64, strict=False))
+        return {column.name: column for column in numbers if not column.null_count()}
 
     def _measures(self, chunk: pl.DataFrame) -> list[str]:
         if self.wanted.required:
@@ -85,7 +93,7 @@ class TableReader:
     def _labels(self) -> list[str]:
         return [column for want, column in self.columns.items() if want.role in ("label", "key")]
 
-    def _numbers(self, parsed: pl.DataFrame, measures: list[str]) -> pl.DataFrame:
+    def _numbers(self, parsed: pl.DataFrame, measures: Sequence[str]) -> pl.DataFrame:
         outputs = {
             column: parsed[want.output]
             for want, column in self.columns.items()
@@ -94,7 +102,7 @@ class TableReader:
         }
         return pl.DataFrame(outputs)
 
-    def _parsed(self, chunk: pl.DataFrame) -> pl.DataFrame:
+    def _parsed(self, chunk: pl.DataFrame, plain: dict[str, pl.Series]) -> pl.DataFrame:
         columns = [chunk[LINE]]
         for want, column in self.columns.items():
             cells = chunk[column]
@@ -105,7 +113,7 @@ class TableReader:
                 check_cell_lengths(cells, chunk[LINE], self.table, want.name)
             elif cells.dtype == pl.String or not want.may_be_text:
                 stored = chunk.get_column(native(column), default=None)
-                cells = self.readings[want.output].read(cells, stored, chunk[LINE])
+                cells = self.readings[want.output].read(cells, chunk[LINE], stored, plain.get(column))
             columns.append(cells.alias(want.output))
         return pl.DataFrame(columns)
 

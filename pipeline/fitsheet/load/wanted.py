@@ -38,7 +38,8 @@ class Wanted:
     words: tuple[str, ...] = ()
     """Names that the table may have, such as those in SQL. The columns that they match are read too."""
     takes_all: bool = False
-    keeps_totals: bool = False
+    mentions_totals: bool = False
+    """The SQL speaks of totals, so it decides which to keep."""
 
     @property
     def required(self) -> list[str]:

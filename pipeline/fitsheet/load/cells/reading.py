@@ -58,15 +58,18 @@ class Reading:
         self.styles = styles
         self.doubts = {style: cell for style, cell in self.doubts.items() if style in styles[1:]}
 
-    def read(self, cells: pl.Series, stored: pl.Series | None, lines: pl.Series) -> pl.Series:
-        """Numbers or days, null where missing; or the cells as they are, if they prove to be text."""
+    def read(self, cells: pl.Series, lines: pl.Series, stored: pl.Series | None, plain: pl.Series | None) -> pl.Series:
+        """Numbers or days, null where missing; or the cells as they are, if they prove to be text.
+
+        `stored` has the cells that were stored as numbers, and `plain` the cells cast to numbers, if that is at hand.
+        """
         may_be_digit_dates = self.want.role != "number" and (cells.dtype.is_integer() or cells.dtype.is_float())
         if cells.dtype != pl.String and not (may_be_digit_dates and self._starts_as_date(cells)):
             values = self._typed(cells)
         else:
             text = as_text(cells)
             try:
-                values = self._from_text(text, stored, lines)
+                values = self._from_text(text, lines, stored, plain)
             except MisfitError as error:
                 if not self.want.may_be_text:
                     raise
@@ -102,7 +105,9 @@ class Reading:
         codes = pl.Series(self.source.missing).cast(pl.Float64, strict=False).drop_nulls()
         return numbers.set(numbers.is_in(codes.implode()).fill_null(False), None)
 
-    def _from_text(self, cells: pl.Series, stored: pl.Series | None, lines: pl.Series) -> pl.Series:
+    def _from_text(
+        self, cells: pl.Series, lines: pl.Series, stored: pl.Series | None, plain: pl.Series | None
+    ) -> pl.Series:
         if self.is_text:
             return cells
         if self.source.missing:
@@ -121,7 +126,7 @@ class Reading:
         if self.is_date:
             return self._parse(cells, lines)
         if stored is None:
-            return self._without_missing_codes(self._parse(cells, lines))
+            return self._without_missing_codes(self._parse(cells, lines, plain))
         return self._without_missing_codes(stored.fill_null(self._parse(cells.set(stored.is_not_null(), None), lines)))
 
     def _sample(self, cells: pl.Series) -> pl.Series:
@@ -145,10 +150,10 @@ class Reading:
             cell = Cell(lines.filter(is_code)[0], cells.filter(is_code)[0])
             raise MisfitError(f"{self._at(cell)}, which stays as typed")
 
-    def _parse(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
+    def _parse(self, cells: pl.Series, lines: pl.Series, plain: pl.Series | None = None) -> pl.Series:
         assert self.styles
         leader = self.styles[0]
-        values = parse_plain(cells, leader)
+        values = plain.clone() if leader == "point" and plain is not None else parse_plain(cells, leader)
         index = (values.is_null() & cells.is_not_null()).arg_true()
         if leader == "point" and "comma" in self.styles:
             index = index.append(pl.Series(telling_points(cells, values), dtype=index.dtype)).sort()

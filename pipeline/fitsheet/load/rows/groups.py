@@ -6,7 +6,7 @@ import polars as pl
 from fitsheet.config import Config
 from fitsheet.load.cells.labels import BLANK, clean, folded, identity
 from fitsheet.load.remarks import counted
-from fitsheet.load.totals import TOTAL_WORD
+from fitsheet.load.totals import ENDS_AS_TOTAL
 from fitsheet.tables.dataset import Note, by_column
 
 _JOINT = "\x1f"
@@ -18,10 +18,11 @@ class _Codes:
     """Numbers texts from 0 as they are first seen."""
 
     def __init__(self) -> None:
-        self._dtype = pl.Categorical(pl.Categories.random())
+        # Polars forgets the codes as soon as no series has their type, so an empty one is kept.
+        self._holder = pl.Series([], dtype=pl.Categorical(pl.Categories.random()))
 
     def of(self, texts: pl.Series) -> pl.Series:
-        return texts.rechunk().cast(self._dtype).to_physical()
+        return texts.rechunk().cast(self._holder.dtype).to_physical()
 
 
 class Groups:
@@ -105,7 +106,7 @@ class Groups:
             notes.append(Note(f"In {name}, {counted(more, 'more label')} have several spellings.", True))
         for (rows,) in values.filter(label == BLANK).select("rows").rows():
             notes.append(note(f"{name} is empty in {counted(rows, 'row')}, which form the group {BLANK}.", [BLANK]))
-        totals = values.filter(label.str.contains(f"{TOTAL_WORD}\\W*$")).sort(column).head(_MOST_NOTES)[column]
+        totals = values.filter(label.str.contains(ENDS_AS_TOTAL)).sort(column).head(_MOST_NOTES)[column]
         notes += [
             note(f"{name} {text!r} looks like a total. It is fitted as a group of its own.", [text]) for text in totals
         ]

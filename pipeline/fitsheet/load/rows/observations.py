@@ -21,7 +21,7 @@ from fitsheet.tables.dataset import Note, RowSink
 from fitsheet.tables.schemas import COUNT, FLAG, ID, TEXT
 
 _DROPPED = pl.Schema({"group_id": ID, "reason": TEXT, "rows": COUNT, "first_rows": pl.List(COUNT), "deliberate": FLAG})
-_SMALLEST_BATCH = 100_000
+SMALLEST_BATCH = 100_000
 _TALLIES_HELD = 16
 _TIME = pl.col("time_value")
 
@@ -154,7 +154,7 @@ def _batches(chunks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     for chunk in chunks:
         held.append(chunk)
         rows += chunk.height
-        if rows >= _SMALLEST_BATCH:
+        if rows >= SMALLEST_BATCH:
             yield pl.concat(held)
             held, rows = [], 0
     if held:

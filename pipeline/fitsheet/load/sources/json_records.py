@@ -1,6 +1,7 @@
 """JSON and JSON Lines: a list of objects, alone or as the only such list in an object."""
 
 import glob
+import re
 
 from fitsheet.errors import DataError
 from fitsheet.load.sources.duck import connect, explained, literal, quoted, relation_table
@@ -10,13 +11,14 @@ from fitsheet.load.wanted import check_width
 from fitsheet.load.workplace import Workplace
 
 _LARGEST_OBJECT = 100_000_000
+_NOT_JSON = r"\A(?:\s*(?:```|//).*)+|\n```\s*\Z"  # Opening comments, and the fence of a pasted block.
 
 
 def json_table(text: Text, work: Workplace) -> Table:
     """Values are taken as text, since sniffing their types would round and guess."""
     copy = work.new_path(".json")
     with copy.open("w", encoding="utf-8") as file:
-        file.writelines(text.pieces())
+        file.writelines(re.sub(_NOT_JSON, "", piece) for piece in text.pieces())
     connection, subject = connect(work), f"{text.name} is cut short or is not valid JSON"
     size = min(_LARGEST_OBJECT, max(copy.stat().st_size + 1, 1 << 16))
     records = (

@@ -20,7 +20,7 @@ from fitsheet.load.sources.text import Text
 from fitsheet.load.wanted import Wanted, positions
 from fitsheet.load.workplace import Workplace
 
-_JSON = r'\s*(?:\[\s*(?:\{|\]|\[)|\{\s*["}])'
+_JSON = r'\s*(?:(?:```|//).*\n\s*)*(?:\[\s*(?:\{|\]|\[)|\{\s*["}])'
 _MARKUP = r"(?i)\s*<(?:!doctype|html|\?xml|table)"
 _SNIFFED = 1 << 16
 

@@ -87,7 +87,7 @@ def _choose(
     equals: list[str] = []
     for sheet in (_Sheet(book, name, is_ods, wanted, file) for name in names):
         if header := sheet.header:
-            is_table = len(header.names) > 1 and sheet.cells.total_height > header.index + 1
+            is_table = len(header.names) > 1 and (sheet.cells.end or (0, 0))[0] > header.index
             rank = (header.is_complete, header.score[0], is_table)
             if rank > best_rank:
                 best, best_rank, equals = (sheet, header), rank, []

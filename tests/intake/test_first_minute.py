@@ -1,0 +1,95 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from fitsheet.cli import commands
+from fitsheet.config import read_config
+from loading import lines, text
+
+
+@pytest.fixture
+def fitsheet(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def fitsheet(*arguments, status=0):
+        result = CliRunner().invoke(commands, arguments, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return fitsheet
+
+
+def test_the_example_is_copied_checks_out_and_is_never_overwritten(fitsheet):
+    fitsheet("init")
+    files = sorted(Path().rglob("*"))
+    assert "Rows: 2,930 read, 2,930 usable" in fitsheet("check", "sales.yaml")
+    assert sorted(Path().rglob("*")) == files
+    Path("sales.yaml").write_text("mine")
+    assert "exists already" in fitsheet("init", status=2)
+    assert Path("sales.yaml").read_text() == "mine"
+
+
+def test_roles_are_guessed_and_the_config_runs(fitsheet):
+    Path("Q1 data.csv").write_text(text("Sales review", lines(";", "{:%d.%m.%Y}".format, "{} €".format)))
+    assert "fitsheet run 'Q1 data.yaml'" in fitsheet("init", "Q1 data.csv")
+    config = read_config("Q1 data.yaml")
+    assert (config.model.y, config.model.x, config.model.by, config.model.time) == (
+        "sales",
+        ("ad_spend",),
+        ("region",),
+        "date",
+    )
+    assert config.columns["sales"].unit == "€"
+    fitsheet("run", "Q1 data.yaml", "--set", "report.formats=[]")
+    assert Path("reports/Q1 data/latest/groups.parquet").exists()
+
+
+def test_options_override_the_guesses_and_odd_names_survive(fitsheet):
+    Path("a.csv").write_text(
+        text('id,"no: #1",null,{c},score', [f"{n},{n * n},{n % 5},{n % 2},{n % 3}" for n in range(12)])
+    )
+    assert "--y: a.csv has no column 'scor'" in fitsheet("init", "a.csv", "--y", "scor", status=2).replace(
+        "the data", "a.csv"
+    )
+    fitsheet("init", "a.csv", "--y", "NO: #1", "--x", "null", "--x", "score", "--by", "{c}")
+    model = read_config("a.yaml").model
+    assert (model.y, model.x, model.by, model.id) == ("no: #1", ("null", "score"), ("{c}",), "id")
+
+
+def test_what_is_ambiguous_is_said_and_can_be_settled(fitsheet):
+    Path("a.csv").write_text(text("month,sales", [f"0{month}/01/2024,{month * month}" for month in range(1, 7)]))
+    assert "To settle" in fitsheet("init", "a.csv")
+    assert "data.date_format" in fitsheet("check", "a.yaml", status=2)
+    Path("a.yaml").unlink()
+    fitsheet("init", "a.csv", "--set", "data.date_format=%m/%d/%Y")
+    assert "from Jan 1, 2024 to Jun 1, 2024" in fitsheet("check", "a.yaml")
+
+
+def test_a_database_with_one_table_gets_its_query(fitsheet):
+    with closing(sqlite3.connect("shop.db")) as connection:
+        connection.executescript("CREATE TABLE [my sales] (x, y); INSERT INTO [my sales] VALUES (1, 2), (4, 3), (2, 9)")
+    fitsheet("init", "shop.db")
+    assert "3 usable" in fitsheet("check", "shop.yaml")
+
+
+def test_no_config_is_written_for_a_secret_or_for_text_alone(fitsheet):
+    assert "no secret" in fitsheet("init", "https://ann:swordfish@127.0.0.1:1/a.csv", status=2)
+    Path("a.csv").write_text(text("name,town", "Ann,Ames", "Bob,Waco"))
+    assert "needs two columns of numbers" in fitsheet("init", "a.csv", status=2)
+    assert not list(Path().glob("*.yaml"))
+
+
+def test_check_shows_readings_groups_and_what_is_left_out(fitsheet):
+    Path("a.csv").write_text(text("g;x;y", "a;1,5;2", "b;NA;3", "", "Source: me"))
+    Path("a.yaml").write_text("data: {path: a.csv}\nmodel: {y: y, x: x, by: g}\nreport: {formats: []}")
+    output = fitsheet("check", "a.yaml")
+    for part in (
+        "number, decimal comma",
+        "  b  0",
+        "1 left out: x is missing (a.csv:3)",
+        "footer: 1 line (a.csv, line 5)",
+    ):
+        assert part in output

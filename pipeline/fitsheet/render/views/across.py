@@ -122,7 +122,7 @@ def predictions_at_risk(source: Source) -> Listing:
             worst if risky.height <= _MOST_PREDICTIONS else worst.unique("group_id", keep="first", maintain_order=True)
         ).head(_MOST_PREDICTIONS)
     )
-    note = listings.prediction_note(points, words)
+    note = listings.prediction_note(words)
     if risky.height > len(points):
         note += " These are the least supported, one for each group; predictions.parquet has them all."
     columns = source.between_group_and_page(points, listings.prediction_columns(points, words))

@@ -90,7 +90,7 @@ class GroupPage:
             (f"{self.verdict_text}   {self.reason}", 13.2, 17),
             (self.equation, 13.4, 18),
         ]
-        used = _HEAD_SPACING + sum(line * line_count(text, size, theme.TEXT_WIDTH) for text, size, line in texts)
+        used: float = _HEAD_SPACING + sum(line * line_count(text, size, theme.TEXT_WIDTH) for text, size, line in texts)
         used += 16 * line_count(self.chart_note, 10, theme.TEXT_WIDTH) * bool(self.chart_note)
         if not charts_only:
             used += sum(card.height for card in self.cards) + sum(table.height for table in self._tables(least))
@@ -165,7 +165,7 @@ def _predictions(group: Group, most: int, words: Phrases) -> list[Table]:
     worst = sorted(group.predictions, key=lambda point: (not point["impossible"], not listings.is_at_risk(point)))
     chosen = sorted(worst[:most], key=lambda point: point["point_number"])
     points = [point | {"time_step": group.facts["time_step"]} for point in chosen]
-    note = listings.prediction_note(points, words)
+    note = listings.prediction_note(words)
     if len(points) < len(group.predictions):
         note += f" These are {len(points)} of {words.numbers.fixed(len(worst))}; all are in predictions.parquet."
     first, *others = listings.prediction_columns(points, words)

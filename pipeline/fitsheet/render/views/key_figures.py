@@ -40,7 +40,7 @@ def key_figures(group: Group, words: Phrases) -> list[KeyFigure]:
         figures.append(KeyFigure(f"R² {share(facts['r_squared'], words)}", _explained(words)))
     if facts["sigma"] is not None:
         meaning = "The residuals’ standard deviation."
-        figures.append(KeyFigure(f"{words.error(facts['sigma'])} typical error", meaning))
+        figures.append(KeyFigure(f"Typical error {words.error(facts['sigma'])}", meaning))
     if facts["backtest_error"] is not None:
         error, naive = (words.amount(words.model.y, facts[key]) for key in ("backtest_error", "backtest_naive_error"))
         meaning = (
@@ -48,7 +48,7 @@ def key_figures(group: Group, words: Phrases) -> list[KeyFigure]:
             f"{facts['backtest_naive_method']} forecast. The interval covered "
             f"{numbers.percent(facts['backtest_coverage'])} of them."
         )
-        figures.append(KeyFigure(f"{error} backtest error", meaning))
+        figures.append(KeyFigure(f"Backtest error {error}", meaning))
     return figures
 
 

@@ -12,6 +12,7 @@ from fitsheet.render.views.table import Cell, Column, aligned, estimate_columns,
 DIFFERENCE_NOTE = "Expected is what the unflagged rows predict; a positive residual means the model underestimated."
 RISKY = pl.col("impossible") | ((pl.col("extrapolation") != "none") & (pl.col("point_source") != "horizon"))
 """A forecast lies beyond the data by its nature, which is no news."""
+_FORECAST = Cell("A forecast assumes that the past pattern goes on.", "quiet")
 _MOST_X_COLUMNS, _LONGEST_ID = 2, 220
 
 
@@ -49,16 +50,14 @@ def prediction_columns(points: Sequence[Record], words: Phrases) -> list[Column]
         where.insert(0, _values(model.time, "time_value", points, words))
     triples = [(point["fitted"], point["reported_low"], point["reported_high"]) for point in points]
     headings = words.heading(model.y, "Predicted"), f"{words.level} interval"
-    risks = [] if all(map(_is_plain_forecast, points)) else [Column("Risk", [_risk(point) for point in points])]
-    return [*where, *estimate_columns(headings, triples, words.numbers, 4), *risks]
+    risks = [_risk(point) for point in points]
+    if all(risk is _FORECAST for risk in risks):
+        risks[1:] = [Cell("")] * (len(risks) - 1)
+    return [*where, *estimate_columns(headings, triples, words.numbers, 4), Column("Risk", risks)]
 
 
-def prediction_note(points: Sequence[Record], words: Phrases) -> str:
-    notes = ["A forecast assumes that the past pattern goes on."] * any(map(_is_plain_forecast, points))
-    notes += ["In a model of logs, a prediction estimates the median, not the mean."] * (
-        words.model.y in words.model.log
-    )
-    return " ".join(notes)
+def prediction_note(words: Phrases) -> str:
+    return "In a model of logs, a prediction estimates the median, not the mean." * (words.model.y in words.model.log)
 
 
 def is_at_risk(point: Record) -> bool:
@@ -93,14 +92,10 @@ def _source(flag: Record) -> Cell:
     return Cell(f"{name}, line {flag['source_line']}" if flag["source_line"] else f"{name}, row {flag['row']}", "quiet")
 
 
-def _is_plain_forecast(point: Record) -> bool:
-    return point["point_source"] == "horizon" and point["fitted"] is not None and not point["impossible"]
-
-
 def _risk(point: Record) -> Cell:
     if not is_at_risk(point):
         return Cell(RISKS["none"], "quiet")
-    if _is_plain_forecast(point):
-        return Cell("Forecast", "quiet")
+    if point["point_source"] == "horizon" and point["fitted"] is not None and not point["impossible"]:
+        return _FORECAST
     message = point["risk_message"] or RISKS.get(point["extrapolation"], "")
     return Cell(message, alert="unreliable" if point["impossible"] else "caution")

@@ -1,0 +1,182 @@
+"""What the report says and draws for each kind of model."""
+
+import re
+from datetime import UTC, date, datetime
+
+import numpy as np
+import polars as pl
+import pytest
+
+from fitsheet.render import group_charts, summary_html
+from fitsheet.render.charts import symbols
+from fitsheet.render.charts.drawing import draw
+from fitsheet.tables.edition import Comparison
+
+
+@pytest.fixture
+def chance():
+    return np.random.default_rng(11)
+
+
+def marked(plot, symbol):
+    """The tips of a plot's marks of one kind."""
+    marks = plot.layers.get("marks", {"tip": [], "shape": [], "fill": []})
+    kinds = zip(marks["tip"], marks["shape"], marks["fill"], strict=True)
+    return [tip for tip, *kind in kinds if tip and kind == [symbol.shape, symbol.fill]]
+
+
+def test_without_groups_it_is_a_report_on_one_regression(advertising, composed):
+    text, (fit, *_) = composed(advertising)
+    assert "Sales = 8 + 0.88 × Advertising spend" in text
+    assert re.search(r"At \$320 289.6 .* In range At \$400 360.0 .* \$50 above the data", text)
+    assert "The intercept only anchors the line" in text
+    assert not re.search(r"Table of groups|slopes compare|Groups by verdict", text)
+    assert fit.layers["zones"]["x"][-1] == 350
+
+
+def test_the_worked_calculation_matches_the_textbook(advertising, composed):
+    working = composed(advertising)[0].partition("step by step")[2]
+    for step in ("Σx / n 275", "Σy / n 250", "mean y) 11,000", "mean x)² 12,500", "Sxx 0.88", "mean x 8", "2) 60"):
+        assert step in working
+
+
+def test_charts_flag_the_rows_that_the_tables_do(stores, composed):
+    plots = [plot for plot in composed(stores)[1] if "with the fitted line:" in plot.description]
+    for symbol, flag in ((symbols.OUTLIER, "outlier"), (symbols.INFLUENTIAL, "influential")):
+        drawn = {int(re.search(r"row (\d+)", tip)[1]) for plot in plots for tip in marked(plot, symbol)}
+        assert drawn == set(stores.rows.filter(flag).collect()["row"])
+    assert stores.results.flags["outlier"].any()
+
+
+def test_vega_puts_points_where_the_axes_say(advertising, composed):
+    fit = composed(advertising)[1][0]
+    svg = draw({1: fit}, "#1f5c8b")[1]
+    dots = re.findall(r"M([\d.]+),[\d.]+Z", re.search(r'd="((?:M[\d.,]+Z)+)"', svg)[1])
+    ticks = {label: x for x, label in re.findall(r'"middle" transform="translate\(([\d.]+),[^>]*>(\d+)<', svg)}
+    assert [float(x) for x in dots] == pytest.approx([float(ticks[x]) for x in ("200", "250", "300", "350")], abs=0.2)
+
+
+def test_simpsons_paradox_leads_the_warnings(fitted, composed, chance):
+    group, x = np.repeat([0, 1, 2], 40), chance.normal(0, 1, 120)
+    frame = {"g": group, "x": x + 5 * group, "y": x - 9 * group + chance.normal(0, 0.3, 120)}
+    text = composed(fitted(frame, {"by": "g"}))[0]
+    assert "went with higher y in all 3 groups" in text
+    assert re.search(r"Needs attention ▲ Pooling misleads One line through all the rows gives −1", text)
+
+
+def test_no_claim_is_made_for_noise(fitted, composed, chance):
+    text = composed(fitted({"x": chance.normal(size=50), "y": chance.normal(size=50)}))[0]
+    assert "There is no clear link between x and y" in text
+    assert "went with" not in text
+    assert "Where x is 0, the fitted y is" in text
+
+
+def test_logs_read_as_elasticities_and_medians(fitted, composed, chance):
+    x = chance.uniform(1, 9, 60)
+    frame = {"x": x, "y": 500 * x**-1.5 * np.exp(chance.normal(0, 0.001, 60))}
+    text, plots = composed(fitted(frame, {"log": ["x", "y"]}, predict={"at": {"x": 4}}))
+    assert "on average −1.48% per 1% more x" in text
+    assert "The elasticity is −1.50" in text
+    assert "a prediction estimates the median" in text
+    assert plots[0].logs == (True, True)
+
+
+def test_a_time_series_shows_its_rhythm_gaps_backtest_and_forecast(fitted, composed, chance):
+    months = pl.date_range(date(2018, 1, 1), date(2023, 12, 1), "1mo", eager=True)
+    y = 100 + np.arange(72) + 20 * np.sin(np.arange(72) * np.pi / 6)
+    series = pl.DataFrame({"x": months, "y": y + chance.normal(0, 2, 72)})
+    frame = pl.concat(
+        [series.with_columns(g=pl.lit("Whole")), series[[*range(9), *range(12, 50)]].with_columns(g=pl.lit("Patchy"))]
+    )
+    text, plots = composed(fitted(frame, {"time": "x", "by": "g", "season": "month"}, predict={"horizon": 3}))
+    assert "Jan 2018 to Feb 2022 · monthly · 3 missing periods · has stopped reporting" in text
+    assert "Patchy stopped reporting" in text
+    assert re.search(r"\+1[12]\.\d per year", text)
+    assert "for a seasonal naive forecast" in text
+    assert "Mar 2024" in text
+    assert "Predictions at risk" not in text
+    assert sum("over time" in plot.description for plot in plots) == 4
+
+
+def test_several_predictors_get_partial_effects_as_valid_altair_charts(fitted, chance):
+    a, b = chance.normal(size=(2, 40))
+    analysis = fitted({"a": a, "b": b, "y": a - b + chance.normal(0, 0.1, 40)}, {"x": ["a", "b"]})
+    charts = group_charts(analysis, 0)
+    assert list(charts)[:3] == ["actual_against_fitted", "effect_of_a", "effect_of_b"]
+    line = [point for point in charts["effect_of_b"].to_dict()["datasets"]["line"] if point["x"] is not None][-2:]
+    assert (line[1]["y"] - line[0]["y"]) / (line[1]["x"] - line[0]["x"]) == pytest.approx(-1, abs=0.1)
+
+
+def test_a_large_group_is_sampled_keeps_its_outlier_and_says_so(fitted, composed, chance):
+    x = chance.normal(size=20_000)
+    y = x + chance.normal(size=20_000) + 40 * (np.arange(20_000) == 777)
+    text, plots = composed(fitted({"x": x, "y": y}))
+    assert "a random 1,500 of the 20,000 rows, with the extremes and all flagged rows" in text
+    for plot in plots:
+        assert len(plot.layers["dots"]["x"]) < 1600
+        assert any("row 778" in tip for tip in marked(plot, symbols.OUTLIER))
+
+
+def test_many_groups_make_a_short_report_that_says_what_it_left_out(fitted, composed, chance):
+    x = chance.normal(size=4000)
+    frame = {"g": np.repeat(np.arange(400), 10), "x": x, "y": x + chance.normal(size=4000)}
+    text, plots = composed(fitted(frame, {"by": "g"}, report={"group_pages": 2}))
+    assert "These are 150 of 400; groups.parquet has them all. Pages follow for 2" in text
+    assert "shows 300 of the 400 slopes" in text
+    assert len(plots) == 2 + 28 + 2 * 4
+
+
+def test_exact_and_tiny_fits_show_no_absurd_figure(fitted, composed):
+    frame = {
+        "g": ["flat"] * 10 + ["huge"] * 10 + ["three"] * 3 + ["one"],
+        "x": [*np.arange(10.0), *np.linspace(1.9e14, 2.5e14, 10), 1, 2, 3, 1],
+        "y": [*[5.0] * 10, *np.linspace(1, 0, 10), 1, 3, 2, 1],
+    }
+    text, plots = composed(fitted(frame, {"by": "g"}))
+    assert not re.search(r"\b(nan|inf|None)\b", text)
+    assert "−1.67 × 10⁻¹⁴" in text
+    assert re.search(r"Groups not fitted Rows Reason one 1 \w", text)
+    assert len(draw(dict(enumerate(plots)), "#1f5c8b")) == len(plots)
+
+
+def test_page_one_leads_with_changes_and_the_group_shows_its_runs(stores, composed):
+    group = stores.dataset.labels.filter(label="Store 3")["group_id"][0]
+    kinds = ["slope_moved", "missing_group", *["new_outlier"] * 3]
+    changes = {"group_id": [group, None, 0, 1, 3], "kind": kinds, "message": [f"News {n}." for n in range(5)]}
+    runs = {"group_id": group, "term": "x", "run_time": [datetime(2025, m, 1) for m in (1, 2, 3)], "data_end": None}
+    runs |= {"estimate": [2.0, 2.1, 3.0], "reported_low": 1.5, "reported_high": 3.5}
+    comparison = Comparison(
+        datetime(2025, 2, 1, tzinfo=UTC),
+        pl.DataFrame(changes, schema_overrides={"group_id": pl.UInt32}),
+        pl.DataFrame({"by_0": ["Closed"], "label": ["Closed"]}),
+        pl.DataFrame(runs),
+        ("30 rows were added.",),
+    )
+    text, plots = composed(stores, comparison)
+    lead = text.partition("Higher Floor space")[0]
+    assert "What changed since Feb 1, 2025 30 rows were added. Store 3 News 0. Closed News 1." in lead
+    assert "And 1 more change" in lead
+    assert "New outlier News 4." in text
+    assert "Since the last run Slope moved News 0." in text
+    assert [plot.description for plot in plots if "runs" in plot.description] == [
+        "The slope over the last 3 runs, from $2 to $3 per m²."
+    ]
+
+
+def test_an_acknowledged_outlier_is_shown_but_asks_for_no_attention(fitted, composed, chance):
+    x = chance.normal(size=80)
+    frame = {"g": np.repeat(["a", "b"], 40), "id": np.arange(80), "x": x, "y": x + chance.normal(0, 0.1, 80)}
+    frame["y"][5] += 2
+    known = [{"rows": {"id": 5}, "note": "Stock clearance"}]
+    text, plots = composed(fitted(frame, {"by": "g", "id": "id"}, acknowledge=known))
+    assert re.search("Known outlier.{0,20}: Stock clearance", text)
+    assert "The config acknowledges 1" in text
+    assert any(marked(plot, symbols.ACKNOWLEDGED) for plot in plots)
+    assert not any("id 5 " in tip for plot in plots for tip in marked(plot, symbols.OUTLIER))
+
+
+def test_the_notebook_summary_is_page_one_alone(advertising, edition_of):
+    frame = summary_html(edition_of(advertising))
+    assert frame.startswith("<iframe")
+    assert "Higher Advertising spend went with higher Sales" in frame
+    assert "Glossary" not in frame

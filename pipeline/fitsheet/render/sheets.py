@@ -20,7 +20,8 @@ MOST_ROWS = 1_048_575
 MOST_CHARACTERS = 32_767
 
 _STYLES: dict[str, dict[str, object]] = {
-    "text": {"quote_prefix": True},  # Stays text even after someone edits the cell.
+    "text": {"quote_prefix": True, "indent": 1},  # Stays text even after someone edits the cell.
+    "flag": {"num_format": '"TRUE";;"FALSE"', "align": "right"},
     "date": {"num_format": "yyyy-mm-dd"},
     "timestamp": {"num_format": "yyyy-mm-dd hh:mm:ss"},
     "extreme": {"num_format": "0.00E+00"},
@@ -34,6 +35,7 @@ _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"} | {
 _SERIAL_OF_1970 = 25_569
 _FIRST_TRUE_SERIAL = 61  # Excel counts a 29 February 1900, and has no dates before that year.
 _ROWS_PER_BATCH = 20_000
+_CELLS_NEEDING_ZIP64 = 25_000_000  # Their markup may pass 2 GB. Not every reader takes ZIP64, so it is not the rule.
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,10 @@ def fill(archive: io.BytesIO, bodies: Mapping[int, Body]) -> bytes:
         zipfile.ZipFile(filled, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
     ):
         for name in source.namelist():
-            with target.open(name, "w") as part:
-                content = source.read(name)
-                for piece in _sheet(content.decode(), by_part[name]) if name in by_part else [content]:
+            content, body = source.read(name), by_part.get(name)
+            is_huge = body is not None and body.frame.height * body.frame.width > _CELLS_NEEDING_ZIP64
+            with target.open(name, "w", force_zip64=is_huge) as part:
+                for piece in _sheet(content.decode(), body) if body else [content]:
                     part.write(piece)
     return filled.getvalue()
 
@@ -95,7 +98,7 @@ def _cell(value: pl.Expr, dtype: pl.DataType, as_typed: bool, styles: dict[str, 
     if dtype == pl.String:
         return [_text(value, styles)]
     if dtype == pl.Boolean:
-        return [pl.lit('" t="b"><v>'), value.cast(pl.UInt8), pl.lit("</v></c>")]
+        return [pl.lit(f'" s="{styles["flag"]}" t="b"><v>'), value.cast(pl.UInt8), pl.lit("</v></c>")]
     if dtype.is_temporal():
         serial = value.dt.epoch("ms") / 86_400_000 + _SERIAL_OF_1970
         style = styles["date" if dtype == pl.Date else "timestamp"]
@@ -105,9 +108,9 @@ def _cell(value: pl.Expr, dtype: pl.DataType, as_typed: bool, styles: dict[str, 
         return [pl.lit('"><v>'), value, pl.lit("</v></c>")]
     size = value.abs()
     by_size = (
-        pl.when((size >= 1e12) | size.is_between(0, 1e-3, closed="none"))
+        pl.when((size >= 1e10) | size.is_between(0, 1e-3, closed="none"))
         .then(pl.lit(styles["extreme"]))
-        .when(size >= 1e4)
+        .when(size >= 1e3)
         .then(pl.lit(styles["large"]))
         .when(size >= 10)
         .then(pl.lit(styles["middling"]))

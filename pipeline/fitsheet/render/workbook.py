@@ -113,7 +113,7 @@ def _write_about(book: Workbook, edition: Edition, sheets: list[_Sheet]) -> None
     for row, sheet in enumerate(sheets, 2):
         about.write_url(row, 0, f"internal:'{sheet.name}'!A1", link, sheet.name)
         about.write_string(row, 1, f"One row per {sheet.grain}. {_extent(sheet)}", text)
-    facts = [("Empty columns", "Columns without any value are hidden.")]
+    facts = [("Columns", "Those without any value are hidden. The last sheet says what each column means.")]
     facts += [("Note", note.text) for note in source.dataset.ledger.notes if note.needs_attention]
     facts += [(item.text, value.text) for (item, _), (value, _) in provenance(source).rows]
     for row, (key, value) in enumerate(facts, len(sheets) + 3):
@@ -135,10 +135,10 @@ def _lay_out(book: Workbook, name: str, frame: pl.DataFrame, edition: Edition) -
     sheet = book.add_worksheet(name)
     header = {"bold": True, "bottom": 2, "bottom_color": config.report.accent, "bg_color": "#F2F2F2"}
     for place, column in enumerate(frame):
-        sheet.write_string(0, place, column.name, book.add_format(header))
-        widest = column.head(1000).str.len_chars().max() if column.dtype == pl.String else 11
-        widest = 19 if column.dtype == pl.Datetime else widest
-        width = min(max(len(column.name) + 2, widest if isinstance(widest, int) else 0), _WIDEST_COLUMN) + 2
+        # The indent on the right makes room for the filter's button.
+        side = {"align": "left", "indent": 1} if column.dtype == pl.String else {"align": "right", "indent": 2}
+        sheet.write_string(0, place, column.name, book.add_format(header | side))
+        width = min(max(len(column.name) + 2, _widest_cell(column)), _WIDEST_COLUMN) + 3
         sheet.set_column(place, place, width, None, {"hidden": column.null_count() == frame.height})
         for value, colours in _HIGHLIGHTS.get(column.name, {}).items():
             rule = {"type": "cell", "criteria": "==", "value": f'"{value}"', "format": book.add_format(colours)}
@@ -147,3 +147,12 @@ def _lay_out(book: Workbook, name: str, frame: pl.DataFrame, edition: Edition) -
     sheet.autofilter(0, 0, frame.height, frame.width - 1)
     reserve_body(book, sheet)
     return sheet
+
+
+def _widest_cell(column: pl.Series) -> int:
+    """In characters. Excel shows ### for a number or date that does not fit."""
+    if column.dtype == pl.String:
+        return max(column.head(1000).str.len_chars().fill_null(0).to_list())
+    if column.dtype.is_float():
+        return len("-9,999,999,999") if (column.abs() >= 1e7).any() else len("-9,999,999")
+    return len("2024-12-31 23:59:59") if column.dtype == pl.Datetime else len("2024-12-31")

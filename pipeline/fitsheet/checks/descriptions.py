@@ -14,7 +14,8 @@ _AUTO = (
     "allows for unequal spread. In a time series, AR(1) allows for errors that carry over, with degrees of freedom "
     "that reflect the doubt about their correlation; it is also fitted to blocks of periods, which reveals a slow "
     "drift under noise. A prediction interval uses the typical error at its own place. For periods ahead it also "
-    "covers where the last error is likely to carry the next ones, so it may be lopsided."
+    "covers where the last error is likely to carry the next ones, so it may be lopsided. The band about a series' "
+    "line shows doubt about its tilt, around the mean of the period observed."
 )
 _CHOSEN = {
     "classical": "Intervals are classical: they assume independent errors of equal spread.",

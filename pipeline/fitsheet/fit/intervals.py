@@ -108,6 +108,20 @@ class Uncertainty:
         error = np.sqrt(variance)
         return Margin(error, df, error * self.cutoff(df), method)
 
+    def band(self, located: Floats) -> Floats:
+        """Half the width of the band about the line, (G, M).
+
+        A wandering series has no long-run level to speak of, so its band allows for carry-over in the line's tilt
+        only, about the mean of the period observed.
+        """
+        plain = self.margin(located, serial=False).half_width
+        if self.calendar is None:
+            return plain
+        tilt = located.copy()
+        tilt[:, : int(self.fit.design.model.intercept)] = 0
+        with_carryover, without = (self.margin(tilt, serial=serial).half_width for serial in (True, False))
+        return np.sqrt(plain**2 + np.maximum(with_carryover**2 - without**2, 0))
+
     def _relative_variance(self, x: Floats, line: Floats, time: Floats | None) -> Floats:
         """(G, M): the variance of a new error at these points, over the group's mean variance."""
         fit, spread, model = self.fit, self.spread, self.fit.design.model

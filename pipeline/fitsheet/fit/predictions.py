@@ -143,8 +143,7 @@ def curves(uncertainty: Uncertainty, influence: Influence, points: pl.DataFrame)
         x[:, index] = grid
         line = fit.line(located)
         below, above = uncertainty.new_row(located, x, _times(uncertainty, x, np.full(grid.shape, np.nan)))
-        # The long-run level of a wandering series is less certain than its next value; a chart cannot show that.
-        band = np.minimum(uncertainty.margin(located).half_width, np.minimum(below, above))
+        band = np.minimum(uncertainty.band(located), np.minimum(below, above))
         offsets = {"band_low": -band, "band_high": band, "reported_low": -below, "reported_high": above}
         offsets |= {"fitted": np.zeros_like(line), "fitted_without_influential": combine(influence.change, located)}
         yield frame(

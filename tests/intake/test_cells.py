@@ -120,6 +120,8 @@ def test_date_spellings(read, pattern):
 def test_excel_serials_are_dates_only_in_a_column_named_like_one(read):
     assert read(text(lines(day=lambda day: str((day - date(1899, 12, 30)).days)))).table == ROWS
     assert read(column("45306", "45337"), XY).dataset.study.kinds["x"] == "number"
+    for name, kind in {"spend_per_month": "number", "sales to date": "number", "OrderDate": "date"}.items():
+        assert read(text(f"{name},y", "45306,1"), XY | {"x": name}).dataset.study.kinds[name] == kind
     assert read(column("25570", "25571.5"), XY | {"time": "x"}, date_format="excel").rows["x_0"].to_list() == [1, 2.5]
 
 

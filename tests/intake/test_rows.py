@@ -71,6 +71,7 @@ TOTALS = {
     "closing, in the date column": [*BODY, total("", ROWS, "Grand total")],
     "closing, with no label": [*BODY, total("", ROWS)],
     "closing, with an average": [*BODY, total("Total", ROWS), ",Average,1,2", "", "Source: Finance"],
+    "closing, under any name": [*BODY, total("All regions", ROWS, "2024-12-31")],
     "on top": [total("Total", ROWS), *BODY],
     "subtotals": [
         *(line for at in (0, 4, 8) for line in (*BODY[at : at + 4], total(f"{ROWS[at][1]} Total", ROWS[at : at + 4]))),
@@ -89,6 +90,7 @@ def test_totals_are_left_out_and_noted(read, form, sql):
 
 def test_names_that_only_sound_like_totals_are_kept(read):
     assert read(labelled("Shell", "Total", "BP", "Total Recall"), XY).rows.height == 4
+    assert read(text("x,y", [f"{2**n},{3 * 2**n}" for n in range(12)]), XY).rows.height == 12
     result = read(labelled(*["Shell", "Total"] * 3), BY)
     assert result.groups == {"Shell": 3, "Total": 3}
     assert "looks like a total" in result.warnings
@@ -156,6 +158,11 @@ def test_points_come_from_the_config_and_a_plan(read, tmp_path):
     ]
     assert result.dataset.points.height == 7
     assert "'Mars'" in result.warnings
+
+
+def test_points_need_no_time(read):
+    points = read(CLEAN, sections={"predict": {"at": {"ad_spend": 5}}}).dataset.points
+    assert points.select("x_0", "time_value").unique().rows() == [(5, None)]
 
 
 def test_a_date_as_x_gives_points_their_time(read):

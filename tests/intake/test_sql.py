@@ -30,6 +30,7 @@ def test_an_ambiguous_column_matters_only_if_it_is_used(read, refusal):
     content = text("due,x,y", "01/02/2024,1,2")
     assert read(content, XY, query="SELECT x, y FROM data").rows.height == 1
     assert "data.date_format" in refusal(content, XY, where="due > '2024-01-15'")
+    assert "data.decimal" in refusal(text("x;y", "1.200;7", "soon;0"), XY, where="y > 0")
     assert "data.decimal" in refusal(text("x;y", "1.200;7"), XY, where="y > 0")
 
 

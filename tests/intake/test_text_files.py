@@ -47,6 +47,7 @@ SAME_AS_CLEAN = {
     "comments": text("# a, b", HEADER, BODY[:3], "# checked, twice, by, hand, again", BODY[3:]),
     "a commented header": f"# {CLEAN}",
     "units": text(HEADER, "yyyy-mm-dd,,$000,in 1000 USD", BODY),
+    "units that are dashes": text(HEADER, ",,-,-", BODY),
     "two header rows": text("date,region,Money,", ",,ad_spend,sales", BODY),
     "footers": text(CLEAN, "Source: Finance, 2024, all, rights, reserved", "Rows:,12", "(12 rows)", "Confidential"),
     "a footer with no line end": CLEAN + "Source: Finance, 2024",

@@ -1,6 +1,7 @@
 """Reads all the tables of one source as one, as often as it takes to know how each column is written."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from typing import TypeVar
 
@@ -40,11 +41,13 @@ class Reader:
     def read(self, consume: Callable[[Iterator[pl.DataFrame]], Result]) -> Result:
         """What `consume` makes of the chunks. It is called again if a late cell shows that early ones were misread."""
         while True:
-            result = consume(self.work.ahead(self._chunks()) if self.has_lines else self._chunks())
+            # A database's cursor stays on this thread, where Ctrl-C can reach it.
+            with closing(self.work.ahead(self._chunks()) if self.has_lines else self._chunks()) as chunks:
+                result = consume(chunks)
             if self._settle():
                 return result
 
-    def _chunks(self) -> Iterator[pl.DataFrame]:
+    def _chunks(self) -> Generator[pl.DataFrame]:
         """`row`, `LINE` and the wanted columns."""
         self.remarks, self._stretches = Remarks(), []
         row, empty = 1, []

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import duckdb
@@ -37,8 +37,7 @@ def query_table(query: str, readers: dict[str, Reader], key: Key, work: Workplac
     connection, place = connect(work, is_ordered=False), work.config.origin.place(*key, "query")
     for name, reader in readers.items():
         _make_view(connection, name, reader, work)
-    hints = _text_hints(list(readers.values()))
-    return relation_table("the query's result", lambda: select(connection, query, place), "", place, hints)
+    return _result("the query's result", lambda: select(connection, query, place), place, list(readers.values()))
 
 
 def where_table(where: str, reader: Reader, work: Workplace) -> Table:
@@ -53,7 +52,7 @@ def where_table(where: str, reader: Reader, work: Workplace) -> Table:
     query = f"SELECT {columns}, {meets} FROM (SELECT *, ((\n{where}\n) IS TRUE) AS {meets} FROM data)"
     if re.search(r"(?i)\b(select|from|over|in)\b", where):  # These may become joins, which lose the order.
         query += f" ORDER BY {quoted(_OURS + 'row')}"
-    return relation_table("the data", lambda: select(connection, query, place), "", place, _text_hints([reader]))
+    return _result("the data", lambda: select(connection, query, place), place, [reader])
 
 
 def _make_view(connection: duckdb.DuckDBPyConnection, name: str, reader: Reader, work: Workplace) -> None:
@@ -93,8 +92,10 @@ def _typed(column: pl.Series, reader: Reader) -> pl.Series:
     return column.alias(name)
 
 
-def _text_hints(readers: list[Reader]) -> list[str]:
-    misfits = {
-        r.want.name: r.misfit for reader in readers for r in reader.readings() if r.misfit and not r.want.is_optional
-    }
-    return [f"SQL sees {name} as text, because of {misfit}" for name, misfit in misfits.items()]
+def _result(name: str, relation: Callable[[], duckdb.DuckDBPyRelation], place: str, readers: list[Reader]) -> Table:
+    readings = [reading for reader in readers for reading in reader.readings()]
+    misfits = {r.want.name: r.misfit for r in readings if r.misfit and not r.want.is_optional}
+    hints = [f"SQL sees {column} as text, because of {misfit}" for column, misfit in misfits.items()]
+    # Text that passes through SQL is as ambiguous as it was in its file.
+    usual_decimal = "point" if all(reading.table.usual_decimal for reading in readings) else None
+    return replace(relation_table(name, relation, "", place, hints), usual_decimal=usual_decimal)

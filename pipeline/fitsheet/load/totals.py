@@ -18,6 +18,7 @@ _MOST_CLOSING_ROWS = 3
 _ROWS_OF_A_GROUP = 3
 _ROUNDING = 0.003
 _NO_COINCIDENCE = 100  # A smaller sum in just one column is often met by chance.
+_TOWERING = 2.5  # In 1, 2, 3, 6 and in a doubling series, the last is the sum of the others too.
 _MARKS = pl.Schema({"index": pl.UInt32, "is_bare": pl.Boolean, "ends_so": pl.Boolean, "is_sure": pl.Boolean})
 
 Floats = NDArray[np.float64]
@@ -112,16 +113,18 @@ class Totals:
     def _closes_with_sum(
         self, chunk: pl.DataFrame, columns: dict[str, Floats], totals: set[int], is_worded: bool
     ) -> bool:
-        """Whether the last row adds up all the others. Without a word for it, it must lack a label that they have."""
+        """Whether the last row adds up all the others. With no word for it and no gap, it must also dwarf them."""
         if chunk.height <= _ROWS_OF_A_GROUP or not columns:
             return False
         before, last = ([not (cell or "").strip() for cell in row] for row in chunk.tail(2)[self.layout.columns].rows())
         others = list(totals - {chunk.height - 1})
         sums = [self._sums.get(name, 0) + values[:-1].sum() - values[others].sum() for name, values in columns.items()]
         lacks_label = any(is_blank and not was_blank for is_blank, was_blank in zip(last, before, strict=True))
-        return (is_worded or lacks_label) and bool(
-            _adds_up(np.array([v[-1] for v in columns.values()]), np.array(sums))
-        )
+        closing = np.array([values[-1] for values in columns.values()])
+        if is_worded or lacks_label:
+            return bool(_adds_up(closing, np.array(sums)))
+        towers = all(values[-1] > _TOWERING * np.abs(values[:-1]).max() for values in columns.values())
+        return len(columns) > 1 and towers and np.allclose(closing, sums, rtol=_ROUNDING, atol=0)
 
     def _remark(
         self, lines: pl.Series, totals: list[int], kept: Indexes, marks: pl.DataFrame, columns: dict[str, Floats]

@@ -2,7 +2,7 @@
 
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Workplace:
     def new_path(self, suffix: str = "") -> Path:
         return self.scratch / f"{uuid.uuid4().hex}{suffix}"
 
-    def ahead(self, items: Iterable[Item]) -> Iterator[Item]:
+    def ahead(self, items: Iterable[Item]) -> Generator[Item]:
         """The items, with the next one made on another thread meanwhile. Polars frees the interpreter lock."""
         if self.threads == 1:
             yield from items

@@ -78,7 +78,7 @@ def parse_dates(tidied: pl.Series, style: str) -> pl.Series:
         days = _by_shape(distinct, _SHAPES_OF[style])
     else:
         days = _by_pattern(distinct, style).fill_null(_by_shape(distinct, _SHAPES[:1]))
-    return tidied.replace_strict(distinct, days, return_dtype=pl.Float64)
+    return tidied.replace_strict(distinct, days, return_dtype=pl.Float64).cast(pl.Float64)
 
 
 def period_of(text: str) -> str | None:

@@ -76,10 +76,10 @@ def plain_numbers(cells: pl.Series, decimal: str) -> pl.Series:
     return cells.cast(pl.Float64, strict=False)
 
 
-def telling_points(cells: pl.Series, plain: pl.Series) -> list[int]:
-    """Among plain cells with a point: the first where it may mark thousands, and the first where it cannot."""
+def telling_point(cells: pl.Series, plain: pl.Series) -> tuple[int, bool] | None:
+    """Among plain cells with a point, the first where it cannot mark thousands (True) or else, the first (False)."""
     pointed = cells.str.contains(".", literal=True) & plain.is_not_null()
     if not pointed.any():
-        return []
-    may_be_thousands = cells.str.contains(r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$")
-    return [index for kind in (may_be_thousands, ~may_be_thousands) for index in (pointed & kind).arg_true().head(1)]
+        return None
+    is_certain = pointed & ~cells.str.contains(r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$")
+    return (is_certain.arg_true()[0], True) if is_certain.any() else (pointed.arg_true()[0], False)

@@ -8,15 +8,15 @@ from fitsheet.config.data import Source
 from fitsheet.errors import DataError
 from fitsheet.load.cells.dates import ORDERS, to_days
 from fitsheet.load.cells.labels import as_text
-from fitsheet.load.cells.numbers import CURRENCIES, DECIMALS, is_missing, telling_points, tidy
-from fitsheet.load.cells.styles import NUMBER_STYLES, likely_styles, parse, parse_plain
+from fitsheet.load.cells.numbers import CURRENCIES, DECIMALS, is_missing, telling_point, tidy
+from fitsheet.load.cells.styles import NUMBER_STYLES, is_dated, likely_styles, parse, parse_plain
 from fitsheet.load.sources.table import Table
 from fitsheet.load.wanted import Want
 
 LONGEST_CELL = 10_000
 _SAMPLE = 300
 _IS_CODE = r"^\s*(?:0[0-9]+|[0-9]{16,})\s*$"  # A number would lose its leading zero or its last digits.
-_IS_WHOLE_OR_DAY = r"^\s*(?:-?[1-9][0-9]{0,14}|0|[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|)\s*$"
+_IS_WHOLE_OR_DAY = r"^\s*(?:-?[1-9]\d{0,14}|0|\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|)\s*$"
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Reading:
 
         `stored` has the cells that were stored as numbers, and `plain` the cells cast to numbers, if that is at hand.
         """
-        may_be_digit_dates = self.want.role != "number" and (cells.dtype.is_integer() or cells.dtype.is_float())
+        may_be_digit_dates = is_dated(self.want) and cells.dtype.is_numeric()
         if cells.dtype != pl.String and not (may_be_digit_dates and self._starts_as_date(cells)):
             values = self._typed(cells)
         else:
@@ -84,8 +84,8 @@ class Reading:
 
     def _starts_as_date(self, numbers: pl.Series) -> bool:
         if self.is_date is None and numbers.count():
-            styles = likely_styles(as_text(numbers.drop_nulls().head(_SAMPLE)).drop_nulls(), self.want, self.source)
-            self.is_date = bool(styles) and styles[0] not in (*NUMBER_STYLES, *ORDERS) and numbers.is_finite().any()
+            styles = likely_styles(as_text(numbers.drop_nulls().head(_SAMPLE)), self.want, self.source)
+            self.is_date = styles[0] not in NUMBER_STYLES if styles else None
         return bool(self.is_date)
 
     def _typed(self, cells: pl.Series) -> pl.Series:
@@ -115,10 +115,9 @@ class Reading:
         if self.want.may_be_text:
             self._keep_codes_as_text(cells, lines)
         if self.styles is None:
-            sample = self._sample(cells)
-            if sample.is_empty():
+            self.styles = likely_styles(cells, self.want, self.source)
+            if self.styles is None:
                 return pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
-            self.styles = likely_styles(sample, self.want, self.source)
             if self.is_text:
                 self.is_stale |= self._has_given
                 return cells
@@ -128,21 +127,6 @@ class Reading:
         if stored is None:
             return self._without_missing_codes(self._parse(cells, lines, plain))
         return self._without_missing_codes(stored.fill_null(self._parse(cells.set(stored.is_not_null(), None), lines)))
-
-    def _sample(self, cells: pl.Series) -> pl.Series:
-        present = cells.drop_nulls()
-        for part in (present.gather_every(max(1, len(present) // _SAMPLE)), present):
-            tidied = tidy(part)
-            if not (sample := tidied.filter(~is_missing(tidied)).head(2 * _SAMPLE)).is_empty():
-                break
-        if (
-            sample.is_empty()
-            and self.want.may_be_text
-            and present.str.contains(r"\p{L}").any()
-            and self.want.role == "key"
-        ):
-            return present.head(1)
-        return sample
 
     def _keep_codes_as_text(self, cells: pl.Series, lines: pl.Series) -> None:
         is_code = ~cells.str.contains(_IS_WHOLE_OR_DAY) if self.want.role == "key" else cells.str.contains(_IS_CODE)
@@ -156,7 +140,7 @@ class Reading:
         values = plain.clone() if leader == "point" and plain is not None else parse_plain(cells, leader)
         index = (values.is_null() & cells.is_not_null()).arg_true()
         if leader == "point" and "comma" in self.styles:
-            index = index.append(pl.Series(telling_points(cells, values), dtype=index.dtype)).sort()
+            self._weigh_points(cells, values, lines)
         if not index.is_empty():
             check_cell_lengths(cells, lines, self.table, self.want.name)
             tidied = tidy(cells.gather(index))
@@ -172,6 +156,15 @@ class Reading:
         if leader in DECIMALS:
             self._check_marks(cells, values, lines, has_odd_cells=not index.is_empty())
         return values
+
+    def _weigh_points(self, cells: pl.Series, plain: pl.Series, lines: pl.Series) -> None:
+        """What the plain cells say of a decimal comma. `_narrow` does the same for the others."""
+        if telling := telling_point(cells, plain):
+            at, is_certain = telling
+            if is_certain:
+                self.ruled_out["comma"], self.styles, self.doubts = Cell(lines[at], cells[at]), ["point"], {}
+            else:
+                self.doubts.setdefault("comma", Cell(lines[at], cells[at]))
 
     def _narrow(self, tidied: pl.Series, lines: pl.Series) -> pl.Series:
         """Rules out the styles that fail on a cell, and gives the values in the first that is left."""

@@ -6,7 +6,7 @@ import polars as pl
 
 from fitsheet.config.data import Source
 from fitsheet.load.cells.dates import ORDERS, parse_dates, plain_dates
-from fitsheet.load.cells.numbers import DECIMALS, parse_flags, parse_numbers, plain_numbers
+from fitsheet.load.cells.numbers import DECIMALS, is_missing, parse_flags, parse_numbers, plain_numbers, tidy
 from fitsheet.load.wanted import Want
 
 FLAGS = "flags"
@@ -21,9 +21,10 @@ WORDS = {
     "compact": "written as yyyymmdd or yyyymm",
     "excel": "spreadsheet serial numbers",
 }
-_DATE_NAME = re.compile(
-    r"(?i)(?:^|[\W_])(?:date|datum|fecha|datetime|timestamp|day|week|month|period)(?:$|[\W_])|Date$"
-)
+# `spend_per_month` and `sales to date` are amounts, however much they look like serial numbers.
+_DATE_NAME = re.compile(r"(?i)(?:^|(?<!to)[\W_]|(?-i:[a-z](?=D)))(?:date|datum|fecha)$|^(?:day|week|month|period)$")
+_TIME_NAME = re.compile(r"(?i)date|datum|fecha|day|week|month|period")
+_SAMPLE = 300
 _SERIALS = (20_000, 60_000)  # 1954 to 2064
 
 
@@ -40,18 +41,30 @@ def parse_plain(cells: pl.Series, style: str) -> pl.Series:
     return plain_dates(cells) if style in ORDERS else pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
 
 
-def likely_styles(sample: pl.Series, want: Want, source: Source) -> list[str]:
-    """The family of styles that reads most of these tidied, non-missing cells; none if SQL should see them as text."""
+def is_dated(want: Want) -> bool:
+    """Whether bare digits in this column may be a date."""
+    return want.role == "time" or (want.role in ("measure", "any") and bool(_DATE_NAME.search(want.name)))
+
+
+def likely_styles(cells: pl.Series, want: Want, source: Source) -> list[str] | None:
+    """The family of styles that reads most cells: none if SQL should see text, and None if all are missing."""
     numbers: list[str] = [source.decimal] if source.decimal else list(DECIMALS)
     dates = [source.date_format] if source.date_format else list(ORDERS)
-    is_dated = want.role == "time" or (want.role != "number" and bool(_DATE_NAME.search(want.name)))
-    if is_dated and want.role != "key" and (style := _date_in_digits(sample, want, source)):
+    present = cells.drop_nulls()
+    sample = present.gather_every(max(1, len(present) // _SAMPLE))
+    if not sample.is_empty() and not is_dated(want) and not plain_numbers(sample, "point").null_count():
+        return numbers
+    if not sample.is_empty() and want.role != "number" and not (source.date_format or plain_dates(sample).null_count()):
+        return dates
+    sample = _with_values(sample)
+    sample = _with_values(present).head(_SAMPLE) if sample.is_empty() else sample
+    if sample.is_empty():
+        return None
+    if is_dated(want) and (style := _date_in_digits(sample, want, source)):
         return [style]
     families = [numbers] if want.role == "number" else [numbers, dates]
-    if not want.may_be_text:
-        families.append([FLAGS])
-    best, most = families[-2 if want.role == "time" else 0], 0
-    for family in families:
+    best, most = families[-1 if want.role == "time" else 0], 0
+    for family in families if want.may_be_text else [*families, [FLAGS]]:
         for style in family:
             fitting = parse(sample, style).count()
             if fitting == len(sample):
@@ -61,12 +74,17 @@ def likely_styles(sample: pl.Series, want: Want, source: Source) -> list[str]:
     return [] if want.may_be_text and most <= len(sample) / 2 else best
 
 
+def _with_values(cells: pl.Series) -> pl.Series:
+    tidied = tidy(cells)
+    return tidied.filter(~is_missing(tidied))
+
+
 def _date_in_digits(sample: pl.Series, want: Want, source: Source) -> str | None:
     if source.date_format and parse(sample, source.date_format).count() > len(sample) / 2:
         return source.date_format
     if not sample.str.contains(r"^[0-9]+(?:[.,][0-9]+)?$").all():
         return None
-    if not parse(sample, "compact").null_count():
+    if sample.str.len_bytes().is_in([6, 8]).all() and not parse(sample, "compact").null_count():
         return "compact"
     serials = sample.str.replace(",", ".", literal=True).cast(pl.Float64)
-    return "excel" if _DATE_NAME.search(want.name) and serials.is_between(*_SERIALS).all() else None
+    return "excel" if _TIME_NAME.search(want.name) and serials.is_between(*_SERIALS).all() else None

@@ -118,6 +118,14 @@ class Groups:
 def _natural(labels: pl.Series) -> list[pl.Expr]:
     """Sort keys that put Store 2 before Store 10, numbers in their order and blanks last."""
     label = pl.col(labels.name)
-    padded = label.str.to_lowercase().str.normalize("NFKD").str.replace_all("[0-9]+", "0" * 15 + "${0}")
-    text = padded.str.replace_all("0*([0-9]{16})", "${1}")
-    return [label == BLANK, label.cast(pl.Float64, strict=False).fill_null(float("inf")), text, label]
+    stem = label.str.slice(0, label.str.find("[0-9]")).str.to_lowercase().str.normalize("NFKD")
+    first_number = label.str.extract("[0-9]+", 0).cast(pl.Float64)
+    number = label.cast(pl.Float64, strict=False).fill_null(float("inf"))
+    return [
+        label == BLANK,
+        number,
+        stem,
+        first_number,
+        label.str.len_bytes() * first_number.is_not_null() * number.is_infinite(),
+        label,
+    ]

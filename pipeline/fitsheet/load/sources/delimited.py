@@ -33,11 +33,11 @@ class _Reader:
         self.ends_mid_line = False
         self.short_rows = 0
         with closing(self._blocks()) as blocks:
-            start = next((block for block in blocks if not block.isspace()), "")
+            start = next((block for block in blocks if not block.isspace()), b"")
         if not start:
             raise DataError(f"{self.name} is empty; export it again")
-        head = start[: start.find("\n", _HEAD_SIZE) + 1 or None].split("\n", LATEST_HEADER_LINE)[:-1]
-        self.dialect, self.header, records = self._find_header("\n".join(head) + "\n", wanted)
+        head = start[: start.find(b"\n", _HEAD_SIZE) + 1 or None].split(b"\n", LATEST_HEADER_LINE)[:-1]
+        self.dialect, self.header, records = self._find_header(b"\n".join(head) + b"\n", wanted)
         check_width(len(self.header.names), self.name)
         self.header_lines = int(records["lines"].head(self.header.index + 1).sum())
         self.width = self._width(records["cells"].slice(self.header.index + 1, _ROWS_FOR_WIDTH).to_list())
@@ -47,9 +47,9 @@ class _Reader:
         separator = _SEPARATORS[self.dialect.separator]
         return f"{encoding} text separated by {separator}, with the header on line {self.header_lines}"
 
-    def _find_header(self, head: str, wanted: Wanted) -> tuple[Dialect, Header, pl.DataFrame]:
+    def _find_header(self, head: bytes, wanted: Wanted) -> tuple[Dialect, Header, pl.DataFrame]:
         found: list[tuple[Dialect, Header, pl.DataFrame]] = []
-        marks = sorted((mark for mark in ",;\t|" if mark in head), key=head.count, reverse=True)
+        marks = [chr(mark) for mark in sorted(b",;\t|", key=head.count, reverse=True) if mark in head]
         for separator in [*(marks or ","), " "]:
             if separator == " " and any(header.score[0] or all(header.score[1:3]) for _, header, _ in found):
                 break
@@ -76,30 +76,30 @@ class _Reader:
         check_width(width, self.name)
         return width
 
-    def _blocks(self) -> Generator[str]:
+    def _blocks(self) -> Generator[bytes]:
         """Whole lines."""
-        rest = ""
+        rest = b""
         for piece in self.text.pieces():
             text = rest + piece
-            end = text.rfind("\n") + 1
+            end = text.rfind(b"\n") + 1
             rest = text[end:]
             if len(rest) > LONGEST_LINE or any(
-                text.find("\n", start, start + LONGEST_LINE) < 0 for start in range(0, end, LONGEST_LINE)
+                text.find(b"\n", start, start + LONGEST_LINE) < 0 for start in range(0, end, LONGEST_LINE)
             ):
-                raise DataError(f"{self.name} has a line of over {LONGEST_LINE:,} characters; is it a table?")
+                raise DataError(f"{self.name} has a line of over {LONGEST_LINE:,} bytes; is it a table?")
             if end:
                 yield text[:end]
         if rest:
             self.ends_mid_line = True
-            yield rest + "\n"
+            yield rest + b"\n"
 
     def chunks(self, _: Sequence[int]) -> Iterator[pl.DataFrame]:
         self.ends_mid_line = False
-        line, unclosed = 1, ""
-        for block in chain(self._blocks(), [""]):
-            text, unclosed = unclosed + self.dialect.aligned(block), ""
+        line, unclosed = 1, b""
+        for block in chain(self._blocks(), [b""]):
+            text, unclosed = unclosed + self.dialect.aligned(block), b""
             if line <= self.header_lines:
-                *above, text = text.split("\n", self.header_lines - line + 1)
+                *above, text = text.split(b"\n", self.header_lines - line + 1)
                 line += len(above)
             if not text:
                 continue
@@ -112,7 +112,7 @@ class _Reader:
                 records = records.with_columns((line + pl.col("lines").cum_sum() - pl.col("lines")).alias(LINE))
                 if (broken := records["is_broken"].arg_true().first()) is not None:
                     assert isinstance(broken, int)
-                    unclosed = "\n".join(records["text"][broken:]) + "\n"
+                    unclosed = "\n".join([*records["text"][broken:], ""]).encode()
                     if not block or len(unclosed) > LONGEST_LINE:
                         raise self._error(records[broken], "has a quote that does not close, so the file is cut short "
                                           'or a quote inside a cell needs doubling ("")')  # fmt: skip

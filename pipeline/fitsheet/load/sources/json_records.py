@@ -2,6 +2,10 @@
 
 import glob
 import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
 
 from fitsheet.errors import DataError
 from fitsheet.load.sources.duck import connect, explained, literal, quoted, relation_table
@@ -11,14 +15,16 @@ from fitsheet.load.wanted import check_width
 from fitsheet.load.workplace import Workplace
 
 _LARGEST_OBJECT = 100_000_000
-_NOT_JSON = r"\A(?:\s*(?:```|//).*)+|\n```\s*\Z"  # Opening comments, and the fence of a pasted block.
+_OPENING = rb"(?:\s*(?:```|//).*)+"  # Comments, or the fence of a pasted block.
 
 
 def json_table(text: Text, work: Workplace) -> Table:
     """Values are taken as text, since sniffing their types would round and guess."""
     copy = work.new_path(".json")
-    with copy.open("w", encoding="utf-8") as file:
-        file.writelines(re.sub(_NOT_JSON, "", piece) for piece in text.pieces())
+    with copy.open("wb") as file:
+        for piece in text.pieces():
+            opening = re.match(_OPENING, piece)
+            file.write(piece[opening.end() if opening else 0 :].replace(b"\n```", b"\n"))
     connection, subject = connect(work), f"{text.name} is cut short or is not valid JSON"
     size = min(_LARGEST_OBJECT, max(copy.stat().st_size + 1, 1 << 16))
     records = (
@@ -41,4 +47,11 @@ def json_table(text: Text, work: Workplace) -> Table:
     pointers = ", ".join(literal("/" + name.replace("~", "~0").replace("/", "~1")) for name in names)
     columns = ", ".join(f"cells[{index + 1}] AS {quoted(name or ' ')}" for index, name in enumerate(names))
     query = f"SELECT {columns} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells {records})"
-    return relation_table(text.name, lambda: connection.sql(query), "JSON, counting one line for each record", subject)
+    table = relation_table(text.name, lambda: connection.sql(query), "JSON, counting a line for each record", subject)
+
+    def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+        yield from table.chunks(wanted)
+        connection.close()
+        copy.unlink()
+
+    return replace(table, chunks=chunks)

@@ -48,7 +48,7 @@ def _open(file: File, source: Source, wanted: Wanted, setting: str, work: Workpl
     if start.startswith(b"%PDF"):
         raise DataError(f"{file.name} is a PDF; export the data as CSV, Parquet or a workbook")
     with closing(Text(file.path, file.name, source.encoding, setting, _SNIFFED).pieces()) as pieces:
-        opening = next(pieces)
+        opening = next(pieces)[:_SNIFFED].decode(errors="ignore")
     text = Text(file.path, file.name, source.encoding, setting, work.piece_size)
     if re.match(_MARKUP, opening):
         raise DataError(f"{file.name} is a web page or XML, not a table; export the data as CSV, Parquet or a workbook")

@@ -21,18 +21,18 @@ class Dialect:
         self._record = rf"(?:{self._cell}{mark})*{self._cell}\n"
         self._ended_cell = rf"{self._cell}[{mark}\n]"
 
-    def aligned(self, text: str) -> str:
+    def aligned(self, text: bytes) -> bytes:
         """Text whose columns are lined up with spaces, with one space between them."""
-        return re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text)) if self.separator == " " else text
+        return re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]+", b" ", text)) if self.separator == " " else text
 
-    def regular(self, text: str, width: int) -> pl.DataFrame | None:
+    def regular(self, text: bytes, width: int) -> pl.DataFrame | None:
         """The cells, if every line is one well-formed row of this width."""
-        has_quotes = '"' in text
-        if has_quotes and not pl.Series([text]).str.contains(self._regular).item():
+        has_quotes = b'"' in text
+        if has_quotes and not pl.Series([text]).cast(pl.String).str.contains(self._regular).item():
             return None
         names = [str(position) for position in range(width)]
         # A header of our own keeps Polars from taking the first cell for the signature of a compressed file.
-        content = f"{self.separator.join(names)}\n{text}".encode()
+        content = f"{self.separator.join(names)}\n".encode() + text
         try:
             cells = pl.read_csv(
                 content, separator=self.separator, quote_char='"' if has_quotes else None, infer_schema=False
@@ -48,8 +48,9 @@ class Dialect:
                 return None
         return cells
 
-    def records(self, text: str) -> pl.DataFrame:
+    def records(self, content: bytes) -> pl.DataFrame:
         """text, cells (a list), lines (how many it spans) and is_broken (by a quote that does not close)."""
+        text = content.decode()
         if '"' not in text:
             lines = pl.Series("text", [text.removesuffix("\n")]).str.split("\n").explode(empty_as_null=False)
             cells = pl.col("text").str.split(self.separator)
@@ -57,10 +58,10 @@ class Dialect:
         records = pl.Series("text", [text]).str.extract_all(rf"{self._record}|[^\n]*\n").explode(empty_as_null=False)
         cell = pl.element().str.head(-1)
         unquoted = cell.str.strip_chars(" ").str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
-        content = pl.when(cell.str.contains(rf"\A{self._quoted}\z")).then(unquoted).otherwise(cell)
+        inside = pl.when(cell.str.contains(rf"\A{self._quoted}\z")).then(unquoted).otherwise(cell)
         return records.to_frame().with_columns(
             text=pl.col("text").str.strip_suffix("\n"),
-            cells=pl.col("text").str.extract_all(self._ended_cell).list.eval(content),
+            cells=pl.col("text").str.extract_all(self._ended_cell).list.eval(inside),
             lines=pl.col("text").str.count_matches("\n", literal=True).cast(pl.Int64),
             is_broken=~pl.col("text").str.contains(rf"\A{self._record}\z"),
         )

@@ -3,7 +3,6 @@
 import bz2
 import codecs
 import gzip
-import io
 import lzma
 import re
 import sys
@@ -23,7 +22,9 @@ else:
     from backports import zstd
 
 LONGEST_LINE = 2_000_000
-_CONTROLS = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_CONTROLS = re.compile(b"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+# Fixed-width exports pad with NUL, and old ones end with Ctrl-Z.
+_REPLACED = ((b"\r\n", b"\n"), (b"\r", b"\n"), (b"\0", b""), (b"\x1a", b""))
 _SAMPLE = 4096
 
 
@@ -34,22 +35,28 @@ class Text:
         self.path, self.name, self.encoding = path, name, encoding
         self._setting, self._piece_size = setting, piece_size
 
-    def pieces(self) -> Generator[str]:
-        decoder = None
-        line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    def pieces(self) -> Generator[bytes]:
+        """UTF-8, with every line ended by a line feed."""
+        decoder, held = None, b""
         for index, piece in enumerate(self._bytes()):
             if not self.encoding and (not piece.isascii() or b"\0" in piece[:_SAMPLE]):
                 self.encoding = encoding_of(piece)
-            if self.encoding and not decoder:
-                decoder = codecs.getincrementaldecoder(self.encoding)()
-            try:
-                text = decoder.decode(piece, final=not piece) if decoder else piece.decode()
-            except UnicodeError as error:
-                raise self._undecodable(piece, error) from None
+            text = piece
+            if self.encoding:
+                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                try:
+                    # Joined files repeat their byte-order mark.
+                    text = decoder.decode(piece, final=not piece).replace("\ufeff", "").encode()
+                except UnicodeError as error:
+                    raise self._undecodable(piece, error) from None
             if index == 0 and len(_CONTROLS.findall(text[:_SAMPLE])) > max(2, len(text[:_SAMPLE]) / 4):
                 raise self._binary()
-            # Fixed-width exports pad with NUL, old ones end with Ctrl-Z, and joined files repeat their byte-order mark.
-            yield line_ends.decode(text, final=not piece).replace("\0", "").replace("\x1a", "").replace("\ufeff", "")
+            text, held = held + text, b""
+            if piece and text.endswith(b"\r"):
+                text, held = text[:-1], b"\r"
+            for old, new in _REPLACED:
+                text = text.replace(old, new) if old[0] in text else text
+            yield text
 
     def _bytes(self) -> Iterator[bytes]:
         """Ends with an empty piece."""
@@ -78,7 +85,7 @@ class Text:
         return cast(IO[bytes], stack.enter_context(module.open(file))) if module else file
 
     def _undecodable(self, piece: bytes, error: UnicodeError) -> DataError:
-        if len(_CONTROLS.findall(piece[:_SAMPLE].replace(b"\0", b"").decode("latin-1"))) > 2:
+        if len(_CONTROLS.findall(piece[:_SAMPLE].replace(b"\0", b""))) > 2:
             return self._binary()
         start = getattr(error, "start", 0)
         near = piece[max(0, start - 20) : start + 20].decode(self.encoding or "utf-8", "replace")

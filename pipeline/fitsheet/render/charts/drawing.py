@@ -1,4 +1,4 @@
-"""Draws many plots in one call to Vega, from a spec that Altair builds and Vega-Lite compiles once."""
+"""Draws plots by the batch with Vega, from a spec that Altair builds and Vega-Lite compiles once."""
 
 import json
 import re
@@ -11,6 +11,7 @@ from fitsheet.render import theme
 from fitsheet.render.charts.plot import Plot
 from fitsheet.render.charts.vectors import Vectors, converter, to_vectors
 
+_PLOTS_PER_CALL = 24  # More is no quicker, and makes V8 grow its heap by hundreds of megabytes.
 _GROUP_START = '<path class="background"'
 _LAYER = re.compile(r'<g class="mark-\w+ role-mark (\w+)_marks"[^>]*?(?:/>|>(.*?)</g>)', re.DOTALL)
 _SPARE_DIGITS = re.compile(r"(?<=\.\d)\d+")
@@ -39,6 +40,15 @@ class DrawTask:
 
 
 def draw(plots: dict[int, Plot], accent: str) -> dict[int, str]:
+    """Each plot's shapes, by the same numbers."""
+    alike = sorted(plots.items(), key=lambda item: (item[1].logs, sorted(item[1].layers)))
+    svgs: dict[int, str] = {}
+    for start in range(0, len(alike), _PLOTS_PER_CALL):
+        svgs |= _draw_together(dict(alike[start : start + _PLOTS_PER_CALL]), accent)
+    return svgs
+
+
+def _draw_together(plots: dict[int, Plot], accent: str) -> dict[int, str]:
     """Plots that use the same scales and layers become the panels of one Vega group mark."""
     kinds: dict[tuple[tuple[bool, bool], frozenset[str]], list[int]] = defaultdict(list)
     for number, plot in plots.items():

@@ -20,7 +20,6 @@ MOST_SLOPES_NAMED, MOST_SLOPES_DRAWN = 50, 300
 _ROW_HEIGHT, _FRAME_HEIGHT = 12, 78
 _LONGEST_NAME = 150
 _MOST_LINES_NAMED, _BACKGROUND_ROWS = 8, 1000
-_THUMBNAIL_WIDTH = 159
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,7 @@ def all_lines(groups: Sequence[GroupCharts], pooled: float | None, words: Phrase
     return canvas.finish(f"{subject}, with the fitted line of each of {len(groups)} groups.")
 
 
-def thumbnails(groups: Sequence[GroupCharts], words: Phrases) -> tuple[list[Plot], bool]:
+def thumbnails(groups: Sequence[GroupCharts], per_row: int, words: Phrases) -> tuple[list[Plot], bool]:
     """Small multiples, and whether they share their scales, which they do unless that would flatten most of them."""
 
     def axes(chosen: Sequence[GroupCharts]) -> tuple[Axis, Axis]:
@@ -145,8 +144,9 @@ def thumbnails(groups: Sequence[GroupCharts], words: Phrases) -> tuple[list[Plot
 
     common, own = axes(groups), [axes([charts]) for charts in groups]
     shared = all(np.median([pair[side].length for pair in own]) > 0.45 * common[side].length for side in (0, 1))
-    size, plots = (_THUMBNAIL_WIDTH, 140 if len(groups) <= 8 else 102), []
-    titles = shorten_all([charts.group.facts["label"] for charts in groups], theme.CHART_TEXT, 0.93 * _THUMBNAIL_WIDTH)
+    across = (theme.TEXT_WIDTH + theme.CHART_GAP) // per_row - theme.CHART_GAP
+    size, plots = (across, 140 if len(groups) <= 9 else 102), []
+    titles = shorten_all([charts.group.facts["label"] for charts in groups], theme.CHART_TEXT, 0.93 * across)
     for charts, pair, title in zip(groups, own, titles, strict=True):
         x_axis, y_axis = common if shared else pair
         plots.append(charts.thumbnail(size, x_axis, replace(y_axis, title=title)))

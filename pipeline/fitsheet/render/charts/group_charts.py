@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from fitsheet.render import theme
 from fitsheet.render.charts import diagnostics, symbols
 from fitsheet.render.charts.canvas import Canvas, Floats, Key, Size
 from fitsheet.render.charts.group_rows import GroupRows
@@ -100,8 +101,10 @@ class GroupCharts(GroupRows):
         legend += [("inner_band", f"{words.level} interval")] if is_forecast else self._prediction_keys(points)
         legend += self.flag_keys() + [("zones", "Beyond the data")] * is_ahead
 
-        axes = self.time_axis(time, when), self._y_axis(y, fitted, points, [], "{} over time")
-        canvas = Canvas(size, *axes, words.numbers, legend if is_wide(size[0]) else legend[:2])
+        is_main = size[0] == theme.MAIN_WIDTH
+        title = "{} over time" if is_main else "{}, actual and fitted"
+        axes = self.time_axis(time, when), self._y_axis(y, fitted, points, [], title)
+        canvas = Canvas(size, *axes, words.numbers, legend if is_main else ())
         if is_ahead:
             canvas.zone(time.max(), canvas.x.high)
         self.trail(canvas, y)

@@ -1,5 +1,6 @@
 """Puts one group's rows on a chart, so that every chart flags and names them alike."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -57,7 +58,10 @@ class GroupRows:
         return np.insert(time, gaps, np.nan), np.insert(y, gaps, np.nan)
 
     def time_axis(self, *times: Floats) -> Axis:
-        return column_axis(self.words, self.model.time or "", *times)
+        """Dates and years need no title."""
+        axis = column_axis(self.words, self.model.time or "", *times)
+        is_plain = self.words.study.kinds[self.model.time or ""] == "number" and "year" not in axis.title.lower()
+        return axis if is_plain else replace(axis, title="")
 
     def finish(self, canvas: Canvas, subject: str) -> Plot:
         facts, count = self.group.facts, self.words.numbers.count

@@ -17,7 +17,6 @@ from fitsheet.render.views.table import Cell, Column, Table, estimate_columns, n
 
 _MOST_RANKED, _PRINTED_WHEN_ALL_PAGED = 150, 50
 _MOST_OUTLIERS, _MOST_PREDICTIONS, _MOST_EVENTS = 15, 12, 5
-_THUMBNAILS_PER_ROW = 4
 _FAULTS = {
     "linearity": "curved",
     "independence": "errors carry over",
@@ -38,11 +37,13 @@ class Listing:
 class Multiples:
     introduction: str
     rows: list[list[Place]]
+    per_row: int
 
 
 def small_multiples(source: Source) -> Multiples:
     words, ids = source.words, source.neediest(MOST_THUMBNAILS)["group_id"]
-    plots, shared = thumbnails([GroupCharts(source.featured[key], words) for key in ids], words)
+    per_row = 3 if len(ids) in (2, 3, 5, 6, 9) else 4
+    plots, shared = thumbnails([GroupCharts(source.featured[key], words) for key in ids], per_row, words)
     model = words.model
     text = f"{words.heading(model.y)} against {words.heading(model.x[0])}{words.adjustment}. "
     text += "All panels share their scales" if shared else "Each panel has its own scales"
@@ -50,8 +51,8 @@ def small_multiples(source: Source) -> Multiples:
     if len(plots) < source.fitted_count:
         text += f" These are the {len(plots)} of {words.numbers.fixed(source.fitted_count)} that most need attention."
     anchors = [source.anchor(key) for key in ids]
-    rows = [slice(start, start + _THUMBNAILS_PER_ROW) for start in range(0, len(plots), _THUMBNAILS_PER_ROW)]
-    return Multiples(text, [source.gallery.add_row(plots[row], anchors[row]) for row in rows])
+    rows = [slice(start, start + per_row) for start in range(0, len(plots), per_row)]
+    return Multiples(text, [source.gallery.add_row(plots[row], anchors[row]) for row in rows], per_row)
 
 
 def ranking(source: Source) -> Listing:

@@ -28,7 +28,9 @@ class Calculation:
 
 def data_account(source: Source) -> DataAccount:
     ledger, words = source.dataset.ledger, source.words
-    notes = [note.text for note in sorted(ledger.notes, key=lambda note: not note.needs_attention)]
+    notes = [note.text for note in ledger.notes if note.needs_attention]
+    if source.edition.split_value is None:  # How files were read may name files that hold other values.
+        notes += [note.text for note in ledger.notes if not note.needs_attention]
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"And {words.numbers.count(len(notes) - _MOST_NOTES, 'more note')}, in run.json."]
     tables = [_ledger(source), *_skipped(source)]

@@ -111,13 +111,13 @@ def _general(source: Source) -> list[Item]:
 
 def _worst_groups(source: Source, most: int) -> list[Item]:
     """Two groups at most for each kind of trouble, as a third would say nothing new."""
-    kind = ["verdict", "verdict_check"]
+    kind = "verdict_check"
     troubled = source.fitted.filter(pl.col("verdict") != "sound").sort("attention_rank")
     placed = troubled.with_columns(place=pl.int_range(pl.len()).over(kind), alike=pl.len().over(kind))
     items = []
     for group in placed.filter(pl.col("place") < 2).head(most).iter_rows(named=True):
         others = group["alike"] - 2 if group["place"] == 1 else 0
-        likewise = f" The same check warns in {source.words.numbers.count(others, 'more group')}." * (others > 0)
+        likewise = f" Likewise in {source.words.numbers.count(others, 'more group')}." * (others > 0)
         items.append(
             Item(group["label"], group["reason"] + likewise, source.anchor(group["group_id"]), group["verdict"])
         )

@@ -23,6 +23,8 @@ def flag_columns(heading: str, flags: Sequence[Record], words: Phrases, *, with_
     residuals = [None if e is None else a - e for a, e in zip(actual, expected, strict=True)]
     texts = aligned([*actual, *expected, *residuals], numbers)
     count = len(flags)
+    if all(value.is_integer() and abs(value) < 1e13 for value in actual):
+        texts[:count] = map(numbers.fixed, actual)
     signed = ["+" * bool(value and value > 0) + text for value, text in zip(residuals, texts[2 * count :], strict=True)]
     columns = [Column(heading, [_name(flag, words) for flag in flags])]
     if model.id and model.time:

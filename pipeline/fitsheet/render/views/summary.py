@@ -168,15 +168,15 @@ class Summary:
         return f"{words.direction(x, slope.positive >= slope.negative)} in {where}{opposite}"
 
     def _drift(self, slope: SlopeSummary) -> str:
-        """Where most series moved one way, but not steadily enough for a trend to be claimed."""
+        """Where most series moved, but not steadily enough for a trend to be claimed."""
         words, total = self._words, self._source.fitted_count
-        moved = self._source.slopes(slope.x_index).filter(pl.col("p_value") < 1 - words.model.confidence)["estimate"]
-        rose, fell = int((moved > 0).sum()), int((moved < 0).sum())
-        if 2 * max(rose, fell) < total:
+        terms = self._source.slopes(slope.x_index)
+        if 2 * terms.filter(pl.col("p_value") < 1 - words.model.confidence).height < total:
             return ""
+        rose, fell = int((terms["estimate"] > 0).sum()), int((terms["estimate"] < 0).sum())
         verb, count, clear = ("rose", rose, slope.positive) if rose >= fell else ("fell", fell, slope.negative)
         fixed = words.numbers.fixed
-        steady = f"only {fixed(clear)}" if clear else "none"
+        steady = f"only\N{NO-BREAK SPACE}{fixed(clear)}" if clear else "none"
         where = f"in {fixed(count)} of {fixed(total)} groups"
         return f"over the period {words.y} {verb} {where}, but steadily enough to call it a trend in {steady}"
 

@@ -137,9 +137,9 @@ def test_a_fault_in_a_template_is_placed(fitted, composed, folder):
 
 
 def test_a_character_that_no_font_has_is_named_with_a_package(fitted, rendered, edition_of, caplog):
-    rendered(edition_of(fitted(LINE, title="\U00013437", report={"sections": "summary", "formats": "pdf"})))
+    rendered(edition_of(fitted(LINE, title="\U0010fff0", report={"sections": "summary", "formats": "pdf"})))
     (message,) = caplog.messages
-    assert "U+13437" in message
+    assert "U+10FFF0" in message
     assert "fonts-noto-core" in message
     caplog.clear()
 

@@ -73,6 +73,8 @@ class Canvas:
         self.top = _TITLE_ROOM
         self.bottom = self.height - legend_height - _TICK_ROOM - (_LINE + 2 if x.title else 0)
         y_ticks = ticks(y, max(2, round((self.bottom - self.top) / 42)), numbers)
+        if len(y_ticks) > 2 and len(y_ticks) * _LINE > self.bottom - self.top:
+            y_ticks = y_ticks[sum(value < 0 for value, _ in y_ticks) % 2 :: 2]  # Every other one, zero among them.
         self.left = max([gutter, *(width(label, theme.CHART_TEXT) + 5 for _, label in y_ticks)])
         self.right = self.width - _RIGHT_MARGIN
         self.x, self.y = Scale(x, self.left, self.right), Scale(y, self.bottom, self.top)

@@ -162,6 +162,7 @@ def _flags(group: Group, most: int, words: Phrases) -> list[Table]:
 def _predictions(group: Group, most: int, words: Phrases) -> list[Table]:
     if not group.predictions:
         return []
+    most += len(group.predictions) == most + 1  # A note on the one left out would take as much room.
     worst = sorted(group.predictions, key=lambda point: (not point["impossible"], not listings.is_at_risk(point)))
     chosen = sorted(worst[:most], key=lambda point: point["point_number"])
     points = [point | {"time_step": group.facts["time_step"]} for point in chosen]

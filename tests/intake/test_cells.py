@@ -141,6 +141,11 @@ def test_months_quarters_and_weeks_are_their_first_day(read):
     assert set(read(column(*forms, "1. April 2024", "2024年4月1日"), XY).rows["x_0"]) == {19814}
 
 
+@pytest.mark.parametrize("months", [("02.1970", "10.1970"), ("1970.02", "1970.10"), ("197002", "197010")])
+def test_months_that_look_like_numbers(read, months):
+    assert read(column(*months), XY | {"time": "x"}).rows["x_0"].to_list() == [31, 273]
+
+
 def test_an_ambiguous_date_is_refused_with_settings_that_work(read, refusal):
     content = column("01/01/1970 9:30", "02/01/1970 0:00")
     assert 'data.date_format: "%m/%d/%Y %H:%M"' in refusal(content, XY)

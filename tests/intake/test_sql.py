@@ -59,6 +59,10 @@ def test_sources_are_joined_aggregated_and_unpivoted(tmp_path):
     assert [file.name for file in result.dataset.ledger.inputs] == ["orders.csv", "spend.csv"]
 
 
+def test_names_that_sql_cannot_tell_apart_are_refused(refusal):
+    assert "both 'Y' to SQL" in refusal(text("x,y,Y", "1,2,3"), XY | {"y": "Y"}, query="FROM data")
+
+
 def test_a_pivot_is_a_query(read):
     content = text("id,name,value", "1,x,5", "1,y,6")
     assert read(content, XY, query="PIVOT data ON name USING sum(value)").rows.select("x_0", "y_value").row(0) == (5, 6)

@@ -50,6 +50,8 @@ SAME_AS_CLEAN = {
     "units that are dashes": text(HEADER, ",,-,-", BODY),
     "two header rows": text("date,region,Money,", ",,ad_spend,sales", BODY),
     "footers": text(CLEAN, "Source: Finance, 2024, all, rights, reserved", "Rows:,12", "(12 rows)", "Confidential"),
+    "export details below": text(CLEAN, "End of report", "", "Exported,2024-07-01", "Record count,12"),
+    "spaces under a commented header": text("# Made by the weather office", "# " + text(lines("  "))),
     "a footer with no line end": CLEAN + "Source: Finance, 2024",
     "blank rows": text(HEADER, "", BODY[:3], ",,,", "   ", BODY[3:], ",,,", ",,,,,,"),
     "section headings": text(HEADER, "First part,,,", BODY[:4], "Second part,,,", BODY[4:]),
@@ -133,6 +135,11 @@ def test_quotes_inside_labels_stay_and_lines_stay_right(read):
 
 def test_a_first_cell_that_looks_like_a_zlib_signature(read):
     assert read(text("g,x,y", "x^2,1,2"), BY).groups == {"x^2": 1}
+
+
+def test_what_may_hide_or_add_rows_needs_attention(read):
+    assert "may hide a row" in read(text("g,x,y", "a,1,2", '",2,3', '",3,4'), BY).warnings
+    assert "further table" in read(text(CLEAN, "", "Budget", CLEAN)).warnings
 
 
 def test_short_rows_are_padded_and_shown(read):

@@ -12,6 +12,7 @@ from fitsheet.load.sources.table import LINE, Table
 
 PROSE = r"(?i)^\W*(?:(?:notes?|sources?|quelle)\b|\p{L}[\p{L} ]*:(?:[ ,;\t]|$))|^\s*(?:[#*]+(?:\s|$)|©|```|//)"
 _SCALE = r"^[^\d.,\s+-]\D*1?[., ']?000\D*$|^1?[., ']?000\s*[^\d.,\s]\D*$"
+_SECOND_TABLE = "the header of a further table, whose rows were used too"
 _LONGEST_LABEL_ALONE = 50
 _MOST_UNIT_ROWS = 3
 _CLOSING_ROWS = 200
@@ -66,7 +67,7 @@ class Layout:
             unsure = unsure.unique(LINE).sort(LINE)
             kinds = self._kinds(unsure, chunk[LINE], is_last).drop_nulls()
             for (kind,), rows in kinds.group_by("kind", maintain_order=True):
-                self.remarks.about(self.table.name, rows[LINE], f"Left out as {kind}: {{}}.")
+                self.remarks.about(self.table.name, rows[LINE], f"Left out as {kind}: {{}}.", kind == _SECOND_TABLE)
             chunk = chunk.filter(~pl.col(LINE).is_in(kinds[LINE].implode()))
         self.has_begun |= not chunk.is_empty()
         return chunk
@@ -81,10 +82,13 @@ class Layout:
         return any(len(cells) > 2 and not cells[1:].str.contains(r"[\p{L}\p{Sc}]").any() for cells in marked)
 
     def _closing_notes(self, chunk: pl.DataFrame) -> pl.DataFrame:
-        """Such as `Rows:,18`, which has a number in it and still is not data."""
+        """Such as `Rows:,18`, or a name and one value below a closing gap. They hold a number, but are not data."""
         rows = chunk.tail(_CLOSING_ROWS)
         filled = pl.sum_horizontal(pl.col(self.columns).str.strip_chars() != "")
-        return rows.filter(pl.col("0").str.contains(r"\p{L}:\s*$") & (filled == 2) & (len(self.columns) > 2))
+        is_pair = (pl.col("0").str.contains("[A-Za-z]") & (filled == 2) & (len(self.columns) > 2)).fill_null(False)
+        is_closing = (is_pair | (filled < 2)).cum_min(reverse=True)
+        follows_gap = (is_closing & ((filled == 0) | (pl.col(LINE).diff() > 1))).cum_max()
+        return rows.filter(is_pair & (follows_gap | pl.col("0").str.strip_chars().str.ends_with(":")))
 
     def _kinds(self, unsure: pl.DataFrame, lines: pl.Series, is_last: bool) -> pl.DataFrame:
         """`LINE` and `kind`, which is null for a row of data whose values are missing or unreadable."""
@@ -104,12 +108,17 @@ class Layout:
         is_labelled = pl.any_horizontal(pl.lit(False), *(pl.col(label).is_not_null() for label in self.labels))
         # Where the table has nothing but measures, a row of empty cells amid the data is a row with all values missing.
         may_be_blank = is_leading | is_trailing | (len(self.measures) < len(self.columns))
-        is_alone = filled == 1
+        is_alone, is_header = filled == 1, self._is_header(rows)
         has_no_units = pl.concat_str(self.columns, ignore_nulls=True).str.contains("^-+$")
         kinds = {
             "blank": (filled == 0) & may_be_blank,
             "a ruled line": pl.concat_str(self.columns, ignore_nulls=True).str.contains("^[-=:+]{8,}$"),
-            "a repeat of the header": self._is_header(rows),
+            _SECOND_TABLE: is_header
+            & ~is_leading
+            & ~is_trailing
+            & ~(line - 1).is_in(sure.implode())
+            & (line > lines[0]),
+            "a repeat of the header": is_header,
             "units or notes": is_leading & (has_words & (has_words.cum_sum() <= _MOST_UNIT_ROWS) | has_no_units),
             "a footer": is_trailing & (has_words | is_prose | follows_gap & is_alone),
             "notes": is_prose & (has_words | is_alone) | is_alone & has_words & ~is_labelled,

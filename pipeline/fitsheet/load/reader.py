@@ -67,9 +67,12 @@ class Reader:
 
     def _record_origins(self, chunk: pl.DataFrame, name: str) -> None:
         if self.has_lines:
-            is_unbroken = chunk[LINE][-1] - chunk[LINE][0] == chunk.height - 1
-            starts = chunk.head(1) if is_unbroken else chunk.filter(pl.col(LINE).diff().fill_null(0) != 1)
-            self._stretches.append(starts.select(first_row="row", source_file=pl.lit(name), first_line=LINE))
+            lines = chunk[LINE]
+            is_unbroken = lines[-1] - lines[0] == chunk.height - 1
+            starts = [0] if is_unbroken else (lines.diff().fill_null(0) != 1).arg_true()
+            # Gathered, as a slice would keep the whole chunk in memory.
+            first = {"first_row": chunk["row"].gather(starts), "first_line": lines.gather(starts)}
+            self._stretches.append(pl.DataFrame(first).with_columns(source_file=pl.lit(name)).select(ORIGINS.names()))
 
     @property
     def origins(self) -> pl.DataFrame:

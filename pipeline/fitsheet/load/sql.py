@@ -14,9 +14,8 @@ from fitsheet.load.cells.labels import clean
 from fitsheet.load.reader import Reader
 from fitsheet.load.sources.duck import connect, explained, literal, quoted, relation_table, select
 from fitsheet.load.sources.table import LINE, Table
-from fitsheet.load.tables import SQL_PREFIX
 from fitsheet.load.totals import TOTAL_WORD
-from fitsheet.load.wanted import Want, Wanted
+from fitsheet.load.wanted import SQL_PREFIX, Want, Wanted
 from fitsheet.load.workplace import Workplace
 
 _OURS = "fitsheet:"

@@ -12,8 +12,7 @@ from fitsheet.errors import DataError
 from fitsheet.load.reader import source_reader
 from fitsheet.load.remarks import some
 from fitsheet.load.sources.duck import quoted
-from fitsheet.load.tables import SQL_PREFIX
-from fitsheet.load.wanted import Want, Wanted, locate
+from fitsheet.load.wanted import SQL_PREFIX, Want, Wanted, locate
 from fitsheet.load.workplace import Workplace
 
 _ROWS_LOOKED_AT = 200_000

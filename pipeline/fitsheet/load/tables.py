@@ -13,9 +13,8 @@ from fitsheet.load.layout import Layout, value_columns, with_last
 from fitsheet.load.remarks import Remarks
 from fitsheet.load.sources.table import LINE, Table, native
 from fitsheet.load.totals import Totals
-from fitsheet.load.wanted import Want, Wanted, check_width, locate, positions
+from fitsheet.load.wanted import Want, Wanted, check_width, located
 
-SQL_PREFIX = "sql:"
 Readings = dict[str, Reading]
 
 
@@ -25,35 +24,11 @@ class TableReader:
     def __init__(self, table: Table, wanted: Wanted, source: Source, setting: str, readings: Readings) -> None:
         check_width(len(table.names), table.name)
         self.table, self.wanted, self.readings = table, wanted, readings
-        self.columns = {want: str(position) for want, position in self._located().items()}
+        self.columns = {want: str(position) for want, position in located(wanted, table.names, table.name).items()}
         outline = replace(table, names=[], chunks=lambda _: (), form=str)  # Lets go of a workbook's cells.
         for want in self.columns:
             if want.role != "label" and want.output not in readings:
                 readings[want.output] = Reading(want, outline, source, setting)
-
-    def _located(self) -> dict[Want, int]:
-        """The wanted columns and, for SQL, those that it may use, each under the name that SQL calls it by."""
-        names, wanted = self.table.names, self.wanted
-        found = locate(wanted.columns, names, self.table.name)
-        roles = {
-            position: want.role for want, position in sorted(found.items(), key=lambda item: item[0].role == "time")
-        }
-        spelled = {at: word for word in wanted.words for at in positions(word, names)}
-        locate([Want(word, word, "any") for word in spelled.values()], names, self.table.name)
-        columns = {} if wanted.takes_all else found
-        seen: set[str] = set()
-        for position, name in enumerate(names):
-            if position in spelled or (wanted.takes_all and (name.strip() or position == 0)):
-                output = " ".join(name.split()) or "unnamed"
-                if not any(word.lower() == output.lower() for word in wanted.words):
-                    output = spelled.get(position, output)
-                if output.lower() in seen:
-                    output = f"{output}_{position + 1}"
-                seen.add(output.lower())
-                role = {"label": "key", "time": "time"}.get(roles.get(position, ""), "any")
-                is_used = position in spelled or position in roles
-                columns[Want(SQL_PREFIX + output, output, role, is_optional=not is_used, may_be_text=True)] = position  # type: ignore[arg-type]
-        return columns
 
     def chunks(self, remarks: Remarks) -> Iterator[pl.DataFrame]:
         """The data rows: `LINE`, and each wanted column under its `output` name."""

@@ -12,6 +12,7 @@ from fitsheet.tables.dataset import by_column
 from fitsheet.tables.schemas import x_column
 
 MOST_COLUMNS = 5_000
+SQL_PREFIX = "sql:"
 _MOST_NAMES_SHOWN = 30
 
 Role = Literal["label", "number", "measure", "time", "any", "key"]
@@ -87,6 +88,31 @@ def locate(wants: Sequence[Want], names: Sequence[str], table: str) -> dict[Want
         more = f" and {len(named) - _MOST_NAMES_SHOWN:,} more" if len(named) > _MOST_NAMES_SHOWN else ""
         raise DataError("\n".join([*problems, f"Its columns are {shown}{more}."]))
     return found
+
+
+def located(wanted: Wanted, names: Sequence[str], table: str) -> dict[Want, int]:
+    """The wanted columns and those that SQL may use. The latter go by `SQL_PREFIX` and the name that SQL calls them."""
+    found = locate(wanted.columns, names, table)
+    roles: dict[int, Role] = dict.fromkeys(found.values(), "any")
+    roles |= {position: "key" for want, position in found.items() if want.role == "label"}
+    roles |= {position: "time" for want, position in found.items() if want.role == "time"}
+    spelled = {position: word for word in wanted.words for position in positions(word, names)}
+    words = {word.lower() for word in wanted.words}
+    columns = {} if wanted.takes_all else found
+    first_named: dict[str, int] = {}
+    for position in range(len(names)) if wanted.takes_all else sorted(spelled):
+        name = " ".join(names[position].split()) or f"unnamed_{position + 1}"
+        name = name if name.lower() in words else spelled.get(position, name)
+        if (first := first_named.setdefault(name.lower(), position)) != position:
+            if not {first, position}.isdisjoint([*spelled, *roles]):
+                raise DataError(
+                    f"Columns {first + 1} and {position + 1} of {table} are both {name!r} to SQL; rename one"
+                )
+            name = f"{name}_{position + 1}"
+        is_unused = position not in spelled and position not in roles
+        want = Want(SQL_PREFIX + name, name, roles.get(position, "any"), is_optional=is_unused, may_be_text=True)
+        columns[want] = position
+    return columns
 
 
 def check_width(count: int, table: str) -> None:

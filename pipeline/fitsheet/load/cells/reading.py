@@ -218,12 +218,14 @@ class Reading:
             raise MisfitError(f"{self._at(self._first_bare)}, but other cells are percentages. Write all alike.")
 
     def _misfit(self) -> MisfitError:
-        style, cell = max(self.ruled_out.items(), key=lambda failure: failure[1].line)
         key, kind = ("date_format", "date") if self.is_date else ("decimal", "number")
-        family = ORDERS if self.is_date else DECIMALS
-        rival = next((other for other in family if parse(pl.Series([cell.text]), other).count()), None)
-        if rival in self.ruled_out and rival != style:
-            other = self.ruled_out[rival]
+        failures = sorted(self.ruled_out.values(), key=lambda failure: failure.line)
+        rivals = {
+            cell: [self.ruled_out[style] for style in self.ruled_out if parse(pl.Series([cell.text]), style).count()]
+            for cell in failures
+        }
+        cell = next((failure for failure in failures if not rivals[failure]), failures[-1])
+        for other in rivals[cell][:1]:
             clash = f"but line {other.line} has {other.text!r}, and no one {key.replace('_', ' ')} fits both"
             return MisfitError(f"{self._at(cell)}, {clash}. Write all the {kind}s alike.")
         if setting := getattr(self.source, key):

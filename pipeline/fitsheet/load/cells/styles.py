@@ -25,6 +25,7 @@ WORDS = {
 _DATE_NAME = re.compile(r"(?i)(?:^|(?<!to)[\W_]|(?-i:[a-z](?=D)))(?:date|datum|fecha)$|^(?:day|week|month|period)$")
 _TIME_NAME = re.compile(r"(?i)date|datum|fecha|day|week|month|period")
 _SAMPLE = 300
+_DOTTED_MONTHS = {"%m.%Y": r"^(0?[1-9]|1[0-2])\.(19|20)\d\d$", "%Y.%m": r"^(19|20)\d\d\.(0[1-9]|1[0-2])$"}
 _SERIALS = (20_000, 60_000)  # 1954 to 2064
 
 
@@ -86,5 +87,8 @@ def _date_in_digits(sample: pl.Series, want: Want, source: Source) -> str | None
         return None
     if sample.str.len_bytes().is_in([6, 8]).all() and not parse(sample, "compact").null_count():
         return "compact"
+    for pattern, shape in _DOTTED_MONTHS.items():
+        if sample.str.contains(shape).all():
+            return pattern
     serials = sample.str.replace(",", ".", literal=True).cast(pl.Float64)
     return "excel" if _TIME_NAME.search(want.name) and serials.is_between(*_SERIALS).all() else None

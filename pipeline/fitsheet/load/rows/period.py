@@ -1,5 +1,6 @@
 """The stretch of time that `as_of` and `window` keep."""
 
+import math
 import re
 
 import polars as pl
@@ -44,6 +45,8 @@ def window_start(config: Config, latest: float, is_date: bool) -> float:
         return latest - count
     if not unit:
         raise ConfigError(f"{place}: {time} holds dates, so give the window a unit, such as {count} months")
+    if unit in ("quarter", "year") and count > _YEARS[1]:  # Longer than the calendar.
+        return -math.inf
     interval = f"-{count}{_INTERVALS[unit]}"
     if (
         unit in ("month", "quarter", "year")

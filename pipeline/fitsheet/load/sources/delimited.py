@@ -55,9 +55,13 @@ class _Reader:
                 break
             dialect = Dialect(separator)
             records = dialect.records(dialect.aligned(head))
-            if header := find_header(records["cells"].to_list(), wanted):
+            rows = records["cells"].to_list()
+            widths = [len(row) for row in rows if row and row[0] and not row[0].startswith("#")]
+            if separator == " ":  # Its header is often the last comment.
+                rows = [row[1:] if row[:1] == ["#"] else row for row in rows]
+            if header := find_header(rows, wanted):
                 # Any sentence splits at its spaces, so most lines must agree with a header that does.
-                if separator == " " and (records["cells"].list.len() == len(header.names)).mean() < 0.5:  # type: ignore[operator]
+                if separator == " " and widths.count(len(header.names)) < len(widths) / 2:
                     break
                 if header.is_complete:
                     return dialect, header, records
@@ -124,8 +128,12 @@ class _Reader:
     def _cells(self, records: pl.DataFrame) -> pl.DataFrame:
         """Rows of the table's width from records of any width."""
         records = records.with_columns(count=pl.col("cells").list.len()).filter(pl.col("text").str.strip_chars() != "")
-        spanning = records.filter(pl.col("lines") > 1)[LINE]
-        self.remarks.about(self.name, spanning, "A quoted cell runs on to the next line in {}.")
+        spanning = records.filter(pl.col("lines") > 1)
+        # With the separators of a row on each line, it may be rows swallowed between two stray quotes.
+        marks = spanning["text"].str.count_matches(self.dialect.separator, literal=True)
+        is_suspect = bool((marks == spanning["lines"] * (self.width - 1)).any())
+        sentence = "A quoted cell runs on over the next line in {}" + (", and may hide a row." if is_suspect else ".")
+        self.remarks.about(self.name, spanning[LINE], sentence, is_suspect)
         odd = records.filter(pl.col("count") != self.width)
         has_value = is_value(odd["cells"].explode(empty_as_null=False))
         owners = odd.select(pl.col(LINE).repeat_by("count").explode(empty_as_null=False))[LINE]
@@ -133,7 +141,8 @@ class _Reader:
         self._check_long_rows(odd.filter(is_data & (pl.col("count") > self.width)), records)
         self._check_short_rows(odd.filter(is_data & (pl.col("count") < len(self.header.names))), records)
         spills = pl.col("cells").list.slice(self.width).list.join("").str.strip_chars() != ""
-        cells = pl.when(spills).then(pl.concat_list("text")).otherwise("cells")  # A sentence with commas in it.
+        is_sentence = spills | (pl.col("count") == 1) & (self.width > 1) & ~is_data
+        cells = pl.when(is_sentence).then(pl.concat_list("# " + pl.col("text"))).otherwise("cells")
         columns = (pl.col("cells").list.get(at, null_on_oob=True).alias(str(at)) for at in range(self.width))
         return records.with_columns(cells=cells).select(*columns, LINE)
 
@@ -155,7 +164,8 @@ class _Reader:
         if self.dialect.separator == " ":
             raise self._error(short[0], "lacks a cell, and spaces do not show which; write NA in its place")
         self.short_rows += short.height
-        sentence = "The header has more cells than {}; the last columns were taken to be empty there."
+        short = short.filter((pl.col("count") > 2) | ~pl.col("cells").list.first().str.contains("[A-Za-z]"))  # Footers.
+        sentence = "Fewer cells than the header has, so the last columns were taken to be empty: {}."
         self.remarks.about(self.name, short[LINE], sentence, needs_attention=short.height < records.height / 2)
 
     def _without_padding(self, cells: pl.DataFrame) -> pl.DataFrame:

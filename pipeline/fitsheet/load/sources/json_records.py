@@ -8,7 +8,7 @@ from dataclasses import replace
 import polars as pl
 
 from fitsheet.errors import DataError
-from fitsheet.load.sources.duck import connect, explained, literal, quoted, relation_table
+from fitsheet.load.sources.duck import connect, explained, literal, relation_table
 from fitsheet.load.sources.table import Table
 from fitsheet.load.sources.text import Text
 from fitsheet.load.wanted import check_width
@@ -45,7 +45,7 @@ def json_table(text: Text, work: Workplace) -> Table:
         raise DataError(f'{text.name} has no records; expected a list of objects, such as [{{"sales": 1}}]')
     check_width(len(names), text.name)
     pointers = ", ".join(literal("/" + name.replace("~", "~0").replace("/", "~1")) for name in names)
-    columns = ", ".join(f"cells[{index + 1}] AS {quoted(name or ' ')}" for index, name in enumerate(names))
+    columns = ", ".join(f"cells[{index + 1}]" for index in range(len(names)))
     query = f"SELECT {columns} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells {records})"
     table = relation_table(text.name, lambda: connection.sql(query), "JSON, counting a line for each record", subject)
 
@@ -54,4 +54,4 @@ def json_table(text: Text, work: Workplace) -> Table:
         connection.close()
         copy.unlink()
 
-    return replace(table, chunks=chunks)
+    return replace(table, names=names, chunks=chunks)

@@ -45,7 +45,8 @@ def small_multiples(source: Source) -> Multiples:
     per_row = 3 if len(ids) in (2, 3, 5, 6, 9) else 4
     plots, shared = thumbnails([GroupCharts(source.featured[key], words) for key in ids], per_row, words)
     model = words.model
-    text = f"{words.heading(model.y)} against {words.heading(model.x[0])}{words.adjustment}. "
+    y, x = (words.heading(column, words.label(column)) for column in (model.y, model.x[0]))
+    text = f"{y} against {x}{words.adjustment}. "
     text += "All panels share their scales" if shared else "Each panel has its own scales"
     text += ", and diamonds are outliers."
     if len(plots) < source.fitted_count:

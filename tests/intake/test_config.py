@@ -95,7 +95,7 @@ PROBLEMS = {
     "title: \x00": "not YAML text",
     "title: " + "[" * 100_000: "nested more than 20",
     "title: &a [*a]": "nested more than 20",
-    "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9)): "100,000 values",
+    "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9)): "20,000 values",
     "#" * 500_001: "over 500 kB",
 }
 

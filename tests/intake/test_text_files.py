@@ -1,11 +1,15 @@
 import bz2
+import csv
 import gzip
 import io
 import lzma
 import zipfile
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from fitsheet.load.sources.records import Dialect
 from fitsheet.load.sources.text import zstd
 from loading import ROWS, lines, text
 
@@ -131,6 +135,17 @@ def test_quotes_inside_labels_stay_and_lines_stay_right(read):
     result = read(text("g,x,y", 'TV 32",1,2', '"two\nlines, ""quoted""",2,3', "", '"Big" Store,3,4', 'TV 55",4,5'), BY)
     assert list(result.groups) == ['"Big" Store', 'TV 32"', 'TV 55"', 'two lines, "quoted"']
     assert [line for _, line in result.places] == [2, 3, 6, 7]
+
+
+@settings(max_examples=60)
+@given(st.lists(st.tuples(*[st.text('ab,;" \né', max_size=4)] * 3), min_size=1, max_size=4), st.sampled_from(",;"))
+def test_both_splitters_read_back_what_the_csv_module_writes(rows, separator):
+    csv.writer(content := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(rows)
+    dialect, written = Dialect(separator), content.getvalue().encode()
+    assert list(map(tuple, dialect.records(written)["cells"].to_list())) == rows
+    regular = dialect.regular(written, 3)
+    assert (regular is None) == any("\n" in cell for row in rows for cell in row)
+    assert regular is None or regular.fill_null("").rows() == rows
 
 
 def test_a_first_cell_that_looks_like_a_zlib_signature(read):

@@ -12,7 +12,7 @@ from fitsheet.config.origin import Key, key_name
 from fitsheet.errors import ConfigError
 
 DEEPEST_NESTING = 20
-MOST_VALUES = 100_000
+MOST_VALUES = 20_000
 _NULLS = ("", "~", "null", "Null", "NULL")
 _TOO_DEEP = f"nested more than {DEEPEST_NESTING} levels deep; no setting needs that"
 _HINTS = {
@@ -31,9 +31,14 @@ class Document:
         self.lines: dict[Key, int] = {}
         self.repeats: list[str] = []
         self._count = 0
+        self._check_count(text.count(",") + text.count("\n"))  # Before parsing, which is slow.
         # Text copied from a web page may be indented with no-break spaces.
         root = self._compose(re.sub(r"(?m)(?:^|(?<=[:-]))[ \xa0]+", lambda gap: " " * len(gap[0]), text))
         self.value = None if root is None else self._plain(root, ())
+
+    def _check_count(self, values: int) -> None:
+        if values > MOST_VALUES:
+            raise ConfigError(f"{self.name}: more than {MOST_VALUES:,} values or lines; put long lists in a data file")
 
     def _compose(self, text: str) -> Node | None:
         yaml = YAML(typ="base", pure=True)
@@ -52,9 +57,8 @@ class Document:
         return root
 
     def _plain(self, node: Node, key: Key) -> Any:
-        self._count += 1
-        if self._count > MOST_VALUES:
-            raise ConfigError(f"{self.name}: more than {MOST_VALUES:,} values; put long lists in a data file")
+        self._count += 1  # An alias repeats its whole value, so a short text can hold very many.
+        self._check_count(self._count)
         if len(key) > DEEPEST_NESTING:
             raise ConfigError(f"{self.name}:{node.start_mark.line + 1}: {_TOO_DEEP}")
         if isinstance(node, MappingNode):

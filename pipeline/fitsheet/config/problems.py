@@ -40,6 +40,8 @@ def problems(failure: ValidationError, settings: dict[str, Any]) -> Iterator[tup
             yield key, _unknown_key(key)
         elif kind == "missing":
             yield (*key, error["loc"][-1]), "this key is required"
+        elif kind == "too_long":
+            yield key, f"has {error['ctx']['actual_length']:,} values; the limit is {error['ctx']['max_length']:,}"
         elif kind != "too_short" or not found:
             text = _EXPECTED.get(kind) or error["msg"].replace("Input should be", "expected").partition(", unable")[0]
             if kind == "literal_error" and isinstance(found, str):

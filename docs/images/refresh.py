@@ -39,9 +39,7 @@ def picture(path: Path, page: int) -> Image.Image:
     """Drawn large and scaled down, which keeps thin lines even."""
     command = ["pdftoppm", "-png", "-r", "200", "-f", str(page), "-l", str(page), path]
     drawn = Image.open(io.BytesIO(subprocess.run(command, check=True, capture_output=True).stdout))
-    return ImageOps.expand(drawn.reduce(2), 1, "#c3cad1").quantize(
-        200, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE
-    )
+    return ImageOps.expand(drawn.reduce(2), 1, "#c3cad1")
 
 
 def main() -> None:

@@ -85,6 +85,7 @@ PROBLEMS = {
     "predict: {at: {spend: 1,200}}": "c.yaml:3: predict.at",
     "predict:\n  at:\n  - {spend: 1}\n  - {spent: 1}": "c.yaml:6: predict.at[1]: ",
     "report: {split_by: region}": "must be one of `model.by`",
+    "columns: {Sales: {unit: $}}": "the model spells it 'sales'",
     "columns: {sales: {label: Sales, net}}": "columns.sales.net: unknown key",
     "exclude: {rows: {sales: 1}, reason: r}": "the by, time or id columns",
     "exclude: [{rows: {sales: 1}}]": "exclude[0].reason: this key is required",

@@ -13,7 +13,7 @@ from fitsheet.config import Config
 from fitsheet.errors import FitsheetError
 
 Item = TypeVar("Item")
-_PIECE_SIZES = (1 << 20, 16 << 20)
+_PIECE_SIZES = (1 << 20, 8 << 20)
 _MEMORY_PER_BYTE_OF_PIECE = 200
 
 

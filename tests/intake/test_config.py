@@ -85,7 +85,6 @@ PROBLEMS = {
     "predict: {at: {spend: 1,200}}": "c.yaml:3: predict.at",
     "predict:\n  at:\n  - {spend: 1}\n  - {spent: 1}": "c.yaml:6: predict.at[1]: ",
     "report: {split_by: region}": "must be one of `model.by`",
-    "columns: {Sales: {unit: $}}": "the model spells it 'sales'",
     "columns: {sales: {label: Sales, net}}": "columns.sales.net: unknown key",
     "exclude: {rows: {sales: 1}, reason: r}": "the by, time or id columns",
     "exclude: [{rows: {sales: 1}}]": "exclude[0].reason: this key is required",
@@ -164,6 +163,10 @@ def test_a_missing_column_is_placed_in_the_config_and_paths_follow_it(config, tm
         "c.yaml:3: model.y: a.csv has no column 'sales'; did you mean 'Sails'?",
         "c.yaml:4: model.x: a.csv has no column 'spend'; did you mean 'spends'?",
     ]
+
+
+def test_a_column_is_described_whatever_its_case(config):
+    assert config(SMALLEST + "columns: {Sales: {unit: $}}").columns["sales"].unit == "$"
 
 
 def test_settings_may_be_python_values(tmp_path):

@@ -18,10 +18,6 @@ def conflicts(config: "Config") -> Iterator[str]:
         yield "`predict.horizon` needs `model.time` as the only x; give the other x values in `predict.at` or `path`"
     if config.report.split_by and config.report.split_by not in model.by:
         yield f"`report.split_by` must be one of `model.by` ({', '.join(model.by) or 'none is set'})"
-    spellings = {name.casefold(): name for name in (model.y, *model.x, *model.by, model.time, model.id) if name}
-    for name in config.columns:
-        if name not in (model.y, *model.x) and (meant := spellings.get(name.casefold(), name)) != name:
-            yield f"`columns` describes {name!r}, but the model spells it {meant!r}; use one spelling"
     for index, point in enumerate(predict.at):
         if unknown := [name for name in point if name not in (*model.x, model.time)]:
             yield f"`predict.at.{index}` names {unknown[0]!r}, which is not an x ({', '.join(model.x)}) or the time"

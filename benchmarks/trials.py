@@ -120,7 +120,6 @@ def kills(job: Job, count: int, draw: random.Random, reports_every: int = 10) ->
         job.check()
         if process.returncode:
             seen[stage_reached(log)] += 1
-    job.succeed()
     return seen
 
 
@@ -151,7 +150,6 @@ def file_size_limits(job: Job, limits: list[int], *settings: str) -> Counter:
         before = job.check()
         done = subprocess.run(["prlimit", f"--fsize={limit}", *job.command(*settings)], check=False, **PIPES)
         seen[refused_for_room(job, done, before) if done.returncode else "had room"] += 1
-    job.succeed()
     return seen
 
 
@@ -209,10 +207,12 @@ def main() -> None:
         folder = Path(name)
         job = Job(folder, folder / "out")
         print("Kills:", dict(kills(job, arguments.kills, draw)), flush=True)
+        job.succeed()
         print("Overlapping runs:", dict(overlaps(job, arguments.overlaps, draw)), flush=True)
         with small_disk(folder / "disk") as disk:
             if disk is None:
                 print("File size limits:", dict(file_size_limits(job, [2**n for n in range(8, 22)], *WITH_REPORTS)))
+                job.succeed()
             else:
                 # So many rows in so little memory that loading, fitting and comparing all write to the disk.
                 large = Job(folder, disk / "out", groups=500, periods=1000)

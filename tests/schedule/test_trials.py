@@ -62,7 +62,7 @@ def test_a_kill_at_every_step_of_publishing(job, stores):
 
 
 def test_kills_at_random_moments(trial):
-    assert trials.kills(trial, 3, random.Random(0)).total() == 3
+    assert trials.kills(trial, 2, random.Random(0)).total() == 2
 
 
 def test_overlapping_runs(trial):

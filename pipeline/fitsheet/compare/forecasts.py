@@ -82,8 +82,9 @@ def word_forecasts(groups: pl.DataFrame, groups_scored: int, rows: RowWords) -> 
     def describe(row: Row) -> str:
         beyond = ", an extrapolation" if row["unfamiliar"] else ""
         actual, low, high = (rows.y(row[name]) for name in ("y_value", "reported_low", "reported_high"))
-        low = low.removesuffix(f"\N{NO-BREAK SPACE}{rows.words.unit(rows.words.model.y)}")
-        return f"{actual}, forecast {low} to {high}{beyond}"
+        unit = f"\N{NO-BREAK SPACE}{rows.words.unit(rows.words.model.y)}"
+        span = high if low == high else f"{low.removesuffix(unit)} to {high}"
+        return f"{actual}, forecast {span}{beyond}"
 
     def in_full(change: Row) -> str:
         lead = "Outside"

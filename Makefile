@@ -25,7 +25,7 @@ report: setup ## Write a report: make report CONFIG=sales.yaml [ARGS="--set repo
 	@$(BIN)/fitsheet run "$$CONFIG" $(ARGS)
 
 test: setup-all ## Run the tests [ARGS="tests/fit -x"]
-	@sh .ci/need pango chromium poppler postgresql cjk-font
+	@sh .ci/need pango chromium playwright poppler postgresql cjk-font
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: setup-all ## Check style, types and the layers

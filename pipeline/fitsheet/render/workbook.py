@@ -152,7 +152,7 @@ def _lay_out(book: Workbook, name: str, frame: pl.DataFrame, edition: Edition) -
 def _widest_cell(column: pl.Series) -> int:
     """In characters. Excel shows ### for a number or date that does not fit."""
     if column.dtype == pl.String:
-        return max(column.head(1000).str.len_chars().fill_null(0).to_list())
+        return max(len(text or "") for text in column.head(1000))
     if column.dtype.is_float():
         return len("-9,999,999,999") if (column.abs() >= 1e7).any() else len("-9,999,999")
     return len("2024-12-31 23:59:59") if column.dtype == pl.Datetime else len("2024-12-31")

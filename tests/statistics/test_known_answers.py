@@ -85,6 +85,12 @@ def test_date_slope_is_per_day_and_its_intercept_is_not_interpreted():
     assert result.coefficients["interpretable"].to_list() == [False, True]
 
 
+def test_a_slope_over_days_is_not_quoted_per_year():
+    hours = np.datetime64("2024-03-01T00", "us") + np.arange(120) * np.timedelta64(1, "h")
+    y = np.arange(120) / 24 + np.resize([0.1, -0.1, 0], 120) + 30 * (np.arange(120) == 119)
+    assert finding(regress({"t": hours, "y": y}, x="t"), "influence")["message"].endswith("per day.")
+
+
 def test_log_predictions_come_back_in_original_units():
     x = np.arange(1.0, 11)
     result = regress({"x": x, "y": 5 * x**-1.5}, log=["x", "y"], predict={"at": {"x": 4}})

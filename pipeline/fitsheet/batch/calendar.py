@@ -7,8 +7,8 @@ import numpy as np
 
 from fitsheet.batch.algebra import Flags, Floats, Ints, ascending, pick
 from fitsheet.config.model import Season
+from fitsheet.tables.dataset import DAYS_PER_YEAR
 
-DAYS_PER_YEAR = 365.25
 _DAYS_PER_MONTH = DAYS_PER_YEAR / 12
 _UNITS = {"week": 7.0, "day": 1.0, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86400}
 _ON_GRID = 0.12  # Months differ from the mean month by up to 8%.

@@ -1,6 +1,6 @@
 """Finishes the tables with what only all the groups together can tell."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -41,26 +41,34 @@ def _finish_groups(groups: pl.DataFrame, moments: pl.DataFrame, dataset: Dataset
     )
 
 
-def conclude(parts: Sequence[Part], dataset: Dataset) -> Results:
-    """The finished tables. Only the flagged rows of each part are read."""
+def conclude(parts: Iterable[Part], dataset: Dataset) -> Results:
+    """The finished tables. Only the flagged rows of each part are kept. Hold no part: its memory is reused."""
     model = dataset.study.config.model
     places = dataset.labels["group_id"].arg_sort()
+    tables = (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS, ROWS)
+    pieces = {table.name: [pl.DataFrame(schema=table.schema(len(model.x)))] for table in tables}
+    summed = []
+    for part in parts:
+        for table in tables[:-1]:
+            pieces[table.name].append(getattr(part, table.name))
+        pieces[ROWS.name].append(part.rows.filter(pl.col("outlier") | pl.col("influential")))
+        summed += [part.moments] if part.moments.height else []
 
-    def gathered(table: Table, frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
-        whole = pl.concat([pl.DataFrame(schema=table.schema(len(model.x))), *frames])
-        order = places.gather(whole["group_id"]).cast(pl.Int64) * 2**32 + pl.int_range(whole.height, eager=True)
-        return whole[order.sort() % 2**32]
+    def gathered(table: Table) -> pl.DataFrame:
+        """In the order of the labels. Column by column, so that the table is never held twice."""
+        whole = pl.concat(pieces.pop(table.name), rechunk=False)
+        keys = places.gather(whole["group_id"]).cast(pl.Int64) * 2**32 + pl.int_range(whole.height, eager=True)
+        order = (keys.sort() % 2**32).cast(pl.UInt32)
+        return pl.DataFrame([whole.drop_in_place(name).rechunk().gather(order) for name in whole.columns])
 
     nothing = pl.DataFrame(schema={"group_id": pl.UInt32, "step": pl.Float64, "attention": pl.Float64})
-    moments = pl.concat([part.moments for part in parts if part.moments.height] or [nothing]).sort("group_id")
-    flags = gathered(ROWS, (part.rows.filter(pl.col("outlier") | pl.col("influential")) for part in parts))
+    moments, flags = pl.concat(summed or [nothing]).sort("group_id"), gathered(ROWS)
     size = (pl.col("y_value") - pl.col("y_expected")).abs()
-    coefficients = gathered(COEFFICIENTS, (part.coefficients for part in parts))
     return Results(
-        groups=GROUPS.conform(_finish_groups(gathered(GROUPS, (part.groups for part in parts)), moments, dataset)),
-        coefficients=_false_discovery_control(coefficients, 1 - model.confidence),
-        predictions=gathered(PREDICTIONS, (part.predictions for part in parts)),
-        findings=gathered(FINDINGS, (part.findings for part in parts)),
+        groups=GROUPS.conform(_finish_groups(gathered(GROUPS), moments, dataset)),
+        coefficients=_false_discovery_control(gathered(COEFFICIENTS), 1 - model.confidence),
+        predictions=gathered(PREDICTIONS),
+        findings=gathered(FINDINGS),
         flags=flags.sort(pl.col("acknowledged").is_null(), size, descending=True, nulls_last=True, maintain_order=True),
         moments=moments,
     )

@@ -38,7 +38,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
         WARNING, solution.exact, f"The model gives {y} exactly, with no error.", "Check whether y is calculated from x."
     )
     findings.say(
-        WARNING, per_term < _FEWEST_PER_TERM, only("the model may be fitting noise"), f"{advice} Or drop terms."
+        WARNING, per_term < _FEWEST_PER_TERM, only("the model may be fitting noise"), "Use more data, or fewer terms."
     )
     # Few rows are enough where the pattern is plain, but "no clear slope" from so few says next to nothing.
     unclear = (n < _COMFORTABLE_ROWS) & (np.abs(solution.slopes) <= fitted.slope_margin).all(axis=1)
@@ -57,4 +57,4 @@ def _method(_: Checks) -> str:
     )
 
 
-CHECK = Check("sample_size", "Sample size", "Are there enough rows?", _method, run)
+CHECK = Check("sample_size", "Enough data", "Are there enough rows, with enough variation?", _method, run)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fitsheet.batch.algebra import Floats, Ints
-from fitsheet.batch.calendar import DAYS_PER_YEAR, Calendar, infer_calendar
+from fitsheet.batch.calendar import Calendar, infer_calendar
 from fitsheet.batch.fitted import Backtest, Screening
 from fitsheet.batch.series import by_period
 from fitsheet.fit.classical import left_out_errors
@@ -11,6 +11,7 @@ from fitsheet.fit.design import in_y_units
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares, solve
 from fitsheet.fit.spread import candidate_drivers, driver_values, fit_spread
+from fitsheet.tables.dataset import DAYS_PER_YEAR
 
 MOST_PERIODS = 12
 FEWEST_PERIODS = 3

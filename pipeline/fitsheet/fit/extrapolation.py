@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitsheet.batch.algebra import Flags, Floats, Ints
-from fitsheet.batch.calendar import DAYS_PER_YEAR
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.tables.dataset import DAYS_PER_YEAR
 from fitsheet.wording import Vocabulary
+from fitsheet.wording.vocabulary import longest_unit
 
 KINDS = ("none", "gap", "hidden", "outside")
 _MOST_DISTANCES = 200_000
@@ -80,8 +81,8 @@ def impossible_values(fit: LeastSquares, predicted: Floats) -> Flags:
 def _stretch(words: Vocabulary, column: str, size: float) -> str:
     if words.study.kinds[column] == "number":
         return words.amount(column, size)
-    units = (("year", DAYS_PER_YEAR, 2), ("month", DAYS_PER_YEAR / 12, 0.9), ("day", 1, 1), ("hour", 1 / 24, 0))
-    unit, days = next((unit, days) for unit, days, least in units if size >= least * days)
+    # 28 days read as a month, and under two years as months.
+    unit, days = longest_unit(size if size >= 2 * DAYS_PER_YEAR else min(size * 1.1, DAYS_PER_YEAR - 1))
     return words.numbers.count(max(round(size / days), 1), unit)
 
 

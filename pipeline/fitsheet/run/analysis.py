@@ -71,17 +71,23 @@ def analyse(dataset: Dataset, store: RowStore, execution: Execution, progress: C
             for batch in ([one] for one in tasks) if alone else [tasks]:
                 yield from execution.analysis_workers.map(_run_task, batch)
 
-    outcomes, done, total = [], 0, sum(len(share.group_ids) for share in shares)
-    # Our matrices are small and our tasks already fill the cores: BLAS's own threads would only spin.
-    with threadpool_limits(1, user_api="blas"):
+    kept_rows, kept_details = [], []
+
+    def parts() -> Iterator[Part]:
+        done, total = 0, sum(len(share.group_ids) for share in shares)
         for outcome, share in zip(run_shares(), shares, strict=True):
-            outcomes.append(outcome)
+            kept_rows.append(outcome.rows)
+            kept_details.append(outcome.detail)
+            yield outcome.part
             done += len(share.group_ids)
             progress(done, total)
-    results = conclude([outcome.part for outcome in outcomes], dataset)
+
+    # Our matrices are small and our tasks already fill the cores: BLAS's own threads would only spin.
+    with threadpool_limits(1, user_api="blas"):
+        results = conclude(parts(), dataset)
     no_rows = pl.LazyFrame(schema=ROWS.schema(len(dataset.study.config.model.x)))
-    rows = pl.concat([scan(outcome.rows) for outcome in outcomes] or [no_rows])
-    details = _Details(dataset, store, shares, [outcome.detail for outcome in outcomes])
+    rows = pl.concat([scan(kept) for kept in kept_rows] or [no_rows])
+    details = _Details(dataset, store, shares, kept_details)
     return Analysis(dataset, results, overview(results, dataset), rows, details)
 
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from fitsheet.config import Config
 
+DAYS_PER_YEAR = 365.25
 ColumnKind = Literal["number", "date", "timestamp"]
 OF_NO_GROUP = (-1,)
 """The `group_ids` of a note that shows labels which are not in the data, and so belongs in no split report."""
@@ -23,6 +24,8 @@ class Study:
     config: Config
     kinds: dict[str, ColumnKind]
     """For y, each x and time, by the config's name."""
+    time_span: float | None = None
+    """From the first time in the data to the last."""
 
 
 class RowSink(Protocol):

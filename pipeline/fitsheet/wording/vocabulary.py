@@ -3,12 +3,17 @@
 import math
 import unicodedata
 
-from fitsheet.tables.dataset import Study
+from fitsheet.tables.dataset import DAYS_PER_YEAR, Study
 from fitsheet.wording.numbers import UNDEFINED, Numbers
 
-DAYS_PER_YEAR = 365.25
 _LARGEST_EXPONENT = 700
 _BILLION = 1e9
+
+
+def longest_unit(days: float) -> tuple[str, float]:
+    """The longest unit of time that fits in so many days, and its own days."""
+    units = (("year", DAYS_PER_YEAR), ("month", DAYS_PER_YEAR / 12), ("day", 1.0))
+    return next((unit for unit in units if days >= unit[1]), ("hour", 1 / 24))
 
 
 class Vocabulary:
@@ -52,11 +57,18 @@ class Vocabulary:
             return f"{value:.10g}"
         return self.amount(column, value, digits)
 
+    def date_unit(self, column: str) -> tuple[str, float]:
+        """The unit that a slope on this date is quoted in, and its days: the longest that the data span."""
+        span = self.study.time_span if column == self.model.time else None
+        return longest_unit(DAYS_PER_YEAR if span is None else span * 1.1)
+
     def step(self, x: str) -> str:
         """The rise in x that a slope is quoted for: "per sq ft", "per year", "per 1% more Price"."""
         if x in self.model.log:
             return f"per 1% more {self.label(x)}"
-        if self.study.kinds[x] != "number" or (x.lower() == "year" and not self.unit(x)):
+        if self.study.kinds[x] != "number":
+            return f"per {self.date_unit(x)[0]}"
+        if x.lower() == "year" and not self.unit(x):
             return "per year"
         if not (unit := self.unit(x)):
             return f"per unit of {self.label(x)}"
@@ -70,7 +82,7 @@ class Vocabulary:
         if x in self.model.log:
             slope *= math.log(1.01)
         elif self.study.kinds[x] != "number":
-            slope *= DAYS_PER_YEAR
+            slope *= self.date_unit(x)[1]
         return 100 * math.expm1(min(slope, _LARGEST_EXPONENT)) if self.model.y in self.model.log else slope
 
     def slope(self, x: str, slope: float | None, digits: int = 3) -> str:

@@ -6,7 +6,6 @@ from fitsheet.render.groups import Group
 from fitsheet.render.phrases import Phrases, Record, listed
 from fitsheet.render.views.table import Column, Table, span
 from fitsheet.wording.numbers import UNDEFINED
-from fitsheet.wording.vocabulary import DAYS_PER_YEAR
 
 METHODS = {
     "classical": "classical",
@@ -28,7 +27,7 @@ def equation(group: Group, words: Phrases) -> str:
     for term in terms[:_MOST_EQUATION_TERMS]:
         reach = abs(term["estimate"]) * _largest_value(term, group, words)
         digits = min(10, max(4, math.ceil(math.log10(reach / tolerance)))) if 0 < reach < math.inf else 4
-        estimate = term["estimate"] * _per_year(term, words) if reach > scale * 1e-13 else 0
+        estimate = term["estimate"] * _per_date_unit(term, words) if reach > scale * 1e-13 else 0
         size = _trimmed(abs(estimate), digits, words)
         factor = (
             "" if term["term_kind"] == "intercept" else f"\N{NO-BREAK SPACE}×\N{NO-BREAK SPACE}{_name(term, words)}"
@@ -46,7 +45,7 @@ def coefficient_table(group: Group, words: Phrases, *, is_alone: bool) -> Table:
     terms, numbers = _shown_terms(group), words.numbers
 
     def figures(name: str, digits: int = 3) -> list[str]:
-        return [numbers.number(None if t[name] is None else t[name] * _per_year(t, words), digits) for t in terms]
+        return [numbers.number(None if t[name] is None else t[name] * _per_date_unit(t, words), digits) for t in terms]
 
     intervals = [span(*ends) for ends in zip(figures("reported_low"), figures("reported_high"), strict=True)]
     is_adjusted = not is_alone or any(term["q_value"] != term["reported_p_value"] for term in terms)
@@ -86,10 +85,10 @@ def _power(term: Record) -> int:
     return int(term["term"].rpartition("^")[2]) if term["term_kind"] == "power" else 1
 
 
-def _per_year(term: Record, words: Phrases) -> float:
+def _per_date_unit(term: Record, words: Phrases) -> float:
     """A date's coefficient is stored per day."""
     column = _column(term, words)
-    return DAYS_PER_YEAR ** _power(term) if column and words.study.kinds[column] != "number" else 1
+    return words.date_unit(column)[1] ** _power(term) if column and words.study.kinds[column] != "number" else 1
 
 
 def _logged(column: str, words: Phrases) -> str:
@@ -101,7 +100,8 @@ def _name(term: Record, words: Phrases) -> str:
         return "Intercept"
     name = _logged(column, words)
     if words.study.kinds[column] != "number":
-        name = "years since 1970" if column == words.model.time else f"{name} in years since 1970"
+        counted = f"{words.date_unit(column)[0]}s since 1970"
+        name = counted if column == words.model.time else f"{name} in {counted}"
     if _power(term) > 1:
         return (f"({name})" if " " in name and not name.endswith(")") else name) + _POWERS[_power(term)]
     return name

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 Columns = dict[str, NDArray[Any] | pl.Series]
 
 
-def choose(texts: Sequence[str | None], places: NDArray[Any]) -> pl.Series:
+def choose(texts: Sequence[str | None] | pl.Series, places: NDArray[Any]) -> pl.Series:
     """texts[place] for each place, without a Python string for each."""
-    return pl.Series(texts, dtype=pl.String).gather(places.astype(np.uint32))
+    return pl.Series(texts, dtype=pl.String)[places.astype(np.uint32)]  # Indexing skips the query engine.
 
 
 def _series(name: str, values: NDArray[Any] | pl.Series) -> pl.Series:

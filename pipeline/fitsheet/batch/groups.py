@@ -12,8 +12,8 @@ from fitsheet.tables.dataset import Study
 from fitsheet.tables.schemas import x_column
 from fitsheet.wording import Vocabulary
 
-# Large enough to hide Python's cost per call, small enough to stay near the processor's cache.
-_CELLS_PER_BATCH = 200_000
+# Each NumPy call hands the interpreter lock to the other threads, so fewer, larger calls beat staying in the cache.
+_CELLS_PER_BATCH = 600_000
 _FEWEST_ROWS_PER_BATCH = 16_000
 _TOLERATED_PADDING = 8_000
 

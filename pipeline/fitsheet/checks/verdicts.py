@@ -46,7 +46,9 @@ _NO_WARNING = "The checks found nothing that matters."
 class Judgement:
     findings: pl.DataFrame
     verdicts: pl.DataFrame
-    """Per group of the batch, in order: verdict, reason, verdict_check and attention (higher needs more)."""
+    """Per group of the batch, in order: verdict, reason and verdict_check."""
+    attention: Floats
+    """Higher for a group that needs more."""
     doubted: Floats
     """(G, k): the least p-value that each slope may be given; above zero where a check withdrew the claim."""
 
@@ -54,7 +56,7 @@ class Judgement:
 def judge(fitted: Fitted, words: Vocabulary) -> Judgement:
     found = [check.run(fitted, words) for check in CHECKS]
     ids, k = fitted.batch.group_ids, fitted.x.shape[1]
-    texts = pl.Series([text for findings in found for text in findings.texts], dtype=pl.String)
+    texts = pl.Series([*(text for findings in found for text in findings.texts), _NO_WARNING], dtype=pl.String)
     starts = np.cumsum([0, *(len(findings.texts) for findings in found[:-1])])
     grade, weight, measured, message, advice = (
         np.column_stack([getattr(findings, name) for findings in found])
@@ -66,8 +68,8 @@ def judge(fitted: Fitted, words: Vocabulary) -> Judgement:
             "group_id": np.repeat(ids, len(CHECKS)),
             "check": choose(names, np.tile(np.arange(len(CHECKS)), len(ids))),
             "level": choose(LEVELS, np.minimum(grade, WARNING).ravel()),
-            "message": texts.gather((message + starts).ravel()),
-            "advice": texts.gather((advice + starts).ravel()),
+            "message": choose(texts, (message + starts).ravel()),
+            "advice": choose(texts, (advice + starts).ravel()),
             "measured": np.where(grade == LEVELS.index("skipped"), np.nan, measured).ravel(),
             "threshold": np.tile([findings.threshold for findings in found], len(ids)),
         }
@@ -78,12 +80,11 @@ def judge(fitted: Fitted, words: Vocabulary) -> Judgement:
     warned = worst >= WARNING
     # The main concern sets the rank; the others break near-ties and never lift a group past a worse verdict.
     attention = concern.max(axis=1) + 0.14 * np.tanh((concern.sum(axis=1) - concern.max(axis=1)) / 4)
-    reason = np.where(warned, (message + starts)[np.arange(len(ids)), main], len(texts))
+    reason = np.where(warned, (message + starts)[np.arange(len(ids)), main], len(texts) - 1)
     verdicts = {
         "verdict": choose(["sound", "caution", "unreliable"], warned.astype(np.int64) + (worst == SEVERE)),
-        "reason": texts.extend_constant(_NO_WARNING, 1).gather(reason),
+        "reason": choose(texts, reason),
         "verdict_check": choose([*names, None], np.where(warned, main, len(names))),
-        "attention": attention,
     }
     doubt = np.max([np.zeros((len(ids), k)), *(f.doubted for f in found if f.doubted is not None)], axis=0)
-    return Judgement(table, frame(verdicts), doubt)
+    return Judgement(table, frame(verdicts), attention, doubt)

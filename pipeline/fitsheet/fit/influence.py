@@ -10,6 +10,7 @@ from fitsheet.batch.algebra import (
     dot,
     far_fences,
     pick,
+    places,
     project,
     quadratic,
     refit,
@@ -61,6 +62,20 @@ def _without(fit: LeastSquares, groups: Ints, rows: Flags) -> tuple[Floats, Floa
     return line.coefficients, line.residual, np.sqrt(variance[:, None] * unscaled), lost
 
 
+def _could_matter(fit: LeastSquares, pulls: Floats, candidates: Flags) -> Flags:
+    """Spares most groups a refit: rows move a slope by at most |pull| |residual| / (1 - their total leverage)."""
+    solution, (group, row) = fit.solution, places(candidates)
+
+    def total(values: Floats) -> Floats:
+        return np.asarray(np.bincount(group, values, len(candidates)), np.float64)
+
+    room = np.maximum(1 - total(solution.leverage[group, row]) - FULL_LEVERAGE, 0)
+    pull = np.column_stack([total(values**2) for values in pulls[group, :, row].T])
+    most = np.sqrt(pull * total(solution.residual[group, row] ** 2)[:, None]) / room[:, None]
+    small = most < fit.batch.study.config.checks.slope_change * np.abs(solution.slopes)
+    return any_along(candidates) & any_along(~small)
+
+
 def _drivers(fit: LeastSquares, screening: Screening, pulls: Floats, left_out: Floats, errors: Floats) -> Flags:
     batch, solution, settings = fit.batch, fit.solution, fit.batch.study.config.checks
     if settings.influence_rule == "cooks":
@@ -74,7 +89,7 @@ def _drivers(fit: LeastSquares, screening: Screening, pulls: Floats, left_out: F
         pivots &= (pulls**2 > 0.5 * dot(pulls, pulls)[:, :, None]).any(axis=1)
     candidates = ((screening.outlier | alone | _remote(fit, pulls)) & solution.judged[:, None]) | pivots
     rows = np.zeros_like(candidates)
-    if not (g := np.flatnonzero(candidates.any(axis=1))).size:
+    if not (g := np.flatnonzero(_could_matter(fit, pulls, candidates))).size:
         return rows
     change, residual, errors_without, lost = _without(fit, g, candidates[g])
     moved = project(solution.to_slopes[g], change)

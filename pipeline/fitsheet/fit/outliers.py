@@ -19,6 +19,7 @@ from fitsheet.fit.spread import candidate_drivers, driver_values, fit_spread, re
 LARGEST_CLUSTER = 0.2
 _CORE = 3.0
 _MOST_ROUNDS = 25
+_MANY_ROWS, _FEW_JOINERS, _WELL_CLEAR = 300, 0.03, 1.15
 _FEWEST_ROWS_FOR_SHAPE = 40
 
 
@@ -87,7 +88,10 @@ def _robust_scores(fit: LeastSquares, target: Floats, drivers: Floats, false_ala
         joining = batch.real[g] & ~beyond[g] & ~kept[g]
         kept[g] |= joining
         # With every row back and none near the limit, another round could flag nothing.
-        settled = (kept[g].sum(axis=1) == batch.n[g]) & ~beyond[g].any(axis=1)
+        # Another round changes nothing if every row is back, or a few rejoined many and the rest are well clear.
+        close = beyond[g] & (np.abs(score[g]) < _WELL_CLEAR * cutoff[g, None])
+        few = (joining.sum(axis=1) <= _FEW_JOINERS * batch.n[g]) & (batch.n[g] >= _MANY_ROWS)
+        settled = ~beyond[g].any(axis=1) | (few & ~close.any(axis=1))
         open_groups = np.arange(len(batch))[g][joining.any(axis=1) & ~settled]
         if not open_groups.size:
             break

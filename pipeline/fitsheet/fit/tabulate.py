@@ -55,6 +55,7 @@ def groups_table(fitted: Fitted, uncertainty: Uncertainty) -> pl.DataFrame:
     columns: Columns = {
         **_extent(fitted.batch),
         **group_statistics(uncertainty.fit, uncertainty.left_out),
+        "status": choose(["fitted"], np.zeros(len(fitted.batch))),
         "outlier_count": fitted.screening.outlier.sum(axis=1),
         "influential_count": fitted.influence.rows.sum(axis=1),
     }
@@ -72,7 +73,7 @@ def groups_table(fitted: Fitted, uncertainty: Uncertainty) -> pl.DataFrame:
             "backtest_naive_method": choose(["naive", "seasonal naive", None], np.nan_to_num(tested.seasonal, nan=2)),
             "backtest_coverage": tested.coverage,
         }
-    return frame(columns).with_columns(status=pl.lit("fitted"))
+    return frame(columns)
 
 
 def coefficients_table(fitted: Fitted, uncertainty: Uncertainty, doubted: Floats) -> pl.DataFrame:
@@ -142,7 +143,7 @@ def rows_table(fitted: Fitted, uncertainty: Uncertainty, extra: dict[str, Floats
         "outlier_score": np.where(solution.judged[group] & np.isfinite(residual), screening.score[group, row], np.nan),
     }
     in_table = (np.cumsum(batch.n) - batch.n)[group] + row
-    blank = pl.Series(dtype=pl.Float64).extend_constant(None, table.height)
+    blank = pl.Series(dtype=pl.Float64).clear(table.height)
     return table.hstack(
         [
             pl.Series("outlier", screening.outlier[batch.real]),
@@ -160,8 +161,8 @@ def moments_table(fitted: Fitted, fit: LeastSquares) -> pl.DataFrame:
     products[:, -1, -1] = solution.tss
     means = np.column_stack([-fit.design.to_raw()[:, 0, first:] * first, fit.level])
     step = fitted.series.calendar.step if fitted.series else np.full(len(means), np.nan)
-    table = {"group_id": fit.batch.group_ids, "n": fit.batch.n, "step": step, "means": means}
-    return pl.DataFrame({**table, "products": products.reshape(len(means), -1)}).cast({"group_id": pl.UInt32})
+    table = {"group_id": fit.batch.group_ids.astype(np.uint32), "n": fit.batch.n, "step": step, "means": means}
+    return pl.DataFrame({**table, "products": products.reshape(len(means), -1)})
 
 
 def weights_table(fit: LeastSquares) -> pl.DataFrame:

@@ -32,10 +32,10 @@ def _tables(
     batch = fit.batch
     fitted, uncertainty = diagnose(fit)
     judgement = judge(fitted, words)
-    yield "groups", tabulate.groups_table(fitted, uncertainty).hstack(judgement.verdicts.drop("attention"))
+    yield "groups", tabulate.groups_table(fitted, uncertainty).hstack(judgement.verdicts)
     yield "coefficients", tabulate.coefficients_table(fitted, uncertainty, judgement.doubted)
     yield "findings", judgement.findings
-    yield "moments", tabulate.moments_table(fitted, fit).with_columns(judgement.verdicts["attention"])
+    yield "moments", tabulate.moments_table(fitted, fit).hstack([pl.Series("attention", judgement.attention)])
     statistics = tabulate.rows_table(fitted, uncertainty, partial_responses(uncertainty) if with_detail else {})
     yield "rows", batch.rows[batch.source[batch.real]].hstack(statistics)
     if with_detail or points.height or words.study.config.predict.horizon:
@@ -58,10 +58,10 @@ def examine(rows: pl.DataFrame, points: pl.DataFrame, study: Study, *, with_deta
                 pieces[name].append(piece)
 
     def whole(table: Table, leave_out: tuple[str, ...] = ()) -> pl.DataFrame:
-        joined = pl.concat(pieces[table.name] or [pl.DataFrame()], how="diagonal_relaxed", rechunk=False)
-        return table.conform(joined.drop(leave_out, strict=False), k)
+        frames = (piece.drop(leave_out) if leave_out else piece for piece in pieces[table.name])
+        return pl.concat([table.conform(frame, k) for frame in frames] or [table.conform(pl.DataFrame(), k)])
 
-    partials = tuple(f"partial_{index}" for index in range(k))
+    partials = tuple(f"partial_{index}" for index in range(k) if with_detail)
     all_rows, detail = whole(ROWS, partials), None
     if with_detail:
         empty = pl.DataFrame(schema=dict.fromkeys(partials, pl.Float64))

@@ -15,7 +15,8 @@ from fitsheet.tables.dataset import Dataset
 BYTES_PER_GROUP = 4500
 _BYTES_PER_ROW = 160
 _BYTES_PER_CELL = 70
-_BYTES_PER_TASK = 125_000_000
+# Larger tasks find more groups of like size to fit together; smaller ones keep every core busy on a small input.
+_BYTES_PER_TASK, _FEWEST_TASKS = (100_000_000, 400_000_000), 8
 _LEAST_ENFORCED_BYTES = 1_000_000_000  # A smaller allowance spills sooner, but refuses nothing more.
 
 
@@ -55,10 +56,10 @@ def plan(dataset: Dataset, execution: Execution) -> list[Share]:
     return [
         Share(
             group_ids=ids[span],
-            runs_alone=needs[span].sum() > max(room / execution.analysis_workers.count, 2 * _BYTES_PER_TASK),
+            runs_alone=needs[span].sum() > max(room / execution.analysis_workers.count, 2 * _BYTES_PER_TASK[0]),
             is_drawn=draws_all or (draws and span.stop - span.start == 1),
         )
-        for span in balanced_ranges(needs, _BYTES_PER_TASK)
+        for span in balanced_ranges(needs, int(np.clip(needs.sum() // _FEWEST_TASKS, *_BYTES_PER_TASK)))
     ]
 
 

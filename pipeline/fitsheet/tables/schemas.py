@@ -34,11 +34,11 @@ class Table:
         schema = self.schema(predictors)
         if unknown := set(frame.columns) - set(schema):
             raise TypeError(f"{self.name} has no columns {sorted(unknown)}")
-        present = set(frame.columns)
+        present = {column.name: column.cast(schema[column.name]) for column in frame}
+        absent = [pl.lit(None, dtype).alias(name) for name, dtype in schema.items() if name not in present]
         if not present:
             return pl.DataFrame(schema=schema)
-        absent = [pl.lit(None, dtype).alias(name) for name, dtype in schema.items() if name not in present]
-        return frame.with_columns(absent)[schema.names()].cast(schema)
+        return pl.DataFrame(list(present.values())).with_columns(absent)[schema.names()]
 
 
 GROUPS = Table(

@@ -27,6 +27,8 @@ def f_tail(f: Floats, numerator: Ints | int, denominator: Ints) -> Floats:
 
 
 def chi_squared_tail(statistic: Floats, df: Ints | int) -> Floats:
+    if np.all(df == 1):  # The usual case, and many times quicker.
+        return np.asarray(special.erfc(np.sqrt(np.maximum(statistic, 0) / 2)))
     return np.asarray(special.chdtrc(df, np.maximum(statistic, 0)))
 
 

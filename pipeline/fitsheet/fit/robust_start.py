@@ -50,8 +50,12 @@ def _best_start(columns: Floats, target: Floats, count: Ints, half: Ints) -> Flo
     group = np.arange(groups)[:, None, None]
     # The nudge keeps a start through tied rows solvable; it then fits badly and loses.
     through = columns.mT[group, chosen] + RIDGE * np.diag(np.pi ** -np.linspace(0, 1, p))
-    through[np.linalg.slogdet(through).sign == 0] = np.eye(p)
-    lines = np.linalg.solve(through, target[group, chosen][..., None])[..., 0]
+    heights = target[group, chosen][..., None]
+    try:
+        lines = np.linalg.solve(through, heights)[..., 0]
+    except np.linalg.LinAlgError:
+        through[np.linalg.slogdet(through).sign == 0] = np.eye(p)
+        lines = np.linalg.solve(through, heights)[..., 0]
     lines[:, 0] = 0  # Least squares itself is a start too.
     errors = lines @ columns
     errors -= np.where(np.arange(width) < count[:, None], target, np.inf)[:, None]

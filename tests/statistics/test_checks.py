@@ -48,8 +48,16 @@ def test_contract(check, clean):
     assert warned_share(clean, check.name) <= 0.07
     assert (own["message"].is_null() == (own["level"] == "pass")).all()
     assert warnings.select(pl.col("message", "advice").str.ends_with(".").fill_null(False).all()).row(0) == (True, True)
-    assert "sound" not in result.groups.join(warnings, on="g")["verdict"]
+    sound = result.groups.join(warnings, on="g").filter(verdict="sound")
+    assert sound["advice"].str.contains("intervals allow for this").all()
     assert check.title in dict(methods(None))
+
+
+@pytest.mark.parametrize(("intervals", "verdict"), [("auto", "sound"), ("classical", "caution")])
+def test_a_fan_is_sound_only_if_the_intervals_allow_for_it(intervals, verdict):
+    x = np.linspace(1, 10, 300)
+    result = regress({"x": x, "y": x + x * np.random.default_rng(24).normal(size=300)}, intervals=intervals)
+    assert (finding(result, "equal_variance")["level"], result.groups["verdict"].item()) == ("warning", verdict)
 
 
 def test_a_check_that_cannot_run_says_so():

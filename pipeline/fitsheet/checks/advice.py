@@ -1,7 +1,8 @@
-"""Config lines that several checks suggest."""
+"""Advice that several checks give."""
 
 import json
 
+from fitsheet.checks.finding import ALLOWED_FOR, WARNING
 from fitsheet.config.model import Model
 
 
@@ -11,6 +12,11 @@ def log_line(model: Model, *columns: str) -> str:
     return (
         f"`log: [{', '.join(name if name.isidentifier() else json.dumps(name, ensure_ascii=False) for name in names)}]`"
     )
+
+
+def interval_grade(model: Model) -> int:
+    """The grade of a fault that harms only the classical intervals."""
+    return ALLOWED_FOR if model.intervals == "auto" else WARNING
 
 
 def allowed_for(model: Model) -> str:

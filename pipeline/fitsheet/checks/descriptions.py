@@ -28,7 +28,8 @@ _CLAIMS = (
     "the groups share one slope. The pooled slope comes from one fit to all the fitted groups' rows."
 )
 _VERDICTS = (
-    "A group is sound if no check warns, calls for caution if any does, and is unreliable if a warning is severe "
+    "A group is sound if no check warns, or if the reported intervals allow for the warnings: unequal spread and "
+    "moderate autocorrelation. It calls for caution on any other warning, and is unreliable if a warning is severe "
     "enough to overturn the result. The main reason is the warning that matters most. Groups rank by verdict, then "
     "by the size of that reason. Flagged rows rank by their distance from the expected value, in y's own units."
 )

@@ -4,8 +4,8 @@ import numpy as np
 
 from fitsheet.batch.algebra import dot
 from fitsheet.batch.fitted import Fitted
-from fitsheet.checks.advice import allowed_for, log_line
-from fitsheet.checks.finding import NOTE, WARNING, Check, Findings
+from fitsheet.checks.advice import allowed_for, interval_grade, log_line
+from fitsheet.checks.finding import NOTE, Check, Findings
 from fitsheet.config.model import Checks
 from fitsheet.wording import Vocabulary
 
@@ -39,7 +39,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
         return allowed_for(model) + (f" {log_line(model, model.y)} may even it out." if grows_with_y[g] else "")
 
     found = (spread.p_value < settings.significance) & (ratio >= _SLIGHT)
-    findings.say(WARNING, found & (ratio >= settings.spread_ratio), seen, advice)
+    findings.say(interval_grade(model), found & (ratio >= settings.spread_ratio), seen, advice)
     findings.say(NOTE, found, seen, allowed_for(model))
     return findings
 

@@ -10,10 +10,9 @@ from fitsheet.batch.fitted import Fitted
 from fitsheet.config.model import Checks
 from fitsheet.wording import Vocabulary
 
-LEVELS = ("pass", "skipped", "note", "warning")
-PASS, SKIPPED, NOTE, WARNING = range(4)
-SEVERE = 4
-"""A warning that makes its group unreliable."""
+PASS, SKIPPED, NOTE, ALLOWED_FOR, WARNING, SEVERE = range(6)
+"""Grades. A warning that the intervals allow for leaves its group sound; a severe one makes it unreliable."""
+LEVELS = ("pass", "skipped", "note", "warning", "warning", "warning")
 
 Text = str | Callable[[int], str]
 """A sentence, or a function from a group's place in the batch to its sentence."""

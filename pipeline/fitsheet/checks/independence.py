@@ -3,10 +3,12 @@
 import numpy as np
 
 from fitsheet.batch.fitted import Fitted
-from fitsheet.checks.advice import allowed_for
+from fitsheet.checks.advice import allowed_for, interval_grade
 from fitsheet.checks.finding import NOTE, SKIPPED, WARNING, Check, Findings
 from fitsheet.config.model import Checks
 from fitsheet.wording import Vocabulary
+
+_WANDERING = 0.8
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
@@ -27,10 +29,15 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
         have, like = words.numbers.count(periods[g], "period"), words.numbers.count(round(worth[g]), "independent one")
         return f"Each error tends to follow the last {correlation}, so {have} tell about as much as {like}."
 
+    def wanders(g: int) -> str:
+        correlation = f"(correlation {words.numbers.fixed(rho[g], 2)})"
+        return f"Errors stay on one side for long stretches {correlation}, so the fit is less sure than it looks."
+
     findings.say(SKIPPED, ~persistence.tested, "Too few periods to judge.")
     found = (persistence.p_value < settings.significance) & (np.abs(rho) >= settings.autocorrelation / 3)
     advice = allowed_for(model) + ("" if has_trend else " `trend: true` may explain some of it.")
-    findings.say(WARNING, found & (rho >= settings.autocorrelation), seen, advice)
+    findings.say(WARNING, found & (rho >= max(_WANDERING, settings.autocorrelation)), wanders, advice)
+    findings.say(interval_grade(model), found & (rho >= settings.autocorrelation), seen, advice)
     findings.say(NOTE, found & (rho > 0), seen, allowed_for(model))
     findings.say(NOTE, found, seen)
     return findings
@@ -40,8 +47,9 @@ def _method(settings: Checks) -> str:
     return (
         "Estimates the correlation between successive periods' errors (the measure) by restricted likelihood, which "
         "avoids the downward bias of residuals (Cheang and Reinsel, 2000). It warns from "
-        f"{settings.autocorrelation:g} if p < {settings.significance:g}. Without `model.time` it is skipped, because "
-        "the order of a file need not mean anything."
+        f"{settings.autocorrelation:g} if p < {settings.significance:g}. From {_WANDERING:g} the errors wander, which "
+        "calls for caution whatever the intervals. Without `model.time` it is skipped, because the order of a file "
+        "need not mean anything."
     )
 
 

@@ -22,7 +22,7 @@ from fitsheet.checks import (
     seasonality,
     spurious_trend,
 )
-from fitsheet.checks.finding import LEVELS, NOTE, SEVERE, WARNING
+from fitsheet.checks.finding import ALLOWED_FOR, LEVELS, NOTE, SEVERE, SKIPPED, WARNING
 from fitsheet.wording import Vocabulary
 
 CHECKS = (
@@ -39,7 +39,7 @@ CHECKS = (
     spurious_trend.CHECK,
     backtest.CHECK,
 )
-_NO_WARNING = "The checks found nothing that matters."
+_SOUND = ("The intervals allow for what the checks found.", "The checks found nothing that matters.")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Judgement:
 def judge(fitted: Fitted, words: Vocabulary) -> Judgement:
     found = [check.run(fitted, words) for check in CHECKS]
     ids, k = fitted.batch.group_ids, fitted.x.shape[1]
-    texts = pl.Series([*(text for findings in found for text in findings.texts), _NO_WARNING], dtype=pl.String)
+    texts = pl.Series([*(text for findings in found for text in findings.texts), *_SOUND], dtype=pl.String)
     starts = np.cumsum([0, *(len(findings.texts) for findings in found[:-1])])
     grade, weight, measured, message, advice = (
         np.column_stack([getattr(findings, name) for findings in found])
@@ -67,10 +67,10 @@ def judge(fitted: Fitted, words: Vocabulary) -> Judgement:
         {
             "group_id": np.repeat(ids, len(CHECKS)),
             "check": choose(names, np.tile(np.arange(len(CHECKS)), len(ids))),
-            "level": choose(LEVELS, np.minimum(grade, WARNING).ravel()),
+            "level": choose(LEVELS, grade.ravel()),
             "message": choose(texts, (message + starts).ravel()),
             "advice": choose(texts, (advice + starts).ravel()),
-            "measured": np.where(grade == LEVELS.index("skipped"), np.nan, measured).ravel(),
+            "measured": np.where(grade == SKIPPED, np.nan, measured).ravel(),
             "threshold": np.tile([findings.threshold for findings in found], len(ids)),
         }
     )
@@ -80,7 +80,7 @@ def judge(fitted: Fitted, words: Vocabulary) -> Judgement:
     warned = worst >= WARNING
     # The main concern sets the rank; the others break near-ties and never lift a group past a worse verdict.
     attention = concern.max(axis=1) + 0.14 * np.tanh((concern.sum(axis=1) - concern.max(axis=1)) / 4)
-    reason = np.where(warned, (message + starts)[np.arange(len(ids)), main], len(texts) - 1)
+    reason = np.where(warned, (message + starts)[np.arange(len(ids)), main], len(texts) - 1 - (worst == ALLOWED_FOR))
     verdicts = {
         "verdict": choose(["sound", "caution", "unreliable"], warned.astype(np.int64) + (worst == SEVERE)),
         "reason": choose(texts, reason),

@@ -12,6 +12,7 @@ from fitsheet.run.gates import tripped_gates
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import InputFile
 from fitsheet.tables.differences import Differences
+from fitsheet.tables.schemas import EXTRAPOLATES
 
 _LIBRARIES = ("duckdb", "polars", "numpy", "scipy")
 _REPORT_LIBRARIES = ("altair", "vl-convert-python", "jinja2", "weasyprint")
@@ -71,6 +72,6 @@ def _counts(analysis: Analysis, differences: Differences) -> Counts:
         groups=results.groups.height,
         verdicts={name: verdicts.get(name, 0) for name in ("sound", "caution", "unreliable", "skipped")},
         outliers=results.flags.filter("outlier", pl.col("acknowledged").is_null()).height,
-        extrapolations=int((results.predictions["extrapolation"] != "none").sum()),
+        extrapolations=results.predictions.filter(EXTRAPOLATES).height,
         changes=dict(differences.changes.group_by("kind", maintain_order=True).len().iter_rows()),
     )

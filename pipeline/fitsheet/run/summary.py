@@ -16,8 +16,11 @@ def summarise(analysis: Analysis, differences: Differences, record: Record) -> t
     count = words.numbers.count
     verdicts = ", ".join(f"{words.numbers.fixed(n)} {name}" for name, n in counts.verdicts.items() if n)
     flags = [count(counts.outliers, "outlier")]
-    if predictions := analysis.results.predictions.height:
+    forecasts = analysis.results.predictions.filter(point_source="horizon").height
+    if predictions := analysis.results.predictions.height - forecasts:
         flags.append(f"{words.numbers.fixed(counts.extrapolations)} of {count(predictions, 'prediction')} extrapolated")
+    if forecasts:
+        flags.append(count(forecasts, "forecast"))
     lines = [
         *_slopes(analysis, words),
         f"{count(counts.groups, 'group')}: {verdicts}. {'; '.join(flags)}.",
@@ -38,7 +41,8 @@ def _slopes(analysis: Analysis, words: Vocabulary) -> list[str]:
     lines = []
     for slope in analysis.overview.slopes[:_CHANGES_SHOWN]:
         x, clear = words.model.x[slope.x_index], slope.positive + slope.negative
-        size = f"{words.label(words.model.y)} on {words.label(x)}: {words.slope(x, slope.median)} {words.step(x)}"
+        against = "over time" if x == words.model.time else f"on {words.label(x)}"
+        size = f"{words.label(words.model.y)} {against}: {words.slope(x, slope.median)} {words.step(x)}"
         if fitted == 1:
             lines.append(f"{size}, {'significant' if clear else 'not significant'}.")
         else:

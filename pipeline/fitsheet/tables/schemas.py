@@ -181,6 +181,9 @@ PREDICTIONS = Table(
     has_x=True,
 )
 
+EXTRAPOLATES = (pl.col("extrapolation") != "none") & (pl.col("point_source") != "horizon")
+"""Of `PREDICTIONS`. A forecast lies beyond the data by its nature, which is no news."""
+
 FINDINGS = Table(
     "findings",
     "group and check",

@@ -79,9 +79,9 @@ class Vocabulary:
 
     def effect(self, x: str, slope: float) -> float:
         """The change in y over `step(x)`: in y's units, or in percent if y is logged."""
-        if x in self.model.log:
-            slope *= math.log(1.01)
-        elif self.study.kinds[x] != "number":
+        if x in self.model.log:  # By convention an elasticity of 2 reads as 2% per 1%, not as the exact 2.01%.
+            return slope if self.model.y in self.model.log else slope / 100
+        if self.study.kinds[x] != "number":
             slope *= self.date_unit(x)[1]
         return 100 * math.expm1(min(slope, _LARGEST_EXPONENT)) if self.model.y in self.model.log else slope
 

@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from fitsheet.compare import batches, messages
+from fitsheet.compare import batches, messages, share
 from fitsheet.run.stages import run_config
+from fitsheet.wording import Numbers
 
 LAST, MIDDLE = date(2024, 12, 1), date(2022, 3, 1)
 MATCHED_BY = {"id": {"id": "order", "time": None}, "time": {}, "content": {"time": None}}
@@ -190,3 +191,9 @@ def test_that_a_new_period_lies_beyond_the_old_ones_is_no_news(job, stores, edit
     assert [line for line in outcome.summary if "for that model" in line] == count * [
         "1 new row was an extrapolation for that model, in West."
     ]
+
+
+@pytest.mark.parametrize(("below", "ending"), [(1, "which chance can explain."), (2, "fewer than one outside.")])
+def test_one_miss_in_six_is_put_down_to_chance_but_two_are_not(below, ending):
+    total = {"new": 6, "scored": 6, "above": 0, "below": below}
+    assert share._forecast_sentence(total, 0.95, Numbers("en_US")).endswith(ending)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import polars as pl
+from scipy import special
 
 from fitsheet.compare.settings import Stored, by_columns, with_group_ids
 from fitsheet.compare.slopes import SLOPE_KINDS
@@ -17,6 +18,7 @@ from fitsheet.wording import Numbers
 _SLOPE = {"estimate": FLOAT, "reported_low": FLOAT, "reported_high": FLOAT}
 _HISTORY = pl.Schema({"group_id": ID, "term": TEXT, "run_time": pl.Datetime("us", "UTC"), "data_end": FLOAT} | _SLOPE)
 _GROUPS_NAMED = 3
+_UNLIKELY = 0.05
 
 
 def slope_history(
@@ -100,7 +102,9 @@ def _forecast_sentence(total: dict[str, int], confidence: float, numbers: Number
         sides = f"{numbers.fixed(above)} fell above and {numbers.fixed(below)} below"
     else:
         sides = f"{numbers.fixed(above or below)} fell {'above' if above else 'below'}"
-    expected = scored * (1 - confidence)
+    expected, missed = scored * (1 - confidence), above + below
+    if expected < 1 and special.betainc(missed, scored - missed + 1, 1 - confidence) > _UNLIKELY:
+        return f"Of {numbers.fixed(scored)} {rows}, {sides} {interval}, which chance can explain."
     chance = f"about {numbers.fixed(expected)}" if expected >= 1 else "fewer than one"
     return f"Of {numbers.fixed(scored)} {rows}, {sides} {interval}; chance would put {chance} outside."
 

@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -87,9 +88,27 @@ def test_check_shows_readings_groups_and_what_is_left_out(fitsheet):
     Path("a.yaml").write_text("data: {path: a.csv}\nmodel: {y: y, x: x, by: g}\nreport: {formats: []}")
     output = fitsheet("check", "a.yaml")
     for part in (
-        "number, decimal comma",
+        "number, decimal comma, from 1.5",
         "  b  0",
         "1 left out: x is missing (a.csv:3)",
         "footer: 1 line (a.csv, line 5)",
     ):
         assert part in output
+
+
+def test_a_row_of_units_is_kept_but_for_percent_over_fractions(fitsheet):
+    rows = [f"{n * n},{n / 10},{n % 3 * 20}" for n in range(8)]
+    Path("a.csv").write_text(text("sales,share,margin", "($000),(%),%", rows))
+    fitsheet("init", "a.csv", "--x", "share", "--x", "margin")
+    units = {name: column.unit for name, column in read_config("a.yaml").columns.items()}
+    assert units == {"sales": "$000", "share": None, "margin": "%"}
+
+
+def test_the_suggestions_in_a_starter_work_once_uncommented(fitsheet):
+    rows = [f"{2020 + n // 4} Q{n % 4 + 1},{code},{code}land,{9 + n * n}" for n in range(12) for code in "AB"]
+    Path("a.csv").write_text(text("Date,Series ID,Name,Units sold", rows))
+    fitsheet("init", "a.csv")
+    Path("a.yaml").write_text(re.sub("# (where|log|season|horizon):", r"\1:", Path("a.yaml").read_text()))
+    config = read_config("a.yaml")
+    assert (config.model.by, config.model.season, config.predict.horizon) == (("Name",), "quarter", 6)
+    assert "Groups: 2, with 12 usable rows" in fitsheet("check", "a.yaml")

@@ -63,7 +63,7 @@ def test_several_by_columns(read):
 def test_repeated_ids_need_attention(read):
     result = read(labelled("a", "b", "a "), XY | {"id": "g"})
     assert result.rows["row_label"].to_list() == ["a", "b", "a"]
-    assert "g repeats an earlier value of its group in 1 row (3)" in result.warnings
+    assert "g repeats an earlier value in 1 row, first at sales.csv, line 4" in result.warnings
 
 
 TOTALS = {

@@ -3,22 +3,34 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fitsheet.cli.options import as_of_option, load_config, set_option
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from fitsheet.tables.dataset import Dataset
 
 _MOST_GROUPS_SHOWN = 30
 
 
-class _Discard:
-    def append(self, chunk: object) -> None: ...
+class _Ends:
+    """Keeps, of the usable rows, only the least and greatest value of each measure."""
 
-    def clear(self) -> None: ...
+    def __init__(self) -> None:
+        self.of: dict[str, tuple[float, float]] = {}
+
+    def append(self, chunk: "pl.DataFrame") -> None:
+        for column in chunk.iter_columns():
+            if column.dtype.is_float() and column.count():
+                ends: list[Any] = [column.min(), column.max(), *self.of.get(column.name, ())]
+                self.of[column.name] = (min(ends), max(ends))
+
+    def clear(self) -> None:
+        self.of.clear()
 
 
 @click.command()
@@ -34,27 +46,30 @@ def check(path: str, overrides: tuple[str, ...], as_of: str | None) -> None:
     from fitsheet.render import preflight
     from fitsheet.run.execution import execution
 
-    config = load_config(path, overrides, as_of)
+    config, ends = load_config(path, overrides, as_of), _Ends()
     # Reading is local, so a cluster need not be up.
     local = config.model_copy(update={"execution": config.execution.model_copy(update={"scheduler": None})})
     with (
         tempfile.TemporaryDirectory(prefix="fitsheet-") as scratch,
         execution(local, Path(scratch), renders=False) as limits,
     ):
-        dataset = load(config, _Discard(), scratch=Path(scratch), memory=limits.memory, threads=limits.threads)
-    for section in (_columns, _groups, _ledger):
-        click.echo("\n".join([*section(dataset), ""]))
+        dataset = load(config, ends, scratch=Path(scratch), memory=limits.memory, threads=limits.threads)
+    for section in (_columns(dataset, ends), _groups(dataset), _ledger(dataset)):
+        click.echo("\n".join([*section, ""]))
     preflight(config)
     click.echo(f"{path} and its data are valid.")
 
 
-def _columns(dataset: "Dataset") -> Iterator[str]:
+def _columns(dataset: "Dataset", ends: _Ends) -> Iterator[str]:
+    from fitsheet.tables.schemas import x_column
     from fitsheet.wording import Vocabulary
 
     model, readings = dataset.study.config.model, dict(dataset.ledger.readings)
-    if model.time and dataset.time_range:
-        first, last = (Vocabulary(dataset.study).value(model.time, end) for end in dataset.time_range)
-        readings[model.time] += f", from {first} to {last}"
+    measures = {model.time: "time_value", model.y: "y_value"} | {x: x_column(at) for at, x in enumerate(model.x)}
+    for name, column in measures.items():
+        if name:
+            first, last = (Vocabulary(dataset.study).value(name, end) for end in ends.of[column])
+            readings[name] += f", from {first} to {last}"
     roles = {"y": [model.y], "x": model.x, "by": model.by, "time": [model.time], "id": [model.id]}
     yield "Columns"
     yield from _aligned([(role, name, readings[name]) for role, names in roles.items() for name in names if name])
@@ -62,7 +77,8 @@ def _columns(dataset: "Dataset") -> Iterator[str]:
 
 def _groups(dataset: "Dataset") -> Iterator[str]:
     labels = dataset.labels
-    yield f"Groups: {labels.height:,}, with {labels['n'].min()!s} to {labels['n'].max()!s} usable rows"
+    sizes = " to ".join(f"{n:,}" for n in dict.fromkeys(labels["n"].sort().gather([0, -1])))
+    yield f"Groups: {labels.height:,}, with {sizes} usable rows"
     yield from _aligned([(label, f"{n:,}") for label, n in labels.select("label", "n").head(_MOST_GROUPS_SHOWN).rows()])
     if labels.height > _MOST_GROUPS_SHOWN:
         yield f"  and {labels.height - _MOST_GROUPS_SHOWN:,} more"

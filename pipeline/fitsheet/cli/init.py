@@ -54,7 +54,9 @@ def _write_new(files: Mapping[str, bytes]) -> None:
     config, *others = files
     same = [name for name in others if Path(name).is_file() and Path(name).read_bytes() == files[name]]
     if taken := [name for name in files if name not in same and os.path.lexists(name)]:
-        raise ConfigError(f"{taken[0]} exists already, and nothing was written. Move it, or use another folder.")
+        raise ConfigError(
+            f"{taken[0]} exists already, and nothing was written. Edit it, or move it away to start again."
+        )
     try:
         for name in (*(name for name in others if name not in same), config):
             Path(name).parent.mkdir(exist_ok=True)

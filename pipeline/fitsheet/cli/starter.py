@@ -7,10 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from fitsheet.config import make_config
 from fitsheet.config.origin import without_secrets
 from fitsheet.errors import ConfigError, DataError
+from fitsheet.load.cells.dates import to_days
 from fitsheet.load.sources.databases import database_kind
+from fitsheet.load.sources.duck import quoted
 from fitsheet.load.survey import Column, guess_model, only_table_query, survey
 from fitsheet.load.wanted import Role, Want
 from fitsheet.load.workplace import workplace
@@ -18,6 +22,7 @@ from fitsheet.load.workplace import workplace
 _MEMORY = 1 << 30
 _COMMENT_COLUMN = 34
 _MOST_COLUMNS_LISTED = 40
+_SEASONS = {"hour": 1, "weekday": 7, "week": 28, "month": 89, "quarter": 180}
 _ANY_MODEL = {"y": "y", "x": "x"}
 
 
@@ -42,7 +47,7 @@ def starter(
     make_config({"model": model})
     used = [column for column in columns if column.name in (model["y"], *model["x"], model["time"])]
     roles = "; ".join(f"{key}: {_yaml(value)}" for key, value in model.items() if value)
-    remarks = [f"Its model is {roles}. Change what is not right."]
+    remarks = [f"Its model is a guess, so correct it in the file if need be:\n  {roles}"]
     remarks += [f"To settle before it runs: {column.problem}" for column in used if column.problem]
     stem = re.sub(r"[*?]|\$\{\w+\}", "", without_secrets(data)).rstrip("/").rpartition("/")[2].partition(".")[0]
     name = f"{stem.strip('-_ ') or 'report'}.yaml"
@@ -76,6 +81,10 @@ def _survey(source: dict[str, str], named: list[Want]) -> tuple[list[Column], di
 
 def _text(source: dict[str, str], model: dict[str, Any], columns: list[Column], used: list[Column]) -> str:
     y, x = model["y"], model["x"]
+    is_forecast, dates = x == [model["time"]], {column.name: column for column in used if column.kind == "date"}
+    logged = [y, *(name for name in x if name not in (model["time"], *dates))]
+    season = _season(dates[model["time"]]) if model["time"] in dates else None
+    condition = f"{y if y.isidentifier() else quoted(y)} > 0"
     listed = [f"#   {_yaml(column.name)}: {column.kind}" for column in columns[:_MOST_COLUMNS_LISTED]]
     listed += [f"#   and {more} more" for more in [len(columns) - len(listed)] if more]
     lines = [
@@ -83,14 +92,14 @@ def _text(source: dict[str, str], model: dict[str, Any], columns: list[Column], 
         "# The data have these columns:",
         *listed,
         "",
-        f"title: {_yaml(f'{y} and ' + ', '.join(x))}",
+        "# title: My report",
         "",
         "data:",
         *(f"  {key}: {_yaml(value)}" for key, value in source.items()),
-        *([] if "where" in source else [_line("where", None, "an SQL condition that rows must meet", "amount > 0")]),
+        *([] if "where" in source else [_line("where", None, "an SQL condition that rows must meet", condition)]),
         *(f"  # To settle: {' '.join(column.problem.split())}" for column in used if column.problem),
         "",
-        "columns:".ljust(_COMMENT_COLUMN) + "# what the report calls them, and their units",
+        "columns:".ljust(_COMMENT_COLUMN) + "# for the report, such as {label: Sales, unit: $}",
         *(f"  {_yaml(column.name)}: {_yaml(_description(column))}" for column in used),
         "",
         "model:",
@@ -99,14 +108,16 @@ def _text(source: dict[str, str], model: dict[str, Any], columns: list[Column], 
         _line("by", model["by"], "one regression for each value", ["region"]),
         _line("time", model["time"], "makes it a time series", "date"),
         _line("id", model["id"], "names a row in the report", "order_id"),
-        _line("log", None, "for effects in percent", [y]),
-        *([_line("season", None, "allows for a yearly pattern", "month")] if model["time"] else []),
+        _line("log", None, "for an elasticity" if logged[1:] else "for growth in percent", logged),
+        *([_line("season", None, "allows for a repeating pattern", season)] if season else []),
         "",
-        "# predict:",
-        f"#   {'horizon: 6' if x == [model['time']] else 'at: ' + _yaml([_typical_point(x, used)])}",
+        "predict:",
+        _line("horizon", None, "forecasts this many periods", 6)
+        if is_forecast
+        else _line("at", None, "values of x to predict at", [_typical_point(x, used)]),
         "",
         "report:",
-        _line("formats", ["html", "pdf"], "also xlsx"),
+        _line("formats", ["html", "pdf"], "add xlsx for the tables in Excel"),
     ]
     return "\n".join(lines) + "\n"
 
@@ -114,6 +125,13 @@ def _text(source: dict[str, str], model: dict[str, Any], columns: list[Column], 
 def _line(key: str, value: object, comment: str, example: object = None) -> str:
     setting = f"  {key}: {_yaml(value)}" if value else f"  # {key}: {_yaml(example)}"
     return f"{setting:{_COMMENT_COLUMN - 1}} # {comment}"
+
+
+def _season(time: Column) -> str | None:
+    """The one that suits the usual days between dates."""
+    days = to_days(time.cells) if time.cells.dtype.is_temporal() else time.cells.cast(pl.Float64, strict=False)
+    step = days.unique().sort().diff().median()
+    return next((name for name, longest in _SEASONS.items() if isinstance(step, float) and step < longest), None)
 
 
 def _description(column: Column) -> dict[str, str]:
@@ -137,4 +155,6 @@ def _yaml(value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_yaml, value))}]"
     is_plain = re.fullmatch(r"\w(?:[\w ./-]*\w)?", str(value)) and str(value).lower() != "null"
+    if '"' in str(value) and str(value).isprintable():
+        return "'" + str(value).replace("'", "''") + "'"
     return str(value) if is_plain else json.dumps(value, ensure_ascii=not str(value).isprintable())

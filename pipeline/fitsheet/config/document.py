@@ -19,6 +19,7 @@ _HINTS = {
     r"'\t'": "YAML is indented with spaces, not tabs",
     "'`'": "remove the ``` lines that came with a pasted block",
     "escape": "put a Windows path in single quotes, or write it with forward slashes",
+    "<block mapping start>": "line this key up with the others of its block; uncommenting may leave a space over",
     "": "check the indentation, and put quotes around a value that holds any of : # % * { [ @",
 }
 

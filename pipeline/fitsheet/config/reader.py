@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
@@ -18,12 +19,15 @@ from fitsheet.errors import ConfigError
 
 LARGEST_CONFIG = 500_000
 _MOST_PROBLEMS_SHOWN = 30
+_DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
 
 
 def read_config(path: str | os.PathLike[str], overrides: Sequence[str] = ()) -> Config:
     """The config in a YAML file, with each `key.path=value` of `overrides` applied."""
     path = Path(path)
+    if path.suffix.lower() in _DATA_SUFFIXES:
+        raise ConfigError(f"{path} is data, not a config. `fitsheet init {shlex.quote(str(path))}` writes one for it.")
     document = Document(_text(path), str(path))
     settings = document.value
     if not isinstance(settings, dict):
@@ -50,7 +54,9 @@ def _text(path: Path) -> str:
         with path.open("rb") as file:
             content = file.read(LARGEST_CONFIG + 1)
     except OSError as error:
-        raise ConfigError(f"{path}: {error.strerror}. `fitsheet init DATA` writes a config.") from None
+        meant = f"{path}.yaml"
+        hint = f"Did you mean {meant}?" if os.path.isfile(meant) else "`fitsheet init DATA` writes a config."  # noqa: PTH113 - it never raises
+        raise ConfigError(f"{path}: {error.strerror}. {hint}") from None
     if len(content) > LARGEST_CONFIG:
         raise ConfigError(f"{path} is over {LARGEST_CONFIG // 1000} kB, too large for a config. Is it a data file?")
     try:

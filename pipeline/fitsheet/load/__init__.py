@@ -14,6 +14,7 @@ from fitsheet.config import Config
 from fitsheet.errors import ConfigError, DataError
 from fitsheet.load.cells.doubts import described
 from fitsheet.load.cells.labels import column_key
+from fitsheet.load.cells.reading import Reading
 from fitsheet.load.intake import Intake, open_intake
 from fitsheet.load.remarks import counted
 from fitsheet.load.rows.observations import Observations
@@ -48,8 +49,18 @@ def _dataset(intake: Intake, rows: Observations, work: Workplace) -> Dataset:
     labels, label_notes = rows.groups.labels()
     counts = np.pad(rows.usable_counts, (0, labels.height - len(rows.usable_counts)))
     labels = labels.with_columns(n=counts[labels["group_id"].to_numpy()])
-    planned, plan_notes = points(study, labels, rows.groups, rows.values, work)
+    in_percent = {name for name in kinds if "%" in _marks(intake, name)}
+    planned, plan_notes = points(study, labels, rows.groups, rows.values, in_percent, work)
     readings, reading_notes = _readings(intake, config, kinds)
+    reading_notes += [
+        Note(
+            f"{name} is labelled as % but has no value above 1, so 0.4 is reported as 0.4%. If it means 40%, as in a "
+            "workbook's percent cell, multiply it by 100 in `data.query` or remove its unit.",
+            True,
+        )
+        for name in rows.small_percents.values()
+        if name not in in_percent
+    ]
     notes = [note for reader in intake.everything for note in reader.notes()]
     inputs = tuple(file for reader in intake.everything for file in reader.inputs)
     ledger = Ledger(
@@ -86,12 +97,19 @@ def _check_kinds(config: Config, kinds: dict[str, ColumnKind]) -> None:
 
 def _readings(intake: Intake, config: Config, kinds: dict[str, ColumnKind]) -> tuple[dict[str, str], list[Note]]:
     """How each column was understood, by the readers before and after any SQL."""
-    everything = [reading for reader in intake.everything for reading in reader.readings()]
     readings, notes = {}, []
     for name, kind in kinds.items():
-        of_column = [reading for reading in everything if column_key(reading.want.name) == column_key(name)]
-        readings[name] = described(of_column, kind)
-        if len(marks := sorted({mark for reading in of_column for mark in reading.marks})) > 1:
+        readings[name] = described(_of_column(intake, name), kind)
+        if len(marks := _marks(intake, name)) > 1:
             notes.append(Note(f"{name} mixes {' and '.join(marks)}. The amounts were not converted.", True))
     labels = {name: "text, as typed" for name in (*config.model.by, config.model.id) if name and name not in kinds}
     return readings | labels, notes
+
+
+def _of_column(intake: Intake, name: str) -> list[Reading]:
+    everything = (reading for reader in intake.everything for reading in reader.readings())
+    return [reading for reading in everything if column_key(reading.want.name) == column_key(name)]
+
+
+def _marks(intake: Intake, name: str) -> list[str]:
+    return sorted({mark for reading in _of_column(intake, name) for mark in reading.marks})

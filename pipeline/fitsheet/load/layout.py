@@ -13,6 +13,7 @@ from fitsheet.load.sources.table import LINE, Table
 PROSE = r"(?i)^\W*(?:(?:notes?|sources?|quelle)\b|\p{L}[\p{L} ]*:(?:[ ,;\t]|$))|^\s*(?:[#*]+(?:\s|$)|©|```|//)"
 _SCALE = r"^[^\d.,\s+-]\D*1?[., ']?000\D*$|^1?[., ']?000\s*[^\d.,\s]\D*$"
 _SECOND_TABLE = "the header of a further table, whose rows were used too"
+_UNITS = "units or notes"
 _LONGEST_LABEL_ALONE = 50
 _MOST_UNIT_ROWS = 3
 _CLOSING_ROWS = 200
@@ -68,6 +69,11 @@ class Layout:
             kinds = self._kinds(unsure, chunk[LINE], is_last).drop_nulls()
             for (kind,), rows in kinds.group_by("kind", maintain_order=True):
                 self.remarks.about(self.table.name, rows[LINE], f"Left out as {kind}: {{}}.", kind == _SECOND_TABLE)
+                if kind == _UNITS:
+                    cells = unsure.filter(pl.col(LINE) == rows[LINE][0]).select(self.columns).row(0)
+                    self.remarks.units = {
+                        name: cell for name, cell in zip(self.table.names, cells, strict=True) if cell
+                    }
             chunk = chunk.filter(~pl.col(LINE).is_in(kinds[LINE].implode()))
         self.has_begun |= not chunk.is_empty()
         return chunk
@@ -119,7 +125,7 @@ class Layout:
             & ~(line - 1).is_in(sure.implode())
             & (line > lines[0]),
             "a repeat of the header": is_header,
-            "units or notes": is_leading & (has_words & (has_words.cum_sum() <= _MOST_UNIT_ROWS) | has_no_units),
+            _UNITS: is_leading & (has_words & (has_words.cum_sum() <= _MOST_UNIT_ROWS) | has_no_units),
             "a footer": is_trailing & (has_words | is_prose | follows_gap & is_alone),
             "notes": is_prose & (has_words | is_alone) | is_alone & has_words & ~is_labelled,
         }

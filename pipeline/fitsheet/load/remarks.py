@@ -31,6 +31,8 @@ class Remarks:
     def __init__(self) -> None:
         self._forms: dict[str, list[str]] = {}
         self._lines: dict[str, _Lines] = {}
+        self.units: dict[str, str] = {}
+        """What stands below a column's name, in a row of units."""
 
     def read_as(self, table: str, form: str) -> None:
         self._forms.setdefault(form, []).append(table)

@@ -12,13 +12,12 @@ from fitsheet.config.origin import Key
 from fitsheet.load.cells.dates import to_moments
 from fitsheet.load.cells.labels import clean
 from fitsheet.load.reader import Reader
-from fitsheet.load.sources.duck import connect, explained, literal, quoted, relation_table, select
+from fitsheet.load.sources.duck import OUR_PREFIX, connect, explained, literal, quoted, relation_table, select
 from fitsheet.load.sources.table import LINE, Table
 from fitsheet.load.totals import TOTAL_WORD
 from fitsheet.load.wanted import SQL_PREFIX, Want, Wanted
 from fitsheet.load.workplace import Workplace
 
-_OURS = "fitsheet:"
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/|"((?:[^"]|"")+)"|([^\W\d]\w*)""", re.DOTALL)
 _LARGEST_EXACT = 2.0**53
 
@@ -46,11 +45,11 @@ def where_table(where: str, reader: Reader, work: Workplace) -> Table:
     """
     connection, place = connect(work), work.config.origin.place("data", "where")
     _make_view(connection, "data", reader, work)
-    meets = quoted(_OURS + "meets")
-    columns = ", ".join(f"if({meets}, {quoted(_OURS + want.output)}, NULL)" for want in reader.wanted.columns)
+    meets = quoted(OUR_PREFIX + "meets")
+    columns = ", ".join(f"if({meets}, {quoted(OUR_PREFIX + want.output)}, NULL)" for want in reader.wanted.columns)
     query = f"SELECT {columns}, {meets} FROM (SELECT *, ((\n{where}\n) IS TRUE) AS {meets} FROM data)"
     if re.search(r"(?i)\b(select|from|over|in)\b", where):  # These may become joins, which lose the order.
-        query += f" ORDER BY {quoted(_OURS + 'row')}"
+        query += f" ORDER BY {quoted(OUR_PREFIX + 'row')}"
     return _result("the data", lambda: select(connection, query, place), place, [reader])
 
 
@@ -73,7 +72,7 @@ def _make_view(connection: duckdb.DuckDBPyConnection, name: str, reader: Reader,
 def _typed(column: pl.Series, reader: Reader) -> pl.Series:
     """Whole numbers as integers and days as dates. DuckDB widens the type where chunks differ."""
     is_for_sql = column.name.startswith(SQL_PREFIX)
-    name = column.name.removeprefix(SQL_PREFIX) if is_for_sql else _OURS + column.name
+    name = column.name.removeprefix(SQL_PREFIX) if is_for_sql else OUR_PREFIX + column.name
     was_parsed = any(reading.styles for reading in reader.readings(column.name))
     if column.dtype == pl.String and is_for_sql:
         column = column.to_frame().select(clean(pl.first())).to_series()

@@ -9,6 +9,7 @@ import polars as pl
 
 from fitsheet.config.data import Source
 from fitsheet.errors import DataError
+from fitsheet.load.cells.labels import column_key
 from fitsheet.load.reader import source_reader
 from fitsheet.load.remarks import some
 from fitsheet.load.sources.duck import quoted
@@ -17,6 +18,7 @@ from fitsheet.load.workplace import Workplace
 
 _ROWS_LOOKED_AT = 200_000
 _FEWEST_ROWS_PER_GROUP = 4
+_LONGEST_UNIT = 12
 _WORD = r"(?i)(?:^|[\W_])(?:{})(?:$|[\W_])"
 _OUTCOMES = (
     "y|target|outcome|response",
@@ -55,7 +57,7 @@ def survey(named: list[Want], work: Workplace) -> tuple[list[Column], dict[Want,
     """The columns, from the first rows; and the name that the data give to each of those that the user named."""
     reader = source_reader(work.config.data, ("data",), Wanted(tuple(named), takes_all=True), work)
     rows = reader.read(_first_rows)
-    columns = []
+    columns, units = [], {column_key(name): cell for name, cell in reader.remarks.units.items()}
     for cells in rows.select(pl.selectors.starts_with(SQL_PREFIX)).iter_columns():
         readings = reader.readings(cells.name)
         is_date = next((reading.is_date for reading in readings if reading.is_date is not None), None)
@@ -64,9 +66,19 @@ def survey(named: list[Want], work: Workplace) -> tuple[list[Column], dict[Want,
         marks = {mark for reading in readings for mark in reading.marks}
         problem = next((reading.misfit for reading in readings if reading.misfit and kind != "text"), None)
         if cells.count() and not cells.dtype.is_nested():
-            columns.append(Column(cells.name.removeprefix(SQL_PREFIX), kind, cells, min(marks, default=None), problem))
+            name = cells.name.removeprefix(SQL_PREFIX)
+            stated = _stated_unit(units.get(column_key(name), ""), cells) if kind == "number" else None
+            columns.append(Column(name, kind, cells, min(marks, default=stated), problem))
     names = [column.name for column in columns]
     return columns, {want: names[position] for want, position in locate(named, names, "the data").items()}
+
+
+def _stated_unit(text: str, cells: pl.Series) -> str | None:
+    unit = text.strip().strip("()[]")
+    may_be_fraction = (
+        "%" in unit and not (cells.cast(pl.Float64, strict=False).abs() > 1).any()
+    )  # As workbooks store it.
+    return unit if 0 < len(unit) <= _LONGEST_UNIT and not may_be_fraction else None
 
 
 def _first_rows(chunks: Iterator[pl.DataFrame]) -> pl.DataFrame:
@@ -123,9 +135,12 @@ def _group(columns: list[Column], clock: Column | None) -> Column | None:
     usable = [column for column in labels if len(column.cells) >= _FEWEST_ROWS_PER_GROUP * column.cells.n_unique()]
     if clock and _is_series(clock, []):
         return None
-    return max(
-        usable, key=lambda c: (bool(clock and _is_series(clock, [c])), bool(re.search(_GROUPING, c.name))), default=None
-    )
+
+    def merit(column: Column) -> tuple[bool, ...]:
+        is_series = bool(clock and _is_series(clock, [column]))
+        return is_series, bool(re.search(_GROUPING, column.name)), not re.search(_IDENTIFIER, column.name)
+
+    return max(usable, key=merit, default=None)
 
 
 def _is_series(clock: Column, groups: list[Column]) -> bool:

@@ -58,7 +58,7 @@ class TableReader:
         return {column.name: column for column in numbers if not column.null_count()}
 
     def _measures(self, chunk: pl.DataFrame) -> list[str]:
-        if self.wanted.required:
+        if self.wanted.required and not self.wanted.takes_all:
             named = [
                 column for want, column in self.columns.items() if want in self.wanted.columns and want.role != "label"
             ]

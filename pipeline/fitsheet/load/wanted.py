@@ -1,5 +1,6 @@
 """The columns that a run needs, and how they are found among a table's."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -80,14 +81,22 @@ def locate(wants: Sequence[Want], names: Sequence[str], table: str) -> dict[Want
             numbers = " and ".join(str(index + 1) for index in matches)
             problems.append(f"{place}columns {numbers} of {table} are both named {want.name!r}; rename one")
         elif not want.is_optional:
-            longer = [name for name in named if column_key(name).startswith(column_key(want.name))]
-            hint = did_you_mean(want.name, named) or (f"; did you mean {longer[0]!r}?" if longer else "")
-            problems.append(f"{place}{table} has no column {want.name!r}{hint}")
+            problems.append(f"{place}{table} has no column {want.name!r}{_hint(want.name, named)}")
     if problems:
         shown = ", ".join(repr(name[:60]) for name in named[:_MOST_NAMES_SHOWN])
         more = f" and {len(named) - _MOST_NAMES_SHOWN:,} more" if len(named) > _MOST_NAMES_SHOWN else ""
         raise DataError("\n".join([*problems, f"Its columns are {shown}{more}."]))
     return found
+
+
+def _hint(absent: str, names: Sequence[str]) -> str:
+    parts = [part.strip() for part in re.split("[,+]", absent)]
+    if all(positions(part, names) for part in parts):
+        return f"; several columns are written as a list, [{', '.join(parts)}]"
+    if (logged := re.fullmatch(r"(?i)(?:log|ln)\((.+)\)", absent)) and positions(logged[1], names):
+        return f"; name {logged[1]!r} here, and list it under model.log"
+    longer = [name for name in names if column_key(name).startswith(column_key(absent))]
+    return did_you_mean(absent, names) or (f"; did you mean {longer[0]!r}?" if longer else "")
 
 
 def located(wanted: Wanted, names: Sequence[str], table: str) -> dict[Want, int]:

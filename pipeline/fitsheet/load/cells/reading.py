@@ -9,7 +9,7 @@ from fitsheet.errors import DataError
 from fitsheet.load.cells.dates import ORDERS, to_days
 from fitsheet.load.cells.labels import as_text
 from fitsheet.load.cells.numbers import CURRENCIES, DECIMALS, is_missing, telling_point, tidy
-from fitsheet.load.cells.styles import NUMBER_STYLES, is_dated, likely_styles, parse, parse_plain
+from fitsheet.load.cells.styles import FLAGS, NUMBER_STYLES, is_dated, likely_styles, parse, parse_plain
 from fitsheet.load.sources.table import Table
 from fitsheet.load.wanted import Want
 
@@ -72,7 +72,9 @@ class Reading:
                 values = self._from_text(text, lines, stored, plain)
             except MisfitError as error:
                 if not self.want.may_be_text:
-                    raise
+                    if self._has_given or self.styles == [FLAGS] or text.str.contains(r"\d").any():
+                        raise
+                    raise self._only_words() from None
                 self.misfit, self.styles, self.doubts = str(error), [], {}
                 self.is_stale |= self._has_given
             self._has_given = True
@@ -233,6 +235,17 @@ class Reading:
         fix = f"set {self.setting}.date_format" if self.is_date else f"filter it out with {self.setting}.where"
         fixes = f"Correct the cell, list it under {self.setting}.missing, or {fix}."
         return MisfitError(f"{self._at(cell)}, which is not a {kind}. {fixes}")
+
+    def _only_words(self) -> MisfitError:
+        cell = min(self.ruled_out.values(), key=lambda failure: failure.line)
+        if self.want.role == "time":
+            fix = "which is not a date. If the year is in another column, join the two in data.query."
+        else:
+            fix = (
+                "which is not a number, and the column holds only words. Name it under model.by for a regression "
+                "for each value, or make a column of 0 and 1 from it in data.query."
+            )
+        return MisfitError(f"{self._at(cell)}, {fix}")
 
     def _at(self, cell: Cell) -> str:
         return f"{self.table.place(cell.line)}: {self.want.name} is {cell.text[:60]!r}"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
+from fitsheet.config.model import Column
 from fitsheet.load.cells.doubts import proven_styles
 from fitsheet.load.cells.labels import clean
 from fitsheet.load.intake import IS_WANTED, Intake
@@ -36,6 +37,10 @@ class Observations:
         self.usable_counts = np.zeros(0, np.int64)
         self.time_range: tuple[float, float] | None = None
         self._measures = {want.output: want.name for want in model_columns(config) if want.role != "label"}
+        self.small_percents = {
+            output: name for output, name in self._measures.items() if config.columns.get(name, Column()).unit == "%"
+        }
+        """The columns in % that have shown no value above 1."""
         self._excluded = Picks(config, "exclude", config.exclude, [f"excluded: {p.reason}" for p in config.exclude])
         self._acknowledged = Picks(config, "acknowledge", config.acknowledge, [p.note for p in config.acknowledge])
         self._repeats = Repeats(work)
@@ -120,6 +125,7 @@ class Observations:
             rows = rows.filter(is_usable)
         if rows.is_empty():
             return
+        self.small_percents = {c: name for c, name in self.small_percents.items() if (rows[c].abs() <= 1).all()}
         if self.config.model.id:
             rows = rows.with_columns(row_label=clean(pl.col("row_label")))
             self._repeats.add(rows)
@@ -144,7 +150,7 @@ class Observations:
         return tallies.agg(pl.sum("rows"), first_rows, pl.first("deliberate")).sort("group_id", "reason")
 
     def notes(self) -> list[Note]:
-        return [*self._repeats.notes(), *self._excluded.notes(), *self._acknowledged.notes()]
+        return [*self._repeats.notes(self.intake.numbering.place), *self._excluded.notes(), *self._acknowledged.notes()]
 
 
 def _batches(chunks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

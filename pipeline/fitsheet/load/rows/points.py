@@ -17,11 +17,16 @@ from fitsheet.tables.dataset import OF_NO_GROUP, Note, Study
 from fitsheet.tables.schemas import POINTS
 
 MOST_POINTS = 20_000_000
+_UNSURE_PERCENT = (
+    "has a % sign, but the data hold plain numbers, where 40% may be 40 or, as in a workbook's percent cell, 0.4. "
+    "Write it as the data do; `fitsheet check` without `predict` shows their range."
+)
 
 
 def points(
-    study: Study, labels: pl.DataFrame, groups: Groups, values: Values, work: Workplace
+    study: Study, labels: pl.DataFrame, groups: Groups, values: Values, in_percent: set[str], work: Workplace
 ) -> tuple[pl.DataFrame, list[Note]]:
+    """`in_percent` are the columns that the data write with a % sign."""
     config = study.config
     wants = [want for want in model_columns(config) if want.output not in ("y_value", "row_label")]
     measures = [want for want in wants if want.role != "label"]
@@ -33,7 +38,7 @@ def points(
             raise ConfigError(
                 f"{place}: {count:,} predictions are over the limit of {MOST_POINTS:,}; give fewer points"
             )
-        typed = pl.DataFrame([_typed_values(want, study, values) for want in measures])
+        typed = pl.DataFrame([_typed_values(want, study, values, in_percent) for want in measures])
         parts.append(
             labels.select("group_id")
             .join(typed, how="cross", maintain_order="left_right")
@@ -44,6 +49,8 @@ def points(
         plan = reader.read(lambda chunks: pl.concat(chunks))
         for want in measures:
             _check_plan(plan, want, study, reader)
+            if want.name not in in_percent and any("%" in reading.marks for reading in reader.readings(want.output)):
+                raise DataError(f"{want.place}: the planned {want.name} {_UNSURE_PERCENT}")
         matched, notes = _with_group_ids(plan, labels, groups)
         parts.append(
             matched.select("group_id", *(w.output for w in measures if w.output in plan), point_source=pl.lit("path"))
@@ -54,10 +61,13 @@ def points(
     return POINTS.conform(numbered, len(config.model.x)), notes
 
 
-def _typed_values(want: Want, study: Study, values: Values) -> pl.Series:
+def _typed_values(want: Want, study: Study, values: Values, in_percent: set[str]) -> pl.Series:
     config = study.config
     given = {index: point[want.name] for index, point in enumerate(config.predict.at) if want.name in point}
     places = [config.origin.place("predict", "at", index, want.name) for index in given]
+    for place, text in zip(places, given.values(), strict=True):
+        if want.name not in in_percent and ("%" in text or "％" in text):
+            raise ConfigError(f"{place}: {text!r} {_UNSURE_PERCENT}")
     numbers = values.read(list(given.values()), study.kinds[want.name] != "number", places)
     for index in (numbers <= 0).arg_true().head(1) if want.name in config.model.log else ():
         raise ConfigError(f"{places[index]}: must be positive, as the model takes its logarithm")

@@ -1,8 +1,10 @@
 """Finds ids that a group has twice, in bounded memory."""
 
+from collections.abc import Callable
+
 import polars as pl
 
-from fitsheet.load.remarks import MOST_EXAMPLES, counted, some
+from fitsheet.load.remarks import counted
 from fitsheet.load.workplace import Workplace
 from fitsheet.tables.dataset import Note
 
@@ -26,7 +28,7 @@ class Repeats:
             keys.write_ipc(path := self._work.new_path(".arrow"))
             self._parts.append(pl.scan_ipc(path, glob=False))
 
-    def notes(self) -> list[Note]:
+    def notes(self, place: Callable[[int], str]) -> list[Note]:
         if not self._parts:
             return []
         passes = self._rows * _BYTES_PER_ROW // self._work.memory + 1
@@ -35,15 +37,13 @@ class Repeats:
             keys = pl.concat(part.filter(pl.col("key") % passes == remainder).collect() for part in self._parts)
             repeated = keys.filter(~pl.col("key").is_first_distinct())["row"]
             count += len(repeated)
-            first += repeated.head(MOST_EXAMPLES).to_list()
+            first += repeated.head(1).to_list()
         if not count:
             return []
-        rows = some(map(str, sorted(first)), count)
+        model = self._work.config.model
         text = (
-            f"{self._work.config.model.id} repeats an earlier value of its group in {counted(count, 'row')} ({rows})."
+            f"{model.id} repeats an earlier value{' of its group' if model.by else ''} in {counted(count, 'row')}, "
+            f"first at {place(min(first))}. All were used. If they are duplicates, remove them with SELECT DISTINCT in "
+            "`data.query`; if not, choose another `model.id`."
         )
-        return [
-            Note(
-                f"{text} All were used. If they are duplicates, remove them with SELECT DISTINCT in `data.query`.", True
-            )
-        ]
+        return [Note(text, True)]

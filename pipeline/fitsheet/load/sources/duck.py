@@ -1,6 +1,7 @@
 """DuckDB, set up so that it downloads nothing, and its results as tables."""
 
 import errno
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,11 @@ from fitsheet.errors import DataError, SystemFaultError
 from fitsheet.load.sources.table import Table, chunk_rows, numbered
 from fitsheet.load.workplace import Workplace
 
+OUR_PREFIX = "fitsheet:"
+"""Opens the names of the columns that fitsheet adds to a view."""
+_QUOTING = (
+    """SQL puts text in single quotes and a name with spaces in double ones: "Unit price" > 0 AND city = 'Waco'"""
+)
 _QUERIES = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # PIVOT is several statements inside.
 
 
@@ -41,7 +47,10 @@ def explained(subject: str, hints: Sequence[str] = ()) -> Iterator[None]:
             raise OSError(errno.ENOSPC, "No space left on device") from None
         if isinstance(error, duckdb.OutOfMemoryException):
             raise SystemFaultError(f"{subject} ran out of memory; raise execution.memory") from None
-        raise DataError("\n".join([f"{subject}: {str(error).partition('LINE ')[0].strip()}", *hints])) from None
+        problem = str(error).partition("LINE ")[0].strip()
+        if isinstance(error, duckdb.ParserException) or "Referenced column" in problem:
+            problem, hints = re.sub(f'\nCandidate bindings:.*"{OUR_PREFIX}.*', "", problem), [_QUOTING]
+        raise DataError("\n".join([f"{subject}: {problem}", *hints])) from None
 
 
 def select(connection: duckdb.DuckDBPyConnection, query: str, place: str) -> duckdb.DuckDBPyRelation:

@@ -51,3 +51,9 @@ def test_a_data_file_or_a_bare_name_in_place_of_the_config(tmp_path):
         read_config(tmp_path / "a.xlsx")
     with pytest.raises(ConfigError, match=r"Did you mean .*a\.yaml"):
         read_config(tmp_path / "a")
+
+
+def test_a_required_key_left_blank_is_named_once(tmp_path):
+    (tmp_path / "a.yaml").write_text("data: {path: a.csv}\nmodel:\n  x: x\n  y:\n")
+    with pytest.raises(ConfigError, match=r"a\.yaml:4: model\.y: this key is required"):
+        read_config(tmp_path / "a.yaml")

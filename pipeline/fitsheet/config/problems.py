@@ -39,7 +39,7 @@ def problems(failure: ValidationError, settings: dict[str, Any]) -> Iterator[tup
         elif kind == "extra_forbidden":
             yield key, _unknown_key(key)
         elif kind == "missing":
-            yield (*key, error["loc"][-1]), "this key is required"
+            yield (*_typed_key(error["loc"][:-1], settings), error["loc"][-1]), "this key is required"
         elif kind == "too_long":
             yield key, f"has {error['ctx']['actual_length']:,} values; the limit is {error['ctx']['max_length']:,}"
         elif kind != "too_short" or not found:

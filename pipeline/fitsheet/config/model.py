@@ -56,7 +56,9 @@ class Model(Section):
             if roles.count(name) > 1
         ]
         problems += [
-            f"`log` names {name!r}, which is not y or an x" for name in self.log if name not in (self.y, *self.x)
+            f"`log` names {name!r}, which is not y or an x; choose from {', '.join(map(repr, (self.y, *self.x)))}"
+            for name in self.log
+            if name not in (self.y, *self.x)
         ]
         if self.degree > 1 and len(self.x) > 1:
             problems.append("`degree` needs a single x; make the powers in `data.query`")

@@ -45,7 +45,7 @@ def _dataset(intake: Intake, rows: Observations, work: Workplace) -> Dataset:
         raise DataError(f"No row is usable, so no group could be fitted: {why}. Check these columns and settings.")
     kinds = {want.name: intake.reader.kind(want.output) for want in model_columns(config) if want.role != "label"}
     _check_kinds(config, kinds)
-    study = Study(config, kinds, rows.time_range[1] - rows.time_range[0] if rows.time_range else None)
+    study = Study(config, kinds, {name: high - low for name, (low, high) in rows.ranges.items()})
     labels, label_notes = rows.groups.labels()
     counts = np.pad(rows.usable_counts, (0, labels.height - len(rows.usable_counts)))
     labels = labels.with_columns(n=counts[labels["group_id"].to_numpy()])
@@ -73,7 +73,7 @@ def _dataset(intake: Intake, rows: Observations, work: Workplace) -> Dataset:
     as_of = None
     if config.data.as_of and config.model.time:
         as_of = as_of_bounds(config, kinds[config.model.time] != "number", rows.values)[0]
-    return Dataset(study, labels, planned, ledger, rows.time_range, as_of)
+    return Dataset(study, labels, planned, ledger, rows.ranges.get(config.model.time or ""), as_of)
 
 
 def _check_kinds(config: Config, kinds: dict[str, ColumnKind]) -> None:

@@ -1,6 +1,6 @@
 """What loading hands on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 import polars as pl
@@ -24,8 +24,8 @@ class Study:
     config: Config
     kinds: dict[str, ColumnKind]
     """For y, each x and time, by the config's name."""
-    time_span: float | None = None
-    """From the first time in the data to the last."""
+    spans: dict[str, float] = field(default_factory=dict)
+    """The same columns' largest value less their smallest. They set the step that slopes are quoted for."""
 
 
 class RowSink(Protocol):

@@ -59,8 +59,17 @@ class Vocabulary:
 
     def date_unit(self, column: str) -> tuple[str, float]:
         """The unit that a slope on this date is quoted in, and its days: the longest that the data span."""
-        span = self.study.time_span if column == self.model.time else None
-        return longest_unit(DAYS_PER_YEAR if span is None else span * 1.1)
+        return longest_unit(self.study.spans.get(column, DAYS_PER_YEAR) * 1.1)
+
+    def step_size(self, x: str) -> float:
+        """1, unless that is more than the whole range of x, or so little of it that y would hardly move."""
+        if self.study.kinds[x] != "number":
+            return self.date_unit(x)[1]
+        span = self.study.spans.get(x, 1.0)
+        y_span = 100 if self.model.y in self.model.log else self.study.spans.get(self.model.y, span)
+        if 0 < span < 1 or (300 <= span < math.inf and y_span < span / 20 and x != self.model.time):
+            return 10.0 ** math.floor(math.log10(span / 3))
+        return 1.0
 
     def step(self, x: str) -> str:
         """The rise in x that a slope is quoted for: "per sq ft", "per year", "per 1% more Price"."""
@@ -68,6 +77,9 @@ class Vocabulary:
             return f"per 1% more {self.label(x)}"
         if self.study.kinds[x] != "number":
             return f"per {self.date_unit(x)[0]}"
+        if (size := self.step_size(x)) != 1:
+            rise = self.amount(x, size, digits=1)
+            return f"per {rise}" if self.unit(x)[1:] and len(self.model.x) == 1 else f"per {rise} of {self.label(x)}"
         if x.lower() == "year" and not self.unit(x):
             return "per year"
         if not (unit := self.unit(x)):
@@ -81,8 +93,7 @@ class Vocabulary:
         """The change in y over `step(x)`: in y's units, or in percent if y is logged."""
         if x in self.model.log:  # By convention an elasticity of 2 reads as 2% per 1%, not as the exact 2.01%.
             return slope if self.model.y in self.model.log else slope / 100
-        if self.study.kinds[x] != "number":
-            slope *= self.date_unit(x)[1]
+        slope *= self.step_size(x)
         return 100 * math.expm1(min(slope, _LARGEST_EXPONENT)) if self.model.y in self.model.log else slope
 
     def slope(self, x: str, slope: float | None, digits: int = 3) -> str:

@@ -35,7 +35,7 @@ class Observations:
         self.config = config = work.config
         self.groups = Groups(config)
         self.usable_counts = np.zeros(0, np.int64)
-        self.time_range: tuple[float, float] | None = None
+        self.ranges: dict[str, tuple[float, float]] = {}
         self._measures = {want.output: want.name for want in model_columns(config) if want.role != "label"}
         self.small_percents = {
             output: name for output, name in self._measures.items() if config.columns.get(name, Column()).unit == "%"
@@ -129,9 +129,10 @@ class Observations:
         if self.config.model.id:
             rows = rows.with_columns(row_label=clean(pl.col("row_label")))
             self._repeats.add(rows)
-        if self.config.model.time:
-            ends = (*rows.select(_TIME.min().alias("first"), _TIME.max()).row(0), *(self.time_range or ()))
-            self.time_range = (min(ends), max(ends))
+        for output, name in self._measures.items():
+            values = rows[output].to_numpy()
+            ends = (float(values.min()), float(values.max()), *self.ranges.get(name, ()))
+            self.ranges[name] = (min(ends), max(ends))
         counts = np.bincount(rows["group_id"].to_numpy(), minlength=len(self.usable_counts))
         counts[: len(self.usable_counts)] += self.usable_counts
         self.usable_counts = counts

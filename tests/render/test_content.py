@@ -75,7 +75,7 @@ def test_logs_read_as_elasticities_and_medians(fitted, composed, chance):
     x = chance.uniform(1, 9, 60)
     frame = {"x": x, "y": 500 * x**-1.5 * np.exp(chance.normal(0, 0.001, 60))}
     text, plots = composed(fitted(frame, {"log": ["x", "y"]}, predict={"at": {"x": 4}}))
-    assert "on average −1.48% per 1% more x" in text
+    assert "on average −1.50% per 1% more x" in text
     assert "The elasticity is −1.50" in text
     assert "a prediction estimates the median" in text
     assert plots[0].logs == (True, True)
@@ -92,10 +92,45 @@ def test_a_time_series_shows_its_rhythm_gaps_backtest_and_forecast(fitted, compo
     assert "Jan 2018 to Feb 2022 · monthly · 3 missing periods · has stopped reporting" in text
     assert "Patchy stopped reporting" in text
     assert re.search(r"\+1[12]\.\d per year", text)
-    assert "for a seasonal naive forecast" in text
+    assert "Repeating the last cycle was off by" in text
     assert "Mar 2024" in text
     assert "Predictions at risk" not in text
     assert sum("over time" in plot.description for plot in plots) == 4
+
+
+def test_forecasts_are_listed_for_all_groups_and_whole_on_each_page(fitted, composed, chance):
+    months = pl.date_range(date(2020, 1, 1), date(2023, 12, 1), "1mo", eager=True)
+    series = [
+        pl.DataFrame({"g": name, "x": months, "y": start + 10 * np.arange(48) + chance.normal(0, 0.01, 48)}).head(rows)
+        for name, start, rows in (("North", 100, 48), ("South", 300, 48), ("Shut", 100, 30))
+    ]
+    text = composed(fitted(pl.concat(series), {"time": "x", "by": "g"}, predict={"horizon": 8}))[0]
+    assert re.search(
+        r"Jan 2024 .* Aug 2024 95% interval Page North . \w+ 580 [\d ]+ 650 6\d\d to 65\d South . \w+ 780", text
+    )
+    assert "Left out: 1 group with no forecast for these periods." in text
+    assert re.search(
+        r"Jun 2024 Predicted 780\.\d .* Jul 2024 Aug 2024 Predicted 8[34]\d\.\d 8[45]\d\.\d 95% interval", text
+    )
+
+
+def test_a_warning_is_named_for_the_fault_and_signed_like_its_verdict(advertising, composed):
+    text = composed(advertising)[0].partition("Methods")[2].partition("The data")[0]
+    assert "■ Too little data See the verdict." in text
+    assert "Enough data" not in text
+
+
+def test_a_precise_slope_keeps_the_digits_of_its_standard_error(fitted, composed, chance):
+    x = np.arange(100.0)
+    text = composed(fitted({"x": x, "y": 2 * x + chance.normal(0, 0.01, 100)}))[0]
+    assert re.search(r" x [12]\.\d{6} 0\.0000[1-9]\d [12]\.\d{6} to 2\.\d{6} ", text)
+
+
+def test_two_groups_each_get_their_elasticity_on_page_one(fitted, composed, chance):
+    x, power = chance.uniform(1, 9, 80), np.repeat([-1.5, -0.5], 40)
+    frame = {"g": np.repeat(["Tea", "Water"], 40), "x": x, "y": x**power * np.exp(chance.normal(0, 1e-4, 80))}
+    text = composed(fitted(frame, {"by": "g", "log": ["x", "y"]}))[0]
+    assert "The elasticity is −1.50% per 1% more x in Tea and −0.500% in Water." in text
 
 
 def test_several_predictors_get_partial_effects_as_valid_altair_charts(fitted, chance):
@@ -134,7 +169,7 @@ def test_exact_and_tiny_fits_show_no_absurd_figure(fitted, composed):
     }
     text, plots = composed(fitted(frame, {"by": "g"}))
     assert not re.search(r"\b(nan|inf|None)\b", text)
-    assert "−1.67 × 10⁻¹⁴" in text
+    assert "−1.667 × 10⁻¹⁴" in text
     assert re.search(r"Groups not fitted Rows Reason one 1 \w", text)
     assert len(draw(dict(enumerate(plots)), "#1f5c8b")) == len(plots)
 

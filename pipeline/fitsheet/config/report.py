@@ -10,6 +10,7 @@ from fitsheet.config.section import ConfigPath, OneOrMore, Section
 SECTIONS = (
     "summary",
     "changes",
+    "forecasts",
     "slopes",
     "fits",
     "ranking",

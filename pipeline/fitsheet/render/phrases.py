@@ -1,5 +1,6 @@
 """The report's own wording, on top of what it shares with the findings. It claims association, never cause."""
 
+import math
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
@@ -27,6 +28,15 @@ CHANGE_KINDS = {
     "off_forecast": "Off forecast",
     "model_changed": "Model changed",
 }
+_FAULTS = {
+    "sample_size": "Too little data",
+    "linearity": "Curved",
+    "independence": "Errors carry over",
+    "normality": "Errors not normal",
+    "equal_variance": "Unequal spread",
+    "influence": "Influential rows",
+    "backtest": "Poor forecasts",
+}
 _FREQUENCIES = {
     "hour": "hourly",
     "day": "daily",
@@ -49,6 +59,15 @@ def listed(names: Iterable[str], most: int = 6, joint: str = "and") -> str:
 
 def verdict_text(verdict: str) -> str:
     return f"{VERDICT_SIGNS[verdict]}\N{NO-BREAK SPACE}{verdict.capitalize()}"
+
+
+def fault(check: str, title: str) -> str:
+    """What to call a check's warning. Some titles name the assumption, and "▲ Equal spread" would say the opposite."""
+    return _FAULTS.get(check, title)
+
+
+def naive_guess(method: str) -> str:
+    return "repeating the last cycle" if method.startswith("seasonal") else "repeating the last value"
 
 
 class Phrases(Vocabulary):
@@ -86,7 +105,8 @@ class Phrases(Vocabulary):
 
     @cached_property
     def title(self) -> str:
-        return self.study.config.title or f"{self.y} on {self.predictors}"
+        against = "over time" if self.is_all_time else f"against {self.predictors}"
+        return self.study.config.title or f"{self.y} {against}"
 
     @cached_property
     def slope_unit(self) -> str:
@@ -107,7 +127,15 @@ class Phrases(Vocabulary):
         return "+" * (slope > 0) + self.slope(x, slope, digits)
 
     def slope_interval(self, x: str, coefficient: Record) -> str:
-        return f"{self.slope(x, coefficient['reported_low'])} to {self.slope(x, coefficient['reported_high'])}"
+        return " to ".join(self.slope_pair(x, coefficient["reported_low"], coefficient["reported_high"]))
+
+    def slope_pair(self, x: str, *ends: float | None) -> list[str]:
+        """A range's ends to the same decimal place: "$74" and "$187", not "$73.62" and "$187"."""
+        sizes = [abs(self.effect(x, end or 0)) for end in ends]
+        if not all(0 < size < math.inf for size in sizes):
+            return [self.slope(x, end) for end in ends]
+        powers = [math.floor(math.log10(size)) for size in sizes]
+        return [self.slope(x, end, max(1, 3 - max(powers) + power)) for end, power in zip(ends, powers, strict=True)]
 
     def direction(self, x: str, is_positive: bool) -> str:
         """A clause that can open a sentence once its first letter is raised."""
@@ -146,6 +174,13 @@ class Phrases(Vocabulary):
                 return f"in steps of {step}"
             step = "year" if step == "1" else f"{step} years"
         return _FREQUENCIES.get(step, f"every {step}")
+
+    def rhythm(self, step: str | None) -> list[str]:
+        """The frequency, where it is worth a mention."""
+        return [text for text in [self.frequency(step)] if text != "in steps of 1"] if step else []
+
+    def is_elasticity(self, x: str) -> bool:
+        return x in self.model.log and self.model.y in self.model.log
 
     def day(self, moment: datetime) -> str:
         return format_date(moment, "medium", locale=self.numbers.locale)

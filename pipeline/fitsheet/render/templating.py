@@ -16,6 +16,7 @@ from fitsheet.render.phrases import VERDICT_SIGNS
 from fitsheet.render.prerequisites import template_folders
 from fitsheet.render.text import printable
 
+_LONGEST_UNBROKEN = 24
 NEW_PAGE = Markup("<!--new page-->")
 """Stands between top-level elements. The PDF starts a page there, so another process may set what follows."""
 
@@ -75,4 +76,8 @@ def _code_spans(text: str) -> Markup:
     parts = printable(text).split("`")
     if len(parts) % 2 == 0:
         return escape(printable(text))
-    return Markup().join(Markup("<code>{}</code>").format(part) if i % 2 else part for i, part in enumerate(parts))
+    return Markup().join(_code(part) if i % 2 else part for i, part in enumerate(parts))
+
+
+def _code(text: str) -> Markup:
+    return Markup('<code class="{}">{}</code>').format("short" * (len(text) <= _LONGEST_UNBROKEN), text)

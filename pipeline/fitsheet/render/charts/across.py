@@ -19,7 +19,7 @@ from fitsheet.render.text import shorten_all, width
 MOST_SLOPES_NAMED, MOST_SLOPES_DRAWN = 50, 300
 _ROW_HEIGHT, _FRAME_HEIGHT = 12, 78
 _LONGEST_NAME = 150
-_MOST_LINES_NAMED, _BACKGROUND_ROWS = 8, 1000
+_MOST_LINES_NAMED, _BACKGROUND_ROWS, _BACKGROUND_FLAGS = 8, 1000, 50
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def sorted_slopes(slopes: Sequence[Slope], pooled: float | None, x: str, words: 
         (styles[kind], meanings[kind]) for kind in styles if any(s.significant == kind for s in slopes)
     ]
     legend += [("dashed", "All groups pooled")] * (pooled is not None)
-    row_height = min(22, max(_ROW_HEIGHT, 340 // len(slopes)))
+    row_height = min(34, max(_ROW_HEIGHT, 340 // len(slopes)))
     size = (theme.MAIN_WIDTH, _FRAME_HEIGHT + row_height * len(slopes) if named else 340)
     gutter = max((width(name, theme.CHART_TEXT) + 8 for name in names), default=4)
 
@@ -92,7 +92,8 @@ def histogram(values: Floats, is_clear: Floats | None, title: str, words: Phrase
     first, totals = bins.min(), np.bincount(bins - bins.min())
     clear = totals if is_clear is None else np.bincount(bins - first, weights=is_clear)
     x_axis = Axis.around(first * step, (bins.max() + 1) * step, title=title)
-    heading = "Number of groups" + (", with the most extreme in the end bars" if (bulk != values).any() else "")
+    heading = "Number of groups" + ", by slope" * (is_clear is not None)
+    heading += ", with the most extreme in the end bars" if (bulk != values).any() else ""
     accent = words.accent
     legend: list[Key] = [
         (symbols.solid(accent, "square"), "Clear slope"),
@@ -121,8 +122,12 @@ def all_lines(groups: Sequence[GroupCharts], pooled: float | None, words: Phrase
         x_axis = replace(x_axis, high=x_axis.widened(0.17)[1])  # Room for the names at the lines' ends.
     shows_pooled = pooled is not None and not words.has_other_terms
     legend: list[Key] = [("line", "One group’s fit"), *[("dashed", "All groups pooled")] * shows_pooled]
+    is_flagged = np.concatenate([charts.rows["outlier"] | charts.rows["influential"] for charts in groups])
+    rows = "Rows" if sum(charts.group.facts["n"] for charts in groups) <= _BACKGROUND_ROWS else "A sample of the rows"
+    legend.append((symbols.solid(theme.FAINT_DOT).scaled(0.3), rows))
     canvas = Canvas(size, x_axis, column_axis(words, model.y, y, heights, title=title), words.numbers, legend)
     shown = np.random.default_rng(0).permutation(x.size)[:_BACKGROUND_ROWS]
+    shown = np.union1d(shown, np.flatnonzero(is_flagged)[:_BACKGROUND_FLAGS])  # These explain the odd lines.
     canvas.dots(x[shown], y[shown], faint=True)
     if pooled is not None and shows_pooled:
         canvas.path("dashed", *_pooled_line(groups, pooled, words, x))
@@ -164,7 +169,7 @@ def slope_history(runs: Sequence[Record], x: str, words: Phrases, size: Size) ->
         x_axis = replace(column_axis(words, words.model.time, when), title="End of the run’s data")
     else:
         when = np.arange(1.0 - len(runs), 1)
-        x_axis = Axis.around(when, ruler="count", title="Runs, counted from this one")
+        x_axis = Axis.around(when, ruler="count", title="Run (0 is this one)")
     y_axis = Axis.around(effect, low, high, title="Slope across runs")
     canvas = Canvas(size, x_axis, y_axis, words.numbers)
     canvas.band("outer_band", when, low, high)

@@ -22,7 +22,7 @@ Key = tuple[str | Symbol, str]
 _LINE = 13
 _TITLE_ROOM, _TICK_ROOM = 21, 15
 _RIGHT_MARGIN = 3
-_LONGEST_LABEL = 96
+_LONGEST_LABEL = 125
 _TEXT_STYLES = {
     "title": {"fill": theme.INK, "weight": 600},
     "label": {"fill": theme.INK, "weight": 400},
@@ -72,7 +72,7 @@ class Canvas:
         legend_height = keys[-1][1] + _LINE + 4 if keys else 0
         self.top = _TITLE_ROOM
         self.bottom = self.height - legend_height - _TICK_ROOM - (_LINE + 2 if x.title else 0)
-        y_ticks = ticks(y, max(2, round((self.bottom - self.top) / 42)), numbers)
+        y_ticks = ticks(y, min(6, max(2, round((self.bottom - self.top) / 42))), numbers)
         if len(y_ticks) > 2 and len(y_ticks) * _LINE > self.bottom - self.top:
             y_ticks = y_ticks[sum(value < 0 for value, _ in y_ticks) % 2 :: 2]  # Every other one, zero among them.
         self.left = max([gutter, *(width(label, theme.CHART_TEXT) + 5 for _, label in y_ticks)])
@@ -130,8 +130,11 @@ class Canvas:
         kept = _corners(across, self.y.pixels(low)) | _corners(across, self.y.pixels(high))
         self._extend(layer, x=x[kept], y=low[kept], y2=high[kept])
 
-    def zone(self, start: float, end: float) -> None:
+    def zone(self, start: float, end: float, edge: float | None = None) -> None:
+        """Bands may hide the shading, so its `edge` is drawn over them."""
         self.add("zones", x=start, x2=end, y=self.y.low, y2=self.y.high)
+        if edge is not None:
+            self.add("spans", x=edge, x2=edge, y=self.y.low, y2=self.y.high, stroke=theme.FAINT_DOT)
 
     def rule(self, x: Sequence[float], y: Sequence[float], colour: str = theme.RULE, weight: float = 0.8) -> None:
         """A straight line behind the data."""

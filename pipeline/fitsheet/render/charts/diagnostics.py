@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from fitsheet.render import theme
 from fitsheet.render.charts.canvas import Canvas, Size
 from fitsheet.render.charts.group_rows import GroupRows
 from fitsheet.render.charts.plot import Plot
 from fitsheet.render.charts.ticks import Axis, column_axis
+from fitsheet.render.text import width
 
 _LABELS_ON_SMALL = 2
 _NORMAL_QUARTILE = 0.6745
@@ -33,7 +35,7 @@ def residuals_over_time(chart: GroupRows, size: Size) -> Plot:
 
 def normal_quantiles(chart: GroupRows, size: Size) -> Plot:
     expected, scores = chart.rows["normal_quantile"], chart.rows["residual"] / chart.group.facts["sigma"]
-    x_axis = Axis.around(expected, title="Expected under a normal curve")
+    x_axis = Axis.around(expected, title="Expected if normal")
     # The line runs through the quartiles, like R's qqline, so that outliers do not tilt it.
     ends, order = np.array([expected.min(), expected.max()]), np.argsort(expected)
     lower, upper = np.interp([-_NORMAL_QUARTILE, _NORMAL_QUARTILE], expected[order], scores[order])
@@ -47,14 +49,21 @@ def normal_quantiles(chart: GroupRows, size: Size) -> Plot:
 def influence(chart: GroupRows, size: Size) -> Plot:
     leverage, distance = chart.rows["leverage"], chart.rows["cooks_distance"]
     x_axis = Axis.around(leverage, title="Leverage")
-    canvas = Canvas(size, x_axis, Axis.around(distance, 0, title="Influence (Cook’s distance)"), chart.words.numbers)
+    title = _qualified("Influence", "Cook’s distance", size)
+    canvas = Canvas(size, x_axis, Axis.around(distance, 0, title=title), chart.words.numbers)
     chart.scatter(canvas, leverage, distance, labels=_LABELS_ON_SMALL)
     return chart.finish(canvas, "Cook’s distance against leverage")
 
 
+def _qualified(title: str, remark: str, size: Size) -> str:
+    """A narrow chart does without the remark."""
+    full = f"{title} ({remark})"
+    return full if remark and width(full, theme.CHART_TEXT * 1.06) <= size[0] else title
+
+
 def _residual_canvas(chart: GroupRows, size: Size, x_axis: Axis, title: str) -> Canvas:
     unit = "log scale" if chart.model.y in chart.model.log else chart.words.unit(chart.model.y)
-    y_axis = Axis.around(chart.rows["residual"], 0, title=f"{title} ({unit})" if unit else title)
+    y_axis = Axis.around(chart.rows["residual"], 0, title=_qualified(title, unit, size))
     canvas = Canvas(size, x_axis, y_axis, chart.words.numbers)
     canvas.level(0, chart.words.accent, 1)
     return canvas

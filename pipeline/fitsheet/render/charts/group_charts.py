@@ -64,15 +64,15 @@ class GroupCharts(GroupRows):
         shows_without = is_main and _differs(curve, y_axis)
         beyond = [point for point in points if not x.min() <= point["x_0"] <= x.max()]
 
-        legend: list[Key] = [("inner_band", f"{words.level} for the line"), ("outer_band", "for one row")]
+        legend: list[Key] = [("inner_band", f"{words.level} for the line"), ("outer_band", "for a new row")]
         legend *= not self.is_exact
         legend += self.flag_keys() + [("dashed", "Without them")] * shows_without
         legend += self._prediction_keys(points) + [("zones", "Beyond the data")] * bool(beyond)
         canvas = Canvas(size, x_axis, y_axis, words.numbers, legend if is_main else ())
         if any(point["x_0"] < x.min() for point in beyond):
-            canvas.zone(x_axis.low, x.min())
+            canvas.zone(x_axis.low, x.min(), edge=x.min())
         if any(point["x_0"] > x.max() for point in beyond):
-            canvas.zone(x.max(), x_axis.high)
+            canvas.zone(x.max(), x_axis.high, edge=x.max())
         if is_main:
             canvas.band("outer_band", curve["x_value"], curve["reported_low"], curve["reported_high"])
         canvas.band("inner_band", curve["x_value"], curve["band_low"], curve["band_high"])
@@ -137,6 +137,8 @@ class GroupCharts(GroupRows):
         canvas.dots(x[::stride], y[::stride], 3.4 if x.size < 40 else 1.8)
         for place in np.flatnonzero(self.rows["outlier"] & ~self.rows["acknowledged"])[:40]:
             canvas.mark(symbols.OUTLIER.scaled(0.6), x[place], y[place], self.tips.get(place, ""))
+        for place in np.flatnonzero(self.rows["influential"])[:10]:
+            canvas.mark(symbols.INFLUENTIAL.scaled(0.6), x[place], y[place], self.tips.get(place, ""))
         return self.finish(canvas, "The fit in small")
 
     @property

@@ -121,14 +121,14 @@ def _lean(html: str) -> str:
 
 
 def _rebalancing(pages: list[Any]) -> str:
-    """CSS that gives a nearly empty last page the section before, or else more rows of its table."""
+    """CSS that gives a nearly empty last page the sections of the half page before, or else more rows of its table."""
     end = pages[-1].anchors.get("end-of-stretch")
     if len(pages) < 2 or not end or end[1] > _NEARLY_EMPTY * pages[-1].height:
         return ""
     tops = {top for level, _, (_, top), _ in pages[-2].bookmarks if level == 1 and top > pages[-2].height / 2}
     headings = [name for name, box in pages[-2].anchors.items() if box[1] in tops]
     if headings:
-        return f'[id="{headings[-1]}"] {{break-before: page}}'
+        return f'[id="{headings[0]}"] {{break-before: page; margin-top: 0}}'
     return "section:last-of-type tr:nth-last-child(-n+16) {break-before: avoid}"
 
 

@@ -9,7 +9,7 @@ from fitsheet.render import theme
 from fitsheet.render.charts.across import thumbnails
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.charts.plot import Place
-from fitsheet.render.phrases import Record, listed, sentence, verdict_text
+from fitsheet.render.phrases import Record, fault, listed, naive_guess, sentence, verdict_text
 from fitsheet.render.views import listings
 from fitsheet.render.views.key_figures import share
 from fitsheet.render.views.source import MOST_THUMBNAILS, Source
@@ -17,14 +17,6 @@ from fitsheet.render.views.table import Cell, Column, Table, estimate_columns, n
 
 _MOST_RANKED, _PRINTED_WHEN_ALL_PAGED = 150, 50
 _MOST_OUTLIERS, _MOST_PREDICTIONS, _MOST_EVENTS = 15, 12, 5
-_FAULTS = {
-    "linearity": "curved",
-    "independence": "errors carry over",
-    "normality": "errors not normal",
-    "equal_variance": "unequal spread",
-    "influence": "influential rows",
-}
-"""For the checks whose titles name the assumption, not its failure."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +40,7 @@ def small_multiples(source: Source) -> Multiples:
     y, x = (words.heading(column, words.label(column)) for column in (model.y, model.x[0]))
     text = f"{y} against {x}{words.adjustment}. "
     text += "All panels share their scales" if shared else "Each panel has its own scales"
-    text += ", and diamonds are outliers."
+    text += ". Diamonds are outliers, and rings influential rows."
     if len(plots) < source.fitted_count:
         text += f" These are the {len(plots)} of {words.numbers.fixed(source.fitted_count)} that most need attention."
     anchors = [source.anchor(key) for key in ids]
@@ -70,8 +62,9 @@ def ranking(source: Source) -> Listing:
     if words.model.degree == 1:
         x, names = words.model.x[0], ("estimate", "reported_low", "reported_high")
         triples = [[None if g[name] is None else words.effect(x, g[name]) for name in names] for g in groups]
-        columns += estimate_columns(("Slope", f"{words.level} interval"), triples, numbers)
-        text += f" Slopes are in {words.slope_measure(x)}."
+        name, plural = ("Elasticity", "Elasticities") if words.is_elasticity(x) else ("Slope", "Slopes")
+        columns += estimate_columns((name, f"{words.level} interval"), triples, numbers)
+        text += f" {plural} are in {words.slope_measure(x)}."
     columns.append(Column("R²", [Cell(share(g["r_squared"], words), order=g["r_squared"]) for g in groups], "number"))
     total = numbers.fixed(source.fitted_count)
     if len(groups) < source.fitted_count:
@@ -151,10 +144,11 @@ def series(source: Source) -> Table:
         rows.append(("Level shifts", f"The level shifts in {count(shifted.height, 'group')}, such as {examples}."))
     if (tested := fitted.drop_nulls(["backtest_error", "backtest_naive_error"])).height:
         better = tested.filter(pl.col("backtest_error") < pl.col("backtest_naive_error")).height
+        guess = naive_guess(tested["backtest_naive_method"].mode().sort()[0])
         held = np.average(tested["backtest_coverage"].fill_null(0), weights=tested["backtest_periods"])
         text = (
-            f"With the latest periods held out, the model beat a {tested['backtest_naive_method'].mode().sort()[0]} "
-            f"forecast in {fixed(better)} of {count(tested.height, 'group')}, and its {words.level} interval held "
+            f"With the latest periods held out, the model beat {guess} in {fixed(better)} of "
+            f"{count(tested.height, 'group')}, and its {words.level} interval held "
             f"{words.numbers.percent(float(held))} of the time."
         )
         rows.append(("Backtest", text))
@@ -167,7 +161,7 @@ def series(source: Source) -> Table:
 def _verdict(group: Record, source: Source) -> Cell:
     text, check = verdict_text(group["verdict"]), group["verdict_check"]
     if check and group["verdict"] != "sound":
-        text += f": {_FAULTS.get(check) or source.edition.checks[check][0].lower()}"
+        text += f": {fault(check, source.edition.checks[check][0]).lower()}"
     return Cell(text, group["verdict"], order=group["attention_rank"])
 
 

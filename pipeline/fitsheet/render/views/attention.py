@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from fitsheet.render import theme
-from fitsheet.render.phrases import CHANGE_KINDS, VERDICT_SIGNS, Record, listed
+from fitsheet.render.phrases import CHANGE_KINDS, VERDICT_SIGNS, Record, fault, listed
 from fitsheet.render.text import shorten_all
 from fitsheet.render.views.listings import RISKY
 from fitsheet.render.views.slopes import contradiction
@@ -24,6 +24,7 @@ class Item:
     text: str
     anchor: str
     tone: str = "caution"
+    has_code: bool = False
 
 
 def attention_table(source: Source, *, after_changes: bool, shows_predictions: bool) -> Table | None:
@@ -43,7 +44,10 @@ class Changes:
         assert source.edition.comparison
         self._source, self._comparison = source, source.edition.comparison
         previous = self._comparison.previous_time
-        self.heading = f"What changed since {source.words.day(previous)}" if previous else "What changed"
+        self.heading = "What changed"
+        if previous:
+            is_same_day = previous.date() == source.edition.created.date()
+            self.heading += " since the last run" if is_same_day else f" since {source.words.day(previous)}"
         self.sentences = " ".join(self._comparison.summary)
         self.overflow_page_one = self._comparison.changes.height > _CHANGES_ON_PAGE_ONE
 
@@ -94,7 +98,10 @@ class Changes:
 def _items_table(name: str, subjects: list[Cell], items: list[Item], note: str = "") -> Table:
     texts = shorten_all([cell.text for cell in subjects], theme.TABLE_TEXT, _LONGEST_SUBJECT)
     subjects = [replace(cell, text=text) for cell, text in zip(subjects, texts, strict=True)]
-    columns = [Column("Subject", subjects), Column("Finding", [item.text for item in items])]
+    columns = [
+        Column("Subject", subjects),
+        Column("Finding", [Cell(item.text, "coded") if item.has_code else item.text for item in items]),
+    ]
     return Table(name, [*columns, Column("Page", [Cell("", link=item.anchor) for item in items], "page")], note)
 
 
@@ -106,31 +113,33 @@ def _general(source: Source) -> list[Item]:
         if slope.pooled_contradicts
     ]
     notes = [note for note in source.dataset.ledger.notes if note.needs_attention]
-    return items[:1] + [Item("The data", note.text, source.section("data")) for note in notes[:2]]
+    return items[:1] + [Item("The data", note.text, source.section("data"), has_code=True) for note in notes[:2]]
 
 
 def _worst_groups(source: Source, most: int) -> list[Item]:
-    """Two groups at most for each kind of trouble, as a third would say nothing new."""
-    kind = "verdict_check"
+    """The worst group for each kind of trouble, and a second if it is unreliable too. More would say nothing new."""
     troubled = source.fitted.filter(pl.col("verdict") != "sound").sort("attention_rank")
-    placed = troubled.with_columns(place=pl.int_range(pl.len()).over(kind), alike=pl.len().over(kind))
+    place = pl.int_range(pl.len()).over("verdict_check")
+    chosen = troubled.filter(place <= (pl.col("verdict") == "unreliable").cast(pl.Int64)).head(most).to_dicts()
+    warned = dict(source.results.findings.filter(level="warning")["check"].value_counts().iter_rows())
     items = []
-    for group in placed.filter(pl.col("place") < 2).head(most).iter_rows(named=True):
-        others = group["alike"] - 2 if group["place"] == 1 else 0
-        likewise = f" Likewise in {source.words.numbers.count(others, 'more group')}." * (others > 0)
-        items.append(
-            Item(group["label"], group["reason"] + likewise, source.anchor(group["group_id"]), group["verdict"])
-        )
+    for group in chosen:
+        text, total = group["reason"], warned.pop(group["verdict_check"], 0)
+        if total > 1:
+            text += f" One of {source.words.numbers.count(total, 'group')} with this warning."
+        items.append(Item(group["label"], text, source.anchor(group["group_id"]), group["verdict"]))
     return items
 
 
 def _warnings(source: Source) -> list[Item]:
     """Of a single regression, the one behind its verdict first."""
     group = source.fitted.row(0, named=True)
+    if group["verdict"] == "sound":
+        return []
     findings = source.results.findings.filter(level="warning").sort(pl.col("check").ne_missing(group["verdict_check"]))
     return [
         Item(
-            source.edition.checks[check][0],
+            fault(check, source.edition.checks[check][0]),
             message,
             source.anchor(group["group_id"]),
             group["verdict"] if check == group["verdict_check"] else "caution",

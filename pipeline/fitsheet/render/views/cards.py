@@ -6,10 +6,11 @@ from functools import cached_property
 
 from fitsheet.render import theme
 from fitsheet.render.groups import Group
-from fitsheet.render.phrases import CHANGE_KINDS, VERDICT_SIGNS, Phrases, Record
+from fitsheet.render.phrases import CHANGE_KINDS, VERDICT_SIGNS, Phrases, Record, fault
 from fitsheet.render.text import line_count
 
 _MOST_CHANGES = 3
+_NOTE_SIGN = "◆"
 _TITLE_HEIGHT, _LINE_HEIGHT, _ROW_PADDING = 32, 14, 4.6
 
 
@@ -41,11 +42,18 @@ def checks_card(group: Group, titles: dict[str, str]) -> Card:
     for name, title in titles.items():
         if name in findings:
             levels[findings[name]["level"]].append((title, findings[name]))
-    rows = []
-    for level, sign, tone in (("warning", VERDICT_SIGNS["caution"], "caution"), ("note", "◆", "note")):
-        for title, finding in levels[level]:
-            text = "As above." if finding["message"] == group.facts["reason"] else finding["message"]
-            rows.append(CardRow(f"{sign} {title}", tone, text, finding["advice"] or ""))
+    rows: list[CardRow] = []
+    for title, finding in levels["warning"]:
+        is_reason = finding["message"] == group.facts["reason"]
+        tone = group.facts["verdict"] if is_reason else "caution"
+        tone = "note" if group.facts["verdict"] == "sound" else tone  # The intervals allow for it.
+        name = f"{VERDICT_SIGNS.get(tone, _NOTE_SIGN)} {fault(finding['check'], title)}"
+        row = CardRow(name, tone, "See the verdict." if is_reason else finding["message"], finding["advice"] or "")
+        rows.insert(0 if is_reason else len(rows), row)
+    rows += [
+        CardRow(f"{_NOTE_SIGN} {title}", "note", note["message"], note["advice"] or "")
+        for title, note in levels["note"]
+    ]
     if levels["pass"]:
         rows.append(CardRow(f"{VERDICT_SIGNS['sound']} Passed", "sound", " · ".join(t for t, _ in levels["pass"])))
     reasons: dict[str, list[str]] = {}

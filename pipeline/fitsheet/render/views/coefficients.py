@@ -4,7 +4,7 @@ import math
 
 from fitsheet.render.groups import Group
 from fitsheet.render.phrases import Phrases, Record, listed
-from fitsheet.render.views.table import Column, Table, span
+from fitsheet.render.views.table import Column, Table, aligned, span
 from fitsheet.wording.numbers import UNDEFINED
 
 METHODS = {
@@ -16,6 +16,7 @@ METHODS = {
 }
 _POWERS = " ¹²³⁴⁵⁶"
 _MOST_EQUATION_TERMS = 8
+_EXACT = 1e8  # An estimate this many times its standard error has only rounding for an error.
 
 
 def equation(group: Group, words: Phrases) -> str:
@@ -44,16 +45,20 @@ def equation(group: Group, words: Phrases) -> str:
 def coefficient_table(group: Group, words: Phrases, *, is_alone: bool) -> Table:
     terms, numbers = _shown_terms(group), words.numbers
 
-    def figures(name: str, digits: int = 3) -> list[str]:
-        return [numbers.number(None if t[name] is None else t[name] * _per_date_unit(t, words), digits) for t in terms]
+    def figures(term: Record) -> list[str]:
+        """To the same decimals along the row, and enough of them to show the standard error."""
+        values = [term[name] for name in ("estimate", "reported_std_error", "reported_low", "reported_high")]
+        precision = abs(values[0]) / values[1] if values[1] else 0
+        digits = max(4, math.ceil(math.log10(precision)) + 2) if 0 < precision < _EXACT else 4
+        return aligned([None if v is None else v * _per_date_unit(term, words) for v in values], numbers, digits)
 
-    intervals = [span(*ends) for ends in zip(figures("reported_low"), figures("reported_high"), strict=True)]
+    rows = [figures(term) for term in terms]
     is_adjusted = not is_alone or any(term["q_value"] != term["reported_p_value"] for term in terms)
     columns = [
         Column("Coefficients", [_name(term, words) for term in terms]),
-        Column("Estimate", figures("estimate", 4), "number"),
-        Column("Standard error", figures("reported_std_error"), "number"),
-        Column(f"{words.level} interval", intervals, "number"),
+        Column("Estimate", [row[0] for row in rows], "number"),
+        Column("Standard error", [row[1] for row in rows], "number"),
+        Column(f"{words.level} interval", [span(*row[2:]) for row in rows], "number"),
         Column(
             "Adjusted p" if is_adjusted else "p-value", [p_value(term["q_value"], words) for term in terms], "number"
         ),
@@ -136,10 +141,11 @@ def _note(group: Group, words: Phrases) -> str:
     named = [f"{method} ({listed(names, 3)})" if len(methods) > 1 else method for method, names in methods.items()]
     notes = [f"Intervals: {'; '.join(named)}."] if named else []
     if model.intercept and not terms[0]["interpretable"]:
-        notes.append("The intercept only anchors the line: its zero point lies outside the data.")
+        in_1970 = any(words.study.kinds[x] != "number" for x in model.x)
+        notes.append(f"The intercept only anchors the line{', in 1970' * in_1970}.")
     elif model.intercept and not model.log and not model.season:
         zero = f"{words.label(model.x[0])} is 0" if not words.has_other_terms else "every term is 0"
         notes.append(f"Where {zero}, the fitted {words.y} is {words.amount(model.y, terms[0]['estimate'])}.")
-    if seasons := sum(term["term_kind"] == "season" for term in terms):
-        notes.append(f"The {seasons} seasonal terms are in coefficients.parquet.")
+    if any(term["term_kind"] == "season" for term in terms):
+        notes.append("Seasonal terms: see coefficients.parquet.")
     return " ".join(notes)

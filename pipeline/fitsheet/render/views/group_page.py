@@ -12,7 +12,7 @@ from fitsheet.render.charts.plot import Figure, Place
 from fitsheet.render.groups import MOST_FLAGS_DRAWN, SAMPLE_ROWS, Group
 from fitsheet.render.phrases import Phrases, Record, verdict_text
 from fitsheet.render.text import line_count
-from fitsheet.render.views import listings
+from fitsheet.render.views import forecasts, listings
 from fitsheet.render.views.cards import changes_card, checks_card
 from fitsheet.render.views.coefficients import coefficient_table, equation
 from fitsheet.render.views.key_figures import key_figures
@@ -52,14 +52,19 @@ class GroupPage:
         charts = GroupCharts(group, source.words)
         self.chart_note = " ".join(_left_out(charts, source.words))
         makers = charts.makers()
-        if len(runs) > 1:
+        has_moved = any(change["kind"] == "slope_moved" for change in changes)
+        if len({run["estimate"] for run in runs}) > (1 if has_moved else 2):
             makers["runs"] = partial(slope_history, runs, source.words.model.x[0], source.words)
         self._main = makers.pop(next(iter(makers)))
         self._grid = _grid(makers)
         self.cards = [*([changes_card(changes, source.words)] if changes else []), checks_card(group, source.checks)]
         self._coefficients = coefficient_table(group, source.words, is_alone=source.is_single)
         self._listings: dict[int, list[Table]] = {}
-        plan = _WHOLE_REPORT if source.is_single else next(filter(None, map(self._stretched, _SMALLEST)), None)
+        plan = _WHOLE_REPORT if source.is_single else self._on_one_sheet()
+        if plan is None and len(makers) == _MOST_IN_A_ROW + 1 and "over_time" not in makers:
+            self._grid = _grid(makers, in_one_row=True)
+            if (plan := self._on_one_sheet()) is None:
+                self._grid = _grid(makers)
         self.takes_two_sheets = plan is None
         self._plan = plan or self._stretched(_TWO_SHEETS, charts_only=True) or _TWO_SHEETS
         self.tables = self._tables(self._plan)
@@ -78,6 +83,9 @@ class GroupPage:
         if most not in self._listings:
             self._listings[most] = [*_flags(group, most, self._words), *_predictions(group, most, self._words)]
         return [self._coefficients, *self._listings[most]]
+
+    def _on_one_sheet(self) -> _Plan | None:
+        return next(filter(None, map(self._stretched, _SMALLEST)), None)
 
     def _stretched(self, least: _Plan, *, charts_only: bool = False) -> _Plan | None:
         """The plan with its charts grown to fill one sheet, if it fits on one.
@@ -106,12 +114,12 @@ class GroupPage:
         return _Plan(int(main), int(small), least.listed)
 
 
-def _grid(makers: dict[str, Maker]) -> list[list[tuple[Maker, int]]]:
+def _grid(makers: dict[str, Maker], *, in_one_row: bool = False) -> list[list[tuple[Maker, int]]]:
     """The small charts in rows, with their widths. The three that every model has share the last row."""
     usual = [name for name in _USUAL_CHARTS if name in makers]
     others = [name for name in makers if name not in usual]
-    if len(others) == 1 and others != ["over_time"]:
-        others, usual = [], others + usual
+    if in_one_row or (len(others) == 1 and others != ["over_time"]):
+        others, usual = [], sorted(others + usual, key=lambda name: name == "runs")
     count = math.ceil(len(others) / _MOST_IN_A_ROW)
     rows = [others[len(others) * row // count : len(others) * (row + 1) // count] for row in range(count)]
     grid = []
@@ -128,7 +136,7 @@ def _scope(facts: Record, words: Phrases) -> str:
     if facts["time_min"] is not None:
         step = facts["time_step"]
         parts += [f"{words.when(facts['time_min'], step)} to {words.when(facts['time_max'], step)}"]
-        parts += [words.frequency(step)] if step else []
+        parts += words.rhythm(step)
         parts += [count(facts["missing_periods"], "missing period")] if facts["missing_periods"] else []
         parts += [count(facts["repeated_periods"], "repeated period")] if facts["repeated_periods"] else []
         parts += ["has stopped reporting"] if facts["stopped_reporting"] else []
@@ -162,11 +170,13 @@ def _flags(group: Group, most: int, words: Phrases) -> list[Table]:
 def _predictions(group: Group, most: int, words: Phrases) -> list[Table]:
     if not group.predictions:
         return []
+    step, note = {"time_step": group.facts["time_step"]}, listings.prediction_note(words)
+    if forecast := forecasts.of_group([point | step for point in group.predictions], words):
+        return [forecast]
     most += len(group.predictions) == most + 1  # A note on the one left out would take as much room.
     worst = sorted(group.predictions, key=lambda point: (not point["impossible"], not listings.is_at_risk(point)))
     chosen = sorted(worst[:most], key=lambda point: point["point_number"])
-    points = [point | {"time_step": group.facts["time_step"]} for point in chosen]
-    note = listings.prediction_note(words)
+    points = [point | step for point in chosen]
     if len(points) < len(group.predictions):
         note += f" These are {len(points)} of {words.numbers.fixed(len(worst))}; all are in predictions.parquet."
     first, *others = listings.prediction_columns(points, words)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fitsheet.render.groups import Group
-from fitsheet.render.phrases import Phrases, Record, sentence
+from fitsheet.render.phrases import Phrases, Record, naive_guess, sentence
 from fitsheet.render.text import line_count, width
 from fitsheet.render.theme import SIDE_WIDTH
 
@@ -39,16 +39,16 @@ def key_figures(group: Group, words: Phrases) -> list[KeyFigure]:
     if facts["r_squared"] is not None:
         figures.append(KeyFigure(f"R² {share(facts['r_squared'], words)}", _explained(words)))
     if facts["sigma"] is not None:
-        meaning = "The residuals’ standard deviation."
+        meaning = "How far rows tend to be off the fit."
         figures.append(KeyFigure(f"Typical error {words.error(facts['sigma'])}", meaning))
     if facts["backtest_error"] is not None:
         error, naive = (words.amount(words.model.y, facts[key]) for key in ("backtest_error", "backtest_naive_error"))
         meaning = (
-            f"Over the last {numbers.count(facts['backtest_periods'], 'period')}, against {naive} for a "
-            f"{facts['backtest_naive_method']} forecast. The interval covered "
-            f"{numbers.percent(facts['backtest_coverage'])} of them."
+            f"Backtest of {numbers.count(facts['backtest_periods'], 'period')}, "
+            f"{numbers.percent(facts['backtest_coverage'])} within the interval. "
+            f"{naive_guess(facts['backtest_naive_method']).capitalize()} was off by {naive}."
         )
-        figures.append(KeyFigure(f"Backtest error {error}", meaning))
+        figures.append(KeyFigure(f"Forecast error {error}", meaning))
     return figures
 
 
@@ -81,6 +81,6 @@ def _slope(term: Record, words: Phrases) -> KeyFigure:
         claim = words.direction(x, term["estimate"] > 0) + ", other terms held fixed" * (len(model.x) > 1)
     else:
         claim = words.doubt(term)
-    if x in model.log and model.y in model.log:
+    if words.is_elasticity(x):
         interval += f" The elasticity is {words.numbers.number(term['estimate'])}."
     return KeyFigure.of_slope(term["estimate"], x, sentence(claim) + interval, words)

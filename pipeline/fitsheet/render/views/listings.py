@@ -8,11 +8,12 @@ from fitsheet.render import theme
 from fitsheet.render.phrases import RISKS, Phrases, Record
 from fitsheet.render.text import shorten
 from fitsheet.render.views.table import Cell, Column, aligned, estimate_columns, number_column
+from fitsheet.tables.schemas import EXTRAPOLATES
 
 DIFFERENCE_NOTE = "Expected is what the unflagged rows predict; a positive residual means the model underestimated."
-RISKY = pl.col("impossible") | ((pl.col("extrapolation") != "none") & (pl.col("point_source") != "horizon"))
-"""A forecast lies beyond the data by its nature, which is no news."""
-_FORECAST = Cell("A forecast assumes that the past pattern goes on.", "quiet")
+RISKY = pl.col("impossible") | EXTRAPOLATES
+FORECAST_NOTE = "A forecast assumes that the past pattern goes on."
+_FORECAST = Cell(FORECAST_NOTE, "quiet")
 _MOST_X_COLUMNS, _LONGEST_ID = 2, 220
 
 
@@ -56,6 +57,10 @@ def prediction_columns(points: Sequence[Record], words: Phrases) -> list[Column]
     if all(risk is _FORECAST for risk in risks):
         risks[1:] = [Cell("")] * (len(risks) - 1)
     return [*where, *estimate_columns(headings, triples, words.numbers, 4), Column("Risk", risks)]
+
+
+def is_plain_forecast(point: Record) -> bool:
+    return _risk(point) is _FORECAST
 
 
 def prediction_note(words: Phrases) -> str:

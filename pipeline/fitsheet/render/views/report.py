@@ -10,7 +10,7 @@ from fitsheet.render.groups import by_group
 from fitsheet.render.phrases import Record, listed
 from fitsheet.render.prerequisites import logo_address
 from fitsheet.render.text import line_count, shorten
-from fitsheet.render.views import across, appendix, attention, listings, slopes
+from fitsheet.render.views import across, appendix, attention, forecasts, listings, slopes
 from fitsheet.render.views.group_page import GroupPage
 from fitsheet.render.views.source import Source
 from fitsheet.render.views.summary import Summary
@@ -20,7 +20,7 @@ from fitsheet.tables.edition import Edition
 _PAGE_ONE_FRAME = 225
 """The masthead, the contents and the space between the parts."""
 _ROOM_FOR_PREDICTIONS = 190
-_CHART_HEIGHTS = (200, 380)
+_CHART_HEIGHTS = (200, 420)
 
 
 class ReportView:
@@ -49,6 +49,7 @@ class ReportView:
         self.has_slopes = self.compares_groups and bool(source.analysis.overview.slopes)
         self.has_time = model.time is not None
         self.has_series = self.compares_groups and self.has_time
+        self.has_forecasts = self.compares_groups and not source.results.predictions.filter(forecasts.AHEAD).is_empty()
         self.has_outliers = self.compares_groups and bool(source.results.flags["outlier"].any())
         self.has_risks = self.compares_groups and not source.results.predictions.filter(listings.RISKY).is_empty()
         self.has_calculation = appendix.can_be_worked(source)
@@ -71,7 +72,7 @@ class ReportView:
     @cached_property
     def leading_predictions(self) -> Table | None:
         """A single regression's predictions are part of its answer, so they go on page one where there is room."""
-        has_room = self.is_single and "summary" in self.sections and not self.changes
+        has_room = self.is_single and "summary" in self.sections and not (self.changes and self.changes.leading)
         table = self.only_page.predictions if has_room else None
         return table if table and table.height <= _ROOM_FOR_PREDICTIONS else None
 
@@ -100,6 +101,10 @@ class ReportView:
     @property
     def slopes_left_out(self) -> int:
         return len(self._source.analysis.overview.slopes) - len(self.slopes)
+
+    @cached_property
+    def forecasts(self) -> across.Listing:
+        return forecasts.of_groups(self._source)
 
     @cached_property
     def fits(self) -> across.Multiples:

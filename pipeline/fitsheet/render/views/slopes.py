@@ -6,16 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from fitsheet.render import theme
 from fitsheet.render.charts import across
 from fitsheet.render.charts.canvas import Floats
 from fitsheet.render.charts.plot import Figure
-from fitsheet.render.phrases import Phrases, Record
+from fitsheet.render.phrases import Phrases, Record, listed
+from fitsheet.render.text import shorten_all
 from fitsheet.render.views.coefficients import METHODS, p_value
 from fitsheet.render.views.key_figures import KeyFigure
 from fitsheet.render.views.source import Source
 from fitsheet.tables.analysis import SlopeSummary
 
 MOST_PREDICTORS_CHARTED = 6
+_MOST_NAMED, _LONGEST_NAME = 3, 150
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,14 @@ def compare_slopes(slope: SlopeSummary, source: Source) -> SlopeComparison:
     terms = source.slopes(slope.x_index).sort("estimate", "group_id")
     total = terms.height
     methods = terms["interval_method"].drop_nulls().value_counts().sort("count", "interval_method", descending=True)
-    note = "Intervals: " + "; ".join(f"{METHODS[name]} ({words.numbers.fixed(n)})" for name, n in methods.iter_rows())
-    note = f"{note}. " if methods.height else ""
+    used = [f"{METHODS[name]} ({words.numbers.count(n, 'group')})" for name, n in methods.iter_rows()]
+    note = "A slope is “clear” if chance is an unlikely explanation, even among this many groups."
+    note += f" Intervals: {'; '.join(used)}." * bool(used)
     if total > across.MOST_SLOPES_DRAWN:
         terms = terms[np.linspace(0, total - 1, across.MOST_SLOPES_DRAWN).round().astype(int)]
-        note += f"The chart shows {terms.height} of the {words.numbers.fixed(total)} slopes, evenly spaced by rank. "
+        note += f" The chart shows {terms.height} of the {words.numbers.fixed(total)} slopes, evenly spaced by rank."
     pooled = None if slope.pooled is None else words.effect(x, slope.pooled)
     plot = across.sorted_slopes([_drawn(term, x, words) for term in source.labelled(terms)], pooled, x, words)
-    note += "A “clear” slope allows for the number of groups."
     return SlopeComparison(words.label(x), source.gallery.add(plot), _key_figures(slope, source), note)
 
 
@@ -49,12 +52,20 @@ def effects(estimates: pl.Series, x: str, words: Phrases) -> Floats:
 def spread_sentence(slope: SlopeSummary, source: Source) -> str:
     words = source.words
     x = words.model.x[slope.x_index]
-    median = f"The median slope is {words.signed_slope(x, slope.median)} {words.step(x)}"
+    noun = "elasticity" if words.is_elasticity(x) else "slope"
+    if source.fitted_count <= _MOST_NAMED:
+        terms = source.labelled(source.slopes(slope.x_index))
+        names = shorten_all([term["label"] for term in terms], theme.TABLE_TEXT, _LONGEST_NAME)
+        sizes = [words.signed_slope(x, term["estimate"]) for term in terms]
+        sizes[0] += f" {words.step(x)}"
+        each = listed(f"{size} in {name}" for size, name in zip(sizes, names, strict=True))
+        return f"The {noun} is {each}{'; chance could explain the difference' * (slope.slopes_differ is False)}."
+    median = f"The median {noun} is {words.signed_slope(x, slope.median)} {words.step(x)}"
     if not slope.slopes_differ:
         return f"{median}, and the groups could all share one slope." if slope.slopes_differ is False else f"{median}."
     if source.fitted_count < 8:
         estimates = source.slopes(slope.x_index)["estimate"].to_list()
-        lowest, highest = words.slope(x, min(estimates)), words.slope(x, max(estimates))
+        lowest, highest = words.slope_pair(x, min(estimates), max(estimates))
         return f"{median}, but the groups differ, from {lowest} to {highest}."
     return f"{median}, but the groups differ: half lie between {_quartiles(slope, x, words)}."
 
@@ -69,7 +80,7 @@ def contradiction(slope: SlopeSummary, source: Source) -> str:
 
 
 def _quartiles(slope: SlopeSummary, x: str, words: Phrases) -> str:
-    return f"{words.slope(x, slope.lower_quartile)} and {words.slope(x, slope.upper_quartile)}"
+    return " and ".join(words.slope_pair(x, slope.lower_quartile, slope.upper_quartile))
 
 
 def _key_figures(slope: SlopeSummary, source: Source) -> list[KeyFigure]:
@@ -79,7 +90,10 @@ def _key_figures(slope: SlopeSummary, source: Source) -> list[KeyFigure]:
     figures = [KeyFigure.of_slope(slope.median, x, f"The median group’s slope.{half}", words)]
     if slope.pooled is not None:
         meaning = "The pooled slope: one line through all the rows, as if there were no groups."
-        meaning += " Its sign contradicts the groups’, so do not use it." * slope.pooled_contradicts
+        if slope.pooled_contradicts:
+            meaning += " Its sign contradicts the groups’, so do not use it."
+        elif source.fitted_count >= 8 and not slope.lower_quartile <= slope.pooled <= slope.upper_quartile:
+            meaning += " It also picks up differences between the groups, and is not typical of them."
         figures.append(KeyFigure.of_slope(slope.pooled, x, meaning, words))
     if slope.slopes_differ is not None:
         p = p_value(slope.differ_p, words)

@@ -78,9 +78,9 @@ class Source:
 
     @cached_property
     def checks(self) -> dict[str, str]:
-        """The titles of the checks that apply. One predictor has nothing to be collinear with."""
-        titles = {name: title for name, (title, _) in self.edition.checks.items()}
-        return {name: title for name, title in titles.items() if name != "collinearity" or self.words.has_other_terms}
+        """The titles of the checks that apply. These two need a second term, or a predictor that is not time."""
+        idle = {"collinearity": not self.words.has_other_terms, "spurious_trend": self.words.is_all_time}
+        return {name: title for name, (title, _) in self.edition.checks.items() if not idle.get(name)}
 
     def neediest(self, most: int, first: Sequence[int] = ()) -> pl.DataFrame:
         """The groups that most need attention, in reading order."""

@@ -69,7 +69,7 @@ class Summary:
             )
         if period := source.dataset.time_range:
             parts.append(" to ".join(words.when(time, source.time_step) for time in period))
-            parts += [words.frequency(source.time_step)] if source.time_step else []
+            parts += words.rhythm(source.time_step)
         return " · ".join(parts)
 
     @property
@@ -189,6 +189,8 @@ class Summary:
         unreliable, caution = (fitted.filter(verdict=name).height for name in ("unreliable", "caution"))
         if unreliable == fitted.height:
             return "None of the fits is reliable as it stands."
+        if caution == fitted.height:
+            return "Every fit needs caution."
         if unreliable:
             others = f", and {count(caution, 'more needs', 'more need')} caution" if caution else ""
             return f"The fit is unreliable in {count(unreliable, 'group')}{others}."

@@ -89,6 +89,12 @@ class Table:
         return lines * _LINE_HEIGHT + len(rows) * _ROW_PADDING + note + _TABLE_MARGIN
 
 
+def fits_across(columns: Sequence[Column]) -> bool:
+    """No cell would have to wrap."""
+    widest = [max(_width(_as_cell(cell)) for cell in (column.heading, *column.cells)) for column in columns]
+    return sum(widest) * 1.04 + (_GAP - 2) * len(columns) <= theme.TEXT_WIDTH
+
+
 def aligned(values: Sequence[float | None], numbers: Numbers, digits: int = 3) -> list[str]:
     """The same decimals for all, so that they line up, unless their sizes are too far apart for that."""
     sizes = [abs(value) for value in values if value and math.isfinite(value)]

@@ -69,8 +69,8 @@ def test_what_cannot_fit_in_memory_is_refused_and_a_large_group_runs_alone(examp
     with execution(example("sales", "execution={memory: 2GB, workers: 2}"), tmp_path, renders=False) as means:
         with pytest.raises(DataError, match=r"'G50000000' has 50,000,000 rows.*Raise `execution.memory`"):
             plan(with_sizes(sales.dataset, [10, 50_000_000]), means)
-        with pytest.raises(DataError, match=r"500,000 groups need about 2\.\d GB"):
-            plan(with_sizes(sales.dataset, [5] * 500_000), means)
+        with pytest.raises(DataError, match=r"600,000 groups need about 2\.\d GB"):
+            plan(with_sizes(sales.dataset, [5] * 600_000), means)
         shares = plan(with_sizes(sales.dataset, [10, 10, 4_000_000, 0, 10]), means)
     assert [(share.group_ids.tolist(), share.runs_alone) for share in shares] == [
         ([0, 1], False),

@@ -13,7 +13,7 @@ def test_advertising_line_and_its_extrapolation():
     assert result.coefficients["estimate"].to_list() == pytest.approx([8, 0.88])
     assert result.predictions["fitted"].to_list() == pytest.approx([289.6, 360])
     assert result.predictions["extrapolation"].to_list() == ["none", "outside"]
-    assert result.predictions["risk_message"][1] == "x is 50 above the data, which run from 200 to 350."
+    assert result.predictions["risk_message"][1] == "x is 50 above the data (200 to 350)."
     assert flagged(result) == []
     assert finding(result, "outliers")["message"] == "Too few rows to judge."
     assert result.rows["studentized_residual"].is_null().to_list() == [False, False, False, True]

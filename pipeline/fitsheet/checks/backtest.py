@@ -9,7 +9,7 @@ from fitsheet.config.model import Checks
 from fitsheet.wording import Vocabulary
 
 _MOST_MISSED = 0.5
-_CLEARLY_WORSE = 1.5
+_CLEARLY_WORSE = 1.1
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
@@ -23,8 +23,8 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     by_chance = special.betainc(misses, test.periods - misses + 1, 1 - model.confidence)
 
     def outside(g: int) -> str:
-        held = words.numbers.percent(test.coverage[g])
-        return f"Fitted without the last {test.periods[g]:.0f} periods, the model's interval held for {held} of them."
+        count = "all" if misses[g] == test.periods[g] else f"{misses[g]:.0f}"
+        return f"Fitted without the last {test.periods[g]:.0f} periods, the model's interval missed {count} of them."
 
     def beaten(g: int) -> str:
         naive = "the value a cycle earlier" if test.seasonal[g] else "the last known value"

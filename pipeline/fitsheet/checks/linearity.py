@@ -48,7 +48,9 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     centred = solution.response - (dot(solution.response, screening.kept) / rows)[:, None]
     bend = np.sqrt(np.maximum(test.share, 0)) * screening.sigma
     size = bend / np.sqrt(dot(centred * centred, screening.kept) / (rows - 1))
-    findings.measure(test.share, settings.pattern_share, weight=0.25 + size)
+    # A step looks like a bend too, and a curve would be the wrong cure for it.
+    stepped = fitted.series.shift.found if fitted.series else np.zeros(len(batch), dtype=np.bool_)
+    findings.measure(test.share, settings.pattern_share, weight=np.where(stepped, size / 4, 0.25 + size))
 
     alone = products.plain[:, base:-1, -1] ** 2 / np.diagonal(products.plain, axis1=1, axis2=2)[:, base:-1]
     culprit = np.nan_to_num(alone[:, : len(model.x)]).argmax(axis=1)
@@ -64,6 +66,8 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
         )
 
     def advice(g: int) -> str:
+        if stepped[g]:
+            return "The level shift may be the cause: deal with that first."
         x = model.x[culprit[g]]
         options = [f"`degree: {model.degree + 1}`"] if len(model.x) == 1 else []
         loggable = [model.y] if positive[g] else []
@@ -84,7 +88,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     matters = (
         found & (test.share >= settings.pattern_share) & (size >= np.where(test.share >= 0.5, _VISIBLE / 2, _VISIBLE))
     )
-    findings.warn(matters, (size >= _DOMINANT) & (test.share >= 0.5), seen, advice)
+    findings.warn(matters, (size >= _DOMINANT) & (test.share >= 0.5) & ~stepped, seen, advice)
     findings.say(NOTE, found, lambda g: f"{seen(g)} That is too little to change the picture.")
     return findings
 

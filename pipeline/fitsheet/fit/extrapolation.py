@@ -80,7 +80,8 @@ def impossible_values(fit: LeastSquares, predicted: Floats) -> Flags:
 
 def _stretch(words: Vocabulary, column: str, size: float) -> str:
     if words.study.kinds[column] == "number":
-        return words.amount(column, size)
+        is_year = "year" in column.lower() and not words.unit(column) and size == int(size)
+        return words.numbers.count(int(size), "year") if is_year else words.amount(column, size)
     # 28 days read as a month, and under two years as months.
     unit, days = longest_unit(size if size >= 2 * DAYS_PER_YEAR else min(size * 1.1, DAYS_PER_YEAR - 1))
     return words.numbers.count(max(round(size / days), 1), unit)
@@ -100,7 +101,7 @@ def risk_message(words: Vocabulary, kind: int, index: int, beyond: float, low: f
         return f"{words.label(column)} is within the data ({span}), but no row lies near it."
     is_time = column == model.time or words.study.kinds[column] != "number"
     side = ("after" if beyond > 0 else "before") if is_time else "above" if beyond > 0 else "below"
-    return f"{words.label(column)} is {_stretch(words, column, abs(beyond))} {side} the data, which run from {span}."
+    return f"{words.label(column)} is {_stretch(words, column, abs(beyond))} {side} the data ({span})."
 
 
 def impossible_message(words: Vocabulary, predicted: float) -> str:

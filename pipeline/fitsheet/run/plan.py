@@ -12,7 +12,7 @@ from fitsheet.run.partitions import Integers, balanced_ranges
 from fitsheet.tables.dataset import Dataset
 
 # Peak memory, as measured: so much for each group, each row, and each cell of the design matrix.
-BYTES_PER_GROUP = 3000
+BYTES_PER_GROUP = 3400
 _BYTES_PER_ROW = 160
 _BYTES_PER_CELL = 70
 # Larger tasks find more groups of like size to fit together; smaller ones keep every core busy on a small input.

@@ -8,6 +8,7 @@ from fitsheet.wording.numbers import UNDEFINED, Numbers
 
 _LARGEST_EXPONENT = 700
 _BILLION = 1e9
+_LARGEST_STEP = 1000.0  # One wild x must not set the step for every group.
 
 
 def longest_unit(days: float) -> tuple[str, float]:
@@ -68,7 +69,7 @@ class Vocabulary:
         span = self.study.spans.get(x, 1.0)
         y_span = 100 if self.model.y in self.model.log else self.study.spans.get(self.model.y, span)
         if 0 < span < 1 or (300 <= span < math.inf and y_span < span / 20 and x != self.model.time):
-            return 10.0 ** math.floor(math.log10(span / 3))
+            return min(10.0 ** math.floor(math.log10(span / 3)), _LARGEST_STEP)
         return 1.0
 
     def step(self, x: str) -> str:

@@ -119,10 +119,14 @@ class Refit:
     """(G, p), for the columns as given."""
     residual: Floats
     """(G, N), also for the rows left out. Padding is not zeroed."""
-    leverage: Floats
-    """(G, N), against the rows used."""
+    columns: Floats
+    """Centred on the rows used."""
     inverse: Floats
     """(G, p, p), the inverse cross-product; right for every term but the intercept."""
+
+    def leverage(self) -> Floats:
+        """(G, N), against the rows used."""
+        return quadratic(self.inverse, self.columns)
 
 
 def refit(columns: Floats, target: Floats, weight: Floats, intercept: bool) -> Refit:
@@ -138,4 +142,4 @@ def refit(columns: Floats, target: Floats, weight: Floats, intercept: bool) -> R
     residual = target - combine(coefficients, columns)
     if intercept:
         coefficients[:, 0] -= dot(coefficients, means) / columns[:, 0, 0]
-    return Refit(coefficients, residual, quadratic(inverted, columns), inverted)
+    return Refit(coefficients, residual, columns, inverted)

@@ -100,13 +100,12 @@ def _cuts(sizes: Ints, most_rows: int) -> Iterator[slice]:
 
 def _order(rows: pl.DataFrame, timed: bool) -> Ints:
     """Places that put the rows in order of group, time and input row."""
-    # One plain sort of the id packed above the place is several times quicker than a stable argsort.
-    packed = rows["group_id"].to_numpy().astype(np.int64) << 32 | np.arange(rows.height)
-    packed.sort()
-    order = packed & 0xFFFFFFFF
+    ids = rows["group_id"].to_numpy()
+    ids = ids - ids.min()
+    order = np.argsort(ids.astype(np.min_scalar_type(ids.max())), kind="stable")  # A radix sort, for narrow types.
     key = rows["time_value" if timed else "row"].to_numpy()[order]
     back = np.flatnonzero(key[1:] <= key[:-1])
-    if (packed[back] >> 32 != packed[back + 1] >> 32).all():
+    if (ids[order[back]] != ids[order[back + 1]]).all():
         return order
     keys = ["group_id", "time_value", "row"] if timed else ["group_id", "row"]
     return np.asarray(rows.select(pl.arg_sort_by(keys)).to_series().to_numpy(), dtype=np.int64)

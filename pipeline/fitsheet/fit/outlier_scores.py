@@ -52,16 +52,24 @@ def score_rows(
     line = refit(columns, target, kept, model.intercept)
     spread = fit_spread(drivers, candidate_drivers(model), line.residual, kept)
     squares = line.residual * line.residual
-    factor = np.maximum(1 + line.leverage * (1 - 2 * kept), 1e-9)
-    allowed = factor
+    factor = line.leverage()  # Becomes 1 - h for a kept row, and 1 + h for one left out.
+    factor *= 1 - 2 * kept
+    factor += 1
+    np.maximum(factor, 1e-9, out=factor)
+    allowed = factor.copy()
     if (g := np.flatnonzero(spread.p_value < _FAINT_FAN)).size:
         fitted, widened = _widths(spread, g, kept)
         squares[g] /= fitted * fitted
-        allowed = factor.copy()
         allowed[g] += (widened * widened - 1) * np.minimum(factor[g], 1)
     rss, df = dot(squares, kept)[:, None], (kept.sum(axis=1) - rank)[:, None]
-    variance = np.maximum((rss - kept * squares / factor) / np.maximum(df - kept, 1), 0)
-    score = line.residual / np.sqrt(np.maximum(variance * allowed, least * least * factor))
+    # In place, as these are the largest arrays of the slowest step.
+    variance = np.divide(squares, factor, out=squares)
+    variance *= kept
+    np.subtract(rss, variance, out=variance)
+    variance /= np.maximum(df - kept, 1)
+    variance *= allowed
+    np.maximum(variance, np.multiply(factor, least * least, out=factor), out=variance)
+    score = np.divide(line.residual, np.sqrt(variance, out=variance), out=variance)
     strict = score.copy()
     if g.size:
         strict[g] *= np.maximum(widened / (widened * kept[g] * ~far[g]).max(axis=1, keepdims=True), 1)

@@ -32,9 +32,11 @@ def write_tables(
     tables[CHANGES.name] = export(CHANGES, differences.changes, analysis.dataset).lazy()
     tables[NEW_ROWS.name] = export(NEW_ROWS, differences.new_rows, analysis.dataset)
     for done, (name, table) in enumerate(tables.items(), 1):
-        # An open file keeps the path from being parsed. Residuals hardly compress, and trying is slow.
+        # Residuals hardly compress and their ranges prune nothing, and working out either is slow.
+        is_long = name == ROWS.name
+        # An open file keeps the path from being parsed.
         with (folder / f"{name}.parquet").open("wb") as file, _flushed_meanwhile(file.fileno()):
-            table.sink_parquet(file, compression="uncompressed" if name == ROWS.name else "lz4")
+            table.sink_parquet(file, compression="uncompressed" if is_long else "lz4", statistics=not is_long)
         progress(done, len(tables))
 
 

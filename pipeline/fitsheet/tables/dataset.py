@@ -79,9 +79,12 @@ class Ledger:
         """The frame with `source_file` and `source_line` for each `row`; null where the input has none."""
         if self.origins.is_empty():
             return rows.with_columns(source_file=pl.lit(None, pl.String), source_line=pl.lit(None, pl.Int64))
-        stretch = self.origins[self.origins["first_row"].search_sorted(rows["row"], side="right") - 1]
-        line = stretch["first_line"] + rows["row"] - stretch["first_row"]
-        return rows.with_columns(source_file=stretch["source_file"], source_line=line)
+        stretch = self.origins
+        if stretch.height > 1:
+            stretch = stretch[stretch["first_row"].search_sorted(rows["row"], side="right") - 1]
+        line = rows["row"] + (stretch["first_line"] - stretch["first_row"])
+        file = stretch["source_file"].new_from_index(0, rows.height) if stretch.height == 1 else stretch["source_file"]
+        return rows.hstack([file, line.alias("source_line")])
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,21 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from queue import SimpleQueue
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from fitsheet.errors import UnreadableRunError
 from fitsheet.publish.history import StoredRun
 from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.differences import NEW_ROWS, Differences, Snapshot
 from fitsheet.tables.exports import export, exported_tables, restore
 from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, GROUPS, ROWS, Table
 
 _FLUSH_SECONDS = 0.1
+_ROWS_PER_PIECE = 125_000
 # All that a later run needs of a stored one, after the by and x columns. Changing these needs a new format_version.
 _READ_BACK = {
     GROUPS.name: ("status", "verdict", "n", "sigma"),
@@ -28,16 +32,46 @@ _READ_BACK = {
 def write_tables(
     folder: Path, analysis: Analysis, differences: Differences, progress: Callable[[int, int], None]
 ) -> None:
-    tables = exported_tables(analysis)
+    """All but the rows, which go through `rows_writer`."""
+    tables = {name: table for name, table in exported_tables(analysis).items() if name != ROWS.name}
     tables[CHANGES.name] = export(CHANGES, differences.changes, analysis.dataset).lazy()
     tables[NEW_ROWS.name] = export(NEW_ROWS, differences.new_rows, analysis.dataset)
     for done, (name, table) in enumerate(tables.items(), 1):
-        # Residuals hardly compress and their ranges prune nothing, and working out either is slow.
-        is_long = name == ROWS.name
-        # An open file keeps the path from being parsed.
-        with (folder / f"{name}.parquet").open("wb") as file, _flushed_meanwhile(file.fileno()):
-            table.sink_parquet(file, compression="uncompressed" if is_long else "lz4", statistics=not is_long)
+        with (folder / f"{name}.parquet").open("wb") as file:  # An open file keeps the path from being parsed.
+            table.sink_parquet(file, compression="lz4")
         progress(done, len(tables))
+
+
+@contextmanager
+def rows_writer(folder: Path, dataset: Dataset) -> Iterator[Callable[[pl.LazyFrame], None]]:
+    """Writes the `ROWS` that it is handed in the background, as the disk is slower than the fit. Leaving waits."""
+    waiting: SimpleQueue[pl.LazyFrame | None] = SimpleQueue()
+    abandoned = threading.Event()
+
+    def pieces(*_: object) -> Iterator[pl.DataFrame]:
+        while (piece := waiting.get()) is not None and not abandoned.is_set():
+            yield from piece.collect().iter_slices(_ROWS_PER_PIECE)
+
+    def write() -> None:
+        rows = register_io_source(pieces, schema=ROWS.schema(len(dataset.study.config.model.x)))
+        with (folder / f"{ROWS.name}.parquet").open("wb") as file, _flushed_meanwhile(file.fileno()):
+            # Residuals hardly compress and their ranges prune nothing, and working out either is slow.
+            export(ROWS, rows, dataset).sink_parquet(file, compression="uncompressed", statistics=False)
+
+    def hand_over(piece: pl.LazyFrame) -> None:
+        if writing.done():
+            writing.result()  # A full disk stops the run now, not after the last fit.
+        waiting.put(piece)
+
+    with ThreadPoolExecutor(1) as thread:
+        writing = thread.submit(write)
+        try:
+            yield hand_over
+            waiting.put(None)
+            writing.result()
+        finally:
+            abandoned.set()
+            waiting.put(None)
 
 
 @contextmanager

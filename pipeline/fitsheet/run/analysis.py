@@ -55,8 +55,17 @@ def read_input(config: Config, execution: Execution, frame: object = None) -> tu
     return dataset, store
 
 
-def analyse(dataset: Dataset, store: RowStore, execution: Execution, progress: Callable[[int, int], None]) -> Analysis:
-    """`progress` gets the groups done and their total. A spilled result lasts as long as the scratch folder."""
+def analyse(
+    dataset: Dataset,
+    store: RowStore,
+    execution: Execution,
+    progress: Callable[[int, int], None],
+    on_rows: Callable[[pl.LazyFrame], None] = lambda rows: None,
+) -> Analysis:
+    """`progress` gets the groups done and their total, and `on_rows` each partition's `ROWS`, in order.
+
+    A spilled result lasts as long as the scratch folder.
+    """
     shares = plan(dataset, execution)
     points = dataset.points.sort("group_id", maintain_order=True)
 
@@ -77,6 +86,7 @@ def analyse(dataset: Dataset, store: RowStore, execution: Execution, progress: C
         done, total = 0, sum(len(share.group_ids) for share in shares)
         for outcome, share in zip(run_shares(), shares, strict=True):
             kept_rows.append(outcome.rows)
+            on_rows(scan(outcome.rows))
             kept_details.append(outcome.detail)
             yield outcome.part
             done += len(share.group_ids)

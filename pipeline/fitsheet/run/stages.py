@@ -23,7 +23,7 @@ def run_config(config: Config, output: Path, *, frame: object = None, progress: 
 
 def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Execution, clock: Stopwatch) -> Outcome:
     # These load Polars, DuckDB and SciPy. By now the render workers are loading their own libraries beside us.
-    from fitsheet.publish.tables import write_tables
+    from fitsheet.publish.tables import rows_writer, write_tables
     from fitsheet.run.analysis import analyse, read_input
     from fitsheet.run.baseline import compare_with, find_baseline
     from fitsheet.run.editions import editions
@@ -36,8 +36,8 @@ def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Ex
         dataset, store = read_input(config, machine, frame)
         baseline = find_baseline(folder.path, dataset)
         warnings = guard_input(dataset, baseline, created)
-    with clock.stage("fit") as advance:
-        analysis = analyse(dataset, store, machine, advance)
+    with clock.stage("fit") as advance, rows_writer(folder.draft, dataset) as write_rows:
+        analysis = analyse(dataset, store, machine, advance, write_rows)
         require_a_fit(analysis)
     with clock.stage("compare") as advance:
         differences = compare_with(baseline, analysis, machine, advance)

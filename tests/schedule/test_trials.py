@@ -70,7 +70,7 @@ def test_overlapping_runs(trial):
 
 
 def test_no_room_to_write(trial):
-    assert trials.file_size_limits(trial, [120_000]) == {"after compare": 1}
+    assert trials.file_size_limits(trial, [120_000]) == {"after load": 1}
 
 
 @pytest.mark.parametrize("victim", ["run", "worker"])

@@ -19,6 +19,7 @@ from fitsheet.workers import Workers
 Integers = npt.NDArray[np.int64]
 
 _ROWS_PER_RUN = 250_000  # Sorts within the processor's cache.
+_ROWS_PER_SPILLED_RUN = 2_000_000  # Longer runs sort slowly; shorter ones give each task too many files to open.
 _ROWS_PER_FENCE = 1024
 _ROWS_PER_BATCH = 16_384
 _BYTES_PER_TEXT = 16  # Polars' estimate counts a text's characters but not its view.
@@ -133,7 +134,8 @@ class RowStore:
 
     def _spill(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
-        self._runs.append(_sorted_run(self._take_pending(), self._folder))
+        slices = self._take_pending().iter_slices(_ROWS_PER_SPILLED_RUN)
+        self._runs += [_sorted_run(rows, self._folder) for rows in slices]
 
     def _take_pending(self) -> pl.DataFrame:
         rows = pl.concat(self._pending, how="diagonal")

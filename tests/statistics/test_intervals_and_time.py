@@ -46,6 +46,13 @@ def test_prediction_interval_follows_a_fan(rng):
     assert (points["reported_high"] - points["fitted"]).to_list() == pytest.approx([1.96 * 3, 1.96 * 9], rel=0.1)
 
 
+def test_a_large_last_error_shrinks_with_the_spread(rng):
+    x = np.append(rng.uniform(1, 100, 199), 100)
+    errors = np.append(lfilter([0.6], [1, -0.8], rng.normal(size=199)), -2.5)
+    point = regress({"t": months(200), "x": x, "y": x * (5 + errors)}, predict={"at": {"x": 5}}).predictions
+    assert (point["fitted"] - point["reported_low"]).item() < 100
+
+
 def test_gap_outside_and_impossible(rng):
     x = np.concatenate([rng.uniform(1, 3, 40), rng.uniform(8, 10, 40)])
     at = [{"x": value} for value in (2, 5.5, 15)]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fitsheet.batch.algebra import Floats, Ints, combine, dot, quadratic
+from fitsheet.batch.algebra import Floats, Ints, combine, dot, pick, quadratic
 from fitsheet.batch.calendar import Calendar
 from fitsheet.batch.distributions import t_cutoff
 from fitsheet.batch.fitted import Spread
@@ -122,13 +122,18 @@ class Uncertainty:
         with_carryover, without = (self.margin(tilt, serial=serial).half_width for serial in (True, False))
         return np.sqrt(plain**2 + np.maximum(with_carryover**2 - without**2, 0))
 
+    @cached_property
+    def _row_spread(self) -> tuple[Floats, Floats]:
+        """The slope of the spread, and each row's typical error (G, N) over the mean."""
+        slope = np.where(self.fit.solution.judged, self.spread.slope, 0)
+        return slope, relative(self.spread.values, self.spread.centre, slope)
+
     def _relative_variance(self, x: Floats, line: Floats, time: Floats | None) -> Floats:
         """(G, M): the variance of a new error at these points, over the group's mean variance."""
         fit, spread, model = self.fit, self.spread, self.fit.design.model
         place = np.searchsorted(candidate_drivers(model), spread.driver)
         values = driver_values(model, x, line, time)[np.arange(len(place)), place]
-        slope = np.where(fit.solution.judged, spread.slope, 0)
-        own = relative(spread.values, spread.centre, slope)
+        slope, own = self._row_spread
         # Beyond the data the spread may keep growing, but nothing shows that it keeps shrinking.
         narrowest = np.where(fit.batch.real, own, np.inf).min(axis=1, keepdims=True)
         there = np.maximum(relative(values, spread.centre, slope), narrowest)
@@ -171,6 +176,10 @@ class Uncertainty:
         variance, df = carryover.blend(*variances)
         usual = np.fmax(reach, np.sqrt(variance * relative_variance) * self.cutoff(df))
         carried = carryover.last_error[:, None] * np.maximum(carryover.summary.rho, 0)[:, None] ** steps
+        # An error made where errors are large carries over in proportion, not whole, to where they are small.
+        own, batch = self._row_spread[1], self.fit.batch
+        at_last = pick(own, batch.n - 1) ** 2 / (dot(own * own, batch.weight) / batch.n)
+        carried *= np.sqrt(relative_variance / at_last[:, None])
         fresh = np.sqrt(carryover.blend(*fading)[0] * relative_variance) * self.cutoff(carryover.df[:, None])
         fresh = np.minimum(fresh, usual)
         below, above = np.fmax(usual, fresh - carried), np.fmax(usual, fresh + carried)

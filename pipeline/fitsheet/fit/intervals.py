@@ -123,21 +123,22 @@ class Uncertainty:
         return np.sqrt(plain**2 + np.maximum(with_carryover**2 - without**2, 0))
 
     @cached_property
-    def _row_spread(self) -> tuple[Floats, Floats]:
-        """The slope of the spread, and each row's typical error (G, N) over the mean."""
-        slope = np.where(self.fit.solution.judged, self.spread.slope, 0)
-        return slope, relative(self.spread.values, self.spread.centre, slope)
+    def _row_spread(self) -> tuple[Floats, Floats, Floats]:
+        """The slope of the spread, each row's relative typical error (G, N), and the mean of its squares."""
+        slope, batch = np.where(self.fit.solution.judged, self.spread.slope, 0), self.fit.batch
+        own = relative(self.spread.values, self.spread.centre, slope)
+        return slope, own, dot(own * own, batch.weight) / batch.n
 
     def _relative_variance(self, x: Floats, line: Floats, time: Floats | None) -> Floats:
         """(G, M): the variance of a new error at these points, over the group's mean variance."""
         fit, spread, model = self.fit, self.spread, self.fit.design.model
         place = np.searchsorted(candidate_drivers(model), spread.driver)
         values = driver_values(model, x, line, time)[np.arange(len(place)), place]
-        slope, own = self._row_spread
+        slope, own, mean_square = self._row_spread
         # Beyond the data the spread may keep growing, but nothing shows that it keeps shrinking.
         narrowest = np.where(fit.batch.real, own, np.inf).min(axis=1, keepdims=True)
         there = np.maximum(relative(values, spread.centre, slope), narrowest)
-        return np.asarray(there**2 / (dot(own * own, fit.batch.weight) / fit.batch.n)[:, None])
+        return np.asarray(there**2 / mean_square[:, None])
 
     def new_row(self, located: Floats, x: Floats, time: Floats | None) -> tuple[Floats, Floats]:
         """How far below and above the line a new row may lie, on the model's scale. (G, M) each."""
@@ -177,8 +178,8 @@ class Uncertainty:
         usual = np.fmax(reach, np.sqrt(variance * relative_variance) * self.cutoff(df))
         carried = carryover.last_error[:, None] * np.maximum(carryover.summary.rho, 0)[:, None] ** steps
         # An error made where errors are large carries over in proportion, not whole, to where they are small.
-        own, batch = self._row_spread[1], self.fit.batch
-        at_last = pick(own, batch.n - 1) ** 2 / (dot(own * own, batch.weight) / batch.n)
+        _, own, mean_square = self._row_spread
+        at_last = pick(own, self.fit.batch.n - 1) ** 2 / mean_square
         carried *= np.sqrt(relative_variance / at_last[:, None])
         fresh = np.sqrt(carryover.blend(*fading)[0] * relative_variance) * self.cutoff(carryover.df[:, None])
         fresh = np.minimum(fresh, usual)

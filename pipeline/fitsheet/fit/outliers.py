@@ -87,7 +87,6 @@ def _robust_scores(fit: LeastSquares, target: Floats, drivers: Floats, false_ala
         beyond[g] = past_cutoff(score[g], strict[g], cutoff[g], far[g]) & batch.real[g]
         joining = batch.real[g] & ~beyond[g] & ~kept[g]
         kept[g] |= joining
-        # With every row back and none near the limit, another round could flag nothing.
         # Another round changes nothing if every row is back, or a few rejoined many and the rest are well clear.
         close = beyond[g] & (np.abs(score[g]) < _WELL_CLEAR * cutoff[g, None])
         few = (joining.sum(axis=1) <= _FEW_JOINERS * batch.n[g]) & (batch.n[g] >= _MANY_ROWS)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import polars as pl
 
 from fitsheet.tables.analysis import Analysis
-from fitsheet.tables.dataset import ColumnKind, Dataset, by_column
+from fitsheet.tables.dataset import MICROSECONDS_PER_DAY, ColumnKind, Dataset, by_column
 from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, Table, x_column
 
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
@@ -18,7 +18,6 @@ SOURCE_COLUMNS = {
     "source_file": (pl.String(), "The file that the row came from. Null for a query, a database or a frame."),
     "source_line": (pl.Int64(), "Its line in that file, or its row in the worksheet."),
 }
-_MICROSECONDS_PER_DAY = 86_400_000_000
 
 
 def own_columns(table: Table) -> dict[str, tuple[pl.DataType, str]]:
@@ -108,11 +107,11 @@ def _as_kind(values: pl.Series, kind: ColumnKind) -> pl.Series:
     if kind == "date":
         return values.round().cast(pl.Int32).cast(pl.Date)
     if kind == "timestamp":
-        return (values * _MICROSECONDS_PER_DAY).round().cast(pl.Int64).cast(pl.Datetime("us"))
+        return (values * MICROSECONDS_PER_DAY).round().cast(pl.Int64).cast(pl.Datetime("us"))
     return values
 
 
 def _as_days(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     if dtype == pl.Date:
         return column.to_physical().cast(pl.Float64)
-    return column.dt.epoch("us") / _MICROSECONDS_PER_DAY if dtype == pl.Datetime else column
+    return column.dt.epoch("us") / MICROSECONDS_PER_DAY if dtype == pl.Datetime else column

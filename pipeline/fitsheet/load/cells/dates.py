@@ -5,8 +5,9 @@ from functools import cache
 
 import polars as pl
 
+from fitsheet.tables.dataset import MICROSECONDS_PER_DAY
+
 ORDERS = ("dmy", "mdy", "ymd")
-_MICROSECONDS_PER_DAY = 86_400_000_000
 _EXCEL_EPOCH = -25_569
 _CENTURY_PIVOT = 50  # As in current spreadsheets: 49 is 2049 and 50 is 1950.
 _LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl")
@@ -47,12 +48,12 @@ def to_days(moments: pl.Series) -> pl.Series:
     if isinstance(moments.dtype, pl.Datetime):
         microseconds = moments.dt.replace_time_zone(None).dt.epoch("us")
         # Whole days are added apart, so that they stay whole: Polars divides by multiplying with the reciprocal.
-        return microseconds // _MICROSECONDS_PER_DAY + microseconds % _MICROSECONDS_PER_DAY / _MICROSECONDS_PER_DAY
+        return microseconds // MICROSECONDS_PER_DAY + microseconds % MICROSECONDS_PER_DAY / MICROSECONDS_PER_DAY
     return moments.cast(pl.Int32).cast(pl.Float64)
 
 
 def to_moments(days: pl.Series) -> pl.Series:
-    return (days * _MICROSECONDS_PER_DAY).round().cast(pl.Int64).cast(pl.Datetime("us"))
+    return (days * MICROSECONDS_PER_DAY).round().cast(pl.Int64).cast(pl.Datetime("us"))
 
 
 def plain_dates(cells: pl.Series) -> pl.Series:

@@ -4,13 +4,15 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import duckdb
 
 from fitsheet.config import read_config
-from fitsheet.run.analysis import analyse, read_input
-from fitsheet.run.execution import execution
+from fitsheet.execution.machine import execution
+from fitsheet.render import warm_up
+from fitsheet.run.analyse import analyse, read_input
 
 
 def load_beside_duckdb(folder: Path, repeats: int) -> dict[str, str]:
@@ -39,7 +41,8 @@ def load_beside_duckdb(folder: Path, repeats: int) -> dict[str, str]:
 def partition_costs(folder: Path) -> dict[str, str]:
     """One task as a cluster's worker does it: read a spilled partition, fit and check it, and write its rows."""
     config = read_config(folder / "config.yaml")
-    with tempfile.TemporaryDirectory(dir=folder) as scratch, execution(config, Path(scratch)) as means:
+    warm = partial(warm_up, config.report.formats)
+    with tempfile.TemporaryDirectory(dir=folder) as scratch, execution(config, Path(scratch), warm) as means:
         dataset, store = read_input(config, means)
         marks = [time.process_time()]
         analyse(dataset, store, means, lambda done, total: marks.append(time.process_time()))

@@ -12,8 +12,8 @@ import polars as pl
 from pydantic import BaseModel, ByteSize
 from pydantic.fields import FieldInfo
 
-from fitsheet.checks import methods
 from fitsheet.config import Config
+from fitsheet.run.methods import methods
 from fitsheet.tables import schemas
 from fitsheet.tables.differences import NEW_ROWS
 from fitsheet.tables.exports import TIME_COLUMNS, own_columns

@@ -5,6 +5,8 @@ from hypothesis import settings
 
 from fitsheet.resources import bundled
 
+pytest_plugins = ["reading", "scheduling"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -20,11 +22,11 @@ def example():
 @pytest.fixture(scope="session")
 def analysed(tmp_path_factory):
     """`analysed(config, frame=None)` loads, fits and checks in this process."""
-    from fitsheet.run.analysis import analyse, read_input
-    from fitsheet.run.execution import execution
+    from fitsheet.execution.machine import execution
+    from fitsheet.run.analyse import analyse, read_input
 
     def analysis_of(config, frame=None):
-        with execution(config, tmp_path_factory.mktemp("scratch"), renders=False) as means:
+        with execution(config, tmp_path_factory.mktemp("scratch")) as means:
             return analyse(*read_input(config, means, frame), means, lambda done, total: None)
 
     return analysis_of

@@ -14,12 +14,12 @@ import polars as pl
 
 from fitsheet.config import Config, make_config, read_config
 from fitsheet.errors import ConfigError, DataError
+from fitsheet.execution.machine import execution
 from fitsheet.render import group_charts, summary_html
-from fitsheet.run import analysis as stages
-from fitsheet.run.editions import edition
-from fitsheet.run.execution import execution
+from fitsheet.run import analyse as stages
 from fitsheet.run.guards import require_a_fit
 from fitsheet.run.outcome import Outcome
+from fitsheet.run.report_inputs import edition
 from fitsheet.run.stages import run_config
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import by_column
@@ -52,7 +52,7 @@ def analyse(source: object = None, /, **settings: Any) -> "Regression":
     config, frame = (source, None) if isinstance(source, Config) else (make_config(settings), source)
     scratch = Path(tempfile.mkdtemp(prefix="fitsheet-"))
     try:
-        with execution(config, scratch, renders=False) as means:
+        with execution(config, scratch) as means:
             analysis = stages.analyse(*stages.read_input(config, means, frame), means, lambda done, total: None)
         require_a_fit(analysis)
     except BaseException:

@@ -1,15 +1,15 @@
 import pytest
 from polars.testing import assert_frame_equal
 
-from fitsheet.run import plan
-from fitsheet.run.partitions import balanced_ranges
+from fitsheet.execution import planning
+from fitsheet.execution.partitions import balanced_ranges
 from fitsheet.tables.exports import exported_tables
 
 
 @pytest.fixture
 def small_tasks(monkeypatch):
     """Divides even the examples into about eight tasks."""
-    monkeypatch.setattr(plan, "balanced_ranges", lambda costs, target: balanced_ranges(costs, costs.sum() // 7))
+    monkeypatch.setattr(planning, "balanced_ranges", lambda costs, target: balanced_ranges(costs, costs.sum() // 7))
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 import pytest
@@ -6,12 +7,13 @@ from polars.testing import assert_frame_equal
 
 from fitsheet.config import make_config
 from fitsheet.errors import ConfigError, DataError
-from fitsheet.run import analysis as stages
-from fitsheet.run.analysis import analyse, read_input, subset
-from fitsheet.run.execution import execution
-from fitsheet.run.plan import plan
+from fitsheet.execution.machine import execution
+from fitsheet.execution.planning import plan
+from fitsheet.execution.workers import Inline
+from fitsheet.render import warm_up
+from fitsheet.run import analyse as stages
+from fitsheet.run.analyse import analyse, read_input, subset
 from fitsheet.tables.dataset import Note
-from fitsheet.workers import Inline
 
 
 def ids_of(analysis, *labels):
@@ -44,7 +46,7 @@ def test_groups_that_will_be_drawn_are_fitted_once(example, sales, tmp_path, mon
     wanted = ids_of(sales, "Blueste", "Edwards", "Veenker")
     fitted_again = sales.detail(wanted)
     config = example("sales", "execution.workers=1", f"execution.memory={memory}")
-    with execution(config, tmp_path) as means:
+    with execution(config, tmp_path, partial(warm_up, config.report.formats)) as means:
         analysis = analyse(*read_input(config, means), means, lambda done, total: None)
     monkeypatch.delattr(stages, "examine")
     kept = analysis.detail(wanted)
@@ -66,12 +68,12 @@ def test_a_subset_holds_nothing_of_other_groups(housing):
 
 
 def test_what_cannot_fit_in_memory_is_refused_and_a_large_group_runs_alone(example, sales, tmp_path):
-    with execution(example("sales", "execution={memory: 2GB, workers: 2}"), tmp_path, renders=False) as means:
+    with execution(example("sales", "execution={memory: 2GB, workers: 2}"), tmp_path) as means:
         with pytest.raises(DataError, match=r"'G50000000' has 50,000,000 rows.*Raise `execution.memory`"):
-            plan(with_sizes(sales.dataset, [10, 50_000_000]), means)
+            plan(with_sizes(sales.dataset, [10, 50_000_000]), means, 2)
         with pytest.raises(DataError, match=r"600,000 groups need about 2\.\d GB"):
-            plan(with_sizes(sales.dataset, [5] * 600_000), means)
-        shares = plan(with_sizes(sales.dataset, [10, 10, 4_000_000, 0, 10]), means)
+            plan(with_sizes(sales.dataset, [5] * 600_000), means, 2)
+        shares = plan(with_sizes(sales.dataset, [10, 10, 4_000_000, 0, 10]), means, 2)
     assert [(share.group_ids.tolist(), share.runs_alone) for share in shares] == [
         ([0, 1], False),
         ([2], True),
@@ -90,7 +92,7 @@ def test_what_cannot_fit_in_memory_is_refused_and_a_large_group_runs_alone(examp
 )
 def test_workers_follow_the_settings(tmp_path, settings, formats, threads, renderers):
     config = make_config({"model": {"y": "y", "x": "x"}, "report": {"formats": formats}, "execution": settings})
-    with execution(config, tmp_path) as means:
+    with execution(config, tmp_path, partial(warm_up, config.report.formats)) as means:
         assert means.threads == means.analysis_workers.count == threads
         assert means.render_workers.count == renderers if renderers else isinstance(means.render_workers, Inline)
 

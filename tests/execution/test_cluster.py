@@ -12,9 +12,9 @@ from distributed import Client, LocalCluster
 from polars.testing import assert_frame_equal
 
 from fitsheet.errors import ConfigError, SetupError, SystemFaultError
-from fitsheet.pools import cluster as pools
-from fitsheet.run.analysis import analyse, read_input
-from fitsheet.run.execution import execution
+from fitsheet.execution import cluster as pools
+from fitsheet.execution.machine import execution
+from fitsheet.run.analyse import analyse, read_input
 from fitsheet.run.stages import run_config
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
@@ -47,7 +47,7 @@ class TestWithTwoWorkers:
                 os.kill(victims.pop(), signal.SIGKILL)
 
         config = example("housing-trend", f"execution.scheduler={cluster.scheduler_address}")
-        with execution(config, tmp_path, renders=False) as means:
+        with execution(config, tmp_path) as means:
             assert means.analysis_workers.count == 2
             remote = analyse(*read_input(config, means), means, kill_one)
         assert not victims

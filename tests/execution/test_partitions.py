@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from fitsheet.run.partitions import RowStore, balanced_ranges
-from fitsheet.workers import Inline
+from fitsheet.execution.partitions import RowStore, balanced_ranges
+from fitsheet.execution.workers import Inline
 
 COUNT = 40_000
 GROUPS = np.minimum(np.random.default_rng(0).zipf(1.3, COUNT), 300).astype(np.uint32)

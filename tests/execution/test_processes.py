@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from fitsheet.errors import SystemFaultError
-from fitsheet.pools.pool import pool
-from fitsheet.pools.processes import ProcessExecutor
+from fitsheet.execution.pool import pool
+from fitsheet.execution.processes import ProcessExecutor
 
 
 @pytest.fixture
@@ -72,7 +72,7 @@ def test_leaving_kills_busy_workers(tmp_path):
 
 def test_a_busy_worker_dies_with_a_parent_that_is_killed(tmp_path):
     script = (
-        "import os, pathlib, time; from fitsheet.pools.processes import ProcessExecutor\n"
+        "import os, pathlib, time; from fitsheet.execution.processes import ProcessExecutor\n"
         "executor = ProcessExecutor(1, os.getpid, pathlib.Path.cwd())\n"
         "pid = executor.submit(os.getpid).result()\n"
         "executor.submit(time.sleep, 60); time.sleep(0.2); print(pid, flush=True); time.sleep(60)"

@@ -10,12 +10,12 @@ import polars as pl
 import pytest
 
 from fitsheet.config import make_config
+from fitsheet.execution.workers import Inline
 from fitsheet.render import render
 from fitsheet.render.document import Document
 from fitsheet.render.templating import environment
-from fitsheet.render.views.report import ReportView
-from fitsheet.run.editions import edition
-from fitsheet.workers import Inline
+from fitsheet.render.views.report_view import ReportView
+from fitsheet.run.report_inputs import edition
 
 CREATED = datetime(2025, 3, 4, 6, 30, tzinfo=UTC)
 

@@ -10,7 +10,7 @@ import pytest
 from fitsheet.render import group_charts, summary_html
 from fitsheet.render.charts import symbols
 from fitsheet.render.charts.drawing import draw
-from fitsheet.tables.edition import Comparison
+from fitsheet.tables.report_input import Comparison
 
 
 @pytest.fixture

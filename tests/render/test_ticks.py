@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fitsheet.language import Numbers
 from fitsheet.render.charts.ticks import Axis, ticks
-from fitsheet.wording import Numbers
 
 ENGLISH = Numbers("en_US")
 

@@ -1,4 +1,1 @@
-"""Many groups as one padded array, and the arithmetic that fitting and checking share.
-
-Shapes in comments: G groups, N rows in the largest of them, p terms, k predictors, M points.
-"""
+"""Whole groups as padded arrays, and what the fit found in them."""

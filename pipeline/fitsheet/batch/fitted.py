@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from fitsheet.batch.algebra import Flags, Floats, Ints
-from fitsheet.batch.calendar import Calendar
-from fitsheet.batch.groups import Batch
+from fitsheet.batch.padding import Batch
+from fitsheet.stats.algebra import Flags, Floats, Ints
+from fitsheet.stats.calendar import Calendar
 
 # Below this, residuals cannot tell an odd row or a broken assumption from chance.
 FEWEST_ROWS_TO_JUDGE = 8

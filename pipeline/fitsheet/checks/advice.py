@@ -3,10 +3,10 @@
 import json
 
 from fitsheet.checks.finding import ALLOWED_FOR, WARNING
-from fitsheet.config.model import Model
+from fitsheet.config.model import ModelSettings
 
 
-def log_line(model: Model, *columns: str) -> str:
+def log_line(model: ModelSettings, *columns: str) -> str:
     """The `log` setting with these columns added."""
     names = dict.fromkeys((*model.log, *columns))
     return (
@@ -14,12 +14,12 @@ def log_line(model: Model, *columns: str) -> str:
     )
 
 
-def interval_grade(model: Model) -> int:
+def interval_grade(model: ModelSettings) -> int:
     """The grade of a fault that harms only the classical intervals."""
     return ALLOWED_FOR if model.intervals == "auto" else WARNING
 
 
-def allowed_for(model: Model) -> str:
+def allowed_for(model: ModelSettings) -> str:
     if model.intervals == "auto":
         return "The reported intervals allow for this."
     return "Set `intervals: auto` for intervals that allow for this."

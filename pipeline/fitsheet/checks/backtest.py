@@ -5,8 +5,8 @@ from scipy import special
 
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks.finding import NOTE, SKIPPED, WARNING, Check, Findings
-from fitsheet.config.model import Checks
-from fitsheet.wording import Vocabulary
+from fitsheet.config.model import CheckSettings
+from fitsheet.language import Vocabulary
 
 _MOST_MISSED = 0.5
 _CLEARLY_WORSE = 1.1
@@ -41,7 +41,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     return findings
 
 
-def _method(settings: Checks) -> str:
+def _method(settings: CheckSettings) -> str:
     return (
         "Refits without the latest quarter of the periods, at least 3 and at most 12, and predicts them from their "
         f"actual x. It warns if the reported interval misses {_MOST_MISSED:.0%} of them (the measure) and "

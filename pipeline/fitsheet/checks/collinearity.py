@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fitsheet.batch.algebra import any_along
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks.finding import NOTE, SKIPPED, Check, Findings
-from fitsheet.config.model import Checks
-from fitsheet.wording import Vocabulary
+from fitsheet.config.model import CheckSettings
+from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import any_along
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
@@ -31,7 +31,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     return findings
 
 
-def _method(settings: Checks) -> str:
+def _method(settings: CheckSettings) -> str:
     return (
         f"Warns if a predictor's variance inflation factor (the measure) is {settings.vif:g} or more, the usual limit "
         f"(Marquardt, 1970). The group is unreliable from {10 * settings.vif:g} if that slope's interval includes zero."

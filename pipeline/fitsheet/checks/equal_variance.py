@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from fitsheet.batch.algebra import dot
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks.advice import allowed_for, interval_grade, log_line
 from fitsheet.checks.finding import NOTE, Check, Findings
-from fitsheet.config.model import Checks
-from fitsheet.wording import Vocabulary
+from fitsheet.config.model import CheckSettings
+from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import dot
 
 _ENDS = 1.28  # Standard deviations of the driver: about its 10th and 90th percentiles.
 _SLIGHT = 1.25
@@ -44,7 +44,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     return findings
 
 
-def _method(settings: Checks) -> str:
+def _method(settings: CheckSettings) -> str:
     return (
         "Fits a line to the absolute residuals, without the outliers, against whichever of the predictors, the fitted "
         f"value and time explains them best (Glejser, 1969). It warns if p < {settings.significance:g} and the typical "

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitsheet.batch.algebra import Flags, Floats
 from fitsheet.batch.fitted import Fitted
-from fitsheet.config.model import Checks
-from fitsheet.wording import Vocabulary
+from fitsheet.config.model import CheckSettings
+from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import Flags, Floats
 
 PASS, SKIPPED, NOTE, ALLOWED_FOR, WARNING, SEVERE = range(6)
 """Grades. A warning that the intervals allow for leaves its group sound; a severe one makes it unreliable."""
@@ -69,7 +69,7 @@ class Check:
     name: str
     title: str
     question: str
-    method: Callable[[Checks], str]
+    method: Callable[[CheckSettings], str]
     """How it decides, with the thresholds in force and the source."""
     run: Callable[[Fitted, Vocabulary], Findings]
     needs_time: bool = False

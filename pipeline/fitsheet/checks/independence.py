@@ -5,8 +5,8 @@ import numpy as np
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks.advice import allowed_for, interval_grade
 from fitsheet.checks.finding import NOTE, SKIPPED, WARNING, Check, Findings
-from fitsheet.config.model import Checks
-from fitsheet.wording import Vocabulary
+from fitsheet.config.model import CheckSettings
+from fitsheet.language import Vocabulary
 
 _WANDERING = 0.8
 
@@ -43,7 +43,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     return findings
 
 
-def _method(settings: Checks) -> str:
+def _method(settings: CheckSettings) -> str:
     return (
         "Estimates the correlation between successive periods' errors (the measure) by restricted likelihood, which "
         "avoids the downward bias of residuals (Cheang and Reinsel, 2000). It warns from "

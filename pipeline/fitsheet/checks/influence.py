@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fitsheet.batch.algebra import pick
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks.finding import NOTE, Check, Findings
-from fitsheet.config.model import Checks
-from fitsheet.wording import Vocabulary
+from fitsheet.config.model import CheckSettings
+from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import pick
 
 _LARGE, _DECISIVE = 0.33, 0.4
 
@@ -65,7 +65,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     return findings
 
 
-def _method(settings: Checks) -> str:
+def _method(settings: CheckSettings) -> str:
     limit = "4 / n" if settings.cooks_limit is None else f"{settings.cooks_limit:g}"
     rules = {
         "slope": "The model is refitted without the outliers, any single row that moves a slope (DFBETA; Belsley, Kuh "

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fitsheet.batch.algebra import any_along
 from fitsheet.batch.fitted import FEWEST_PERIODS_FOR_SHIFT, SHORTEST_STRETCH, Fitted
 from fitsheet.checks.finding import SKIPPED, Check, Findings
-from fitsheet.config.model import Checks
-from fitsheet.wording import Vocabulary
+from fitsheet.config.model import CheckSettings
+from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import any_along
 
 _PLAIN_STEP, _DECISIVE = 3, 0.5
 
@@ -43,7 +43,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     return findings
 
 
-def _method(settings: Checks) -> str:
+def _method(settings: CheckSettings) -> str:
     return (
         f"With {FEWEST_PERIODS_FOR_SHIFT} periods or more, finds the date, at least {SHORTEST_STRETCH} periods from "
         "either end, at which a step most improves the fit (Bai, 1997). It warns if the step fits better than a "

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fitsheet.batch.algebra import Floats, dot, gram, project
 from fitsheet.batch.fitted import Fitted
-from fitsheet.batch.series import LagProducts, added_rank, gain
 from fitsheet.checks.advice import log_line
 from fitsheet.checks.finding import NOTE, SKIPPED, Check, Findings
-from fitsheet.config.model import Checks
-from fitsheet.wording import Vocabulary
+from fitsheet.config.model import CheckSettings
+from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import Floats, dot, gram, project
+from fitsheet.stats.autoregression import LagProducts, added_rank, gain
 
 # The bend's size over the standard deviation of y: below the first it hardly shows, above the second it is the story.
 _VISIBLE, _DOMINANT = 0.1, 0.45
@@ -93,7 +93,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     return findings
 
 
-def _method(settings: Checks) -> str:
+def _method(settings: CheckSettings) -> str:
     return (
         "Adds the next two powers of x (with several predictors, the square of each and of the fitted value) and "
         "tests them by F, as in Ramsey's RESET (1969), without the outliers and allowing for unequal spread and "

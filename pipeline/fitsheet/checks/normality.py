@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fitsheet.batch.algebra import ascending, dot
-from fitsheet.batch.distributions import SHAPIRO_MOST_ROWS, shapiro_p
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks.advice import log_line
 from fitsheet.checks.finding import NOTE, WARNING, Check, Findings
-from fitsheet.config.model import Checks
-from fitsheet.wording import Vocabulary
+from fitsheet.config.model import CheckSettings
+from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import ascending, dot
+from fitsheet.stats.distributions import SHAPIRO_MOST_ROWS, shapiro_p
 
 _KURTOSIS_PER_SKEWNESS = 3
 
@@ -52,7 +52,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     return findings
 
 
-def _method(settings: Checks) -> str:
+def _method(settings: CheckSettings) -> str:
     return (
         "Takes the residuals without the outliers, each over the typical error at its place. The measure is the larger "
         f"of their skewness and a third of their excess kurtosis. It warns from {settings.skewness:g} if the "

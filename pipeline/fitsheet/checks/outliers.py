@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fitsheet.batch.algebra import dot, pick
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE, FEWEST_SPARE_ROWS, Fitted
 from fitsheet.checks.finding import NOTE, Check, Findings
-from fitsheet.config.model import Checks
-from fitsheet.wording import Vocabulary
+from fitsheet.config.model import CheckSettings
+from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import dot, pick
 
 _SWELLING = 1.05
 _SECOND_PATTERN = 0.2
@@ -52,7 +52,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     return findings
 
 
-def _method(settings: Checks) -> str:
+def _method(settings: CheckSettings) -> str:
     rules = {
         "robust": "A least-trimmed-squares line (Rousseeuw and Van Driessen, 2006), which up to half the rows cannot "
         "pull, picks a core of rows. The others rejoin while the core predicts them well enough (Hadi and Simonoff, "

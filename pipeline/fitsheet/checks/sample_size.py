@@ -6,8 +6,8 @@ import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE, FEWEST_SPARE_ROWS, Fitted
 from fitsheet.checks.finding import NOTE, WARNING, Check, Findings, Text
-from fitsheet.config.model import Checks
-from fitsheet.wording import Vocabulary
+from fitsheet.config.model import CheckSettings
+from fitsheet.language import Vocabulary
 
 _COMFORTABLE_ROWS, _COMFORTABLE_PER_TERM, _FEWEST_PER_TERM = 15, 5, 2.5
 _HARDLY_ANY_SPARE = 2
@@ -48,7 +48,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     return findings
 
 
-def _method(_: Checks) -> str:
+def _method(_: CheckSettings) -> str:
     return (
         f"Warns under {FEWEST_ROWS_TO_JUDGE} rows, with fewer than {FEWEST_SPARE_ROWS} more rows than terms, or under "
         f"{_FEWEST_PER_TERM:g} rows per term (the measure); and if y is constant or fitted exactly. With at most "

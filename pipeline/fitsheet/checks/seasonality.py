@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fitsheet.batch.algebra import Flags, Floats
-from fitsheet.batch.calendar import Calendar, season_columns
 from fitsheet.batch.fitted import Fitted
-from fitsheet.batch.series import LagProducts, added_rank, by_period, gain
 from fitsheet.checks.finding import NOTE, SKIPPED, WARNING, Check, Findings
-from fitsheet.config.model import Checks, Season
-from fitsheet.wording import Vocabulary
+from fitsheet.config.model import CheckSettings, Season
+from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import Flags, Floats
+from fitsheet.stats.autoregression import LagProducts, added_rank, by_period, gain
+from fitsheet.stats.calendar import Calendar, season_columns
 
 _CYCLES: dict[Season, str] = {"quarter": "year", "month": "year", "week": "year", "weekday": "week", "hour": "day"}
 
@@ -72,7 +72,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     return findings
 
 
-def _method(settings: Checks) -> str:
+def _method(settings: CheckSettings) -> str:
     return (
         "Where the dates cover a cycle at least twice, adds terms for the quarter, month, week, weekday or hour, and "
         "tests them by F after allowing for drift and autocorrelation (Prais and Winsten, 1954). It warns if p < "

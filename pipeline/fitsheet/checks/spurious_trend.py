@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitsheet.batch.algebra import Flags, Floats, Ints, any_along, dot, inverse, pick, project, quadratic
-from fitsheet.batch.calendar import Calendar, season_columns
-from fitsheet.batch.distributions import t_tail
 from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Fitted
-from fitsheet.batch.series import LagProducts, Regression, added_rank, gain, regress
 from fitsheet.checks.finding import SKIPPED, Check, Findings
-from fitsheet.config.model import Checks
-from fitsheet.wording import Vocabulary
+from fitsheet.config.model import CheckSettings
+from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import Flags, Floats, Ints, any_along, dot, inverse, pick, project, quadratic
+from fitsheet.stats.autoregression import LagProducts, NormalFit, added_rank, gain, regress
+from fitsheet.stats.calendar import Calendar, season_columns
+from fitsheet.stats.distributions import t_tail
 
 _WANDERING = 0.7
 _SURVIVES, _SURVIVES_IN_CHANGES = 0.05, 0.01
@@ -29,7 +29,7 @@ class _Slopes:
     """Far below the model's slope, and by more than its own noise."""
 
 
-def _slopes(fitted: Fitted, fit: Regression, df: Ints) -> _Slopes:
+def _slopes(fitted: Fitted, fit: NormalFit, df: Ints) -> _Slopes:
     solution = fitted.solution
     p = solution.basis.shape[1]
     value = solution.slopes + project(solution.to_slopes, fit.coefficients[:, :p])
@@ -121,7 +121,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     return findings
 
 
-def _method(_: Checks) -> str:
+def _method(_: CheckSettings) -> str:
     return (
         "Two series that drift or follow the seasons look related even when they are not (Granger and Newbold, "
         "1974). A slope that is classically significant is estimated again with trend and season added and, if the "

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fitsheet.batch.algebra import Floats
 from fitsheet.batch.fitted import Fitted
-from fitsheet.batch.frames import choose, frame
 from fitsheet.checks import (
     backtest,
     collinearity,
@@ -23,7 +21,9 @@ from fitsheet.checks import (
     spurious_trend,
 )
 from fitsheet.checks.finding import ALLOWED_FOR, LEVELS, NOTE, SEVERE, SKIPPED, WARNING
-from fitsheet.wording import Vocabulary
+from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import Floats
+from fitsheet.tables.arrays import choose, frame
 
 CHECKS = (
     sample_size.CHECK,

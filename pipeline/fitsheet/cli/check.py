@@ -42,16 +42,16 @@ def check(path: str, overrides: tuple[str, ...], as_of: str | None) -> None:
 
     Shows how each column was understood, the groups, and every row that is left out.
     """
+    from fitsheet.execution.machine import execution
     from fitsheet.load import load
     from fitsheet.render import preflight
-    from fitsheet.run.execution import execution
 
     config, ends = load_config(path, overrides, as_of), _Ends()
     # Reading is local, so a cluster need not be up.
     local = config.model_copy(update={"execution": config.execution.model_copy(update={"scheduler": None})})
     with (
         tempfile.TemporaryDirectory(prefix="fitsheet-") as scratch,
-        execution(local, Path(scratch), renders=False) as limits,
+        execution(local, Path(scratch)) as limits,
     ):
         dataset = load(config, ends, scratch=Path(scratch), memory=limits.memory, threads=limits.threads)
     for section in (_columns(dataset, ends), _groups(dataset), _ledger(dataset)):
@@ -61,8 +61,8 @@ def check(path: str, overrides: tuple[str, ...], as_of: str | None) -> None:
 
 
 def _columns(dataset: "Dataset", ends: _Ends) -> Iterator[str]:
+    from fitsheet.language import Vocabulary
     from fitsheet.tables.schemas import x_column
-    from fitsheet.wording import Vocabulary
 
     model, readings = dataset.study.config.model, dict(dataset.ledger.readings)
     measures = {model.time: "time_value", model.y: "y_value"} | {x: x_column(at) for at, x in enumerate(model.x)}

@@ -9,7 +9,7 @@ from fitsheet.cli.options import default_output, find_config
 from fitsheet.errors import ConfigError
 
 if TYPE_CHECKING:
-    from fitsheet.publish.history import StoredRun
+    from fitsheet.publish.stored_runs import StoredRun
 
 _HEADINGS = ("Run", "Data to", "Rows", "Groups", "Unreliable", "Outliers", "Changes", "")
 
@@ -23,7 +23,7 @@ def history(source: Path | None, output: Path | None, as_json: bool) -> None:
     import json
 
     from fitsheet.cli.logs import say
-    from fitsheet.publish.history import read_history
+    from fitsheet.publish.stored_runs import read_history
 
     if output is None:
         if source is None:

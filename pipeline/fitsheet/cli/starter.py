@@ -13,10 +13,10 @@ from fitsheet.config import make_config
 from fitsheet.config.origin import without_secrets
 from fitsheet.errors import ConfigError, DataError
 from fitsheet.load.cells.dates import to_days
+from fitsheet.load.request import ColumnRequest, Role
 from fitsheet.load.sources.databases import database_kind
 from fitsheet.load.sources.duck import quoted
 from fitsheet.load.survey import Column, guess_model, only_table_query, survey
-from fitsheet.load.wanted import Role, Want
 from fitsheet.load.workplace import workplace
 
 _MEMORY = 1 << 30
@@ -34,7 +34,7 @@ def starter(
     options: list[tuple[str, Sequence[str | None], Role]] = [
         ("--y", [y], "number"), ("--x", x, "measure"), ("--by", by, "label"), ("--time", [time], "time")
     ]  # fmt: skip
-    named = [Want(name, name, role, option) for option, names, role in options for name in names if name]
+    named = [ColumnRequest(name, name, role, option) for option, names, role in options for name in names if name]
     try:
         columns, found = _survey(source, named)
     except DataError as error:
@@ -66,7 +66,7 @@ def _source(data: str, settings: Sequence[str]) -> dict[str, str]:
     return source
 
 
-def _survey(source: dict[str, str], named: list[Want]) -> tuple[list[Column], dict[Want, str]]:
+def _survey(source: dict[str, str], named: list[ColumnRequest]) -> tuple[list[Column], dict[ColumnRequest, str]]:
     with tempfile.TemporaryDirectory(prefix="fitsheet-") as scratch:
         if "://" not in source.get("database", "://") and "query" not in source:
             config = make_config({"data": source | {"query": "?"}, "model": _ANY_MODEL})

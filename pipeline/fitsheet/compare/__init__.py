@@ -1,8 +1,8 @@
 """What changed since the previous run."""
 
 from fitsheet.compare.contents import Means
-from fitsheet.compare.differences import compare, nothing_compared
 from fitsheet.compare.rows import Refit
+from fitsheet.compare.runs import compare, nothing_compared
 from fitsheet.compare.settings import fits_same_model
 from fitsheet.compare.share import share_of, slope_history
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from fitsheet.days import MILLISECONDS_PER_DAY
 from fitsheet.errors import UnreadableRunError
 from fitsheet.tables.dataset import Study
 from fitsheet.tables.schemas import x_column
@@ -13,7 +14,6 @@ _MOST_ROWS_PER_BATCH = 400_000
 _BYTES_PER_ROW, _BYTES_PER_MEASURE = 1_500, 100  # Both runs' rows, their pairing, and a seasonal model's refit.
 _ROWS_BUFFERED_PER_BATCH = 16_384
 _ALSO_READ = ("row", "residual", "studentized_residual", "outlier")
-_MILLISECONDS_PER_DAY = 86_400_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Layout:
         """A hash of all that a row says. It is never stored, so it need not be the same in every release."""
         # A timestamp may come back from storage a rounding error away.
         values = [
-            (pl.col(name) * _MILLISECONDS_PER_DAY).round() if name in self.timestamps else pl.col(name)
+            (pl.col(name) * MILLISECONDS_PER_DAY).round() if name in self.timestamps else pl.col(name)
             for name in self.measures
         ]
         return pl.struct("group_id", *values, *(self.key if self.has_id else [])).hash()

@@ -7,18 +7,18 @@ from pathlib import Path
 import polars as pl
 
 from fitsheet.compare.batches import Batch, Layout, changed_groups, cut
-from fitsheet.compare.forecasts import word_forecasts
 from fitsheet.compare.messages import RowWords
+from fitsheet.compare.new_rows import word_forecasts
 from fitsheet.compare.row_messages import word_cleared_outliers, word_new_outliers, word_revisions
 from fitsheet.compare.rows import Refit, RowChanges, RowTask, compare_rows, new_outliers
 from fitsheet.compare.settings import with_group_ids
-from fitsheet.compare.slopes import pair_slopes, word_slopes, worth_testing
+from fitsheet.compare.slope_moves import pair_slopes, word_slopes, worth_testing
+from fitsheet.execution.workers import Workers
+from fitsheet.language import Vocabulary
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import Study
 from fitsheet.tables.differences import TALLIES, Snapshot
 from fitsheet.tables.schemas import OBSERVATIONS
-from fitsheet.wording import Vocabulary
-from fitsheet.workers import Workers
 
 
 @dataclass(frozen=True)

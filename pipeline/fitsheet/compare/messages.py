@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from fitsheet.config.schedule import ChangeKind
+from fitsheet.language import Vocabulary
 from fitsheet.tables.schemas import CHANGES, x_column
-from fitsheet.wording import Vocabulary
 
 Row = dict[str, Any]
 

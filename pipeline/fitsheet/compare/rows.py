@@ -7,10 +7,10 @@ from pathlib import Path
 import polars as pl
 
 from fitsheet.compare.batches import Batch, Layout
-from fitsheet.compare.forecasts import judge_forecasts, score_new_rows
 from fitsheet.compare.matching import match
 from fitsheet.compare.messages import with_examples
-from fitsheet.compare.slopes import judge_slopes
+from fitsheet.compare.new_rows import judge_forecasts, score_new_rows
+from fitsheet.compare.slope_moves import judge_slopes
 from fitsheet.tables.analysis import Part
 from fitsheet.tables.dataset import Study
 from fitsheet.tables.differences import NEW_ROWS, TALLIES

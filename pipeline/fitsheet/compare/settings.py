@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from fitsheet.config.model import Checks, Model
+from fitsheet.config.model import CheckSettings, ModelSettings
 from fitsheet.tables.dataset import Study, by_column
 from fitsheet.tables.schemas import x_column
 
@@ -17,7 +17,7 @@ _ROW_CHOICES = ("query", "where", "window")
 
 def _settings_changed(stored: Stored, study: Study) -> list[str]:
     changed = []
-    sections: dict[str, Model | Checks] = {"model": study.config.model, "checks": study.config.checks}
+    sections: dict[str, ModelSettings | CheckSettings] = {"model": study.config.model, "checks": study.config.checks}
     for name, section in sections.items():
         for key, now in section.model_dump(mode="json", exclude={"id"}).items():
             # A key that an older release lacked was, in effect, at its default.

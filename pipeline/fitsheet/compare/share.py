@@ -7,13 +7,13 @@ import polars as pl
 from scipy import special
 
 from fitsheet.compare.settings import Stored, by_columns, with_group_ids
-from fitsheet.compare.slopes import SLOPE_KINDS
+from fitsheet.compare.slope_moves import SLOPE_KINDS
+from fitsheet.language import Numbers
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import Dataset, by_column
 from fitsheet.tables.differences import Differences
-from fitsheet.tables.edition import Comparison
+from fitsheet.tables.report_input import Comparison
 from fitsheet.tables.schemas import CHANGES, FLOAT, ID, TEXT
-from fitsheet.wording import Numbers
 
 _SLOPE = {"estimate": FLOAT, "reported_low": FLOAT, "reported_high": FLOAT}
 _HISTORY = pl.Schema({"group_id": ID, "term": TEXT, "run_time": pl.Datetime("us", "UTC"), "data_end": FLOAT} | _SLOPE)

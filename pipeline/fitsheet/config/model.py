@@ -17,7 +17,7 @@ class Column(Section):
     """The unit, such as `$` or `sq ft`."""
 
 
-class Model(Section):
+class ModelSettings(Section):
     y: str
     """The column to explain."""
     x: OneOrMore[str] = Field(min_length=1, max_length=MOST_PREDICTORS)
@@ -78,7 +78,7 @@ class Predict(Section):
     """Forecast this many periods ahead, where the terms are all made of time."""
 
 
-class Checks(Section):
+class CheckSettings(Section):
     outlier_rule: Literal["robust", "bonferroni", "residual"] = "robust"
     """`robust` judges rows against a high-breakdown fit. `bonferroni` is R's `outlierTest`; `residual` is Minitab's."""
     false_alarm_rate: float = Field(default=0.04, gt=0, lt=1)

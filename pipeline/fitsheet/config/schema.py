@@ -7,7 +7,7 @@ from pydantic import PrivateAttr, ValidationInfo, model_validator
 from fitsheet.config.conflicts import conflicts
 from fitsheet.config.data import Data
 from fitsheet.config.execution import Execution
-from fitsheet.config.model import Checks, Column, Model, Predict
+from fitsheet.config.model import CheckSettings, Column, ModelSettings, Predict
 from fitsheet.config.origin import Origin
 from fitsheet.config.picks import Acknowledgement, Exclusion
 from fitsheet.config.report import Report
@@ -21,13 +21,13 @@ class Config(Section):
     data: Data = Data()
     columns: dict[str, Column] = {}  # noqa: RUF012 - pydantic copies defaults
     """Labels and units, by column name."""
-    model: Model
+    model: ModelSettings
     exclude: OneOrMore[Exclusion] = ()
     """Rows to leave out, each with a reason."""
     acknowledge: OneOrMore[Acknowledgement] = ()
     """Known outliers, each with a note. They stay in the fit and stop asking for attention."""
     predict: Predict = Predict()
-    checks: Checks = Checks()
+    checks: CheckSettings = CheckSettings()
     report: Report = Report()
     fail_on: OneOrMore[Gate] = ()
     """Exit with status 3, after publishing, if the run holds any of these."""

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from fitsheet.batch.calendar import infer_calendar
 from fitsheet.batch.fitted import Fitted, Series
-from fitsheet.fit.backtest import backtest
+from fitsheet.fit.breakpoint import find_shift
 from fitsheet.fit.classical import left_out_errors
+from fitsheet.fit.deletion import find_influence
 from fitsheet.fit.design import on_model_scale
-from fitsheet.fit.influence import find_influence
+from fitsheet.fit.holdout import backtest
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.fit.level_shift import find_shift
-from fitsheet.fit.outliers import screen
+from fitsheet.fit.screening import screen
+from fitsheet.stats.calendar import infer_calendar
 
 
 def diagnose(fit: LeastSquares) -> tuple[Fitted, Uncertainty]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fitsheet.batch.algebra import Floats, ascending, combine, dot, gram, project, remainder
-from fitsheet.batch.distributions import SHAPIRO_MOST_ROWS, chi_squared_tail, f_tail, shapiro_p
 from fitsheet.batch.fitted import Solution
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.stats.algebra import Floats, ascending, combine, dot, gram, project, remainder
+from fitsheet.stats.distributions import SHAPIRO_MOST_ROWS, chi_squared_tail, f_tail, shapiro_p
 
 # A row with leverage this near 1 fixes the line, so the fit without it does not exist.
 FULL_LEVERAGE = 1e-10

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from fitsheet.batch.algebra import Flags, Floats, project
-from fitsheet.batch.calendar import season_columns
-from fitsheet.batch.groups import Batch
-from fitsheet.config.model import Model, Season
+from fitsheet.batch.padding import Batch
+from fitsheet.config.model import ModelSettings, Season
+from fitsheet.stats.algebra import Flags, Floats, project
+from fitsheet.stats.calendar import season_columns
 
 _LEVEL_NAMES: dict[Season, list[str]] = {
     "quarter": [f"Q{number}" for number in range(1, 5)],
@@ -27,7 +27,7 @@ class Term:
     x_index: int | None = None
 
 
-def model_terms(model: Model) -> list[Term]:
+def model_terms(model: ModelSettings) -> list[Term]:
     """In design order. A group omits the seasons that it lacks, and its first season if there is an intercept."""
     terms = [Term("intercept", "intercept")] if model.intercept else []
     for index, x in enumerate(model.x):
@@ -43,7 +43,7 @@ def model_terms(model: Model) -> list[Term]:
     return terms
 
 
-def on_model_scale(x: Floats, model: Model) -> Floats:
+def on_model_scale(x: Floats, model: ModelSettings) -> Floats:
     """(G, k, M) predictors with the configured logarithms taken."""
     logged = [index for index, name in enumerate(model.x) if name in model.log]
     if logged:
@@ -52,11 +52,13 @@ def on_model_scale(x: Floats, model: Model) -> Floats:
     return x
 
 
-def in_y_units(values: Floats, model: Model) -> Floats:
+def in_y_units(values: Floats, model: ModelSettings) -> Floats:
     return np.exp(values) if model.y in model.log else values
 
 
-def _shifted_columns(model: Model, x: Floats, time: Floats | None, x_origin: Floats, time_origin: Floats) -> Floats:
+def _shifted_columns(
+    model: ModelSettings, x: Floats, time: Floats | None, x_origin: Floats, time_origin: Floats
+) -> Floats:
     shifted = on_model_scale(x, model) - x_origin[:, :, None]
     columns = [np.ones_like(shifted[:, :1])] if model.intercept else []
     columns += [shifted, *(shifted**power for power in range(2, model.degree + 1))]
@@ -71,7 +73,7 @@ def _shifted_columns(model: Model, x: Floats, time: Floats | None, x_origin: Flo
 class Design:
     """Columns are shifted to an origin inside the data and then centred, so an x near 1e15 keeps its digits."""
 
-    model: Model
+    model: ModelSettings
     terms: list[Term]
     x_origin: Floats
     time_origin: Floats

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitsheet.batch.algebra import Flags, Floats, Ints
+from fitsheet.days import DAYS_PER_YEAR
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.tables.dataset import DAYS_PER_YEAR
-from fitsheet.wording import Vocabulary
-from fitsheet.wording.vocabulary import longest_unit
+from fitsheet.language import Vocabulary
+from fitsheet.language.vocabulary import longest_unit
+from fitsheet.stats.algebra import Flags, Floats, Ints
 
 KINDS = ("none", "gap", "hidden", "outside")
 _MOST_DISTANCES = 200_000

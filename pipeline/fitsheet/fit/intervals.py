@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from fitsheet.batch.algebra import Floats, Ints, combine, dot, pick, quadratic
-from fitsheet.batch.calendar import Calendar
-from fitsheet.batch.distributions import t_cutoff
 from fitsheet.batch.fitted import Spread
 from fitsheet.fit.classical import hc3_covariance, newey_west_covariance
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.persistence import Carryover, estimate_carryover, estimate_drift
 from fitsheet.fit.spread import candidate_drivers, driver_values, relative
+from fitsheet.stats.algebra import Floats, Ints, combine, dot, pick, quadratic
+from fitsheet.stats.calendar import Calendar
+from fitsheet.stats.distributions import t_cutoff
 
 METHODS = ("classical", "hc3", "ar1", "ar1+hc3", "hac")
 # `auto` leaves the classical interval unless another is wider by this factor, so that like groups read alike.

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitsheet.batch.algebra import Flags, Floats, Ints, combine, dot, project, remainder
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE, FEWEST_SPARE_ROWS, Solution
-from fitsheet.batch.groups import Batch
+from fitsheet.batch.padding import Batch
 from fitsheet.fit.design import Design, build_design
+from fitsheet.stats.algebra import Flags, Floats, Ints, combine, dot, project, remainder
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _COLLINEAR = 1e-10

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import special
 
-from fitsheet.batch.algebra import Flags, Floats, Ints, ascending, dot, places, quantile, refit
-from fitsheet.batch.distributions import t_cutoff
 from fitsheet.batch.fitted import Spread
-from fitsheet.config.model import Model
+from fitsheet.config.model import ModelSettings
 from fitsheet.fit.spread import candidate_drivers, fit_spread, relative
+from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, dot, places, quantile, refit
+from fitsheet.stats.distributions import t_cutoff
 
 _HANDFUL, _SUSPECT, _JOINT_MARGIN = 10, 3, 1.4
 _FAINT_FAN, _CLEAR_FAN, _MOST_DOUBT = 0.2, 0.001, 1.35
@@ -43,7 +43,14 @@ def _widths(spread: Spread, g: Ints, kept: Floats) -> tuple[Floats, Floats]:
 
 
 def score_rows(
-    columns: Floats, target: Floats, drivers: Floats, kept: Floats, far: Flags, least: Floats, rank: Ints, model: Model
+    columns: Floats,
+    target: Floats,
+    drivers: Floats,
+    kept: Floats,
+    far: Flags,
+    least: Floats,
+    rank: Ints,
+    model: ModelSettings,
 ) -> tuple[Floats, Floats]:
     """Each row's t score against the fit to the kept rows, as if it had been left out.
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from fitsheet.batch.algebra import Flags, Floats, Ints, dot, gram, quadratic
 from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Persistence
-from fitsheet.batch.series import LagProducts, by_period, carried
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.stats.algebra import Flags, Floats, Ints, dot, gram, quadratic
+from fitsheet.stats.autoregression import LagProducts, by_period, carried
 
 _GRID_POINTS = 13
 _BLOCKS = 20

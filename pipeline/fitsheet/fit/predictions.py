@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from fitsheet.batch.algebra import Floats, combine, project
 from fitsheet.batch.fitted import Influence
-from fitsheet.batch.frames import Columns, choose, frame
 from fitsheet.fit.design import in_y_units
 from fitsheet.fit.extrapolation import KINDS, impossible_message, impossible_values, measure_reach, risk_message
 from fitsheet.fit.intervals import Uncertainty
+from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import Floats, combine, project
+from fitsheet.tables.arrays import Columns, choose, frame
 from fitsheet.tables.schemas import POINTS, x_column
-from fitsheet.wording import Vocabulary
 
 _CELLS_AT_ONCE = 400_000
 _CURVE_POINTS = 32

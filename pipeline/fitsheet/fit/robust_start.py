@@ -9,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from fitsheet.batch.algebra import RIDGE, Flags, Floats, Ints, ascending, combine, pick, quantile, refit
-from fitsheet.batch.groups import Batch
+from fitsheet.batch.padding import Batch
+from fitsheet.stats.algebra import RIDGE, Flags, Floats, Ints, ascending, combine, pick, quantile, refit
 
 _SAMPLE_ROWS = 56
 _MOST_STARTS = 150

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from fitsheet.batch.algebra import Floats, Ints, dot, pick, project
-from fitsheet.batch.distributions import t_tail
 from fitsheet.batch.fitted import Spread
-from fitsheet.config.model import Model
+from fitsheet.config.model import ModelSettings
 from fitsheet.fit.design import on_model_scale
+from fitsheet.stats.algebra import Floats, Ints, dot, pick, project
+from fitsheet.stats.distributions import t_tail
 
 NARROWEST = 0.25
 # The squared t below which a slope is taken for noise. Above it, the slope is shrunk less and less.
 _NOISE = 3.0
 
 
-def candidate_drivers(model: Model) -> Ints:
+def candidate_drivers(model: ModelSettings) -> Ints:
     """Places among the predictors, the fitted value and time, as `Spread.driver` numbers them."""
     k = len(model.x)
     fitted = [k] if k > 1 or model.degree > 1 or model.trend or model.season else []
@@ -21,7 +21,7 @@ def candidate_drivers(model: Model) -> Ints:
     return np.array([*range(k), *fitted, *time])
 
 
-def driver_values(model: Model, x: Floats, fitted: Floats, time: Floats | None) -> Floats:
+def driver_values(model: ModelSettings, x: Floats, fitted: Floats, time: Floats | None) -> Floats:
     """(G, drivers, M), in the order of `candidate_drivers`."""
     k, candidates = len(model.x), candidate_drivers(model)
     extra = [fitted[:, None]] if k in candidates else []

@@ -3,16 +3,16 @@
 import numpy as np
 import polars as pl
 
-from fitsheet.batch.algebra import Floats, any_along, combine, dot, pick, places, project, quadratic
-from fitsheet.batch.distributions import t_tail
 from fitsheet.batch.fitted import Fitted
-from fitsheet.batch.frames import Columns, choose, frame
-from fitsheet.batch.groups import Batch
+from fitsheet.batch.padding import Batch
 from fitsheet.fit.classical import group_statistics, row_statistics
 from fitsheet.fit.design import in_y_units, on_model_scale
 from fitsheet.fit.intervals import METHODS, Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.wording import Vocabulary
+from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import Floats, any_along, combine, dot, pick, places, project, quadratic
+from fitsheet.stats.distributions import t_tail
+from fitsheet.tables.arrays import Columns, choose, frame
 
 
 def _extent(batch: Batch) -> Columns:

@@ -17,10 +17,10 @@ from fitsheet.load.cells.labels import column_key
 from fitsheet.load.cells.reading import Reading
 from fitsheet.load.intake import Intake, open_intake
 from fitsheet.load.remarks import counted
+from fitsheet.load.request import model_columns
 from fitsheet.load.rows.observations import Observations
 from fitsheet.load.rows.period import as_of_bounds
 from fitsheet.load.rows.points import points
-from fitsheet.load.wanted import model_columns
 from fitsheet.load.workplace import Workplace, workplace
 from fitsheet.tables.dataset import ColumnKind, Dataset, Ledger, Note, RowSink, Study
 

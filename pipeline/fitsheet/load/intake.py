@@ -6,8 +6,8 @@ from fitsheet.config.data import Source
 from fitsheet.config.origin import Key
 from fitsheet.errors import ConfigError
 from fitsheet.load.reader import Reader, source_reader, table_reader
+from fitsheet.load.request import ColumnRequest, Request, model_columns
 from fitsheet.load.sources.opening import open_frame
-from fitsheet.load.wanted import Want, Wanted, model_columns
 from fitsheet.load.workplace import Workplace
 
 IS_WANTED = "is_wanted"
@@ -29,22 +29,22 @@ def open_intake(frame: object, work: Workplace) -> Intake:
         raise ConfigError("data: needs `path`, or `database` with `query`, or a frame")
     readers: list[Reader] = []
     if not data.where:
-        reader = _reader(data, _DATA, Wanted(columns), frame, work, readers)
+        reader = _reader(data, _DATA, Request(columns), frame, work, readers)
         return Intake(reader, reader, readers)
     from fitsheet.load import sql
 
     numbering = _reader(data, _DATA, sql.wanted_by_sql([data.where], columns, takes_all=False), frame, work, readers)
     table = replace(sql.where_table(data.where, numbering, work), describe_line=numbering.place)
-    in_order = (*columns, Want(IS_WANTED, IS_WANTED, "number"))
-    wanted = Wanted(tuple(replace(want, position=position) for position, want in enumerate(in_order)))
+    in_order = (*columns, ColumnRequest(IS_WANTED, IS_WANTED, "number"))
+    wanted = Request(tuple(replace(want, position=position) for position, want in enumerate(in_order)))
     reader = table_reader(table, data, _DATA, wanted, work)
     return Intake(reader, numbering, [*readers, reader])
 
 
-def _reader(source: Source, key: Key, wanted: Wanted, frame: object, work: Workplace, readers: list[Reader]) -> Reader:
+def _reader(source: Source, key: Key, wanted: Request, frame: object, work: Workplace, readers: list[Reader]) -> Reader:
     """The reader of a source, after its query if it has one. It and those that feed it are added to `readers`."""
 
-    def direct(wanted: Wanted) -> Reader:
+    def direct(wanted: Request) -> Reader:
         if frame is None:
             return source_reader(source, key, wanted, work)
         return table_reader(open_frame(frame), source, key, wanted, work)

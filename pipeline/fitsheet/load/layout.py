@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import polars as pl
 
 from fitsheet.load.cells.labels import column_key, is_value
-from fitsheet.load.cells.numbers import is_missing, tidy
+from fitsheet.load.cells.numerals import is_missing, tidy
 from fitsheet.load.remarks import Remarks
-from fitsheet.load.sources.table import LINE, Table
+from fitsheet.load.sources.source_table import LINE, SourceTable
 
 PROSE = r"(?i)^\W*(?:(?:notes?|sources?|quelle)\b|\p{L}[\p{L} ]*:(?:[ ,;\t]|$))|^\s*(?:[#*]+(?:\s|$)|©|```|//)"
 _SCALE = r"^[^\d.,\s+-]\D*1?[., ']?000\D*$|^1?[., ']?000\s*[^\d.,\s]\D*$"
@@ -47,7 +47,7 @@ def is_missing_cell(cells: pl.Expr) -> pl.Expr:
 class Layout:
     """A row with a number or date in any of the `measures` is data. Only the few others are looked at closely."""
 
-    def __init__(self, table: Table, measures: Sequence[str], labels: Sequence[str], remarks: Remarks) -> None:
+    def __init__(self, table: SourceTable, measures: Sequence[str], labels: Sequence[str], remarks: Remarks) -> None:
         self.table, self.measures, self.labels, self.remarks = table, measures, labels, remarks
         self.columns = [str(position) for position in range(len(table.names))]
         self.has_begun = False

@@ -13,22 +13,22 @@ from fitsheet.errors import DataError
 from fitsheet.load.cells.doubts import proven_styles, settle
 from fitsheet.load.cells.reading import Reading
 from fitsheet.load.remarks import Remarks, some
+from fitsheet.load.request import Request
 from fitsheet.load.sources.databases import file_database_table, postgres_table
 from fitsheet.load.sources.files import File, local_files
 from fitsheet.load.sources.opening import open_file
-from fitsheet.load.sources.table import LINE, Table
-from fitsheet.load.tables import Readings, TableReader
-from fitsheet.load.wanted import Wanted
+from fitsheet.load.sources.source_table import LINE, SourceTable
+from fitsheet.load.table_reader import Readings, TableReader
 from fitsheet.load.workplace import Workplace
 from fitsheet.tables.dataset import ColumnKind, InputFile, Note
 
 Result = TypeVar("Result")
-Opener = Callable[[Wanted, Remarks], Table]
+Opener = Callable[[Request, Remarks], SourceTable]
 ORIGINS = pl.Schema({"first_row": pl.Int64, "source_file": pl.String, "first_line": pl.Int64})
 
 
 class Reader:
-    def __init__(self, openers: Sequence[Opener], source: Source, key: Key, wanted: Wanted, work: Workplace) -> None:
+    def __init__(self, openers: Sequence[Opener], source: Source, key: Key, wanted: Request, work: Workplace) -> None:
         self.openers, self.source, self.setting, self.wanted, self.work = openers, source, key_name(key), wanted, work
         self.inputs: tuple[InputFile, ...] = ()
         self.has_lines = False
@@ -144,11 +144,11 @@ class Reader:
         return notes
 
 
-def table_reader(table: Table, source: Source, key: Key, wanted: Wanted, work: Workplace) -> Reader:
+def table_reader(table: SourceTable, source: Source, key: Key, wanted: Request, work: Workplace) -> Reader:
     return Reader([lambda *_: table], source, key, wanted, work)
 
 
-def source_reader(source: Source, key: Key, wanted: Wanted, work: Workplace, path_key: Key | None = None) -> Reader:
+def source_reader(source: Source, key: Key, wanted: Request, work: Workplace, path_key: Key | None = None) -> Reader:
     """For the files or the database of the source at this key of the config."""
     place = work.config.origin.place
     if source.database is None:

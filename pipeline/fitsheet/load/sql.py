@@ -12,25 +12,25 @@ from fitsheet.config.origin import Key
 from fitsheet.load.cells.dates import to_moments
 from fitsheet.load.cells.labels import clean
 from fitsheet.load.reader import Reader
+from fitsheet.load.request import SQL_PREFIX, ColumnRequest, Request
 from fitsheet.load.sources.duck import OUR_PREFIX, connect, explained, literal, quoted, relation_table, select
-from fitsheet.load.sources.table import LINE, Table
+from fitsheet.load.sources.source_table import LINE, SourceTable
 from fitsheet.load.totals import TOTAL_WORD
-from fitsheet.load.wanted import SQL_PREFIX, Want, Wanted
 from fitsheet.load.workplace import Workplace
 
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/|"((?:[^"]|"")+)"|([^\W\d]\w*)""", re.DOTALL)
 _LARGEST_EXACT = 2.0**53
 
 
-def wanted_by_sql(statements: Sequence[str | None], columns: Sequence[Want], *, takes_all: bool) -> Wanted:
+def wanted_by_sql(statements: Sequence[str | None], columns: Sequence[ColumnRequest], *, takes_all: bool) -> Request:
     text = "\n".join(filter(None, statements))
     words = dict.fromkeys(name.replace('""', '"') or word for name, word in _TOKEN.findall(text) if name or word)
     lenient = tuple(replace(want, is_optional=takes_all, may_be_text=True) for want in columns)
     mentions_totals = any(re.search(TOTAL_WORD, text) for text in re.findall("'([^']*)'", text))
-    return Wanted(lenient, tuple(words), takes_all, mentions_totals)
+    return Request(lenient, tuple(words), takes_all, mentions_totals)
 
 
-def query_table(query: str, readers: dict[str, Reader], key: Key, work: Workplace) -> Table:
+def query_table(query: str, readers: dict[str, Reader], key: Key, work: Workplace) -> SourceTable:
     """The result of the query over the readers' tables, by their names."""
     connection, place = connect(work, is_ordered=False), work.config.origin.place(*key, "query")
     for name, reader in readers.items():
@@ -38,7 +38,7 @@ def query_table(query: str, readers: dict[str, Reader], key: Key, work: Workplac
     return _result("the query's result", lambda: select(connection, query, place), place, list(readers.values()))
 
 
-def where_table(where: str, reader: Reader, work: Workplace) -> Table:
+def where_table(where: str, reader: Reader, work: Workplace) -> SourceTable:
     """Every row: the wanted columns in their order, then whether it meets the condition.
 
     A row that does not is blanked, so that a bad cell in it does no harm.
@@ -90,7 +90,9 @@ def _typed(column: pl.Series, reader: Reader) -> pl.Series:
     return column.alias(name)
 
 
-def _result(name: str, relation: Callable[[], duckdb.DuckDBPyRelation], place: str, readers: list[Reader]) -> Table:
+def _result(
+    name: str, relation: Callable[[], duckdb.DuckDBPyRelation], place: str, readers: list[Reader]
+) -> SourceTable:
     readings = [reading for reader in readers for reading in reader.readings()]
     misfits = {r.want.name: r.misfit for r in readings if r.misfit and not r.want.is_optional}
     hints = [f"SQL sees {column} as text, because of {misfit}" for column, misfit in misfits.items()]

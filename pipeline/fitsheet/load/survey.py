@@ -12,8 +12,8 @@ from fitsheet.errors import DataError
 from fitsheet.load.cells.labels import column_key
 from fitsheet.load.reader import source_reader
 from fitsheet.load.remarks import some
+from fitsheet.load.request import SQL_PREFIX, ColumnRequest, Request, locate
 from fitsheet.load.sources.duck import quoted
-from fitsheet.load.wanted import SQL_PREFIX, Want, Wanted, locate
 from fitsheet.load.workplace import Workplace
 
 _ROWS_LOOKED_AT = 200_000
@@ -46,16 +46,16 @@ def only_table_query(work: Workplace) -> str:
     """A query for the one table of a database file. DuckDB keeps a `sqlite_master` too."""
     listing = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite_%' ORDER BY 1"
     source = Source(database=work.config.data.database, query=listing)
-    reader = source_reader(source, ("data",), Wanted((Want("name", "name", "label"),)), work)
+    reader = source_reader(source, ("data",), Request((ColumnRequest("name", "name", "label"),)), work)
     names = reader.read(lambda chunks: pl.concat(chunks))["name"].to_list()
     if len(names) > 1:
         raise DataError(f"The database has several tables: {some(names, len(names))}. Set data.query.")
     return f"SELECT * FROM {quoted(names[0])}"
 
 
-def survey(named: list[Want], work: Workplace) -> tuple[list[Column], dict[Want, str]]:
+def survey(named: list[ColumnRequest], work: Workplace) -> tuple[list[Column], dict[ColumnRequest, str]]:
     """The columns, from the first rows; and the name that the data give to each of those that the user named."""
-    reader = source_reader(work.config.data, ("data",), Wanted(tuple(named), takes_all=True), work)
+    reader = source_reader(work.config.data, ("data",), Request(tuple(named), takes_all=True), work)
     rows = reader.read(_first_rows)
     columns, units = [], {column_key(name): cell for name, cell in reader.remarks.units.items()}
     for cells in rows.select(pl.selectors.starts_with(SQL_PREFIX)).iter_columns():

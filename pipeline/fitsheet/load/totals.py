@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fitsheet.load.layout import Layout
-from fitsheet.load.sources.table import LINE
+from fitsheet.load.sources.source_table import LINE
 
 _STEMS = ["total", "sum", "gesamt", "totaal", "average", "mean", "合計", "合计"]
 _SUMS = "(?:grand |sub[- ]?)?total[es]?|totaal|sum|(?:zwischen|gesamt)?summe|(?:ins)?gesamt(?:ergebnis)?|合計|合计"

@@ -18,8 +18,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from fitsheet.errors import BusyError, ConfigError, SystemFaultError, UnreadableRunError
-from fitsheet.publish.history import LATEST, RUNS, StoredRun, read_history
 from fitsheet.publish.record import RECORD_FILE, Record, read_record
+from fitsheet.publish.stored_runs import LATEST, RUNS, StoredRun, read_history
 
 _PRIVATE = ".fitsheet"
 _ELSEWHERE = "Move it away, or choose another folder with --output."

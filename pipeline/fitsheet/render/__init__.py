@@ -16,13 +16,13 @@ if TYPE_CHECKING:
     import altair as alt
 
     from fitsheet.config import Config
+    from fitsheet.execution.workers import Workers
     from fitsheet.tables.analysis import Analysis
-    from fitsheet.tables.edition import Edition
-    from fitsheet.workers import Workers
+    from fitsheet.tables.report_input import ReportInput
 
 
 def render(
-    editions: Iterable[Edition], workers: Workers, progress: Callable[[int, int], None]
+    editions: Iterable[ReportInput], workers: Workers, progress: Callable[[int, int], None]
 ) -> Iterator[tuple[str, bytes]]:
     """Each file's relative path and content. `progress` gets the tasks done and the tasks expected."""
     from fitsheet.render.production import Production
@@ -40,7 +40,7 @@ def preflight(config: Config) -> None:
 def warm_up(formats: Collection[str]) -> None:
     """Load what this worker is sure to need, while the data are still being read."""
     if "pdf" in formats:
-        from fitsheet.render.pdf.layout import load_weasyprint
+        from fitsheet.render.pdf.typesetting import load_weasyprint
 
         with suppress(SetupError):  # The first task reports it.
             load_weasyprint()
@@ -53,7 +53,7 @@ def group_charts(analysis: Analysis, group_id: int) -> dict[str, alt.LayerChart]
     return charts_of(analysis, group_id)
 
 
-def summary_html(edition: Edition) -> str:
+def summary_html(edition: ReportInput) -> str:
     """Page one, as a fragment that a notebook can show."""
     from fitsheet.render.notebook import summary_frame
 

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from fitsheet.render import theme
 from fitsheet.render.templating import NEW_PAGE, explained
-from fitsheet.render.views.report import ReportView
+from fitsheet.render.views.report_view import ReportView
 
 _PAGES_PER_STRETCH = 14
 _CHART_PLACE = re.compile(r"<!--chart (\d+)-->")

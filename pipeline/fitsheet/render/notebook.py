@@ -10,12 +10,12 @@ from fitsheet.render.charts.drawing import draw
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.charts.layers import standalone_chart
 from fitsheet.render.document import Document
-from fitsheet.render.groups import gather
+from fitsheet.render.group_data import gather
 from fitsheet.render.phrases import Phrases
 from fitsheet.render.templating import environment
-from fitsheet.render.views.report import ReportView
+from fitsheet.render.views.report_view import ReportView
 from fitsheet.tables.analysis import Analysis
-from fitsheet.tables.edition import Edition
+from fitsheet.tables.report_input import ReportInput
 
 _CHART_SIZE = (theme.MAIN_WIDTH, 300)
 _FRAME_HEIGHT = 900
@@ -30,7 +30,7 @@ def charts_of(analysis: Analysis, group_id: int) -> dict[str, alt.LayerChart]:
     return {name: standalone_chart(make(_CHART_SIZE), words.accent) for name, make in makers.items()}
 
 
-def summary_frame(edition: Edition) -> str:
+def summary_frame(edition: ReportInput) -> str:
     """In a frame of its own, so that its styles and the notebook's leave each other alone."""
     report = ReportView(edition, sections=("summary",))
     document = Document(report, environment(report.settings))

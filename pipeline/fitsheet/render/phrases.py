@@ -8,10 +8,10 @@ from typing import Any
 
 from babel.dates import format_date
 
+from fitsheet.language import Vocabulary
+from fitsheet.language.numbers import UNDEFINED
 from fitsheet.render import theme
 from fitsheet.render.text import shorten
-from fitsheet.wording import Vocabulary
-from fitsheet.wording.numbers import UNDEFINED
 
 Record = dict[str, Any]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fitsheet.config.report import Report
 from fitsheet.errors import ConfigError
-from fitsheet.render.pdf.layout import load_weasyprint
+from fitsheet.render.pdf.typesetting import load_weasyprint
 from fitsheet.resources import bundled
 
 _LARGEST_LOGO = 2_000_000

@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable, Iterator
 
 from jinja2 import Environment
 
+from fitsheet.execution.workers import Workers
 from fitsheet.render import theme
 from fitsheet.render.charts.drawing import Drawings, DrawTask
 from fitsheet.render.document import Document
 from fitsheet.render.filenames import file_stem
 from fitsheet.render.pdf.binding import Imprint, bind
-from fitsheet.render.pdf.layout import LayoutTask, Stretch
+from fitsheet.render.pdf.typesetting import LayoutTask, Stretch
 from fitsheet.render.tasks import Outcome, Task, run_task
 from fitsheet.render.templating import environment
 from fitsheet.render.text import printable, shorten
-from fitsheet.render.views.report import ReportView
-from fitsheet.tables.edition import Edition
-from fitsheet.workers import Workers
+from fitsheet.render.views.report_view import ReportView
+from fitsheet.tables.report_input import ReportInput
 
 # Enough that a report of some thirty groups starts Vega in one worker only, and that many charts share one font subset.
 _PLOTS_PER_TASK = 180
@@ -34,7 +34,7 @@ class Production:
         self._missing: set[str] = set()
         self._complaints: dict[str, None] = {}
 
-    def files(self, editions: Iterable[Edition]) -> Iterator[tuple[str, bytes]]:
+    def files(self, editions: Iterable[ReportInput]) -> Iterator[tuple[str, bytes]]:
         for outcome in self._workers.map(run_task, self._tasks(editions)):
             self._owners.popleft().outcomes.append(outcome)
             self._done += 1
@@ -49,7 +49,7 @@ class Production:
         if self._missing:
             _LOG.warning(_missing_font(self._missing))
 
-    def _tasks(self, editions: Iterable[Edition]) -> Iterator[Task]:
+    def _tasks(self, editions: Iterable[ReportInput]) -> Iterator[Task]:
         taken: set[str] = set()
         templates = None
         for edition in editions:
@@ -69,7 +69,7 @@ class Production:
 class _Job:
     """One edition's files."""
 
-    def __init__(self, edition: Edition, stem: str, templates: Environment) -> None:
+    def __init__(self, edition: ReportInput, stem: str, templates: Environment) -> None:
         self.outcomes: list[Outcome] = []
         self._edition, self._stem = edition, stem
         self._report = ReportView(edition)
@@ -107,7 +107,7 @@ class _Job:
         if "pdf" in self._formats:
             yield f"{self._stem}.pdf", self._pdf(drawings)
         if "xlsx" in self._formats:
-            from fitsheet.render.workbook import workbook
+            from fitsheet.render.xlsx import workbook
 
             yield f"{self._stem}.xlsx", workbook(self._edition)
 

@@ -15,6 +15,8 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name
 from xlsxwriter.worksheet import Worksheet
 
+from fitsheet.days import MILLISECONDS_PER_DAY
+
 MOST_ROWS = 1_048_575
 """Excel's limit, less the header."""
 MOST_CHARACTERS = 32_767
@@ -100,7 +102,7 @@ def _cell(value: pl.Expr, dtype: pl.DataType, as_typed: bool, styles: dict[str, 
     if dtype == pl.Boolean:
         return [pl.lit(f'" s="{styles["flag"]}" t="b"><v>'), value.cast(pl.UInt8), pl.lit("</v></c>")]
     if dtype.is_temporal():
-        serial = value.dt.epoch("ms") / 86_400_000 + _SERIAL_OF_1970
+        serial = value.dt.epoch("ms") / MILLISECONDS_PER_DAY + _SERIAL_OF_1970
         style = styles["date" if dtype == pl.Date else "timestamp"]
         dated = pl.concat_str(pl.lit(f'" s="{style}"><v>'), serial, pl.lit("</v></c>"))
         return [pl.when(serial >= _FIRST_TRUE_SERIAL).then(dated).otherwise(_text(value.cast(pl.String), styles))]

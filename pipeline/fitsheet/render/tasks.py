@@ -2,7 +2,7 @@
 
 from fitsheet.render.charts.drawing import Drawings, DrawTask
 from fitsheet.render.collector import collector_paused
-from fitsheet.render.pdf.layout import LayoutTask, Stretch
+from fitsheet.render.pdf.typesetting import LayoutTask, Stretch
 
 Task = DrawTask | LayoutTask
 Outcome = Drawings | Stretch

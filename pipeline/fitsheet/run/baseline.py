@@ -10,11 +10,11 @@ import polars as pl
 
 from fitsheet.compare import Means, Refit, compare, fits_same_model, nothing_compared, slope_history
 from fitsheet.errors import UnreadableRunError
-from fitsheet.publish.history import StoredRun, read_history
+from fitsheet.execution.machine import Machine
+from fitsheet.publish.parquet import open_snapshot, read_table
 from fitsheet.publish.record import Period
-from fitsheet.publish.tables import open_snapshot, read_table
+from fitsheet.publish.stored_runs import StoredRun, read_history
 from fitsheet.run.examine import examine, slope_weights
-from fitsheet.run.execution import Execution
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.differences import Differences
@@ -52,7 +52,7 @@ def find_baseline(output: Path, dataset: Dataset) -> Baseline:
 
 
 def compare_with(
-    baseline: Baseline, analysis: Analysis, machine: Execution, progress: Callable[[int, int], None]
+    baseline: Baseline, analysis: Analysis, machine: Machine, progress: Callable[[int, int], None]
 ) -> Differences:
     if baseline.previous is None:
         return nothing_compared(analysis.dataset, baseline.failure)

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from fitsheet.batch.groups import batches
+from fitsheet.batch.padding import batches
 from fitsheet.checks import judge
 from fitsheet.fit import diagnose, tabulate
 from fitsheet.fit.design import model_terms
 from fitsheet.fit.least_squares import LeastSquares, solve
 from fitsheet.fit.predictions import curves, partial_responses, predict, wanted_points
+from fitsheet.language import Vocabulary
 from fitsheet.tables.analysis import Detail, Part
 from fitsheet.tables.dataset import Study
-from fitsheet.tables.schemas import COEFFICIENTS, CURVES, FINDINGS, GROUPS, PREDICTIONS, ROWS, Table
-from fitsheet.wording import Vocabulary
+from fitsheet.tables.schemas import COEFFICIENTS, CURVES, FINDINGS, GROUPS, PREDICTIONS, ROWS, TableSchema
 
 
 def _fits(rows: pl.DataFrame, study: Study) -> Iterator[tuple[LeastSquares, LeastSquares | None]]:
@@ -57,7 +57,7 @@ def examine(rows: pl.DataFrame, points: pl.DataFrame, study: Study, *, with_deta
             for name, piece in _tables(fit, points, words, with_detail) if fit else ():
                 pieces[name].append(piece)
 
-    def whole(table: Table, leave_out: tuple[str, ...] = ()) -> pl.DataFrame:
+    def whole(table: TableSchema, leave_out: tuple[str, ...] = ()) -> pl.DataFrame:
         frames = (piece.drop(leave_out) if leave_out else piece for piece in pieces[table.name])
         return pl.concat([table.conform(frame, k) for frame in frames] or [table.conform(pl.DataFrame(), k)])
 

@@ -4,14 +4,14 @@ from datetime import datetime
 
 import polars as pl
 
+from fitsheet.days import SECONDS_PER_DAY
 from fitsheet.errors import DataError
+from fitsheet.language import Numbers
 from fitsheet.run.baseline import Baseline
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import Dataset
-from fitsheet.wording import Numbers
 
 _SHRINK_WORTH_A_WARNING = 0.5
-_SECONDS_PER_DAY = 86_400
 _REASONS_SHOWN = 10
 
 
@@ -43,14 +43,14 @@ def guard_input(dataset: Dataset, baseline: Baseline, now: datetime) -> tuple[st
 
 
 def _staleness(dataset: Dataset, limit: float, now: datetime, numbers: Numbers) -> str | None:
-    time, today = dataset.study.config.model.time, now.timestamp() / _SECONDS_PER_DAY
+    time, today = dataset.study.config.model.time, now.timestamp() / SECONDS_PER_DAY
     if time and dataset.time_range and dataset.study.kinds[time] != "number":
         last, event = dataset.time_range[1], "The data end on"
         today = today if dataset.as_of is None else min(today, dataset.as_of)
         # A date stands for its whole day.
         age = (today // 1 if dataset.study.kinds[time] == "date" else today) - last
     elif stamps := [file.modified for file in dataset.ledger.inputs if file.modified is not None]:
-        last, event = max(stamps) / _SECONDS_PER_DAY, "The newest input file was last changed on"
+        last, event = max(stamps) / SECONDS_PER_DAY, "The newest input file was last changed on"
         age = today - last
     else:
         return "This input has no file time, so its age is unknown; set `model.time` to a date column."

@@ -1,12 +1,13 @@
 """One run, from the config to the published folder."""
 
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from fitsheet.config import Config
+from fitsheet.execution.machine import Machine, execution
 from fitsheet.publish.folder import OutputFolder, hold
-from fitsheet.render import preflight, render
-from fitsheet.run.execution import Execution, execution
+from fitsheet.render import preflight, render, warm_up
 from fitsheet.run.faults import explained_faults
 from fitsheet.run.outcome import Outcome
 from fitsheet.run.progress import Progress, Stopwatch, logged_warnings
@@ -15,21 +16,22 @@ from fitsheet.run.progress import Progress, Stopwatch, logged_warnings
 def run_config(config: Config, output: Path, *, frame: object = None, progress: Progress | None = None) -> Outcome:
     """Publish one run in `output`. If this raises, `latest` still leads to a complete run."""
     output = output.absolute()
-    with explained_faults(output), hold(output) as folder, execution(config, folder.scratch) as machine:
+    prepare = partial(warm_up, config.report.formats)
+    with explained_faults(output), hold(output) as folder, execution(config, folder.scratch, prepare) as machine:
         if config.report.formats:
             preflight(config)
         return _run_stages(config, frame, folder, machine, Stopwatch(progress or Progress()))
 
 
-def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Execution, clock: Stopwatch) -> Outcome:
+def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Machine, clock: Stopwatch) -> Outcome:
     # These load Polars, DuckDB and SciPy. By now the render workers are loading their own libraries beside us.
-    from fitsheet.publish.tables import rows_writer, write_tables
-    from fitsheet.run.analysis import analyse, read_input
+    from fitsheet.publish.parquet import rows_writer, write_tables
+    from fitsheet.run.analyse import analyse, read_input
     from fitsheet.run.baseline import compare_with, find_baseline
-    from fitsheet.run.editions import editions
+    from fitsheet.run.closing_words import summarise
     from fitsheet.run.guards import guard_input, require_a_fit
-    from fitsheet.run.record import make_record
-    from fitsheet.run.summary import summarise
+    from fitsheet.run.recording import make_record
+    from fitsheet.run.report_inputs import editions
 
     created = datetime.now(UTC)
     with clock.stage("load"):

@@ -7,8 +7,6 @@ import polars as pl
 
 from fitsheet.config import Config
 
-DAYS_PER_YEAR = 365.25
-MICROSECONDS_PER_DAY = 86_400_000_000
 ColumnKind = Literal["number", "date", "timestamp"]
 OF_NO_GROUP = (-1,)
 """The `group_ids` of a note that shows labels which are not in the data, and so belongs in no split report."""

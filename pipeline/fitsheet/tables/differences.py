@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from fitsheet.tables.schemas import COUNT, FLAG, FLOAT, ID, OBSERVATIONS, PREDICTIONS, Table
+from fitsheet.tables.schemas import COUNT, FLAG, FLOAT, ID, OBSERVATIONS, PREDICTIONS, TableSchema
 
-NEW_ROWS = Table(
+NEW_ROWS = TableSchema(
     "new_rows",
     "row that is new since the previous run, in a group that both runs fitted",
     ("row",),

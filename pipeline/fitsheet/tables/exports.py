@@ -6,9 +6,10 @@ from typing import TypeVar
 
 import polars as pl
 
+from fitsheet.days import MICROSECONDS_PER_DAY
 from fitsheet.tables.analysis import Analysis
-from fitsheet.tables.dataset import MICROSECONDS_PER_DAY, ColumnKind, Dataset, by_column
-from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, Table, x_column
+from fitsheet.tables.dataset import ColumnKind, Dataset, by_column
+from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TableSchema, x_column
 
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
@@ -20,12 +21,12 @@ SOURCE_COLUMNS = {
 }
 
 
-def own_columns(table: Table) -> dict[str, tuple[pl.DataType, str]]:
+def own_columns(table: TableSchema) -> dict[str, tuple[pl.DataType, str]]:
     """The exported columns that follow the user's: each one's type and meaning."""
     return {**table.columns, **SOURCE_COLUMNS} if table is ROWS else table.columns
 
 
-def user_names(table: Table, by: Sequence[str], x: Sequence[str]) -> dict[str, str]:
+def user_names(table: TableSchema, by: Sequence[str], x: Sequence[str]) -> dict[str, str]:
     """The exported name of `by_0`, ... and `x_0`, .... Ours keep their names: a clashing one gains `data_`."""
     names = {by_column(index): name for index, name in enumerate(by)}
     if table.has_x:
@@ -39,7 +40,7 @@ def user_names(table: Table, by: Sequence[str], x: Sequence[str]) -> dict[str, s
     return names
 
 
-def export(table: Table, frame: Frame, dataset: Dataset) -> Frame:
+def export(table: TableSchema, frame: Frame, dataset: Dataset) -> Frame:
     """The `by` columns, the x columns if the table has them, then `own_columns`. Row order is kept.
 
     A frame that brings its own `by_0`, `by_1`, ... keeps them; otherwise they are looked up by `group_id`.
@@ -64,7 +65,7 @@ def exported_tables(analysis: Analysis) -> dict[str, pl.LazyFrame]:
     return {table.name: export(table, frame, analysis.dataset) for table, frame in frames}
 
 
-def restore(table: Table, frame: Frame, by_count: int, x_count: int) -> Frame:
+def restore(table: TableSchema, frame: Frame, by_count: int, x_count: int) -> Frame:
     """A stored table under our names again: `by_0`, ..., `x_0`, ..., and dates as days. It has no `group_id`."""
     schema: pl.Schema = frame.collect_schema()
     inner: list[str] = [by_column(index) for index in range(by_count)]
@@ -76,7 +77,7 @@ def restore(table: Table, frame: Frame, by_count: int, x_count: int) -> Frame:
     )
 
 
-def _converter(table: Table, dataset: Dataset) -> Callable[[pl.DataFrame], pl.DataFrame]:
+def _converter(table: TableSchema, dataset: Dataset) -> Callable[[pl.DataFrame], pl.DataFrame]:
     model, kinds = dataset.study.config.model, dataset.study.kinds
     names = user_names(table, model.by, model.x)
     by = [by_column(index) for index in range(len(model.by))]

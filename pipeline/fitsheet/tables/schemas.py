@@ -16,7 +16,7 @@ def x_column(index: int) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableSchema:
     """`columns` maps a name to its type and meaning. Each table starts with `group_id`."""
 
     name: str
@@ -41,7 +41,7 @@ class Table:
         return pl.DataFrame(list(present.values())).with_columns(absent)[schema.names()]
 
 
-GROUPS = Table(
+GROUPS = TableSchema(
     "groups",
     "group, fitted or not",
     (),
@@ -82,7 +82,7 @@ GROUPS = Table(
     },
 )
 
-COEFFICIENTS = Table(
+COEFFICIENTS = TableSchema(
     "coefficients",
     "group and term",
     ("term",),
@@ -113,7 +113,7 @@ COEFFICIENTS = Table(
     },
 )
 
-OBSERVATIONS = Table(
+OBSERVATIONS = TableSchema(
     "observations",
     "usable input row",
     ("row",),
@@ -127,7 +127,7 @@ OBSERVATIONS = Table(
     has_x=True,
 )
 
-ROWS = Table(
+ROWS = TableSchema(
     "rows",
     "row used in a fit",
     ("row",),
@@ -147,7 +147,7 @@ ROWS = Table(
     has_x=True,
 )
 
-POINTS = Table(
+POINTS = TableSchema(
     "points",
     "group and point to predict at",
     ("point_number",),
@@ -159,7 +159,7 @@ POINTS = Table(
     has_x=True,
 )
 
-PREDICTIONS = Table(
+PREDICTIONS = TableSchema(
     "predictions",
     "group and point",
     ("point_number",),
@@ -184,7 +184,7 @@ PREDICTIONS = Table(
 EXTRAPOLATES = (pl.col("extrapolation") != "none") & (pl.col("point_source") != "horizon")
 """Of `PREDICTIONS`. A forecast lies beyond the data by its nature, which is no news."""
 
-FINDINGS = Table(
+FINDINGS = TableSchema(
     "findings",
     "group and check",
     ("check",),
@@ -198,7 +198,7 @@ FINDINGS = Table(
     },
 )
 
-CHANGES = Table(
+CHANGES = TableSchema(
     "changes",
     "change since the previous run",
     (),
@@ -208,7 +208,7 @@ CHANGES = Table(
     },
 )
 
-CURVES = Table(
+CURVES = TableSchema(
     "curves",
     "group, predictor and grid point; the other terms are held at their means, and values are in y's units",
     ("x_index", "x_value"),

@@ -5,7 +5,7 @@ from functools import cache
 
 import polars as pl
 
-from fitsheet.tables.dataset import MICROSECONDS_PER_DAY
+from fitsheet.days import MICROSECONDS_PER_DAY, SECONDS_PER_DAY
 
 ORDERS = ("dmy", "mdy", "ymd")
 _EXCEL_EPOCH = -25_569
@@ -71,7 +71,7 @@ def parse_dates(tidied: pl.Series, style: str) -> pl.Series:
     """Each cell's days, or null where it does not fit the style: an order, "compact", "excel" or a % pattern."""
     if style == "excel":
         serial = tidied.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        to_the_second = ((serial + _EXCEL_EPOCH) * 86_400).round() * 1e6
+        to_the_second = ((serial + _EXCEL_EPOCH) * SECONDS_PER_DAY).round() * 1e6
         days = to_days(to_the_second.cast(pl.Int64, strict=False).cast(pl.Datetime("us")))
         return days.set(~serial.is_between(61, 110_000).fill_null(False), None)
     distinct = tidied.unique()

@@ -7,7 +7,7 @@ from functools import lru_cache
 import polars as pl
 
 from fitsheet.load.cells.dates import DATE_PATTERN
-from fitsheet.load.cells.numbers import DECIMALS, number_pattern, tidy
+from fitsheet.load.cells.numerals import DECIMALS, number_pattern, tidy
 
 BLANK = "(blank)"
 _CODE = r"^(?:.{1,2}|\S*[0-9]\S*)$"  # In a code such as `aB3` or `Aa`, case may be the meaning.

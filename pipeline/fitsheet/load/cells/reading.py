@@ -8,10 +8,10 @@ from fitsheet.config.data import Source
 from fitsheet.errors import DataError
 from fitsheet.load.cells.dates import ORDERS, to_days
 from fitsheet.load.cells.labels import as_text
-from fitsheet.load.cells.numbers import CURRENCIES, DECIMALS, is_missing, telling_point, tidy
+from fitsheet.load.cells.numerals import CURRENCIES, DECIMALS, is_missing, telling_point, tidy
 from fitsheet.load.cells.styles import FLAGS, NUMBER_STYLES, is_dated, likely_styles, parse, parse_plain
-from fitsheet.load.sources.table import Table
-from fitsheet.load.wanted import Want
+from fitsheet.load.request import ColumnRequest
+from fitsheet.load.sources.source_table import SourceTable
 
 LONGEST_CELL = 10_000
 _SAMPLE = 300
@@ -32,7 +32,7 @@ class MisfitError(DataError):
 class Reading:
     """`styles` are those that fit so far, and the first gives the values. No style left means text, for SQL."""
 
-    def __init__(self, want: Want, table: Table, source: Source, setting: str) -> None:
+    def __init__(self, want: ColumnRequest, table: SourceTable, source: Source, setting: str) -> None:
         self.want, self.table, self.source, self.setting = want, table, source, setting
         self.styles: list[str] | None = None
         self.is_date: bool | None = None
@@ -251,7 +251,7 @@ class Reading:
         return f"{self.table.place(cell.line)}: {self.want.name} is {cell.text[:60]!r}"
 
 
-def check_cell_lengths(cells: pl.Series, lines: pl.Series, table: Table, column: str) -> None:
+def check_cell_lengths(cells: pl.Series, lines: pl.Series, table: SourceTable, column: str) -> None:
     if (is_long := cells.str.len_bytes() > LONGEST_CELL).any():
         place = table.place(lines.filter(is_long)[0])
         raise DataError(f"{place}: the cell in {column} is over the limit of {LONGEST_CELL:,} bytes; shorten it")

@@ -6,8 +6,8 @@ import polars as pl
 
 from fitsheet.config.data import Source
 from fitsheet.load.cells.dates import ORDERS, parse_dates, plain_dates
-from fitsheet.load.cells.numbers import DECIMALS, is_missing, parse_flags, parse_numbers, plain_numbers, tidy
-from fitsheet.load.wanted import Want
+from fitsheet.load.cells.numerals import DECIMALS, is_missing, parse_flags, parse_numbers, plain_numbers, tidy
+from fitsheet.load.request import ColumnRequest
 
 FLAGS = "flags"
 NUMBER_STYLES = (*DECIMALS, FLAGS)
@@ -42,12 +42,12 @@ def parse_plain(cells: pl.Series, style: str) -> pl.Series:
     return plain_dates(cells) if style in ORDERS else pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
 
 
-def is_dated(want: Want) -> bool:
+def is_dated(want: ColumnRequest) -> bool:
     """Whether bare digits in this column may be a date."""
     return want.role == "time" or (want.role in ("measure", "any") and bool(_DATE_NAME.search(want.name)))
 
 
-def likely_styles(cells: pl.Series, want: Want, source: Source) -> list[str] | None:
+def likely_styles(cells: pl.Series, want: ColumnRequest, source: Source) -> list[str] | None:
     """The family of styles that reads most cells: none if SQL should see text, and None if all are missing."""
     numbers: list[str] = [source.decimal] if source.decimal else list(DECIMALS)
     dates = [source.date_format] if source.date_format else list(ORDERS)
@@ -80,7 +80,7 @@ def _with_values(cells: pl.Series) -> pl.Series:
     return tidied.filter(~is_missing(tidied))
 
 
-def _date_in_digits(sample: pl.Series, want: Want, source: Source) -> str | None:
+def _date_in_digits(sample: pl.Series, want: ColumnRequest, source: Source) -> str | None:
     if source.date_format and parse(sample, source.date_format).count() > len(sample) / 2:
         return source.date_format
     if not sample.str.contains(r"^[0-9]+(?:[.,][0-9]+)?$").all():

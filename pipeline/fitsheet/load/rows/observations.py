@@ -10,13 +10,13 @@ from fitsheet.load.cells.doubts import proven_styles
 from fitsheet.load.cells.labels import clean
 from fitsheet.load.intake import IS_WANTED, Intake
 from fitsheet.load.remarks import MOST_EXAMPLES
-from fitsheet.load.rows.groups import Groups
+from fitsheet.load.request import model_columns
+from fitsheet.load.rows.grouping import Groups
 from fitsheet.load.rows.period import as_of_bounds, window_start
-from fitsheet.load.rows.picks import Picks
+from fitsheet.load.rows.picking import Picks
 from fitsheet.load.rows.repeats import Repeats
 from fitsheet.load.rows.values import Values
-from fitsheet.load.sources.table import LINE
-from fitsheet.load.wanted import model_columns
+from fitsheet.load.sources.source_table import LINE
 from fitsheet.load.workplace import Workplace
 from fitsheet.tables.dataset import Note, RowSink
 from fitsheet.tables.schemas import COUNT, FLAG, ID, TEXT

@@ -9,9 +9,9 @@ from fitsheet.errors import ConfigError, DataError
 from fitsheet.load.cells.labels import clean
 from fitsheet.load.reader import Reader, source_reader
 from fitsheet.load.remarks import counted, some
-from fitsheet.load.rows.groups import Groups
+from fitsheet.load.request import ColumnRequest, Request, model_columns
+from fitsheet.load.rows.grouping import Groups
 from fitsheet.load.rows.values import Values
-from fitsheet.load.wanted import Want, Wanted, model_columns
 from fitsheet.load.workplace import Workplace
 from fitsheet.tables.dataset import OF_NO_GROUP, Note, Study
 from fitsheet.tables.schemas import POINTS
@@ -61,7 +61,7 @@ def points(
     return POINTS.conform(numbered, len(config.model.x)), notes
 
 
-def _typed_values(want: Want, study: Study, values: Values, in_percent: set[str]) -> pl.Series:
+def _typed_values(want: ColumnRequest, study: Study, values: Values, in_percent: set[str]) -> pl.Series:
     config = study.config
     given = {index: point[want.name] for index, point in enumerate(config.predict.at) if want.name in point}
     places = [config.origin.place("predict", "at", index, want.name) for index in given]
@@ -75,7 +75,7 @@ def _typed_values(want: Want, study: Study, values: Values, in_percent: set[str]
     return (column.scatter(list(given), numbers) if given else column).alias(want.output)
 
 
-def _plan_reader(path: str, wants: list[Want], values: Values, work: Workplace) -> Reader:
+def _plan_reader(path: str, wants: list[ColumnRequest], values: Values, work: Workplace) -> Reader:
     data, model = work.config.data, work.config.model
     source = Source(
         path=(path,), encoding=data.encoding, date_format=data.date_format, missing=data.missing, s3=data.s3
@@ -84,12 +84,12 @@ def _plan_reader(path: str, wants: list[Want], values: Values, work: Workplace) 
     columns = (
         replace(want, place=place, is_optional=want.role == "time" and want.name not in model.x) for want in wants
     )
-    reader = source_reader(source, ("data",), Wanted(tuple(columns)), work, ("predict", "path"))
+    reader = source_reader(source, ("data",), Request(tuple(columns)), work, ("predict", "path"))
     reader.known_styles = values.styles
     return reader
 
 
-def _check_plan(plan: pl.DataFrame, want: Want, study: Study, reader: Reader) -> None:
+def _check_plan(plan: pl.DataFrame, want: ColumnRequest, study: Study, reader: Reader) -> None:
     if want.output not in plan:
         return
     model, value = study.config.model, pl.col(want.output)

@@ -6,7 +6,7 @@ import polars as pl
 
 from fitsheet.errors import ConfigError
 from fitsheet.load.cells.dates import ORDERS
-from fitsheet.load.cells.numbers import DECIMALS, tidy
+from fitsheet.load.cells.numerals import DECIMALS, tidy
 from fitsheet.load.cells.styles import parse
 
 

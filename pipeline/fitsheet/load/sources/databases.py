@@ -11,7 +11,7 @@ from fitsheet.config.origin import without_secrets
 from fitsheet.errors import DataError, SystemFaultError
 from fitsheet.load.sources.extras import extra
 from fitsheet.load.sources.files import File
-from fitsheet.load.sources.table import Table, chunk_rows, from_cells, numbered
+from fitsheet.load.sources.source_table import SourceTable, chunk_rows, from_cells, numbered
 from fitsheet.load.workplace import Workplace
 
 _CONNECT_TIMEOUT = 20
@@ -25,7 +25,7 @@ def database_kind(path: Path) -> str | None:
     return "SQLite" if start.startswith(b"SQLite format 3") else "DuckDB" if start[8:12] == b"DUCK" else None
 
 
-def file_database_table(file: File, query: str, place: str, work: Workplace) -> Table:
+def file_database_table(file: File, query: str, place: str, work: Workplace) -> SourceTable:
     kind = database_kind(file.path)
     if kind == "SQLite":
         return _sqlite_table(file, query, place, work)
@@ -42,7 +42,7 @@ def _result_of(database: str) -> str:
     return f"the result of the query on {database}"
 
 
-def _sqlite_table(file: File, query: str, place: str, work: Workplace) -> Table:
+def _sqlite_table(file: File, query: str, place: str, work: Workplace) -> SourceTable:
     import sqlite3
 
     connection = sqlite3.connect(f"{file.path.absolute().as_uri()}?mode=ro", uri=True)
@@ -65,10 +65,10 @@ def _sqlite_table(file: File, query: str, place: str, work: Workplace) -> Table:
             cursor = connection.execute(query)
             yield from numbered(map(from_cells, iter(lambda: cursor.fetchmany(chunk_rows(4 * len(names))), [])))
 
-    return Table(_result_of(file.name), names, chunks, lambda: "a SQLite table")
+    return SourceTable(_result_of(file.name), names, chunks, lambda: "a SQLite table")
 
 
-def postgres_table(address: str, query: str, place: str, work: Workplace) -> Table:
+def postgres_table(address: str, query: str, place: str, work: Workplace) -> SourceTable:
     driver = extra("adbc_driver_postgresql.dbapi", "postgres", "PostgreSQL")
     name = without_secrets(address)
     uri = re.sub(r"^postgres(?:ql)?(?:\+\w+)?://", "postgresql://", address)
@@ -113,4 +113,4 @@ def postgres_table(address: str, query: str, place: str, work: Workplace) -> Tab
         with run(f"SELECT {columns} FROM {inner}") as stream:
             yield from numbered(pl.scan_arrow_c_stream(stream).collect_batches(chunk_size=chunk_rows(len(wanted))))
 
-    return Table(_result_of(name), names, chunks, lambda: "a PostgreSQL table")
+    return SourceTable(_result_of(name), names, chunks, lambda: "a PostgreSQL table")

@@ -10,25 +10,25 @@ from fitsheet.errors import DataError
 from fitsheet.load.cells.labels import is_value
 from fitsheet.load.layout import PROSE
 from fitsheet.load.remarks import Remarks
+from fitsheet.load.request import Request, check_width
+from fitsheet.load.sources.decoding import LONGEST_LINE, Text
 from fitsheet.load.sources.header import LATEST_HEADER_LINE, Header, find_header
 from fitsheet.load.sources.records import Dialect
-from fitsheet.load.sources.table import LINE, Table
-from fitsheet.load.sources.text import LONGEST_LINE, Text
-from fitsheet.load.wanted import Wanted, check_width
+from fitsheet.load.sources.source_table import LINE, SourceTable
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _HEAD_SIZE = 300_000
 _ROWS_FOR_WIDTH = 20
 
 
-def delimited_table(text: Text, wanted: Wanted, remarks: Remarks) -> Table:
+def delimited_table(text: Text, wanted: Request, remarks: Remarks) -> SourceTable:
     reader = _Reader(text, wanted, remarks)
     usual_decimal = "point" if reader.dialect.separator in ", " else None
-    return Table(text.name, reader.header.names, reader.chunks, reader.form, True, usual_decimal)
+    return SourceTable(text.name, reader.header.names, reader.chunks, reader.form, True, usual_decimal)
 
 
 class _Reader:
-    def __init__(self, text: Text, wanted: Wanted, remarks: Remarks) -> None:
+    def __init__(self, text: Text, wanted: Request, remarks: Remarks) -> None:
         self.text, self.name, self.remarks = text, text.name, remarks
         self.ends_mid_line = False
         self.short_rows = 0
@@ -47,7 +47,7 @@ class _Reader:
         separator = _SEPARATORS[self.dialect.separator]
         return f"{encoding} text separated by {separator}, with the header on line {self.header_lines}"
 
-    def _find_header(self, head: bytes, wanted: Wanted) -> tuple[Dialect, Header, pl.DataFrame]:
+    def _find_header(self, head: bytes, wanted: Request) -> tuple[Dialect, Header, pl.DataFrame]:
         found: list[tuple[Dialect, Header, pl.DataFrame]] = []
         marks = [chr(mark) for mark in sorted(b",;\t|", key=head.count, reverse=True) if mark in head]
         for separator in [*(marks or ","), " "]:

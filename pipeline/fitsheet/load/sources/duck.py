@@ -10,7 +10,7 @@ import duckdb
 import polars as pl
 
 from fitsheet.errors import DataError, SystemFaultError
-from fitsheet.load.sources.table import Table, chunk_rows, numbered
+from fitsheet.load.sources.source_table import SourceTable, chunk_rows, numbered
 from fitsheet.load.workplace import Workplace
 
 OUR_PREFIX = "fitsheet:"
@@ -62,7 +62,7 @@ def select(connection: duckdb.DuckDBPyConnection, query: str, place: str) -> duc
 
 def relation_table(
     name: str, relation: Callable[[], duckdb.DuckDBPyRelation], form: str, subject: str, hints: Sequence[str] = ()
-) -> Table:
+) -> SourceTable:
     with explained(subject, hints):
         names = relation().columns
 
@@ -71,7 +71,7 @@ def relation_table(
             columns = relation().project(", ".join(f'#{position + 1} AS "{position}"' for position in wanted))
             yield from numbered(pl.scan_arrow_c_stream(columns).collect_batches(chunk_size=chunk_rows(len(wanted))))
 
-    return Table(name, names, chunks, lambda: form)
+    return SourceTable(name, names, chunks, lambda: form)
 
 
 def quoted(name: str) -> str:

@@ -8,7 +8,7 @@ from itertools import zip_longest
 import polars as pl
 
 from fitsheet.load.cells.labels import column_key, is_value
-from fitsheet.load.wanted import Wanted, positions
+from fitsheet.load.request import Request, positions
 
 LATEST_HEADER_LINE = 1000
 _WIDE_ROWS_TRIED = 4
@@ -25,7 +25,7 @@ class Header:
     """For choosing among delimiters and sheets. It opens with the number of wanted names that it holds."""
 
 
-def find_header(rows: list[list[str]], wanted: Wanted) -> Header | None:
+def find_header(rows: list[list[str]], wanted: Request) -> Header | None:
     """The first row that holds the required names or else, the row that looks most like a header."""
     return (_holding(rows, wanted.required) if wanted.required else None) or _likeliest(rows, wanted)
 
@@ -51,7 +51,7 @@ def _under(above: list[str], row: list[str]) -> list[str]:
     return [lower if lower.strip() else upper for upper, lower in zip_longest(above, row, fillvalue="")]
 
 
-def _likeliest(rows: list[list[str]], wanted: Wanted) -> Header | None:
+def _likeliest(rows: list[list[str]], wanted: Request) -> Header | None:
     keys = set(map(column_key, [*(want.name for want in wanted.columns), *wanted.words]))
     filled = {index: sum(bool(cell.strip()) for cell in row) for index, row in enumerate(rows)}
     filled = {index: count for index, count in filled.items() if count}

@@ -8,17 +8,17 @@ from dataclasses import replace
 import polars as pl
 
 from fitsheet.errors import DataError
+from fitsheet.load.request import check_width
+from fitsheet.load.sources.decoding import Text
 from fitsheet.load.sources.duck import connect, explained, literal, relation_table
-from fitsheet.load.sources.table import Table
-from fitsheet.load.sources.text import Text
-from fitsheet.load.wanted import check_width
+from fitsheet.load.sources.source_table import SourceTable
 from fitsheet.load.workplace import Workplace
 
 _LARGEST_OBJECT = 100_000_000
 _OPENING = rb"(?:\s*(?:```|//).*)+"  # Comments, or the fence of a pasted block.
 
 
-def json_table(text: Text, work: Workplace) -> Table:
+def json_table(text: Text, work: Workplace) -> SourceTable:
     """Values are taken as text, since sniffing their types would round and guess."""
     copy = work.new_path(".json")
     with copy.open("wb") as file:

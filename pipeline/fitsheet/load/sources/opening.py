@@ -12,12 +12,12 @@ import polars as pl
 from fitsheet.config.data import Source
 from fitsheet.errors import DataError
 from fitsheet.load.remarks import Remarks
+from fitsheet.load.request import Request, positions
 from fitsheet.load.sources.databases import database_kind
+from fitsheet.load.sources.decoding import Text
 from fitsheet.load.sources.delimited import delimited_table
 from fitsheet.load.sources.files import File
-from fitsheet.load.sources.table import Table, chunk_rows, frame_table, numbered
-from fitsheet.load.sources.text import Text
-from fitsheet.load.wanted import Wanted, positions
+from fitsheet.load.sources.source_table import SourceTable, chunk_rows, frame_table, numbered
 from fitsheet.load.workplace import Workplace
 
 _JSON = r'\s*(?:(?:```|//).*\n\s*)*(?:\[\s*(?:\{|\]|\[)|\{\s*["}])'
@@ -25,7 +25,9 @@ _MARKUP = r"(?i)\s*<(?:!doctype|html|\?xml|table)"
 _SNIFFED = 1 << 16
 
 
-def open_file(file: File, source: Source, setting: str, work: Workplace, wanted: Wanted, remarks: Remarks) -> Table:
+def open_file(
+    file: File, source: Source, setting: str, work: Workplace, wanted: Request, remarks: Remarks
+) -> SourceTable:
     partitions = file.partitions
     in_path = [
         replace(want, is_optional=True) if positions(want.name, [*partitions]) else want for want in wanted.columns
@@ -34,7 +36,7 @@ def open_file(file: File, source: Source, setting: str, work: Workplace, wanted:
     return _with_constants(table, {key: value for key, value in partitions.items() if not positions(key, table.names)})
 
 
-def _open(file: File, source: Source, wanted: Wanted, setting: str, work: Workplace, remarks: Remarks) -> Table:
+def _open(file: File, source: Source, wanted: Request, setting: str, work: Workplace, remarks: Remarks) -> SourceTable:
     with file.path.open("rb") as content:
         start = content.read(8)
     if start.startswith(b"PAR1"):
@@ -68,7 +70,7 @@ def _is_workbook(file: File) -> bool:
         raise DataError(f"{file.name} is cut short or damaged; copy or save it again") from None
 
 
-def _parquet_table(file: File) -> Table:
+def _parquet_table(file: File) -> SourceTable:
     def damaged(error: BaseException) -> DataError:
         return DataError(f"{file.name} is cut short or damaged ({error}); copy or export it again")
 
@@ -85,7 +87,7 @@ def _parquet_table(file: File) -> Table:
     return replace(table, chunks=chunks)
 
 
-def _with_constants(table: Table, constants: dict[str, str | None]) -> Table:
+def _with_constants(table: SourceTable, constants: dict[str, str | None]) -> SourceTable:
     if not constants:
         return table
     width = len(table.names)
@@ -97,7 +99,7 @@ def _with_constants(table: Table, constants: dict[str, str | None]) -> Table:
     return replace(table, names=[*table.names, *constants], chunks=chunks)
 
 
-def open_frame(frame: Any) -> Table:
+def open_frame(frame: Any) -> SourceTable:
     """A Polars or pandas frame, a DuckDB relation, or anything else that offers an Arrow stream."""
     name, library = "the frame", type(frame).__module__.partition(".")[0]
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
@@ -113,7 +115,7 @@ def open_frame(frame: Any) -> Table:
     raise DataError(f"Expected a Polars or pandas frame or a DuckDB relation, not {type(frame).__name__}")
 
 
-def _pandas_table(name: str, frame: Any) -> Table:
+def _pandas_table(name: str, frame: Any) -> SourceTable:
     """Column by column, as Polars' own conversion needs PyArrow."""
     named_levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
     frame = frame.reset_index(named_levels) if named_levels else frame
@@ -132,4 +134,4 @@ def _pandas_table(name: str, frame: Any) -> Table:
         columns = pl.DataFrame({str(position): converted(position) for position in wanted})
         return numbered(columns.iter_slices(chunk_rows(len(wanted))))
 
-    return Table(name, [str(column) for column in frame.columns], chunks, lambda: "a pandas frame")
+    return SourceTable(name, [str(column) for column in frame.columns], chunks, lambda: "a pandas frame")

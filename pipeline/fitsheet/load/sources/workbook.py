@@ -13,10 +13,10 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from fitsheet.config.problems import did_you_mean
 from fitsheet.errors import DataError
 from fitsheet.load.cells.labels import column_key
+from fitsheet.load.request import Request, check_width
 from fitsheet.load.sources.files import File
 from fitsheet.load.sources.header import LATEST_HEADER_LINE, Header, find_header
-from fitsheet.load.sources.table import Table, cell_text, chunk_rows, from_cells, numbered
-from fitsheet.load.wanted import Wanted, check_width
+from fitsheet.load.sources.source_table import SourceTable, cell_text, chunk_rows, from_cells, numbered
 
 LARGEST_UNPACKED = 1_000_000_000
 MOST_SHEET_CELLS = 25_000_000
@@ -26,7 +26,7 @@ _INSTEAD = "save the data as CSV or Parquet"
 
 
 class _Sheet:
-    def __init__(self, book: CalamineWorkbook, name: str, is_ods: bool, wanted: Wanted, file: str) -> None:
+    def __init__(self, book: CalamineWorkbook, name: str, is_ods: bool, wanted: Request, file: str) -> None:
         self.name = name
         self.cells: CalamineSheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
         check_width(self.cells.width, f"{file}, sheet {name!r},")
@@ -54,7 +54,7 @@ class _Sheet:
             yield row
 
 
-def workbook_table(file: File, sheet_name: str | None, wanted: Wanted, setting: str) -> Table:
+def workbook_table(file: File, sheet_name: str | None, wanted: Request, setting: str) -> SourceTable:
     try:
         is_ods = _check_size(file)
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.path.read_bytes()))
@@ -69,11 +69,11 @@ def workbook_table(file: File, sheet_name: str | None, wanted: Wanted, setting: 
         return numbered(map(from_cells, iter(lambda: list(islice(rows, size)), [])), header.index + 2)
 
     form = f"a workbook, with the header in row {header.index + 1} of sheet {sheet.name!r}"
-    return Table(file.name, header.names, chunks, lambda: form, is_laid_out=True, usual_decimal=None)
+    return SourceTable(file.name, header.names, chunks, lambda: form, is_laid_out=True, usual_decimal=None)
 
 
 def _choose(
-    book: CalamineWorkbook, file: str, name: str | None, is_ods: bool, wanted: Wanted, setting: str
+    book: CalamineWorkbook, file: str, name: str | None, is_ods: bool, wanted: Request, setting: str
 ) -> tuple[_Sheet, Header]:
     worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     everything = [sheet.name for sheet in worksheets]

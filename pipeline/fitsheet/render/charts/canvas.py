@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fitsheet.language import Numbers
 from fitsheet.render import theme
 from fitsheet.render.charts.plot import Columns, Plot
 from fitsheet.render.charts.symbols import Symbol
 from fitsheet.render.charts.ticks import Axis, Tick, ticks
 from fitsheet.render.text import printable, shorten, width
-from fitsheet.wording import Numbers
 
 Floats = NDArray[np.float64]
 Size = tuple[int, int]

@@ -11,7 +11,7 @@ from fitsheet.render.charts.canvas import Canvas, Floats, Key, Size
 from fitsheet.render.charts.group_rows import GroupRows
 from fitsheet.render.charts.plot import Plot, is_wide
 from fitsheet.render.charts.ticks import Axis, column_axis
-from fitsheet.render.groups import Arrays
+from fitsheet.render.group_data import Arrays
 from fitsheet.render.phrases import Record
 
 Maker = Callable[[Size], Plot]

@@ -9,7 +9,7 @@ from fitsheet.render.charts import symbols
 from fitsheet.render.charts.canvas import Canvas, Floats, Key
 from fitsheet.render.charts.plot import Plot, is_wide
 from fitsheet.render.charts.ticks import Axis, column_axis
-from fitsheet.render.groups import Group
+from fitsheet.render.group_data import Group
 from fitsheet.render.phrases import Phrases, Record
 
 _LABELS_ON_MAIN = 8

@@ -12,8 +12,9 @@ from babel.dates import format_skeleton
 from babel.numbers import format_compact_decimal
 from numpy.typing import ArrayLike
 
-from fitsheet.wording import Numbers, Vocabulary
-from fitsheet.wording.numbers import to_datetime
+from fitsheet.days import DAYS_PER_MONTH
+from fitsheet.language import Numbers, Vocabulary
+from fitsheet.language.numbers import to_datetime
 
 Ruler = Literal["number", "count", "log", "year", "date", "none"]
 Tick = tuple[float, str]
@@ -21,7 +22,6 @@ Tick = tuple[float, str]
 _PADDING = 0.05
 _COMPACT_FROM = 10_000
 _PLAIN_RANGE = (1e-4, 1e15)
-_DAYS_PER_MONTH = 30.44
 _MINUTE_STEPS = (1, 5, 15, 30, 60, 180, 360, 720)
 
 
@@ -141,7 +141,7 @@ def _date_ticks(axis: Axis, wanted: int, locale: Locale) -> list[Tick]:
         step = next(days for days in (1, 2, 7, 14) if days >= rough / 1.5)
         chosen = range(math.ceil(axis.low / step) * step, math.floor(axis.high) + 1, step)
         return [(day, _date(to_datetime(day), "MMMd", locale)) for day in chosen]
-    months = rough / _DAYS_PER_MONTH
+    months = rough / DAYS_PER_MONTH
     stride = next((n for n in (1, 2, 3, 6) if n >= months / 1.3), 0) or 12 * max(1, int(round_step(months / 12)))
     first, last = (int(np.datetime64(math.floor(end), "D").astype("datetime64[M]").astype(int)) for end in _ends(axis))
     starts = [np.datetime64(month, "M") for month in range(first + 1, last + 1) if (month + 1970 * 12) % stride == 0]

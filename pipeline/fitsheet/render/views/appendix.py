@@ -5,8 +5,8 @@ from pathlib import PurePath
 
 import polars as pl
 
-from fitsheet.render.groups import Group
-from fitsheet.render.views.source import Source
+from fitsheet.render.group_data import Group
+from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.table import Cell, Column, Table
 from fitsheet.tables.dataset import InputFile
 
@@ -26,7 +26,7 @@ class Calculation:
     table: Table
 
 
-def data_account(source: Source) -> DataAccount:
+def data_account(source: ReportContext) -> DataAccount:
     ledger, words = source.dataset.ledger, source.words
     notes = [note.text for note in ledger.notes if note.needs_attention]
     if source.edition.split_value is None:  # How files were read may name files that hold other values.
@@ -41,7 +41,7 @@ def data_account(source: Source) -> DataAccount:
     return DataAccount(tables, notes)
 
 
-def provenance(source: Source) -> Table:
+def provenance(source: ReportContext) -> Table:
     """A `split_by` report leaves out the SQL and the file names, which may name other values."""
     edition, model, count = source.edition, source.config.model, source.words.numbers.count
     rows = [("Made", f"{source.words.day(edition.created)}, {edition.created:%H:%M %Z}".strip())]
@@ -57,11 +57,11 @@ def provenance(source: Source) -> Table:
     return Table("Provenance", [Column("Item", [Cell(name, "sign") for name in names]), Column("Value", values)])
 
 
-def can_be_worked(source: Source) -> bool:
+def can_be_worked(source: ReportContext) -> bool:
     return source.fitted_count > 0 and not source.words.has_other_terms and source.words.model.degree == 1
 
 
-def calculation(source: Source) -> Calculation:
+def calculation(source: ReportContext) -> Calculation:
     """For the soundest of the groups at hand. Every figure is worked from the sums, not copied from the fit."""
     words, model = source.words, source.words.model
     group = max(source.featured.values(), key=lambda group: group.facts["attention_rank"])
@@ -75,7 +75,7 @@ def calculation(source: Source) -> Calculation:
     return Calculation(text, Table("Calculation", columns))
 
 
-def _described(file: InputFile, source: Source) -> str:
+def _described(file: InputFile, source: ReportContext) -> str:
     """By its name alone: readers have no use for the folders of the machine that made the report."""
     parts = [file.name if "://" in file.name else PurePath(file.name).name]
     parts += [source.words.numbers.count(file.size, "byte")] if file.size is not None else []
@@ -105,7 +105,7 @@ def _steps(group: Group, *, has_intercept: bool) -> list[tuple[str, str, float |
     ]
 
 
-def _ledger(source: Source) -> Table:
+def _ledger(source: ReportContext) -> Table:
     fixed = source.words.numbers.fixed
     reasons = (
         source.dataset.ledger.dropped.group_by("reason")
@@ -127,7 +127,7 @@ def _ledger(source: Source) -> Table:
     return Table("Rows", [*columns, Column("Row numbers" * any(examples_of), examples_of)])
 
 
-def _skipped(source: Source) -> list[Table]:
+def _skipped(source: ReportContext) -> list[Table]:
     skipped, fixed = source.groups.filter(status="skipped"), source.words.numbers.fixed
     if skipped.is_empty():
         return []

@@ -8,9 +8,9 @@ import polars as pl
 from fitsheet.render import theme
 from fitsheet.render.phrases import CHANGE_KINDS, VERDICT_SIGNS, Record, fault, listed
 from fitsheet.render.text import shorten_all
+from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.listings import RISKY
 from fitsheet.render.views.slopes import contradiction
-from fitsheet.render.views.source import Source
 from fitsheet.render.views.table import Cell, Column, Table
 
 _MOST_ITEMS, _MOST_ITEMS_AFTER_CHANGES = 7, 4
@@ -27,7 +27,7 @@ class Item:
     has_code: bool = False
 
 
-def attention_table(source: Source, *, after_changes: bool, shows_predictions: bool) -> Table | None:
+def attention_table(source: ReportContext, *, after_changes: bool, shows_predictions: bool) -> Table | None:
     """What concerns the whole report comes first, then the worst groups, then what is only to be aware of."""
     most = _MOST_ITEMS_AFTER_CHANGES if after_changes else _MOST_ITEMS
     first, last = _general(source)[: most - 1], _asides(source, shows_predictions)
@@ -40,7 +40,7 @@ def attention_table(source: Source, *, after_changes: bool, shows_predictions: b
 
 
 class Changes:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ReportContext) -> None:
         assert source.edition.comparison
         self._source, self._comparison = source, source.edition.comparison
         previous = self._comparison.previous_time
@@ -105,7 +105,7 @@ def _items_table(name: str, subjects: list[Cell], items: list[Item], note: str =
     return Table(name, [*columns, Column("Page", [Cell("", link=item.anchor) for item in items], "page")], note)
 
 
-def _general(source: Source) -> list[Item]:
+def _general(source: ReportContext) -> list[Item]:
     slopes = source.analysis.overview.slopes if source.fitted_count > 1 else ()
     items = [
         Item("Pooling misleads", contradiction(slope, source), source.section("slopes"))
@@ -116,7 +116,7 @@ def _general(source: Source) -> list[Item]:
     return items[:1] + [Item("The data", note.text, source.section("data"), has_code=True) for note in notes[:2]]
 
 
-def _worst_groups(source: Source, most: int) -> list[Item]:
+def _worst_groups(source: ReportContext, most: int) -> list[Item]:
     """The worst group for each kind of trouble, and a second if it is unreliable too. More would say nothing new."""
     troubled = source.fitted.filter(pl.col("verdict") != "sound").sort("attention_rank")
     place = pl.int_range(pl.len()).over("verdict_check")
@@ -131,7 +131,7 @@ def _worst_groups(source: Source, most: int) -> list[Item]:
     return items
 
 
-def _warnings(source: Source) -> list[Item]:
+def _warnings(source: ReportContext) -> list[Item]:
     """Of a single regression, the one behind its verdict first."""
     group = source.fitted.row(0, named=True)
     if group["verdict"] == "sound":
@@ -148,7 +148,7 @@ def _warnings(source: Source) -> list[Item]:
     ]
 
 
-def _asides(source: Source, shows_predictions: bool) -> list[Item]:
+def _asides(source: ReportContext, shows_predictions: bool) -> list[Item]:
     words, items = source.words, []
     count, predictions = words.numbers.count, source.results.predictions
     place = source.anchor(source.fitted["group_id"][0]) if source.is_single else None

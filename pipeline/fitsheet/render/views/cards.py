@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fitsheet.render import theme
-from fitsheet.render.groups import Group
+from fitsheet.render.group_data import Group
 from fitsheet.render.phrases import CHANGE_KINDS, VERDICT_SIGNS, Phrases, Record, fault
 from fitsheet.render.text import line_count
 

@@ -2,10 +2,10 @@
 
 import math
 
-from fitsheet.render.groups import Group
+from fitsheet.language.numbers import UNDEFINED
+from fitsheet.render.group_data import Group
 from fitsheet.render.phrases import Phrases, Record, listed
 from fitsheet.render.views.table import Column, Table, aligned, span
-from fitsheet.wording.numbers import UNDEFINED
 
 METHODS = {
     "classical": "classical",

@@ -7,8 +7,8 @@ import polars as pl
 
 from fitsheet.render.phrases import Phrases, Record, verdict_text
 from fitsheet.render.views import listings
-from fitsheet.render.views.across import Listing
-from fitsheet.render.views.source import MOST_GROUPS_AT_A_GLANCE, Source
+from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, ReportContext
+from fitsheet.render.views.group_lists import Listing
 from fitsheet.render.views.table import Cell, Column, Table, estimate_columns, fits_across
 
 AHEAD = (pl.col("point_source") == "horizon") & pl.col("fitted").is_not_null()
@@ -39,7 +39,7 @@ def of_group(points: Sequence[Record], words: Phrases) -> Table | None:
     return None
 
 
-def of_groups(source: Source) -> Listing:
+def of_groups(source: ReportContext) -> Listing:
     """Every group, over the periods that most of them forecast."""
     words, fixed = source.words, source.words.numbers.fixed
     ahead = source.results.predictions.filter(AHEAD)
@@ -76,7 +76,7 @@ def of_groups(source: Source) -> Listing:
     return Listing(text, [Table("Forecasts", columns, " ".join(notes).strip())])
 
 
-def _figures(by_period: dict[float, list[Record]], source: Source) -> list[Column]:
+def _figures(by_period: dict[float, list[Record]], source: ReportContext) -> list[Column]:
     """A column for each period and one for the last period's interval, all to the same decimals."""
     words, names = source.words, ("fitted", "reported_low", "reported_high")
     triples = [[point.get(name) for name in names] for points in by_period.values() for point in points]

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 
 from fitsheet.render import theme
-from fitsheet.render.charts.across import slope_history
+from fitsheet.render.charts.comparisons import slope_history
 from fitsheet.render.charts.group_charts import MOST_PARTIALS, GroupCharts, Maker
 from fitsheet.render.charts.plot import Figure, Place
-from fitsheet.render.groups import MOST_FLAGS_DRAWN, SAMPLE_ROWS, Group
+from fitsheet.render.group_data import MOST_FLAGS_DRAWN, SAMPLE_ROWS, Group
 from fitsheet.render.phrases import Phrases, Record, verdict_text
 from fitsheet.render.text import line_count
 from fitsheet.render.views import forecasts, listings
 from fitsheet.render.views.cards import changes_card, checks_card
 from fitsheet.render.views.coefficients import coefficient_table, equation
+from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.key_figures import key_figures
-from fitsheet.render.views.source import Source
 from fitsheet.render.views.table import Column, Table
 
 
@@ -39,7 +39,7 @@ _HEIGHT_STEP = 6  # Charts of one size share their styles.
 
 
 class GroupPage:
-    def __init__(self, group: Group, source: Source, changes: Sequence[Record], runs: Sequence[Record]) -> None:
+    def __init__(self, group: Group, source: ReportContext, changes: Sequence[Record], runs: Sequence[Record]) -> None:
         self._group, self._source, self._words = group, source, source.words
         facts = group.facts
         self.anchor, self.label = source.anchor(facts["group_id"]), facts["label"]

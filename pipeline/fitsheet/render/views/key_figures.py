@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fitsheet.render.groups import Group
+from fitsheet.render.group_data import Group
 from fitsheet.render.phrases import Phrases, Record, naive_guess, sentence
 from fitsheet.render.text import line_count, width
 from fitsheet.render.theme import SIDE_WIDTH

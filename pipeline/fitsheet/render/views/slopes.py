@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from fitsheet.render import theme
-from fitsheet.render.charts import across
+from fitsheet.render.charts import comparisons
 from fitsheet.render.charts.canvas import Floats
 from fitsheet.render.charts.plot import Figure
 from fitsheet.render.phrases import Phrases, Record, listed
 from fitsheet.render.text import shorten_all
 from fitsheet.render.views.coefficients import METHODS, p_value
+from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.key_figures import KeyFigure
-from fitsheet.render.views.source import Source
 from fitsheet.tables.analysis import SlopeSummary
 
 MOST_PREDICTORS_CHARTED = 6
@@ -29,7 +29,7 @@ class SlopeComparison:
     note: str
 
 
-def compare_slopes(slope: SlopeSummary, source: Source) -> SlopeComparison:
+def compare_slopes(slope: SlopeSummary, source: ReportContext) -> SlopeComparison:
     words, x = source.words, source.words.model.x[slope.x_index]
     terms = source.slopes(slope.x_index).sort("estimate", "group_id")
     total = terms.height
@@ -37,11 +37,11 @@ def compare_slopes(slope: SlopeSummary, source: Source) -> SlopeComparison:
     used = [f"{METHODS[name]} ({words.numbers.count(n, 'group')})" for name, n in methods.iter_rows()]
     note = "A slope is “clear” if chance is an unlikely explanation, even among this many groups."
     note += f" Intervals: {'; '.join(used)}." * bool(used)
-    if total > across.MOST_SLOPES_DRAWN:
-        terms = terms[np.linspace(0, total - 1, across.MOST_SLOPES_DRAWN).round().astype(int)]
+    if total > comparisons.MOST_SLOPES_DRAWN:
+        terms = terms[np.linspace(0, total - 1, comparisons.MOST_SLOPES_DRAWN).round().astype(int)]
         note += f" The chart shows {terms.height} of the {words.numbers.fixed(total)} slopes, evenly spaced by rank."
     pooled = None if slope.pooled is None else words.effect(x, slope.pooled)
-    plot = across.sorted_slopes([_drawn(term, x, words) for term in source.labelled(terms)], pooled, x, words)
+    plot = comparisons.sorted_slopes([_drawn(term, x, words) for term in source.labelled(terms)], pooled, x, words)
     return SlopeComparison(words.label(x), source.gallery.add(plot), _key_figures(slope, source), note)
 
 
@@ -49,7 +49,7 @@ def effects(estimates: pl.Series, x: str, words: Phrases) -> Floats:
     return np.array([words.effect(x, estimate) for estimate in estimates.to_list()])
 
 
-def spread_sentence(slope: SlopeSummary, source: Source) -> str:
+def spread_sentence(slope: SlopeSummary, source: ReportContext) -> str:
     words = source.words
     x = words.model.x[slope.x_index]
     noun = "elasticity" if words.is_elasticity(x) else "slope"
@@ -70,7 +70,7 @@ def spread_sentence(slope: SlopeSummary, source: Source) -> str:
     return f"{median}, but the groups differ: half lie between {_quartiles(slope, x, words)}."
 
 
-def contradiction(slope: SlopeSummary, source: Source) -> str:
+def contradiction(slope: SlopeSummary, source: ReportContext) -> str:
     words = source.words
     x = words.model.x[slope.x_index]
     return (
@@ -83,7 +83,7 @@ def _quartiles(slope: SlopeSummary, x: str, words: Phrases) -> str:
     return " and ".join(words.slope_pair(x, slope.lower_quartile, slope.upper_quartile))
 
 
-def _key_figures(slope: SlopeSummary, source: Source) -> list[KeyFigure]:
+def _key_figures(slope: SlopeSummary, source: ReportContext) -> list[KeyFigure]:
     words = source.words
     x, fixed = words.model.x[slope.x_index], words.numbers.fixed
     half = f" Half of the groups lie between {_quartiles(slope, x, words)}." * (source.fitted_count >= 8)
@@ -111,10 +111,10 @@ def _key_figures(slope: SlopeSummary, source: Source) -> list[KeyFigure]:
     return [*figures, KeyFigure(signs, f"Groups whose slope is clearly above or below zero{rest}.")]
 
 
-def _drawn(term: Record, x: str, words: Phrases) -> across.Slope:
+def _drawn(term: Record, x: str, words: Phrases) -> comparisons.Slope:
     effect, low, high = (
         math.nan if term[name] is None else words.effect(x, term[name])
         for name in ("estimate", "reported_low", "reported_high")
     )
     tip = f"{term['label']}: {words.slope(x, term['estimate'])} {words.step(x)} ({words.slope_interval(x, term)})"
-    return across.Slope(term["label"], effect, low, high, bool(term["significant"]), tip)
+    return comparisons.Slope(term["label"], effect, low, high, bool(term["significant"]), tip)

@@ -7,13 +7,13 @@ from functools import cached_property
 import polars as pl
 
 from fitsheet.render import theme
-from fitsheet.render.charts import across
+from fitsheet.render.charts import comparisons
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.charts.plot import Figure
 from fitsheet.render.phrases import VERDICT_SIGNS, listed, sentence, verdict_text
+from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, ReportContext
 from fitsheet.render.views.key_figures import MOST_SLOPES_TOLD, share, slopes_of
 from fitsheet.render.views.slopes import effects, spread_sentence
-from fitsheet.render.views.source import MOST_GROUPS_AT_A_GLANCE, Source
 from fitsheet.tables.analysis import SlopeSummary
 
 _TRUST = {
@@ -33,7 +33,7 @@ class VerdictCount:
 
 
 class Summary:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ReportContext) -> None:
         self._source, self._words = source, source.words
 
     @cached_property
@@ -87,14 +87,16 @@ class Summary:
         slopes = source.analysis.overview.slopes
         if source.fitted_count <= MOST_GROUPS_AT_A_GLANCE and self._lines_can_be_compared():
             groups = [GroupCharts(group, words) for group in source.featured.values()]
-            plot = across.all_lines(groups, slopes[0].pooled if slopes else None, words, size)
+            plot = comparisons.all_lines(groups, slopes[0].pooled if slopes else None, words, size)
         elif slopes:
             x, terms = words.model.x[slopes[0].x_index], source.slopes(slopes[0].x_index)
             is_clear = terms["significant"].fill_null(False).cast(pl.Float64).to_numpy()
-            plot = across.histogram(effects(terms["estimate"], x, words), is_clear, words.slope_title(x), words, size)
+            plot = comparisons.histogram(
+                effects(terms["estimate"], x, words), is_clear, words.slope_title(x), words, size
+            )
         else:
             explained = 100 * source.fitted["r_squared"].fill_null(0).to_numpy()
-            plot = across.histogram(explained, None, "R² (%)", words, size)
+            plot = comparisons.histogram(explained, None, "R² (%)", words, size)
         return source.gallery.add(plot)
 
     def _lines_can_be_compared(self) -> bool:

@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Literal
 
+from fitsheet.language import Numbers
+from fitsheet.language.numbers import UNDEFINED
 from fitsheet.render import theme
 from fitsheet.render.text import line_count, width
-from fitsheet.wording import Numbers
-from fitsheet.wording.numbers import UNDEFINED
 
 _GAP = 13
 _NARROWEST_TEXT = 64

@@ -1,0 +1,1 @@
+"""What only all the groups together can tell."""

@@ -1,0 +1,74 @@
+"""Finishes the tables with what only all the groups together can tell."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from fitsheet.tables.analysis import Part, Results
+from fitsheet.tables.dataset import Dataset
+from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TableSchema
+
+# Periods of silence after which a series has stopped. Irregular series are given longer.
+_SILENT_STEPS, _SILENT_IRREGULAR_STEPS = 1.5, 10
+
+
+def _false_discovery_control(coefficients: pl.DataFrame, rate: float) -> pl.DataFrame:
+    """Benjamini and Hochberg (1995), for each term across the groups."""
+    p = pl.col("reported_p_value")
+    ranked = coefficients.select("term", p).with_row_index("place").sort(p, descending=True, nulls_last=True)
+    rank = p.count() - pl.int_range(pl.len())
+    q = ranked.select("place", q=(p * p.count() / rank).cum_min().clip(upper_bound=1).over("term")).sort("place")["q"]
+    return coefficients.with_columns(q_value=q, significant=(q <= rate).fill_null(False))
+
+
+def _finish_groups(groups: pl.DataFrame, moments: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
+    latest = dataset.time_range[1] if dataset.time_range else None
+    patience = pl.when(pl.col("time_step") == "irregular").then(_SILENT_IRREGULAR_STEPS).otherwise(_SILENT_STEPS)
+    weekend = pl.when(pl.col("time_step") == "working day").then(2).otherwise(0)
+    # Ties go to the earlier label, so ranks never depend on the order of the file.
+    return (
+        dataset.labels.select("group_id")
+        .join(groups, on="group_id", how="left", maintain_order="left")
+        .join(moments.select("group_id", "step", "attention"), on="group_id", how="left", maintain_order="left")
+        .with_columns(
+            pl.col("status").fill_null("skipped"),
+            pl.col("reason").fill_null("No usable rows: every row was dropped."),
+            pl.col("n").fill_null(0),
+            attention_rank=pl.col("attention").round(9).rank("ordinal", descending=True),
+            stopped_reporting=pl.lit(latest, pl.Float64) - pl.col("time_max") > patience * pl.col("step") + weekend,
+        )
+        .drop("step", "attention")
+    )
+
+
+def conclude(parts: Iterable[Part], dataset: Dataset) -> Results:
+    """The finished tables. Only the flagged rows of each part are kept. Hold no part: its memory is reused."""
+    model = dataset.study.config.model
+    places = dataset.labels["group_id"].arg_sort()
+    tables = (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS, ROWS)
+    pieces = {table.name: [pl.DataFrame(schema=table.schema(len(model.x)))] for table in tables}
+    summed = []
+    for part in parts:
+        for table in tables[:-1]:
+            pieces[table.name].append(getattr(part, table.name))
+        pieces[ROWS.name].append(part.rows.filter(pl.col("outlier") | pl.col("influential")))
+        summed += [part.moments] if part.moments.height else []
+
+    def gathered(table: TableSchema) -> pl.DataFrame:
+        """In the order of the labels. Column by column, so that the table is never held twice."""
+        whole = pl.concat(pieces.pop(table.name), rechunk=False)
+        keys = places.gather(whole["group_id"]).cast(pl.Int64) * 2**32 + pl.int_range(whole.height, eager=True)
+        order = (keys.sort() % 2**32).cast(pl.UInt32)
+        return pl.DataFrame([whole.drop_in_place(name).rechunk().gather(order) for name in whole.columns])
+
+    nothing = pl.DataFrame(schema={"group_id": pl.UInt32, "step": pl.Float64, "attention": pl.Float64})
+    moments, flags = pl.concat(summed or [nothing]).sort("group_id"), gathered(ROWS)
+    size = (pl.col("y_value") - pl.col("y_expected")).abs()
+    return Results(
+        groups=GROUPS.conform(_finish_groups(gathered(GROUPS), moments, dataset)),
+        coefficients=_false_discovery_control(gathered(COEFFICIENTS), 1 - model.confidence),
+        predictions=gathered(PREDICTIONS),
+        findings=gathered(FINDINGS),
+        flags=flags.sort(pl.col("acknowledged").is_null(), size, descending=True, nulls_last=True, maintain_order=True),
+        moments=moments,
+    )

@@ -1,0 +1,1 @@
+"""Where work runs and where its rows wait: threads, processes, a cluster, memory and disk."""

@@ -1,0 +1,143 @@
+"""Flags the rows that lie too far from the pattern of the others.
+
+A high-breakdown line picks a core. Rows then rejoin it, round by round, while the core predicts them well enough
+(Hadi and Simonoff, 1993). Those that never rejoin are outliers.
+"""
+
+import numpy as np
+
+from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Screening
+from fitsheet.config.model import CheckSettings
+from fitsheet.fit.design import on_model_scale
+from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.outlier_scores import past_cutoff, score_rows, shape_allowance, size_cutoff
+from fitsheet.fit.robust_start import even_sample, least_absolute_fit, trimmed_fit
+from fitsheet.fit.spread import candidate_drivers, driver_values, fit_spread, relative
+from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, combine, dot, far_fences, refit
+from fitsheet.stats.distributions import t_cutoff
+
+LARGEST_CLUSTER = 0.2
+_CORE = 3.0
+_MOST_ROUNDS = 25
+_MANY_ROWS, _FEW_JOINERS, _WELL_CLEAR = 300, 0.03, 1.15
+_FEWEST_ROWS_FOR_SHAPE = 40
+
+
+def _resolution(y: Floats, count: Ints) -> Floats:
+    """The step between values of a y with many ties, such as a count; else zero."""
+    gaps = np.diff(ascending(y, np.arange(y.shape[1]) < count[:, None]), axis=1)
+    steps = (gaps > 0) & np.isfinite(gaps)
+    smallest = np.where(steps, gaps, np.inf).min(axis=1)
+    is_whole = (y == np.rint(y)).all(axis=1)
+    step = np.where(steps.sum(axis=1) >= 2, smallest, is_whole)
+    return np.where((gaps == 0).sum(axis=1) >= count / 4, step, 0)
+
+
+def _far_in_x(fit: LeastSquares, sample: Ints, count: Ints) -> Flags:
+    """Rows far out in some x. A line can pass through them at little cost, so they must earn their place."""
+    batch = fit.batch
+    far = np.zeros_like(batch.real)
+    for x in np.moveaxis(on_model_scale(batch.x, fit.design.model), 1, 0):
+        low, high = far_fences(np.take_along_axis(x, sample, 1), count)
+        far |= ((x < low) | (x > high)) & (high > low)
+    far &= batch.real
+    spare = np.minimum(LARGEST_CLUSTER * batch.n, fit.solution.df - FEWEST_SPARE_ROWS)
+    far[far.sum(axis=1) > spare] = False
+    return far
+
+
+def _core(fit: LeastSquares, target: Floats) -> tuple[Flags, Flags, Floats]:
+    """Rows near the high-breakdown line, rows far out in x, and the least error, (G, 1) or (G, N), worth the name."""
+    batch, model, basis = fit.batch, fit.design.model, fit.solution.basis
+    smooth = sum(term.kind != "season" for term in fit.design.terms)
+    if model.season:  # Exact fits through a few rows cannot estimate a term for each season.
+        seasonal = least_absolute_fit(basis, target, batch.real, batch.n, model.intercept)
+        target = target - combine(seasonal, basis)
+    rows, count = even_sample(batch, smooth)
+    columns = np.take_along_axis(basis[:, :smooth], rows[:, None], 2)
+    line, sigma = trimmed_fit(columns, np.take_along_axis(target, rows, 1), count, model.intercept)
+    # Ties put most rows exactly on one line, which would make every other row look infinitely far away.
+    least = _resolution(np.take_along_axis(batch.y, rows, 1), count)[:, None] * 0.75
+    if model.y in model.log and least.any():
+        least = least / batch.y
+    rounding = 1e-11 * (np.sqrt(fit.solution.tss / batch.n) + 1e-2 * np.abs(fit.level))
+    least = np.maximum(least, rounding[:, None])
+    sigma = sigma * np.sqrt(np.maximum(batch.n - smooth, 1) / np.maximum(fit.solution.df, 1))
+    core = batch.real & (np.abs(target - combine(line, basis[:, :smooth])) <= _CORE * np.maximum(sigma[:, None], least))
+    far = _far_in_x(fit, rows, count)
+    core &= ~far
+    # Where a mass of rows, such as zero sales, fits exactly and many do not, the mass is not the pattern.
+    massed = (sigma <= 1e-6 * fit.sigma) & (core.sum(axis=1) < 0.8 * batch.n)
+    return np.where((massed | ~fit.solution.judged)[:, None], batch.real, core), far, least
+
+
+def _robust_scores(fit: LeastSquares, target: Floats, drivers: Floats, false_alarms: float) -> tuple[Floats, Flags]:
+    batch, solution = fit.batch, fit.solution
+    kept, far, least = _core(fit, target)
+    score, strict = np.zeros_like(target), np.zeros_like(target)
+    cutoff, beyond = np.zeros(len(batch)), np.zeros_like(kept)
+    open_groups: slice | Ints = slice(None)
+    for _ in range(_MOST_ROUNDS):
+        g = open_groups
+        weight, rank = kept[g].astype(np.float64), solution.rank[g]
+        score[g], strict[g] = score_rows(
+            solution.basis[g], target[g], drivers[g], weight, far[g], least[g], rank, fit.design.model
+        )
+        cutoff[g] = size_cutoff(batch.n[g], weight.sum(axis=1), rank, false_alarms)
+        beyond[g] = past_cutoff(score[g], strict[g], cutoff[g], far[g]) & batch.real[g]
+        joining = batch.real[g] & ~beyond[g] & ~kept[g]
+        kept[g] |= joining
+        # Another round changes nothing if every row is back, or a few rejoined many and the rest are well clear.
+        close = beyond[g] & (np.abs(score[g]) < _WELL_CLEAR * cutoff[g, None])
+        few = (joining.sum(axis=1) <= _FEW_JOINERS * batch.n[g]) & (batch.n[g] >= _MANY_ROWS)
+        settled = ~beyond[g].any(axis=1) | (few & ~close.any(axis=1))
+        open_groups = np.arange(len(batch))[g][joining.any(axis=1) & ~settled]
+        if not open_groups.size:
+            break
+    if (g := np.flatnonzero((batch.n >= _FEWEST_ROWS_FOR_SHAPE) & beyond.any(axis=1))).size:
+        below, above = shape_allowance(score[g], kept[g], batch.n[g], false_alarms)
+        allowance = np.where(score[g] < 0, below[:, None], above[:, None])
+        beyond[g] &= past_cutoff(score[g] / allowance, strict[g] / allowance, cutoff[g], far[g])
+    return np.where(beyond, strict, score), beyond
+
+
+def _textbook_scores(fit: LeastSquares, settings: CheckSettings) -> tuple[Floats, Flags]:
+    solution = fit.solution
+    standardised = solution.residual / (fit.sigma[:, None] * np.sqrt(1 - solution.leverage))
+    if settings.outlier_rule == "residual":
+        return standardised, np.abs(standardised) > settings.residual_limit
+    df = solution.df[:, None]
+    studentised = standardised * np.sqrt((df - 1) / np.maximum(df - standardised**2, 1e-12))
+    return studentised, np.abs(studentised) > t_cutoff(df - 1, settings.false_alarm_rate / fit.batch.n[:, None])
+
+
+def screen(fit: LeastSquares, target: Floats) -> Screening:
+    """Judge each row. `target` is the OLS residual, less any level shift that would otherwise flag a whole stretch."""
+    batch, solution, config = fit.batch, fit.solution, fit.batch.study.config
+    drivers = driver_values(config.model, batch.x, solution.response - solution.residual, batch.time)
+    judged = solution.judged
+    if config.checks.outlier_rule != "robust":
+        score, beyond = _textbook_scores(fit, config.checks)
+        judged = ~solution.exact & (solution.df > 1)
+    elif judged.any():
+        # The start, the trimming and the fitted spread add false alarms of their own.
+        score, beyond = _robust_scores(fit, target, drivers, config.checks.false_alarm_rate * 0.6)
+    else:
+        score, beyond = np.zeros_like(target), np.zeros_like(batch.real)
+    outlier = beyond & batch.real & judged[:, None] & np.isfinite(score)
+    kept, residual = batch.weight - outlier, solution.residual
+    if (flagged := np.flatnonzero(outlier.any(axis=1))).size:
+        residual = residual.copy()
+        line = refit(solution.basis[flagged], residual[flagged], kept[flagged], config.model.intercept)
+        residual[flagged] = line.residual * batch.weight[flagged]
+    spread = fit_spread(drivers, candidate_drivers(config.model), residual, kept)
+    slope = np.where(solution.judged, spread.slope, 0)
+    return Screening(
+        outlier=outlier,
+        kept=kept,
+        residual=residual,
+        score=score,
+        sigma=np.sqrt(dot(residual * residual, kept) / (kept.sum(axis=1) - solution.rank)),
+        spread=spread,
+        relative_spread=relative(spread.values, spread.centre, slope),
+    )

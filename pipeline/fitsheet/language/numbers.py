@@ -1,0 +1,60 @@
+"""Numbers and dates as a reader of one locale expects them."""
+
+import math
+from datetime import datetime, timedelta
+
+from babel import Locale
+from babel.dates import format_date, format_skeleton
+from babel.numbers import get_decimal_symbol, get_group_symbol
+
+from fitsheet.days import MILLISECONDS_PER_DAY
+
+UNDEFINED = "–"
+_EPOCH = datetime(1970, 1, 1)
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_PLAIN_EXPONENTS = range(-5, 13)
+
+
+def to_datetime(days: float) -> datetime:
+    """Days since 1970, to the millisecond."""
+    return _EPOCH + timedelta(milliseconds=round(days * MILLISECONDS_PER_DAY))
+
+
+class Numbers:
+    """Babel gives the symbols; Python sets the digits, as a run may format a million numbers."""
+
+    def __init__(self, locale: str) -> None:
+        self.locale = Locale.parse(locale)
+        symbols = {".": get_decimal_symbol(self.locale), ",": get_group_symbol(self.locale), "-": "−"}
+        self._symbols = str.maketrans(symbols)
+
+    def fixed(self, value: float | None, decimals: int = 0) -> str:
+        if value is None or not math.isfinite(value):
+            return UNDEFINED
+        return f"{value:z,.{decimals}f}".translate(self._symbols)
+
+    def number(self, value: float | None, digits: int = 3) -> str:
+        """At least `digits` significant digits, and every digit before the decimal mark."""
+        if value is None or not math.isfinite(value) or value == 0:
+            return self.fixed(value)
+        mantissa, _, power = f"{value:.{digits - 1}e}".partition("e")
+        exponent = int(power)
+        if exponent not in _PLAIN_EXPONENTS:
+            return f"{mantissa.translate(self._symbols)}\xa0×\xa010{str(exponent).translate(_SUPERSCRIPTS)}"
+        return self.fixed(value, 0 if float(value).is_integer() else max(0, digits - 1 - exponent))
+
+    def percent(self, share: float | None, decimals: int = 0) -> str:
+        return UNDEFINED if share is None else f"{self.fixed(100 * share, decimals)}%"
+
+    def count(self, count: int, noun: str, plural: str = "") -> str:
+        return f"{self.fixed(count)} {noun if count == 1 else plural or noun + 's'}"
+
+    def date(self, days: float, step: str | None = None) -> str:
+        """A date, as coarse as the series' `time_step` allows."""
+        moment = to_datetime(days)
+        if step in ("month", "quarter"):
+            return format_skeleton("yMMM", moment, locale=self.locale)
+        if step and step.endswith(("year", "years")):
+            return str(moment.year)
+        day = format_date(moment, "medium", locale=self.locale)
+        return day if days == int(days) else f"{day} {moment:%H:%M}"

@@ -1,0 +1,135 @@
+"""The columns that a run needs, and how they are found among a table's."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from fitsheet.config import Config
+from fitsheet.config.problems import did_you_mean
+from fitsheet.errors import DataError
+from fitsheet.load.cells.labels import column_key
+from fitsheet.tables.dataset import by_column
+from fitsheet.tables.schemas import x_column
+
+MOST_COLUMNS = 5_000
+SQL_PREFIX = "sql:"
+_MOST_NAMES_SHOWN = 30
+
+Role = Literal["label", "number", "measure", "time", "any", "key"]
+"""A `measure` is a number or a date. For SQL, `any` is whatever fits, and a `key` is `any` that must keep its text."""
+
+
+@dataclass(frozen=True)
+class ColumnRequest:
+    output: str
+    name: str
+    role: Role
+    place: str = ""
+    """Where the config names it."""
+    is_optional: bool = False
+    may_be_text: bool = False
+    """SQL sees it first, and may filter or mend the cells that do not fit."""
+    position: int | None = None
+    """Where it is, in a table of our own making."""
+
+
+@dataclass(frozen=True)
+class Request:
+    columns: tuple[ColumnRequest, ...] = ()
+    words: tuple[str, ...] = ()
+    """Names that the table may have, such as those in SQL. The columns that they match are read too."""
+    takes_all: bool = False
+    mentions_totals: bool = False
+    """The SQL speaks of totals, so it decides which to keep."""
+
+    @property
+    def required(self) -> list[str]:
+        return [want.name for want in self.columns if not want.is_optional]
+
+
+def model_columns(config: Config) -> tuple[ColumnRequest, ...]:
+    model, place = config.model, config.origin.place
+    wants = [ColumnRequest("y_value", model.y, "number", place("model", "y"))]
+    for index, name in enumerate(model.x):
+        wants.append(
+            ColumnRequest(x_column(index), name, "time" if name == model.time else "measure", place("model", "x"))
+        )
+    if model.time:
+        wants.append(ColumnRequest("time_value", model.time, "time", place("model", "time")))
+    wants += [
+        ColumnRequest(by_column(index), name, "label", place("model", "by")) for index, name in enumerate(model.by)
+    ]
+    if model.id:
+        wants.append(ColumnRequest("row_label", model.id, "label", place("model", "id")))
+    return tuple(wants)
+
+
+def positions(name: str, names: Sequence[str]) -> list[int]:
+    """The columns with exactly this name or else, those that differ from it only in case and spacing."""
+    exact = [index for index, other in enumerate(names) if other.strip() == name.strip()]
+    key = column_key(name)
+    return exact or [index for index, other in enumerate(names) if column_key(other) == key]
+
+
+def locate(wants: Sequence[ColumnRequest], names: Sequence[str], table: str) -> dict[ColumnRequest, int]:
+    """Each wanted column's position. All that are absent or doubled are reported together."""
+    found, problems = {}, []
+    named = [name.strip() for name in names if name.strip()]
+    for want in wants:
+        matches = positions(want.name, names) if want.position is None else [want.position]
+        place = f"{want.place}: " if want.place else ""
+        if len(matches) == 1:
+            found[want] = matches[0]
+        elif matches:
+            numbers = " and ".join(str(index + 1) for index in matches)
+            problems.append(f"{place}columns {numbers} of {table} are both named {want.name!r}; rename one")
+        elif not want.is_optional:
+            problems.append(f"{place}{table} has no column {want.name!r}{_hint(want.name, named)}")
+    if problems:
+        shown = ", ".join(repr(name[:60]) for name in named[:_MOST_NAMES_SHOWN])
+        more = f" and {len(named) - _MOST_NAMES_SHOWN:,} more" if len(named) > _MOST_NAMES_SHOWN else ""
+        raise DataError("\n".join([*problems, f"Its columns are {shown}{more}."]))
+    return found
+
+
+def _hint(absent: str, names: Sequence[str]) -> str:
+    parts = [part.strip() for part in re.split("[,+]", absent)]
+    if all(positions(part, names) for part in parts):
+        return f"; several columns are written as a list, [{', '.join(parts)}]"
+    if (logged := re.fullmatch(r"(?i)(?:log|ln)\((.+)\)", absent)) and positions(logged[1], names):
+        return f"; name {logged[1]!r} here, and list it under model.log"
+    longer = [name for name in names if column_key(name).startswith(column_key(absent))]
+    return did_you_mean(absent, names) or (f"; did you mean {longer[0]!r}?" if longer else "")
+
+
+def located(wanted: Request, names: Sequence[str], table: str) -> dict[ColumnRequest, int]:
+    """The wanted columns and those that SQL may use. The latter go by `SQL_PREFIX` and the name that SQL calls them."""
+    found = locate(wanted.columns, names, table)
+    roles: dict[int, Role] = dict.fromkeys(found.values(), "any")
+    roles |= {position: "key" for want, position in found.items() if want.role == "label"}
+    roles |= {position: "time" for want, position in found.items() if want.role == "time"}
+    spelled = {position: word for word in wanted.words for position in positions(word, names)}
+    words = {word.lower() for word in wanted.words}
+    columns = {} if wanted.takes_all else found
+    first_named: dict[str, int] = {}
+    for position in range(len(names)) if wanted.takes_all else sorted(spelled):
+        name = " ".join(names[position].split()) or f"unnamed_{position + 1}"
+        name = name if name.lower() in words else spelled.get(position, name)
+        if (first := first_named.setdefault(name.lower(), position)) != position:
+            if not {first, position}.isdisjoint([*spelled, *roles]):
+                raise DataError(
+                    f"Columns {first + 1} and {position + 1} of {table} are both {name!r} to SQL; rename one"
+                )
+            name = f"{name}_{position + 1}"
+        is_unused = position not in spelled and position not in roles
+        want = ColumnRequest(
+            SQL_PREFIX + name, name, roles.get(position, "any"), is_optional=is_unused, may_be_text=True
+        )
+        columns[want] = position
+    return columns
+
+
+def check_width(count: int, table: str) -> None:
+    if count > MOST_COLUMNS:
+        raise DataError(f"{table} has {count:,} columns; the limit is {MOST_COLUMNS:,}. Export those that you need.")

@@ -1,0 +1,99 @@
+"""Reads one table's wanted columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from fitsheet.config.data import Source
+from fitsheet.errors import DataError
+from fitsheet.load.cells.labels import as_text
+from fitsheet.load.cells.reading import Reading, check_cell_lengths
+from fitsheet.load.layout import Layout, value_columns, with_last
+from fitsheet.load.remarks import Remarks
+from fitsheet.load.request import ColumnRequest, Request, check_width, located
+from fitsheet.load.sources.source_table import LINE, SourceTable, native
+from fitsheet.load.totals import Totals
+
+Readings = dict[str, Reading]
+
+
+class TableReader:
+    """`readings` outlives the reader, so that a second pass starts with all that the first has learnt."""
+
+    def __init__(self, table: SourceTable, wanted: Request, source: Source, setting: str, readings: Readings) -> None:
+        check_width(len(table.names), table.name)
+        self.table, self.wanted, self.readings = table, wanted, readings
+        self.columns = {want: str(position) for want, position in located(wanted, table.names, table.name).items()}
+        outline = replace(table, names=[], chunks=lambda _: (), form=str)  # Lets go of a workbook's cells.
+        for want in self.columns:
+            if want.role != "label" and want.output not in readings:
+                readings[want.output] = Reading(want, outline, source, setting)
+
+    def chunks(self, remarks: Remarks) -> Iterator[pl.DataFrame]:
+        """The data rows: `LINE`, and each wanted column under its `output` name."""
+        chunks = self.table.chunks(sorted(set(map(int, self.columns.values()))))
+        if not self.table.is_laid_out:
+            yield from (self._parsed(chunk, {}) for chunk in chunks)
+            return
+        totals = None
+        for chunk, is_last in with_last(chunks):
+            if totals is None:
+                totals = Totals(
+                    Layout(self.table, self._measures(chunk), self._labels(), remarks), self.wanted.mentions_totals
+                )
+            layout = totals.layout
+            plain = self._plain(chunk, layout.measures)
+            rows = layout.data_rows(chunk, is_last, has_numbers=bool(plain))
+            plain = plain if rows.height == chunk.height else {}
+            rows, marks = totals.mark(rows, set(plain))
+            parsed = self._parsed(rows, plain)
+            found = totals.found(rows, marks, self._numbers(parsed, layout.measures), is_last)
+            yield parsed.filter(~pl.int_range(pl.len()).is_in(found)) if found else parsed
+
+    def _plain(self, chunk: pl.DataFrame, measures: Sequence[str]) -> dict[str, pl.Series]:
+        """The measures that hold nothing but plain numbers. Converting them once spares clean files every search."""
+        likely = [name for name in measures if not chunk[name].head(10).cast(pl.Float64, strict=False).null_count()]
+        numbers = chunk.select(pl.col(likely).cast(pl.Float64, strict=False))
+        return {column.name: column for column in numbers if not column.null_count()}
+
+    def _measures(self, chunk: pl.DataFrame) -> list[str]:
+        if self.wanted.required and not self.wanted.takes_all:
+            named = [
+                column for want, column in self.columns.items() if want in self.wanted.columns and want.role != "label"
+            ]
+            return list(dict.fromkeys(named))
+        return value_columns(chunk, len(self.table.names))
+
+    def _labels(self) -> list[str]:
+        return [column for want, column in self.columns.items() if want.role in ("label", "key")]
+
+    def _numbers(self, parsed: pl.DataFrame, measures: Sequence[str]) -> pl.DataFrame:
+        outputs = {
+            column: parsed[want.output]
+            for want, column in self.columns.items()
+            if column in measures and want.role not in ("label", "key", "time")
+            if parsed[want.output].dtype == pl.Float64 and not self.readings[want.output].is_date
+        }
+        return pl.DataFrame(outputs)
+
+    def _parsed(self, chunk: pl.DataFrame, plain: dict[str, pl.Series]) -> pl.DataFrame:
+        columns = [chunk[LINE]]
+        for want, column in self.columns.items():
+            cells = chunk[column]
+            if cells.dtype in (pl.Categorical, pl.Enum):
+                cells = cells.cast(pl.String)
+            if want.role == "label":
+                cells = self._label(cells, want)
+                check_cell_lengths(cells, chunk[LINE], self.table, want.name)
+            elif cells.dtype == pl.String or not want.may_be_text:
+                stored = chunk.get_column(native(column), default=None)
+                cells = self.readings[want.output].read(cells, chunk[LINE], stored, plain.get(column))
+            columns.append(cells.alias(want.output))
+        return pl.DataFrame(columns)
+
+    def _label(self, cells: pl.Series, want: ColumnRequest) -> pl.Series:
+        try:
+            return as_text(cells)
+        except pl.exceptions.PolarsError:
+            raise DataError(f"{self.table.name}: {want.name} holds {cells.dtype}, which cannot be a label") from None

@@ -1,1 +1,0 @@
-"""The threads, processes and cluster behind `Workers`. They know nothing of what their tasks do."""

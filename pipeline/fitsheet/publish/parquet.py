@@ -1,0 +1,123 @@
+"""Writes a run's tables, and opens those of a stored run."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from queue import SimpleQueue
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from fitsheet.errors import UnreadableRunError
+from fitsheet.publish.stored_runs import StoredRun
+from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.dataset import Dataset
+from fitsheet.tables.differences import NEW_ROWS, Differences, Snapshot
+from fitsheet.tables.exports import export, exported_tables, restore
+from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, GROUPS, ROWS, TableSchema
+
+_FLUSH_SECONDS = 0.1
+_ROWS_PER_PIECE = 125_000
+# All that a later run needs of a stored one, after the by and x columns. Changing these needs a new format_version.
+_READ_BACK = {
+    GROUPS.name: ("status", "verdict", "n", "sigma"),
+    COEFFICIENTS.name: ("term", "estimate", "reported_std_error", "reported_low", "reported_high"),
+    ROWS.name: ("row", "row_label", "time_value", "y_value", "residual", "studentized_residual", "outlier"),
+}
+
+
+def write_tables(
+    folder: Path, analysis: Analysis, differences: Differences, progress: Callable[[int, int], None]
+) -> None:
+    """All but the rows, which go through `rows_writer`."""
+    tables = {name: table for name, table in exported_tables(analysis).items() if name != ROWS.name}
+    tables[CHANGES.name] = export(CHANGES, differences.changes, analysis.dataset).lazy()
+    tables[NEW_ROWS.name] = export(NEW_ROWS, differences.new_rows, analysis.dataset)
+    for done, (name, table) in enumerate(tables.items(), 1):
+        with (folder / f"{name}.parquet").open("wb") as file:  # An open file keeps the path from being parsed.
+            table.sink_parquet(file, compression="lz4")
+        progress(done, len(tables))
+
+
+@contextmanager
+def rows_writer(folder: Path, dataset: Dataset) -> Iterator[Callable[[pl.LazyFrame], None]]:
+    """Writes the `ROWS` that it is handed in the background, as the disk is slower than the fit. Leaving waits."""
+    waiting: SimpleQueue[pl.LazyFrame | None] = SimpleQueue()
+    abandoned = threading.Event()
+
+    def pieces(*_: object) -> Iterator[pl.DataFrame]:
+        while (piece := waiting.get()) is not None and not abandoned.is_set():
+            yield from piece.collect().iter_slices(_ROWS_PER_PIECE)
+
+    def write() -> None:
+        rows = register_io_source(pieces, schema=ROWS.schema(len(dataset.study.config.model.x)))
+        with (folder / f"{ROWS.name}.parquet").open("wb") as file, _flushed_meanwhile(file.fileno()):
+            # Residuals hardly compress and their ranges prune nothing, and working out either is slow.
+            export(ROWS, rows, dataset).sink_parquet(file, compression="uncompressed", statistics=False)
+
+    def hand_over(piece: pl.LazyFrame) -> None:
+        if writing.done():
+            writing.result()  # A full disk stops the run now, not after the last fit.
+        waiting.put(piece)
+
+    with ThreadPoolExecutor(1) as thread:
+        writing = thread.submit(write)
+        try:
+            yield hand_over
+            waiting.put(None)
+            writing.result()
+        finally:
+            abandoned.set()
+            waiting.put(None)
+
+
+@contextmanager
+def _flushed_meanwhile(descriptor: int) -> Iterator[None]:
+    """Lets the disk work while we encode, rather than making us wait for all of a large file at the end."""
+    finished = threading.Event()
+
+    def flush() -> None:
+        while not finished.wait(_FLUSH_SECONDS):
+            os.fsync(descriptor)
+
+    with ThreadPoolExecutor(1) as thread:
+        flushing = thread.submit(flush)
+        try:
+            yield
+        finally:
+            finished.set()
+        flushing.result()
+
+
+def open_snapshot(run: StoredRun) -> Snapshot:
+    record = run.record
+    groups, coefficients = read_table(run, GROUPS), read_table(run, COEFFICIENTS)
+    return Snapshot(record.created, record.config, record.column_kinds, groups, coefficients, _scan(run, ROWS))
+
+
+def read_table(run: StoredRun, table: TableSchema) -> pl.DataFrame:
+    try:
+        return _scan(run, table).collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise _damaged(table) from error
+
+
+def _scan(run: StoredRun, table: TableSchema) -> pl.LazyFrame:
+    path = run.folder / f"{table.name}.parquet"
+    by, x = run.record.names("by"), run.record.names("x") if table.has_x else []
+    try:
+        if path.stat().st_size != run.record.files.get(path.name):
+            raise _damaged(table)
+        stored = restore(table, pl.scan_parquet(path, glob=False, hive_partitioning=False), len(by), len(x))
+        wanted = stored.select(pl.nth(range(len(by) + len(x))), *_READ_BACK[table.name])
+        wanted.collect_schema()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise _damaged(table) from error
+    return wanted
+
+
+def _damaged(table: TableSchema) -> UnreadableRunError:
+    return UnreadableRunError(f"is damaged: its {table.name}.parquet is missing or not as fitsheet wrote it.")

@@ -1,0 +1,158 @@
+"""The tables as a formatted Excel workbook."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
+
+from fitsheet.render.sheets import MOST_ROWS, Body, fill, reserve_body
+from fitsheet.render.views.appendix import provenance
+from fitsheet.render.views.context import ReportContext
+from fitsheet.tables.dataset import Dataset
+from fitsheet.tables.exports import TIME_COLUMNS, export, own_columns
+from fitsheet.tables.report_input import Comparison, ReportInput
+from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TableSchema
+
+_ALARM, _DOUBT = {"font_color": "#8A1C14", "bg_color": "#FBE4E1"}, {"font_color": "#6B4A00", "bg_color": "#FDF1D3"}
+_HIGHLIGHTS = {
+    "verdict": {"unreliable": _ALARM, "caution": _DOUBT},
+    "level": {"warning": _ALARM, "note": _DOUBT},
+    "extrapolation": {"outside": _ALARM, "hidden": _ALARM, "gap": _DOUBT},
+}
+_WIDEST_COLUMN = 70
+_DROPPED = TableSchema(
+    "dropped",
+    "group and reason for leaving rows out",
+    ("reason",),
+    {
+        "reason": (pl.String(), "Why the rows were left out."),
+        "rows": (pl.Int64(), "How many."),
+        "first_rows": (pl.String(), "The first few row numbers."),
+    },
+)
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    name: str
+    table: TableSchema
+    grain: str
+    frame: pl.DataFrame
+    total: int
+    """The table's rows, of which the sheet holds as many as Excel allows."""
+
+
+def workbook(edition: ReportInput) -> bytes:
+    """An About sheet, one sheet per table, and a glossary. Text is never a formula or a link."""
+    sheets = [sheet for sheet in _sheets(edition) if sheet.total]
+    archive, bodies = io.BytesIO(), {}
+    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    with Workbook(archive, options) as book:
+        book.set_properties({"created": edition.created.replace(tzinfo=None)})
+        _write_about(book, edition, sheets)
+        for sheet in sheets:
+            ours = own_columns(sheet.table)
+            as_typed = {name for name in sheet.frame.columns if name not in ours} | TIME_COLUMNS | {"y_value"}
+            bodies[_lay_out(book, sheet.name, sheet.frame, edition).index] = Body(sheet.frame, frozenset(as_typed))
+        glossary = pl.DataFrame(
+            [
+                (sheet.name, name, meaning.replace("`", ""))
+                for sheet in sheets
+                for name, (_, meaning) in own_columns(sheet.table).items()
+            ],
+            schema=["sheet", "column", "meaning"],
+            orient="row",
+        )
+        bodies[_lay_out(book, "Columns", glossary, edition).index] = Body(glossary, frozenset())
+    return fill(archive, bodies)
+
+
+def _sheets(edition: ReportInput) -> Iterator[_Sheet]:
+    analysis = edition.analysis
+    dataset, results = analysis.dataset, analysis.results
+
+    def sheet(name: str, table: TableSchema, frame: pl.DataFrame | pl.LazyFrame, grain: str = "") -> _Sheet:
+        total = frame.lazy().select(pl.len()).collect().item()
+        shown = export(table, frame.lazy().head(MOST_ROWS).collect(), dataset)
+        return _Sheet(name if total <= MOST_ROWS else f"{name} (incomplete)", table, grain or table.grain, shown, total)
+
+    if edition.comparison:
+        yield sheet("Changes", CHANGES, _with_labels(edition.comparison, dataset))
+    yield sheet("Groups", GROUPS, results.groups)
+    yield sheet("Coefficients", COEFFICIENTS, results.coefficients)
+    yield sheet("Predictions", PREDICTIONS, results.predictions)
+    yield sheet("Findings", FINDINGS, results.findings)
+    yield sheet("Flagged rows", ROWS, results.flags, "outlier or influential row, the one that matters most first")
+    yield sheet("Rows", ROWS, analysis.rows.sort("row"))
+    first_rows = pl.col("first_rows").cast(pl.List(pl.String)).list.join(", ")
+    yield sheet("Left out", _DROPPED, dataset.ledger.dropped.with_columns(first_rows))
+
+
+def _with_labels(comparison: Comparison, dataset: Dataset) -> pl.DataFrame:
+    """The changes with their `by` values, which for a missing group are not among the dataset's."""
+    changes = comparison.changes.join(dataset.labels, on="group_id", how="left", maintain_order="left")
+    places = changes["kind"].eq("missing_group").arg_true()
+    return changes.with_columns(changes[gone.name].scatter(places, gone) for gone in comparison.missing_labels)
+
+
+def _write_about(book: Workbook, edition: ReportInput, sheets: list[_Sheet]) -> None:
+    source = ReportContext(edition, None)
+    config, title = source.config, source.words.title
+    about = book.add_worksheet("About")
+    about.hide_gridlines(2)
+    about.set_column(0, 0, 24)
+    about.set_column(1, 1, 110)
+    heading = book.add_format({"bold": True, "font_size": 16, "font_color": config.report.accent})
+    name = book.add_format({"bold": True, "valign": "top"})
+    link = book.add_format({"bold": True, "valign": "top", "underline": True, "font_color": config.report.accent})
+    text = book.add_format({"text_wrap": True, "valign": "top"})
+    about.write_string(0, 0, title if edition.split_value is None else f"{title}: {edition.split_value}", heading)
+    for row, sheet in enumerate(sheets, 2):
+        about.write_url(row, 0, f"internal:'{sheet.name}'!A1", link, sheet.name)
+        about.write_string(row, 1, f"One row per {sheet.grain}. {_extent(sheet)}", text)
+    facts = [("Columns", "Those without any value are hidden. The last sheet says what each column means.")]
+    facts += [("Note", note.text) for note in source.dataset.ledger.notes if note.needs_attention]
+    facts += [(item.text, value.text) for (item, _), (value, _) in provenance(source).rows]
+    for row, (key, value) in enumerate(facts, len(sheets) + 3):
+        about.write_string(row, 0, key, name)
+        about.write_string(row, 1, value, text)
+
+
+def _extent(sheet: _Sheet) -> str:
+    if sheet.frame.height == sheet.total:
+        return f"Rows: {sheet.total:,}."
+    return (
+        f"INCOMPLETE: Excel has room for only the first {sheet.frame.height:,} of {sheet.total:,} rows."
+        f" {sheet.table.name}.parquet holds them all."
+    )
+
+
+def _lay_out(book: Workbook, name: str, frame: pl.DataFrame, edition: ReportInput) -> Worksheet:
+    config = edition.analysis.dataset.study.config
+    sheet = book.add_worksheet(name)
+    header = {"bold": True, "bottom": 2, "bottom_color": config.report.accent, "bg_color": "#F2F2F2"}
+    for place, column in enumerate(frame):
+        # The indent on the right makes room for the filter's button.
+        side = {"align": "left", "indent": 1} if column.dtype == pl.String else {"align": "right", "indent": 2}
+        sheet.write_string(0, place, column.name, book.add_format(header | side))
+        width = min(max(len(column.name) + 2, _widest_cell(column)), _WIDEST_COLUMN) + 3
+        sheet.set_column(place, place, width, None, {"hidden": column.null_count() == frame.height})
+        for value, colours in _HIGHLIGHTS.get(column.name, {}).items():
+            rule = {"type": "cell", "criteria": "==", "value": f'"{value}"', "format": book.add_format(colours)}
+            sheet.conditional_format(1, place, frame.height, place, rule)
+    sheet.freeze_panes(1, 1)
+    sheet.autofilter(0, 0, frame.height, frame.width - 1)
+    reserve_body(book, sheet)
+    return sheet
+
+
+def _widest_cell(column: pl.Series) -> int:
+    """In characters. Excel shows ### for a number or date that does not fit."""
+    if column.dtype == pl.String:
+        return max(len(text or "") for text in column.head(1000))
+    if column.dtype.is_float():
+        return len("-9,999,999,999") if (column.abs() >= 1e7).any() else len("-9,999,999")
+    return len("2024-12-31 23:59:59") if column.dtype == pl.Datetime else len("2024-12-31")

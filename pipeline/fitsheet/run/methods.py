@@ -1,0 +1,65 @@
+"""The methods in words, for the report's appendix and the manual."""
+
+from fitsheet.across.overview import EVENT_FEWEST_GROUPS, EVENT_SHARE_OF_GROUPS
+from fitsheet.checks.verdicts import CHECKS
+from fitsheet.config import Config
+from fitsheet.config.model import CheckSettings
+
+_FIT = (
+    "Each group is fitted by ordinary least squares on all its usable rows, through a QR factorisation. No flagged row "
+    "is removed. The classical statistics follow R's `lm`, `lmtest` and `sandwich`."
+)
+_AUTO = (
+    "A slope's interval is the classical one unless another is at least 5% wider. HC3 (MacKinnon and White, 1985) "
+    "allows for unequal spread. In a time series, AR(1) allows for errors that carry over, with degrees of freedom "
+    "that reflect the doubt about their correlation; it is also fitted to blocks of periods, which reveals a slow "
+    "drift under noise. A prediction interval uses the typical error at its own place. For periods ahead it also "
+    "covers where the last error is likely to carry the next ones, so it may be lopsided. The band about a series' "
+    "line shows doubt about its tilt, around the mean of the period observed."
+)
+_CHOSEN = {
+    "classical": "Intervals are classical: they assume independent errors of equal spread.",
+    "hc3": "Intervals use HC3 standard errors (MacKinnon and White, 1985), which allow for unequal spread.",
+    "hac": "Intervals use the standard errors of Newey and West (1987), which are often too narrow in short series.",
+}
+_CLAIMS = (
+    "A slope is called significant only after controlling the false discovery rate across groups (Benjamini and "
+    "Hochberg, 1995), so its own interval may exclude zero while no claim is made. Cochran's Q (1954) tests whether "
+    "the groups share one slope. The pooled slope comes from one fit to all the fitted groups' rows."
+)
+_VERDICTS = (
+    "A group is sound if no check warns, or if the reported intervals allow for the warnings: unequal spread and "
+    "moderate autocorrelation. It calls for caution on any other warning, and is unreliable if a warning is severe "
+    "enough to overturn the result. The main reason is the warning that matters most. Groups rank by verdict, then "
+    "by the size of that reason. Flagged rows rank by their distance from the expected value, in y's own units."
+)
+_TIME = (
+    "The frequency is the usual distance between a group's times. Gaps are counted and otherwise ignored, as in R. "
+    "Rows that share a period may be alike in any way. A series has stopped if it misses the last two periods of the "
+    f"data. Outliers in one period form an event if they hit {EVENT_FEWEST_GROUPS} groups, "
+    f"{EVENT_SHARE_OF_GROUPS:.0%} of all groups, and more than chance would."
+)
+
+
+def _extrapolation(settings: CheckSettings) -> str:
+    return (
+        "A prediction is outside if any x is beyond its range in the group. It is hidden if each x is in range but the "
+        "combination has more leverage than any row (Cook, 1975). It is in a gap if no row lies within "
+        f"{settings.gap_size:g} standard deviations for each predictor, or further in a small group. Under a logarithm "
+        "of y, predictions estimate the median, not the mean."
+    )
+
+
+def methods(config: Config | None) -> tuple[tuple[str, str], ...]:
+    """A title and a paragraph for each method that this config uses; with None, for all, at their defaults."""
+    settings = config.checks if config else CheckSettings()
+    timed = config is None or config.model.time is not None
+    return (
+        ("The fit", _FIT),
+        ("Intervals", _CHOSEN.get(config.model.intervals, _AUTO) if config else _AUTO),
+        ("Claims across groups", _CLAIMS),
+        ("Verdicts", _VERDICTS),
+        *((check.title, check.method(settings)) for check in CHECKS if timed or not check.needs_time),
+        ("Extrapolation", _extrapolation(settings)),
+        *([("Time series", _TIME)] if timed else []),
+    )

@@ -1,0 +1,40 @@
+"""What a report is made from."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import polars as pl
+
+from fitsheet.tables.analysis import Analysis
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """This run beside the earlier ones."""
+
+    previous_time: datetime | None
+    """When the previous run was made; None on a first run, or if it could not be read."""
+    changes: pl.DataFrame
+    """`CHANGES`, the most important first. `group_id` is null for a missing group or a changed model."""
+    missing_labels: pl.DataFrame
+    """by_0, by_1, ..., label of each `missing_group` change, in the same order."""
+    slope_history: pl.DataFrame
+    """group_id, term, run_time, data_end, estimate, reported_low, reported_high: oldest first, this run last."""
+    summary: tuple[str, ...]
+    """Sentences to lead with: new rows, how the previous model did on them, or why nothing was compared."""
+
+
+@dataclass(frozen=True)
+class ReportInput:
+    """One report: the whole run, or one `split_by` value's share of it."""
+
+    analysis: Analysis
+    comparison: Comparison | None
+    created: datetime
+    provenance: tuple[tuple[str, str], ...]
+    """Names and values for the appendix. They hold no secret."""
+    methods: tuple[tuple[str, str], ...]
+    """A title and a paragraph for each method that this run used."""
+    checks: dict[str, tuple[str, str]]
+    """Each check's title and the question that it asks, by name, in reading order."""
+    split_value: str | None = None

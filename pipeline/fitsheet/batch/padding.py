@@ -67,7 +67,7 @@ class Batch:
 
     def row_name(self, group: int, place: int, words: Vocabulary, step: str | None) -> str:
         """What a reader calls the row: its id, else its time, else its number."""
-        source, model = int(self.source[group, place]), words.model
+        source, model = int(self.source[group, place]), words.settings
         if model.id and (label := self.rows["row_label"][source]):
             return f"{words.label(model.id)} {label}"
         if model.time and self.time is not None and step is not None:

@@ -13,7 +13,7 @@ _CLEARLY_WORSE = 1.1
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model, settings = Findings(fitted), words.model, words.study.config.checks
+    findings, model, settings = Findings(fitted), words.settings, words.study.config.checks
     if fitted.series is None:
         return findings.skip_untimed()
     test = fitted.series.backtest

@@ -10,7 +10,7 @@ from fitsheet.stats.algebra import any_along
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model, settings = Findings(fitted), words.model, words.study.config.checks
+    findings, model, settings = Findings(fitted), words.settings, words.study.config.checks
     if model.degree > 1 or not (len(model.x) > 1 or model.trend or model.season):
         findings.say(SKIPPED, True, "There is only one predictor.")
         return findings

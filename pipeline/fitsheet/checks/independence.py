@@ -12,7 +12,7 @@ _WANDERING = 0.8
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model, settings = Findings(fitted), words.model, words.study.config.checks
+    findings, model, settings = Findings(fitted), words.settings, words.study.config.checks
     if fitted.series is None:
         return findings.skip_untimed()
     findings.skip_unjudged()

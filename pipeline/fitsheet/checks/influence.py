@@ -12,7 +12,7 @@ _LARGE, _DECISIVE = 0.33, 0.4
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model, settings = Findings(fitted), words.model, words.study.config.checks
+    findings, model, settings = Findings(fitted), words.settings, words.study.config.checks
     batch, influence = fitted.batch, fitted.influence
     slope, error, margin = (
         pick(v, influence.predictor) for v in (fitted.solution.slopes, fitted.slope_error, fitted.slope_margin)

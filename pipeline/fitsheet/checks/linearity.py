@@ -28,7 +28,7 @@ def _bends(fitted: Fitted, degree: int) -> Floats:
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model, settings = Findings(fitted), words.model, words.study.config.checks
+    findings, model, settings = Findings(fitted), words.settings, words.study.config.checks
     if findings.skip_unjudged():
         return findings
     batch, solution, screening = fitted.batch, fitted.solution, fitted.screening

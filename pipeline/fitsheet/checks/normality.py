@@ -14,7 +14,7 @@ _KURTOSIS_PER_SKEWNESS = 3
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model, settings = Findings(fitted), words.model, words.study.config.checks
+    findings, model, settings = Findings(fitted), words.settings, words.study.config.checks
     if findings.skip_unjudged():
         return findings
     screening = fitted.screening

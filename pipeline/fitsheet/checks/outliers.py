@@ -23,12 +23,12 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
         sizes = np.abs(screening.residual) * np.where(fresh.any(axis=1, keepdims=True), fresh, screening.outlier)
         row = sizes.argmax(axis=1)
         residual, y = pick(screening.residual, row), pick(batch.y, row)
-        excess = y * -np.expm1(-residual) if words.model.y in words.model.log else residual
+        excess = y * -np.expm1(-residual) if words.settings.y in words.settings.log else residual
         # What matters is how much of y's variation the outliers are, not how small the other errors happen to be.
         findings.weight = 0.6 * np.nan_to_num(np.sqrt(np.minimum(dot(sizes, sizes) / solution.tss, 1)))
 
         def seen(g: int) -> str:
-            gap = f"{words.amount(words.model.y, abs(excess[g]))} {'above' if excess[g] > 0 else 'below'}"
+            gap = f"{words.amount(words.settings.y, abs(excess[g]))} {'above' if excess[g] > 0 else 'below'}"
             name = batch.row_name(g, row[g], words, fitted.time_step(g))
             if count[g] == 1:
                 return f"{name[0].upper()}{name[1:]} lies {gap} what the other rows predict."

@@ -17,7 +17,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     findings, solution, n = Findings(fitted), fitted.solution, fitted.batch.n
     per_term = n / solution.rank
     findings.measure(per_term, _FEWEST_PER_TERM, weight=0.5 / per_term)
-    y = words.label(words.model.y)
+    y = words.label(words.settings.y)
 
     @cache
     def sentence(rows: int, terms: int, upshot: str) -> str:
@@ -27,7 +27,7 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
         sizes, ranks = n.tolist(), solution.rank.tolist()
         return lambda g: sentence(sizes[g], ranks[g], upshot)
 
-    advice = "Use more data, or merge small groups." if words.model.by else "Use more data."
+    advice = "Use more data, or merge small groups." if words.settings.by else "Use more data."
     constant = np.equal(*fitted.batch.y_range)
     findings.say(
         WARNING, constant, f"{y} never varies, so there is nothing to explain.", "Check that the column is filled in."

@@ -35,7 +35,7 @@ def _test(fitted: Fitted, calendar: Calendar, season: Season, g: Flags) -> tuple
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model, settings = Findings(fitted), words.model, words.study.config.checks
+    findings, model, settings = Findings(fitted), words.settings, words.study.config.checks
     if fitted.series is None:
         return findings.skip_untimed()
     findings.skip_unjudged()

@@ -62,7 +62,7 @@ def _timeless(fitted: Fitted, calendar: Calendar) -> Flags:
 
 
 def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model = Findings(fitted), words.model
+    findings, model = Findings(fitted), words.settings
     if fitted.series is None:
         return findings.skip_untimed()
     timeless = _timeless(fitted, fitted.series.calendar)

@@ -56,7 +56,7 @@ class RowWords:
         return worded(kind, changes.join(self.steps, on="group_id"), in_full, in_brief)
 
     def name(self, row: Row, step: str | None) -> str:
-        model, is_gone = self.words.model, row["row"] is None
+        model, is_gone = self.words.settings, row["row"] is None
         suffix = "_old" if is_gone else ""
         label = row[f"row_label{suffix}"] if self.has_old_ids or not is_gone else None
         if model.id and label is not None:
@@ -66,11 +66,11 @@ class RowWords:
         return f"{'former row' if is_gone else 'row'} {row[f'row{suffix}']}"
 
     def y(self, value: float | None) -> str:
-        return self.words.value(self.words.model.y, value)
+        return self.words.value(self.words.settings.y, value)
 
     def measures(self) -> dict[str, str]:
         """The config's name for each value that a row can have revised."""
-        model = self.words.model
+        model = self.words.settings
         named = {"y_value": model.y} | {x_column(index): name for index, name in enumerate(model.x)}
         return named | ({"time_value": model.time} if model.time and model.time not in model.x else {})
 

@@ -82,7 +82,7 @@ def word_forecasts(groups: pl.DataFrame, groups_scored: int, rows: RowWords) -> 
     def describe(row: Row) -> str:
         beyond = ", an extrapolation" if row["unfamiliar"] else ""
         actual, low, high = (rows.y(row[name]) for name in ("y_value", "reported_low", "reported_high"))
-        unit = f"\N{NO-BREAK SPACE}{rows.words.unit(rows.words.model.y)}"
+        unit = f"\N{NO-BREAK SPACE}{rows.words.unit(rows.words.settings.y)}"
         span = high if low == high else f"{low.removesuffix(unit)} to {high}"
         return f"{actual}, forecast {span}{beyond}"
 

@@ -116,7 +116,7 @@ def judge_slopes(slopes: pl.DataFrame, rows: pl.DataFrame, old: pl.DataFrame, ne
 
 
 def word_slopes(slopes: pl.DataFrame, tests: int, words: Vocabulary) -> pl.DataFrame:
-    model = words.model
+    model = words.settings
 
     def in_full(slope: Row) -> str:
         was, now = slope["estimate_old"], slope["estimate"]

@@ -88,7 +88,7 @@ def _stretch(words: Vocabulary, column: str, size: float) -> str:
 
 
 def risk_message(words: Vocabulary, kind: int, index: int, beyond: float, low: float, high: float) -> str:
-    model = words.model
+    model = words.settings
     if index < 0:
         return f"The data hold no row from this {model.season}."
     if KINDS[kind] == "hidden":
@@ -106,4 +106,4 @@ def risk_message(words: Vocabulary, kind: int, index: int, beyond: float, low: f
 
 def impossible_message(words: Vocabulary, predicted: float) -> str:
     side = "negative" if predicted < 0 else "above 100%"
-    return f"The prediction is {side}, which {words.label(words.model.y)} never is in the data."
+    return f"The prediction is {side}, which {words.label(words.settings.y)} never is in the data."

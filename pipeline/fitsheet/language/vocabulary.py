@@ -23,7 +23,7 @@ class Vocabulary:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.model = study.config.model
+        self.settings = study.config.model
         self.numbers = Numbers(study.config.report.locale)
 
     def label(self, column: str) -> str:
@@ -55,7 +55,7 @@ class Vocabulary:
             return UNDEFINED
         if self.study.kinds[column] != "number":
             return self.numbers.date(value, step)
-        if column == self.model.time or "year" in column.lower():
+        if column == self.settings.time or "year" in column.lower():
             return f"{value:.10g}"
         return self.amount(column, value, digits)
 
@@ -68,20 +68,20 @@ class Vocabulary:
         if self.study.kinds[x] != "number":
             return self.date_unit(x)[1]
         span = self.study.spans.get(x, 1.0)
-        y_span = 100 if self.model.y in self.model.log else self.study.spans.get(self.model.y, span)
-        if 0 < span < 1 or (300 <= span < math.inf and y_span < span / 20 and x != self.model.time):
+        y_span = 100 if self.settings.y in self.settings.log else self.study.spans.get(self.settings.y, span)
+        if 0 < span < 1 or (300 <= span < math.inf and y_span < span / 20 and x != self.settings.time):
             return min(10.0 ** math.floor(math.log10(span / 3)), _LARGEST_STEP)
         return 1.0
 
     def step(self, x: str) -> str:
         """The rise in x that a slope is quoted for: "per sq ft", "per year", "per 1% more Price"."""
-        if x in self.model.log:
+        if x in self.settings.log:
             return f"per 1% more {self.label(x)}"
         if self.study.kinds[x] != "number":
             return f"per {self.date_unit(x)[0]}"
         if (size := self.step_size(x)) != 1:
             rise = self.amount(x, size, digits=1)
-            return f"per {rise}" if self.unit(x)[1:] and len(self.model.x) == 1 else f"per {rise} of {self.label(x)}"
+            return f"per {rise}" if self.unit(x)[1:] and len(self.settings.x) == 1 else f"per {rise} of {self.label(x)}"
         if x.lower() == "year" and not self.unit(x):
             return "per year"
         if not (unit := self.unit(x)):
@@ -89,27 +89,27 @@ class Vocabulary:
         if unit == "%":
             return f"per point of {self.label(x)}"
         one = self.amount(x, 1)
-        return f"per {unit}" if one.startswith("1") and len(self.model.x) == 1 else f"per {one} of {self.label(x)}"
+        return f"per {unit}" if one.startswith("1") and len(self.settings.x) == 1 else f"per {one} of {self.label(x)}"
 
     def effect(self, x: str, slope: float) -> float:
         """The change in y over `step(x)`: in y's units, or in percent if y is logged."""
-        if x in self.model.log:  # By convention an elasticity of 2 reads as 2% per 1%, not as the exact 2.01%.
-            return slope if self.model.y in self.model.log else slope / 100
+        if x in self.settings.log:  # By convention an elasticity of 2 reads as 2% per 1%, not as the exact 2.01%.
+            return slope if self.settings.y in self.settings.log else slope / 100
         slope *= self.step_size(x)
-        return 100 * math.expm1(min(slope, _LARGEST_EXPONENT)) if self.model.y in self.model.log else slope
+        return 100 * math.expm1(min(slope, _LARGEST_EXPONENT)) if self.settings.y in self.settings.log else slope
 
     def slope(self, x: str, slope: float | None, digits: int = 3) -> str:
         """A slope's `effect` with its unit, to stand before `step(x)`: "$40.03" or "−1.20%"."""
         if slope is None or not math.isfinite(slope):
             return UNDEFINED
-        if self.model.y in self.model.log:
+        if self.settings.y in self.settings.log:
             return f"{self.numbers.number(self.effect(x, slope), digits)}%"
-        return self.amount(self.model.y, self.effect(x, slope), digits)
+        return self.amount(self.settings.y, self.effect(x, slope), digits)
 
     def slope_name(self, x: str) -> str:
-        if len(self.model.x) > 1 and self.label(x) not in self.step(x):
+        if len(self.settings.x) > 1 and self.label(x) not in self.step(x):
             return f"the slope of {self.label(x)}"
-        return "the mid-range slope" if self.model.degree > 1 else "the slope"
+        return "the mid-range slope" if self.settings.degree > 1 else "the slope"
 
     def other_slope(self, x: str, other: float, slope: float) -> str:
         """As in "the slope is $78.30, not $40.03, per sq ft"."""
@@ -117,15 +117,15 @@ class Vocabulary:
 
     def error(self, size: float | None, rough: bool = False) -> str:
         """A size on the model's scale, such as sigma: an amount of y, or a percentage if y is logged."""
-        if size is not None and self.model.y in self.model.log:
+        if size is not None and self.settings.y in self.settings.log:
             return f"{self.numbers.number(100 * math.expm1(min(size, _LARGEST_EXPONENT)), 2)}%"
         if size is not None and rough:
-            return self.amount(self.model.y, float(f"{size:.2g}"), 2)
-        return self.amount(self.model.y, size)
+            return self.amount(self.settings.y, float(f"{size:.2g}"), 2)
+        return self.amount(self.settings.y, size)
 
     def moment(self, time: float, step: str | None) -> str:
         """A value of `model.time` that can stand alone in a sentence: "Mar 2024", "1992" or "week 17"."""
-        column = self.model.time or ""
+        column = self.settings.time or ""
         text = self.value(column, time, step)
         is_plain_number = self.study.kinds[column] == "number" and "year" not in column.lower()
         return f"{self.label(column)} {text}" if is_plain_number else text

@@ -77,31 +77,31 @@ class Phrases(Vocabulary):
 
     @cached_property
     def level(self) -> str:
-        return f"{self.numbers.number(round(100 * self.model.confidence, 4))}%"
+        return f"{self.numbers.number(round(100 * self.settings.confidence, 4))}%"
 
     @cached_property
     def is_all_time(self) -> bool:
-        return self.model.x == (self.model.time,)
+        return self.settings.x == (self.settings.time,)
 
     @cached_property
     def has_other_terms(self) -> bool:
-        return len(self.model.x) > 1 or self.model.trend or self.model.season is not None
+        return len(self.settings.x) > 1 or self.settings.trend or self.settings.season is not None
 
     @cached_property
     def adjustment(self) -> str:
         """What to add to y's name where it is drawn against one predictor."""
-        if len(self.model.x) > 1:
+        if len(self.settings.x) > 1:
             return ", other terms held fixed"
-        removed = ["trend"] * self.model.trend + ["season"] * (self.model.season is not None)
+        removed = ["trend"] * self.settings.trend + ["season"] * (self.settings.season is not None)
         return f", adjusted for {listed(removed)}" if removed else ""
 
     @cached_property
     def y(self) -> str:
-        return self.label(self.model.y)
+        return self.label(self.settings.y)
 
     @cached_property
     def predictors(self) -> str:
-        return listed((self.label(x) for x in self.model.x), 4)
+        return listed((self.label(x) for x in self.settings.x), 4)
 
     @cached_property
     def title(self) -> str:
@@ -110,7 +110,7 @@ class Phrases(Vocabulary):
 
     @cached_property
     def slope_unit(self) -> str:
-        return "%" if self.model.y in self.model.log else self.unit(self.model.y)
+        return "%" if self.settings.y in self.settings.log else self.unit(self.settings.y)
 
     def heading(self, column: str, name: str = "") -> str:
         """A table heading with the column's unit."""
@@ -139,28 +139,28 @@ class Phrases(Vocabulary):
 
     def direction(self, x: str, is_positive: bool) -> str:
         """A clause that can open a sentence once its first letter is raised."""
-        if x == self.model.time or self.study.kinds[x] != "number":
-            along = "" if x == self.model.time else f" by {self.label(x)}"
+        if x == self.settings.time or self.study.kinds[x] != "number":
+            along = "" if x == self.settings.time else f" by {self.label(x)}"
             return f"the trend in {self.y}{along} is {'upward' if is_positive else 'downward'}"
         return f"higher {self.label(x)} went with {'higher' if is_positive else 'lower'} {self.y}"
 
     def no_direction(self, x: str) -> str:
-        if x == self.model.time:
+        if x == self.settings.time:
             return f"there is no clear trend in {self.y}"
         return f"there is no clear link between {self.label(x)} and {self.y}"
 
     def doubt(self, term: Record) -> str:
         """Why a slope is not claimed, as a clause."""
-        x, low, high = self.model.x[term["x_index"]], term["reported_low"], term["reported_high"]
+        x, low, high = self.settings.x[term["x_index"]], term["reported_low"], term["reported_high"]
         if low is None:
             return "these rows cannot say how sure the slope is"
-        has_moved = term["p_value"] is not None and term["p_value"] < 1 - self.model.confidence
-        if x == self.model.time and has_moved and term["interval_method"].startswith("ar1"):
+        has_moved = term["p_value"] is not None and term["p_value"] < 1 - self.settings.confidence
+        if x == self.settings.time and has_moved and term["interval_method"].startswith("ar1"):
             verb = "rose" if term["estimate"] > 0 else "fell"
             return f"over the period {self.y} {verb}, but too unevenly to call it a trend"
         if low <= 0 <= high:
             return self.no_direction(x)
-        if term["q_value"] is not None and term["q_value"] <= 1 - self.model.confidence:
+        if term["q_value"] is not None and term["q_value"] <= 1 - self.settings.confidence:
             return f"the link with {self.label(x)} may be no more than a shared trend"
         return "among so many groups, chance could give a slope like this"
 
@@ -170,7 +170,7 @@ class Phrases(Vocabulary):
     def frequency(self, step: str) -> str:
         """A `time_step` in words. That of a plain number is bare."""
         if step[-1].isdigit():
-            if "year" not in (self.model.time or "").lower():
+            if "year" not in (self.settings.time or "").lower():
                 return f"in steps of {step}"
             step = "year" if step == "1" else f"{step} years"
         return _FREQUENCIES.get(step, f"every {step}")
@@ -180,7 +180,7 @@ class Phrases(Vocabulary):
         return [text for text in [self.frequency(step)] if text != "in steps of 1"] if step else []
 
     def is_elasticity(self, x: str) -> bool:
-        return x in self.model.log and self.model.y in self.model.log
+        return x in self.settings.log and self.settings.y in self.settings.log
 
     def day(self, moment: datetime) -> str:
         return format_date(moment, "medium", locale=self.numbers.locale)
@@ -189,7 +189,7 @@ class Phrases(Vocabulary):
         """Its `id`, else its period, else its place in the input."""
         if row["row_label"] is not None:
             return str(row["row_label"])
-        return self.when(row["time_value"], step) if self.model.time else f"row {row['row']}"
+        return self.when(row["time_value"], step) if self.settings.time else f"row {row['row']}"
 
     def flag_kind(self, flag: Record) -> str:
         outlier = "Known outlier" if flag["acknowledged"] is not None else "Outlier"
@@ -199,15 +199,15 @@ class Phrases(Vocabulary):
 
     def flag_tip(self, flag: Record, step: str | None) -> str:
         name = self.row_name(flag, step)
-        name = f"{self.label(self.model.id)} {name}" if self.model.id and flag["row_label"] is not None else name
+        name = f"{self.label(self.settings.id)} {name}" if self.settings.id and flag["row_label"] is not None else name
         place = "" if name.startswith("row ") else f" (row {flag['row']})"
-        actual, expected = (self.amount(self.model.y, flag[key]) for key in ("y_value", "y_expected"))
+        actual, expected = (self.amount(self.settings.y, flag[key]) for key in ("y_value", "y_expected"))
         values = f"{self.y} {actual}, expected {expected}, at {self.point(flag, step)}"
         return f"{self.flag_kind(flag)}: {name}{place}. {values}."
 
     def prediction_tip(self, point: Record) -> str:
         fitted, low, high = (
-            self.amount(self.model.y, point[key]) for key in ("fitted", "reported_low", "reported_high")
+            self.amount(self.settings.y, point[key]) for key in ("fitted", "reported_low", "reported_high")
         )
         risk = RISKS.get(point["extrapolation"], "")
         return f"Predicted at {self.point(point, None)}: {fitted} ({low} to {high}). {risk}."
@@ -215,9 +215,9 @@ class Phrases(Vocabulary):
     def point(self, record: Record, step: str | None, most: int = _MOST_VALUES_NAMED) -> str:
         """The predictors' values, with their names."""
         values = [
-            f"{self.label(x)} = {self.value(x, record[f'x_{i}'], step)}" for i, x in enumerate(self.model.x[:most])
+            f"{self.label(x)} = {self.value(x, record[f'x_{i}'], step)}" for i, x in enumerate(self.settings.x[:most])
         ]
-        return ", ".join(values) + (", …" if len(self.model.x) > most else "")
+        return ", ".join(values) + (", …" if len(self.settings.x) > most else "")
 
 
 def sentence(clause: str) -> str:

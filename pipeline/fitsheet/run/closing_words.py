@@ -30,7 +30,7 @@ def summarise(analysis: Analysis, differences: Differences, record: Record) -> t
         lines += share_of(differences, analysis.dataset).summary
         changes = differences.changes
         for label, message in changes.head(_CHANGES_SHOWN).select("label", "message").iter_rows():
-            lines.append(f"- {label}: {message}" if label and words.model.by else f"- {message}")
+            lines.append(f"- {label}: {message}" if label and words.settings.by else f"- {message}")
         if changes.height > _CHANGES_SHOWN:
             lines.append(f"- and {count(changes.height - _CHANGES_SHOWN, 'more change')} in changes.parquet")
     return tuple(lines)
@@ -40,9 +40,9 @@ def _slopes(analysis: Analysis, words: Vocabulary) -> list[str]:
     fitted = analysis.results.groups.filter(pl.col("status") == "fitted").height
     lines = []
     for slope in analysis.overview.slopes[:_CHANGES_SHOWN]:
-        x, clear = words.model.x[slope.x_index], slope.positive + slope.negative
-        against = "over time" if x == words.model.time else f"on {words.label(x)}"
-        size = f"{words.label(words.model.y)} {against}: {words.slope(x, slope.median)} {words.step(x)}"
+        x, clear = words.settings.x[slope.x_index], slope.positive + slope.negative
+        against = "over time" if x == words.settings.time else f"on {words.label(x)}"
+        size = f"{words.label(words.settings.y)} {against}: {words.slope(x, slope.median)} {words.step(x)}"
         if fitted == 1:
             lines.append(f"{size}, {'significant' if clear else 'not significant'}.")
         else:

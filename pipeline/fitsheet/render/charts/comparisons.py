@@ -113,7 +113,7 @@ def histogram(values: Floats, is_clear: Floats | None, title: str, words: Phrase
 
 def all_lines(groups: Sequence[GroupCharts], pooled: float | None, words: Phrases, size: Size) -> Plot:
     """Every group's line over its own range of the first predictor, and the line through all their rows."""
-    model, lines = words.model, [charts.own_range_curve for charts in groups]
+    model, lines = words.settings, [charts.own_range_curve for charts in groups]
     x, y = (np.concatenate(parts) for parts in zip(*(charts.points for charts in groups), strict=True))
     title = "{}" + words.adjustment
     heights = np.concatenate([line["fitted"] for line in lines])
@@ -143,9 +143,9 @@ def thumbnails(groups: Sequence[GroupCharts], per_row: int, words: Phrases) -> t
     """Small multiples, and whether they share their scales, which they do unless that would flatten most of them."""
 
     def axes(chosen: Sequence[GroupCharts]) -> tuple[Axis, Axis]:
-        x = column_axis(words, words.model.x[0], *(charts.points[0] for charts in chosen))
+        x = column_axis(words, words.settings.x[0], *(charts.points[0] for charts in chosen))
         heights = [values for charts in chosen for values in (charts.points[1], charts.own_range_curve["fitted"])]
-        return replace(x, title=""), column_axis(words, words.model.y, *heights)
+        return replace(x, title=""), column_axis(words, words.settings.y, *heights)
 
     common, own = axes(groups), [axes([charts]) for charts in groups]
     shared = all(np.median([pair[side].length for pair in own]) > 0.45 * common[side].length for side in (0, 1))
@@ -165,8 +165,8 @@ def slope_history(runs: Sequence[Record], x: str, words: Phrases, size: Size) ->
         for name in ("estimate", "reported_low", "reported_high")
     )
     when = np.array([run["data_end"] for run in runs], dtype=float)
-    if words.model.time and (np.diff(when) > 0).all():
-        x_axis = replace(column_axis(words, words.model.time, when), title="End of the run’s data")
+    if words.settings.time and (np.diff(when) > 0).all():
+        x_axis = replace(column_axis(words, words.settings.time, when), title="End of the run’s data")
     else:
         when = np.arange(1.0 - len(runs), 1)
         x_axis = Axis.around(when, ruler="count", title="Run (0 is this one)")
@@ -192,7 +192,7 @@ def _notable(lines: Sequence[Arrays]) -> list[int]:
 
 def _pooled_line(groups: Sequence[GroupCharts], slope: float, words: Phrases, x: Floats) -> tuple[Floats, Floats]:
     """A least-squares line passes through the means, or else through the origin."""
-    model = words.model
+    model = words.settings
     counts = [charts.group.facts["n"] for charts in groups]
     means = np.average([(c.group.sums.x_mean, c.group.sums.y_mean) for c in groups], axis=0, weights=counts)
     x_mean, y_mean = means if model.intercept else (0, 0)

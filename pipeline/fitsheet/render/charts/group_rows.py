@@ -17,7 +17,7 @@ _LABELS_ON_MAIN = 8
 
 class GroupRows:
     def __init__(self, group: Group, words: Phrases) -> None:
-        self.group, self.words, self.model, self.rows = group, words, words.model, group.rows
+        self.group, self.words, self.model, self.rows = group, words, words.settings, group.rows
 
     @property
     def is_exact(self) -> bool:

@@ -59,10 +59,10 @@ class Axis:
 
 def column_axis(words: Vocabulary, column: str, *values: ArrayLike, title: str = "{}") -> Axis:
     """An axis in one of the user's columns. `title` holds a place for the column's label."""
-    ruler: Ruler = "log" if column in words.model.log else "number"
+    ruler: Ruler = "log" if column in words.settings.log else "number"
     if words.study.kinds[column] != "number":
         ruler = "date"
-    elif ruler == "number" and (column == words.model.time or "year" in column.lower()):
+    elif ruler == "number" and (column == words.settings.time or "year" in column.lower()):
         ruler = "year"
     remarks = ", ".join(filter(None, [words.unit(column), "log scale" if ruler == "log" else ""]))
     return Axis.around(*values, ruler=ruler, title=title.format(words.label(column)) + (remarks and f" ({remarks})"))

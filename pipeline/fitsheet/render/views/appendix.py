@@ -58,12 +58,12 @@ def provenance(source: ReportContext) -> Table:
 
 
 def can_be_worked(source: ReportContext) -> bool:
-    return source.fitted_count > 0 and not source.words.has_other_terms and source.words.model.degree == 1
+    return source.fitted_count > 0 and not source.words.has_other_terms and source.words.settings.degree == 1
 
 
 def calculation(source: ReportContext) -> Calculation:
     """For the soundest of the groups at hand. Every figure is worked from the sums, not copied from the fit."""
-    words, model = source.words, source.words.model
+    words, model = source.words, source.words.settings
     group = max(source.featured.values(), key=lambda group: group.facts["attention_rank"])
     x, y = (f"log({words.label(c)})" if c in model.log else words.label(c) for c in (model.x[0], model.y))
     x += " in days since 1970" * (words.study.kinds[model.x[0]] != "number")

@@ -21,7 +21,7 @@ _EXACT = 1e8  # An estimate this many times its standard error has only rounding
 
 def equation(group: Group, words: Phrases) -> str:
     """With enough digits that a reader who works it through lands close to the fitted value."""
-    model, terms = words.model, _shown_terms(group)
+    model, terms = words.settings, _shown_terms(group)
     scale = float(abs(group.rows["fitted"]).max())
     tolerance = max((group.facts["sigma"] or 0) / 20, scale * 1e-6) or 1
     parts: list[str] = []
@@ -63,9 +63,11 @@ def coefficient_table(group: Group, words: Phrases, *, is_alone: bool) -> Table:
             "Adjusted p" if is_adjusted else "p-value", [p_value(term["q_value"], words) for term in terms], "number"
         ),
     ]
-    if len(words.model.x) > 1:
+    if len(words.settings.x) > 1:
         columns.append(Column("VIF", [numbers.fixed(term["vif"], 1) for term in terms], "number"))
-    if len(words.model.x) > 1 and (words.model.log or any(words.study.kinds[x] != "number" for x in words.model.x)):
+    if len(words.settings.x) > 1 and (
+        words.settings.log or any(words.study.kinds[x] != "number" for x in words.settings.x)
+    ):
         columns.append(Column("Reads as", [_reading(term, words) for term in terms]))
     return Table("Coefficients", columns, _note(group, words))
 
@@ -83,7 +85,7 @@ def _shown_terms(group: Group) -> list[Record]:
 def _column(term: Record, words: Phrases) -> str | None:
     if term["term_kind"] == "intercept":
         return None
-    return words.model.time if term["term_kind"] == "trend" else str(words.model.x[term["x_index"]])
+    return words.settings.time if term["term_kind"] == "trend" else str(words.settings.x[term["x_index"]])
 
 
 def _power(term: Record) -> int:
@@ -97,7 +99,7 @@ def _per_date_unit(term: Record, words: Phrases) -> float:
 
 
 def _logged(column: str, words: Phrases) -> str:
-    return f"log({words.label(column)})" if column in words.model.log else words.label(column)
+    return f"log({words.label(column)})" if column in words.settings.log else words.label(column)
 
 
 def _name(term: Record, words: Phrases) -> str:
@@ -106,7 +108,7 @@ def _name(term: Record, words: Phrases) -> str:
     name = _logged(column, words)
     if words.study.kinds[column] != "number":
         counted = f"{words.date_unit(column)[0]}s since 1970"
-        name = counted if column == words.model.time else f"{name} in {counted}"
+        name = counted if column == words.settings.time else f"{name} in {counted}"
     if _power(term) > 1:
         return (f"({name})" if " " in name and not name.endswith(")") else name) + _POWERS[_power(term)]
     return name
@@ -117,7 +119,7 @@ def _largest_value(term: Record, group: Group, words: Phrases) -> float:
         return 1
     values = group.rows["time_value" if term["term_kind"] == "trend" else f"x_{term['x_index']}"]
     ends = [float(values.min()), float(values.max())]
-    return math.prod([max(abs(math.log(end) if column in words.model.log else end) for end in ends)] * _power(term))
+    return math.prod([max(abs(math.log(end) if column in words.settings.log else end) for end in ends)] * _power(term))
 
 
 def _trimmed(value: float, digits: int, words: Phrases) -> str:
@@ -133,7 +135,7 @@ def _reading(term: Record, words: Phrases) -> str:
 
 
 def _note(group: Group, words: Phrases) -> str:
-    model, terms = words.model, group.coefficients
+    model, terms = words.settings, group.coefficients
     methods: dict[str, list[str]] = {}
     for term in _shown_terms(group):
         if term["interval_method"]:

@@ -63,7 +63,7 @@ def of_groups(source: ReportContext) -> Listing:
             break
 
     last = words.when(periods[-1], source.time_step)
-    text = f"{words.heading(words.model.y, words.y)}, if the past pattern goes on. The interval is for {last}."
+    text = f"{words.heading(words.settings.y, words.y)}, if the past pattern goes on. The interval is for {last}."
     if len(shown) < len(periods):
         text += f" These are {len(shown)} of the {fixed(len(periods))} periods; a group’s page has more."
     notes = [listings.prediction_note(words)]

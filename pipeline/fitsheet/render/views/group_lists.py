@@ -36,7 +36,7 @@ def small_multiples(source: ReportContext) -> Multiples:
     words, ids = source.words, source.neediest(MOST_THUMBNAILS)["group_id"]
     per_row = 3 if len(ids) in (2, 3, 5, 6, 9) else 4
     plots, shared = thumbnails([GroupCharts(source.featured[key], words) for key in ids], per_row, words)
-    model = words.model
+    model = words.settings
     y, x = (words.heading(column, words.label(column)) for column in (model.y, model.x[0]))
     text = f"{y} against {x}{words.adjustment}. "
     text += "All panels share their scales" if shared else "Each panel has its own scales"
@@ -59,8 +59,8 @@ def ranking(source: ReportContext) -> Listing:
         number_column("Rows", [group["n"] for group in groups], numbers),
     ]
     text = "Those that most need attention come first."
-    if words.model.degree == 1:
-        x, names = words.model.x[0], ("estimate", "reported_low", "reported_high")
+    if words.settings.degree == 1:
+        x, names = words.settings.x[0], ("estimate", "reported_low", "reported_high")
         triples = [[None if g[name] is None else words.effect(x, g[name]) for name in names] for g in groups]
         name, plural = ("Elasticity", "Elasticities") if words.is_elasticity(x) else ("Slope", "Slopes")
         columns += estimate_columns((name, f"{words.level} interval"), triples, numbers)
@@ -98,7 +98,7 @@ def outliers(source: ReportContext) -> Listing:
         note = listings.DIFFERENCE_NOTE
         if fresh.height > len(records):
             note += f" These {len(records)} matter most; rows.parquet has them all."
-        heading = words.label(words.model.id or words.model.time or "Row")
+        heading = words.label(words.settings.id or words.settings.time or "Row")
         columns = listings.flag_columns(heading, records, words, with_x=False)
         tables.append(Table("Outliers", source.between_group_and_page(records, columns), note))
     return Listing(text, tables)

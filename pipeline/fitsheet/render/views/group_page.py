@@ -54,7 +54,7 @@ class GroupPage:
         makers = charts.makers()
         has_moved = any(change["kind"] == "slope_moved" for change in changes)
         if len({run["estimate"] for run in runs}) > (1 if has_moved else 2):
-            makers["runs"] = partial(slope_history, runs, source.words.model.x[0], source.words)
+            makers["runs"] = partial(slope_history, runs, source.words.settings.x[0], source.words)
         self._main = makers.pop(next(iter(makers)))
         self._grid = _grid(makers)
         self.cards = [*([changes_card(changes, source.words)] if changes else []), checks_card(group, source.checks)]
@@ -132,7 +132,7 @@ def _grid(makers: dict[str, Maker], *, in_one_row: bool = False) -> list[list[tu
 
 def _scope(facts: Record, words: Phrases) -> str:
     count = words.numbers.count
-    parts = [" and ".join(words.label(column) for column in words.model.by), count(facts["n"], "row")]
+    parts = [" and ".join(words.label(column) for column in words.settings.by), count(facts["n"], "row")]
     if facts["time_min"] is not None:
         step = facts["time_step"]
         parts += [f"{words.when(facts['time_min'], step)} to {words.when(facts['time_max'], step)}"]
@@ -151,8 +151,8 @@ def _left_out(charts: GroupCharts, words: Phrases) -> Iterator[str]:
             f"The charts show a random {fixed(SAMPLE_ROWS)} of the {fixed(group.facts['n'])} rows, with the extremes "
             f"and {flags} flagged rows. The fit uses every row."
         )
-    if len(words.model.x) > MOST_PARTIALS:
-        yield f"The first {MOST_PARTIALS} of the {len(words.model.x)} predictors have a chart."
+    if len(words.settings.x) > MOST_PARTIALS:
+        yield f"The first {MOST_PARTIALS} of the {len(words.settings.x)} predictors have a chart."
     if unseen := charts.predictions_out_of_reach:
         yield f"{words.numbers.count(unseen, 'prediction lies', 'predictions lie')} too far beyond the data to draw."
 
@@ -182,8 +182,8 @@ def _predictions(group: Group, most: int, words: Phrases) -> list[Table]:
     first, *others = listings.prediction_columns(points, words)
     if words.is_all_time:
         columns = [Column("Predictions", first.cells), *others]
-    elif len(words.model.x) == 1 and all(point["time_value"] is None for point in points):
-        at = [f"At {words.value(words.model.x[0], point['x_0'], digits=4)}" for point in points]
+    elif len(words.settings.x) == 1 and all(point["time_value"] is None for point in points):
+        at = [f"At {words.value(words.settings.x[0], point['x_0'], digits=4)}" for point in points]
         columns = [Column("Predictions", at), *others]
     else:
         columns = [Column("Predictions", [f"Point {point['point_number']}" for point in points]), first, *others]

@@ -33,8 +33,8 @@ class KeyFigure:
 def key_figures(group: Group, words: Phrases) -> list[KeyFigure]:
     facts, numbers = group.facts, words.numbers
     figures = [_slope(term, words) for term in slopes_of(group, words)]
-    if words.model.degree > 1:
-        x = words.label(words.model.x[0])
+    if words.settings.degree > 1:
+        x = words.label(words.settings.x[0])
         figures.append(KeyFigure("A curve", f"The slope changes with {x}, so no one figure sums it up."))
     if facts["r_squared"] is not None:
         figures.append(KeyFigure(f"R² {share(facts['r_squared'], words)}", _explained(words)))
@@ -42,7 +42,9 @@ def key_figures(group: Group, words: Phrases) -> list[KeyFigure]:
         meaning = "How far rows tend to be off the fit."
         figures.append(KeyFigure(f"Typical error {words.error(facts['sigma'])}", meaning))
     if facts["backtest_error"] is not None:
-        error, naive = (words.amount(words.model.y, facts[key]) for key in ("backtest_error", "backtest_naive_error"))
+        error, naive = (
+            words.amount(words.settings.y, facts[key]) for key in ("backtest_error", "backtest_naive_error")
+        )
         meaning = (
             f"Backtest of {numbers.count(facts['backtest_periods'], 'period')}, "
             f"{numbers.percent(facts['backtest_coverage'])} within the interval. "
@@ -57,7 +59,7 @@ def slopes_of(group: Group, words: Phrases) -> list[Record]:
     predictors = [t for t in group.coefficients if t["term_kind"] == "predictor" and t["estimate"] is not None]
     if len(predictors) > MOST_SLOPES_TOLD:
         predictors.sort(key=lambda term: not term["significant"])
-    return predictors[:MOST_SLOPES_TOLD] if words.model.degree == 1 else []
+    return predictors[:MOST_SLOPES_TOLD] if words.settings.degree == 1 else []
 
 
 def share(value: float | None, words: Phrases) -> str:
@@ -67,14 +69,14 @@ def share(value: float | None, words: Phrases) -> str:
 
 
 def _explained(words: Phrases) -> str:
-    remarks = [", on the log scale"] * (words.model.y in words.model.log) + [", about zero"] * (
-        not words.model.intercept
+    remarks = [", on the log scale"] * (words.settings.y in words.settings.log) + [", about zero"] * (
+        not words.settings.intercept
     )
     return f"Share of the variation accounted for{''.join(remarks)}."
 
 
 def _slope(term: Record, words: Phrases) -> KeyFigure:
-    model = words.model
+    model = words.settings
     x, low = model.x[term["x_index"]], term["reported_low"]
     interval = "" if low is None else f" The {words.level} interval is {words.slope_interval(x, term)}."
     if term["significant"]:

@@ -19,7 +19,7 @@ _MOST_X_COLUMNS, _LONGEST_ID = 2, 220
 
 def flag_columns(heading: str, flags: Sequence[Record], words: Phrases, *, with_x: bool = True) -> list[Column]:
     """Each flag carries its group's `time_step`."""
-    model, numbers = words.model, words.numbers
+    model, numbers = words.settings, words.numbers
     actual, expected = [flag["y_value"] for flag in flags], [flag["y_expected"] for flag in flags]
     residuals = [None if e is None else a - e for a, e in zip(actual, expected, strict=True)]
     texts = aligned([*actual, *expected, *residuals], numbers)
@@ -44,7 +44,7 @@ def flag_columns(heading: str, flags: Sequence[Record], words: Phrases, *, with_
 
 def prediction_columns(points: Sequence[Record], words: Phrases) -> list[Column]:
     """Where, the prediction, its interval and its risk. Each point carries its group's `time_step`."""
-    model = words.model
+    model = words.settings
     if len(model.x) <= _MOST_X_COLUMNS + 1:
         where = [_values(x, f"x_{index}", points, words) for index, x in enumerate(model.x)]
     else:
@@ -64,7 +64,9 @@ def is_plain_forecast(point: Record) -> bool:
 
 
 def prediction_note(words: Phrases) -> str:
-    return "In a model of logs, a prediction estimates the median, not the mean." * (words.model.y in words.model.log)
+    return "In a model of logs, a prediction estimates the median, not the mean." * (
+        words.settings.y in words.settings.log
+    )
 
 
 def is_at_risk(point: Record) -> bool:
@@ -73,14 +75,14 @@ def is_at_risk(point: Record) -> bool:
 
 def _name(flag: Record, words: Phrases) -> Cell:
     name = words.row_name(flag, flag["time_step"])
-    if words.model.id and flag["row_label"] is not None:
+    if words.settings.id and flag["row_label"] is not None:
         return Cell(shorten(name, theme.TABLE_TEXT, _LONGEST_ID))
     return Cell(name.capitalize() if name.startswith("row") else name, order=flag["time_value"] or flag["row"])
 
 
 def _values(column: str, key: str, records: Sequence[Record], words: Phrases) -> Column:
     values = [record[key] for record in records]
-    if words.study.kinds[column] == "number" and column != words.model.time and "year" not in column.lower():
+    if words.study.kinds[column] == "number" and column != words.settings.time and "year" not in column.lower():
         return number_column(words.heading(column), values, words.numbers, 4)
     cells = [Cell(words.value(column, record[key], record["time_step"]), order=record[key]) for record in records]
     return Column(words.label(column), cells, "number")

@@ -30,7 +30,7 @@ class SlopeComparison:
 
 
 def compare_slopes(slope: SlopeSummary, source: ReportContext) -> SlopeComparison:
-    words, x = source.words, source.words.model.x[slope.x_index]
+    words, x = source.words, source.words.settings.x[slope.x_index]
     terms = source.slopes(slope.x_index).sort("estimate", "group_id")
     total = terms.height
     methods = terms["interval_method"].drop_nulls().value_counts().sort("count", "interval_method", descending=True)
@@ -51,7 +51,7 @@ def effects(estimates: pl.Series, x: str, words: Phrases) -> Floats:
 
 def spread_sentence(slope: SlopeSummary, source: ReportContext) -> str:
     words = source.words
-    x = words.model.x[slope.x_index]
+    x = words.settings.x[slope.x_index]
     noun = "elasticity" if words.is_elasticity(x) else "slope"
     if source.fitted_count <= _MOST_NAMED:
         terms = source.labelled(source.slopes(slope.x_index))
@@ -72,7 +72,7 @@ def spread_sentence(slope: SlopeSummary, source: ReportContext) -> str:
 
 def contradiction(slope: SlopeSummary, source: ReportContext) -> str:
     words = source.words
-    x = words.model.x[slope.x_index]
+    x = words.settings.x[slope.x_index]
     return (
         f"One line through all the rows gives {words.signed_slope(x, slope.pooled or 0)} {words.step(x)}, the opposite "
         "sign to the groups’ own slopes (Simpson’s paradox). Use the groups’ slopes."
@@ -85,7 +85,7 @@ def _quartiles(slope: SlopeSummary, x: str, words: Phrases) -> str:
 
 def _key_figures(slope: SlopeSummary, source: ReportContext) -> list[KeyFigure]:
     words = source.words
-    x, fixed = words.model.x[slope.x_index], words.numbers.fixed
+    x, fixed = words.settings.x[slope.x_index], words.numbers.fixed
     half = f" Half of the groups lie between {_quartiles(slope, x, words)}." * (source.fitted_count >= 8)
     figures = [KeyFigure.of_slope(slope.median, x, f"The median group’s slope.{half}", words)]
     if slope.pooled is not None:

@@ -89,7 +89,7 @@ class Summary:
             groups = [GroupCharts(group, words) for group in source.featured.values()]
             plot = comparisons.all_lines(groups, slopes[0].pooled if slopes else None, words, size)
         elif slopes:
-            x, terms = words.model.x[slopes[0].x_index], source.slopes(slopes[0].x_index)
+            x, terms = words.settings.x[slopes[0].x_index], source.slopes(slopes[0].x_index)
             is_clear = terms["significant"].fill_null(False).cast(pl.Float64).to_numpy()
             plot = comparisons.histogram(
                 effects(terms["estimate"], x, words), is_clear, words.slope_title(x), words, size
@@ -102,7 +102,7 @@ class Summary:
     def _lines_can_be_compared(self) -> bool:
         """Not if one group is so much larger than the rest that they would all lie flat along the axis."""
         sizes = self._source.fitted["y_mean"].abs().to_numpy()
-        is_log = self._words.model.y in self._words.model.log
+        is_log = self._words.settings.y in self._words.settings.log
         return is_log or sizes.size < 10 or bool(sizes.max() < 15 * sorted(sizes)[sizes.size // 2])
 
     def _of_one(self) -> list[str]:
@@ -110,16 +110,16 @@ class Summary:
         (group,) = self._source.featured.values()
         sentences = []
         for term in slopes_of(group, words):
-            x = words.model.x[term["x_index"]]
+            x = words.settings.x[term["x_index"]]
             size = f"{words.signed_slope(x, term['estimate'])} {words.step(x)}"
             if term["significant"]:
                 sentences.append(f"{words.direction(x, term['estimate'] > 0)}: on average {size}")
             else:
                 sentences.append(f"{words.doubt(term)} (the estimate is {size})")
-        if sentences and len(words.model.x) > 1:
+        if sentences and len(words.settings.x) > 1:
             sentences[0] = f"with the other terms held fixed, {sentences[0]}"
         if (explained := group.facts["r_squared"]) is not None:
-            fit = f"a curve in {words.label(words.model.x[0])}" if words.model.degree > 1 else "the fit"
+            fit = f"a curve in {words.label(words.settings.x[0])}" if words.settings.degree > 1 else "the fit"
             error = f", and a typical row lies {words.error(group.facts['sigma'])} from it" * bool(group.facts["sigma"])
             sentences.append(f"{fit} accounts for {share(explained, words)} of the variation{error}")
         if sentences and self._source.groups.height > 1:
@@ -136,7 +136,7 @@ class Summary:
         else:
             explained = source.fitted["r_squared"].median()
             amount = share(explained, words) if isinstance(explained, float) else "none"
-            curve = f"A curve in {words.label(words.model.x[0])}"
+            curve = f"A curve in {words.label(words.settings.x[0])}"
             sentences = [f"{curve} accounts for {amount} of the variation in {words.y} in the median group."]
         return [*sentences, self._trust()]
 
@@ -145,17 +145,17 @@ class Summary:
         words = self._words
         clear = sorted((s for s in slopes if s.positive + s.negative), key=lambda s: -s.positive - s.negative)
         clauses = [f"{self._directions(slope)} (median {self._median(slope)})" for slope in clear[:MOST_SLOPES_TOLD]]
-        if others := [words.label(words.model.x[slope.x_index]) for slope in clear[MOST_SLOPES_TOLD:]]:
+        if others := [words.label(words.settings.x[slope.x_index]) for slope in clear[MOST_SLOPES_TOLD:]]:
             clauses.append(f"some groups also show a link with {listed(others, 3)}")
-        if unclear := [words.label(words.model.x[s.x_index]) for s in slopes if s not in clear]:
+        if unclear := [words.label(words.settings.x[s.x_index]) for s in slopes if s not in clear]:
             clauses.append(f"no group shows a clear link between {words.y} and {listed(unclear, 4, 'or')}")
         return [f"with the other terms held fixed, {clauses[0]}", *clauses[1:]]
 
     def _directions(self, slope: SlopeSummary) -> str:
         words, total = self._words, self._source.fitted_count
-        x, fixed = words.model.x[slope.x_index], words.numbers.fixed
+        x, fixed = words.settings.x[slope.x_index], words.numbers.fixed
         most, fewest = max(slope.positive, slope.negative), min(slope.positive, slope.negative)
-        if x == words.model.time and 2 * (most + fewest) < total and (drift := self._drift(slope)):
+        if x == words.settings.time and 2 * (most + fewest) < total and (drift := self._drift(slope)):
             return drift
         everywhere = "both groups" if total == 2 else f"all {fixed(total)} groups"
         if not most:
@@ -173,7 +173,7 @@ class Summary:
         """Where most series moved, but not steadily enough for a trend to be claimed."""
         words, total = self._words, self._source.fitted_count
         terms = self._source.slopes(slope.x_index)
-        if 2 * terms.filter(pl.col("p_value") < 1 - words.model.confidence).height < total:
+        if 2 * terms.filter(pl.col("p_value") < 1 - words.settings.confidence).height < total:
             return ""
         rose, fell = int((terms["estimate"] > 0).sum()), int((terms["estimate"] < 0).sum())
         verb, count, clear = ("rose", rose, slope.positive) if rose >= fell else ("fell", fell, slope.negative)
@@ -183,7 +183,7 @@ class Summary:
         return f"over the period {words.y} {verb} {where}, but steadily enough to call it a trend in {steady}"
 
     def _median(self, slope: SlopeSummary) -> str:
-        x = self._words.model.x[slope.x_index]
+        x = self._words.settings.x[slope.x_index]
         return f"{self._words.signed_slope(x, slope.median)} {self._words.step(x)}"
 
     def _trust(self) -> str:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from fitsheet.config.data import Source
 from fitsheet.config.origin import Key
 from fitsheet.errors import ConfigError
-from fitsheet.load.reader import Reader, source_reader, table_reader
+from fitsheet.load.locating import source_reader, table_reader
+from fitsheet.load.reader import Reader
 from fitsheet.load.request import ColumnRequest, Request, model_columns
 from fitsheet.load.sources.opening import open_frame
 from fitsheet.load.workplace import Workplace

@@ -2,21 +2,17 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from functools import partial
 from typing import TypeVar
 
 import polars as pl
 
 from fitsheet.config.data import Source
-from fitsheet.config.origin import Key, key_name, without_secrets
+from fitsheet.config.origin import Key, key_name
 from fitsheet.errors import DataError
 from fitsheet.load.cells.doubts import proven_styles, settle
 from fitsheet.load.cells.reading import Reading
 from fitsheet.load.remarks import Remarks, some
 from fitsheet.load.request import Request
-from fitsheet.load.sources.databases import file_database_table, postgres_table
-from fitsheet.load.sources.files import File, local_files
-from fitsheet.load.sources.opening import open_file
 from fitsheet.load.sources.source_table import LINE, SourceTable
 from fitsheet.load.table_reader import Readings, TableReader
 from fitsheet.load.workplace import Workplace
@@ -142,48 +138,3 @@ class Reader:
         if twins:
             notes.append(Note(f"Files with the same content were all read: {some(twins, len(twins))}.", True))
         return notes
-
-
-def table_reader(table: SourceTable, source: Source, key: Key, wanted: Request, work: Workplace) -> Reader:
-    return Reader([lambda *_: table], source, key, wanted, work)
-
-
-def source_reader(source: Source, key: Key, wanted: Request, work: Workplace, path_key: Key | None = None) -> Reader:
-    """For the files or the database of the source at this key of the config."""
-    place = work.config.origin.place
-    if source.database is None:
-        files = _files(source.path, source, place(*(path_key or (*key, "path"))), work)
-        setting = key_name(key)
-        openers = [partial(open_file, file, source, setting, work) for file in files]
-        reader = Reader(openers, source, key, wanted, work)
-        reader.inputs, reader.has_lines = tuple(file.described() for file in files), True
-        return reader
-    assert source.query
-    if source.database.startswith("postgres") and "://" in source.database:
-        table = postgres_table(source.database, source.query, place(*key, "query"), work)
-        described = InputFile(without_secrets(source.database), None, None, None)
-    elif "://" in source.database or "password=" in source.database:
-        raise DataError(f"{place(*key, 'database')}: expected a DuckDB or SQLite file, or a postgresql:// address")
-    else:
-        file, *others = _files([source.database], source, place(*key, "database"), work)
-        if others:
-            raise DataError(f"{place(*key, 'database')}: expected one file, found {len(others) + 1}")
-        table, described = file_database_table(file, source.query, place(*key, "query"), work), file.described()
-    reader = table_reader(table, source, key, wanted, work)
-    reader.inputs = (described,)
-    return reader
-
-
-def _files(paths: Sequence[str], source: Source, place: str, work: Workplace) -> list[File]:
-    """Each once, however many patterns match it."""
-    files: dict[object, File] = {}
-    for path in dict.fromkeys(paths):
-        if "://" in path:
-            from fitsheet.load.sources.remote import remote_files
-
-            for file in remote_files(path, source.s3, work.scratch, place):
-                files.setdefault(file.name if path.startswith("s3") else path, file)
-        else:
-            for file in local_files(path, work.config.origin.folder, place):
-                files.setdefault(file.path.resolve(), file)
-    return list(files.values())

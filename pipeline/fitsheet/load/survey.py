@@ -10,7 +10,7 @@ import polars as pl
 from fitsheet.config.data import Source
 from fitsheet.errors import DataError
 from fitsheet.load.cells.labels import column_key
-from fitsheet.load.reader import source_reader
+from fitsheet.load.locating import source_reader
 from fitsheet.load.remarks import some
 from fitsheet.load.request import SQL_PREFIX, ColumnRequest, Request, locate
 from fitsheet.load.sources.duck import quoted

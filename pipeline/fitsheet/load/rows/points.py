@@ -7,7 +7,8 @@ import polars as pl
 from fitsheet.config.data import Source
 from fitsheet.errors import ConfigError, DataError
 from fitsheet.load.cells.labels import clean
-from fitsheet.load.reader import Reader, source_reader
+from fitsheet.load.locating import source_reader
+from fitsheet.load.reader import Reader
 from fitsheet.load.remarks import counted, some
 from fitsheet.load.request import ColumnRequest, Request, model_columns
 from fitsheet.load.rows.grouping import Groups

@@ -5,3 +5,9 @@ DAYS_PER_MONTH = DAYS_PER_YEAR / 12
 SECONDS_PER_DAY = 86_400
 MILLISECONDS_PER_DAY = 1000 * SECONDS_PER_DAY
 MICROSECONDS_PER_DAY = 1000 * MILLISECONDS_PER_DAY
+
+
+def longest_unit(days: float) -> tuple[str, float]:
+    """The longest unit of time that fits in so many days, and its own days."""
+    units = (("year", DAYS_PER_YEAR), ("month", DAYS_PER_MONTH), ("day", 1.0))
+    return next((unit for unit in units if days >= unit[1]), ("hour", 1 / 24))

@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat, model_validator
 from fitsheet.config.section import OneOrMore, Section
 
 MOST_PREDICTORS = 100
+Intervals = Literal["auto", "classical", "hc3", "hac"]
 Season = Literal["quarter", "month", "week", "weekday", "hour"]
 
 
@@ -40,7 +41,7 @@ class ModelSettings(Section):
     """Add a term for each quarter, month, weekday or hour, or smooth yearly waves for `week`."""
     confidence: float = Field(default=0.95, ge=0.5, lt=1)
     """The level of every interval. One minus it is the false discovery rate of `significant`."""
-    intervals: Literal["auto", "classical", "hc3", "hac"] = "auto"
+    intervals: Intervals = "auto"
     """The interval that the report leads with. `auto` allows for unequal spread and autocorrelation."""
 
     @model_validator(mode="after")

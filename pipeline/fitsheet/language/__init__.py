@@ -1,6 +1,7 @@
-"""Numbers, dates and slopes in the reader's words."""
+"""Turns values, findings and changes into words. No other part makes sentences of results."""
 
 from fitsheet.language.numbers import Numbers
 from fitsheet.language.vocabulary import Vocabulary
+from fitsheet.language.wording import Wording
 
-__all__ = ["Numbers", "Vocabulary"]
+__all__ = ["Numbers", "Vocabulary", "Wording"]

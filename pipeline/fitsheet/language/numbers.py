@@ -8,6 +8,7 @@ from babel.dates import format_date, format_skeleton
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from fitsheet.days import MILLISECONDS_PER_DAY
+from fitsheet.language.grammar import plural
 
 UNDEFINED = "–"
 _EPOCH = datetime(1970, 1, 1)
@@ -46,8 +47,8 @@ class Numbers:
     def percent(self, share: float | None, decimals: int = 0) -> str:
         return UNDEFINED if share is None else f"{self.fixed(100 * share, decimals)}%"
 
-    def count(self, count: int, noun: str, plural: str = "") -> str:
-        return f"{self.fixed(count)} {noun if count == 1 else plural or noun + 's'}"
+    def count(self, count: int, noun: str, many: str = "") -> str:
+        return f"{self.fixed(count)} {plural(count, noun, many)}"
 
     def date(self, days: float, step: str | None = None) -> str:
         """A date, as coarse as the series' `time_step` allows."""

@@ -23,6 +23,8 @@ class Vocabulary:
 
     def __init__(self, study: Study) -> None:
         self.study = study
+        self.model = study.model
+        self._spans = {name: high - low for name, (low, high) in study.ranges.items()}
         self.settings = study.config.model
         self.numbers = Numbers(study.config.report.locale)
 
@@ -61,14 +63,14 @@ class Vocabulary:
 
     def date_unit(self, column: str) -> tuple[str, float]:
         """The unit that a slope on this date is quoted in, and its days: the longest that the data span."""
-        return longest_unit(self.study.spans.get(column, DAYS_PER_YEAR) * 1.1)
+        return longest_unit(self._spans.get(column, DAYS_PER_YEAR) * 1.1)
 
     def step_size(self, x: str) -> float:
         """1, unless that is more than the whole range of x, or so little of it that y would hardly move."""
         if self.study.kinds[x] != "number":
             return self.date_unit(x)[1]
-        span = self.study.spans.get(x, 1.0)
-        y_span = 100 if self.settings.y in self.settings.log else self.study.spans.get(self.settings.y, span)
+        span = self._spans.get(x, 1.0)
+        y_span = 100 if self.settings.y in self.settings.log else self._spans.get(self.settings.y, span)
         if 0 < span < 1 or (300 <= span < math.inf and y_span < span / 20 and x != self.settings.time):
             return min(10.0 ** math.floor(math.log10(span / 3)), _LARGEST_STEP)
         return 1.0

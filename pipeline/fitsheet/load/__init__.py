@@ -45,7 +45,7 @@ def _dataset(intake: Intake, rows: Observations, work: Workplace) -> Dataset:
         raise DataError(f"No row is usable, so no group could be fitted: {why}. Check these columns and settings.")
     kinds = {want.name: intake.reader.kind(want.output) for want in model_columns(config) if want.role != "label"}
     _check_kinds(config, kinds)
-    study = Study(config, kinds, {name: high - low for name, (low, high) in rows.ranges.items()})
+    study = Study(config, kinds, rows.ranges)
     labels, label_notes = rows.groups.labels()
     counts = np.pad(rows.usable_counts, (0, labels.height - len(rows.usable_counts)))
     labels = labels.with_columns(n=counts[labels["group_id"].to_numpy()])

@@ -11,6 +11,7 @@ from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, pick
 
 _UNITS = {"week": 7.0, "day": 1.0, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / SECONDS_PER_DAY}
 _ON_GRID = 0.12  # Months differ from the mean month by up to 8%.
+YEARLY_WAVES = 4  # Enough for a peak as narrow as six weeks.
 SEASON_LEVELS: dict[Season, int] = {"quarter": 4, "month": 12, "weekday": 7, "hour": 24}
 
 
@@ -34,8 +35,8 @@ def season_level(days: Floats, season: Season) -> Ints:
 def season_columns(days: Floats, season: Season) -> Floats:
     """(G, columns, N): a dummy for each level, or for `week` four pairs of yearly waves."""
     if season == "week":
-        angle = (2 * np.pi / DAYS_PER_YEAR) * days[:, None] * np.arange(1, 5)[:, None]
-        return np.stack([np.sin(angle), np.cos(angle)], axis=2).reshape(len(days), 8, days.shape[1])
+        angle = (2 * np.pi / DAYS_PER_YEAR) * days[:, None] * np.arange(1, YEARLY_WAVES + 1)[:, None]
+        return np.stack([np.sin(angle), np.cos(angle)], axis=2).reshape(len(days), 2 * YEARLY_WAVES, days.shape[1])
     return np.asarray(season_level(days, season)[:, None] == np.arange(SEASON_LEVELS[season])[:, None], np.float64)
 
 

@@ -1,13 +1,15 @@
 """What loading hands on."""
 
-from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
 
 import polars as pl
 
 from fitsheet.config import Config
+from fitsheet.model import ColumnKind as ColumnKind
+from fitsheet.model import Model, configured_model
 
-ColumnKind = Literal["number", "date", "timestamp"]
 OF_NO_GROUP = (-1,)
 """The `group_ids` of a note that shows labels which are not in the data, and so belongs in no split report."""
 
@@ -23,8 +25,35 @@ class Study:
     config: Config
     kinds: dict[str, ColumnKind]
     """For y, each x and time, by the config's name."""
-    spans: dict[str, float] = field(default_factory=dict)
-    """The same columns' largest value less their smallest. They set the step that slopes are quoted for."""
+    ranges: dict[str, tuple[float, float]]
+    """The same columns' smallest and largest usable value."""
+
+    @cached_property
+    def model(self) -> Model:
+        return configured_model(self.config, self.kinds, self.ranges)
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        """The columns that make the groups, by the config's name."""
+        return self.config.model.by
+
+    @property
+    def by_columns(self) -> list[str]:
+        """The same, in our own tables."""
+        return [by_column(index) for index in range(len(self.by))]
+
+    @property
+    def by_labels(self) -> list[str]:
+        return [self._label(name) for name in self.by]
+
+    @property
+    def id_label(self) -> str | None:
+        """Of the column that names a row."""
+        return self.config.model.id and self._label(self.config.model.id)
+
+    def _label(self, name: str) -> str:
+        described = self.config.columns.get(name)
+        return (described and described.label) or name
 
 
 class RowSink(Protocol):

@@ -8,11 +8,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from fitsheet.model.regression import x_column as x_column
+
 FLOAT, COUNT, TEXT, FLAG, ID = pl.Float64(), pl.Int64(), pl.String(), pl.Boolean(), pl.UInt32()
-
-
-def x_column(index: int) -> str:
-    return f"x_{index}"
 
 
 @dataclass(frozen=True)

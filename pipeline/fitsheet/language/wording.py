@@ -1,0 +1,117 @@
+"""The user's columns, values, slopes and rows in words. Findings, changes and the report all build on these."""
+
+import math
+import unicodedata
+
+from fitsheet.language.numbers import UNDEFINED, Numbers
+from fitsheet.model import Slope, Variable
+from fitsheet.model.term import percent_change
+from fitsheet.tables.dataset import Study
+from fitsheet.tables.evidence import RowName
+
+_BILLION = 1e9
+_UNBROKEN = "\N{NO-BREAK SPACE}"
+
+
+class Wording:
+    """All methods return plain text."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, self.model = study, study.model
+        self.numbers = Numbers(study.config.report.locale)
+        self.y = study.model.response.label
+        self.level = f"{self.numbers.number(round(100 * study.model.confidence, 4))}%"
+        """Of every interval."""
+
+    def amount(self, variable: Variable, value: float | None, digits: int = 3) -> str:
+        """A quantity or a difference in the variable's unit: "$40.03", "1,500 sq ft", "30 days"."""
+        if value is None or not math.isfinite(value):
+            return UNDEFINED
+        unit = "days" if variable.is_date else variable.unit
+        size, sign = abs(value), "−" if value < 0 else ""
+        text = self.numbers.number(size, digits)
+        if _BILLION <= size < 1000 * _BILLION:
+            text = f"{self.numbers.number(size / _BILLION, digits)}{_UNBROKEN}billion"
+        if _is_currency(unit):
+            cents = self.numbers.fixed(size, 2)
+            in_cents = text == f"{cents}0" or (len(text) == len(cents) - 1 and 0.1 <= size < 100)
+            return f"{sign}{unit}{cents if in_cents else text}"
+        return sign + text + (unit if unit in ("", "%") else _UNBROKEN + unit)
+
+    def y_amount(self, value: float | None, digits: int = 3) -> str:
+        return self.amount(self.model.response, value, digits)
+
+    def value(self, variable: Variable, value: float | None, step: str | None = None, digits: int = 3) -> str:
+        """An amount, a date as coarse as the series' `step`, or a year without a thousands mark."""
+        if value is None:
+            return UNDEFINED
+        if variable.is_date:
+            return self.numbers.date(value, step)
+        return self.amount(variable, value, digits) if variable.is_amount else f"{value:.10g}"
+
+    def error(self, size: float | None, rough: bool = False) -> str:
+        """A size on the model's scale, such as sigma: an amount of y, or a percentage if y is logged."""
+        if size is not None and self.model.response.is_logged:
+            return f"{self.numbers.number(percent_change(size), 2)}%"
+        if size is not None and rough:
+            return self.y_amount(float(f"{size:.2g}"), 2)
+        return self.y_amount(size)
+
+    def moment(self, time: float | None, step: str | None) -> str:
+        """A time that can stand alone in a sentence: "Mar 2024", "1992" or "week 17"."""
+        variable = self.model.time
+        if variable is None or time is None:
+            return UNDEFINED
+        text = self.value(variable, time, step)
+        return text if variable.is_date or variable.is_year else f"{variable.label} {text}"
+
+    def row_name(self, row: RowName, *, bare: bool = False) -> str:
+        """Its id, else its period, else its number. A `bare` id lacks its column's label, as under a heading."""
+        if row.label is not None:
+            return row.label if bare else f"{self.study.id_label} {row.label}"
+        if row.time is not None:
+            return self.moment(row.time, row.step)
+        return f"row {row.number}"
+
+    def effect(self, slope: Slope, estimate: float | None, digits: int = 3) -> str:
+        """With its unit, to stand before `step`: "$40.03" or "−1.20%"."""
+        if estimate is None or not math.isfinite(estimate):
+            return UNDEFINED
+        if slope.response.is_logged:
+            return f"{self.numbers.number(slope.effect(estimate), digits)}%"
+        return self.amount(slope.response, slope.effect(estimate), digits)
+
+    def step(self, slope: Slope) -> str:
+        """The rise in x that a slope is quoted for: "per sq ft", "per year", "per 1% more Price"."""
+        x, is_only_x = slope.variable, len(self.model.x) == 1
+        if x.is_logged:
+            return f"per 1% more {x.label}"
+        if x.is_date:
+            return f"per {x.date_unit[0]}"
+        if slope.step != 1:
+            rise = self.amount(x, slope.step, digits=1)
+            return f"per {rise}" if len(x.unit) > 1 and is_only_x else f"per {rise} of {x.label}"
+        if x.name.lower() == "year" and not x.unit:
+            return "per year"
+        if x.is_year:
+            return f"per year of {x.label}"
+        if not x.unit:
+            return f"per unit of {x.label}"
+        if x.unit == "%":
+            return f"per point of {x.label}"
+        return f"per {x.unit}" if is_only_x and not _is_currency(x.unit) else f"per {self.amount(x, 1)} of {x.label}"
+
+    def slope_name(self, slope: Slope) -> str:
+        if len(self.model.x) > 1 and slope.variable.label not in self.step(slope):
+            return f"the slope of {slope.variable.label}"
+        return "the mid-range slope" if self.model.degree > 1 else "the slope"
+
+    def other_slope(self, slope: Slope, other: float, estimate: float) -> str:
+        """As in "the slope is $78.30, not $40.03, per sq ft"."""
+        sizes = f"{self.effect(slope, other)}, not {self.effect(slope, estimate)}"
+        return f"{self.slope_name(slope)} is {sizes}, {self.step(slope)}"
+
+
+def _is_currency(unit: str) -> bool:
+    """Such as $ or NZ$, which stand before the figure."""
+    return bool(unit) and unicodedata.category(unit[-1]) == "Sc" and (len(unit) == 1 or unit[:-1].isupper())

@@ -1,0 +1,95 @@
+"""What every kind of term offers to the fit and to the reader."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitsheet.model.variable import Variable
+from fitsheet.stats.algebra import Floats
+
+Points = dict[str, Floats]
+"""The inputs at some rows or points, in their own units: a (G, M) array for each `Variable.column`."""
+
+_LARGEST_EXPONENT = 700  # A float overflows soon after.
+# A slope is quoted for a step of more than 1 if x spans this much, and y less than a twentieth of that.
+_WIDE_SPAN, _FAINT_SLOPE = 300, 1 / 20
+_LARGEST_STEP = 1000.0  # One wild x must not set the step for every group.
+
+
+def percent_change(log_ratio: float) -> float:
+    return 100 * math.expm1(min(log_ratio, _LARGEST_EXPONENT))
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    name: str
+    """Its `term` in the coefficients table."""
+    kind: str
+    """Its `term_kind` there."""
+
+
+@dataclass(frozen=True)
+class Slope(Coefficient):
+    """A coefficient that tells how y changes with a variable."""
+
+    variable: Variable
+    response: Variable
+    power: int = 1
+
+    @property
+    def is_elasticity(self) -> bool:
+        return self.variable.is_logged and self.response.is_logged
+
+    @property
+    def step(self) -> float:
+        """The rise that it is quoted for: 1, unless that is more than the whole range, or y would hardly move."""
+        x = self.variable
+        if x.is_date:
+            return x.date_unit[1]
+        y_span = 100 if self.response.is_logged else self.response.span
+        is_faint = _WIDE_SPAN <= x.span < math.inf and y_span < _FAINT_SLOPE * x.span and not x.is_time
+        if 0 < x.span < 1 or is_faint:
+            return min(10.0 ** math.floor(math.log10(x.span / 3)), _LARGEST_STEP)
+        return 1.0
+
+    def effect(self, estimate: float) -> float:
+        """The change in y over one `step`, or over 1% of a logged x: in y's units, or in percent if y is logged."""
+        if self.is_elasticity:
+            return estimate  # By convention an elasticity of 2 reads as 2% per 1%, not as the exact 2.01%.
+        if self.variable.is_logged:
+            return estimate / 100
+        change = estimate * self.step
+        return percent_change(change) if self.response.is_logged else change
+
+
+class Term(ABC):
+    """Some columns of the design, c of them. A new kind is one file in `terms/`, and a line in `configured_model`."""
+
+    @property
+    def has_levels(self) -> bool:
+        """Its columns are flags of which each row sets one, so beside an intercept a group's first is left out."""
+        return False
+
+    @property
+    @abstractmethod
+    def inputs(self) -> tuple[Variable, ...]: ...
+
+    @property
+    @abstractmethod
+    def coefficients(self) -> tuple[Coefficient, ...]:
+        """One for each column."""
+
+    @abstractmethod
+    def columns(self, at: Points, origin: Floats) -> Floats:
+        """(G, c, M), measured from each group's `origin`."""
+
+    def origin(self, rows: Points, mask: Floats) -> Floats:
+        """(G,): a value inside the data to measure from, so that an x near 1e15 keeps its digits."""
+        return np.zeros(len(mask))
+
+    def from_origin(self, origin: Floats) -> Floats:
+        """(G, 1 + c, c): what each column's coefficient adds to the intercept and to the `coefficients`."""
+        count = len(self.coefficients)
+        return np.tile(np.eye(1 + count, count, -1), (len(origin), 1, 1))

@@ -1,0 +1,118 @@
+"""Each check, from no fault to a grave one: the level, the verdict, and what the message says."""
+
+import re
+
+import numpy as np
+import pytest
+
+import faults
+from fitting import finding, regress
+
+# The data, the finding's level, the group's verdict, and a pattern that the message matches.
+CASES = {
+    "sample_size": [
+        (faults.few_rows(30), "pass", "sound", None),
+        (faults.few_rows(12), "note", "sound", "12 rows"),
+        (faults.few_rows(7), "warning", "caution", "7 rows: too few"),
+        (faults.few_rows(4), "warning", "unreliable", "4 rows: too few"),
+    ],
+    "linearity": [
+        (faults.bend(0), "pass", "sound", None),
+        (faults.bend(0.045), "note", "sound", "explain 6%.*too little"),
+        (faults.bend(0.12), "warning", "caution", "explain 34%"),
+        (faults.bend(0.6), "warning", "unreliable", "explain 93%"),
+    ],
+    "influence": [
+        (faults.far_row(14), "pass", "caution", None),
+        (faults.far_row(22), "warning", "caution", "Without row 10, the slope is 0.964, not 0.791"),
+        (faults.far_row(100), "warning", "unreliable", "Without row 10, the slope is 0.964, not 0.113"),
+    ],
+    "outliers": [
+        (faults.wild_rows(0), "pass", "sound", None),
+        (faults.wild_rows(4.6), "note", "sound", "4.64 above.*hardly changes"),
+        (faults.wild_rows(-12), "warning", "caution", "12.0 below.*typical error is 0.999, not 1.26"),
+        (faults.wild_rows(12, count=40), "warning", "caution", "40 rows"),
+        (faults.wild_rows(12, count=55), "warning", "unreliable", "55 rows"),
+    ],
+    "equal_variance": [
+        (faults.fan(1, 1), "pass", "sound", None),
+        (faults.fan(1, 2), "note", "sound", "grows as x rises, from about 1.2 to 1.8"),
+        (faults.fan(1, 5), "warning", "sound", "grows as x rises, from about 1.5 to 4.4"),
+        (faults.fan(5, 1), "warning", "sound", "shrinks as x rises, from about 4.6 to 1.4"),
+    ],
+    "normality": [
+        (faults.lopsided(0.01), "pass", "sound", None),
+        (faults.lopsided(0.25), "note", "sound", "above the line.*too little"),
+        (faults.lopsided(0.6), "warning", "caution", r"above the line \(skewness 1.9"),
+        (faults.lopsided(-0.6), "warning", "caution", r"below the line \(skewness −1.9"),
+        ({"x": faults.X, "y": faults.X + np.sign(faults.NOISE) + faults.OTHER / 5}, "note", "sound", "two bands"),
+    ],
+    "collinearity": [
+        (faults.twin(3), "pass", "sound", None),
+        (faults.twin(7), "note", "sound", "2.6 times as wide"),
+        (faults.twin(20, noise=10), "warning", "caution", "4.5 times as wide"),
+        (faults.twin(400, noise=0.05), "warning", "caution", "20 times as wide"),
+        (faults.twin(400, noise=5), "warning", "unreliable", "20 times as wide"),
+    ],
+    "independence": [
+        (faults.carried(0), "pass", "sound", None),
+        (faults.carried(-0.5), "note", "sound", "reverse the last.*−0.45"),
+        (faults.carried(0.25), "note", "sound", "follow the last.*0.26.*240 periods.* 140 independent"),
+        (faults.carried(0.55), "warning", "sound", "follow the last.*0.53.*240 periods.* 73 independent"),
+        (faults.carried(0.92), "warning", "caution", "stay on one side.*0.94"),
+    ],
+    "seasonality": [
+        (faults.yearly_wave(0), "pass", "sound", None),
+        (faults.yearly_wave(0.48), "note", "sound", "each year explains 9%"),
+        (faults.yearly_wave(0.6), "warning", "caution", "each year explains 14%"),
+        (faults.yearly_wave(2), "warning", "caution", "each year explains 66%"),
+    ],
+    "level_shift": [
+        (faults.step(0.7), "pass", "sound", None),
+        (faults.step(30), "warning", "caution", "Jan 2010.* 30 above"),
+        (faults.step(-3), "warning", "caution", "Jan 2010.* 3.1 below"),
+        (faults.step(30, step_in_x=10), "warning", "unreliable", "20 above.*the slope is 0.964, not 2.52"),
+    ],
+    "spurious_trend": [
+        (faults.carried(0), "pass", "sound", None),
+        (faults.shared_trend(2), "warning", "caution", "move with time.*the slope is −0.253, not 0.695"),
+        (faults.shared_trend(0), "warning", "unreliable", "move with time.*the slope is −0.0425, not 0.844"),
+    ],
+    "backtest": [
+        (faults.late_drift(1), "pass", "sound", None),
+        (faults.late_drift(2.5), "warning", "caution", "last 12 periods.*missed 8"),
+        (faults.late_drift(8), "warning", "caution", "last 12 periods.*missed all"),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("check", "columns", "level", "verdict", "pattern"),
+    [pytest.param(check, *case, id=f"{check}-{place}") for check in CASES for place, case in enumerate(CASES[check])],
+)
+def test_a_fault_is_graded_by_its_size(check, columns, level, verdict, pattern):
+    result = regress(columns)
+    found, (group,) = finding(result, check), result.groups.to_dicts()
+    assert (found["level"], group["verdict"]) == (level, verdict)
+    if pattern:
+        assert re.search(pattern, " ".join(found["message"].split()))
+    if verdict == "unreliable":
+        assert (group["verdict_check"], group["reason"]) == (check, found["message"])
+
+
+def test_every_check_has_cases():
+    assert set(regress(faults.carried(0)).findings["check"]) == set(CASES)
+
+
+def test_a_sound_group_says_whether_anything_was_allowed_for():
+    assert "found nothing" in regress(faults.fan(1, 1)).groups["reason"].item()
+    assert "intervals allow for" in regress(faults.fan(1, 5)).groups["reason"].item()
+
+
+def test_a_simpler_forecast_that_wins_leaves_a_note():
+    result = regress(faults.yearly_wave(4))
+    found, (group,) = finding(result, "backtest"), result.groups.to_dicts()
+    assert found["level"] == "note"
+    assert group["backtest_naive_error"] < group["backtest_error"]
+    ours, naive = group["backtest_error"], group["backtest_naive_error"]
+    assert re.search(f"model was off by {ours:.2f}.*a cycle earlier by {naive:.2f}", found["message"])

@@ -71,7 +71,7 @@ class Layout:
                 self.remarks.about(self.table.name, rows[LINE], f"Left out as {kind}: {{}}.", kind == _SECOND_TABLE)
                 if kind == _UNITS:
                     cells = unsure.filter(pl.col(LINE) == rows[LINE][0]).select(self.columns).row(0)
-                    self.remarks.units = {
+                    self.remarks.units[self.table.name] = {
                         name: cell for name, cell in zip(self.table.names, cells, strict=True) if cell
                     }
             chunk = chunk.filter(~pl.col(LINE).is_in(kinds[LINE].implode()))

@@ -31,8 +31,10 @@ class Remarks:
     def __init__(self) -> None:
         self._forms: dict[str, list[str]] = {}
         self._lines: dict[str, _Lines] = {}
-        self.units: dict[str, str] = {}
-        """What stands below a column's name, in a row of units."""
+        self.units: dict[str, dict[str, str]] = {}
+        """For each table with a row of units, what stands there below each column's name."""
+        self.passed_over: set[tuple[str, ...]] = set()
+        """For each folder or glob, its files that are not data."""
 
     def read_as(self, table: str, form: str) -> None:
         self._forms.setdefault(form, []).append(table)
@@ -46,6 +48,8 @@ class Remarks:
 
     def notes(self) -> list[Note]:
         notes = [Note(f"Read {some(tables, len(tables))} as {form}.") for form, tables in self._forms.items()]
+        if others := sorted({name for names in self.passed_over for name in names}):
+            notes.append(Note(f"Passed over as not data: {some(others, len(others))}."))
         for sentence, seen in self._lines.items():
             tables = ["", *(table for table, _ in seen.first)]
             places = (

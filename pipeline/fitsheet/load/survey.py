@@ -57,7 +57,8 @@ def survey(named: list[ColumnRequest], work: Workplace) -> tuple[list[Column], d
     """The columns, from the first rows; and the name that the data give to each of those that the user named."""
     reader = source_reader(work.config.data, ("data",), Request(tuple(named), takes_all=True), work)
     rows = reader.read(_first_rows)
-    columns, units = [], {column_key(name): cell for name, cell in reader.remarks.units.items()}
+    units = {column_key(name): cell for row in reader.remarks.units.values() for name, cell in row.items()}
+    columns = []
     for cells in rows.select(pl.selectors.starts_with(SQL_PREFIX)).iter_columns():
         readings = reader.readings(cells.name)
         is_date = next((reading.is_date for reading in readings if reading.is_date is not None), None)

@@ -1,30 +1,47 @@
 """Finds the files that a `path` names."""
 
-import glob
 import hashlib
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import unquote
 
 from fitsheet.config.problems import did_you_mean
 from fitsheet.errors import DataError
+from fitsheet.load.sources.selection import (
+    Selection,
+    check_no_table_log,
+    chosen_names,
+    is_glob,
+    is_hidden,
+    listing_root,
+    wildcard_parts,
+)
+from fitsheet.load.sources.selection import natural_key as natural_key
 from fitsheet.tables.dataset import InputFile
 
-_DATA_FILE = re.compile(r"(?i)\.(csv|tsv|txt|parquet|pq|jsonl?|ndjson|xls[xmb]?|ods)(\.(gz|bz2|xz|zst|zip))?$")
+_LOGS = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
 _HASHED_WHOLE = 32 << 20
 _SAMPLES, _SAMPLE_SIZE = 256, 64 << 10
 
 
-@dataclass(frozen=True)
+@dataclass
 class File:
     path: Path
     """Where it lies on this machine."""
     name: str
     """As the config spells it, without secrets."""
     modified: float | None
+    passed_over: tuple[str, ...] = ()
+    """What else its folder or glob held."""
+    _found_as: tuple[int, ...] | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._found_as = _version(self.path)
 
     @property
     def partitions(self) -> dict[str, str | None]:
@@ -46,11 +63,31 @@ class File:
                 digest.update(file.read(_SAMPLE_SIZE))
         return InputFile(self.name, size, self.modified, f"sampled-sha256:{digest.hexdigest()}")
 
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Refuses a file that is no longer as it was found, as that also explains any failure to read it."""
+        try:
+            yield
+        except Exception:
+            self.check_version()
+            raise
+        self.check_version()
+
+    def check_version(self) -> None:
+        if _version(self.path) != self._found_as:
+            raise DataError(f"{self.name} changed while it was being read. Run again once it has been written.")
+
+
+def _version(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
 
 def is_data_name(relative: str) -> bool:
-    """Whether a file in a folder is data, and not such as `_SUCCESS` or a writer's unfinished `_temporary/` part."""
-    parts = relative.split("/")
-    return bool(_DATA_FILE.search(relative)) and not any(p.startswith((".", "_", "~$")) and "=" not in p for p in parts)
+    return bool(chosen_names("", [relative], "").taken)
 
 
 def local_files(typed: str, folder: Path, place: str) -> Iterator[File]:
@@ -61,28 +98,48 @@ def local_files(typed: str, folder: Path, place: str) -> Iterator[File]:
             pattern = pattern.replace("\\", "/")
         path = folder / pattern
         if path.is_dir():
-            inside = (found.relative_to(path).as_posix() for found in path.rglob("*"))
-            names = [f"{pattern.rstrip('/')}/{name}" for name in inside if is_data_name(name)]
+            selection = _listed(f"{pattern.rstrip('/')}/", folder, place)
         elif path.exists():
-            names = [pattern]
-        elif "*" in pattern or "?" in pattern:
-            matches = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207 - may be absolute
-            names = [name for name in matches if not re.match(r"~\$|_SUCCESS|_\w*metadata", Path(name).name)]
+            selection = Selection([pattern], ())
+        elif is_glob(pattern):
+            selection = _listed(pattern, folder, place)
         else:
             beside = [file.name for file in path.parent.glob("*")]
             raise DataError(
                 f"{place}: there is no file {path}{did_you_mean(path.name, beside) or '.'} "
                 "Paths are relative to the config file."
             )
-        names = sorted((name for name in names if (folder / name).is_file()), key=natural_key)
+        names = [name for name in selection.taken if (folder / name).is_file()]
         if not names:
             raise DataError(f"{place}: no data file matches {path}. Paths are relative to the config file.")
         for name in names:
             (folder / name).open("rb").close()
-            yield File(folder / name, name, (folder / name).stat().st_mtime)
+            yield File(folder / name, name, (folder / name).stat().st_mtime, selection.passed_over)
     except (OSError, ValueError) as error:
         raise DataError(f"{place}: cannot read {typed}: {error}") from None
 
 
-def natural_key(name: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+def _listed(pattern: str, folder: Path, place: str) -> Selection:
+    root = listing_root(pattern)
+    if not (folder / root).is_dir():
+        return Selection([], ())
+    selection = chosen_names(pattern, _names_under(folder / root, root, wildcard_parts(pattern)), place)
+    if any(name.endswith(".parquet") for name in selection.taken):  # It may be one partition of a table.
+        above = (folder / root).resolve().parents
+        check_no_table_log([log.as_posix() for parent in above for name in _LOGS for log in parent.glob(name)], place)
+    return selection
+
+
+def _names_under(path: Path, prefix: str, parts: Sequence[str], above: tuple[Path, ...] = ()) -> Iterator[str]:
+    """As an object store would list them. A folder that can hold no match is named, but not entered."""
+    above = (*above, path.resolve())
+    for entry in path.iterdir():
+        if not entry.is_dir():
+            yield prefix + entry.name
+            continue
+        yield f"{prefix}{entry.name}/"
+        level = len(above) - 1
+        may_match = "**" in parts[: level + 1] or (level < len(parts) - 1 and fnmatchcase(entry.name, parts[level]))
+        is_open = not is_hidden(entry.name, parts) and entry.name != "lost+found" and entry.resolve() not in above
+        if may_match and is_open:
+            yield from _names_under(entry, f"{prefix}{entry.name}/", parts, above)

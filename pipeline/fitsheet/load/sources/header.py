@@ -9,6 +9,7 @@ import polars as pl
 
 from fitsheet.load.cells.labels import column_key, is_value
 from fitsheet.load.request import Request, positions
+from fitsheet.load.sources.source_table import is_unnamed
 
 LATEST_HEADER_LINE = 1000
 _WIDE_ROWS_TRIED = 4
@@ -27,7 +28,8 @@ class Header:
 
 def find_header(rows: list[list[str]], wanted: Request) -> Header | None:
     """The first row that holds the required names or else, the row that looks most like a header."""
-    return (_holding(rows, wanted.required) if wanted.required else None) or _likeliest(rows, wanted)
+    required = [name for name in wanted.required if not is_unnamed(name)]
+    return (_holding(rows, required) if required else None) or _likeliest(rows, wanted)
 
 
 def _holding(rows: list[list[str]], required: list[str]) -> Header | None:

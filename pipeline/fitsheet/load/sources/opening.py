@@ -17,7 +17,7 @@ from fitsheet.load.sources.databases import database_kind
 from fitsheet.load.sources.decoding import Text
 from fitsheet.load.sources.delimited import delimited_table
 from fitsheet.load.sources.files import File
-from fitsheet.load.sources.source_table import SourceTable, chunk_rows, frame_table, numbered
+from fitsheet.load.sources.source_table import SourceTable, chunk_rows, frame_table, named, numbered
 from fitsheet.load.workplace import Workplace
 
 _JSON = r'\s*(?:(?:```|//).*\n\s*)*(?:\[\s*(?:\{|\]|\[)|\{\s*["}])'
@@ -32,8 +32,18 @@ def open_file(
     in_path = [
         replace(want, is_optional=True) if positions(want.name, [*partitions]) else want for want in wanted.columns
     ]
-    table = _open(file, source, replace(wanted, columns=tuple(in_path)), setting, work, remarks)
-    return _with_constants(table, {key: value for key, value in partitions.items() if not positions(key, table.names)})
+    remarks.passed_over.add(file.passed_over)
+    with file.unchanged():
+        table = _open(file, source, replace(wanted, columns=tuple(in_path)), setting, work, remarks)
+    constants = {key: value for key, value in partitions.items() if not positions(key, table.names)}
+
+    def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+        with file.unchanged():
+            for chunk in table.chunks(wanted):
+                file.check_version()
+                yield chunk
+
+    return _with_constants(replace(table, names=named(table.names), chunks=chunks), constants)
 
 
 def _open(file: File, source: Source, wanted: Request, setting: str, work: Workplace, remarks: Remarks) -> SourceTable:

@@ -1,5 +1,6 @@
 """What every kind of source hands on."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -37,6 +38,15 @@ class SourceTable:
         if self.describe_line:
             return self.describe_line(line)
         return f"{self.name}, {'line' if self.is_laid_out else 'row'} {line}"
+
+
+def named(names: Sequence[str]) -> list[str]:
+    """With a name for each column that has none, so that a config can use it."""
+    return [name if name.strip() else f"unnamed_{position + 1}" for position, name in enumerate(names)]
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(re.fullmatch(r"unnamed_\d+", name))
 
 
 def chunk_rows(columns: int) -> int:

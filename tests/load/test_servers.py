@@ -100,7 +100,7 @@ def test_postgres_gives_the_same_table_without_its_password(postgres, tmp_path, 
 def test_postgres_faults_are_explained_without_the_password(postgres, tmp_path):
     faults = [
         (postgres.replace("ann:", "bob:"), "SELECT 1", DataError, "password authentication failed"),
-        (postgres.replace("-sesame", "-sesame/@"), "SELECT 1", DataError, "percent-encode"),
+        (postgres.replace("-sesame", "-sesame@/a"), "SELECT 1", DataError, "percent-encode"),
         (postgres, "SELECT * FROM absent", DataError, r'data\.query: .*"absent" does not exist'),
         (postgres, "SELECT *, nextval('n') FROM sales WHERE nextval('n') > 0", DataError, "read-only"),
         (postgres, "DELETE FROM sales RETURNING *", DataError, r"data\.query"),

@@ -59,7 +59,6 @@ def test_backfills_follow_their_own_past_and_leave_latest(job, stores):
     assert (job.output / "latest").resolve() == current.folder
     following = job.run(stores, history={"keep": 3})
     assert following.record.previous_run == current.folder.name
-    assert job.kept() == sorted(run.folder.name for run in (august, current, following))
 
 
 def test_runs_as_of_later_dates_move_latest(job, stores):

@@ -34,7 +34,7 @@ for fatal in itertools.count():
             for name in record.files:
                 folder.write(name, (model / name).read_bytes())
             fresh = record.model_copy(update={"run_id": folder.new_id(record.created), "files": folder.seal()})
-            folder.prune(1, spare=folder.publish(fresh).folder)
+            folder.prune(1, folder.publish(fresh))
         os._exit(0)
     status = os.waitstatus_to_exitcode(os.wait()[1])
     for run in [output / "latest", *(output / "runs").iterdir()]:

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
+from fitsheet.config.addresses import parse_address
+
 Key = tuple[str | int, ...]
 HIDDEN = "***"
-_PASSWORD_IN_ADDRESS = re.compile(r"(?<=://)[^/:@\s]*:(?!\d+(?:/|$))(.+)@")
 _SECRET_PARAMETER = re.compile(r"[?&\s][\w-]*(?:pass|pwd|secret|token|key|sig|credential|auth)[\w-]*=([^&\s]+)", re.I)
 _SECRET_NAME = re.compile(r"pass|pwd|secret|token|key|credential", re.IGNORECASE)
+# Long, and switching between letters and digits as no name does: the key in a share link.
+_RANDOM_TEXT = re.compile(r"(?=[\w-]{16})[\w-]*?(?:[A-Za-z]+[0-9]+-?){3}", re.ASCII)
 _LOCATING_KEYS = {"path", "database", "scheduler", "endpoint"}
 _SHORTEST_SECRET = 4  # Hiding a shorter text wherever it occurs would garble messages, and so give it away.
 
@@ -19,14 +22,10 @@ def key_name(key: Key) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).lstrip(".")
 
 
-def without_secrets(address: str) -> str:
+def without_secrets(text: str) -> str:
     """An address with no user, password or parameters. Any other text is returned as it is."""
-    scheme, is_address, rest = address.partition("://")
-    if not is_address:
-        return address
-    if password := _PASSWORD_IN_ADDRESS.search(address):
-        rest = address[password.end() :]
-    return f"{scheme}://{re.sub('^[^/]*@', '', rest).partition('?')[0]}"
+    address = parse_address(text)
+    return text if address is None else f"{address.scheme}://{address.host}{address.path}"
 
 
 @dataclass
@@ -34,7 +33,11 @@ class Origin:
     folder: Path = field(default_factory=Path.cwd)
     """What relative paths are relative to."""
     places: dict[Key, str] = field(default_factory=dict, compare=False)
+    file: Path | None = field(default=None, compare=False)
+    """The config's own file, if it has one."""
     secrets: set[str] = field(default_factory=set, compare=False, repr=False)
+    private_parts: set[str] = field(default_factory=set, compare=False, repr=False)
+    """What the environment put into addresses. Unlike `secrets`, it is hidden only in the path of a web address."""
 
     def place(self, *key: str | int) -> str:
         """Such as "sales.yaml:12: model.y", with the line of the nearest key that was typed."""
@@ -44,10 +47,33 @@ class Origin:
     def learn(self, name: str, value: str) -> None:
         """Remember what is secret in the value of a key or an environment variable."""
         found = [value] if _SECRET_NAME.search(name) else []
-        if "://" in value or name == "database":
-            found += _PASSWORD_IN_ADDRESS.findall(value) + _SECRET_PARAMETER.findall(f" {value}")
+        if address := parse_address(value):
+            found.append(address.password)
+        if address or name == "database":
+            found += _SECRET_PARAMETER.findall(f" {value}")
         spellings = {spelling for text in found for spelling in (text, unquote(text), quote(text, safe=""))}
         self.secrets |= {spelling for spelling in spellings if len(spelling) >= _SHORTEST_SECRET}
+
+    def learn_part_of_address(self, value: str) -> None:
+        """Remember a variable's value, whatever its name. Of a whole address, the file's name may still be shown."""
+        if address := parse_address(value):
+            value = re.sub(r"/[^/]+\.\w+$", "", address.path)
+        self.private_parts |= {part for part in re.split("[/?]", value) if len(part) >= _SHORTEST_SECRET}
+
+    def public_name(self, text: str) -> str:
+        """A path or an address as it may be shown."""
+        address = parse_address(text)
+        if address is None or not address.is_web:
+            return self.conceal(without_secrets(text))
+        parts = self.conceal(re.split("[#;]", address.path)[0]).split("/")
+        path = "/".join(HIDDEN if self._is_private(part) else part for part in parts)
+        return self.conceal(f"{address.scheme}://{address.host}") + path
+
+    def _is_private(self, part: str) -> bool:
+        is_column = re.match(r"\w+=\w", part)  # As in `region=North`, whose value is data.
+        if is_column and not _SECRET_NAME.search(part.partition("=")[0]):
+            return False
+        return bool(is_column or _RANDOM_TEXT.search(part)) or any(text in part for text in self.private_parts)
 
     def conceal(self, text: str) -> str:
         for secret in sorted(self.secrets, key=len, reverse=True):
@@ -61,5 +87,5 @@ class Origin:
         if isinstance(value, list):
             return [self.redact(item, name) for item in value]
         if isinstance(value, str):
-            return self.conceal(without_secrets(value) if name in _LOCATING_KEYS else value)
+            return self.public_name(value) if name in _LOCATING_KEYS else self.conceal(value)
         return value

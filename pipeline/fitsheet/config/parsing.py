@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from fitsheet.config.addresses import escaped
 from fitsheet.config.encoding import encoding_of
 from fitsheet.config.origin import Key, Origin
 from fitsheet.config.problems import problems
@@ -34,7 +35,7 @@ def read_config(path: str | os.PathLike[str], overrides: Sequence[str] = ()) -> 
         found = "is empty" if settings is None else "is not a config"
         raise ConfigError(f"{path} {found}: expected the keys `data` and `model`. `fitsheet init DATA` writes one.")
     places = {(): str(path)} | {key: f"{path}:{line}" for key, line in document.lines.items()}
-    origin = Origin(path.absolute().parent, places)
+    origin = Origin(path.absolute().parent, places, path.absolute())
     for override in overrides:
         _override(settings, override, origin)
     found_already = document.repeats
@@ -129,8 +130,12 @@ def _expand(value: Any, key: Key, origin: Origin, unset: dict[Key, str]) -> Any:
         if match[2] not in os.environ:
             unset[key] = match[2]
             return match[0]
-        origin.learn(match[2], os.environ[match[2]])
-        return os.environ[match[2]]
+        text = os.environ[match[2]]
+        origin.learn(match[2], text)
+        if _stands_in_login(match):
+            return escaped(text)
+        origin.learn_part_of_address(text)
+        return text
 
     if isinstance(value, Mapping):
         return {str(name): _expand(item, (*key, str(name)), origin, unset) for name, item in value.items()}
@@ -143,3 +148,9 @@ def _expand(value: Any, key: Key, origin: Origin, unset: dict[Key, str]) -> Any:
         if key[0] in ("data", "predict", "execution") and "at" not in key:
             origin.learn(next(part for part in reversed(key) if isinstance(part, str)), value)
     return value
+
+
+def _stands_in_login(variable: re.Match[str]) -> bool:
+    """As the password in `postgresql://ann:${NAME}@host`, where none of its characters may end the login."""
+    before, after = variable.string[: variable.start()], variable.string[variable.end() :]
+    return bool(re.fullmatch(r"[\w+]+://[^/?:]*:[^/?@]*", before) and re.match("[^/?]*@", after))

@@ -22,7 +22,8 @@ from fitsheet.load.rows.observations import Observations
 from fitsheet.load.rows.period import as_of_bounds
 from fitsheet.load.rows.points import points
 from fitsheet.load.workplace import Workplace, workplace
-from fitsheet.tables.dataset import ColumnKind, Dataset, Ledger, Note, RowSink, Study
+from fitsheet.tables.dataset import OF_EVERY_GROUP, ColumnKind, Dataset, Ledger, Note, RowSink, Study
+from fitsheet.tables.disclosure import concealed_ledger
 
 
 def load(config: Config, sink: RowSink, *, scratch: Path, memory: int, threads: int, frame: object = None) -> Dataset:
@@ -57,6 +58,7 @@ def _dataset(intake: Intake, rows: Observations, work: Workplace) -> Dataset:
             f"{name} is labelled as % but has no value above 1, so 0.4 is reported as 0.4%. If it means 40%, as in a "
             "workbook's percent cell, multiply it by 100 in `data.query` or remove its unit.",
             True,
+            OF_EVERY_GROUP,
         )
         for name in rows.small_percents.values()
         if name not in in_percent
@@ -70,6 +72,8 @@ def _dataset(intake: Intake, rows: Observations, work: Workplace) -> Dataset:
         dropped,
         intake.numbering.origins,
     )
+    if config.origin.secrets:
+        ledger = concealed_ledger(ledger, config.origin.conceal)
     as_of = None
     if config.data.as_of and config.model.time:
         as_of = as_of_bounds(config, kinds[config.model.time] != "number", rows.values)[0]
@@ -101,7 +105,9 @@ def _readings(intake: Intake, config: Config, kinds: dict[str, ColumnKind]) -> t
     for name, kind in kinds.items():
         readings[name] = described(_of_column(intake, name), kind)
         if len(marks := _marks(intake, name)) > 1:
-            notes.append(Note(f"{name} mixes {' and '.join(marks)}. The amounts were not converted.", True))
+            notes.append(
+                Note(f"{name} mixes {' and '.join(marks)}. The amounts were not converted.", True, OF_EVERY_GROUP)
+            )
     labels = {name: "text, as typed" for name in (*config.model.by, config.model.id) if name and name not in kinds}
     return readings | labels, notes
 

@@ -8,9 +8,10 @@ from fitsheet.config.origin import Key, key_name, without_secrets
 from fitsheet.errors import DataError
 from fitsheet.load.reader import Reader
 from fitsheet.load.request import Request
-from fitsheet.load.sources.databases import file_database_table, postgres_table
+from fitsheet.load.sources.databases import described_database, file_database_table
 from fitsheet.load.sources.files import File, local_files
 from fitsheet.load.sources.opening import open_file
+from fitsheet.load.sources.postgres import postgres_table
 from fitsheet.load.sources.source_table import SourceTable
 from fitsheet.load.workplace import Workplace
 from fitsheet.tables.dataset import InputFile
@@ -40,7 +41,7 @@ def source_reader(source: Source, key: Key, wanted: Request, work: Workplace, pa
         file, *others = _files([source.database], source, place(*key, "database"), work)
         if others:
             raise DataError(f"{place(*key, 'database')}: expected one file, found {len(others) + 1}")
-        table, described = file_database_table(file, source.query, place(*key, "query"), work), file.described()
+        table, described = file_database_table(file, source.query, place(*key, "query"), work), described_database(file)
     reader = table_reader(table, source, key, wanted, work)
     reader.inputs = (described,)
     return reader
@@ -53,7 +54,7 @@ def _files(paths: Sequence[str], source: Source, place: str, work: Workplace) ->
         if "://" in path:
             from fitsheet.load.sources.remote import remote_files
 
-            for file in remote_files(path, source.s3, work.scratch, place):
+            for file in remote_files(path, source.s3, work, place):
                 files.setdefault(file.name if path.startswith("s3") else path, file)
         else:
             for file in local_files(path, work.config.origin.folder, place):

@@ -18,7 +18,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from fitsheet.errors import BusyError, ConfigError, SystemFaultError, UnreadableRunError
-from fitsheet.publish.record import RECORD_FILE, Record, read_record
+from fitsheet.publish.ownership import may_prune
+from fitsheet.publish.record import RECORD_FILE, Record, checksum, read_record
 from fitsheet.publish.stored_runs import LATEST, RUNS, StoredRun, read_history
 
 _PRIVATE = ".fitsheet"
@@ -63,6 +64,8 @@ class OutputFolder:
 
     def publish(self, record: Record) -> StoredRun:
         """Keep the sealed draft. All that needs disk space comes first, so a full disk publishes nothing."""
+        tables = sorted(self.draft.glob("*.parquet"))
+        record = record.model_copy(update={"checksums": {path.name: checksum(path) for path in tables}})
         self.write(RECORD_FILE, record.model_dump_json(indent=2).encode() + b"\n")
         _sync(self.draft / RECORD_FILE)
         _sync(self.draft)
@@ -72,13 +75,26 @@ class OutputFolder:
             self._set_latest(link)
         return StoredRun(folder, record)
 
-    def prune(self, keep: int, spare: Path) -> list[str]:
-        """Delete all but the `keep` newest runs, sparing `latest` and what may not be ours. Gives what failed."""
-        history = read_history(self.path)
-        ours = [run for run in history.runs if run.folder.name == run.record.run_id and not run.folder.is_symlink()]
-        ours.sort(key=lambda run: run.folder == history.latest)
+    def prune(self, keep: int, newest: StoredRun) -> list[str]:
+        """Delete what was made before the last `keep` runs. Gives what failed.
+
+        Backfills do not count towards `keep` and delete nothing, so a batch of them lasts as long as the next run.
+        """
+        if newest.record.is_backfill:
+            return []
+        others = [
+            run
+            for run in read_history(self.path).runs
+            if run.folder.name == run.record.run_id and not run.folder.is_symlink()
+            if run.folder != newest.folder and may_prune(run.record, newest.record)
+        ]
+        # The new run comes last even if the clock was put back.
+        ours = [*sorted(others, key=lambda run: run.record.created), newest]
+        counted = [place for place, run in enumerate(ours) if not run.record.is_backfill]
+        if len(counted) < keep:
+            return []
         troubles = []
-        for run in (run for run in ours[:-keep] if run.folder != spare):
+        for run in ours[: counted[-keep]]:
             try:
                 self._delete(run)
             except OSError as error:
@@ -88,7 +104,7 @@ class OutputFolder:
     def _delete(self, run: StoredRun) -> None:
         record_file = run.folder / RECORD_FILE
         present = [path for path in run.folder.rglob("*") if path.is_symlink() or not path.is_dir()]
-        written = [path for path in present if _is_as_written(path, run)]
+        written = [path for path in present if not path.is_symlink() and run.is_as_written(path)]
         if len(written) + 1 == len(present):
             run.folder.rename(self.work / run.folder.name)  # In one step, so a kill leaves no half of a run.
             return
@@ -161,11 +177,6 @@ class OutputFolder:
 def _same_files(one: Path, other: Path) -> bool:
     names = [path.relative_to(one) for path in one.rglob("*") if not path.is_dir()]
     return len(filecmp.cmpfiles(one, other, names, shallow=False)[0]) == len(names)
-
-
-def _is_as_written(path: Path, run: StoredRun) -> bool:
-    size = run.record.files.get(path.relative_to(run.folder).as_posix())
-    return not path.is_symlink() and path.stat().st_size == size
 
 
 def _sync(path: Path) -> None:

@@ -109,7 +109,7 @@ def _scan(run: StoredRun, table: TableSchema) -> pl.LazyFrame:
     path = run.folder / f"{table.name}.parquet"
     by, x = run.record.names("by"), run.record.names("x") if table.has_x else []
     try:
-        if path.stat().st_size != run.record.files.get(path.name):
+        if not run.is_as_written(path):
             raise _damaged(table)
         stored = restore(table, pl.scan_parquet(path, glob=False, hive_partitioning=False), len(by), len(x))
         wanted = stored.select(pl.nth(range(len(by) + len(x))), *_READ_BACK[table.name])

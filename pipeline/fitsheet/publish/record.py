@@ -4,12 +4,14 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
+import xxhash
 from pydantic import AwareDatetime, BaseModel, field_validator
 
 from fitsheet.errors import UnreadableRunError
 
 FORMAT_VERSION = 1
 RECORD_FILE = "run.json"
+_PIECE = 1 << 18  # Stays in the processor's cache between the read and the hash.
 
 
 class Input(BaseModel):
@@ -17,6 +19,14 @@ class Input(BaseModel):
     size: int | None
     modified: AwareDatetime | None
     fingerprint: str | None
+
+
+class Owner(BaseModel):
+    """Where the run's config was. Both paths are relative, so that they hold when a checkout moves."""
+
+    from_output: str
+    from_start: str
+    """From the folder in which the run was started."""
 
 
 class Period(BaseModel):
@@ -73,6 +83,10 @@ class Record(BaseModel):
     """Seconds by stage."""
     files: dict[str, int]
     """The size of every other file that the run wrote. Pruning deletes nothing else."""
+    checksums: dict[str, str] = {}
+    """Of each table, by file name. Runs of 0.1.0 have none."""
+    owner: Owner | None = None
+    """None for a run of 0.1.0, or of settings that came from no file."""
 
     def names(self, role: Literal["by", "x"]) -> list[str]:
         """The user's columns that lead the stored tables."""
@@ -83,6 +97,15 @@ class Record(BaseModel):
     def _names_its_columns(cls, config: dict[str, Any]) -> dict[str, Any]:
         _Roles.model_validate(config.get("model"))
         return config
+
+
+def checksum(path: Path) -> str:
+    """XXH3, which finds damage at the speed of memory. It is no defence against forgery."""
+    digest = xxhash.xxh3_64()
+    with path.open("rb", buffering=0) as file:
+        while piece := file.read(_PIECE):
+            digest.update(piece)
+    return f"xxh3:{digest.hexdigest()}"
 
 
 def read_record(folder: Path) -> Record:

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from fitsheet.errors import UnreadableRunError
-from fitsheet.publish.record import Period, Record, read_record
+from fitsheet.publish.record import Period, Record, checksum, read_record
 
 RUNS, LATEST = "runs", "latest"
 
@@ -15,6 +15,13 @@ RUNS, LATEST = "runs", "latest"
 class StoredRun:
     folder: Path
     record: Record
+
+    def is_as_written(self, path: Path) -> bool:
+        """By its size and, if one was recorded, its checksum."""
+        name = path.relative_to(self.folder).as_posix()
+        if path.stat().st_size != self.record.files.get(name):
+            return False
+        return name not in self.record.checksums or checksum(path) == self.record.checksums[name]
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,9 @@ def _in_order(runs: list[StoredRun]) -> tuple[StoredRun, ...]:
 def read_history(output: Path) -> StoredRuns:
     """Needs no lock: a folder appears under runs/ only when it is complete."""
     link = output / LATEST
-    latest = output / link.readlink() if link.is_symlink() else link if link.is_dir() else None
+    latest = link if link.is_dir() else None
+    if link.is_symlink():
+        latest = output / link.readlink()
     folders = {path for path in (output / RUNS).glob("*") if path.is_dir()} | ({latest} if latest else set())
     runs, unreadable = [], {}
     for folder in sorted(folders):

@@ -20,6 +20,7 @@ from fitsheet.load import load
 from fitsheet.run.examine import examine
 from fitsheet.tables.analysis import Analysis, Detail, Part, Results
 from fitsheet.tables.dataset import Dataset, Study
+from fitsheet.tables.disclosure import own_ledger
 from fitsheet.tables.schemas import CURVES, ROWS
 
 # The results are about four times as large as the rows, and a spill briefly holds the rows twice.
@@ -105,7 +106,7 @@ def analyse(
 
 def subset(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
     """All that is known of these groups, and nothing of the others. Ids and q-values stay; ranks start again at 1."""
-    wanted, whole, ledger, ids = among(group_ids), analysis.results, analysis.dataset.ledger, set(group_ids)
+    wanted, whole = among(group_ids), analysis.results
     groups = whole.groups.filter(wanted).with_columns(pl.col("attention_rank").rank("ordinal").cast(pl.Int64))
     results = Results(
         groups=groups,
@@ -115,16 +116,16 @@ def subset(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
         flags=whole.flags.filter(wanted),
         moments=whole.moments.filter(wanted),
     )
-    notes = tuple(note for note in ledger.notes if ids.issuperset(note.group_ids or ()))
+    rows, usable = analysis.rows.filter(wanted), int(analysis.dataset.labels["n"].sum())
     first, last = groups.select(pl.min("time_min"), pl.max("time_max")).row(0)
     dataset = replace(
         analysis.dataset,
         labels=analysis.dataset.labels.filter(wanted),
         points=analysis.dataset.points.filter(wanted),
-        ledger=replace(ledger, notes=notes, dropped=ledger.dropped.filter(wanted)),
+        ledger=own_ledger(analysis.dataset.ledger, group_ids, rows, usable),
         time_range=None if first is None else (first, last),
     )
-    return Analysis(dataset, results, overview(results, dataset), analysis.rows.filter(wanted), analysis.detail)
+    return Analysis(dataset, results, overview(results, dataset), rows, analysis.detail)
 
 
 def _run_task(task: _Task) -> _Outcome:

@@ -7,6 +7,8 @@ from pathlib import Path
 from fitsheet.config import Config
 from fitsheet.execution.machine import Machine, execution
 from fitsheet.publish.folder import OutputFolder, hold
+from fitsheet.publish.ownership import owner_of, require_own_folder
+from fitsheet.publish.stored_runs import read_history
 from fitsheet.render import preflight, render, warm_up
 from fitsheet.run.faults import explained_faults
 from fitsheet.run.outcome import Outcome
@@ -18,6 +20,7 @@ def run_config(config: Config, output: Path, *, frame: object = None, progress: 
     output = output.absolute()
     prepare = partial(warm_up, config.report.formats)
     with explained_faults(output), hold(output) as folder, execution(config, folder.scratch, prepare) as machine:
+        require_own_folder(config, output, read_history(output))
         if config.report.formats:
             preflight(config)
         return _run_stages(config, frame, folder, machine, Stopwatch(progress or Progress()))
@@ -56,6 +59,6 @@ def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Ma
             analysis, differences, baseline, warnings, folder.new_id(created), created, files, clock.timings()
         )
         summary = summarise(analysis, differences, record)
-        run = folder.publish(record)
-        troubles = folder.prune(config.history.keep, spare=run.folder) if config.history.keep else ()
-    return Outcome(run.folder, record, summary, (*record.warnings, *troubles))
+        run = folder.publish(record.model_copy(update={"owner": owner_of(config, folder.path)}))
+        troubles = folder.prune(config.history.keep, run) if config.history.keep else ()
+    return Outcome(run.folder, run.record, summary, (*record.warnings, *troubles))

@@ -10,6 +10,8 @@ from fitsheet.config import Config
 from fitsheet.model import ColumnKind as ColumnKind
 from fitsheet.model import Model, configured_model
 
+OF_EVERY_GROUP = ()
+"""The `group_ids` of a note that speaks only of the config or of a column, and so belongs in every split report."""
 OF_NO_GROUP = (-1,)
 """The `group_ids` of a note that shows labels which are not in the data, and so belongs in no split report."""
 
@@ -82,7 +84,7 @@ class Note:
     text: str
     needs_attention: bool = False
     group_ids: tuple[int, ...] | None = None
-    """The groups whose labels or values the text shows; None if it shows none."""
+    """The groups that it is about. None is for the input as a whole, and keeps it out of every split report."""
 
 
 @dataclass(frozen=True)

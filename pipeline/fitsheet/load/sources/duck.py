@@ -10,6 +10,7 @@ import duckdb
 import polars as pl
 
 from fitsheet.errors import DataError, SystemFaultError
+from fitsheet.load.sources.arrow_types import admit_all_types, with_plain_types
 from fitsheet.load.sources.source_table import SourceTable, chunk_rows, numbered
 from fitsheet.load.workplace import Workplace
 
@@ -47,6 +48,10 @@ def explained(subject: str, hints: Sequence[str] = ()) -> Iterator[None]:
             raise OSError(errno.ENOSPC, "No space left on device") from None
         if isinstance(error, duckdb.OutOfMemoryException):
             raise SystemFaultError(f"{subject} ran out of memory; raise execution.memory") from None
+        if "Could not set lock" in str(error):
+            raise SystemFaultError(
+                f"{subject}: it is locked by a program that is writing to it; try again when that has finished"
+            ) from None
         problem = str(error).partition("LINE ")[0].strip()
         if isinstance(error, duckdb.ParserException) or "Referenced column" in problem:
             problem, hints = re.sub(f'\nCandidate bindings:.*"{OUR_PREFIX}.*', "", problem), [_QUOTING]
@@ -63,15 +68,23 @@ def select(connection: duckdb.DuckDBPyConnection, query: str, place: str) -> duc
 def relation_table(
     name: str, relation: Callable[[], duckdb.DuckDBPyRelation], form: str, subject: str, hints: Sequence[str] = ()
 ) -> SourceTable:
+    admit_all_types()
     with explained(subject, hints):
-        names = relation().columns
+        outline = relation()
+        names, types = outline.columns, [str(kind) for kind in outline.types]
 
     def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+        columns = ", ".join(f'{_readable(f"#{position + 1}", types[position])} AS "{position}"' for position in wanted)
         with explained(subject, hints):
-            columns = relation().project(", ".join(f'#{position + 1} AS "{position}"' for position in wanted))
-            yield from numbered(pl.scan_arrow_c_stream(columns).collect_batches(chunk_size=chunk_rows(len(wanted))))
+            rows = pl.scan_arrow_c_stream(relation().project(columns))
+            yield from numbered(map(with_plain_types, rows.collect_batches(chunk_size=chunk_rows(len(wanted)))))
 
     return SourceTable(name, names, chunks, lambda: form)
+
+
+def _readable(column: str, kind: str) -> str:
+    """SQL for the column in a type that Polars can use."""
+    return f"{column}::VARCHAR" if re.search(r"\b(?:UNION|BIGNUM|VARIANT|BIT)\b", kind) else column
 
 
 def quoted(name: str) -> str:

@@ -13,6 +13,7 @@ from fitsheet.config.data import Source
 from fitsheet.errors import DataError
 from fitsheet.load.remarks import Remarks
 from fitsheet.load.request import Request, positions
+from fitsheet.load.sources.arrow_types import admit_all_types
 from fitsheet.load.sources.databases import database_kind
 from fitsheet.load.sources.decoding import Text
 from fitsheet.load.sources.delimited import delimited_table
@@ -90,6 +91,7 @@ def _parquet_table(file: File) -> SourceTable:
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise damaged(error) from None
 
+    admit_all_types()
     try:
         table = frame_table(file.name, pl.scan_parquet(file.path, glob=False, hive_partitioning=False), "Parquet")
     except (pl.exceptions.PolarsError, OSError) as error:
@@ -121,6 +123,7 @@ def open_frame(frame: Any) -> SourceTable:
 
         return relation_table(name, lambda: frame, "a DuckDB relation", name)
     if hasattr(frame, "__arrow_c_stream__"):
+        admit_all_types()
         return frame_table(name, pl.DataFrame(frame).lazy(), "an Arrow table")
     raise DataError(f"Expected a Polars or pandas frame or a DuckDB relation, not {type(frame).__name__}")
 

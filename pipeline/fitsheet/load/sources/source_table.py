@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from fitsheet.load.cells.labels import as_text
+from fitsheet.load.sources.arrow_types import with_plain_types
 
 LINE = "line"
 _CELLS_PER_CHUNK = 3_000_000
@@ -49,6 +50,10 @@ def is_unnamed(name: str) -> bool:
     return bool(re.fullmatch(r"unnamed_\d+", name))
 
 
+def result_of(database: str) -> str:
+    return f"the result of the query on {database}"
+
+
 def chunk_rows(columns: int) -> int:
     return min(_MOST_ROWS_PER_CHUNK, _CELLS_PER_CHUNK // max(1, columns))
 
@@ -64,7 +69,7 @@ def frame_table(name: str, frame: pl.LazyFrame, form: str) -> SourceTable:
 
     def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
         columns = frame.select(pl.nth(position).alias(str(position)) for position in wanted)
-        return numbered(columns.collect_batches(chunk_size=chunk_rows(len(wanted))))
+        return numbered(map(with_plain_types, columns.collect_batches(chunk_size=chunk_rows(len(wanted)))))
 
     return SourceTable(name, names, chunks, lambda: form)
 

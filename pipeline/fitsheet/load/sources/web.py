@@ -1,0 +1,84 @@
+"""Downloads the file at an `https://` address."""
+
+import ssl
+from email.utils import mktime_tz, parsedate_tz
+from http import HTTPStatus
+from urllib.parse import unquote_to_bytes
+
+import requests
+from requests.adapters import HTTPAdapter
+from requests.auth import HTTPBasicAuth
+from urllib3.util import Retry
+
+from fitsheet.config.addresses import Address, parse_address
+from fitsheet.errors import DataError, SystemFaultError
+from fitsheet.load.sources.files import File
+from fitsheet.load.workplace import Workplace
+
+_TIMEOUT = 60
+_PIECE = 1 << 20
+_PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
+# Waits 0, 1, 2 and 4 seconds, or as long as the server asks, up to two minutes. A bad certificate is not tried again.
+RETRIES = Retry(
+    total=4, other=0, status_forcelist=_PASSING_FAULTS, backoff_factor=0.5, retry_after_max=120, raise_on_status=False
+)
+
+
+def web_file(text: str, work: Workplace, place: str) -> File:
+    address = parse_address(text)
+    assert address
+    if address.has_unclear_login:
+        raise DataError(f"{place}: the address has more than one @; write any in its password or path as %40")
+    name, path = work.config.origin.public_name(text), work.new_path()
+    try:
+        with _session() as session, _get(session, address) as response:
+            _require_whole_reply(response, f"{place}: {name}")
+            with path.open("wb") as file:
+                file.writelines(response.iter_content(_PIECE))
+    except (requests.exceptions.ChunkedEncodingError, requests.exceptions.ContentDecodingError):
+        raise SystemFaultError(f"{place}: the download of {name} broke off; try again") from None
+    except requests.TooManyRedirects:
+        raise DataError(f"{place}: {name} redirects in a circle; check the address and its login") from None
+    except ValueError:
+        raise DataError(f"{place}: not a valid address; percent-encode any / ? # or @ in a password") from None
+    except requests.RequestException as error:
+        raise SystemFaultError(f"{place}: cannot fetch {name}: {_first_cause(error)}") from None
+    modified = parsedate_tz(response.headers.get("Last-Modified"))
+    return File(path, name, mktime_tz(modified) if modified else None)
+
+
+def _session() -> requests.Session:
+    session = requests.Session()
+    session.headers["User-Agent"] = "fitsheet"
+    session.trust_env = False  # It would send logins from ~/.netrc that the config never gave.
+    authorities = ssl.get_default_verify_paths()  # The machine's, so that a company's own are trusted.
+    session.verify = authorities.cafile or authorities.capath or True
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=RETRIES))
+    return session
+
+
+def _get(session: requests.Session, address: Address) -> requests.Response:
+    """The login follows a redirect only within its host."""
+    url = f"{address.scheme}://{address.host}{address.path}{address.parameters}"
+    login = HTTPBasicAuth(unquote_to_bytes(address.user), unquote_to_bytes(address.password)) if address.user else None
+    proxies = requests.utils.get_environ_proxies(url)
+    return session.get(url, auth=login, proxies=proxies, timeout=_TIMEOUT, stream=True)
+
+
+def _require_whole_reply(response: requests.Response, subject: str) -> None:
+    answer = f"{subject} answered {response.status_code} {response.reason}"
+    if response.status_code in _PASSING_FAULTS or response.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        raise SystemFaultError(f"{answer}; try again later")
+    if response.status_code == HTTPStatus.PARTIAL_CONTENT or "next" in response.links:
+        raise DataError(f"{subject} gave only one page of its reply; ask for all rows at once, or export them")
+    if response.status_code not in (HTTPStatus.OK, HTTPStatus.NON_AUTHORITATIVE_INFORMATION):
+        raise DataError(f"{answer}; check the address and its login")
+
+
+def _first_cause(error: BaseException) -> str:
+    """The system's own words. The client's wrappers around them quote the whole address."""
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    is_system_error = isinstance(error, OSError) and not isinstance(error, requests.RequestException)
+    return str(error) if is_system_error else "the server's answer is not HTTP"

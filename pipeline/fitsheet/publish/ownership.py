@@ -1,0 +1,88 @@
+"""Whose an output folder is. Each run records its config's place, so the claim travels with any copy of the runs."""
+
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from fitsheet.config import Config
+from fitsheet.errors import ConfigError
+from fitsheet.publish.record import Owner, Record
+from fitsheet.publish.stored_runs import StoredRuns
+
+_INPUT_KEYS = ("path", "database", "query", "where")
+_GIT_SECONDS = 20
+
+
+def owner_of(config: Config, output: Path) -> Owner | None:
+    """None for settings that come from no file."""
+    if config.origin.file is None:
+        return None
+    file = _located(config.origin.file)
+    return Owner(from_output=os.path.relpath(file, output.resolve()), from_start=os.path.relpath(file))
+
+
+def require_own_folder(config: Config, output: Path, history: StoredRuns) -> None:
+    """Refuse a folder whose runs another config made. One in which no run names its config is anybody's."""
+    claims = [run.record for run in history.runs if run.record.owner]
+    if not claims or config.history.take_over:
+        return
+    last = max(claims, key=lambda record: record.created)
+    assert last.owner
+    theirs = _located(output.resolve() / last.owner.from_output)
+    if not _is_same_config(config, theirs, last.owner, last):
+        raise ConfigError(
+            f"{output} holds the runs of another config, {theirs}, so it is left alone. Choose another folder with "
+            "--output. If this config is to carry on from those runs, pass --set history.take_over=true once."
+        )
+
+
+def may_prune(record: Record, newest: Record) -> bool:
+    """Where either names no config, the folder may have been shared, so they must be about the same thing."""
+    return bool(record.owner and newest.owner) or _subject(record.config) == _subject(newest.config)
+
+
+def _is_same_config(config: Config, theirs: Path, owner: Owner, last: Record) -> bool:
+    has_same_subject = _subject(config.redacted()) == _subject(last.config)
+    if config.origin.file is None:
+        return has_same_subject
+    ours = _located(config.origin.file)
+    if ours == theirs:
+        return True
+    if theirs.exists():
+        return _are_clones(ours, theirs)
+    # It has gone from there: the checkout or the output folder moved, or the config was renamed.
+    return has_same_subject or os.path.relpath(ours) == owner.from_start
+
+
+def _located(file: Path) -> Path:
+    """Links to one file from two folders are two configs, as their relative paths lead to different data."""
+    return file.parent.resolve() / file.name
+
+
+def _subject(settings: dict[str, Any]) -> list[object]:
+    """The input and y. A stored config may be of any release, so only keys that all have are read."""
+    data = settings.get("data", {})
+    sources = {name: [one.get(key) for key in _INPUT_KEYS] for name, one in data.get("sources", {}).items()}
+    y = settings["model"]["y"]
+    return [[y] if isinstance(y, str) else y, sources, *(data.get(key) for key in _INPUT_KEYS)]
+
+
+def _are_clones(one: Path, other: Path) -> bool:
+    """Whether they are the same file of two checkouts of one repository. A shallow clone lacks the first commit."""
+
+    def agree(*question: str) -> bool:
+        answer = _git(one.parent, *question)
+        return bool(answer) and answer == _git(other.parent, *question)
+
+    if one.name != other.name or not agree("rev-parse", "--is-inside-work-tree", "--show-prefix"):
+        return False
+    return agree("rev-list", "--max-parents=0", "HEAD") or agree("config", "--get", "remote.origin.url")
+
+
+def _git(folder: Path, *arguments: str) -> bytes:
+    """Empty if git is missing or has no answer."""
+    try:
+        return subprocess.check_output(["git", *arguments], cwd=folder, stderr=subprocess.DEVNULL, timeout=_GIT_SECONDS)
+    except (OSError, subprocess.SubprocessError):
+        return b""

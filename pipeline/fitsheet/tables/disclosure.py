@@ -1,0 +1,54 @@
+"""What of the ledger may be shown: no secret to anyone, and nothing of other groups in a split report."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from fitsheet.tables.dataset import Ledger, Note
+
+_WITHHELD = Note(
+    "The whole report has a warning about the input. It is left out here, as it may concern other groups.", True
+)
+
+
+def concealed_ledger(ledger: Ledger, conceal: Callable[[str], str]) -> Ledger:
+    """Any text may quote a path, and a path may hold a secret."""
+
+    def concealed(texts: pl.Series) -> pl.Series:
+        return texts.replace({text: conceal(text) for text in texts.unique().drop_nulls()})
+
+    return replace(
+        ledger,
+        inputs=tuple(replace(file, name=conceal(file.name)) for file in ledger.inputs),
+        notes=tuple(replace(note, text=conceal(note.text)) for note in ledger.notes),
+        dropped=ledger.dropped.with_columns(concealed(ledger.dropped["reason"])),
+        origins=ledger.origins.with_columns(concealed(ledger.origins["source_file"])),
+    )
+
+
+def own_ledger(ledger: Ledger, group_ids: Sequence[int], rows: pl.LazyFrame, rows_usable: int) -> Ledger:
+    """Only what is known to be these groups' own. `rows` are theirs, and `rows_usable` counts every group's."""
+    ids = set(group_ids)
+    notes = [note for note in ledger.notes if note.group_ids is not None and ids.issuperset(note.group_ids)]
+    if any(note.needs_attention and note.group_ids is None for note in ledger.notes):
+        notes.append(_WITHHELD)
+    dropped = ledger.dropped.filter(pl.col("group_id").is_in(ids))
+    origins = ledger.origins
+    if origins["source_file"].n_unique() > 1:
+        left_out = dropped.select(row=pl.col("first_rows").explode()).drop_nulls()
+        own_rows = pl.concat([rows.select("row").collect(), left_out])
+        origins = _naming_only_own_files(ledger, own_rows, rows_usable + int(ledger.dropped["rows"].sum()))
+    return replace(ledger, inputs=(), notes=tuple(notes), dropped=dropped, origins=origins)
+
+
+def _naming_only_own_files(ledger: Ledger, own_rows: pl.DataFrame, rows_read: int) -> pl.DataFrame:
+    """The origins, with a number for a name wherever a file has other rows too: it may be named after them."""
+    file, first = pl.col("source_file"), pl.col("first_row")
+    own_counts = ledger.locate(own_rows).group_by("source_file").agg(own=pl.len())
+    length = first.shift(-1, fill_value=rows_read + 1) - first
+    is_own = pl.col("own") == pl.col("length").sum().over("source_file")
+    neutral = pl.format("input file {}", first.min().over("source_file").rank("dense"))
+    stretches = ledger.origins.join(own_counts, on="source_file", how="left", maintain_order="left")
+    stretches = stretches.with_columns(length=length)
+    return stretches.with_columns(source_file=pl.when(is_own).then(file).otherwise(neutral)).drop("own", "length")

@@ -76,7 +76,9 @@ def composed(edition_of):
     def words_and_plots(analysis, comparison=None):
         report = ReportView(edition_of(analysis, comparison))
         markup = "".join(Document(report, environment(report.settings)).stretches())
-        return " ".join(re.sub(r"<[^>]*>", " ", markup).split()), list(report.gallery.take().values())
+        report.gallery.size_for_screen()
+        plots = [plot for _, plot in sorted(report.gallery.take().items())]
+        return " ".join(re.sub(r"<[^>]*>", " ", markup).split()), plots
 
     return words_and_plots
 

@@ -75,7 +75,7 @@ def test_a_flagged_point_shows_its_row_on_hover_and_from_the_keyboard(page):
 
 def test_every_link_leads_somewhere_and_every_chart_has_words(page):
     assert page.evaluate("[...document.links].filter(a => !document.getElementById(a.hash.slice(1))).length") == 0
-    assert page.evaluate("[...document.querySelectorAll('.chart')].every(c => c.ariaLabel && c.querySelector('path'))")
+    assert page.evaluate("[...document.querySelectorAll('.chart')].every(c => c.querySelector('[aria-label] path'))")
     assert page.evaluate("[...document.fonts].map(font => font.status)") == ["loaded"] * 3
 
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from jinja2 import Environment, Template
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from fitsheet.render import theme
 from fitsheet.render.templating import NEW_PAGE, explained
+from fitsheet.render.text import printable
 from fitsheet.render.views.report_view import ReportView
 
 _PAGES_PER_STRETCH = 14
@@ -72,8 +73,10 @@ class Document:
         """The self-contained HTML file. Users' text is escaped by now, so it cannot pass for a chart's place."""
 
         def chart(place: re.Match[str]) -> str:
-            figure = self.report.gallery.figures[int(place[1])]
-            return f'<svg viewBox="0 0 {figure.width} {figure.height}">{svgs[figure.number]}</svg>'
+            number = int(place[1])
+            caption = self.report.gallery.captions[number]
+            frame = f'viewBox="0 0 {caption.width} {caption.height}"'
+            return f'<svg {frame} role="img" aria-label="{escape(printable(caption.description))}">{svgs[number]}</svg>'
 
         body = _CHART_PLACE.sub(chart, "".join(stretches))
         return self._render("screen.html.j2", body=Markup(body), faces=_embedded_faces())

@@ -35,6 +35,7 @@ def summary_frame(edition: ReportInput) -> str:
     report = ReportView(edition, sections=("summary",))
     document = Document(report, environment(report.settings))
     stretches = list(document.stretches())
+    report.gallery.size_for_screen()
     page = document.for_screen(stretches, draw(report.gallery.take(), report.settings.accent))
     style = f"width: 100%; height: {_FRAME_HEIGHT}px; border: 0; background: white"
     return f'<iframe title="Summary" sandbox="allow-scripts" style="{style}" srcdoc="{escape(page)}"></iframe>'

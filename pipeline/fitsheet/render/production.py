@@ -1,6 +1,10 @@
-"""Feeds every edition's tasks to the workers as one stream, and assembles each file when its last task is in."""
+"""Feeds every report's tasks to the workers, and assembles each file when its last task is in.
+
+A chart is drawn to the height that the layout gave it, so its drawing follows the typesetting of its page.
+"""
 
 import logging
+import math
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -22,6 +26,8 @@ from fitsheet.tables.report_input import ReportInput
 
 # Enough that a report of some thirty groups starts Vega in one worker only, and that many charts share one font subset.
 _PLOTS_PER_TASK = 180
+_FEWEST_PLOTS_PER_TASK = 60  # Fewer are not worth the start of Vega in another worker.
+_PAGES_PER_TASK = 11  # Roughly, over both kinds of task. It only steers the progress bar.
 _LOG = logging.getLogger("fitsheet.render")
 
 
@@ -30,36 +36,73 @@ class Production:
         self._workers, self._progress = workers, progress
         self._jobs: deque[_Job] = deque()
         self._owners: deque[_Job] = deque()
+        """The job of each task that is under way."""
+        self._draws_here = False
         self._done = 0
         self._missing: set[str] = set()
         self._complaints: dict[str, None] = {}
 
-    def files(self, editions: Iterable[ReportInput]) -> Iterator[tuple[str, bytes]]:
-        for outcome in self._workers.map(run_task, self._tasks(editions)):
-            self._owners.popleft().outcomes.append(outcome)
-            self._done += 1
-            self._progress(self._done, self._done + sum(job.tasks_left for job in self._jobs))
-            if isinstance(outcome, Stretch):
-                self._missing |= outcome.missing_characters
-                self._complaints |= dict.fromkeys(outcome.complaints)
-            yield from self._finished()
-        yield from self._finished()
+    def files(self, reports: Iterable[ReportInput]) -> Iterator[tuple[str, bytes]]:
+        yield from self._run(self._tasks(reports))
+        yield from self._run(self._last_drawings())
         for complaint in self._complaints:
             _LOG.warning("The PDF's styles or pictures have a fault: %s", complaint)
         if self._missing:
             _LOG.warning(_missing_font(self._missing))
 
-    def _tasks(self, editions: Iterable[ReportInput]) -> Iterator[Task]:
+    def _run(self, tasks: Iterator[Task]) -> Iterator[tuple[str, bytes]]:
+        for outcome in self._workers.map(run_task, tasks):
+            self._receive(outcome, self._owners.popleft())
+            if self._draws_here:
+                self._draw_here()
+            yield from self._finished()
+        yield from self._finished()
+
+    def _tasks(self, reports: Iterable[ReportInput]) -> Iterator[Task]:
         taken: set[str] = set()
         templates = None
-        for edition in editions:
-            templates = templates or environment(edition.analysis.dataset.study.config.report)
-            stem = "report" if edition.split_value is None else f"split/{file_stem(edition.split_value, taken)}"
-            job = _Job(edition, stem, templates)
+        for report in reports:
+            templates = templates or environment(report.analysis.dataset.study.config.report)
+            stem = "report" if report.split_value is None else f"split/{file_stem(report.split_value, taken)}"
+            job = _Job(report, stem, templates)
             self._jobs.append(job)
-            for task in job.tasks():
-                self._owners.append(job)
-                yield task
+            for layouts in job.compose():
+                yield from self._issue(layouts, job)
+                for each in list(self._jobs):
+                    yield from self._issue(each.drawings(_PLOTS_PER_TASK, fewest=_PLOTS_PER_TASK), each)
+        # This process is idle from here on, so it can start Vega while the workers are still typesetting.
+        self._draws_here = self._plots_left() <= _PLOTS_PER_TASK
+        if self._draws_here:
+            self._draw_here()
+
+    def _last_drawings(self) -> Iterator[Task]:
+        """What the last pages to be typeset left to draw, in equal shares."""
+        count = self._workers.count
+        rounds = math.ceil(self._plots_left() / (count * _PLOTS_PER_TASK)) or 1
+        share = math.ceil(self._plots_left() / (count * rounds))
+        for job in list(self._jobs):
+            yield from self._issue(job.drawings(max(share, _FEWEST_PLOTS_PER_TASK)), job)
+
+    def _issue(self, tasks: Iterable[Task], job: "_Job") -> Iterator[Task]:
+        for task in tasks:
+            self._owners.append(job)
+            yield task
+
+    def _draw_here(self) -> None:
+        for job in self._jobs:
+            for task in job.drawings(_PLOTS_PER_TASK):
+                self._receive(run_task(task), job)
+
+    def _receive(self, outcome: Outcome, job: "_Job") -> None:
+        job.receive(outcome)
+        self._done += 1
+        self._progress(self._done, self._done + sum(job.tasks_left for job in self._jobs))
+        if isinstance(outcome, Stretch):
+            self._missing |= outcome.missing_characters
+            self._complaints |= dict.fromkeys(outcome.complaints)
+
+    def _plots_left(self) -> int:
+        return sum(job.plots_left for job in self._jobs)
 
     def _finished(self) -> Iterator[tuple[str, bytes]]:
         while self._jobs and not self._jobs[0].tasks_left:
@@ -67,70 +110,90 @@ class Production:
 
 
 class _Job:
-    """One edition's files."""
+    """One report's files."""
 
-    def __init__(self, edition: ReportInput, stem: str, templates: Environment) -> None:
-        self.outcomes: list[Outcome] = []
-        self._edition, self._stem = edition, stem
-        self._report = ReportView(edition)
+    def __init__(self, report_input: ReportInput, stem: str, templates: Environment) -> None:
+        self._input, self._stem = report_input, stem
+        self._report = ReportView(report_input)
+        self._gallery = self._report.gallery
         self._formats = self._report.settings.formats
         self._document = Document(self._report, templates)
-        self._stretches: list[str] = []
+        self._markup: list[str] = []
+        self._stretches: list[Stretch] = []
+        self._drawings: list[Drawings] = []
         self._issued = 0
-        self._composed = False
+        self._is_composed = False
+
+    @property
+    def _is_laid_out(self) -> bool:
+        return self._is_composed and ("pdf" not in self._formats or len(self._stretches) == len(self._markup))
+
+    @property
+    def plots_left(self) -> int:
+        return len(self._gallery.waiting) + len(self._gallery.unsized)
 
     @property
     def tasks_left(self) -> int:
-        """Zero only when all are in; an estimate while pages are still being composed."""
-        expected = self._issued if self._composed else max(self._issued + 1, self._report.page_count // 11)
-        return expected - len(self.outcomes)
+        """Zero only when all are in; an estimate until all are issued."""
+        expected = self._issued + math.ceil(self.plots_left / _PLOTS_PER_TASK)
+        if not self._is_composed:
+            expected = max(expected + 1, self._report.page_count // _PAGES_PER_TASK)
+        return expected - len(self._stretches) - len(self._drawings)
 
-    def tasks(self) -> Iterator[Task]:
-        """Each drawing task goes ahead of the pages that it serves, because it takes longer than any of them."""
+    def compose(self) -> Iterator[list[LayoutTask]]:
+        """Writes the markup a stretch at a time, and gives the typesetting that each needs."""
         if {"html", "pdf"} & set(self._formats):
-            held: list[Task] = []
-            for stretch in self._document.stretches():
+            for markup in self._document.stretches():
+                self._markup.append(markup)
                 if "pdf" in self._formats:
-                    html = self._document.for_print(stretch, is_first=not self._stretches)
-                    held.append(LayoutTask(html, self._document.print_css))
-                self._stretches.append(stretch)
-                if len(self._report.gallery.waiting) >= _PLOTS_PER_TASK:
-                    yield from self._release(held)
-            yield from self._release(held)
-        self._composed = True
+                    self._issued += 1
+                    html = self._document.for_print(markup, is_first=len(self._markup) == 1)
+                    yield [LayoutTask(html, self._document.print_css)]
+                else:
+                    self._gallery.size_for_screen()
+                    yield []
+        self._is_composed = True
+
+    def drawings(self, most: int, fewest: int = 1) -> Iterator[DrawTask]:
+        """Tasks for the charts whose size is known. Fewer than `fewest` wait for others, if any are to come."""
+        if self._is_laid_out:
+            self._gallery.size_as_reserved()
+            fewest = 1
+        while len(self._gallery.waiting) >= fewest:
+            plots = self._gallery.take(most)
+            self._issued += 1
+            yield DrawTask(plots, self._report.settings.accent, for_pdf="pdf" in self._formats)
+
+    def receive(self, outcome: Outcome) -> None:
+        if isinstance(outcome, Stretch):
+            self._stretches.append(outcome)
+            self._gallery.size(outcome.chart_heights)
+        else:
+            self._drawings.append(outcome)
 
     def files(self) -> Iterator[tuple[str, bytes]]:
-        drawings = [outcome for outcome in self.outcomes if isinstance(outcome, Drawings)]
         if "html" in self._formats:
-            svgs = {number: svg for batch in drawings for number, svg in batch.svgs.items()}
-            yield f"{self._stem}.html", self._document.for_screen(self._stretches, svgs).encode()
+            svgs = {number: svg for batch in self._drawings for number, svg in batch.svgs.items()}
+            yield f"{self._stem}.html", self._document.for_screen(self._markup, svgs).encode()
         if "pdf" in self._formats:
-            yield f"{self._stem}.pdf", self._pdf(drawings)
+            yield f"{self._stem}.pdf", self._pdf()
         if "xlsx" in self._formats:
             from fitsheet.render.xlsx import workbook
 
-            yield f"{self._stem}.xlsx", workbook(self._edition)
+            yield f"{self._stem}.xlsx", workbook(self._input)
 
-    def _release(self, held: list[Task]) -> Iterator[Task]:
-        if plots := self._report.gallery.take():
-            held.insert(0, DrawTask(plots, self._report.settings.accent, for_pdf="pdf" in self._formats))
-        self._issued += len(held)
-        while held:
-            yield held.pop(0)
-
-    def _pdf(self, drawings: list[Drawings]) -> bytes:
+    def _pdf(self) -> bytes:
         report, author = self._report, self._report.settings.author
         imprint = Imprint(
             title=printable(report.full_title),
             subject=printable(report.subtitle),
             author=author and printable(author),
-            created=self._edition.created,
+            created=self._input.created,
             footer=shorten(report.footer, theme.CHART_TEXT, theme.MAIN_WIDTH),
             paper=report.paper,
         )
-        stretches = [outcome for outcome in self.outcomes if isinstance(outcome, Stretch)]
-        descriptions = {number: figure.description for number, figure in report.gallery.figures.items()}
-        return bind(stretches, drawings, descriptions, imprint)
+        descriptions = {number: caption.description for number, caption in self._gallery.captions.items()}
+        return bind(self._stretches, self._drawings, descriptions, imprint)
 
 
 def _missing_font(characters: set[str]) -> str:

@@ -29,12 +29,6 @@ def width(text: str, size: float) -> float:
     return _ems(text) * size
 
 
-def line_count(text: str, size: float, room: float) -> int:
-    """About how many lines the text wraps to. Each break wastes half a word."""
-    needed = width(text, size)
-    return 1 if needed <= room else 1 + int(needed / (room - 1.5 * size))
-
-
 def shorten(text: str, size: float, room: float) -> str:
     """Printable text that fits. The middle goes, as labels often differ only at the end."""
     text = printable(text)

@@ -17,7 +17,7 @@ FALLBACKS = "'Noto Sans CJK SC', 'PingFang SC', 'Microsoft YaHei', sans-serif"
 
 TEXT_WIDTH = 672
 MAIN_WIDTH, SIDE_WIDTH = 452, 196
-CHART_GAP, CARD_INDENT = 12, 106
+CHART_GAP = 12
 TOP_MARGIN, BOTTOM_MARGIN = 66, 58
 TABLE_TEXT, CHART_TEXT = 11, 10.5
 
@@ -43,10 +43,6 @@ class Paper:
     @property
     def side_margin(self) -> float:
         return (self.width - TEXT_WIDTH) / 2
-
-    @property
-    def text_height(self) -> float:
-        return self.height - TOP_MARGIN - BOTTOM_MARGIN
 
 
 PAPERS = {"A4": Paper(793.7, 1122.52), "Letter": Paper(816, 1056)}

@@ -32,7 +32,7 @@ _FOR_SCREEN = re.compile(
 )
 _ROW_LINK = re.compile(r'<a class="name" href="#[^"]*">([^<]*)</a>')
 _SIZED = re.compile(r' class="([^"]*)" style="([\w%.:;-]+)"')
-_NEARLY_EMPTY = 0.27
+_NEARLY_EMPTY = 0.27  # Of a page's height, its top margin included: about a dozen lines.
 _ONE_AT_A_TIME = threading.Lock()  # Pango's font map is not safe to share between threads.
 
 
@@ -59,6 +59,8 @@ class Sheet:
 class Stretch:
     pdf: bytes
     sheets: list[Sheet]
+    chart_heights: dict[str, int]
+    """Of the charts that may grow, by anchor."""
     missing_characters: frozenset[str]
     complaints: tuple[str, ...]
 
@@ -86,13 +88,16 @@ def load_weasyprint() -> Any:
 @lru_cache(maxsize=8)  # The methods and glossary are the same in every `split_by` report.
 def _lay_out(html: str, css: str) -> Stretch:
     weasyprint = load_weasyprint()
+    from fitsheet.render.pdf.filling import fill_pages
+
     fonts, faces = _fonts()
     try:
         with _logged() as records:
             page = weasyprint.HTML(string=_lean(html), url_fetcher=_fetcher("data"))
             document = page.render(font_config=fonts, stylesheets=[faces, _stylesheet(css)])
-            if remedy := _rebalancing(document.pages):
+            if remedy := _running_on(document.pages) or _rebalancing(document.pages):
                 document = page.render(font_config=fonts, stylesheets=[faces, _stylesheet(css), _stylesheet(remedy)])
+            heights = fill_pages(document, _fetcher("data"))
             sheets = [_detach(page) for page in document.pages]
             pdf = document.write_pdf()
     except weasyprint.urls.FatalURLFetchingError as error:
@@ -101,7 +106,8 @@ def _lay_out(html: str, css: str) -> Stretch:
         ) from None
     missing = [record for record in records if ".notdef" in record.msg]
     characters = frozenset(str(record.args[0]) for record in missing if isinstance(record.args, tuple))
-    return Stretch(pdf, sheets, characters, tuple(r.getMessage() for r in records if ".notdef" not in r.msg))
+    complaints = tuple(record.getMessage() for record in records if record not in missing)
+    return Stretch(pdf, sheets, heights, characters, complaints)
 
 
 def _lean(html: str) -> str:
@@ -118,6 +124,12 @@ def _lean(html: str) -> str:
     html = _SIZED.sub(as_class, _ROW_LINK.sub(r"\1", _FOR_SCREEN.sub("", html)))
     rules = "".join(f".{name} {{{style}}}" for style, name in classes.items())
     return html.replace("<head>", f"<head><style>{rules}</style>", 1)
+
+
+def _running_on(pages: list[Any]) -> str:
+    """CSS that lets the next section follow a summary that needs more than its one sheet."""
+    is_cut = any("end-of-summary" in page.anchors and "summary" not in page.anchors for page in pages)
+    return "#end-of-summary {break-after: auto; height: 2.8rem}" if is_cut else ""
 
 
 def _rebalancing(pages: list[Any]) -> str:

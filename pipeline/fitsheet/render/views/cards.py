@@ -2,16 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-from fitsheet.render import theme
 from fitsheet.render.group_data import Group
 from fitsheet.render.phrases import CHANGE_KINDS, VERDICT_SIGNS, Phrases, Record, fault
-from fitsheet.render.text import line_count
 
 _MOST_CHANGES = 3
 _NOTE_SIGN = "◆"
-_TITLE_HEIGHT, _LINE_HEIGHT, _ROW_PADDING = 32, 14, 4.6
 
 
 @dataclass(frozen=True)
@@ -27,12 +23,6 @@ class CardRow:
 class Card:
     title: str
     rows: list[CardRow]
-
-    @cached_property
-    def height(self) -> float:
-        room = theme.TEXT_WIDTH - theme.CARD_INDENT
-        lines = sum(line_count(f"{row.text} {row.advice}", theme.TABLE_TEXT, room) for row in self.rows)
-        return _TITLE_HEIGHT + lines * _LINE_HEIGHT + len(self.rows) * _ROW_PADDING
 
 
 def checks_card(group: Group, titles: dict[str, str]) -> Card:

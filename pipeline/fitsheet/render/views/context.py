@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from fitsheet.render import theme
-from fitsheet.render.charts.plot import Gallery
+from fitsheet.render.gallery import Gallery
 from fitsheet.render.group_data import Group, gather
 from fitsheet.render.phrases import Phrases, Record
 from fitsheet.render.text import shorten_all

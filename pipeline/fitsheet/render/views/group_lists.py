@@ -8,7 +8,7 @@ import polars as pl
 from fitsheet.render import theme
 from fitsheet.render.charts.comparisons import thumbnails
 from fitsheet.render.charts.group_charts import GroupCharts
-from fitsheet.render.charts.plot import Place
+from fitsheet.render.gallery import Place, side_by_side
 from fitsheet.render.phrases import Record, fault, listed, naive_guess, sentence, verdict_text
 from fitsheet.render.views import listings
 from fitsheet.render.views.context import MOST_THUMBNAILS, ReportContext
@@ -44,8 +44,9 @@ def small_multiples(source: ReportContext) -> Multiples:
     if len(plots) < source.fitted_count:
         text += f" These are the {len(plots)} of {words.numbers.fixed(source.fitted_count)} that most need attention."
     anchors = [source.anchor(key) for key in ids]
+    figures = [source.gallery.add(plot) for plot in plots]
     rows = [slice(start, start + per_row) for start in range(0, len(plots), per_row)]
-    return Multiples(text, [source.gallery.add_row(plots[row], anchors[row]) for row in rows], per_row)
+    return Multiples(text, [side_by_side(figures[row], anchors[row]) for row in rows], per_row)
 
 
 def ranking(source: ReportContext) -> Listing:

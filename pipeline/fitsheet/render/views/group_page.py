@@ -1,41 +1,29 @@
-"""One group's page, sized so that it fills a sheet and, where that can be done, no more."""
+"""One group's page."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from fitsheet.render import theme
 from fitsheet.render.charts.comparisons import slope_history
 from fitsheet.render.charts.group_charts import MOST_PARTIALS, GroupCharts, Maker
-from fitsheet.render.charts.plot import Figure, Place
+from fitsheet.render.gallery import Figure, Heights, Place, side_by_side
 from fitsheet.render.group_data import MOST_FLAGS_DRAWN, SAMPLE_ROWS, Group
 from fitsheet.render.phrases import Phrases, Record, verdict_text
-from fitsheet.render.text import line_count
 from fitsheet.render.views import forecasts, listings
 from fitsheet.render.views.cards import changes_card, checks_card
 from fitsheet.render.views.coefficients import coefficient_table, equation
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.key_figures import key_figures
+from fitsheet.render.views.summary import PAGE_ONE_CHART
 from fitsheet.render.views.table import Column, Table
 
-
-@dataclass(frozen=True)
-class _Plan:
-    main_height: int
-    small_height: int
-    listed: int
-    """The most flagged rows, and the most predictions."""
-
-
-_LARGEST = _Plan(350, 190, 15)
-_SMALLEST = (_Plan(270, 145, 10), _Plan(225, 118, 6), _Plan(205, 108, 4), _Plan(190, 98, 3))
-"""The charts may shrink this far to make room for so many rows."""
-_TWO_SHEETS = _Plan(190, 98, 15)
-_WHOLE_REPORT = _Plan(290, 165, 25)
+_MAIN_CHART, _SMALL_CHART = Heights(190, 350), Heights(98, 190)
+_SMALL_CHART_OF_ONLY_GROUP = Heights(165, 165)
 _USUAL_CHARTS, _MOST_IN_A_ROW = ("residuals", "normal_quantiles", "influence"), 4
-_HEAD_SPACING = 50
-_HEIGHT_STEP = 6  # Charts of one size share their styles.
+_MOST_LISTED = (10, 6, 3)
+"""Flagged rows, and predictions, on a page with nothing extra to show, with one extra and with several."""
+_MOST_LISTED_OF_ONLY_GROUP = 25
 
 
 class GroupPage:
@@ -58,67 +46,31 @@ class GroupPage:
         self._main = makers.pop(next(iter(makers)))
         self._grid = _grid(makers)
         self.cards = [*([changes_card(changes, source.words)] if changes else []), checks_card(group, source.checks)]
-        self._coefficients = coefficient_table(group, source.words, is_alone=source.is_single)
-        self._listings: dict[int, list[Table]] = {}
-        plan = _WHOLE_REPORT if source.is_single else self._on_one_sheet()
-        if plan is None and len(makers) == _MOST_IN_A_ROW + 1 and "over_time" not in makers:
-            self._grid = _grid(makers, in_one_row=True)
-            if (plan := self._on_one_sheet()) is None:
-                self._grid = _grid(makers)
-        self.takes_two_sheets = plan is None
-        self._plan = plan or self._stretched(_TWO_SHEETS, charts_only=True) or _TWO_SHEETS
-        self.tables = self._tables(self._plan)
-        self.predictions = self.tables.pop() if group.predictions else None
+        extras = [group.flags and group.predictions, changes, *self._grid[1:]]
+        most = _MOST_LISTED[min(len([extra for extra in extras if extra]), len(_MOST_LISTED) - 1)]
+        if source.is_single:
+            most = _MOST_LISTED_OF_ONLY_GROUP
+        self.tables = [
+            coefficient_table(group, source.words, is_alone=source.is_single),
+            *_flags(group, most, source.words),
+        ]
+        self.predictions = next(iter(_predictions(group, most, source.words)), None)
 
-    def main_chart(self, height: int = 0) -> Figure:
-        return self._source.gallery.add(self._main((theme.MAIN_WIDTH, height or self._plan.main_height)))
+    def main_chart(self) -> Figure:
+        heights = PAGE_ONE_CHART if self._source.is_single else _MAIN_CHART
+        return self._source.gallery.reserve(self._main, theme.MAIN_WIDTH, heights)
 
     def chart_rows(self) -> list[list[Place]]:
-        add, height = self._source.gallery.add_row, self._plan.small_height
-        return [add([make((width, height)) for make, width in row]) for row in self._grid]
-
-    def _tables(self, plan: _Plan) -> list[Table]:
-        group = self._group
-        most = min(plan.listed, max(len(group.flags), len(group.predictions)))
-        if most not in self._listings:
-            self._listings[most] = [*_flags(group, most, self._words), *_predictions(group, most, self._words)]
-        return [self._coefficients, *self._listings[most]]
-
-    def _on_one_sheet(self) -> _Plan | None:
-        return next(filter(None, map(self._stretched, _SMALLEST)), None)
-
-    def _stretched(self, least: _Plan, *, charts_only: bool = False) -> _Plan | None:
-        """The plan with its charts grown to fill one sheet, if it fits on one.
-
-        The heights are estimates that follow styles/base.css.j2. If they are out, the page runs on or ends early.
-        """
-        texts = [
-            (self.label, 26, 28),
-            (self.scope, 11, 14),
-            (f"{self.verdict_text}   {self.reason}", 13.2, 17),
-            (self.equation, 13.4, 18),
-        ]
-        used: float = _HEAD_SPACING + sum(line * line_count(text, size, theme.TEXT_WIDTH) for text, size, line in texts)
-        used += 16 * line_count(self.chart_note, 10, theme.TEXT_WIDTH) * bool(self.chart_note)
-        if not charts_only:
-            used += sum(card.height for card in self.cards) + sum(table.height for table in self._tables(least))
-        main, rows = max(least.main_height, sum(figure.height for figure in self.key_figures)), len(self._grid)
-        spare = self._source.paper.text_height - used - main - rows * (least.small_height + theme.CHART_GAP)
-        if spare < 0:
-            return None
-        growth = spare / (2 + rows) // _HEIGHT_STEP * _HEIGHT_STEP
-        main, small = (
-            min(_LARGEST.main_height, main + 2 * growth),
-            min(_LARGEST.small_height, least.small_height + growth),
-        )
-        return _Plan(int(main), int(small), least.listed)
+        heights = _SMALL_CHART_OF_ONLY_GROUP if self._source.is_single else _SMALL_CHART
+        reserve = self._source.gallery.reserve
+        return [side_by_side([reserve(make, width, heights) for make, width in row]) for row in self._grid]
 
 
-def _grid(makers: dict[str, Maker], *, in_one_row: bool = False) -> list[list[tuple[Maker, int]]]:
+def _grid(makers: dict[str, Maker]) -> list[list[tuple[Maker, int]]]:
     """The small charts in rows, with their widths. The three that every model has share the last row."""
     usual = [name for name in _USUAL_CHARTS if name in makers]
     others = [name for name in makers if name not in usual]
-    if in_one_row or (len(others) == 1 and others != ["over_time"]):
+    if len(others) == 1 and others != ["over_time"]:
         others, usual = [], sorted(others + usual, key=lambda name: name == "runs")
     count = math.ceil(len(others) / _MOST_IN_A_ROW)
     rows = [others[len(others) * row // count : len(others) * (row + 1) // count] for row in range(count)]

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 
 from fitsheet.render.group_data import Group
 from fitsheet.render.phrases import Phrases, Record, naive_guess, sentence
-from fitsheet.render.text import line_count, width
-from fitsheet.render.theme import SIDE_WIDTH
 
-_VALUE_SIZE, _VALUE_LINE, _TEXT_SIZE, _TEXT_LINE, _GAP = 17, 20, 11, 14, 15
+_LONGEST_VALUE = 26  # Characters: about a line of the column beside the chart.
 MOST_SLOPES_TOLD = 3
 
 
@@ -20,14 +18,9 @@ class KeyFigure:
     def of_slope(cls, slope: float, x: str, meaning: str, words: Phrases) -> "KeyFigure":
         """The step in x moves down to the small type if it would take a second line."""
         size, step = words.signed_slope(x, slope), words.step(x)
-        if width(f"{size} {step}", _VALUE_SIZE) <= SIDE_WIDTH:
+        if len(f"{size} {step}") <= _LONGEST_VALUE:
             return cls(f"{size} {step}", meaning)
         return cls(size, f"{step}. {meaning}")
-
-    @property
-    def height(self) -> float:
-        lines = line_count(self.value, _VALUE_SIZE, SIDE_WIDTH), line_count(self.meaning, _TEXT_SIZE, SIDE_WIDTH)
-        return lines[0] * _VALUE_LINE + lines[1] * _TEXT_LINE + _GAP
 
 
 def key_figures(group: Group, words: Phrases) -> list[KeyFigure]:

@@ -9,7 +9,7 @@ from fitsheet.render import theme
 from fitsheet.render.group_data import by_group
 from fitsheet.render.phrases import Record, listed
 from fitsheet.render.prerequisites import logo_address
-from fitsheet.render.text import line_count, shorten
+from fitsheet.render.text import shorten
 from fitsheet.render.views import appendix, attention, forecasts, group_lists, listings, slopes
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.group_page import GroupPage
@@ -17,10 +17,7 @@ from fitsheet.render.views.summary import Summary
 from fitsheet.render.views.table import Table
 from fitsheet.tables.report_input import ReportInput
 
-_PAGE_ONE_FRAME = 225
-"""The masthead, the contents and the space between the parts."""
-_ROOM_FOR_PREDICTIONS = 190
-_CHART_HEIGHTS = (200, 420)
+_MOST_PREDICTION_ROWS_ON_PAGE_ONE = 7
 
 
 class ReportView:
@@ -58,6 +55,10 @@ class ReportView:
     def logo(self) -> str | None:
         return logo_address(self.settings.logo) if self.settings.logo else None
 
+    @property
+    def is_restyled(self) -> bool:
+        return self.settings.templates is not None and any(self.settings.templates.glob("styles/*"))
+
     @cached_property
     def changes(self) -> attention.Changes | None:
         comparison = self.edition.comparison
@@ -74,24 +75,7 @@ class ReportView:
         """A single regression's predictions are part of its answer, so they go on page one where there is room."""
         has_room = self.is_single and "summary" in self.sections and not (self.changes and self.changes.leading)
         table = self.only_page.predictions if has_room else None
-        return table if table and table.height <= _ROOM_FOR_PREDICTIONS else None
-
-    @property
-    def room_for_chart(self) -> int:
-        """The height that page one has left for its chart. An estimate that follows styles/base.css.j2."""
-        texts = [
-            (self.title, 33, 34),
-            (self.scope, 11, 14),
-            (self.summary.finding, 17, 23.5),
-            *((note, 12, 19) for note in self.settings.notes),
-            *([(self.changes.sentences, 12.5, 16)] if self.changes else []),
-        ]
-        used: float = _PAGE_ONE_FRAME + 34 * (self.split_value is not None) + 36 * bool(self.settings.notes)
-        used += sum(line * line_count(text, size, theme.TEXT_WIDTH) for text, size, line in texts)
-        used += 52 * bool(self.changes)
-        for table in (self.attention, self.leading_predictions, self.changes and self.changes.leading):
-            used += table.height + 2 * len(table.rows) + 8 if table else 0
-        return int(min(max(self.paper.text_height - used, _CHART_HEIGHTS[0]), _CHART_HEIGHTS[1]))
+        return table if table and len(table.rows) <= _MOST_PREDICTION_ROWS_ON_PAGE_ONE else None
 
     @cached_property
     def slopes(self) -> list[slopes.SlopeComparison]:

@@ -9,7 +9,7 @@ import polars as pl
 from fitsheet.render import theme
 from fitsheet.render.charts import comparisons
 from fitsheet.render.charts.canvas import Floats
-from fitsheet.render.charts.plot import Figure
+from fitsheet.render.gallery import Figure
 from fitsheet.render.phrases import Phrases, Record, listed
 from fitsheet.render.text import shorten_all
 from fitsheet.render.views.coefficients import METHODS, p_value

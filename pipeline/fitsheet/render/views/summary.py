@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import polars as pl
 
 from fitsheet.render import theme
 from fitsheet.render.charts import comparisons
 from fitsheet.render.charts.group_charts import GroupCharts
-from fitsheet.render.charts.plot import Figure
+from fitsheet.render.gallery import Figure, Heights
 from fitsheet.render.phrases import VERDICT_SIGNS, listed, sentence, verdict_text
 from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, ReportContext
 from fitsheet.render.views.key_figures import MOST_SLOPES_TOLD, share, slopes_of
 from fitsheet.render.views.slopes import effects, spread_sentence
 from fitsheet.tables.analysis import SlopeSummary
 
+PAGE_ONE_CHART = Heights(200, 420)
 _TRUST = {
     "sound": "The checks found no reason to doubt the fit.",
     "caution": "Use it with caution, for the reasons below.",
@@ -81,23 +82,23 @@ class Summary:
             tallies.append(("Median R²", share(median, self._words)))
         return tallies
 
-    def chart(self, height: int) -> Figure:
+    def chart(self) -> Figure:
         """Every group's line while they can be told apart, else how the slopes are spread."""
-        source, words, size = self._source, self._words, (theme.MAIN_WIDTH, height)
+        source, words = self._source, self._words
         slopes = source.analysis.overview.slopes
         if source.fitted_count <= MOST_GROUPS_AT_A_GLANCE and self._lines_can_be_compared():
             groups = [GroupCharts(group, words) for group in source.featured.values()]
-            plot = comparisons.all_lines(groups, slopes[0].pooled if slopes else None, words, size)
+            make = partial(comparisons.all_lines, groups, slopes[0].pooled if slopes else None, words)
         elif slopes:
             x, terms = words.settings.x[slopes[0].x_index], source.slopes(slopes[0].x_index)
             is_clear = terms["significant"].fill_null(False).cast(pl.Float64).to_numpy()
-            plot = comparisons.histogram(
-                effects(terms["estimate"], x, words), is_clear, words.slope_title(x), words, size
+            make = partial(
+                comparisons.histogram, effects(terms["estimate"], x, words), is_clear, words.slope_title(x), words
             )
         else:
             explained = 100 * source.fitted["r_squared"].fill_null(0).to_numpy()
-            plot = comparisons.histogram(explained, None, "R² (%)", words, size)
-        return source.gallery.add(plot)
+            make = partial(comparisons.histogram, explained, None, "R² (%)", words)
+        return source.gallery.reserve(make, theme.MAIN_WIDTH, PAGE_ONE_CHART)
 
     def _lines_can_be_compared(self) -> bool:
         """Not if one group is so much larger than the rest that they would all lie flat along the axis."""

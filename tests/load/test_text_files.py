@@ -152,9 +152,8 @@ def test_a_first_cell_that_looks_like_a_zlib_signature(read):
     assert read(text("g,x,y", "x^2,1,2"), BY).groups == {"x^2": 1}
 
 
-def test_what_may_hide_or_add_rows_needs_attention(read):
+def test_what_may_hide_rows_needs_attention(read):
     assert "may hide a row" in read(text("g,x,y", "a,1,2", '",2,3', '",3,4'), BY).warnings
-    assert "further table" in read(text(CLEAN, "", "Budget", CLEAN)).warnings
 
 
 def test_short_rows_are_padded_and_shown(read):

@@ -3,12 +3,12 @@
 import re
 from typing import Literal, Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import Field, PositiveInt, SecretStr, field_validator, model_validator
 
 from fitsheet.config.section import OneOrMore, Section
 
 WINDOW = re.compile(r"(?:(?:the )?last )?([1-9]\d{0,5}) ?(?:(hour|day|week|month|quarter|year)s?)?", re.IGNORECASE)
-_FILE_KEYS = ("sheet", "encoding")
+_FILE_KEYS = ("sheet", "table", "encoding")
 
 
 class S3(Section):
@@ -37,6 +37,8 @@ class Source(Section):
     """A full SELECT: over the table `data` and any `sources`, or in the `database`."""
     sheet: str | None = None
     """The worksheet, where several hold the columns."""
+    table: PositiveInt | Literal["all"] | None = None
+    """Which of the tables below one another in a file to use, where several hold the columns: 1, 2, ... or `all`."""
     encoding: str | None = None
     """The text encoding, where it is not UTF-8, UTF-16 or cp1252."""
     decimal: Literal["point", "comma"] | None = None

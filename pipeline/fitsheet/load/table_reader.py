@@ -48,8 +48,7 @@ class TableReader:
             plain = plain if rows.height == chunk.height else {}
             rows, marks = totals.mark(rows, set(plain))
             parsed = self._parsed(rows, plain)
-            found = totals.found(rows, marks, self._numbers(parsed, layout.measures), is_last)
-            yield parsed.filter(~pl.int_range(pl.len()).is_in(found)) if found else parsed
+            yield from totals.without(rows, marks, parsed, self._numbers(parsed, layout.measures), is_last)
 
     def _plain(self, chunk: pl.DataFrame, measures: Sequence[str]) -> dict[str, pl.Series]:
         """The measures that hold nothing but plain numbers. Converting them once spares clean files every search."""

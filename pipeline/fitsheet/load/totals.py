@@ -1,5 +1,8 @@
 """Finds rows that add up other rows. A label alone is no proof, as Total is also a company."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -7,16 +10,18 @@ from numpy.typing import NDArray
 from fitsheet.load.layout import Layout
 from fitsheet.load.sources.source_table import LINE
 
-_STEMS = ["total", "sum", "gesamt", "totaal", "average", "mean", "合計", "合计"]
+_STEMS = ["total", "sum", "gesamt", "totaal", "average", "mean", "overall", "ensemble", "合計", "合计"]
 _SUMS = "(?:grand |sub[- ]?)?total[es]?|totaal|sum|(?:zwischen|gesamt)?summe|(?:ins)?gesamt(?:ergebnis)?|合計|合计"
-TOTAL_WORD = rf"(?i)\b(?:{_SUMS})\b"
-ENDS_AS_TOTAL = rf"{TOTAL_WORD}\W*$"
-_ONLY_THE_WORD = rf"(?i)^\W*(?:{_SUMS}|average|mean)\W*$"
+_WHOLES = "alle?|overall|ensemble"
+TOTAL_WORD = rf"(?i)\b(?:{_SUMS})\b|^(?:{_WHOLES})\b"
+ENDS_AS_TOTAL = rf"(?i)(?:\b(?:{_SUMS})|^(?:{_WHOLES}))\W*$"
+_ONLY_THE_WORD = rf"(?i)^\W*(?:{_SUMS}|{_WHOLES}|average|mean)\W*$"
 _LEADING_COLUMNS = 4
 _LONGEST_LABEL = 60
-_MOST_CLOSING_ROWS = 3
+_MOST_ROWS_AT_AN_END = 3
 _ROWS_OF_A_GROUP = 3
 _ROUNDING = 0.003
+_EXACT = 1e-4  # Of rows that tower over the others, a few in 10,000 come this close to their sum by chance.
 _NO_COINCIDENCE = 100  # A smaller sum in just one column is often met by chance.
 _TOWERING = 2.5  # In 1, 2, 3, 6 and in a doubling series, the last is the sum of the others too.
 _MARKS = pl.Schema({"index": pl.UInt32, "is_bare": pl.Boolean, "ends_so": pl.Boolean, "is_sure": pl.Boolean})
@@ -26,8 +31,19 @@ Flags = NDArray[np.bool_]
 Indexes = NDArray[np.int64]
 
 
+@dataclass
+class _Suspect:
+    """A row so large that it may be the sum of all the others."""
+
+    row: pl.DataFrame
+    values: Floats
+    is_marked: bool
+    """It has a word for a total, or lacks a cell that its neighbour has."""
+    is_at_an_end: bool
+
+
 class Totals:
-    """Follows one table's running sums: call `mark` on each chunk of cells, then `found` with its numbers."""
+    """Follows one table's running sums: call `mark` on each chunk of cells, then `without` with its numbers."""
 
     def __init__(self, layout: Layout, sql_decides: bool) -> None:
         self.layout, self.sql_decides = layout, sql_decides
@@ -35,6 +51,8 @@ class Totals:
         self._since_total: dict[str, float] = {}
         self._rows_before = 0
         self._has_lookalikes = False
+        self._largest: dict[str, float] = {}
+        self._suspect: _Suspect | None = None
 
     def mark(self, chunk: pl.DataFrame, plain: set[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The chunk with no such word where a number or date belongs, and `_MARKS` for the rows with the word.
@@ -45,7 +63,9 @@ class Totals:
         marks = [_MARKS.to_frame()]
         for column in {*layout.columns[:_LEADING_COLUMNS], *layout.labels, *layout.measures} - plain:
             cells = chunk[column]
-            index = cells.str.contains_any(_STEMS, ascii_case_insensitive=True).arg_true()
+            index = (
+                cells.str.contains_any(_STEMS, ascii_case_insensitive=True) | cells.str.starts_with("All")
+            ).arg_true()
             if index.is_empty():
                 continue
             is_worded = word.str.contains(TOTAL_WORD) | word.str.contains(_ONLY_THE_WORD)
@@ -64,29 +84,50 @@ class Totals:
             marks.append(rows.with_columns(is_sure=column in layout.measures).select(_MARKS.names()))
         return chunk, pl.concat(marks).group_by("index").max().sort("index") if marks[1:] else marks[0]
 
-    def found(self, chunk: pl.DataFrame, marks: pl.DataFrame, numbers: pl.DataFrame, is_last: bool) -> list[int]:
-        """The indexes of the chunk's totals."""
+    def without(
+        self, chunk: pl.DataFrame, marks: pl.DataFrame, parsed: pl.DataFrame, numbers: pl.DataFrame, is_last: bool
+    ) -> Iterator[pl.DataFrame]:
+        """`parsed`, less its totals. A row that outweighs all so far waits for the end; if data, it comes last."""
+        columns = {column.name: _finite(column.to_numpy()) for column in numbers}
+        totals = self._worded(marks, columns, chunk.height, is_last)
+        if totals:
+            is_data = ~np.isin(np.arange(chunk.height), totals)
+            columns = {name: values * is_data for name, values in columns.items()}
+        for name, values in columns.items():
+            self._sums[name] = self._sums.get(name, 0) + values.sum()
+        suspect = self._find_suspect(chunk, marks, parsed, columns, is_last)
+        self._rows_before += chunk.height
+        held = [] if suspect is None else [suspect]
+        late = None
+        if is_last and self._suspect:
+            if self._is_grand_total(self._suspect):
+                self._left_out(self._suspect.row[LINE])
+            elif held:
+                held = []
+            else:
+                late = self._suspect.row
+        self._left_out(chunk[LINE].gather(totals))
+        self._remark_on_lookalikes(chunk[LINE], marks.filter("ends_so", ~pl.col("index").is_in(totals + held)), columns)
+        yield parsed.filter(~pl.int_range(pl.len()).is_in(totals + held)) if totals or held else parsed
+        if late is not None:
+            yield late
+
+    def _worded(self, marks: pl.DataFrame, columns: dict[str, Floats], height: int, is_last: bool) -> list[int]:
+        """The indexes of the marked rows that are totals."""
         at = marks["index"].to_numpy().astype(np.int64)
         is_total = marks["is_sure"].to_numpy().copy()
-        columns = {column.name: _finite(column.to_numpy()) for column in numbers}
-        if columns and not self.sql_decides:
-            is_total |= self._subtotals(columns, at, chunk.height)
-        # The word alone is enough for the closing rows, unless rows like them are kept further up.
-        is_closing = (
-            is_last & (chunk.height - at == np.arange(len(at), 0, -1)) & (chunk.height - at <= _MOST_CLOSING_ROWS)
-        )
-        self._has_lookalikes |= bool((marks["is_bare"].to_numpy() & ~is_total & ~is_closing).any())
-        ends_so = marks["ends_so"].to_numpy()
-        is_alone = not (self._has_lookalikes or (ends_so & ~is_total & ~is_closing).any() or self.sql_decides)
-        is_total |= is_closing & marks["is_bare"].to_numpy() & is_alone
-        totals = set(at[is_total].tolist())
-        if is_last and not self.sql_decides and self._closes_with_sum(chunk, columns, totals, chunk.height - 1 in at):
-            totals.add(chunk.height - 1)
-        for name, values in columns.items():
-            self._sums[name] = self._sums.get(name, 0) + values.sum() - values[list(totals)].sum()
-        self._rows_before += chunk.height
-        self._remark(chunk[LINE], sorted(totals), at[ends_so & ~np.isin(at, list(totals))], marks, columns)
-        return sorted(totals)
+        if self.sql_decides:
+            return list(at[is_total].tolist())
+        if columns:
+            is_total |= self._subtotals(columns, at, height)
+        # The word alone is enough for the opening and closing rows, unless rows like them are kept in between.
+        is_opening = (self._rows_before == 0) & (at == np.arange(len(at))) & (at < _MOST_ROWS_AT_AN_END)
+        is_closing = is_last & (height - at == np.arange(len(at), 0, -1)) & (height - at <= _MOST_ROWS_AT_AN_END)
+        is_at_an_end, is_bare = is_opening | is_closing, marks["is_bare"].to_numpy()
+        self._has_lookalikes |= bool((is_bare & ~is_total & ~is_at_an_end).any())
+        if not (self._has_lookalikes or (marks["ends_so"].to_numpy() & ~is_total & ~is_at_an_end).any()):
+            is_total |= is_at_an_end & is_bare
+        return list(at[is_total].tolist())
 
     def _subtotals(self, columns: dict[str, Floats], at: Indexes, height: int) -> Flags:
         """Which marked rows are the sum of the rows above or below them. None are, unless most are."""
@@ -110,33 +151,64 @@ class Totals:
         adds_up_several = adds_up & (np.array([sizes[:-1], sizes[1:], above, sizes.sum() - above]) > 1)
         return np.asarray(adds_up.any(axis=0) & (adds_up_several.any(axis=0).mean() >= 0.5))
 
-    def _closes_with_sum(
-        self, chunk: pl.DataFrame, columns: dict[str, Floats], totals: set[int], is_worded: bool
-    ) -> bool:
-        """Whether the last row adds up all the others. With no word for it and no gap, it must also dwarf them."""
-        if chunk.height <= _ROWS_OF_A_GROUP or not columns:
-            return False
-        before, last = ([not (cell or "").strip() for cell in row] for row in chunk.tail(2)[self.layout.columns].rows())
-        others = list(totals - {chunk.height - 1})
-        sums = [self._sums.get(name, 0) + values[:-1].sum() - values[others].sum() for name, values in columns.items()]
-        lacks_label = any(is_blank and not was_blank for is_blank, was_blank in zip(last, before, strict=True))
-        closing = np.array([values[-1] for values in columns.values()])
-        if is_worded or lacks_label:
-            return bool(_adds_up(closing, np.array(sums)))
-        towers = all(values[-1] > _TOWERING * np.abs(values[:-1]).max() for values in columns.values())
-        return len(columns) > 1 and towers and np.allclose(closing, sums, rtol=_ROUNDING, atol=0)
+    def _find_suspect(
+        self, chunk: pl.DataFrame, marks: pl.DataFrame, parsed: pl.DataFrame, columns: dict[str, Floats], is_last: bool
+    ) -> int | None:
+        """The index of the first row that is, in some column, about as large as all the others so far together."""
+        if chunk.height <= _ROWS_OF_A_GROUP or not columns or self.sql_decides:
+            return None
+        sizes = {name: np.abs(values) for name, values in columns.items()}
+        sums = np.array([self._sums[name] for name in columns])
 
-    def _remark(
-        self, lines: pl.Series, totals: list[int], kept: Indexes, marks: pl.DataFrame, columns: dict[str, Floats]
-    ) -> None:
-        remarks, name = self.layout.remarks, self.layout.table.name
-        remarks.about(name, lines.gather(totals), "Left out as totals of other rows: {}.")
-        if self.sql_decides or not len(kept):
+        def columns_outweighed(index: int) -> int:
+            row = np.array([values[index] for values in columns.values()])
+            may_grow_into_it = (np.abs(row) > np.abs(sums - row)) & (not is_last)
+            return int(np.count_nonzero(_adds_up(row[None], (sums - row)[None]) | may_grow_into_it))
+
+        ends = [chunk.height - 1, 0] if is_last else []  # Amid negative values, a total need not be the largest.
+        index = max([*ends, *(int(size.argmax()) for size in sizes.values())], key=columns_outweighed)
+        is_found = columns_outweighed(index) > 0 and self._suspect is None
+        for name, size in sizes.items():
+            others = np.delete(size, index) if is_found else size
+            self._largest[name] = max(self._largest.get(name, 0), others.max())
+        if not is_found:
+            return None
+        cells, beside = chunk[[index, abs(index - 1)]].select(self.layout.columns).fill_null("").rows()
+        lacks_label = any(other.strip() and not cell.strip() for cell, other in zip(cells, beside, strict=True))
+        is_at_an_end = index + self._rows_before == 0 or (is_last and index == chunk.height - 1)
+        row = np.array([values[index] for values in columns.values()])
+        self._suspect = _Suspect(
+            parsed[[index]], row, index in marks["index"] or (lacks_label and is_at_an_end), is_at_an_end
+        )
+        return index
+
+    def _is_grand_total(self, suspect: _Suspect) -> bool:
+        """With no word for it and no gap, it must also dwarf the others, and add up beyond chance."""
+        if len(suspect.values) != len(self._sums):
+            return False
+        sums = np.array(list(self._sums.values())) - suspect.values
+        if suspect.is_marked:
+            return bool(_adds_up(suspect.values, sums))
+        towers = np.abs(suspect.values) > _TOWERING * np.array(list(self._largest.values()))
+        if len(sums) > 1 and towers.all() and np.allclose(suspect.values, sums, rtol=_ROUNDING, atol=0):
+            return True
+        is_exact = np.isclose(suspect.values, sums, rtol=_EXACT, atol=0) & (np.abs(sums) >= _NO_COINCIDENCE)
+        return suspect.is_at_an_end and bool((towers & is_exact).any())
+
+    def _left_out(self, lines: pl.Series) -> None:
+        self.layout.remarks.about(self.layout.table.name, lines, "Left out as totals of other rows: {}.")
+
+    def _remark_on_lookalikes(self, lines: pl.Series, marks: pl.DataFrame, columns: dict[str, Floats]) -> None:
+        if self.sql_decides or marks.is_empty():
             return
+        kept = marks["index"].to_numpy()
         is_large = any(np.median(np.abs(v[kept])) > np.quantile(np.abs(v), 0.8) for v in columns.values())
-        if is_large or np.isin(marks.filter("is_bare")["index"].to_numpy(), kept).any():
-            sentence = "Worded like totals, but kept, as they are not the sum of the rows beside them: {}."
-            remarks.about(name, lines.gather(kept), f"{sentence} If they are totals, use `data.where`.", True)
+        if is_large or marks["is_bare"].any():
+            sentence = (
+                "Worded like totals, but kept, as they are not the sum of the rows beside them: {}. "
+                "If they are totals, use `data.where`."
+            )
+            self.layout.remarks.about(self.layout.table.name, lines.gather(kept), sentence, True)
 
 
 def _finite(values: Floats) -> Floats:

@@ -31,7 +31,7 @@ class _Reader:
     def __init__(self, text: Text, wanted: Request, remarks: Remarks) -> None:
         self.text, self.name, self.remarks = text, text.name, remarks
         self.ends_mid_line = False
-        self.short_rows = 0
+        self.short_rows = self.other_width = 0
         with closing(self._blocks()) as blocks:
             start = next((block for block in blocks if not block.isspace()), b"")
         if not start:
@@ -98,7 +98,7 @@ class _Reader:
             yield rest + b"\n"
 
     def chunks(self, _: Sequence[int]) -> Iterator[pl.DataFrame]:
-        self.ends_mid_line = False
+        self.ends_mid_line, self.other_width = False, 0
         line, unclosed = 1, b""
         for block in chain(self._blocks(), [b""]):
             text, unclosed = unclosed + self.dialect.aligned(block), b""
@@ -127,7 +127,8 @@ class _Reader:
 
     def _cells(self, records: pl.DataFrame) -> pl.DataFrame:
         """Rows of the table's width from records of any width."""
-        records = records.with_columns(count=pl.col("cells").list.len()).filter(pl.col("text").str.strip_chars() != "")
+        records = self._fitted_to_width(records.with_columns(count=pl.col("cells").list.len()))
+        records = records.filter(pl.col("text").str.strip_chars() != "")
         spanning = records.filter(pl.col("lines") > 1)
         # With the separators of a row on each line, it may be rows swallowed between two stray quotes.
         marks = spanning["text"].str.count_matches(self.dialect.separator, literal=True)
@@ -145,6 +146,19 @@ class _Reader:
         cells = pl.when(is_sentence).then(pl.concat_list("# " + pl.col("text"))).otherwise("cells")
         columns = (pl.col("cells").list.get(at, null_on_oob=True).alias(str(at)) for at in range(self.width))
         return records.with_columns(cells=cells).select(*columns, LINE)
+
+    def _fitted_to_width(self, records: pl.DataFrame) -> pl.DataFrame:
+        """A further table may have any width. It opens below a gap, with a row of names that the next row matches."""
+        count = pl.col("count")
+        mark, text = f"[{self.dialect.separator}]", pl.col("text")
+        has_names = ~text.str.contains(rf"(?:^|{mark})\W*(?:\d|{mark}|$)") & ~text.str.contains(PROSE)
+        opens = (count.shift() == 1) & (count > 1) & (count.shift(-1) == count) & has_names
+        width = pl.when(opens).then(count).forward_fill().fill_null(self.other_width)
+        records = records.with_columns(other_width=width)
+        self.other_width = records["other_width"][-1] if records.height else self.other_width
+        is_other = (count == pl.col("other_width")) & (count != self.width)
+        cells = pl.when(is_other).then(pl.col("cells").list.head(self.width)).otherwise("cells")
+        return records.with_columns(cells=cells, count=pl.when(is_other).then(self.width).otherwise(count))
 
     def _check_long_rows(self, long: pl.DataFrame, records: pl.DataFrame) -> None:
         if long.is_empty():

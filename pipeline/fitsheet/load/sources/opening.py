@@ -44,7 +44,8 @@ def open_file(
                 file.check_version()
                 yield chunk
 
-    return _with_constants(replace(table, names=named(table.names), chunks=chunks), constants)
+    watched = replace(table, names=named(table.names), chunks=chunks, choice=source.table, setting=setting)
+    return _with_constants(watched, constants)
 
 
 def _open(file: File, source: Source, wanted: Request, setting: str, work: Workplace, remarks: Remarks) -> SourceTable:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
@@ -34,6 +34,10 @@ class SourceTable:
     usual_decimal: str | None = "point"
     """The decimal mark, where its numbers allow either and its format leaves no real doubt."""
     describe_line: Callable[[int], str] | None = None
+    choice: int | Literal["all"] | None = None
+    """Which to use, if it proves to be several tables."""
+    setting: str = "data"
+    """Its source's key in the config."""
 
     def place(self, line: int) -> str:
         if self.describe_line:

@@ -1,0 +1,94 @@
+"""Finds the rows between a header and its data: units, series codes, dates of release and column numbers."""
+
+import re
+import statistics
+from collections.abc import Sequence
+
+import polars as pl
+
+from fitsheet.load.cells.labels import is_value
+from fitsheet.load.cells.numerals import is_missing, tidy
+
+_MOST_ROWS = 40
+_ROWS_OF_BODY = 20
+_MOST_UNNAMED_ROWS = 3
+_FEWEST_NUMBERED_COLUMNS = 3
+_SCALE = r"^[^\d.,\s+-]\D*1?[., ']?000\D*$|^1?[., ']?000\s*[^\d.,\s]\D*$"
+_NAMES_UNITS = (
+    r"(?i)^\W*(?:(?:pre)?units?|unit[éeà]s?|unidad|eenheid|(?:maß)?einheit|dimension|multiplier|scale|currency)\b\D*$"
+)
+_NAMES_A_FACT = (
+    r"(?i)^\D*\b(?:id\b|idbank|cdid|code|series|key\b|mnemonic|freq|de[cz]imal|obs|update|release|source|base\b"
+    r"|weight|descri|type\b|notes?\b|p[eé]riod|mise à jour)\D*$"
+)
+_VALUE, _WORDS, _NOTHING = "value", "words", "nothing"
+
+
+def metadata(rows: pl.DataFrame, measures: Sequence[str]) -> tuple[int, dict[str, str]]:
+    """How many of a table's first rows are not data, and the units that they give to its columns."""
+    head = rows.head(_MOST_ROWS + _ROWS_OF_BODY)
+    if not measures or head.is_empty():
+        return 0, {}
+    cells = pl.concat(head.iter_columns()).str.strip_chars().fill_null("")
+    texts = _by_row(cells.to_list(), head)
+    kinds = _by_row(_kinds(cells), head)
+    labels = [column for column in head.columns if not re.fullmatch(r"[-+]?[\d., ]*", texts[-1][column])]
+    stub = head.columns[0]
+    # Where the first column holds times or numbers, words in it name what the row is.
+    has_named_rows = statistics.mode(row[stub] for row in reversed(kinds[-_ROWS_OF_BODY:])) == _VALUE
+    has_named_rows |= all(re.search(r"\d{4}", row[stub]) for row in texts[-2:])
+    count = 0
+    units: list[dict[str, str]] = []
+    unnamed: list[dict[str, str]] = []
+    for index, (text, kind) in enumerate(zip(texts[:_MOST_ROWS], kinds, strict=False)):
+        is_named = kind[stub] == _WORDS and not re.search(r"\d{4}", text[stub])
+        has_values = any(kind[column] == _VALUE for column in measures)
+        has_words = any(kind[column] == _WORDS for column in measures)
+        may_be_about = is_named and (has_named_rows or (has_words and not has_values))
+        is_fact = may_be_about and re.search(_NAMES_A_FACT, text[stub])
+        if may_be_about and re.search(_NAMES_UNITS, text[stub]):
+            units.append(text)
+        elif is_fact or _numbers_columns(text, labels):
+            pass
+        elif (has_words and not has_values) or _is_dashes(text) or _has_scales(texts[index:], measures):
+            if len(unnamed) == _MOST_UNNAMED_ROWS and not (is_named and has_named_rows):
+                break
+            unnamed.append(text)
+        elif not has_values or (is_named and has_named_rows):
+            continue  # It is metadata only if a row below it is.
+        else:
+            break
+        count = index + 1
+    stated = {column: " ".join(filter(None, (row[column] for row in units or unnamed[:1]))) for column in head.columns}
+    return count, {column: unit for column, unit in stated.items() if unit and not (units and column == stub)}
+
+
+def _kinds(cells: pl.Series) -> list[str]:
+    kind = pl.when(is_missing(tidy(cells))).then(pl.lit(_NOTHING)).when(~is_value(cells)).then(pl.lit(_WORDS))
+    return pl.select(kind.otherwise(pl.lit(_VALUE))).to_series().to_list()
+
+
+def _by_row(cells: list[str], head: pl.DataFrame) -> list[dict[str, str]]:
+    return [dict(zip(head.columns, cells[index :: head.height], strict=True)) for index in range(head.height)]
+
+
+def _is_dashes(row: dict[str, str]) -> bool:
+    return set("".join(row.values())) == {"-"}
+
+
+def _has_scales(rows: list[dict[str, str]], measures: Sequence[str]) -> bool:
+    """Whether the first row has units such as `$000` or `1000 EUR`, which read as numbers, above bare numbers."""
+    marked = (
+        pl.Series([row[column] for row in rows[1:4]]) for column in measures if re.search(_SCALE, rows[0][column])
+    )
+    return any(len(below) > 1 and not below.str.contains(r"[\p{L}\p{Sc}]").any() for below in marked)
+
+
+def _numbers_columns(row: dict[str, str], labels: Sequence[str]) -> bool:
+    """Whether it runs 1, 2, 3, and either has brackets or lacks the label that the data have."""
+    numbered = {column: cell for column, cell in row.items() if re.fullmatch(r"[(\[]?\d{1,3}[)\]]?", cell)}
+    numbers = [int(cell.strip("()[]")) for cell in numbered.values()]
+    is_bracketed = not any(cell.isdigit() for cell in numbered.values())
+    lacks_label = bool(labels) and all(column in numbered or not row[column] for column in labels)
+    is_long_enough = len(numbers) >= _FEWEST_NUMBERED_COLUMNS or (is_bracketed and len(numbers) > 1)
+    return is_long_enough and numbers == list(range(1, len(numbers) + 1)) and (is_bracketed or lacks_label)

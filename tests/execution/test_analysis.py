@@ -62,9 +62,18 @@ def test_a_subset_holds_nothing_of_other_groups(housing):
     part = subset(replace(housing, dataset=dataset), [waco])
     for frame in (*vars(part.results).values(), part.dataset.labels, part.dataset.ledger.dropped, part.rows.collect()):
         assert set(frame["group_id"]) <= {waco}
-    assert part.dataset.ledger.notes == notes[:2]
+    assert part.dataset.ledger.notes == notes[1:2]
     assert part.dataset.ledger.dropped["rows"].sum() == 19
     assert part.results.groups.select("attention_rank", "n").rows() == [(1, 187 - 19)]
+
+
+def test_a_long_horizon_over_many_groups_is_refused(example, housing, tmp_path):
+    config = example("housing-trend", "execution.memory=500MB", "predict.horizon=1000")
+    dataset = replace(housing.dataset, study=replace(housing.dataset.study, config=config))
+    with execution(config, tmp_path) as means:
+        assert plan(with_sizes(dataset, [24] * 100), means, 2)
+        with pytest.raises(DataError, match=r"1,000,\d{3} predictions of 1,000 groups need.*`predict.horizon`"):
+            plan(with_sizes(dataset, [24] * 1000), means, 2)
 
 
 def test_what_cannot_fit_in_memory_is_refused_and_a_large_group_runs_alone(example, sales, tmp_path):

@@ -1,5 +1,6 @@
 import json
 import shutil
+import struct
 from pathlib import Path
 
 import polars as pl
@@ -143,3 +144,23 @@ def test_a_run_of_every_earlier_format_still_opens(job, stored):
     assert {("East", "new_outlier"), ("East", "off_forecast"), ("West", "new_group")} <= set(job.changes())
     assert job.table("new_rows").height == 2
     assert "as of 2024-11-01" in job.command("history", job.output).stdout
+
+
+def test_one_changed_number_is_damage_and_not_a_revision(job, stores):
+    path = job.run(stores).folder / "rows.parquet"
+    old, new = (struct.pack("d", stores["sales"][0] + change) for change in (0, 50))
+    assert old in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(old, new))
+    assert "rows.parquet is missing or not as fitsheet wrote it" in job.run(stores).warnings[0]
+    assert job.table("changes").is_empty()
+
+
+def test_a_batch_of_backfills_lasts_as_long_as_the_run_before_it(job, stores):
+    def run(**data):
+        return job.run(stores, data=data, history={"keep": 2}).folder.name
+
+    current = run()
+    backfills = [run(as_of=f"2024-0{month}-01") for month in (3, 4, 5)]
+    following = run()
+    assert set(job.kept()) == {current, *backfills, following}
+    assert {following, run()} == set(job.kept())

@@ -23,6 +23,7 @@ def history(source: Path | None, output: Path | None, as_json: bool) -> None:
     import json
 
     from fitsheet.cli.logs import say
+    from fitsheet.publish.ownership import other_owner
     from fitsheet.publish.stored_runs import read_history
 
     if output is None:
@@ -30,6 +31,8 @@ def history(source: Path | None, output: Path | None, as_json: bool) -> None:
             raise click.UsageError("Name a config or an output folder, as in `fitsheet history sales.yaml`.")
         output = source if source.is_dir() or not find_config(source).exists() else default_output(source)
     found = read_history(output)
+    if source and find_config(source).is_file() and (other := other_owner(find_config(source), output, found)):
+        raise ConfigError(f"The runs in {output} are those of {other}. Name the folder that --output gave.")
     if not found.runs and not found.unreadable:
         raise ConfigError(f"There are no runs in {output}. Name the config, or the folder that --output gave.")
     if as_json:

@@ -10,13 +10,15 @@ from fitsheet.execution.machine import PROCESS_BYTES, Machine
 from fitsheet.execution.partitions import Integers, balanced_ranges
 from fitsheet.tables.dataset import Dataset
 
-# Peak memory, as measured: so much for each group, each row, and each cell of the design matrix.
+# Peak memory, as measured: so much for each group, row, cell of the design matrix and prediction.
 BYTES_PER_GROUP = 3400
 _BYTES_PER_ROW = 160
 _BYTES_PER_CELL = 70
+_BYTES_PER_PREDICTION = 500
 # Larger tasks find more groups of like size to fit together; smaller ones keep every core busy on a small input.
 _BYTES_PER_TASK, _FEWEST_TASKS = (100_000_000, 400_000_000), 8
 _LEAST_ENFORCED_BYTES = 1_000_000_000  # A smaller allowance spills sooner, but refuses nothing more.
+_LEAST_ROOM_FOR_PREDICTIONS = 100_000_000  # They cannot spill, so a small allowance does bind them.
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,20 @@ def plan(dataset: Dataset, execution: Machine, design_columns: int) -> list[Task
     if groups.is_empty():
         return []
     ids, sizes = (groups[name].to_numpy().astype(np.int64) for name in ("group_id", "n"))
-    needs = BYTES_PER_GROUP + sizes * (_BYTES_PER_ROW + _BYTES_PER_CELL * design_columns)
+    given = np.bincount(dataset.points["group_id"].to_numpy(), minlength=ids[-1] + 1)[ids]
+    predictions = given + config.predict.horizon
+    kept = BYTES_PER_GROUP + predictions * _BYTES_PER_PREDICTION
+    needs = kept + sizes * (_BYTES_PER_ROW + _BYTES_PER_CELL * design_columns)
     room = max(execution.memory, _LEAST_ENFORCED_BYTES) - PROCESS_BYTES
     if len(ids) * BYTES_PER_GROUP > room:
         fix = "make fewer groups with `model.by` or `data.where`"
         raise _too_large(f"The results of {len(ids):,} groups need", len(ids) * BYTES_PER_GROUP, execution, fix)
+    room_for_predictions = max(
+        execution.memory - PROCESS_BYTES - len(ids) * BYTES_PER_GROUP, _LEAST_ROOM_FOR_PREDICTIONS
+    )
+    if predictions.sum() * _BYTES_PER_PREDICTION > room_for_predictions:
+        subject = f"The {predictions.sum():,} predictions of {len(ids):,} groups need"
+        raise _too_large(subject, kept.sum(), execution, "ask for fewer with `predict.horizon`, `at` or `path`")
     if config.execution.scheduler:
         room = int(needs.sum()) * execution.analysis_workers.count  # A cluster's workers have limits of their own.
     elif needs.max() > room:

@@ -24,17 +24,22 @@ def owner_of(config: Config, output: Path) -> Owner | None:
 
 def require_own_folder(config: Config, output: Path, history: StoredRuns) -> None:
     """Refuse a folder whose runs another config made. One in which no run names its config is anybody's."""
-    claims = [run.record for run in history.runs if run.record.owner]
-    if not claims or config.history.take_over:
+    last = _last_claim(history)
+    if last is None or config.history.take_over or _may_follow(config, output, history, last):
         return
-    last = max(claims, key=lambda record: record.created)
-    assert last.owner
-    theirs = _located(output.resolve() / last.owner.from_output)
-    if not _is_same_config(config, theirs, last.owner, last):
-        raise ConfigError(
-            f"{output} holds the runs of another config, {theirs}, so it is left alone. Choose another folder with "
-            "--output. If this config is to carry on from those runs, pass --set history.take_over=true once."
-        )
+    raise ConfigError(
+        f"{output} holds the runs of another config, {_config_of(last, output)}, so it is left alone. Choose another "
+        "folder with --output. If this config is to carry on from those runs, pass --set history.take_over=true once."
+    )
+
+
+def other_owner(file: Path, output: Path, history: StoredRuns) -> Path | None:
+    """The config that made the folder's runs, if it is still there and is not this one."""
+    last = _last_claim(history)
+    if last is None:
+        return None
+    ours, theirs = _located(file), _config_of(last, output)
+    return theirs if theirs.exists() and ours != theirs and not _are_clones(ours, theirs) else None
 
 
 def may_prune(record: Record, newest: Record) -> bool:
@@ -42,17 +47,25 @@ def may_prune(record: Record, newest: Record) -> bool:
     return bool(record.owner and newest.owner) or _subject(record.config) == _subject(newest.config)
 
 
-def _is_same_config(config: Config, theirs: Path, owner: Owner, last: Record) -> bool:
+def _may_follow(config: Config, output: Path, history: StoredRuns, last: Record) -> bool:
     has_same_subject = _subject(config.redacted()) == _subject(last.config)
     if config.origin.file is None:
         return has_same_subject
-    ours = _located(config.origin.file)
-    if ours == theirs:
-        return True
-    if theirs.exists():
-        return _are_clones(ours, theirs)
+    if _config_of(last, output).exists():
+        return other_owner(config.origin.file, output, history) is None
     # It has gone from there: the checkout or the output folder moved, or the config was renamed.
-    return has_same_subject or os.path.relpath(ours) == owner.from_start
+    assert last.owner
+    return has_same_subject or os.path.relpath(_located(config.origin.file)) == last.owner.from_start
+
+
+def _last_claim(history: StoredRuns) -> Record | None:
+    claims = [run.record for run in history.runs if run.record.owner]
+    return max(claims, key=lambda record: record.created, default=None)
+
+
+def _config_of(record: Record, output: Path) -> Path:
+    assert record.owner
+    return _located(output.resolve() / record.owner.from_output)
 
 
 def _located(file: Path) -> Path:

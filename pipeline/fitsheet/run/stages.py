@@ -19,11 +19,12 @@ def run_config(config: Config, output: Path, *, frame: object = None, progress: 
     """Publish one run in `output`. If this raises, `latest` still leads to a complete run."""
     output = output.absolute()
     prepare = partial(warm_up, config.report.formats)
-    with explained_faults(output), hold(output) as folder, execution(config, folder.scratch, prepare) as machine:
+    with explained_faults(output), hold(output) as folder:
         require_own_folder(config, output, read_history(output))
-        if config.report.formats:
-            preflight(config)
-        return _run_stages(config, frame, folder, machine, Stopwatch(progress or Progress()))
+        with execution(config, folder.scratch, prepare) as machine, explained_faults(output, folder.work):
+            if config.report.formats:
+                preflight(config)
+            return _run_stages(config, frame, folder, machine, Stopwatch(progress or Progress()))
 
 
 def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Machine, clock: Stopwatch) -> Outcome:

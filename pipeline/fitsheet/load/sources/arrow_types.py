@@ -13,6 +13,7 @@ def admit_all_types() -> None:
     """Call before Polars opens a Parquet file or an Arrow stream. It has no other switches for these."""
     os.environ.setdefault("POLARS_IMPORT_INTERVAL_AS_STRUCT", "1")
     os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+    pl.Config.reload_env_vars()
 
 
 def with_plain_types(chunk: pl.DataFrame) -> pl.DataFrame:

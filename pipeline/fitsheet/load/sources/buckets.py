@@ -1,10 +1,11 @@
 """Downloads the objects that an `s3://` path names."""
 
-import fnmatch
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
+from pathlib import PurePosixPath
 from typing import Any
 
 from pydantic import SecretStr
@@ -12,11 +13,13 @@ from pydantic import SecretStr
 from fitsheet.config.data import S3
 from fitsheet.errors import DataError, SystemFaultError
 from fitsheet.load.sources.extras import extra
-from fitsheet.load.sources.files import File, is_data_name, natural_key
+from fitsheet.load.sources.files import File
+from fitsheet.load.sources.selection import Selection, check_no_table_log, chosen_names, is_glob, listing_root
 from fitsheet.load.workplace import Workplace
 
 _PIECE = 1 << 20
 _CLIENT = {"allow_http": True, "timeout": timedelta(hours=6), "read_timeout": timedelta(seconds=60)}
+_LOG_FOLDERS = ("_delta_log", ".hoodie", "metadata")
 _RETRIES = {"max_retries": 3}
 
 
@@ -26,15 +29,15 @@ def bucket_files(address: str, s3: S3, work: Workplace, place: str) -> Iterator[
     options = _location(s3) | _login(s3, place)
     try:
         store = obstore.store.S3Store(bucket, client_options=_CLIENT, retry_config=_RETRIES, **options)
-        keys = _matching_keys(store, pattern, place)
-        if not keys:
+        selection = _matching_keys(store, pattern, place)
+        if not selection.taken:
             raise DataError(f"{place}: no data file matches {address}")
-        for key in keys:
+        for key in selection.taken:
             result, path = store.get(key), work.new_path()
             modified = result.meta["last_modified"].timestamp()
             with path.open("wb") as file:
                 file.writelines(result.stream(_PIECE))
-            yield File(path, f"s3://{bucket}/{key}", modified)
+            yield File(path, f"s3://{bucket}/{key}", modified, selection.passed_over)
     except (obstore.exceptions.BaseError, FileNotFoundError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         is_refusal = isinstance(error, FileNotFoundError | ValueError) or re.search(r"\b40\d [A-Z]|redirect", cause)
@@ -67,14 +70,33 @@ def _given(secret: SecretStr | None) -> str | None:
     return secret.get_secret_value() if secret else None
 
 
-def _matching_keys(store: Any, pattern: str, place: str) -> list[str]:
-    is_folder = not pattern or pattern.endswith("/")
-    if not is_folder and "*" not in pattern:
-        return [pattern]
-    prefix = pattern.partition("*")[0].rpartition("/")[0]
-    keys = sorted((item["path"] for batch in store.list(prefix or None) for item in batch), key=natural_key)
-    if is_folder:
-        return [key for key in keys if is_data_name(key.removeprefix(pattern))]
-    is_deep = "**" in pattern
-    matches = fnmatch.filter(keys, pattern.replace("**/", "*"))
-    return [key for key in matches if is_deep or key.count("/") == pattern.count("/")]
+def _matching_keys(store: Any, pattern: str, place: str) -> Selection:
+    """As on a disk: an object of that very name, else a glob's matches or a folder's data files."""
+    if pattern and not pattern.endswith("/") and not is_glob(pattern):
+        with suppress(FileNotFoundError):
+            store.head(pattern)
+            return Selection([pattern], ())
+        pattern += "/"
+    root = listing_root(pattern)
+    keys = _files_under(store, root)
+    if pattern in keys:
+        return Selection([pattern], ())
+    check_no_table_log(list(_logs_above(store, root)), place)
+    return chosen_names(pattern, keys, place)
+
+
+def _logs_above(store: Any, root: str) -> Iterator[str]:
+    """Some keys of any table log that lies above the root, as far as the login may list there."""
+    from obstore.exceptions import BaseError
+
+    for parent in PurePosixPath(root).parents:
+        for log in _LOG_FOLDERS:
+            with suppress(BaseError):
+                yield from (item["path"] for item in next(iter(store.list(str(parent / log))), []))
+
+
+def _files_under(store: Any, folder: str) -> list[str]:
+    """Without the empty objects that consoles and Hadoop store to stand for folders."""
+    sizes = {item["path"]: item["size"] for batch in store.list(folder or None) for item in batch}
+    folders = {str(parent) for key in sizes for parent in PurePosixPath(key).parents}
+    return [key for key, size in sizes.items() if size or (PurePosixPath(key).suffix and key not in folders)]

@@ -21,7 +21,6 @@ from fitsheet.load.sources.selection import (
     listing_root,
     wildcard_parts,
 )
-from fitsheet.load.sources.selection import natural_key as natural_key
 from fitsheet.tables.dataset import InputFile
 
 _LOGS = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
@@ -84,10 +83,6 @@ def _version(path: Path) -> tuple[int, ...] | None:
     except FileNotFoundError:
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def is_data_name(relative: str) -> bool:
-    return bool(chosen_names("", [relative], "").taken)
 
 
 def local_files(typed: str, folder: Path, place: str) -> Iterator[File]:

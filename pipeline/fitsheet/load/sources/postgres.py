@@ -31,8 +31,8 @@ def postgres_table(address: str, query: str, place: str, work: Workplace) -> Sou
     server = _Server(address, place, work)
     statement = _CLOSING_SEMICOLON.sub(lambda match: match["kept"] or "", query)
     result = f"(\n{statement}\n) AS result"
-    with server.rows_of(f"SELECT * FROM {result} LIMIT 0") as rows:
-        names = rows.collect_schema().names()
+    with server.rows_of(_names_query(result)) as rows:
+        names = rows.collect().to_series().to_list()
     result += f"({', '.join(f'c{position}' for position in range(len(names)))})"
     with server.rows_of(_types_query(result, len(names))) as rows:
         types = rows.collect().row(0)
@@ -47,6 +47,16 @@ def postgres_table(address: str, query: str, place: str, work: Workplace) -> Sou
     return SourceTable(result_of(server.name), names, chunks, lambda: "a PostgreSQL table")
 
 
+def _null_row(result: str) -> str:
+    """A table with the result's columns and one row of nulls. The query itself is not run."""
+    return f"(SELECT none.* FROM (SELECT 1) AS one LEFT JOIN (SELECT * FROM {result} LIMIT 0) AS none ON true) AS blank"
+
+
+def _names_query(result: str) -> str:
+    """A row for each column. Polars would merge two of one name, as a join may give, and so shift the others."""
+    return f"SELECT json_object_keys(row_to_json(blank.*)) FROM {_null_row(result)}"
+
+
 def _types_query(result: str, width: int) -> str:
     """One row with the name of each column's type; for a domain, the type beneath it."""
     names = ", ".join(
@@ -55,7 +65,7 @@ def _types_query(result: str, width: int) -> str:
         f" AS c{position}"
         for position in range(width)
     )
-    return f"SELECT {names} FROM (SELECT 1) AS one LEFT JOIN (SELECT * FROM {result} LIMIT 0) AS none ON true"
+    return f"SELECT {names} FROM {_null_row(result)}"
 
 
 def _readable(column: str, kind: str) -> str:

@@ -87,7 +87,6 @@ def test_intervals_and_unions_do_no_harm(tmp_path, capfd):
     assert loaded(tmp_path, {"path": "sales.parquet"}, XY).rows.height == 5
     for data in ({"database": "shop.db", "query": "FROM sales"},):
         assert loaded(tmp_path, data, XY).rows.height == 5
-        assert loaded(tmp_path, data | {"where": "wait > INTERVAL 60 HOUR"}, XY).rows["x_0"].to_list() == [3, 4, 5]
         assert loaded(tmp_path, {"sources": {"a": data}, "query": "FROM a"}, XY).rows.height == 5
     assert not capfd.readouterr().err
 

@@ -8,8 +8,8 @@ import zipfile
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from xopen import xopen
 
-from fitsheet.load.sources.decoding import zstd
 from fitsheet.load.sources.records import Dialect
 from loading import ROWS, lines, text
 
@@ -28,6 +28,12 @@ def zipped(*names):
         for name in names:
             archive.writestr(name, CLEAN)
     return content.getvalue()
+
+
+def zstandard(content):
+    with xopen(packed := io.BytesIO(), "wb", threads=0, format="zst") as file:
+        file.write(content)
+    return packed.getvalue()
 
 
 SAME_AS_CLEAN = {
@@ -72,7 +78,7 @@ SAME_AS_CLEAN = {
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
-    "zstandard": zstd.compress(CLEAN.encode()),
+    "zstandard": zstandard(CLEAN.encode()),
     "zip": zipped("sales.csv", "__MACOSX/._sales.csv"),
 }
 

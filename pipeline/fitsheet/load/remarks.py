@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from fitsheet.load.sources.paging import Page
 from fitsheet.tables.dataset import Note
 
 MOST_EXAMPLES = 5
@@ -33,6 +34,8 @@ class Remarks:
         self._lines: dict[str, _Lines] = {}
         self.units: dict[str, dict[str, str]] = {}
         """For each table with a row of units, what stands there below each column's name."""
+        self.pages: list[Page] = []
+        """The files that are pages of a reply."""
         self.passed_over: set[tuple[str, ...]] = set()
         """For each folder or glob, its files that are not data."""
 

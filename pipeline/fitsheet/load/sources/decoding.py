@@ -1,31 +1,26 @@
 """The text of a file, in pieces, whatever its compression, encoding and line ends."""
 
-import bz2
 import codecs
-import gzip
-import lzma
+import io
+import os
 import re
-import sys
 import zipfile
-import zlib
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
+
+from xopen import xopen
 
 from fitsheet.config.encoding import encoding_of
 from fitsheet.errors import DataError
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 LONGEST_LINE = 2_000_000
-_CONTROLS = re.compile(b"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-# Fixed-width exports pad with NUL, and old ones end with Ctrl-Z.
-_REPLACED = ((b"\r\n", b"\n"), (b"\r", b"\n"), (b"\0", b""), (b"\x1a", b""))
+_CONTROLS = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
+# Joined files repeat their byte-order mark, fixed-width exports pad with NUL, and old ones end with Ctrl-Z.
+_PADDING = ("\ufeff", "\0", "\x1a")
 _SAMPLE = 4096
+_BINARY_SHARE = 0.05  # A tenth of random bytes are control characters.
 
 
 class Text:
@@ -37,64 +32,58 @@ class Text:
 
     def pieces(self) -> Generator[bytes]:
         """UTF-8, with every line ended by a line feed."""
-        decoder, held = None, b""
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self.encoding or "ascii")(), translate=True)
         for index, piece in enumerate(self._bytes()):
             if not self.encoding and (not piece.isascii() or b"\0" in piece[:_SAMPLE]):
                 self.encoding = encoding_of(piece)
-            text = piece
-            if self.encoding:
-                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
-                try:
-                    # Joined files repeat their byte-order mark.
-                    text = decoder.decode(piece, final=not piece).replace("\ufeff", "").encode()
-                except UnicodeError as error:
-                    raise self._undecodable(piece, error) from None
-            if index == 0 and len(_CONTROLS.findall(text[:_SAMPLE])) > max(2, len(text[:_SAMPLE]) / 4):
-                raise self._binary()
-            text, held = held + text, b""
-            if piece and text.endswith(b"\r"):
-                text, held = text[:-1], b"\r"
-            for old, new in _REPLACED:
-                text = text.replace(old, new) if old[0] in text else text
-            yield text
+                decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self.encoding)(), translate=True)
+            if index and not self.encoding and decoder.newlines == "\n" and not any(b in piece for b in b"\r\0\x1a"):
+                yield piece  # Plain ASCII is spared two copies.
+                continue
+            try:
+                text = decoder.decode(piece, final=not piece)
+            except UnicodeError as error:
+                self._check_is_text(piece.replace(b"\0", b"").decode("latin-1"))
+                raise self._undecodable(piece, getattr(error, "start", 0)) from None
+            if index == 0:
+                self._check_is_text(text)
+            for mark in _PADDING:
+                text = text.replace(mark, "")
+            yield text.encode()
 
     def _bytes(self) -> Iterator[bytes]:
         """Ends with an empty piece."""
         try:
             with ExitStack() as stack:
-                file = self._unpacked(stack.enter_context(self.path.open("rb")), stack)
+                file = stack.enter_context(xopen(self._packed(stack), "rb", threads=0))
                 while piece := file.read(self._piece_size):
                     yield piece + file.readline(LONGEST_LINE)
-        except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile) as error:
+        except (DataError, MemoryError):
+            raise
+        except Exception as error:  # Each decompressor has an error class of its own.
             raise DataError(f"{self.name} is cut short or damaged ({error}); copy or export it again") from None
         yield b""
 
-    def _unpacked(self, file: IO[bytes], stack: ExitStack) -> IO[bytes]:
-        start = file.read(10)
-        file.seek(0)
-        if start.startswith(b"PK\3\4"):
-            archive = stack.enter_context(zipfile.ZipFile(file))
-            members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith(("__", "."))]
-            if len(members) != 1 or members[0].flag_bits & 1:
-                raise DataError(
-                    f"{self.name} holds several files or needs a password; unpack it and name the data file"
-                )
-            return stack.enter_context(archive.open(members[0]))
-        openers = {b"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, b"\xfd7zXZ": lzma, b"\\(\xb5/\xfd": zstd}
-        module = next((module for magic, module in openers.items() if re.match(magic, start)), None)
-        return cast(IO[bytes], stack.enter_context(module.open(file))) if module else file
+    def _packed(self, stack: ExitStack) -> IO[bytes]:
+        """The file, or a zip's one member. It is opened with no name, so that only its content tells its kind."""
+        file = stack.enter_context(open(os.open(self.path, os.O_RDONLY), "rb"))  # noqa: SIM115, PTH123
+        if not file.peek().startswith(b"PK\3\4"):
+            return file
+        archive = stack.enter_context(zipfile.ZipFile(file))
+        members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith(("__", "."))]
+        if len(members) != 1 or members[0].flag_bits & 1:
+            raise DataError(f"{self.name} holds several files or needs a password; unpack it and name the data file")
+        return stack.enter_context(archive.open(members[0]))
 
-    def _undecodable(self, piece: bytes, error: UnicodeError) -> DataError:
-        if len(_CONTROLS.findall(piece[:_SAMPLE].replace(b"\0", b""))) > 2:
-            return self._binary()
-        start = getattr(error, "start", 0)
+    def _check_is_text(self, text: str) -> None:
+        if len(_CONTROLS.findall(text[:_SAMPLE])) > max(2, len(text[:_SAMPLE]) * _BINARY_SHARE):
+            raise DataError(
+                f"{self.name} is a binary file, not CSV, JSON, Parquet or a workbook; export it as one of them"
+            )
+
+    def _undecodable(self, piece: bytes, start: int) -> DataError:
         near = piece[max(0, start - 20) : start + 20].decode(self.encoding or "utf-8", "replace")
         return DataError(
             f"{self.name} is not {self.encoding} text near {near!r}. Save it as UTF-8, or set {self._setting}.encoding "
             "to its code page, such as cp1250 or shift_jis."
-        )
-
-    def _binary(self) -> DataError:
-        return DataError(
-            f"{self.name} is a binary file, not CSV, JSON, Parquet or a workbook; export it as one of them"
         )

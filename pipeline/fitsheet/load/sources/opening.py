@@ -56,7 +56,7 @@ def _open(file: File, source: Source, wanted: Request, setting: str, work: Workp
     if start.startswith(b"\xd0\xcf\x11\xe0") or (start.startswith(b"PK\3\4") and _is_workbook(file)):
         from fitsheet.load.sources.workbook import workbook_table
 
-        return workbook_table(file, source.sheet, wanted, setting)
+        return workbook_table(file, source.sheet, wanted, setting, remarks)
     if kind := database_kind(file.path):
         raise DataError(f"{file.name} is a {kind} database; name it under {setting}.database, with a {setting}.query")
     if start.startswith(b"%PDF"):
@@ -69,7 +69,7 @@ def _open(file: File, source: Source, wanted: Request, setting: str, work: Workp
     if re.match(_JSON, opening):
         from fitsheet.load.sources.json_records import json_table
 
-        return json_table(text, work)
+        return json_table(text, work, remarks)
     table = delimited_table(text, wanted, remarks)
     return replace(table, chunks=lambda wanted: work.ahead(table.chunks(wanted)))
 

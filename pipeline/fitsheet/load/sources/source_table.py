@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, Literal
 
 import polars as pl
@@ -98,4 +98,7 @@ def from_cells(rows: Sequence[Sequence[Any]]) -> pl.DataFrame:
 def cell_text(cell: Any) -> str | None:
     if cell is None or isinstance(cell, str):
         return cell
+    if isinstance(cell, timedelta):
+        hours, rest = divmod(abs(cell), timedelta(hours=1))
+        return f"{'-' if cell < timedelta() else ''}{hours}{str(rest).removeprefix('0')}"
     return str(cell).lower().removesuffix(".0").removesuffix(" 00:00:00")

@@ -5,17 +5,22 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import IO, Any
+from typing import IO
+from xml.etree.ElementTree import ParseError
 
 import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from xlrd import XLRDError
 
 from fitsheet.config.problems import did_you_mean
 from fitsheet.errors import DataError
 from fitsheet.load.cells.labels import column_key
+from fitsheet.load.remarks import Remarks
 from fitsheet.load.request import Request, check_width
 from fitsheet.load.sources.files import File
 from fitsheet.load.sources.header import LATEST_HEADER_LINE, Header, find_header
+from fitsheet.load.sources.sheet_marks import column_index, read_marks
+from fitsheet.load.sources.sheet_rows import SheetRows, merged_rows
 from fitsheet.load.sources.source_table import SourceTable, cell_text, chunk_rows, from_cells, numbered
 
 LARGEST_UNPACKED = 1_000_000_000
@@ -31,41 +36,25 @@ class _Sheet:
         self.cells: CalamineSheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
         check_width(self.cells.width, f"{file}, sheet {name!r},")
         self.merged = [] if is_ods else self.cells.merged_cell_ranges
-        head = islice(self.rows(), LATEST_HEADER_LINE)
-        self.header = find_header([[cell_text(cell) or "" for cell in row] for row in head], wanted)
-
-    def rows(self) -> Iterator[list[Any]]:
-        """From the sheet's first row. A label that is merged down over several rows stands in each."""
-        if not self.cells.start:
-            return
-        left = self.cells.start[1]
-        tall = {(top, column - left): bottom for (top, column), (bottom, _) in self.merged if bottom > top}
-        rows = self.cells.iter_rows(empty_as_none=True)
-        if not tall:
-            yield from rows
-            return
-        running: dict[int, tuple[int, Any]] = {}
-        for index, row in enumerate(rows):
-            for column, cell in enumerate(row):
-                if (index, column) in tall:
-                    running[column] = (tall[index, column], cell)
-                elif column in running and index <= running[column][0]:
-                    row[column] = running[column][1]
-            yield row
+        head = islice(merged_rows(self.cells, self.merged), LATEST_HEADER_LINE)
+        self.header = find_header([[cell_text(cell) or "" for cell in row] for row, _ in head], wanted)
 
 
-def workbook_table(file: File, sheet_name: str | None, wanted: Request, setting: str) -> SourceTable:
+def workbook_table(file: File, sheet_name: str | None, wanted: Request, setting: str, remarks: Remarks) -> SourceTable:
     try:
         is_ods = _check_size(file)
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.path.read_bytes()))
         sheet, header = _choose(book, file.name, sheet_name, is_ods, wanted, setting)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError) as error:
+        marks = read_marks(file.path, sheet.name, sheet.cells.end or (0, 0))
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, ParseError, KeyError, XLRDError) as error:
         raise DataError(
             f"{file.name} is cut short, damaged or protected by a password ({error}); save it again from its program"
         ) from None
+    marks.merged += sheet.merged
 
     def chunks(_: Sequence[int]) -> Iterator[pl.DataFrame]:
-        rows, size = islice(sheet.rows(), header.index + 1, None), chunk_rows(4 * len(header.names))
+        rows = SheetRows(file.name, sheet.cells, marks, header, wanted).rows(remarks)
+        size = chunk_rows(4 * len(header.names))
         return numbered(map(from_cells, iter(lambda: list(islice(rows, size)), [])), header.index + 2)
 
     form = f"a workbook, with the header in row {header.index + 1} of sheet {sheet.name!r}"
@@ -122,7 +111,7 @@ def _check_area(xml: IO[bytes], file: str) -> None:
             continue
         cells = tags.str.split_exact(' r="', 1).struct[1].str.split_exact('"', 1).struct[0]
         for letters in cells.str.strip_chars_end("0123456789").unique().drop_nulls():
-            columns = max(columns, sum((ord(letter) - 64) * 26**place for place, letter in enumerate(letters[::-1])))
+            columns = max(columns, column_index(letters) + 1)
         rows = max(rows, int("".join(filter(str.isdigit, cells[-1] or "")) or 0))
         if rows * columns > MOST_SHEET_CELLS:
             raise DataError(

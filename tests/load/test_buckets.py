@@ -107,6 +107,9 @@ def test_the_environments_token_goes_with_its_own_keys(tmp_path, monkeypatch):
         for keys in ({}, {"access_key_id": None, "secret_access_key": None}):
             assert loaded(tmp_path, at(host, "a.csv", **keys)).table == ROWS
     assert {request.headers["x-amz-security-token"] for request in requests} == {"brief"}
+    with serving(lambda _: (400, b"<Token-0>brief</Token-0>", {})) as (host, _), pytest.raises(DataError) as caught:
+        loaded(tmp_path, at(host, "*.csv"))
+    assert "<Token-0>***" in str(caught.value)
 
 
 @pytest.mark.parametrize(

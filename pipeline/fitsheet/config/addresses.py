@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote
 
+_WEB = ("http", "https")
 _HOSTS = r"(?:\[[^\]]*\]|[^:/?#@\[\]]*)(?::\d+)?"
 _PLAIN_START = re.compile(rf"{_HOSTS}(?:,{_HOSTS})*(?:/|$)")
 _PARAMETERS = re.compile(r"\?(?=[^=&/@]+=)")
@@ -22,12 +23,13 @@ class Address:
 
     @property
     def is_web(self) -> bool:
-        return self.scheme.lower() in ("http", "https")
+        return self.scheme.lower() in _WEB
 
     @property
     def has_unclear_login(self) -> bool:
-        """In `ann:a@b/c@d`, the host may be `b` or `d`. A wrong guess would send the password to a stranger."""
-        return bool(re.search("@.*/", self.password))
+        """In `ann:a@b/c@d` and `ann:12/c@d`, the host may be `d` or not. A wrong guess gives the password away."""
+        may_be_login = "@" in self.path and re.fullmatch(r"(?!localhost:)[\w-]+:\d+", self.host)
+        return bool(may_be_login or re.search("@.*/", self.password))
 
 
 def parse_address(text: str) -> Address | None:
@@ -35,7 +37,7 @@ def parse_address(text: str) -> Address | None:
     scheme, is_address, rest = text.partition("://")
     if not is_address:
         return None
-    login = _login(rest)
+    login = _login(rest, is_web=scheme.lower() in _WEB)
     if login is not None:
         rest = rest[len(login) + 1 :]
     user, _, password = (login or "").partition(":")
@@ -44,7 +46,7 @@ def parse_address(text: str) -> Address | None:
     return Address(scheme, user, password, host, slash + path, mark + parameters)
 
 
-def _login(rest: str) -> str | None:
+def _login(rest: str, *, is_web: bool) -> str | None:
     """What stands before the @ that ends the login. A path and parameters may hold an @ too."""
     start = _PARAMETERS.split(rest, maxsplit=1)[0]
     if _PLAIN_START.match(start) or "@" not in rest:
@@ -53,7 +55,8 @@ def _login(rest: str) -> str | None:
         return rest.rpartition("@")[0]
     authority = start.partition("/")[0]
     has_password = ":" in authority.partition("@")[0]
-    return (start if has_password else authority).rpartition("@")[0]
+    names_a_file = re.fullmatch(r"[^@]*@.*/[^/]*@[^/]*\.\w+", start)  # As in ann:secret@host/sales@2024.csv.
+    return (start if has_password and not (is_web and names_a_file) else authority).rpartition("@")[0]
 
 
 def escaped(part: str) -> str:

@@ -26,6 +26,8 @@ _RETRIES = {"max_retries": 3}
 def bucket_files(address: str, s3: S3, work: Workplace, place: str) -> Iterator[File]:
     obstore = extra("obstore", "s3", "s3:// paths")
     bucket, _, pattern = address.partition("://")[2].partition("/")
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN"):  # A store's refusal may quote them.
+        work.config.origin.learn(name, os.environ.get(name, ""))
     options = _location(s3) | _login(s3, place)
     try:
         store = obstore.store.S3Store(bucket, client_options=_CLIENT, retry_config=_RETRIES, **options)

@@ -28,7 +28,10 @@ def web_file(text: str, work: Workplace, place: str) -> File:
     address = parse_address(text)
     assert address
     if address.has_unclear_login:
-        raise DataError(f"{place}: the address has more than one @; write any in its password or path as %40")
+        raise DataError(
+            f"{place}: it is unclear where the login ends; write any @ in the password or the path as %40, "
+            "and any / in the password as %2F"
+        )
     name, path = work.config.origin.public_name(text), work.new_path()
     try:
         with _session() as session, _get(session, address) as response:
@@ -39,6 +42,8 @@ def web_file(text: str, work: Workplace, place: str) -> File:
         raise SystemFaultError(f"{place}: the download of {name} broke off; try again") from None
     except requests.TooManyRedirects:
         raise DataError(f"{place}: {name} redirects in a circle; check the address and its login") from None
+    except requests.exceptions.InvalidHeader:
+        raise SystemFaultError(f"{place}: {name} answered with a malformed header; try again later") from None
     except ValueError:
         raise DataError(f"{place}: not a valid address; percent-encode any / ? # or @ in a password") from None
     except requests.RequestException as error:

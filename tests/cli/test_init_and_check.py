@@ -112,3 +112,24 @@ def test_the_suggestions_in_a_starter_work_once_uncommented(fitsheet):
     config = read_config("a.yaml")
     assert (config.model.by, config.model.season, config.predict.horizon) == (("Name",), "quarter", 6)
     assert "Groups: 2, with 12 usable rows" in fitsheet("check", "a.yaml")
+
+
+@pytest.mark.parametrize(
+    ("header", "above"),
+    [
+        (",sales,", []),
+        ("year,sales,", ["Series ID,1001,1002", "Total,999,999"]),
+        ("a,n,N,b", []),
+    ],
+)
+def test_init_names_only_columns_that_a_run_accepts(fitsheet, header, above):
+    rows = [[2000 + n, n * n, 7 * n % 5, n % 4][: header.count(",") + 1] for n in range(12)]
+    Path("a.csv").write_text(text(header, above, [",".join(map(str, row)) for row in rows]))
+    assert "To settle" not in fitsheet("init", "a.csv")
+    assert "Rows: 12 read, 12 usable" in fitsheet("check", "a.yaml")
+    fitsheet("run", "a.yaml", "--set", "report.formats=[]")
+
+
+def test_init_says_what_would_stop_the_run(fitsheet):
+    Path("a.csv").write_text(text("x,y", [f"{n % 7},{n * n}" for n in range(30)], "3,soon", "4,5"))
+    assert "To settle before it runs: a.csv, line 32" in fitsheet("init", "a.csv", "--y", "y", "--x", "x")

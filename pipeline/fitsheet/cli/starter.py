@@ -3,15 +3,17 @@
 import json
 import re
 import tempfile
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from fitsheet.config import make_config
+from fitsheet.config import Config, make_config
 from fitsheet.config.origin import without_secrets
 from fitsheet.errors import ConfigError, DataError
+from fitsheet.load import load
 from fitsheet.load.cells.dates import to_days
 from fitsheet.load.request import ColumnRequest, Role
 from fitsheet.load.sources.databases import database_kind
@@ -44,14 +46,15 @@ def starter(
     model = guess_model(
         columns, y and spelled[y], [spelled[n] for n in x], [spelled[n] for n in by], time and spelled[time]
     )
-    make_config({"model": model})
+    problem = _first_problem(make_config({"data": source, "model": model}))
     used = [column for column in columns if column.name in (model["y"], *model["x"], model["time"])]
     roles = "; ".join(f"{key}: {_yaml(value)}" for key, value in model.items() if value)
     remarks = [f"Its model is a guess, so correct it in the file if need be:\n  {roles}"]
-    remarks += [f"To settle before it runs: {column.problem}" for column in used if column.problem]
+    if problem:
+        remarks.append(f"To settle before it runs: {problem}")
     stem = re.sub(r"[*?]|\$\{\w+\}", "", without_secrets(data)).rstrip("/").rpartition("/")[2].partition(".")[0]
     name = f"{stem.strip('-_ ') or 'report'}.yaml"
-    return name, _text(source, model, columns, used), remarks
+    return name, _text(source, model, columns, used, problem), remarks
 
 
 def _source(data: str, settings: Sequence[str]) -> dict[str, str]:
@@ -79,7 +82,19 @@ def _survey(source: dict[str, str], named: list[ColumnRequest]) -> tuple[list[Co
             return survey(named, work)
 
 
-def _text(source: dict[str, str], model: dict[str, Any], columns: list[Column], used: list[Column]) -> str:
+def _first_problem(config: Config) -> str | None:
+    """What would stop a run. The survey cannot tell, as it reads only the first rows, and with no model."""
+    with tempfile.TemporaryDirectory(prefix="fitsheet-") as scratch:
+        try:
+            load(config, deque[pl.DataFrame](maxlen=0), scratch=Path(scratch), memory=_MEMORY, threads=1)
+        except DataError as error:
+            return str(error)
+    return None
+
+
+def _text(
+    source: dict[str, str], model: dict[str, Any], columns: list[Column], used: list[Column], problem: str | None
+) -> str:
     y, x = model["y"], model["x"]
     is_forecast, dates = x == [model["time"]], {column.name: column for column in used if column.kind == "date"}
     logged = [y, *(name for name in x if name not in (model["time"], *dates))]
@@ -97,7 +112,7 @@ def _text(source: dict[str, str], model: dict[str, Any], columns: list[Column], 
         "data:",
         *(f"  {key}: {_yaml(value)}" for key, value in source.items()),
         *([] if "where" in source else [_line("where", None, "an SQL condition that rows must meet", condition)]),
-        *(f"  # To settle: {' '.join(column.problem.split())}" for column in used if column.problem),
+        *([f"  # To settle: {' '.join(problem.split())}"] if problem else []),
         "",
         "columns:".ljust(_COMMENT_COLUMN) + "# for the report, such as {label: Sales, unit: $}",
         *(f"  {_yaml(column.name)}: {_yaml(_description(column))}" for column in used),

@@ -59,7 +59,8 @@ def survey(named: list[ColumnRequest], work: Workplace) -> tuple[list[Column], d
     rows = reader.read(_first_rows)
     units = {column_key(name): cell for row in reader.remarks.units.values() for name, cell in row.items()}
     columns = []
-    for cells in rows.select(pl.selectors.starts_with(SQL_PREFIX)).iter_columns():
+    table = rows.select(pl.selectors.starts_with(SQL_PREFIX))
+    for cells in table.drop(_doubled(table.columns)).iter_columns():
         readings = reader.readings(cells.name)
         is_date = next((reading.is_date for reading in readings if reading.is_date is not None), None)
         kind = "date" if is_date or cells.dtype in (pl.Date, pl.Datetime) else "number"
@@ -74,11 +75,19 @@ def survey(named: list[ColumnRequest], work: Workplace) -> tuple[list[Column], d
     return columns, {want: names[position] for want, position in locate(named, names, "the data").items()}
 
 
+def _doubled(names: list[str]) -> set[str]:
+    """Columns that share a name, which a run refuses. SQL knows the later ones by that name and their place."""
+    first_named = {name.lower(): name for name in names}
+    doubled = set()
+    for place, name in enumerate(names, 1):
+        if (first := first_named.get(name.lower().removesuffix(f"_{place}"), name)) != name:
+            doubled |= {first, name}
+    return doubled
+
+
 def _stated_unit(text: str, cells: pl.Series) -> str | None:
     unit = text.strip().strip("()[]")
-    may_be_fraction = (
-        "%" in unit and not (cells.cast(pl.Float64, strict=False).abs() > 1).any()
-    )  # As workbooks store it.
+    may_be_fraction = "%" in unit and not (cells.cast(pl.Float64, strict=False).abs() > 1).any()
     return unit if 0 < len(unit) <= _LONGEST_UNIT and not may_be_fraction else None
 
 

@@ -70,8 +70,10 @@ def _likeliest(rows: list[list[str]], wanted: Request) -> Header | None:
     def header(index: int) -> Header:
         row = rows[index]
         hits = len(keys & set(map(column_key, row))) if filled[index] > typical / 2 else 0
-        cells = pl.Series(row if index in wide else [], dtype=pl.String)
-        is_wordy = index in wide and not (is_value(cells) & ~cells.str.contains(_YEAR)).any()
+        has_unnamed_columns = index + 1 == wide[0] and len(row) == len(rows[wide[0]]) and not row[0].strip()
+        spans_table = index in wide or has_unnamed_columns
+        cells = pl.Series(row if spans_table else [], dtype=pl.String)
+        is_wordy = spans_table and not (is_value(cells) & ~cells.str.contains(_YEAR)).any()
         score = (hits, len(row) > 1, is_wordy, index in wide, filled[index] >= typical, lengths[len(row)])
         return Header(index, row, False, score)
 

@@ -17,6 +17,7 @@ from fitsheet.errors import ConfigError, DataError
 from fitsheet.execution.machine import execution
 from fitsheet.render import group_charts, summary_html
 from fitsheet.run import analyse as stages
+from fitsheet.run.details import with_details
 from fitsheet.run.guards import require_a_fit
 from fitsheet.run.outcome import Outcome
 from fitsheet.run.report_inputs import edition
@@ -96,7 +97,7 @@ class Regression:
 
     def charts(self, *group: object) -> "dict[str, alt.LayerChart]":
         """The charts of a group's page, by name. Give one value for each `by` column."""
-        by, labels = self._analysis.dataset.study.config.model.by, self._analysis.dataset.labels
+        by, labels = self._analysis.dataset.study.by, self._analysis.dataset.labels
         if len(group) != len(by):
             raise ConfigError(f"charts() takes one value for each `by` column: {', '.join(by) or 'there are none'}")
         found = labels.filter(True, **{by_column(index): str(value) for index, value in enumerate(group)})
@@ -107,17 +108,17 @@ class Regression:
         state = self._analysis.results.groups.filter(group_id=found["group_id"].item()).row(0, named=True)
         if state["status"] != "fitted":
             raise DataError(f"{found['label'].item()!r} was skipped, so it has no charts. {state['reason']}")
-        return group_charts(self._analysis, state["group_id"])
+        return group_charts(with_details(self._analysis, [state["group_id"]]), state["group_id"])
 
     def write(self, output: StrPath) -> Outcome:
         """Publish a whole run in `output`, compared with the one before it there. It reads the source again."""
         return run_config(self._analysis.dataset.study.config, Path(output), frame=self._frame)
 
     def __repr__(self) -> str:
-        model, groups = self._analysis.dataset.study.config.model, self._analysis.results.groups
+        model, groups = self._analysis.dataset.study.model, self._analysis.results.groups
         fitted = groups.filter(status="fitted")
         return (
-            f"<Regression of {model.y} on {', '.join(model.x)}:"
+            f"<Regression of {model.response.name} on {', '.join(x.name for x in model.x)}:"
             f" {fitted.height:,} of {groups.height:,} groups fitted, {fitted['n'].sum():,} rows>"
         )
 

@@ -51,7 +51,7 @@ def test_contract(check, clean):
     assert warnings.select(pl.col("message", "advice").str.ends_with(".").fill_null(False).all()).row(0) == (True, True)
     sound = result.groups.join(warnings, on="g").filter(verdict="sound")
     assert sound["advice"].str.contains("intervals allow for this").all()
-    assert check.title in dict(methods(None))
+    assert check.title.title in dict(methods(None))
 
 
 @pytest.mark.parametrize(("intervals", "verdict"), [("auto", "sound"), ("classical", "caution")])

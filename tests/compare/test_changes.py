@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from fitsheet.compare import batches, messages, share
-from fitsheet.language import Numbers
+from fitsheet.compare import batches
+from fitsheet.language import changes as messages
 from fitsheet.run.stages import run_config
 
 LAST, MIDDLE = date(2024, 12, 1), date(2022, 3, 1)
@@ -194,6 +194,11 @@ def test_that_a_new_period_lies_beyond_the_old_ones_is_no_news(job, stores, edit
 
 
 @pytest.mark.parametrize(("below", "ending"), [(1, "which chance can explain."), (2, "fewer than one outside.")])
-def test_one_miss_in_six_is_put_down_to_chance_but_two_are_not(below, ending):
-    total = {"new": 6, "scored": 6, "above": 0, "below": below}
-    assert share._forecast_sentence(total, 0.95, Numbers("en_US")).endswith(ending)
+def test_one_miss_in_six_is_put_down_to_chance_but_two_are_not(job, stores, below, ending):
+    job.run(stores.filter(pl.col("month") < date(2024, 11, 1)))
+    is_low = (pl.col("month") == LAST) & pl.col("store").is_in(["East", "West"][:below])
+    on_the_line = pl.when(pl.col("month") >= date(2024, 11, 1)).then(100 + 3 * pl.col("spend")).otherwise("sales")
+    outcome = job.run(stores.with_columns(sales=on_the_line - 9 * is_low))
+    (line,) = (line for line in outcome.summary if line.startswith("Of 6 new rows"))
+    assert f"{below} fell below" in line
+    assert line.endswith(ending)

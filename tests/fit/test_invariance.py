@@ -61,7 +61,7 @@ def test_other_groups(seed):
         {"g": rng.choice(list("bbc"), size), "t": np.arange(size) // 2, "x": rng.random(size), "y": rng.random(size)}
     )
     alone, among = (regress(rows.to_dict(), predict={"at": {"x": 9}}) for rows in (own, pl.concat([own, others])))
-    spanning = ["q_value", "significant", "attention_rank", "stopped_reporting"]
+    spanning = ["q_value", "claim", "significant", "attention_rank", "stopped_reporting"]
     for table in ("groups", "coefficients", "rows", "predictions", "findings"):
         ours, theirs = (getattr(r, table).filter(g="a").drop(spanning, strict=False) for r in (alone, among))
         assert_frame_equal(ours, theirs, rel_tol=1e-6)

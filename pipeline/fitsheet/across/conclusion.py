@@ -18,7 +18,9 @@ def _false_discovery_control(coefficients: pl.DataFrame, rate: float) -> pl.Data
     ranked = coefficients.select("term", p).with_row_index("place").sort(p, descending=True, nulls_last=True)
     rank = p.count() - pl.int_range(pl.len())
     q = ranked.select("place", q=(p * p.count() / rank).cum_min().clip(upper_bound=1).over("term")).sort("place")["q"]
-    return coefficients.with_columns(q_value=q, significant=(q <= rate).fill_null(False))
+    significant = (q <= rate).fill_null(False)
+    claim = pl.when(significant).then(pl.lit("clear")).otherwise("claim")
+    return coefficients.with_columns(q_value=q, significant=significant, claim=claim)
 
 
 def _finish_groups(groups: pl.DataFrame, moments: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
@@ -43,7 +45,7 @@ def _finish_groups(groups: pl.DataFrame, moments: pl.DataFrame, dataset: Dataset
 
 def conclude(parts: Iterable[Part], dataset: Dataset) -> Results:
     """The finished tables. Only the flagged rows of each part are kept. Hold no part: its memory is reused."""
-    model = dataset.study.config.model
+    model = dataset.study.model
     places = dataset.labels["group_id"].arg_sort()
     tables = (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS, ROWS)
     pieces = {table.name: [pl.DataFrame(schema=table.schema(len(model.x)))] for table in tables}
@@ -64,11 +66,13 @@ def conclude(parts: Iterable[Part], dataset: Dataset) -> Results:
     nothing = pl.DataFrame(schema={"group_id": pl.UInt32, "step": pl.Float64, "attention": pl.Float64})
     moments, flags = pl.concat(summed or [nothing]).sort("group_id"), gathered(ROWS)
     size = (pl.col("y_value") - pl.col("y_expected")).abs()
-    return Results(
+    results = Results(
         groups=GROUPS.conform(_finish_groups(gathered(GROUPS), moments, dataset)),
-        coefficients=_false_discovery_control(gathered(COEFFICIENTS), 1 - model.confidence),
+        coefficients=_false_discovery_control(gathered(COEFFICIENTS), model.rate),
         predictions=gathered(PREDICTIONS),
         findings=gathered(FINDINGS),
         flags=flags.sort(pl.col("acknowledged").is_null(), size, descending=True, nulls_last=True, maintain_order=True),
         moments=moments,
     )
+    results.verify()
+    return results

@@ -6,29 +6,36 @@ from scipy import special
 
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE
 from fitsheet.config import Config
+from fitsheet.model import Slope
 from fitsheet.stats.algebra import Floats, solve_normal
-from fitsheet.stats.distributions import t_cutoff
 from fitsheet.tables.analysis import Event, Overview, Results, SlopeSummary
 from fitsheet.tables.dataset import Dataset
 
 EVENT_FEWEST_GROUPS, EVENT_SHARE_OF_GROUPS = 3, 0.05
+_EVENT_BY_CHANCE = 0.01
+_CONTRADICTING_SHARE = 0.25  # Of the groups: so many must clearly oppose the pooled slope.
+_LINE_POINTS = 60
 
 
-def _pooled_slopes(moments: pl.DataFrame) -> Floats:
-    """The coefficients of one fit to all these groups' rows, without the intercept, from their cross-products."""
+def _pooled_fit(moments: pl.DataFrame) -> tuple[Floats, Floats]:
+    """One fit to all these groups' rows: its coefficients but the intercept, and the means that it passes through."""
     n, means = moments["n"].to_numpy(), moments["means"].to_numpy()
     offsets = means - means[0]
     offsets = offsets - n @ offsets / n.sum()
     terms = means.shape[1]
     products = moments["products"].to_numpy().sum(axis=0).reshape(terms, terms) + offsets.T @ (offsets * n[:, None])
-    return solve_normal(products[:-1, :-1], products[:-1, -1])
+    return solve_normal(products[:-1, :-1], products[:-1, -1]), n @ means / n.sum()
 
 
-def _slopes_differ_p(slopes: pl.DataFrame, df: Floats, rate: float) -> float | None:
+def _pooled_line(slope: Slope, slopes: pl.DataFrame, estimate: float, means: Floats) -> tuple[Floats, Floats]:
+    ends = slope.variable.on_scale(slopes.select(pl.min("x_min"), pl.max("x_max")).to_numpy()[0])
+    x = np.linspace(ends[0], ends[1], _LINE_POINTS)
+    return slope.variable.in_units(x), slope.response.in_units(means[1] + estimate * (x - means[0]))
+
+
+def _slopes_differ_p(slopes: pl.DataFrame) -> float | None:
     """Cochran's Q, with each term first made normal, since t from a small group has far heavier tails."""
-    estimate = slopes["estimate"].to_numpy()
-    # Read from the interval, the error includes the doubt about autocorrelation, which `df` does not know of.
-    error = (slopes["reported_high"].to_numpy() - estimate) / t_cutoff(df, rate)
+    estimate, error, df = (slopes[name].to_numpy() for name in ("estimate", "reported_std_error", "df"))
     measured = error > 0
     if measured.sum() < 2:
         return None
@@ -40,14 +47,15 @@ def _slopes_differ_p(slopes: pl.DataFrame, df: Floats, rate: float) -> float | N
     return float(special.chdtrc(len(z) - 1, z @ z))
 
 
-def _summarise(slopes: pl.DataFrame, pooled: float, rate: float) -> SlopeSummary:
+def _summarise(slope: Slope, slopes: pl.DataFrame, pooled: float, rate: float) -> SlopeSummary:
     estimate = slopes["estimate"].to_numpy()
     significant = slopes["significant"].to_numpy()
     positive, negative = int((significant & (estimate > 0)).sum()), int((significant & (estimate < 0)).sum())
     lower, median, upper = np.quantile(estimate, [0.25, 0.5, 0.75]).tolist()
-    differ_p = _slopes_differ_p(slopes, slopes["df"].to_numpy().astype(np.float64), rate)
+    differ_p = _slopes_differ_p(slopes)
     against, along = (negative, positive) if pooled > 0 else (positive, negative)
     return SlopeSummary(
+        slope=slope,
         term=slopes["term"][0],
         x_index=slopes["x_index"][0],
         pooled=pooled if np.isfinite(pooled) else None,
@@ -58,7 +66,7 @@ def _summarise(slopes: pl.DataFrame, pooled: float, rate: float) -> SlopeSummary
         negative=negative,
         differ_p=differ_p,
         slopes_differ=None if differ_p is None else differ_p < rate,
-        pooled_contradicts=pooled * median < 0 and against >= max(2 * along + 1, len(estimate) / 4),
+        pooled_contradicts=pooled * median < 0 and against >= max(2 * along + 1, _CONTRADICTING_SHARE * len(estimate)),
     )
 
 
@@ -82,28 +90,24 @@ def _events(flags: pl.DataFrame, groups: pl.DataFrame) -> tuple[Event, ...]:
     )
     count = counts["count"].to_numpy()
     by_chance = special.pdtrc(count - 1, (outliers.height - count + 1) / periods) * periods
-    wide = (count >= max(EVENT_FEWEST_GROUPS, EVENT_SHARE_OF_GROUPS * groups.height)) & (by_chance < 0.01)
+    wide = (count >= max(EVENT_FEWEST_GROUPS, EVENT_SHARE_OF_GROUPS * groups.height)) & (by_chance < _EVENT_BY_CHANCE)
     chosen = counts.filter(wide).sort("count", "time_value", descending=True)
     return tuple(Event(time, tuple(ids), above) for time, ids, _, above in chosen.iter_rows())
 
 
 def overview(results: Results, dataset: Dataset) -> Overview:
-    config = dataset.study.config
-    groups = results.groups.filter(status="fitted")
-    slopes: list[SlopeSummary] = []
-    if config.model.degree == 1 and groups.height:
-        sizes = (
-            results.coefficients.group_by("group_id").len("terms").join(groups.select("group_id", "n"), on="group_id")
-        )
-        predictors = results.coefficients.filter(term_kind="predictor").join(
-            sizes.select("group_id", df=pl.col("n") - pl.col("terms")), on="group_id", maintain_order="left"
-        )
+    model, groups = dataset.study.model, results.groups.filter(status="fitted")
+    summaries, line = [], None
+    if model.degree == 1 and groups.height:
         with np.errstate(all="ignore"):
-            pooled = _pooled_slopes(
-                groups.select("group_id").join(results.moments, on="group_id", maintain_order="left")
+            pooled, means = _pooled_fit(
+                groups.select("group_id").join(results.moments, "group_id", maintain_order="left")
             )
-            for index in range(len(config.model.x)):
-                own = predictors.filter(x_index=index)
-                together = own["estimate"][0] if own.height == 1 else float(pooled[index])
-                slopes.append(_summarise(own, together, 1 - config.model.confidence))
-    return Overview(tuple(slopes), _chance_outliers(groups, config), _events(results.flags, groups))
+            for slope, place in zip(model.slopes, model.slope_places, strict=True):
+                own = results.coefficients.filter(term=slope.name)
+                together = own["estimate"][0] if own.height == 1 else float(pooled[place - int(model.has_intercept)])
+                summaries.append(_summarise(slope, own, together, model.rate))
+                if not model.has_other_terms and np.isfinite(together):
+                    line = _pooled_line(slope, own, together, means)
+    chance = _chance_outliers(groups, dataset.study.config)
+    return Overview(tuple(summaries), chance, _events(results.flags, groups), line)

@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 
 from fitsheet.batch.padding import Batch
+from fitsheet.model import Model, Variable
 from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.stats.calendar import Calendar
+from fitsheet.tables.evidence import RowName
 
 # Below this, residuals cannot tell an odd row or a broken assumption from chance.
 FEWEST_ROWS_TO_JUDGE = 8
 FEWEST_SPARE_ROWS = 5
 FEWEST_PERIODS_FOR_SHIFT = 16
 SHORTEST_STRETCH = 4
+CLEAR_OF_NOISE = 2  # Standard errors.
+FEWEST_HELD_OUT, MOST_HELD_OUT = 3, 12
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ class Spread:
     """The typical error as a straight line in one driver, relative to its mean: 1 + slope (driver - centre)."""
 
     driver: Ints
-    """A predictor's place, or `k` for the fitted value, or `k + 1` for time."""
+    """A place in `Model.spread_drivers`."""
     values: Floats
     """(G, N): that driver."""
     centre: Floats
@@ -136,6 +140,7 @@ class Series:
 @dataclass(frozen=True)
 class Fitted:
     batch: Batch
+    model: Model
     solution: Solution
     screening: Screening
     influence: Influence
@@ -147,8 +152,14 @@ class Fitted:
     """(G, k): half the width of the reported interval."""
     series: Series | None
 
-    def time_step(self, group: int) -> str | None:
-        """The group's frequency, if a time alone names one of its rows."""
+    def row_name(self, group: int, place: int) -> RowName:
+        rows, source = self.batch.rows, int(self.batch.source[group, place])
+        label = rows["row_label"][source] if "row_label" in rows else None
         if self.series is None or self.series.calendar.repeats[group]:
-            return None
-        return self.series.calendar.names[group]
+            return RowName(rows["row"][source], label, None, None)
+        calendar = self.series.calendar
+        return RowName(rows["row"][source], label, calendar.time[group, place], calendar.names[group])
+
+    def may_be_logged(self, variable: Variable) -> Flags:
+        """(G,): it is positive, and not logged already."""
+        return (self.batch.range_of(variable)[0] > 0) & (variable.is_amount and not variable.is_logged)

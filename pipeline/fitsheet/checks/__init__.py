@@ -1,4 +1,4 @@
-"""Judges each fitted group."""
+"""Judges each fitted group. A check's limits have a source, or benchmarks/calibration.py measures what they give."""
 
 from fitsheet.checks.verdicts import CHECKS, judge
 

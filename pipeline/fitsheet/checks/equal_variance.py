@@ -3,45 +3,39 @@
 import numpy as np
 
 from fitsheet.batch.fitted import Fitted
-from fitsheet.checks.advice import allowed_for, interval_grade, log_line
-from fitsheet.checks.finding import NOTE, Check, Findings
+from fitsheet.checks.finding import Check, Findings, Grade, interval_grade
 from fitsheet.config.model import CheckSettings
-from fitsheet.language import Vocabulary
 from fitsheet.stats.algebra import dot
+from fitsheet.tables.evidence import UnequalSpread
+from fitsheet.tables.report_input import CheckTitle
 
 _ENDS = 1.28  # Standard deviations of the driver: about its 10th and 90th percentiles.
 _SLIGHT = 1.25
+_NARROWEST = 0.1  # Of the mean error: a straight line would reach zero.
+_URGENCY = 0.4
 
 
-def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model, settings = Findings(fitted), words.settings, words.study.config.checks
+def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     if findings.skip_unjudged():
-        return findings
-    spread, kept, sigma = fitted.screening.spread, fitted.screening.kept, fitted.screening.sigma
+        return
+    model, spread, kept = fitted.model, fitted.screening.spread, fitted.screening.kept
     offset = (spread.values - spread.centre[:, None]) * kept
     reach = _ENDS * np.sqrt(dot(offset, offset) / kept.sum(axis=1))
     ends = np.stack([np.maximum(offset.min(axis=1), -reach), np.minimum(offset.max(axis=1), reach)])
-    low, high = np.maximum(1 + spread.full_slope * ends, 0.1)
+    low, high = np.maximum(1 + spread.full_slope * ends, _NARROWEST)
     ratio = np.maximum(high / low, low / high)
-    findings.measure(ratio, settings.spread_ratio, weight=0.4 * (1 - 1 / ratio))
-    unit = sigma / np.sqrt(1 + (spread.full_slope * reach / _ENDS) ** 2)
-    drivers = [*(words.label(x) for x in model.x), "the fitted value"]
-    grows_with_y = (high > low) & (fitted.batch.y_range[0] > 0) & (model.y not in model.log)
-
-    def seen(g: int) -> str:
-        verb, driver = "grows" if high[g] > low[g] else "shrinks", spread.driver[g]
-        timed = driver >= len(drivers) or (driver < len(model.x) and model.x[driver] == model.time)
-        along = "over time" if timed else f"as {drivers[driver]} rises"
-        start, end = words.error(unit[g] * low[g], rough=True), words.error(unit[g] * high[g], rough=True)
-        return f"The typical error {verb} {along}, from about {start} to {end}."
-
-    def advice(g: int) -> str:
-        return allowed_for(model) + (f" {log_line(model, model.y)} may even it out." if grows_with_y[g] else "")
-
+    findings.measure(ratio, settings.spread_ratio, _URGENCY * (1 - 1 / ratio))
+    unit = fitted.screening.sigma / np.sqrt(1 + (spread.full_slope * reach / _ENDS) ** 2)
     found = (spread.p_value < settings.significance) & (ratio >= _SLIGHT)
-    findings.say(interval_grade(model), found & (ratio >= settings.spread_ratio), seen, advice)
-    findings.say(NOTE, found, seen, allowed_for(model))
-    return findings
+    matters = found & (ratio >= settings.spread_ratio)
+    log_may_help = matters & (high > low) & fitted.may_be_logged(model.response)
+
+    def seen(g: int) -> UnequalSpread:
+        driver = model.spread_drivers[spread.driver[g]]
+        return UnequalSpread(driver, unit[g] * low[g], unit[g] * high[g], log_may_help[g])
+
+    findings.add(interval_grade(model), matters, seen)
+    findings.add(Grade.NOTE, found, seen)
 
 
 def _method(settings: CheckSettings) -> str:
@@ -52,4 +46,5 @@ def _method(settings: CheckSettings) -> str:
     )
 
 
-CHECK = Check("equal_variance", "Equal spread", "Are the errors about the same size throughout?", _method, run)
+_TITLE = CheckTitle("Equal spread", "Are the errors about the same size throughout?", "Unequal spread")
+CHECK = Check("equal_variance", _TITLE, run, _method)

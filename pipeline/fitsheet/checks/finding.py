@@ -1,75 +1,85 @@
 """What a check is, and what it returns for a batch of groups."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fitsheet.batch.fitted import Fitted
 from fitsheet.config.model import CheckSettings
-from fitsheet.language import Vocabulary
+from fitsheet.model import Model
 from fitsheet.stats.algebra import Flags, Floats
+from fitsheet.tables.evidence import Evidence, EvidenceLog, NotChecked, Obstacle
+from fitsheet.tables.report_input import CheckTitle
 
-PASS, SKIPPED, NOTE, ALLOWED_FOR, WARNING, SEVERE = range(6)
-"""Grades. A warning that the intervals allow for leaves its group sound; a severe one makes it unreliable."""
-LEVELS = ("pass", "skipped", "note", "warning", "warning", "warning")
 
-Text = str | Callable[[int], str]
-"""A sentence, or a function from a group's place in the batch to its sentence."""
+class Grade(IntEnum):
+    PASS = 0
+    SKIPPED = 1
+    NOTE = 2
+    ALLOWED_FOR = 3
+    """A warning that the intervals allow for, so it leaves its group sound."""
+    WARNING = 4
+    SEVERE = 5
+    """It makes its group unreliable."""
 
 
 class Findings:
-    """One finding per group. Each starts as a pass, and the first statement made of a group stands."""
+    """One finding per group. Each starts as a pass, and the first grade that a group is given stands."""
 
-    def __init__(self, fitted: Fitted) -> None:
+    def __init__(self, fitted: Fitted, log: EvidenceLog) -> None:
         groups = len(fitted.batch)
-        self._fitted = fitted
-        self.grade = np.zeros(groups, dtype=np.int64)
-        self.texts: list[str | None] = [None]
-        self.message, self.advice = np.zeros(groups, dtype=np.int64), np.zeros(groups, dtype=np.int64)
+        self._fitted, self._log = fitted, log
+        self.grade = np.full(groups, Grade.PASS)
+        self.evidence = np.zeros(groups, dtype=np.int64)
         self.measured, self.threshold = np.full(groups, np.nan), np.nan
-        self.weight = np.zeros(groups)
-        """From 0 to 1: ranks groups that have the same grade."""
-        self.doubted: Floats | None = None
+        self.urgency = np.zeros(groups)
+        self.doubted = np.zeros(fitted.solution.slopes.shape)
         """(G, k): a p-value that a slope's own must not undercut, where the check withdraws the claim."""
 
-    def measure(self, measured: Floats, threshold: float, weight: Floats | None = None) -> None:
-        self.measured, self.threshold = measured, threshold
-        self.weight = np.nan_to_num(1 - 1 / (1 + np.abs(measured) / threshold) if weight is None else weight)
+    def measure(self, measured: Floats, threshold: float, urgency: Floats) -> None:
+        """`urgency`, from 0 to 1, ranks findings of one grade. Each check's scale is a judgement of its harm."""
+        self.measured, self.threshold, self.urgency = measured, threshold, np.nan_to_num(urgency)
 
-    def say(self, grade: int, where: Flags | bool, message: Text, advice: Text | None = None) -> None:
-        chosen = np.flatnonzero(where & (self.grade == PASS))
-        self.grade[chosen] = grade
-        for places, text in ((self.message, message), (self.advice, advice)):
-            if isinstance(text, str):
-                places[chosen] = len(self.texts)
-                self.texts.append(text)
-            elif text is not None:
-                places[chosen] = len(self.texts) + np.arange(len(chosen))
-                self.texts += map(text, chosen.tolist())
+    def add(
+        self, grade: Grade, where: Flags | bool, seen: Callable[[int], Evidence], alike: Sequence[NDArray[Any]] = ()
+    ) -> None:
+        """`seen` takes a group's place in the batch. It is asked once for all groups that agree in `alike`."""
+        if (chosen := np.flatnonzero(where & (self.grade == Grade.PASS))).size:
+            self.grade[chosen] = grade
+            self.evidence[chosen] = self._log.add_each(chosen, seen, alike)
 
-    def warn(self, where: Flags, severe: Flags, message: Text, advice: Text) -> None:
-        self.say(SEVERE, where & severe, message, advice)
-        self.say(WARNING, where, message, advice)
+    def warn(self, where: Flags, severe: Flags, seen: Callable[[int], Evidence]) -> None:
+        self.add(Grade.SEVERE, where & severe, seen)
+        self.add(Grade.WARNING, where, seen)
+
+    def skip(self, where: Flags | bool, obstacle: Obstacle) -> None:
+        chosen = where & (self.grade == Grade.PASS)
+        self.grade[chosen], self.evidence[chosen] = Grade.SKIPPED, self._log.add(NotChecked(obstacle))
 
     def skip_unjudged(self) -> bool:
         """Skip the groups whose residuals say nothing. True if that is all of them."""
         solution = self._fitted.solution
-        self.say(SKIPPED, solution.exact, "The fit is exact, so there are no errors to check.")
-        self.say(SKIPPED, ~solution.judged, "Too few rows to judge.")
+        self.skip(solution.exact, "exact")
+        self.skip(~solution.judged, "few_rows")
         return not solution.judged.any()
 
-    def skip_untimed(self) -> "Findings":
-        self.say(SKIPPED, True, "Not a time series.", "If the rows follow one another in time, set `model.time`.")
-        return self
+
+def interval_grade(model: Model) -> Grade:
+    """The grade of a fault that harms only the classical intervals."""
+    return Grade.ALLOWED_FOR if model.intervals == "auto" else Grade.WARNING
 
 
 @dataclass(frozen=True)
 class Check:
     name: str
-    title: str
-    question: str
+    title: CheckTitle
+    run: Callable[[Fitted, CheckSettings, Findings], None]
     method: Callable[[CheckSettings], str]
-    """How it decides, with the thresholds in force and the source."""
-    run: Callable[[Fitted, Vocabulary], Findings]
+    """For the manual and the report's appendix: how it decides, with the thresholds in force and the source."""
     needs_time: bool = False
+    applies: Callable[[Model], bool] = lambda model: True
+    """Where it does not, a report need not say that it was skipped."""

@@ -2,67 +2,50 @@
 
 import numpy as np
 
-from fitsheet.batch.fitted import Fitted
-from fitsheet.checks.finding import NOTE, Check, Findings
+from fitsheet.batch.fitted import CLEAR_OF_NOISE, Fitted
+from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.config.model import CheckSettings
-from fitsheet.language import Vocabulary
-from fitsheet.stats.algebra import pick
+from fitsheet.stats.algebra import any_along, pick
+from fitsheet.tables.evidence import DecidingRow, InfluentialRows
+from fitsheet.tables.report_input import CheckTitle
 
-_LARGE, _DECISIVE = 0.33, 0.4
+_LARGE, _DECISIVE = 0.33, 0.4  # Shares of the slope.
+_LEAST_URGENCY = 0.4
 
 
-def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model, settings = Findings(fitted), words.settings, words.study.config.checks
-    batch, influence = fitted.batch, fitted.influence
-    slope, error, margin = (
-        pick(v, influence.predictor) for v in (fitted.solution.slopes, fitted.slope_error, fitted.slope_margin)
-    )
+def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
+    influence, worst = fitted.influence, fitted.influence.predictor
+    slope, error = pick(fitted.solution.slopes, worst), pick(fitted.slope_error, worst)
     without, count = influence.slope_without, influence.rows.sum(axis=1)
     change = np.abs(without - slope) / np.maximum(np.abs(slope), np.abs(without))
-    lost = (count > 0) & np.isnan(without)
-    findings.measure(
-        np.where(count > 0, change, np.nan), settings.slope_change, np.where(lost, 1, np.minimum(0.4 + change, 1))
-    )
-    first = influence.rows.argmax(axis=1)
-    clear, clear_without = np.abs(slope) > margin, np.abs(without) > 2 * influence.error_without
-    reverses = without * slope < 0
+    found = count > 0
+    is_lost = found & np.isnan(without)
+    urgency = np.where(is_lost, 1, np.minimum(_LEAST_URGENCY + change, 1))
+    findings.measure(np.where(found, change, np.nan), settings.slope_change, urgency)
 
-    def rows(g: int) -> str:
-        if count[g] > 1:
-            return f"{words.numbers.fixed(count[g])} influential rows"
-        return batch.row_name(g, first[g], words, fitted.time_step(g))
+    is_clear = np.abs(slope) > pick(fitted.slope_margin, worst)
+    is_clear_without = np.abs(without) > CLEAR_OF_NOISE * influence.error_without
+    has_outliers = any_along(influence.rows & fitted.screening.outlier)
+    noise = np.where(has_outliers, np.fmin(error, influence.error_without), error)
+    is_beyond_noise = np.abs(without - slope) > CLEAR_OF_NOISE * noise
+    is_telling = has_outliers | is_beyond_noise | (is_clear & ~is_clear_without) | (change >= _LARGE)
+    matters = is_lost | (found & (change >= settings.slope_change) & is_telling)
+    is_decisive = is_lost | ((change >= _DECISIVE) & is_beyond_noise)
+    is_known = found & ~any_along(influence.rows & ~fitted.batch.acknowledged)
 
-    def cost(g: int, which: str, other: float) -> str:
-        return f"Without {which}, {words.other_slope(model.x[influence.predictor[g]], other, slope[g])}"
+    def seen(g: int) -> InfluentialRows:
+        first, of = fitted.row_name(g, influence.rows[g].argmax()), fitted.model.slopes[worst[g]]
+        return InfluentialRows(count[g], first, of, slope[g], without[g], is_clear_without[g], "harmful")
 
-    def seen(g: int) -> str:
-        if lost[g]:
-            return f"Without {rows(g)}, {words.slope_name(model.x[influence.predictor[g]])} cannot be estimated at all."
-        if reverses[g]:
-            return f"{cost(g, rows(g), without[g])}: it changes sign."
-        return cost(g, rows(g), without[g]) + ("." if clear_without[g] else ", and no longer clear of zero.")
+    def decider(g: int) -> DecidingRow:
+        row, of = fitted.row_name(g, influence.decider[g]), fitted.model.slopes[worst[g]]
+        return DecidingRow(row, of, slope[g], influence.slope_without_decider[g], is_clear[g])
 
-    def borderline(g: int) -> str:
-        name = batch.row_name(g, influence.decider[g], words, fitted.time_step(g))
-        upshot = f"its interval would {'include' if clear[g] else 'exclude'} zero"
-        return f"One row tips the result. {cost(g, name, influence.slope_without_decider[g])}, and {upshot}."
-
-    known = (count > 0) & ~(influence.rows & ~batch.acknowledged).any(axis=1)
-    findings.say(NOTE, known, lambda g: f"{seen(g)} The config acknowledges {'it' if count[g] == 1 else 'them'}.")
-    odd = (influence.rows & fitted.screening.outlier).any(axis=1)
-    beyond_noise = np.abs(without - slope) > 2 * np.fmin(error, np.where(odd, influence.error_without, np.inf))
-    matters = (
-        (count > 0)
-        & (change >= settings.slope_change)
-        & (odd | beyond_noise | (clear & ~clear_without) | (change >= _LARGE))
-    )
-    decisive = (change >= _DECISIVE) & beyond_noise
-    findings.warn(lost, lost, seen, "Collect rows at other values of x before relying on the slope.")
-    findings.warn(matters, decisive, seen, "Check the flagged rows. If they do not belong, list them under `exclude`.")
-    findings.say(NOTE, count > 0, lambda g: f"{seen(g)} That is within the slope's uncertainty.")
-    findings.say(NOTE, influence.decider >= 0, borderline)
+    findings.add(Grade.NOTE, is_known, lambda g: seen(g)._replace(standing="acknowledged"))
+    findings.warn(matters, is_decisive, seen)
+    findings.add(Grade.NOTE, found, lambda g: seen(g)._replace(standing="harmless"))
+    findings.add(Grade.NOTE, influence.decider >= 0, decider)
     findings.skip_unjudged()
-    return findings
 
 
 def _method(settings: CheckSettings) -> str:
@@ -82,4 +65,5 @@ def _method(settings: CheckSettings) -> str:
     )
 
 
-CHECK = Check("influence", "Influence", "Would the slope hold without its few most influential rows?", _method, run)
+_TITLE = CheckTitle("Influence", "Would the slope hold without its few most influential rows?", "Influential rows")
+CHECK = Check("influence", _TITLE, run, _method)

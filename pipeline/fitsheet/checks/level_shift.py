@@ -3,44 +3,32 @@
 import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_PERIODS_FOR_SHIFT, SHORTEST_STRETCH, Fitted
-from fitsheet.checks.finding import SKIPPED, Check, Findings
+from fitsheet.checks.finding import Check, Findings
 from fitsheet.config.model import CheckSettings
-from fitsheet.language import Vocabulary
 from fitsheet.stats.algebra import any_along
+from fitsheet.tables.evidence import LevelShift
+from fitsheet.tables.report_input import CheckTitle
 
-_PLAIN_STEP, _DECISIVE = 3, 0.5
+_PLAIN_STEP = 3  # Typical errors.
+_DECISIVE = 0.5  # Of the slope.
 
 
-def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model, settings = Findings(fitted), words.settings, words.study.config.checks
-    if fitted.series is None:
-        return findings.skip_untimed()
+def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
+    assert fitted.series
     findings.skip_unjudged()
     shift, calendar, slopes = fitted.series.shift, fitted.series.calendar, fitted.solution.slopes
     size = np.where(shift.found, shift.in_errors, np.nan)
-    findings.measure(size, settings.shift_size, weight=size / (size + 3))
-    moved = np.abs(shift.slopes_after - slopes)
-    claimed = np.abs(slopes) > fitted.slope_margin
-    decisive = (
-        claimed
-        & (size >= _PLAIN_STEP)[:, None]
-        & (moved >= _DECISIVE * np.maximum(np.abs(slopes), np.abs(shift.slopes_after)))
-    )
+    findings.measure(size, settings.shift_size, size / (size + _PLAIN_STEP))
+    is_moved = np.abs(shift.slopes_after - slopes) >= _DECISIVE * np.maximum(np.abs(slopes), np.abs(shift.slopes_after))
+    is_overturned = (np.abs(slopes) > fitted.slope_margin) & is_moved & (size >= _PLAIN_STEP)[:, None]
 
-    def seen(g: int) -> str:
-        when = words.moment(calendar.time[g, shift.first_row[g]], calendar.names[g])
-        gap = words.error(shift.size[g], rough=True).removeprefix("−")
-        side = "above" if shift.size[g] > 0 else "below"
-        text = f"From {when}, the level of {words.label(model.y)} is about {gap} {side} the earlier pattern."
-        if not decisive[g].any():
-            return text
-        j = decisive[g].argmax()
-        return f"{text} Allowing for that, {words.other_slope(model.x[j], shift.slopes_after[g, j], slopes[g, j])}."
+    def seen(g: int) -> LevelShift:
+        time, j = calendar.time[g, shift.first_row[g]], is_overturned[g].argmax()
+        overturned = fitted.model.slopes[j] if is_overturned[g, j] else None
+        return LevelShift(time, calendar.names[g], shift.size[g], overturned, slopes[g, j], shift.slopes_after[g, j])
 
-    findings.say(SKIPPED, ~shift.tested, "Too few periods to judge.")
-    advice = "Find out what changed then. To fit the later stretch alone, set `data.window` or `data.where`."
-    findings.warn(shift.found, any_along(decisive), seen, advice)
-    return findings
+    findings.skip(~shift.tested, "few_periods")
+    findings.warn(shift.found, any_along(is_overturned), seen)
 
 
 def _method(settings: CheckSettings) -> str:
@@ -54,4 +42,5 @@ def _method(settings: CheckSettings) -> str:
     )
 
 
-CHECK = Check("level_shift", "Level shift", "Does one level hold for the whole period?", _method, run, True)
+_TITLE = CheckTitle("Level shift", "Does one level hold for the whole period?", "Level shift")
+CHECK = Check("level_shift", _TITLE, run, _method, needs_time=True)

@@ -3,20 +3,21 @@
 import numpy as np
 
 from fitsheet.batch.fitted import Fitted
-from fitsheet.checks.advice import log_line
-from fitsheet.checks.finding import NOTE, WARNING, Check, Findings
+from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.config.model import CheckSettings
-from fitsheet.language import Vocabulary
 from fitsheet.stats.algebra import ascending, dot
 from fitsheet.stats.distributions import SHAPIRO_MOST_ROWS, shapiro_p
+from fitsheet.tables.evidence import OddErrors
+from fitsheet.tables.report_input import CheckTitle
 
 _KURTOSIS_PER_SKEWNESS = 3
+_NOTED = 0.5  # Of `checks.skewness`.
+_URGENCY = 0.4
 
 
-def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model, settings = Findings(fitted), words.settings, words.study.config.checks
+def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     if findings.skip_unjudged():
-        return findings
+        return
     screening = fitted.screening
     kept, rows = screening.kept, screening.kept.sum(axis=1)
     errors = screening.residual / screening.relative_spread / screening.sigma[:, None]
@@ -27,29 +28,21 @@ def run(fitted: Fitted, words: Vocabulary) -> Findings:
     skewness = dot(squares, errors) / rows / variance**1.5
     kurtosis = dot(squares, squares) / rows / variance**2 - 3
     size = np.maximum(np.abs(skewness), np.abs(kurtosis) / _KURTOSIS_PER_SKEWNESS)
-    findings.measure(size, settings.skewness, weight=0.4 * size / (size + settings.skewness))
+    findings.measure(size, settings.skewness, _URGENCY * size / (size + settings.skewness))
 
-    found = (size >= settings.skewness / 2) & fitted.solution.judged
+    found = (size >= _NOTED * settings.skewness) & fitted.solution.judged
     if (g := np.flatnonzero(found & (rows <= SHAPIRO_MOST_ROWS))).size:
         found[g] = shapiro_p(ascending(errors[g], kept[g] > 0), rows[g].astype(np.int64)) < settings.significance
-    skewed = np.abs(skewness) * _KURTOSIS_PER_SKEWNESS >= np.abs(kurtosis) / 2
-    loggable = skewed & (skewness > 0) & (fitted.batch.y_range[0] > 0) & (model.y not in model.log)
+    matters = found & (size >= settings.skewness)
+    is_skewed = np.abs(skewness) * _KURTOSIS_PER_SKEWNESS >= np.abs(kurtosis) / 2
+    shape = np.select([is_skewed, kurtosis > 0], ["skewed", "heavy_tailed"], "two_banded")
+    log_may_help = is_skewed & (skewness > 0) & fitted.may_be_logged(fitted.model.response)
 
-    def seen(g: int) -> str:
-        if skewed[g]:
-            side, measure = "above" if skewness[g] > 0 else "below", words.numbers.fixed(skewness[g], 1)
-            return f"The errors are lopsided: the large ones lie {side} the line (skewness {measure})."
-        measure = f"(excess kurtosis {words.numbers.fixed(kurtosis[g], 1)})"
-        if kurtosis[g] > 0:
-            return f"Large errors are more common than in a bell curve {measure}."
-        return f"The errors fall into two bands {measure}."
+    def seen(g: int) -> OddErrors:
+        return OddErrors(shape[g], skewness[g], kurtosis[g], matters[g], log_may_help[g])
 
-    def advice(g: int) -> str:
-        return "Read prediction intervals as rough." + (f" Try {log_line(model, model.y)}." if loggable[g] else "")
-
-    findings.say(WARNING, found & (size >= settings.skewness), seen, advice)
-    findings.say(NOTE, found, lambda g: f"{seen(g)} That is too little to matter for the slope.")
-    return findings
+    findings.add(Grade.WARNING, matters, seen)
+    findings.add(Grade.NOTE, found, seen)
 
 
 def _method(settings: CheckSettings) -> str:
@@ -61,4 +54,5 @@ def _method(settings: CheckSettings) -> str:
     )
 
 
-CHECK = Check("normality", "Normality", "Are the errors roughly bell-shaped?", _method, run)
+_TITLE = CheckTitle("Normality", "Are the errors roughly bell-shaped?", "Errors not normal")
+CHECK = Check("normality", _TITLE, run, _method)

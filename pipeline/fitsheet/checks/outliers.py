@@ -3,53 +3,48 @@
 import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE, FEWEST_SPARE_ROWS, Fitted
-from fitsheet.checks.finding import NOTE, Check, Findings
+from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.config.model import CheckSettings
-from fitsheet.language import Vocabulary
-from fitsheet.stats.algebra import dot, pick
+from fitsheet.stats.algebra import Floats, any_along, dot, pick
+from fitsheet.tables.evidence import OutlyingRows
+from fitsheet.tables.report_input import CheckTitle
 
 _SWELLING = 1.05
-_SECOND_PATTERN = 0.2
+_SECOND_PATTERN, _FEWEST_IN_A_PATTERN = 0.2, 5
+_URGENCY = 0.6
 
 
-def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, batch, solution, screening = Findings(fitted), fitted.batch, fitted.solution, fitted.screening
-    count = screening.outlier.sum(axis=1)
+def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
+    solution, found = fitted.solution, any_along(fitted.screening.outlier)
     sigma = np.sqrt(solution.rss / solution.df)
-    swelling = np.where(solution.judged | (count > 0), sigma / screening.sigma, np.nan)
-    findings.measure(swelling, _SWELLING)
-    if count.any():
-        fresh = screening.outlier & ~batch.acknowledged
-        sizes = np.abs(screening.residual) * np.where(fresh.any(axis=1, keepdims=True), fresh, screening.outlier)
-        row = sizes.argmax(axis=1)
-        residual, y = pick(screening.residual, row), pick(batch.y, row)
-        excess = y * -np.expm1(-residual) if words.settings.y in words.settings.log else residual
-        # What matters is how much of y's variation the outliers are, not how small the other errors happen to be.
-        findings.weight = 0.6 * np.nan_to_num(np.sqrt(np.minimum(dot(sizes, sizes) / solution.tss, 1)))
-
-        def seen(g: int) -> str:
-            gap = f"{words.amount(words.settings.y, abs(excess[g]))} {'above' if excess[g] > 0 else 'below'}"
-            name = batch.row_name(g, row[g], words, fitted.time_step(g))
-            if count[g] == 1:
-                return f"{name[0].upper()}{name[1:]} lies {gap} what the other rows predict."
-            return f"{words.numbers.fixed(count[g])} rows lie far from the pattern of the rest; {name} is {gap} it."
-
-        def swollen(g: int) -> str:
-            without = f"Without {'it' if count[g] == 1 else 'them'}"
-            if screening.sigma[g] <= 1e-6 * sigma[g]:
-                return f"{seen(g)} {without} the fit is exact."
-            errors = f"{words.error(screening.sigma[g])}, not {words.error(sigma[g])}"
-            return f"{seen(g)} {without} the typical error is {errors}."
-
-        many = (count >= 5) & (count >= _SECOND_PATTERN * batch.n)
-        known = (count > 0) & ~fresh.any(axis=1)
-        findings.say(NOTE, known, lambda g: f"{seen(g)} The config acknowledges {'it' if count[g] == 1 else 'them'}.")
-        findings.warn(many, many, swollen, "So many suggest two kinds of row: look for a column to add to `model.by`.")
-        advice = "Check the flagged rows. List errors under `exclude` and real cases under `acknowledge`."
-        findings.warn((count > 0) & (swelling >= _SWELLING), many, swollen, advice)
-        findings.say(NOTE, count > 0, lambda g: f"{seen(g)} The fit as a whole hardly changes.")
+    swelling = np.where(solution.judged | found, sigma / fitted.screening.sigma, np.nan)
+    findings.measure(swelling, _SWELLING, np.zeros(len(sigma)))
+    if found.any():
+        _grade(fitted, sigma, swelling, findings)
     findings.skip_unjudged()
-    return findings
+
+
+def _grade(fitted: Fitted, sigma: Floats, swelling: Floats, findings: Findings) -> None:
+    batch, screening = fitted.batch, fitted.screening
+    count = screening.outlier.sum(axis=1)
+    fresh = screening.outlier & ~batch.acknowledged
+    has_fresh = any_along(fresh)
+    sizes = np.abs(screening.residual) * np.where(has_fresh[:, None], fresh, screening.outlier)
+    # What matters is how much of y's variation the outliers are, not how small the other errors happen to be.
+    findings.measure(swelling, _SWELLING, _URGENCY * np.sqrt(np.minimum(dot(sizes, sizes) / fitted.solution.tss, 1)))
+    worst = sizes.argmax(axis=1)
+    residual = pick(screening.residual, worst)
+    excess = pick(batch.y, worst) * -np.expm1(-residual) if fitted.model.response.is_logged else residual
+
+    def seen(g: int) -> OutlyingRows:
+        return OutlyingRows(count[g], fitted.row_name(g, worst[g]), excess[g], sigma[g], screening.sigma[g], "harmful")
+
+    found = count > 0
+    are_many = (count >= _FEWEST_IN_A_PATTERN) & (count >= _SECOND_PATTERN * batch.n)
+    findings.add(Grade.NOTE, found & ~has_fresh, lambda g: seen(g)._replace(standing="acknowledged"))
+    findings.add(Grade.SEVERE, are_many, lambda g: seen(g)._replace(standing="second_pattern"))
+    findings.add(Grade.WARNING, found & (swelling >= _SWELLING), seen)
+    findings.add(Grade.NOTE, found, lambda g: seen(g)._replace(standing="harmless"))
 
 
 def _method(settings: CheckSettings) -> str:
@@ -69,8 +64,9 @@ def _method(settings: CheckSettings) -> str:
     return (
         f"{rules[settings.outlier_rule]} Outliers stay in the fit. The check warns if they make the typical error "
         f"{_SWELLING:g} times as large (the measure); the group is unreliable if they are {_SECOND_PATTERN:.0%} of its "
-        "rows and at least five."
+        f"rows and at least {_FEWEST_IN_A_PATTERN}."
     )
 
 
-CHECK = Check("outliers", "Outliers", "Do all rows follow the same pattern?", _method, run)
+_TITLE = CheckTitle("Outliers", "Do all rows follow the same pattern?", "Outliers")
+CHECK = Check("outliers", _TITLE, run, _method)

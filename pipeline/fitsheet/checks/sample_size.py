@@ -1,51 +1,37 @@
 """Is there enough in the data to fit the model and check it?"""
 
-from functools import cache
-
 import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE, FEWEST_SPARE_ROWS, Fitted
-from fitsheet.checks.finding import NOTE, WARNING, Check, Findings, Text
+from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.config.model import CheckSettings
-from fitsheet.language import Vocabulary
+from fitsheet.stats.algebra import Flags, any_along
+from fitsheet.tables.evidence import FewRows, NoScatter, Shortage
+from fitsheet.tables.report_input import CheckTitle
 
 _COMFORTABLE_ROWS, _COMFORTABLE_PER_TERM, _FEWEST_PER_TERM = 15, 5, 2.5
 _HARDLY_ANY_SPARE = 2
+_URGENCY = 0.5
 
 
-def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, solution, n = Findings(fitted), fitted.solution, fitted.batch.n
+def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
+    solution, n = fitted.solution, fitted.batch.n
     per_term = n / solution.rank
-    findings.measure(per_term, _FEWEST_PER_TERM, weight=0.5 / per_term)
-    y = words.label(words.settings.y)
+    findings.measure(per_term, _FEWEST_PER_TERM, _URGENCY / per_term)
 
-    @cache
-    def sentence(rows: int, terms: int, upshot: str) -> str:
-        return f"Only {rows:,} rows{f' for {terms} terms' if terms > 2 else ''}: {upshot}."
+    def too_few(grade: Grade, where: Flags, upshot: Shortage) -> None:
+        findings.add(grade, where, lambda g: FewRows(n[g], solution.rank[g], upshot), alike=[n, solution.rank])
 
-    def only(upshot: str) -> Text:
-        sizes, ranks = n.tolist(), solution.rank.tolist()
-        return lambda g: sentence(sizes[g], ranks[g], upshot)
-
-    advice = "Use more data, or merge small groups." if words.settings.by else "Use more data."
-    constant = np.equal(*fitted.batch.y_range)
-    findings.say(
-        WARNING, constant, f"{y} never varies, so there is nothing to explain.", "Check that the column is filled in."
-    )
-    few = (n < FEWEST_ROWS_TO_JUDGE) | (solution.df < FEWEST_SPARE_ROWS)
-    findings.warn(few, solution.df <= _HARDLY_ANY_SPARE, only("too few to check the fit or to rely on it"), advice)
-    findings.say(
-        WARNING, solution.exact, f"The model gives {y} exactly, with no error.", "Check whether y is calculated from x."
-    )
-    findings.say(
-        WARNING, per_term < _FEWEST_PER_TERM, only("the model may be fitting noise"), "Use more data, or fewer terms."
-    )
+    is_constant = np.equal(*fitted.batch.range_of(fitted.model.response))
+    findings.add(Grade.WARNING, is_constant, lambda _: NoScatter(is_constant=True), alike=[is_constant])
+    too_few(Grade.SEVERE, solution.df <= _HARDLY_ANY_SPARE, "uncheckable")
+    too_few(Grade.WARNING, (n < FEWEST_ROWS_TO_JUDGE) | (solution.df < FEWEST_SPARE_ROWS), "uncheckable")
+    findings.add(Grade.WARNING, solution.exact, lambda _: NoScatter(is_constant=False), alike=[solution.exact])
+    too_few(Grade.WARNING, per_term < _FEWEST_PER_TERM, "overfitted")
     # Few rows are enough where the pattern is plain, but "no clear slope" from so few says next to nothing.
-    unclear = (n < _COMFORTABLE_ROWS) & (np.abs(solution.slopes) <= fitted.slope_margin).all(axis=1)
-    findings.say(WARNING, unclear, only("too few to tell whether there is a relationship"), advice)
-    modest = (n < _COMFORTABLE_ROWS) | (per_term < _COMFORTABLE_PER_TERM)
-    findings.say(NOTE, modest, only("the other checks can catch only large problems"))
-    return findings
+    has_clear_slope = any_along(np.abs(solution.slopes) > fitted.slope_margin)
+    too_few(Grade.WARNING, (n < _COMFORTABLE_ROWS) & ~has_clear_slope, "unclear")
+    too_few(Grade.NOTE, (n < _COMFORTABLE_ROWS) | (per_term < _COMFORTABLE_PER_TERM), "modest")
 
 
 def _method(_: CheckSettings) -> str:
@@ -57,4 +43,5 @@ def _method(_: CheckSettings) -> str:
     )
 
 
-CHECK = Check("sample_size", "Enough data", "Are there enough rows, with enough variation?", _method, run)
+_TITLE = CheckTitle("Enough data", "Are there enough rows, with enough variation?", "Too little data")
+CHECK = Check("sample_size", _TITLE, run, _method)

@@ -4,18 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Fitted
-from fitsheet.checks.finding import SKIPPED, Check, Findings
+from fitsheet.batch.fitted import CLEAR_OF_NOISE, FEWEST_SPARE_ROWS, Fitted
+from fitsheet.checks.finding import Check, Findings
 from fitsheet.config.model import CheckSettings
-from fitsheet.language import Vocabulary
 from fitsheet.stats.algebra import Flags, Floats, Ints, any_along, dot, inverse, pick, project, quadratic
 from fitsheet.stats.autoregression import LagProducts, NormalFit, added_rank, gain, regress
 from fitsheet.stats.calendar import Calendar, season_columns
 from fitsheet.stats.distributions import t_tail
+from fitsheet.tables.evidence import SharedTrend
+from fitsheet.tables.report_input import CheckTitle
 
 _WANDERING = 0.7
 _SURVIVES, _SURVIVES_IN_CHANGES = 0.05, 0.01
 _REMAINING = 0.5
+_WITHDRAWN = 0.5  # The least p-value of a slope that is not to be claimed.
+_SMOOTH_TERMS = 3  # A line and a trend soak up autocorrelation.
+_IS_TIME = 0.9999  # Squared correlation.
+_URGENCY = 0.7
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,9 @@ def _slopes(fitted: Fitted, fit: NormalFit, df: Ints) -> _Slopes:
     error = np.sqrt(quadratic(inverse(fit.products)[:, :p, :p], solution.to_slopes.mT) * (fit.rss / df)[:, None])
     p_value = np.where(value * solution.slopes > 0, t_tail(value / error, df[:, None]), 1)
     return _Slopes(
-        value, p_value, (value / solution.slopes < _REMAINING) & (np.abs(value - solution.slopes) > 2 * error)
+        value,
+        p_value,
+        (value / solution.slopes < _REMAINING) & (np.abs(value - solution.slopes) > CLEAR_OF_NOISE * error),
     )
 
 
@@ -44,7 +51,7 @@ def _time_terms(fitted: Fitted, calendar: Calendar) -> list[Floats]:
     """A trend, and for each group the longest seasonal cycle that its dates can show."""
     time = calendar.time
     terms = [((time - time[:, :1]) / (time[:, -1:] - time[:, :1]))[:, None]]
-    free = np.full(len(time), fitted.batch.study.config.model.season is None)
+    free = np.full(len(time), fitted.model.season is None)
     for season, possible in calendar.cycles().items():
         if (g := possible & free).any():
             terms.append(season_columns(time, season) * g[:, None, None])
@@ -54,71 +61,57 @@ def _time_terms(fitted: Fitted, calendar: Calendar) -> list[Floats]:
 
 def _timeless(fitted: Fitted, calendar: Calendar) -> Flags:
     """(G, k): the predictors that are not time itself, under its own name or as a counter of periods."""
-    weight, n = fitted.batch.weight, fitted.batch.n
-    both = np.concatenate([fitted.batch.x, calendar.time[:, None]], axis=1)
+    weight, n = fitted.batch.mask, fitted.batch.n
+    both = np.concatenate([fitted.x, calendar.time[:, None]], axis=1)
     both = (both - (project(both, weight) / n[:, None])[:, :, None]) * weight[:, None]
     lengths = dot(both, both)
-    return ~(project(both[:, :-1], both[:, -1]) ** 2 > 0.9999 * lengths[:, :-1] * lengths[:, -1:])
+    return ~(project(both[:, :-1], both[:, -1]) ** 2 > _IS_TIME * lengths[:, :-1] * lengths[:, -1:])
 
 
-def run(fitted: Fitted, words: Vocabulary) -> Findings:
-    findings, model = Findings(fitted), words.settings
-    if fitted.series is None:
-        return findings.skip_untimed()
-    timeless = _timeless(fitted, fitted.series.calendar)
-    findings.say(SKIPPED, ~any_along(timeless), "Time is the only predictor, so the trend is the finding.")
+def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
+    assert fitted.series
+    model, solution, calendar, n = fitted.model, fitted.solution, fitted.series.calendar, fitted.batch.n
+    timeless = _timeless(fitted, calendar) & np.array([not slope.variable.is_time for slope in model.slopes])
+    findings.skip(~any_along(timeless), "only_time")
     if findings.skip_unjudged() or not timeless.any():
-        return findings
-    solution, calendar, weight = fitted.solution, fitted.series.calendar, fitted.batch.weight
+        return
     columns = np.concatenate([solution.basis, *_time_terms(fitted, calendar), solution.residual[:, None]], axis=1)
-    columns = np.nan_to_num(columns) * weight[:, None]
-    base, n = solution.basis.shape[1], fitted.batch.n
-    # Where periods repeat, rows within them hold most of the evidence, and their order means nothing.
-    single = calendar.repeats == 0
-    products = LagProducts.of(columns, n)
+    products = LagProducts.of(np.nan_to_num(columns) * fitted.batch.mask[:, None], n)
+    base, everything = solution.basis.shape[1], columns.shape[1] - 1
     added = added_rank(products, base)
     df = n - solution.rank - added
-    time_test = gain(products, base, added, df, products.correlation(absorbed=3) * single)
+    # Where periods repeat, rows within them hold most of the evidence, and their order means nothing.
+    is_single = calendar.repeats == 0
+    time_test = gain(products, base, added, df, np.where(is_single, products.correlation(_SMOOTH_TERMS), 0))
     adjusted = _slopes(fitted, time_test.fit, df)
     # The reader who adds these terms gets the plain fit, so that is the slope to quote.
-    plain = _slopes(fitted, regress(products.plain, columns.shape[1] - 1), df).value
-    differenced = _slopes(fitted, regress(products.whitened(np.ones(len(n))), columns.shape[1] - 1), df)
+    plain = _slopes(fitted, regress(products.plain, everything), df).value
+    differenced = _slopes(fitted, regress(products.whitened(np.ones(len(n))), everything), df)
 
     apparent = timeless & (t_tail(solution.slopes / fitted.slope_error, solution.df[:, None]) < _SURVIVES)
-    explained = (
-        apparent & adjusted.undercuts & (adjusted.p_value > _SURVIVES) & (time_test.p_value < _SURVIVES)[:, None]
-    )
-    explained &= plain / solution.slopes < _REMAINING
-    wandering = (single & (fitted.series.persistence.rho >= _WANDERING))[:, None]
+    explained = apparent & adjusted.undercuts & (adjusted.p_value > _SURVIVES)
+    explained &= (time_test.p_value < _SURVIVES)[:, None] & (plain / solution.slopes < _REMAINING)
+    wandering = (is_single & (fitted.series.persistence.rho >= _WANDERING))[:, None]
     drifted = apparent & wandering & differenced.undercuts & (differenced.p_value > _SURVIVES_IN_CHANGES)
     ran = solution.judged & (df >= FEWEST_SPARE_ROWS) & (calendar.periods >= FEWEST_SPARE_ROWS)
     spurious = (explained | drifted) & ran[:, None]
-    j = spurious.argmax(axis=1)
-    other = np.where(explained, plain, differenced.value)
-    share = np.where(ran, pick(np.where(spurious, other, plain) / solution.slopes, j), np.nan)
-    findings.measure(share, _REMAINING, weight=np.clip(0.7 - share / 4, 0, 1))
+    worst = spurious.argmax(axis=1)
+    remaining = np.where(spurious & ~explained, differenced.value, plain)
+    share = np.where(ran, pick(remaining / solution.slopes, worst), np.nan)
+    findings.measure(share, _REMAINING, np.clip(_URGENCY - share / 4, 0, 1))
     if model.intervals == "auto":
-        findings.doubted = np.where(
-            spurious, np.maximum(np.where(explained, adjusted.p_value, differenced.p_value), 0.5), 0
-        )
+        p_value = np.where(explained, adjusted.p_value, differenced.p_value)
+        findings.doubted = np.where(spurious, np.maximum(p_value, _WITHDRAWN), 0)
 
-    def seen(g: int) -> str:
-        x, allowed = model.x[j[g]], "trend and season" if added[g] > 1 else "a trend"
-        how = f"With {allowed} allowed for" if explained[g, j[g]] else "From one period to the next"
-        doubt = f"The link with {words.label(x)} may only be that both move with time."
-        return f"{doubt} {how}, {words.other_slope(x, other[g, j[g]], solution.slopes[g, j[g]])}."
+    set_aside = np.select([~pick(explained, worst), added > 1], ["levels", "trend_and_season"], "trend")
+    unmodelled = {} if model.season else calendar.cycles()
 
-    seasons = calendar.cycles()
+    def seen(g: int) -> SharedTrend:
+        j, season = worst[g], next((season for season, shows in unmodelled.items() if shows[g]), None)
+        return SharedTrend(model.slopes[j], solution.slopes[g, j], remaining[g, j], set_aside[g], season)
 
-    def advice(g: int) -> str:
-        lines = [] if model.trend or model.time in model.x else ["`trend: true`"]
-        lines += [f"`season: {season}`" for season, possible in seasons.items() if possible[g] and not model.season][:1]
-        return "Do not act on this slope." + (f" Try {' and '.join(lines)}." if lines else "")
-
-    findings.say(SKIPPED, ~ran, "Too few periods to judge.")
-    claimed = (spurious & (np.abs(solution.slopes) > fitted.slope_margin)).any(axis=1)
-    findings.warn(spurious.any(axis=1), claimed, seen, advice)
-    return findings
+    findings.skip(~ran, "few_periods")
+    findings.warn(any_along(spurious), any_along(spurious & (np.abs(solution.slopes) > fitted.slope_margin)), seen)
 
 
 def _method(_: CheckSettings) -> str:
@@ -132,6 +125,5 @@ def _method(_: CheckSettings) -> str:
     )
 
 
-CHECK = Check(
-    "spurious_trend", "Shared trend", "Does the link hold once trend and season are set aside?", _method, run, True
-)
+_TITLE = CheckTitle("Shared trend", "Does the link hold once trend and season are set aside?", "Shared trend")
+CHECK = Check("spurious_trend", _TITLE, run, _method, needs_time=True, applies=lambda model: not model.is_all_time)

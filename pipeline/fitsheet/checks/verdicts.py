@@ -20,10 +20,11 @@ from fitsheet.checks import (
     seasonality,
     spurious_trend,
 )
-from fitsheet.checks.finding import ALLOWED_FOR, LEVELS, NOTE, SEVERE, SKIPPED, WARNING
-from fitsheet.language import Vocabulary
-from fitsheet.stats.algebra import Floats
-from fitsheet.tables.arrays import choose, frame
+from fitsheet.checks.finding import Findings, Grade
+from fitsheet.config.model import CheckSettings
+from fitsheet.stats.algebra import Floats, Ints, pick
+from fitsheet.tables.arrays import Columns, choose, frame
+from fitsheet.tables.evidence import EvidenceLog, Sound
 
 CHECKS = (
     sample_size.CHECK,
@@ -39,52 +40,62 @@ CHECKS = (
     spurious_trend.CHECK,
     backtest.CHECK,
 )
-_SOUND = ("The intervals allow for what the checks found.", "The checks found nothing that matters.")
+_LEVEL_BY_GRADE = ("pass", "skipped", "note", "warning", "warning", "warning")
+_VERDICT_BY_GRADE = ("sound", "sound", "sound", "sound", "caution", "unreliable")
+# The parts of a group's attention beyond its worst grade. They add up to under 1, so none passes a worse grade.
+_FOR_ANY_FINDING, _FOR_URGENCY, _FOR_OTHER_FINDINGS = 0.05, 0.8, 0.14
 
 
 @dataclass(frozen=True)
 class Judgement:
     findings: pl.DataFrame
+    """`FINDINGS`, with `evidence` in place of the message and advice."""
     verdicts: pl.DataFrame
-    """Per group of the batch, in order: verdict, reason and verdict_check."""
+    """Per group of the batch, in order: verdict, verdict_check and `evidence`."""
     attention: Floats
     """Higher for a group that needs more."""
     doubted: Floats
     """(G, k): the least p-value that each slope may be given; above zero where a check withdrew the claim."""
 
 
-def judge(fitted: Fitted, words: Vocabulary) -> Judgement:
-    found = [check.run(fitted, words) for check in CHECKS]
-    ids, k = fitted.batch.group_ids, fitted.x.shape[1]
-    texts = pl.Series([*(text for findings in found for text in findings.texts), *_SOUND], dtype=pl.String)
-    starts = np.cumsum([0, *(len(findings.texts) for findings in found[:-1])])
-    grade, weight, measured, message, advice = (
-        np.column_stack([getattr(findings, name) for findings in found])
-        for name in ("grade", "weight", "measured", "message", "advice")
-    )
-    names = [check.name for check in CHECKS]
-    table = frame(
-        {
-            "group_id": np.repeat(ids, len(CHECKS)),
-            "check": choose(names, np.tile(np.arange(len(CHECKS)), len(ids))),
-            "level": choose(LEVELS, grade.ravel()),
-            "message": choose(texts, (message + starts).ravel()),
-            "advice": choose(texts, (advice + starts).ravel()),
-            "measured": np.where(grade == SKIPPED, np.nan, measured).ravel(),
-            "threshold": np.tile([findings.threshold for findings in found], len(ids)),
-        }
-    )
+def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog) -> Judgement:
+    found = [Findings(fitted, log) for _ in CHECKS]
+    for check, findings in zip(CHECKS, found, strict=True):
+        if check.needs_time and fitted.series is None:
+            findings.skip(True, "untimed")
+        else:
+            check.run(fitted, settings, findings)
 
-    concern = np.where(grade >= NOTE, grade - NOTE + 0.05 + 0.8 * np.clip(weight, 0, 1), 0)
-    main, worst = concern.argmax(axis=1), grade.max(axis=1)
-    warned = worst >= WARNING
-    # The main concern sets the rank; the others break near-ties and never lift a group past a worse verdict.
-    attention = concern.max(axis=1) + 0.14 * np.tanh((concern.sum(axis=1) - concern.max(axis=1)) / 4)
-    reason = np.where(warned, (message + starts)[np.arange(len(ids)), main], len(texts) - 1 - (worst == ALLOWED_FOR))
-    verdicts = {
-        "verdict": choose(["sound", "caution", "unreliable"], warned.astype(np.int64) + (worst == SEVERE)),
-        "reason": choose(texts, reason),
-        "verdict_check": choose([*names, None], np.where(warned, main, len(names))),
+    ids, names = fitted.batch.group_ids, [check.name for check in CHECKS]
+    grade = np.column_stack([findings.grade for findings in found])
+    evidence = np.column_stack([findings.evidence for findings in found])
+    measured = np.column_stack([findings.measured for findings in found])
+    table: Columns = {
+        "group_id": np.repeat(ids, len(CHECKS)),
+        "check": choose(names, np.tile(np.arange(len(CHECKS)), len(ids))),
+        "level": choose(_LEVEL_BY_GRADE, grade.ravel()),
+        "evidence": evidence.ravel(),
+        "measured": np.where(grade == Grade.SKIPPED, np.nan, measured).ravel(),
+        "threshold": np.tile([findings.threshold for findings in found], len(ids)),
     }
-    doubt = np.max([np.zeros((len(ids), k)), *(f.doubted for f in found if f.doubted is not None)], axis=0)
-    return Judgement(table, frame(verdicts), attention, doubt)
+
+    main, attention = _concerns(grade, np.column_stack([findings.urgency for findings in found]))
+    worst = grade.max(axis=1)
+    is_warned = worst >= Grade.WARNING
+    if_sound = np.where(worst == Grade.ALLOWED_FOR, log.add(Sound(True)), log.add(Sound(False)))
+    verdicts: Columns = {
+        "verdict": choose(_VERDICT_BY_GRADE, worst),
+        "verdict_check": choose([*names, None], np.where(is_warned, main, len(names))),
+        "evidence": np.where(is_warned, pick(evidence, main), if_sound),
+    }
+    doubted = np.max([findings.doubted for findings in found], axis=0)
+    return Judgement(frame(table), frame(verdicts), attention, doubted)
+
+
+def _concerns(grade: Ints, urgency: Floats) -> tuple[Ints, Floats]:
+    """Each group's main concern, and the attention that it needs. Its other concerns only break near-ties."""
+    within_grade = _FOR_ANY_FINDING + _FOR_URGENCY * np.clip(urgency, 0, 1)
+    concern = np.where(grade >= Grade.NOTE, grade - Grade.NOTE + within_grade, 0)
+    main = concern.max(axis=1)
+    others = np.tanh((concern.sum(axis=1) - main) / 4)
+    return concern.argmax(axis=1), main + _FOR_OTHER_FINDINGS * others

@@ -8,7 +8,6 @@ import polars as pl
 from fitsheet.days import MILLISECONDS_PER_DAY
 from fitsheet.errors import UnreadableRunError
 from fitsheet.tables.dataset import Study
-from fitsheet.tables.schemas import x_column
 
 _MOST_ROWS_PER_BATCH = 400_000
 _BYTES_PER_ROW, _BYTES_PER_MEASURE = 1_500, 100  # Both runs' rows, their pairing, and a seasonal model's refit.
@@ -17,7 +16,7 @@ _ALSO_READ = ("row", "residual", "studentized_residual", "outlier")
 
 
 @dataclass(frozen=True)
-class Layout:
+class MatchColumns:
     """The columns by which two runs' rows are matched and compared."""
 
     x: tuple[str, ...]
@@ -27,12 +26,12 @@ class Layout:
     timestamps: tuple[str, ...]
 
     @classmethod
-    def of(cls, study: Study, previous_id: str | None) -> "Layout":
-        model = study.config.model
-        x = {x_column(index): name for index, name in enumerate(model.x)}
-        named = x | ({"time_value": model.time} if model.time else {})
-        timestamps = tuple(column for column, name in named.items() if study.kinds[name] == "timestamp")
-        return cls(tuple(x), model.time is not None, model.id is not None and model.id == previous_id, timestamps)
+    def of(cls, study: Study, previous_id: str | None) -> "MatchColumns":
+        model = study.model
+        x = tuple(variable.column for variable in model.x)
+        timestamps = tuple(variable.column for variable in model.measures if variable.kind == "timestamp")
+        has_id = previous_id is not None and study.config.model.id == previous_id
+        return cls(x, model.time is not None, has_id, timestamps)
 
     @property
     def measures(self) -> list[str]:
@@ -54,12 +53,16 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Batch:
+class RowBatch:
     """The two runs' rows of some whole groups, held or in files."""
 
     id_range: tuple[int, int]
     old: pl.DataFrame | list[Path]
     new: pl.DataFrame | list[Path]
+
+    @property
+    def holds_group(self) -> pl.Expr:
+        return pl.col("group_id").is_between(*self.id_range)
 
     def read(self) -> tuple[pl.DataFrame, pl.DataFrame]:
         return _read(self.old), _read(self.new)
@@ -71,13 +74,13 @@ def _read(rows: pl.DataFrame | list[Path]) -> pl.DataFrame:
     return pl.scan_parquet(rows, glob=False, hive_partitioning=False).collect()
 
 
-def changed_groups(old: pl.LazyFrame, new: pl.LazyFrame, layout: Layout) -> pl.DataFrame:
+def changed_groups(old: pl.LazyFrame, new: pl.LazyFrame, columns: MatchColumns) -> pl.DataFrame:
     """group_id and `size` of the groups that have rows in both runs, and not the same ones in some order."""
 
     def digests(rows: pl.LazyFrame) -> pl.DataFrame:
         # The sum wraps around. The maxima only read the other columns, so that damage shows now.
         sums = pl.col("digest").sum(), pl.len().cast(pl.Int64).alias("size"), pl.max(*_ALSO_READ)
-        return rows.with_columns(digest=layout.content()).group_by("group_id").agg(sums).collect(engine="streaming")
+        return rows.with_columns(digest=columns.content()).group_by("group_id").agg(sums).collect(engine="streaming")
 
     try:
         before = digests(old)
@@ -88,17 +91,17 @@ def changed_groups(old: pl.LazyFrame, new: pl.LazyFrame, layout: Layout) -> pl.D
 
 
 def cut(
-    old: pl.LazyFrame, new: pl.LazyFrame, changed: pl.DataFrame, layout: Layout, memory: int, scratch: Path
-) -> list[Batch]:
+    old: pl.LazyFrame, new: pl.LazyFrame, changed: pl.DataFrame, columns: MatchColumns, memory: int, scratch: Path
+) -> list[RowBatch]:
     """One more pass over each run's rows, however many batches there are."""
-    fitting = memory // (_BYTES_PER_ROW + _BYTES_PER_MEASURE * len(layout.measures))
+    fitting = memory // (_BYTES_PER_ROW + _BYTES_PER_MEASURE * len(columns.measures))
     rows_per_batch = min(max(fitting, _ROWS_BUFFERED_PER_BATCH), _MOST_ROWS_PER_BATCH)
     plan = changed.select("group_id", batch=(pl.col("size").cum_sum() - pl.col("size")) // rows_per_batch)
     ranges = plan.group_by("batch", maintain_order=True).agg(low=pl.min("group_id"), high=pl.max("group_id"))
     if ranges.height == 1:
         wanted = pl.col("group_id").is_in(plan["group_id"].implode())
         held_old, held_new = (rows.filter(wanted).collect(engine="streaming") for rows in (old, new))
-        return [Batch(ranges.row(0)[1:], held_old, held_new)]
+        return [RowBatch(ranges.row(0)[1:], held_old, held_new)]
     for name, rows in (("old", old), ("new", new)):
         rows.join(plan.lazy(), on="group_id").sink_parquet(
             pl.PartitionBy(scratch / name, key="batch", include_key=False),
@@ -109,6 +112,6 @@ def cut(
             mkdir=True,
         )
     return [
-        Batch((low, high), *(sorted((scratch / name / f"batch={batch}").iterdir()) for name in ("old", "new")))
+        RowBatch((low, high), *(sorted((scratch / name / f"batch={batch}").iterdir()) for name in ("old", "new")))
         for batch, low, high in ranges.iter_rows()
     ]

@@ -6,90 +6,87 @@ from pathlib import Path
 
 import polars as pl
 
-from fitsheet.compare.batches import Batch, Layout, changed_groups, cut
-from fitsheet.compare.messages import RowWords
-from fitsheet.compare.new_rows import word_forecasts
-from fitsheet.compare.row_messages import word_cleared_outliers, word_new_outliers, word_revisions
-from fitsheet.compare.rows import Refit, RowChanges, RowTask, compare_rows, new_outliers
+from fitsheet.compare.batches import MatchColumns, changed_groups, cut
+from fitsheet.compare.new_rows import surprising_misses
+from fitsheet.compare.rows import RowChanges, RowTask, compare_rows, new_outliers
 from fitsheet.compare.settings import with_group_ids
-from fitsheet.compare.slope_moves import pair_slopes, word_slopes, worth_testing
-from fitsheet.execution.workers import Workers
-from fitsheet.language import Vocabulary
+from fitsheet.compare.slope_moves import moved_slopes, pair_slopes, worth_testing
+from fitsheet.config.schedule import ChangeKind
+from fitsheet.execution.machine import Machine
 from fitsheet.tables.analysis import Analysis
-from fitsheet.tables.dataset import Study
 from fitsheet.tables.differences import TALLIES, Snapshot
 from fitsheet.tables.schemas import OBSERVATIONS
 
 
 @dataclass(frozen=True)
-class Means:
-    """What the caller lends to the comparison."""
-
-    refit: Refit
-    workers: Workers
-    memory_per_task: int
-    scratch: Path
-    progress: Callable[[int, int], None]
-
-
-@dataclass(frozen=True)
 class Contents:
-    changes: list[pl.DataFrame]
+    changes: dict[ChangeKind, pl.DataFrame]
     tallies: pl.DataFrame
+    old_verdicts: pl.DataFrame
+    """group_id, n and verdict of the previous run, as today's methods would judge it."""
     new_rows_files: list[Path]
 
 
-def compare_contents(previous: Snapshot, old_groups: pl.DataFrame, analysis: Analysis, means: Means) -> Contents:
-    study, results = analysis.dataset.study, analysis.results
-    layout = Layout.of(study, previous.config["model"].get("id"))
-    words = RowWords(Vocabulary(study), layout.has_id, results.groups.select("group_id", "time_step"))
+def compare_contents(
+    previous: Snapshot,
+    old_groups: pl.DataFrame,
+    analysis: Analysis,
+    machine: Machine,
+    progress: Callable[[int, int], None],
+) -> Contents:
+    study, results, labels = analysis.dataset.study, analysis.results, analysis.dataset.labels
+    columns = MatchColumns.of(study, previous.config["model"].get("id"))
+    steps = results.groups.select("group_id", "time_step")
 
     # A run stores only the rows that it fitted, so the other groups can be compared only by their size.
     was = old_groups.select("group_id", n_old="n", status_old="status")
     both = results.groups.select("group_id", "n", "status").join(was, on="group_id", how="left")
     unmatched = both.filter((pl.col("status") != "fitted") | pl.col("status_old").ne_missing("fitted"))
+    unmatched = unmatched.filter(pl.col("n").ne_missing(pl.col("n_old")) | (not previous.is_of_other_version))
     first_flags = results.flags.join(unmatched, on="group_id", how="semi").with_columns(fate=pl.lit("new"))
-    first_outliers, growth = word_new_outliers(new_outliers(first_flags), words), _tally_growth(unmatched)
+    first_outliers, growth = new_outliers(first_flags).join(steps, on="group_id"), _tally_growth(unmatched)
+    verdicts = old_groups.select("group_id", "n", "verdict")
+    if previous.is_of_other_version:
+        verdicts = verdicts.join(unmatched, on="group_id", how="semi")
 
-    observed = [*OBSERVATIONS.schema(len(layout.x)), "residual", "studentized_residual", "outlier"]
-    old = with_group_ids(previous.rows, previous.config, study, analysis.dataset.labels)
+    observed = [*OBSERVATIONS.schema(len(columns.x)), "residual", "studentized_residual", "outlier"]
+    old = with_group_ids(previous.rows, previous.config, study, labels)
     old = old.select(name for name in observed if name != "acknowledged")
+    if not columns.has_id:
+        old = old.with_columns(row_label=pl.lit(None, pl.String))
     new = analysis.rows.select(*observed, "y_expected", "outlier_score")
-    changed = changed_groups(old, new, layout)
+    changed = changed_groups(old, new, columns)
     if changed.is_empty():
-        return Contents([first_outliers], growth, [])
+        return Contents({"new_outlier": first_outliers}, growth, verdicts, [])
 
-    old_coefficients = with_group_ids(previous.coefficients, previous.config, study, analysis.dataset.labels)
-    slopes = pair_slopes(old_coefficients, old_groups, results).join(changed, on="group_id", how="semi")
-    batches = cut(old, new, changed, layout, means.memory_per_task, means.scratch / "batches")
-    found, files = _compare_batches(batches, worth_testing(slopes, study.config.model.confidence), study, layout, means)
-    changes = [
-        word_slopes(found.slopes, slopes.height, words.words),
-        word_new_outliers(found.new_outliers, words),
-        first_outliers,
-        word_forecasts(found.forecasts, int((found.tallies["scored"] > 0).sum()), words),
-        word_revisions(found.revisions.join(found.tallies, on="group_id"), words),
-        word_cleared_outliers(found.cleared_outliers, words),
-    ]
-    return Contents(changes, pl.concat([growth, found.tallies]), files)
+    old_coefficients = with_group_ids(previous.coefficients, previous.config, study, labels)
+    slopes = pair_slopes(old_coefficients, old_groups, analysis).join(changed, on="group_id", how="semi")
+    large_moves = worth_testing(slopes)
+    batches = cut(old, new, changed, columns, machine.memory // (2 * machine.threads), machine.scratch / "batches")
+    files = [machine.scratch / f"new-rows-{number}.parquet" for number in range(len(batches))]
+    tasks = (
+        RowTask(batch, large_moves.filter(batch.holds_group), study, columns, previous.is_of_other_version, file)
+        for batch, file in zip(batches, files, strict=True)
+    )
+    parts = []
+    for part in machine.analysis_workers.map(compare_rows, tasks):
+        parts.append(part)
+        progress(len(parts), len(batches))
+    found = RowChanges(*(pl.concat(getattr(part, field.name) for part in parts) for field in fields(RowChanges)))
+
+    of_rows: dict[ChangeKind, pl.DataFrame] = {
+        "off_forecast": surprising_misses(found.forecasts, int((found.tallies["scored"] > 0).sum())),
+        "revised_rows": found.revisions.join(found.tallies, on="group_id"),
+        "cleared_outlier": found.cleared_outliers,
+        "new_outlier": found.new_outliers,
+    }
+    changes = {kind: table.join(steps, on="group_id") for kind, table in of_rows.items()}
+    changes["new_outlier"] = pl.concat([changes["new_outlier"], first_outliers], how="diagonal_relaxed")
+    changes["slope_moved"] = moved_slopes(found.slopes, slopes.height)
+    return Contents(changes, pl.concat([growth, found.tallies]), pl.concat([verdicts, found.verdicts]), files)
 
 
 def _tally_growth(groups: pl.DataFrame) -> pl.DataFrame:
     growth = pl.col("n") - pl.col("n_old").fill_null(0)
     counts = dict.fromkeys(TALLIES.names()[1:], pl.lit(0)) | {"new": growth.clip(0), "removed": (-growth).clip(0)}
     return groups.filter(growth != 0).with_columns(**counts).select(TALLIES.names()).cast(TALLIES)
-
-
-def _compare_batches(
-    batches: list[Batch], slopes: pl.DataFrame, study: Study, layout: Layout, means: Means
-) -> tuple[RowChanges, list[Path]]:
-    files = [means.scratch / f"new-rows-{number}.parquet" for number in range(len(batches))]
-    tasks = (
-        RowTask(batch, slopes.filter(pl.col("group_id").is_between(*batch.id_range)), study, layout, means.refit, file)
-        for batch, file in zip(batches, files, strict=True)
-    )
-    parts = []
-    for part in means.workers.map(compare_rows, tasks):
-        parts.append(part)
-        means.progress(len(parts), len(batches))
-    return RowChanges(*(pl.concat(getattr(part, field.name) for part in parts) for field in fields(RowChanges))), files

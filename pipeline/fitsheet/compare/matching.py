@@ -2,20 +2,20 @@
 
 import polars as pl
 
-from fitsheet.compare.batches import Layout
+from fitsheet.compare.batches import MatchColumns
+from fitsheet.tables.differences import NO_REVISION
 
-# Sums that a database adds in another order differ by about 1e-13 of their size. That is no revision.
-ROUNDING = 1e-12
+_EXAMPLES = 2
 
 
-def match(old: pl.DataFrame, new: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+def match(old: pl.DataFrame, new: pl.DataFrame, columns: MatchColumns) -> pl.DataFrame:
     """One row for each row of either run: this run's columns, the previous run's with `_old`, and `fate`.
 
     `fate` is `kept`, `revised`, `new`, `removed`, or `aged_out` for a row from before the group's first time now.
     """
     old, new = old.with_row_index("place"), new.with_row_index("place")
-    pairs = _pair(_numbered(old, layout.content()), _numbered(new, layout.content()))
-    for key in _looser_keys(layout):
+    pairs = _pair(_numbered(old, columns.content()), _numbered(new, columns.content()))
+    for key in _looser_keys(columns):
         old_left, new_left = _unpaired(old, pairs["place_old"]), _unpaired(new, pairs["place"])
         if old_left.is_empty() or new_left.is_empty():
             break
@@ -28,28 +28,37 @@ def match(old: pl.DataFrame, new: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     present = new.drop("place").hstack(old.select(pl.all().gather(earlier)))
     both = pl.concat([present, gone.with_columns(group_id="group_id_old")], how="diagonal").drop("group_id_old")
 
-    aged = pl.col("time_value_old") < pl.col("time_value").min().over("group_id") if layout.has_time else pl.lit(False)
+    aged = pl.col("time_value_old") < pl.col("time_value").min().over("group_id") if columns.has_time else pl.lit(False)
     fate = (
         pl.when(pl.col("row_old").is_null())
         .then(pl.lit("new"))
         .when(pl.col("row").is_null())
         .then(pl.when(aged).then(pl.lit("aged_out")).otherwise(pl.lit("removed")))
-        .when(pl.any_horizontal(_differs(name) for name in layout.measures))
+        .when(pl.any_horizontal(_differs(name) for name in columns.measures))
         .then(pl.lit("revised"))
         .otherwise(pl.lit("kept"))
     )
     return both.with_columns(fate=fate)
 
 
+def with_examples(rows: pl.DataFrame, weight: pl.Expr) -> pl.DataFrame:
+    """group_id, `count` of its rows, their greatest `weight`, and the weightiest as `examples`."""
+    ties = [name for name in ("time_value", "y_value", "y_value_old") if name in rows.columns]
+    ranked = rows.with_columns(weight=weight.cast(pl.Float64).fill_nan(0).fill_null(0))
+    ranked = ranked.sort("weight", *ties, descending=True, nulls_last=True)
+    example = pl.struct(pl.exclude("group_id", "weight"))
+    return ranked.group_by("group_id").agg(count=pl.len(), weight=pl.first("weight"), examples=example.head(_EXAMPLES))
+
+
 def _differs(name: str) -> pl.Expr:
-    return ~pl.col(name).is_close(pl.col(f"{name}_old"), rel_tol=ROUNDING)
+    return ~pl.col(name).is_close(pl.col(f"{name}_old"), rel_tol=NO_REVISION)
 
 
-def _looser_keys(layout: Layout) -> list[pl.Expr]:
+def _looser_keys(columns: MatchColumns) -> list[pl.Expr]:
     """For the rows that have no exact twin: all but rounding agrees, then all but y, then only the id or the time."""
-    y, x = pl.col("y_value").cast(pl.Float32), [pl.col(name).cast(pl.Float32) for name in layout.x]
-    keys: list[list[pl.Expr]] = [[y, *x], x, *([[]] if layout.key else [])]
-    return [pl.struct("group_id", *layout.key, *values).hash() for values in keys]
+    y, x = pl.col("y_value").cast(pl.Float32), [pl.col(name).cast(pl.Float32) for name in columns.x]
+    keys = [[y, *x], x, []] if columns.key else [[y, *x], x]
+    return [pl.struct("group_id", *columns.key, *values).hash() for values in keys]
 
 
 def _numbered(rows: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:

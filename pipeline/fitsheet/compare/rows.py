@@ -1,50 +1,43 @@
 """Compares one batch of groups row by row. Batches run side by side, and hand on only a little for each group."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from fitsheet.compare.batches import Batch, Layout
-from fitsheet.compare.matching import match
-from fitsheet.compare.messages import with_examples
+from fitsheet.compare.batches import MatchColumns, RowBatch
+from fitsheet.compare.matching import match, with_examples
 from fitsheet.compare.new_rows import judge_forecasts, score_new_rows
 from fitsheet.compare.slope_moves import judge_slopes
-from fitsheet.tables.analysis import Part
+from fitsheet.examine import examine, slope_weights
 from fitsheet.tables.dataset import Study
 from fitsheet.tables.differences import NEW_ROWS, TALLIES
-from fitsheet.tables.schemas import OBSERVATIONS
+from fitsheet.tables.schemas import GROUPS, OBSERVATIONS, POINTS
 
 _SAME_STANDING = 1.25  # The ratio of a row's studentised residuals in the two runs.
 _SAME_GROUP = 0.9  # The share of a group's rows that are unchanged.
 
 
 @dataclass(frozen=True)
-class Refit:
-    """The fit, lent to us by the caller. Both must pickle."""
-
-    examine: Callable[[pl.DataFrame, pl.DataFrame, Study], Part]
-    slope_weights: Callable[[pl.DataFrame, Study], pl.DataFrame]
-
-
-@dataclass(frozen=True)
 class RowTask:
-    batch: Batch
+    batch: RowBatch
     slopes: pl.DataFrame
     """The batch's slopes that moved enough to matter."""
     study: Study
-    layout: Layout
-    refit: Refit
+    columns: MatchColumns
+    judges_old_rows: bool
+    """Another version judged them, and its other methods must not pass for news."""
     new_rows_file: Path
 
 
 @dataclass(frozen=True)
 class RowChanges:
-    """Frames with a row for each group concerned. All but the first two are `with_examples`."""
+    """Frames with a row for each group concerned. All but the first three are `with_examples`."""
 
     tallies: pl.DataFrame
     slopes: pl.DataFrame
+    verdicts: pl.DataFrame
+    """Of the old rows, if they were judged again."""
     revisions: pl.DataFrame
     new_outliers: pl.DataFrame
     cleared_outliers: pl.DataFrame
@@ -53,18 +46,22 @@ class RowChanges:
 
 def compare_rows(task: RowTask) -> RowChanges:
     old, new = task.batch.read()
-    rows = _mark_borderline(match(old, new, task.layout))
-    predictors = len(task.layout.x)
+    predictors = len(task.columns.x)
     observed = [name for name in OBSERVATIONS.schema(predictors) if name in old.columns]
+    groups = GROUPS.schema().to_frame()
+    if task.judges_old_rows:
+        again = examine(old.select(observed), POINTS.schema(predictors).to_frame(), task.study)
+        old, groups = old.update(again.rows.select("row", "outlier"), on="row"), again.groups
+    rows = _mark_borderline(match(old, new, task.columns))
     fate, was_outlier = pl.col("fate"), pl.col("outlier_old").fill_null(False)
 
-    scored = score_new_rows(old.select(observed), rows.filter(fate == "new"), task.study, task.refit.examine)
+    scored = score_new_rows(old.select(observed), rows.filter(fate == "new"), task.study)
     with task.new_rows_file.open("wb") as file:
         listed = scored.select(NEW_ROWS.schema(predictors).names()).sort("group_id", "row")
         listed.cast(NEW_ROWS.schema(predictors)).write_parquet(file, compression="lz4")
 
     def weights(side: pl.DataFrame) -> pl.DataFrame:
-        return task.refit.slope_weights(side.select(observed).join(task.slopes, on="group_id", how="semi"), task.study)
+        return slope_weights(side.select(observed).join(task.slopes, on="group_id", how="semi"), task.study)
 
     moved = task.slopes.with_columns(p_value=pl.lit(None, pl.Float64))
     if not task.slopes.is_empty():
@@ -76,6 +73,7 @@ def compare_rows(task: RowTask) -> RowChanges:
     return RowChanges(
         tallies=_tally(rows, scored),
         slopes=moved,
+        verdicts=groups.select("group_id", "n", "verdict"),
         revisions=with_examples(rows.filter(fate.is_in(["revised", "removed"])), revision.over("group_id")),
         new_outliers=new_outliers(flagged.filter(~was_outlier)),
         cleared_outliers=with_examples(cleared.filter(pl.col("acknowledged").is_null()), (fate != "kept").cast(int)),

@@ -10,11 +10,9 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from fitsheet.compare.messages import Row, told_apart, worded
-from fitsheet.language import Vocabulary
-from fitsheet.tables.analysis import Results
+from fitsheet.model import Model, Slope
+from fitsheet.tables.analysis import Analysis
 
-SLOPE_KINDS = ("predictor", "power", "trend")
 # Shared among all the slopes that could have moved (Bonferroni). It is set below the promised 5% of runs, since real
 # errors have heavier tails than the t distribution.
 _FALSE_ALARMS_PER_RUN = 0.01
@@ -26,33 +24,30 @@ _MOST_SCATTER = 2.0
 _FEWEST_FOR_SCATTER = 4
 _ROUNDING = 1e-13
 _SLOPE = ["group_id", "term"]
-_FREEDOMS = np.geomspace(1e6, 0.5, 200)
+_MOSTLY = 0.5
 
 
-def pair_slopes(old_coefficients: pl.DataFrame, old_groups: pl.DataFrame, results: Results) -> pl.DataFrame:
+def is_slope(model: Model) -> pl.Expr:
+    """Of `COEFFICIENTS`."""
+    return pl.col("term").is_in([one.name for one in model.coefficients if isinstance(one, Slope)])
+
+
+def pair_slopes(old_coefficients: pl.DataFrame, old_groups: pl.DataFrame, analysis: Analysis) -> pl.DataFrame:
     """This run's slopes beside the previous run's, whose columns end in `_old`."""
 
-    def slopes(coefficients: pl.DataFrame, groups: pl.DataFrame, *more: str) -> pl.DataFrame:
-        wanted = coefficients.select(*_SLOPE, "estimate", "reported_std_error", "reported_low", "reported_high", *more)
+    def slopes(coefficients: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
+        wanted = coefficients.select(*_SLOPE, "estimate", "reported_std_error", "df")
         return wanted.join(groups.select("group_id", "sigma"), on="group_id")
 
-    new = results.coefficients.filter(pl.col("term_kind").is_in(SLOPE_KINDS))
-    new = slopes(new, results.groups, "term_kind", "x_index")
+    results = analysis.results
+    new = slopes(results.coefficients.filter(is_slope(analysis.dataset.study.model)), results.groups)
     return new.join(slopes(old_coefficients, old_groups), on=_SLOPE, suffix="_old")
 
 
-def worth_testing(slopes: pl.DataFrame, confidence: float) -> pl.DataFrame:
+def worth_testing(slopes: pl.DataFrame) -> pl.DataFrame:
     error = pl.min_horizontal(pl.col("reported_std_error", "reported_std_error_old").replace(0, None)).fill_null(0)
     move = (pl.col("estimate") - pl.col("estimate_old")).abs()
-    large = slopes.filter(move > _SMALLEST_MOVE * error).with_columns(weight=move / error)
-    return large.with_columns(_freedom(large, side, confidence) for side in ("", "_old"))
-
-
-def _freedom(slopes: pl.DataFrame, side: str, confidence: float) -> pl.Series:
-    """The degrees of freedom that the reported interval implies: under autocorrelation, far fewer than the rows."""
-    width = slopes[f"reported_high{side}"] - slopes[f"reported_low{side}"]
-    multiple = (width / 2 / slopes[f"reported_std_error{side}"]).fill_nan(0).fill_null(0).to_numpy()
-    return pl.Series(f"freedom{side}", np.interp(multiple, special.stdtrit(_FREEDOMS, (1 + confidence) / 2), _FREEDOMS))
+    return slopes.filter(move > _SMALLEST_MOVE * error).with_columns(weight=move / error)
 
 
 def _weight_sums(rows: pl.DataFrame, old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
@@ -95,11 +90,11 @@ def judge_slopes(slopes: pl.DataFrame, rows: pl.DataFrame, old: pl.DataFrame, ne
     )
     # A real change swells the noise of the run that straddles it, so the earlier run is the judge. But a corrected
     # typo swelled the earlier run's, a perfect fit shows none, and where most rows are replaced each run has its own.
-    mostly_kept = pl.col("retained") >= 0.5
+    mostly_kept = pl.col("retained") >= _MOSTLY
     by_this_run = (mostly_kept & (now * _MOST_SCATTER**2 < was) & (now > 0)) | (was == 0)
     before = pl.when(by_this_run).then(now).otherwise(was)
     after = pl.when(mostly_kept | (now == 0)).then(before).otherwise(now)
-    freedom = pl.when(by_this_run).then("freedom").otherwise("freedom_old")
+    freedom = pl.when(by_this_run).then("df").otherwise(pl.coalesce("df_old", "df"))
 
     def unshared(scatter: str, usual: pl.Expr) -> pl.Expr:
         return pl.col(scatter).fill_null(np.inf).clip(usual, usual * _MOST_SCATTER**2)
@@ -115,25 +110,5 @@ def judge_slopes(slopes: pl.DataFrame, rows: pl.DataFrame, old: pl.DataFrame, ne
     return slopes.with_columns(p_value=2 * special.stdtr(df.to_numpy(), -t.to_numpy()))
 
 
-def word_slopes(slopes: pl.DataFrame, tests: int, words: Vocabulary) -> pl.DataFrame:
-    model = words.settings
-
-    def in_full(slope: Row) -> str:
-        was, now = slope["estimate_old"], slope["estimate"]
-        verb = "rose" if now > was else "fell"
-        x = model.time if slope["term_kind"] == "trend" else model.x[slope["x_index"]]
-        if model.degree > 1 and slope["term_kind"] != "trend":
-            before, after = told_apart(words.numbers.number, was, now)
-            return f"The coefficient of {slope['term']} {verb} from {before} to {after}."
-        assert x is not None
-        before, after = told_apart(lambda value, digits: words.slope(x, value, digits), was, now)
-        subject = (
-            "trend" if slope["term_kind"] == "trend" else "slope" if len(model.x) == 1 else f"slope on {words.label(x)}"
-        )
-        return f"The {subject} {verb} from {before} to {after} {words.step(x)}."
-
-    moved = slopes.filter(pl.col("p_value") * tests < _FALSE_ALARMS_PER_RUN).sort(_SLOPE)
-    before, after = (pl.col(name).round_sig_figs(4) for name in ("estimate_old", "estimate"))
-    return worded(
-        "slope_moved", moved, in_full, pl.format("The coefficient of {} moved from {} to {}.", "term", before, after)
-    )
+def moved_slopes(slopes: pl.DataFrame, tests: int) -> pl.DataFrame:
+    return slopes.filter(pl.col("p_value") * tests < _FALSE_ALARMS_PER_RUN).sort(_SLOPE)

@@ -4,7 +4,6 @@ This is an external sort without the merge. Rows are gathered into runs, each so
 is one slice of every run, and the ranges can be chosen afterwards, once the groups' sizes are known.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -15,6 +14,7 @@ import numpy.typing as npt
 import polars as pl
 
 from fitsheet.execution.workers import Workers
+from fitsheet.tables.analysis import among
 
 Integers = npt.NDArray[np.int64]
 
@@ -73,10 +73,6 @@ class Partition:
         is_range = last - first + 1 == len(self.group_ids)
         wanted = group.is_between(first, last) if is_range else among(self.group_ids)
         return pl.concat(pieces).filter(wanted).collect(engine="in-memory").rechunk()
-
-
-def among(group_ids: Sequence[int] | Integers) -> pl.Expr:
-    return pl.col("group_id").is_in(pl.Series(group_ids, dtype=pl.UInt32).implode())
 
 
 @dataclass(frozen=True)

@@ -1,34 +1,51 @@
-"""Fits OLS to a batch of groups, screens its rows, and predicts."""
+"""Fits a model by OLS to batches of groups, screens their rows, and predicts."""
+
+from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
 from fitsheet.batch.fitted import Fitted, Series
+from fitsheet.batch.padding import batches
+from fitsheet.config.model import CheckSettings
 from fitsheet.fit.breakpoint import find_shift
 from fitsheet.fit.classical import left_out_errors
 from fitsheet.fit.deletion import find_influence
-from fitsheet.fit.design import on_model_scale
 from fitsheet.fit.holdout import backtest
 from fitsheet.fit.intervals import Uncertainty
-from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.least_squares import LeastSquares, solve
 from fitsheet.fit.screening import screen
+from fitsheet.model import Model
 from fitsheet.stats.calendar import infer_calendar
 
 
-def diagnose(fit: LeastSquares) -> tuple[Fitted, Uncertainty]:
+def attempts(rows: pl.DataFrame, model: Model) -> Iterator[LeastSquares]:
+    """A first fit of each batch of these `OBSERVATIONS`. Some of its groups may not be `usable`."""
+    measures = [variable.column for variable in model.measures]
+    for batch in batches(rows.rechunk(), measures, len(model.coefficients)):
+        yield solve(batch, model)
+
+
+def usable_part(attempt: LeastSquares) -> LeastSquares | None:
+    usable = attempt.usable
+    if usable.all():
+        return attempt
+    return solve(attempt.batch.take(usable), attempt.model) if usable.any() else None
+
+
+def diagnose(fit: LeastSquares, settings: CheckSettings) -> tuple[Fitted, Uncertainty]:
     """What the checks need, and what intervals need, for a batch whose groups are all usable."""
-    batch, solution, model = fit.batch, fit.solution, fit.design.model
+    batch, solution, model = fit.batch, fit.solution, fit.model
     calendar, shift, target = None, None, solution.residual
-    if batch.time is not None and model.time is not None:
-        calendar = infer_calendar(batch.time, batch.real, batch.study.kinds[model.time] != "number")
-        shift, target = find_shift(fit, calendar)
-    screening = screen(fit, target)
+    if model.time:
+        calendar = infer_calendar(batch.values[model.time.column], batch.real, model.time.is_date)
+        shift, target = find_shift(fit, calendar, settings)
+    screening = screen(fit, target, settings)
     uncertainty = Uncertainty(fit, left_out_errors(solution), screening.spread, calendar)
     errors = np.sqrt(uncertainty.classical_variance(solution.to_slopes.mT))
     margins = uncertainty.margin(solution.to_slopes.mT).half_width
-    influence = find_influence(fit, screening, uncertainty.left_out, errors, margins)
+    influence = find_influence(fit, screening, uncertainty.left_out, errors, margins, settings)
     series = None
-    if calendar is not None and shift is not None and uncertainty.carryover is not None:
+    if calendar and shift and uncertainty.carryover:
         series = Series(calendar, shift, uncertainty.carryover.summary, backtest(fit, screening, calendar))
-    return Fitted(
-        batch, solution, screening, influence, on_model_scale(batch.x, model), errors, margins, series
-    ), uncertainty
+    return Fitted(batch, model, solution, screening, influence, fit.x, errors, margins, series), uncertainty

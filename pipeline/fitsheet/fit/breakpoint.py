@@ -3,10 +3,15 @@
 import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_PERIODS_FOR_SHIFT, SHORTEST_STRETCH, Shift
+from fitsheet.config.model import CheckSettings
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.stats.algebra import Floats, combine, dot, pick, project, remainder
 from fitsheet.stats.autoregression import LagProducts, by_period, gain
 from fitsheet.stats.calendar import Calendar
+
+# Choosing the best date soaks up as much autocorrelation as this many terms. See benchmarks/calibration.py.
+_TERMS_WORTH = 5
+_NO_LENGTH = 1e-6  # What is left of a column that the model holds already.
 
 
 def _from_here_on(values: Floats) -> Floats:
@@ -15,34 +20,32 @@ def _from_here_on(values: Floats) -> Floats:
 
 def _smooth_gain(fit: LeastSquares, calendar: Calendar) -> Floats:
     """What a drift would explain instead: a line in time, or a curve if the model has the line."""
-    model, solution = fit.design.model, fit.solution
+    solution = fit.solution
     time = calendar.time - calendar.time[:, :1]
     time = 2 * time / time[:, -1:] - 1
-    has_line = model.trend or model.time in model.x
-    drift, _ = remainder(solution.basis, (time**2 if has_line else time) * fit.batch.weight)
+    drift, _ = remainder(solution.basis, (time**2 if fit.model.follows_time else time) * fit.batch.mask)
     length = dot(drift, drift)
-    return np.where(length > 1e-12, dot(drift, solution.residual) ** 2 / length, 0)
+    return np.where(length > _NO_LENGTH**2, dot(drift, solution.residual) ** 2 / length, 0)
 
 
-def find_shift(fit: LeastSquares, calendar: Calendar) -> tuple[Shift, Floats]:
+def find_shift(fit: LeastSquares, calendar: Calendar, settings: CheckSettings) -> tuple[Shift, Floats]:
     """The step, and the residuals with it taken out where one was found."""
-    batch, solution, settings = fit.batch, fit.solution, fit.batch.study.config.checks
+    batch, solution = fit.batch, fit.solution
     period, periods = calendar.period, calendar.periods
-    tested = solution.judged & (periods >= FEWEST_PERIODS_FOR_SHIFT) & (periods - solution.rank > 8)
+    tested = solution.judged & (periods >= FEWEST_PERIODS_FOR_SHIFT) & (periods - solution.rank > 2 * SHORTEST_STRETCH)
     inside = _from_here_on(solution.basis)
-    outside = _from_here_on(batch.weight) - np.einsum("gpn,gpn->gn", inside, inside)
+    outside = _from_here_on(batch.mask) - np.einsum("gpn,gpn->gn", inside, inside)
     after = _from_here_on(solution.residual)
-    allowed = (np.diff(period, axis=1, prepend=0) > 0) & (outside > 1e-6)
+    allowed = (np.diff(period, axis=1, prepend=0) > 0) & (outside > _NO_LENGTH)
     allowed &= (period >= SHORTEST_STRETCH) & (period <= periods[:, None] - SHORTEST_STRETCH)
     gains = np.where(allowed, after**2 / outside, 0)
     row = gains.argmax(axis=1)
     best, size = pick(gains, row), pick(after, row) / pick(outside, row)
 
-    step = (np.arange(period.shape[1]) >= row[:, None]) * batch.weight
+    step = (np.arange(period.shape[1]) >= row[:, None]) * batch.mask
     columns = np.concatenate([solution.basis, step[:, None], solution.residual[:, None]], axis=1)
-    products = LagProducts.of(by_period(columns, batch.weight, period), periods)
-    # Choosing the best date soaks up autocorrelation as several terms would.
-    rho = products.correlation(absorbed=5)
+    products = LagProducts.of(by_period(columns, batch.mask, period), periods)
+    rho = products.correlation(absorbed=_TERMS_WORTH)
     test = gain(products, solution.basis.shape[1], np.ones_like(periods), periods - solution.rank - 1, rho)
     in_errors = np.abs(size) / np.sqrt(np.maximum(solution.rss - best, 0) / (solution.df - 1))
     found = tested & (test.p_value * periods < settings.significance) & (best > _smooth_gain(fit, calendar))

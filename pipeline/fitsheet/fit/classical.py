@@ -9,6 +9,8 @@ from fitsheet.stats.distributions import SHAPIRO_MOST_ROWS, chi_squared_tail, f_
 
 # A row with leverage this near 1 fixes the line, so the fit without it does not exist.
 FULL_LEVERAGE = 1e-10
+# A sum of squares this small beside its total is rounding: as a difference of sums, and as a sum of differences.
+_CANCELLED, _VANISHED = 1e-12, 1e-20
 
 
 def left_out_errors(solution: Solution) -> Floats:
@@ -23,7 +25,7 @@ def row_statistics(solution: Solution, left_out: Floats) -> dict[str, Floats]:
     rss, df, h = solution.rss[:, None], solution.df[:, None], solution.leverage
     explained = solution.residual * left_out
     rss_without = rss - explained
-    rss_without[(rss_without <= 1e-12 * rss) | (df < 2)] = np.nan  # The other rows fit exactly.
+    rss_without[(rss_without <= _CANCELLED * rss) | (df < 2)] = np.nan  # The other rows fit exactly.
     precision = (df - 1) / rss_without
     return {
         "fitted": solution.response - solution.residual,
@@ -37,12 +39,12 @@ def row_statistics(solution: Solution, left_out: Floats) -> dict[str, Floats]:
 
 def _breusch_pagan(fit: LeastSquares) -> Floats:
     solution, batch = fit.solution, fit.batch
-    if not fit.design.model.intercept:
+    if not fit.model.has_intercept:
         return np.full(len(batch), np.nan)
-    squares = solution.residual**2 * (batch.n / solution.rss)[:, None] - batch.weight
+    squares = solution.residual**2 * (batch.n / solution.rss)[:, None] - batch.mask
     explained, total = project(solution.basis, squares), dot(squares, squares)
     p = chi_squared_tail(batch.n * dot(explained, explained) / total, solution.rank - 1)
-    return np.where(total > 1e-20 * batch.n, p, np.nan)
+    return np.where(total > _VANISHED * batch.n, p, np.nan)
 
 
 def _reset(fit: LeastSquares) -> Floats:
@@ -50,7 +52,7 @@ def _reset(fit: LeastSquares) -> Floats:
     solution = fit.solution
     size = np.sqrt(dot(solution.coordinates, solution.coordinates))
     fitted = combine(solution.coordinates / size[:, None], solution.basis)
-    defined = (solution.df >= 3) & (size**2 > 1e-24 * solution.tss)
+    defined = (solution.df >= 3) & (size**2 > _VANISHED * solution.tss)
     square = fitted * fitted
     gained, earlier = np.zeros(len(size)), None
     for power in (square, square * fitted):
@@ -58,7 +60,7 @@ def _reset(fit: LeastSquares) -> Floats:
         if earlier is not None:
             new -= earlier * (dot(new, earlier) / dot(earlier, earlier))[:, None]
         length = dot(new, new)
-        defined &= length > 1e-18 * dot(power, power)
+        defined &= length > _VANISHED * dot(power, power)
         gained += dot(new, solution.residual) ** 2 / length
         earlier = new
     f = gained / 2 / (np.maximum(solution.rss - gained, 0) / (solution.df - 2))
@@ -75,13 +77,13 @@ def _serial_tests(fit: LeastSquares) -> dict[str, Floats]:
     godfrey = chi_squared_tail(n * neighbours**2 / (lag_outside * solution.rss), 1)
     return {
         "durbin_watson": (2 * solution.rss - first**2 - last**2 - 2 * neighbours) / solution.rss,
-        "breusch_godfrey_p": np.where((solution.df > 1) & (lag_outside > 1e-12 * solution.rss), godfrey, np.nan),
+        "breusch_godfrey_p": np.where((solution.df > 1) & (lag_outside > _CANCELLED * solution.rss), godfrey, np.nan),
     }
 
 
 def group_statistics(fit: LeastSquares, left_out: Floats) -> dict[str, Floats]:
     solution, batch = fit.solution, fit.batch
-    centred = int(fit.design.model.intercept)
+    centred = int(fit.model.has_intercept)
     unexplained = np.minimum(solution.rss / solution.tss, 1)
     f = dot(solution.coordinates, solution.coordinates) / (solution.rank - centred) / (solution.rss / solution.df)
     f[solution.exact] = np.nan

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fitsheet.batch.fitted import Influence, Screening
+from fitsheet.batch.fitted import CLEAR_OF_NOISE, Influence, Screening
+from fitsheet.config.model import CheckSettings
 from fitsheet.fit.classical import FULL_LEVERAGE
-from fitsheet.fit.design import on_model_scale
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.screening import LARGEST_CLUSTER
 from fitsheet.stats.algebra import (
@@ -23,46 +23,48 @@ from fitsheet.stats.algebra import (
 
 # A candidate counts among the influential rows if it pulls at least this share as hard as the strongest.
 _SHARE_OF_STRONGEST = 0.25
-_MOST_OF_THE_CHANGE = 0.8
-_UNKNOWN = 1e8
+_MOST_OF_THE_CHANGE = 0.8  # Fewer rows are blamed if they bring this much of it.
+_UNKNOWN = 1e8  # A slope whose variance grows by this factor cannot be estimated.
+_MOST_OF_THE_INFORMATION, _MANY_MEAN_SHARES = 0.5, 4
 
 
 def _remote(fit: LeastSquares, pulls: Floats) -> Flags:
     """A few rows far out in one x that together hold most of what is known of its slope."""
     batch = fit.batch
     remote = np.zeros_like(batch.real)
-    x = on_model_scale(batch.x, fit.design.model)
-    for index in range(x.shape[1]):
+    for index in range(pulls.shape[1]):
         information = pulls[:, index] ** 2
         information /= information.sum(axis=1, keepdims=True)
         # Only rows with several times the mean share can be so far out; most groups stop here.
-        suspects = np.flatnonzero(dot(information, (information > 4 / batch.n[:, None]).astype(np.float64)) > 0.5)
+        is_heavy = information > _MANY_MEAN_SHARES / batch.n[:, None]
+        suspects = np.flatnonzero(dot(information, is_heavy.astype(np.float64)) > _MOST_OF_THE_INFORMATION)
         if not suspects.size:
             continue
-        values, real, n = x[suspects, index], batch.real[suspects], batch.n[suspects]
+        values, real, n = fit.x[suspects, index], batch.real[suspects], batch.n[suspects]
         low, high = far_fences(values, n)
         far = real & ((values < low) | (values > high))
         # With no spread in the middle half, x is a switch, and a handful of rows on one side is ordinary.
         few = far.sum(axis=1) <= np.where((high > low)[:, 0], LARGEST_CLUSTER * n, 2)
-        remote[suspects] |= far & (few & ((information[suspects] * far).sum(axis=1) > 0.5))[:, None]
+        holds_most = (information[suspects] * far).sum(axis=1) > _MOST_OF_THE_INFORMATION
+        remote[suspects] |= far & (few & holds_most)[:, None]
     return remote
 
 
 def _without(fit: LeastSquares, groups: Ints, rows: Flags) -> tuple[Floats, Floats, Floats, Flags]:
     """For these groups without these rows: the change in coordinates, residuals, slope errors, and what is lost."""
     solution = fit.solution
-    kept, to_slopes = fit.batch.weight[groups] - rows, solution.to_slopes[groups]
-    line = refit(solution.basis[groups], solution.residual[groups], kept, fit.design.model.intercept)
+    kept, to_slopes = fit.batch.mask[groups] - rows, solution.to_slopes[groups]
+    line = refit(solution.basis[groups], solution.residual[groups], kept, fit.model.has_intercept)
     variance = dot(line.residual**2, kept) / (kept.sum(axis=1) - solution.rank[groups])
     unscaled = quadratic(line.inverse, to_slopes.mT)
-    x, used = fit.batch.x[groups], kept[:, None] > 0
+    x, used = fit.x[groups], kept[:, None] > 0
     constant = np.where(used, x, np.inf).min(axis=2) == np.where(used, x, -np.inf).max(axis=2)
     collinear = (x.shape[1] > 1) & (unscaled > _UNKNOWN * dot(to_slopes, to_slopes))
-    lost = (constant & fit.design.model.intercept) | collinear
+    lost = (constant & fit.model.has_intercept) | collinear
     return line.coefficients, line.residual, np.sqrt(variance[:, None] * unscaled), lost
 
 
-def _could_matter(fit: LeastSquares, pulls: Floats, candidates: Flags) -> Flags:
+def _could_matter(fit: LeastSquares, pulls: Floats, candidates: Flags, least_change: float) -> Flags:
     """Spares most groups a refit: rows move a slope by at most |pull| |residual| / (1 - their total leverage)."""
     solution, (group, row) = fit.solution, places(candidates)
 
@@ -72,12 +74,15 @@ def _could_matter(fit: LeastSquares, pulls: Floats, candidates: Flags) -> Flags:
     room = np.maximum(1 - total(solution.leverage[group, row]) - FULL_LEVERAGE, 0)
     pull = np.column_stack([total(values**2) for values in pulls[group, :, row].T])
     most = np.sqrt(pull * total(solution.residual[group, row] ** 2)[:, None]) / room[:, None]
-    small = most < fit.batch.study.config.checks.slope_change * np.abs(solution.slopes)
+    small = most < least_change * np.abs(solution.slopes)
     return any_along(candidates) & any_along(~small)
 
 
-def _drivers(fit: LeastSquares, screening: Screening, pulls: Floats, left_out: Floats, errors: Floats) -> Flags:
-    batch, solution, settings = fit.batch, fit.solution, fit.batch.study.config.checks
+def _drivers(
+    fit: LeastSquares, screening: Screening, pulls: Floats, left_out: Floats, errors: Floats, settings: CheckSettings
+) -> Flags:
+    """(G, N): the rows that drive a slope."""
+    batch, solution = fit.batch, fit.solution
     if settings.influence_rule == "cooks":
         cooks = left_out**2 * solution.leverage / (solution.rank * fit.sigma**2)[:, None]
         return np.asarray(cooks > (settings.cooks_limit or 4 / batch.n[:, None]))
@@ -86,17 +91,18 @@ def _drivers(fit: LeastSquares, screening: Screening, pulls: Floats, left_out: F
     # The only row of a season also has leverage 1, but it does not hold up any slope.
     pivots = solution.leverage > 1 - FULL_LEVERAGE
     if pivots.any():
-        pivots &= (pulls**2 > 0.5 * dot(pulls, pulls)[:, :, None]).any(axis=1)
+        pivots &= (pulls**2 > _MOST_OF_THE_INFORMATION * dot(pulls, pulls)[:, :, None]).any(axis=1)
     candidates = ((screening.outlier | alone | _remote(fit, pulls)) & solution.judged[:, None]) | pivots
     rows = np.zeros_like(candidates)
-    if not (g := np.flatnonzero(_could_matter(fit, pulls, candidates))).size:
+    if not (g := np.flatnonzero(_could_matter(fit, pulls, candidates, settings.slope_change))).size:
         return rows
     change, residual, errors_without, lost = _without(fit, g, candidates[g])
     moved = project(solution.to_slopes[g], change)
     # Outliers swell the error of the full fit, so the smaller error is the yardstick.
     needed = np.maximum(np.fmin(errors[g], errors_without), settings.slope_change * np.abs(solution.slopes[g]))
-    clear = (np.abs(solution.slopes[g]) > 2 * errors[g]) | (np.abs(solution.slopes[g] + moved) > 2 * errors_without)
-    size = np.where(lost, np.inf, np.nan_to_num(clear * np.abs(moved) / needed))
+    is_clear = np.abs(solution.slopes[g]) > CLEAR_OF_NOISE * errors[g]
+    is_clear_without = np.abs(solution.slopes[g] + moved) > CLEAR_OF_NOISE * errors_without
+    size = np.select([lost, is_clear | is_clear_without], [np.inf, np.nan_to_num(np.abs(moved) / needed)], 0)
     material = size.max(axis=1) > 1
     if not material.any():
         return rows
@@ -131,12 +137,12 @@ def _decider(fit: LeastSquares, pull: Floats, left_out: Floats, slope: Floats, m
 
 
 def find_influence(
-    fit: LeastSquares, screening: Screening, left_out: Floats, errors: Floats, margins: Floats
+    fit: LeastSquares, screening: Screening, left_out: Floats, errors: Floats, margins: Floats, settings: CheckSettings
 ) -> Influence:
     """`errors` are the slopes' classical standard errors and `margins` their reported half-widths, both (G, k)."""
     solution, groups = fit.solution, len(fit.batch)
     pulls = solution.to_slopes @ solution.basis  # (G, k, N): each slope is the dot product of these with y.
-    rows = _drivers(fit, screening, pulls, left_out, errors)
+    rows = _drivers(fit, screening, pulls, left_out, errors, settings)
     predictor = np.nan_to_num(np.abs(solution.slopes) / errors).argmax(axis=1)
     change = np.full(solution.coordinates.shape, np.nan)
     error_without = np.full(groups, np.nan)

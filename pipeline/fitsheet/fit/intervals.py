@@ -9,17 +9,23 @@ from fitsheet.batch.fitted import Spread
 from fitsheet.fit.classical import hc3_covariance, newey_west_covariance
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.persistence import Carryover, estimate_carryover, estimate_drift
-from fitsheet.fit.spread import candidate_drivers, driver_values, relative
+from fitsheet.fit.spread import driver_values, relative
+from fitsheet.model import Points
 from fitsheet.stats.algebra import Floats, Ints, combine, dot, pick, quadratic
 from fitsheet.stats.calendar import Calendar
 from fitsheet.stats.distributions import t_cutoff
 
 METHODS = ("classical", "hc3", "ar1", "ar1+hc3", "hac")
+CLASSICAL, HC3, AR1, AR1_HC3, HAC = range(len(METHODS))
+CARRIES_OVER = (AR1, AR1_HC3)
+
+# benchmarks/calibration.py measures the coverage that these give.
 # `auto` leaves the classical interval unless another is wider by this factor, so that like groups read alike.
 _WORTH_WIDENING = 1.05
 # Blocks give a noisy variance, so they are believed only where they show a drift that the periods do not.
 _DRIFT_EVIDENCE, _DRIFT_EXCESS = 0.2, 1.6
 _SPREAD_EVIDENCE = 0.05
+_NEARLY_NORMAL = 30  # Degrees of freedom.
 
 
 @dataclass(frozen=True)
@@ -48,8 +54,10 @@ class Uncertainty:
     def _hc3_df(self) -> Floats:
         """Where a few wide, far-out rows make up most of HC3, it has few degrees of freedom (Satterthwaite)."""
         batch, spread = self.fit.batch, self.spread
-        shares = self.fit.solution.leverage - self.fit.design.model.intercept * batch.weight / batch.n[:, None]
-        shares *= relative(spread.values, spread.centre, spread.slope) ** 2
+        shares = self.fit.solution.leverage
+        if self.fit.model.has_intercept:
+            shares = shares - batch.mask / batch.n[:, None]
+        shares = shares * relative(spread.values, spread.centre, spread.slope) ** 2
         return np.asarray(2 * shares.sum(axis=1) ** 2 / dot(shares, shares))
 
     @cached_property
@@ -66,8 +74,8 @@ class Uncertainty:
 
     def cutoff(self, df: Floats | Ints) -> Floats:
         # Coarse degrees of freedom repeat, and each distinct quantile is slow.
-        rounded = np.where(df < 30, np.round(df, 1), np.rint(df))
-        return t_cutoff(np.maximum(rounded, 1), 1 - self.fit.design.model.confidence)
+        rounded = np.where(df < _NEARLY_NORMAL, np.round(df, 1), np.rint(df))
+        return t_cutoff(np.maximum(rounded, 1), self.fit.model.rate)
 
     def classical_variance(self, vectors: Floats) -> Floats:
         return np.asarray(self.fit.sigma[:, None] ** 2 * (vectors**2).sum(axis=1))
@@ -87,14 +95,14 @@ class Uncertainty:
 
     def margin(self, vectors: Floats, *, serial: bool = True) -> Margin:
         """For linear functions of the coordinates, given as (G, p, M). `serial` lets `auto` allow for carry-over."""
-        solution, choice = self.fit.solution, self.fit.design.model.intervals
+        solution, choice = self.fit.solution, self.fit.model.intervals
         variance = classical = self.classical_variance(vectors)
         df = np.broadcast_to(solution.df[:, None].astype(np.float64), variance.shape)
-        method = np.zeros(variance.shape, dtype=np.int64)
+        method = np.full(variance.shape, CLASSICAL)
         if choice in ("hc3", "hac"):
             chosen = quadratic(self.hc3 if choice == "hc3" else self.hac, vectors)
             defined = np.isfinite(chosen)
-            variance, method = np.where(defined, chosen, classical), defined * METHODS.index(choice)
+            variance, method = np.where(defined, chosen, classical), np.where(defined, METHODS.index(choice), CLASSICAL)
         elif choice == "auto":
             if serial:
                 variance, df = self._serial(vectors, classical, df)
@@ -102,7 +110,7 @@ class Uncertainty:
             widen = solution.judged[:, None] & (unequal > _WORTH_WIDENING**2)
             carries, uneven = variance != classical, (self.spread.p_value < _SPREAD_EVIDENCE)[:, None]
             widen &= uneven | ~carries  # Under autocorrelation the HC3 ratio is mostly noise.
-            method = widen + 2 * carries
+            method = np.select([carries & widen, carries, widen], [AR1_HC3, AR1, HC3], CLASSICAL)
             df = np.where(widen & uneven, np.minimum(df, self._hc3_df[:, None]), df)
             variance = np.where(widen, variance * unequal, variance)
         error = np.sqrt(variance)
@@ -118,7 +126,8 @@ class Uncertainty:
         if self.calendar is None:
             return plain
         tilt = located.copy()
-        tilt[:, : int(self.fit.design.model.intercept)] = 0
+        if self.fit.model.has_intercept:
+            tilt[:, 0] = 0
         with_carryover, without = (self.margin(tilt, serial=serial).half_width for serial in (True, False))
         return np.sqrt(plain**2 + np.maximum(with_carryover**2 - without**2, 0))
 
@@ -127,35 +136,34 @@ class Uncertainty:
         """The slope of the spread, each row's relative typical error (G, N), and the mean of its squares."""
         slope, batch = np.where(self.fit.solution.judged, self.spread.slope, 0), self.fit.batch
         own = relative(self.spread.values, self.spread.centre, slope)
-        return slope, own, dot(own * own, batch.weight) / batch.n
+        return slope, own, dot(own * own, batch.mask) / batch.n
 
-    def _relative_variance(self, x: Floats, line: Floats, time: Floats | None) -> Floats:
+    def _relative_variance(self, at: Points, line: Floats) -> Floats:
         """(G, M): the variance of a new error at these points, over the group's mean variance."""
-        fit, spread, model = self.fit, self.spread, self.fit.design.model
-        place = np.searchsorted(candidate_drivers(model), spread.driver)
-        values = driver_values(model, x, line, time)[np.arange(len(place)), place]
+        fit, spread = self.fit, self.spread
+        values = driver_values(fit.model, at, line)[np.arange(len(line)), spread.driver]
         slope, own, mean_square = self._row_spread
         # Beyond the data the spread may keep growing, but nothing shows that it keeps shrinking.
         narrowest = np.where(fit.batch.real, own, np.inf).min(axis=1, keepdims=True)
         there = np.maximum(relative(values, spread.centre, slope), narrowest)
         return np.asarray(there**2 / mean_square[:, None])
 
-    def new_row(self, located: Floats, x: Floats, time: Floats | None) -> tuple[Floats, Floats]:
+    def new_row(self, located: Floats, at: Points) -> tuple[Floats, Floats]:
         """How far below and above the line a new row may lie, on the model's scale. (G, M) each."""
         fit, solution = self.fit, self.fit.solution
         error = fit.sigma[:, None] ** 2
-        if fit.design.model.intervals != "auto":
+        if fit.model.intervals != "auto":
             margin = self.margin(located)
             reach = np.sqrt(error + margin.error**2) * self.cutoff(margin.df)
             return reach, reach
-        relative_variance = self._relative_variance(x, fit.line(located), time)
+        relative_variance = self._relative_variance(at, fit.line(located))
         # A fitted spread is itself uncertain, about as if half the rows had gone into it.
         df = np.where(solution.judged & (self.spread.slope != 0), solution.df / 2, solution.df)[:, None]
         own = np.sqrt(error * relative_variance) * self.cutoff(df)
         reach = np.hypot(own, self.margin(located, serial=False).half_width)
-        if self.calendar is None or self.carryover is None or time is None:
+        if not (self.calendar and self.carryover and fit.model.time):
             return reach, reach
-        steps = (time - self.calendar.time[:, -1:]) / self.calendar.step[:, None]
+        steps = (at[fit.model.time.column] - self.calendar.time[:, -1:]) / self.calendar.step[:, None]
         return self._ahead(self.carryover, located, steps, relative_variance, reach)
 
     def _ahead(

@@ -4,18 +4,22 @@ The design is factored as QR, never squared into X'X, which would lose half the 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE, FEWEST_SPARE_ROWS, Solution
 from fitsheet.batch.padding import Batch
 from fitsheet.fit.design import Design, build_design
+from fitsheet.model import Model
 from fitsheet.stats.algebra import Flags, Floats, Ints, combine, dot, project, remainder
 
 _EPSILON = float(np.finfo(np.float64).eps)
-_COLLINEAR = 1e-10
+_COLLINEAR = 1e-10  # Of a column's length. R's lm stops at 1e-7, but centred columns keep more digits.
 # Numbers saved with 15 digits are off by up to 23 times the machine's epsilon.
 _ROUNDING = 32 * _EPSILON
+# A fit is exact if it leaves under the first share of the variation, or under the second and no more than rounding.
+_SURELY_EXACT, _PERHAPS_EXACT = 1e-24, 1e-16
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,15 @@ class LeastSquares:
     """The mean that was taken off the response."""
     centred_design: Floats
     """(G, p, p): the centred columns in the basis, omitted seasons included."""
+
+    @property
+    def model(self) -> Model:
+        return self.design.model
+
+    @cached_property
+    def x(self) -> Floats:
+        """(G, k, N): what each slope multiplies."""
+        return self.model.slope_values(self.batch.values)
 
     @property
     def usable(self) -> Flags:
@@ -80,40 +93,37 @@ def _invert_upper(factor: Floats) -> Floats:
     return inverted
 
 
-def solve(batch: Batch) -> LeastSquares:
-    model = batch.study.config.model
-    design, basis = build_design(batch)
-    first, k, root_n = int(model.intercept), len(model.x), np.sqrt(batch.n)
-    to_raw = design.to_raw()
-    offsets = np.zeros(design.means.shape)
-    offsets[:, first : first + k] = np.abs(design.x_origin) * root_n[:, None]
-    unseasonal = sum(term.kind != "season" for term in design.terms)
-    omitted = basis[:, unseasonal:].copy()
+def solve(batch: Batch, model: Model) -> LeastSquares:
+    design, basis = build_design(batch, model)
+    root_n, asked = np.sqrt(batch.n), model.slope_places
+    offsets = design.offsets * root_n[:, None]
+    omitted = np.flatnonzero(~design.active.all(axis=0))
+    omitted_columns = basis[:, omitted]
     factor, dependent = _factor(basis, design.active, offsets)
     centred_design = factor.copy()
-    centred_design[:, :, unseasonal:] = basis @ omitted.mT
+    centred_design[:, :, omitted] = basis @ omitted_columns.mT
     factor_inverse = _invert_upper(factor) * design.active[:, None]
 
-    response = np.log(batch.y) if model.y in model.log else batch.y
-    level, centred = np.zeros(len(batch)), response * batch.weight
-    if model.intercept:
+    response = model.response.on_scale(batch.y)
+    level, centred = np.zeros(len(batch)), response * batch.mask
+    if model.has_intercept:
         shifted = response - response[:, :1]
-        mean = dot(shifted, batch.weight) / batch.n
-        level, centred = response[:, 0] + mean, (shifted - mean[:, None]) * batch.weight
+        mean = dot(shifted, batch.mask) / batch.n
+        level, centred = response[:, 0] + mean, (shifted - mean[:, None]) * batch.mask
     residual, coordinates = remainder(basis, centred)
     rss, tss = dot(residual, residual), dot(centred, centred)
-    to_estimates = to_raw @ factor_inverse
+    to_estimates = design.to_raw @ factor_inverse
     estimates = project(to_estimates, coordinates)
     estimates[:, 0] += level
 
-    to_slopes = factor_inverse[:, first : first + k]
+    to_slopes = factor_inverse[:, asked]
     slopes = project(to_slopes, coordinates)
-    magnitude = np.sqrt(tss) + np.abs(level) * root_n + dot(np.abs(slopes), offsets[:, first : first + k])
-    exact = (rss <= 1e-24 * tss) | ((rss <= 1e-16 * tss) & (rss <= (_ROUNDING * magnitude) ** 2))
+    magnitude = np.sqrt(tss) + np.abs(level) * root_n + dot(np.abs(slopes), offsets[:, asked])
+    exact = (rss <= _SURELY_EXACT * tss) | ((rss <= _PERHAPS_EXACT * tss) & (rss <= (_ROUNDING * magnitude) ** 2))
     residual[exact], rss[exact] = 0, 0
 
-    raw_columns = factor @ _invert_upper(to_raw)
-    vif = dot(to_estimates, to_estimates) * (raw_columns[:, first:] ** 2).sum(axis=1)
+    raw_columns = factor @ _invert_upper(design.to_raw)
+    vif = dot(to_estimates, to_estimates) * (raw_columns[:, int(model.has_intercept) :] ** 2).sum(axis=1)
     rank = design.active.sum(axis=1)
     df = batch.n - rank
     solution = Solution(
@@ -129,7 +139,7 @@ def solve(batch: Batch) -> LeastSquares:
         exact=exact,
         to_slopes=to_slopes,
         slopes=slopes,
-        vif=vif[:, first : first + k],
+        vif=vif[:, asked],
         judged=(batch.n >= FEWEST_ROWS_TO_JUDGE) & (df >= FEWEST_SPARE_ROWS) & ~exact,
     )
     return LeastSquares(

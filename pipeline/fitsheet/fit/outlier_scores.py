@@ -4,16 +4,28 @@ import numpy as np
 from scipy import special
 
 from fitsheet.batch.fitted import Spread
-from fitsheet.config.model import ModelSettings
-from fitsheet.fit.spread import candidate_drivers, fit_spread, relative
+from fitsheet.fit.spread import fit_spread, relative
 from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, dot, places, quantile, refit
 from fitsheet.stats.distributions import t_cutoff
 
+# benchmarks/calibration.py measures the false flags and the finds that these give.
+# Up to so many far-out rows, each so many errors off, are flagged together if jointly this far past the cut-off.
 _HANDFUL, _SUSPECT, _JOINT_MARGIN = 10, 3, 1.4
+# The p-values from which a fan is hinted and believed, and how much wider a hint may make a row's allowance.
 _FAINT_FAN, _CLEAR_FAN, _MOST_DOUBT = 0.2, 0.001, 1.35
+_FAN_REACH = 0.25  # How far beyond the kept rows a fan is carried, as a share of their range.
 # A row at the narrow end of a fan is not worth a flag for an error that is small everywhere else.
 _NARROWEST_FOR_FLAGS = 0.6
 _MOST_ALLOWANCE = 2.5
+_TIGHT_BY_CHANCE = (
+    4,
+    8,
+)  # Per term, and besides: a core with this few spare rows may be as tight as trimming can make it.
+_CHANCE_SHOULDER, _CHANCE_LEAN = 2.4, 1.6  # What chance gives, times the root of the count.
+_SHOULDER_TIMES_DF = 0.62  # For Student's t, the log shoulder is close to this over the degrees of freedom.
+_SLIGHT_SHOULDER, _HEAVIEST_SHOULDER = 0.02, 0.2
+_LEAN_PER_SKEWNESS = 0.274  # Cornish-Fisher: skewness g moves quantile z by g (z^2 - 1) / 6.
+_ONE_SIDED = 0.3  # The skewness from which only the long side gets an allowance.
 _NORMAL_SHOULDER = float(special.ndtri(0.95) / special.ndtri(0.75))
 
 
@@ -22,7 +34,7 @@ def size_cutoff(n: Ints, kept: Floats, rank: Ints, false_alarms: float) -> Float
     df = np.maximum(kept - rank, 1)
     edge = special.ndtri(0.5 + np.minimum(kept + 1, n) / (2 * n + 1e-9))
     trimmed_variance = 1 - 2 * edge * np.exp(-(edge**2) / 2) / np.sqrt(2 * np.pi) * n / np.minimum(kept + 1, n)
-    by_chance = np.minimum(1, (4 * rank + 8) / df)
+    by_chance = np.minimum(1, (_TIGHT_BY_CHANCE[0] * rank + _TIGHT_BY_CHANCE[1]) / df)
     return np.asarray(t_cutoff(df, false_alarms / n) / trimmed_variance ** (by_chance / 2))
 
 
@@ -31,7 +43,7 @@ def _widths(spread: Spread, g: Ints, kept: Floats) -> tuple[Floats, Floats]:
     values, centre, used = spread.values[g], spread.centre[g], kept[g] > 0
     low = np.where(used, values, np.inf).min(axis=1, keepdims=True)
     high = np.where(used, values, -np.inf).max(axis=1, keepdims=True)
-    margin = (high - low) / 4
+    margin = _FAN_REACH * (high - low)
     near = np.clip(values, low - margin, high + margin)
     # A spread carried far beyond the kept rows would excuse anything out there; a doubtful one is not carried at all.
     doubtful = (spread.p_value[g] > _CLEAR_FAN)[:, None] & (np.abs(values - np.clip(values, low, high)) > margin)
@@ -50,14 +62,14 @@ def score_rows(
     far: Flags,
     least: Floats,
     rank: Ints,
-    model: ModelSettings,
+    intercept: bool,
 ) -> tuple[Floats, Floats]:
     """Each row's t score against the fit to the kept rows, as if it had been left out.
 
     The second score allows no more spread than the rows that are not `far` out in x show.
     """
-    line = refit(columns, target, kept, model.intercept)
-    spread = fit_spread(drivers, candidate_drivers(model), line.residual, kept)
+    line = refit(columns, target, kept, intercept)
+    spread = fit_spread(drivers, line.residual, kept)
     squares = line.residual * line.residual
     factor = line.leverage()  # Becomes 1 - h for a kept row, and 1 + h for one left out.
     factor *= 1 - 2 * kept
@@ -109,13 +121,12 @@ def shape_allowance(score: Floats, kept: Flags, n: Ints, false_alarms: float) ->
     ordered, count = ascending(score, kept), kept.sum(axis=1)
     low, lower, middle, upper, high = (quantile(ordered, count, share) for share in (0.05, 0.25, 0.5, 0.75, 0.95))
     z, chance = -special.ndtri(false_alarms / n / 2), 1 / np.sqrt(count)
-    # For t with v degrees of freedom the log shoulder is close to 0.62 / v.
-    shoulder = np.nan_to_num(np.log((high - low) / (upper - lower) / _NORMAL_SHOULDER) - 2.4 * chance, posinf=0)
-    df = np.rint(0.62 / np.clip(shoulder, 1e-4, 0.2))
-    tails = np.where(shoulder > 0.02, t_cutoff(df, false_alarms / n) / z * np.sqrt(1 - 2 / df), 1)
-    # Cornish-Fisher: skewness g moves quantile z by g (z^2 - 1) / 6, which makes this lean 0.274 g.
+    shoulder = np.log((high - low) / (upper - lower) / _NORMAL_SHOULDER)
+    shoulder = np.nan_to_num(shoulder - _CHANCE_SHOULDER * chance, posinf=0)
+    df = np.rint(_SHOULDER_TIMES_DF / np.clip(shoulder, _SLIGHT_SHOULDER, _HEAVIEST_SHOULDER))
+    tails = np.where(shoulder > _SLIGHT_SHOULDER, t_cutoff(df, false_alarms / n) / z * np.sqrt(1 - 2 / df), 1)
     lean = np.nan_to_num((high + low - 2 * middle) / (high - low))
-    skewness = np.maximum(np.abs(lean) - 1.6 * chance, 0) / 0.274
+    skewness = np.maximum(np.abs(lean) - _CHANCE_LEAN * chance, 0) / _LEAN_PER_SKEWNESS
     long_side = np.clip(np.maximum(tails, 1 + skewness * (z * z - 1) / (6 * z)), 1, _MOST_ALLOWANCE)
-    short_side = np.where(skewness > 0.3, 1, np.clip(tails, 1, _MOST_ALLOWANCE))
+    short_side = np.where(skewness > _ONE_SIDED, 1, np.clip(tails, 1, _MOST_ALLOWANCE))
     return np.where(lean < 0, long_side, short_side), np.where(lean < 0, short_side, long_side)

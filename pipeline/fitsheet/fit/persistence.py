@@ -15,7 +15,12 @@ from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.stats.algebra import Flags, Floats, Ints, dot, gram, quadratic
 from fitsheet.stats.autoregression import LagProducts, by_period, carried
 
+# benchmarks/calibration.py measures the coverage that these give.
 _GRID_POINTS = 13
+_GRID_BELOW, _GRID_ABOVE = 3.5, 6.5  # Standard errors about the residuals' own correlation, which is biased low.
+_LOWEST_ANGLE = -1.4  # arcsin(-0.985)
+_WALK_MARGIN = 0.25  # Over the number of periods: nearer to 1 than this, a series is a random walk.
+_DOUBT_PER_DF = 5  # Satterthwaite's own 2 overcovers, as the estimate of rho already leans high.
 _BLOCKS = 20
 
 
@@ -46,9 +51,8 @@ class Carryover:
 
     def blend(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """A variance from its (G, M) values in the two cases, and the degrees of freedom for it."""
-        # Satterthwaite's own doubt / 2 overcovers in simulation, as the estimate of rho already leans high.
         doubt = np.nan_to_num(np.log(high / low) / 2) ** 2
-        return np.sqrt(low) * np.sqrt(high), 1 / (doubt / 5 + 1 / self.df[:, None])
+        return np.sqrt(low) * np.sqrt(high), 1 / (doubt / _DOUBT_PER_DF + 1 / self.df[:, None])
 
     def variance(self, vectors: Floats) -> tuple[Floats, Floats]:
         variance, df = self.blend(*(quadratic(case.covariance, vectors) for case in self.cases))
@@ -60,8 +64,8 @@ def _weigh_rho(products: LagProducts, df: Ints) -> tuple[Floats, Floats]:
     periods = products.length
     plain = np.nan_to_num(products.lagged[:, -1, -1] / (2 * products.plain[:, -1, -1]))
     centre, error = np.arcsin(np.clip(plain, -1, 1)), 1 / np.sqrt(df)
-    low, high = np.maximum(centre - 3.5 * error, -1.4), np.minimum(centre + 6.5 * error, _highest_angle(periods))
-    low = np.minimum(low, high - error)
+    high = np.minimum(centre + _GRID_ABOVE * error, _highest_angle(periods))
+    low = np.minimum(np.maximum(centre - _GRID_BELOW * error, _LOWEST_ANGLE), high - error)
     angles = np.stack([low + (high - low) * share for share in np.linspace(0, 1, _GRID_POINTS)], axis=1)
     likelihood = np.stack([products.restricted_likelihood(np.sin(angle), df)[0] for angle in angles.T], axis=1)
     # Midway between a prior that is flat in rho, which undercovers random walks, and Jeffreys', which overcovers.
@@ -71,8 +75,7 @@ def _weigh_rho(products: LagProducts, df: Ints) -> tuple[Floats, Floats]:
 
 
 def _highest_angle(periods: Ints) -> Floats:
-    """Nearer to 1 than this, a series of this length is a random walk."""
-    return np.asarray(np.arcsin(1 - 0.25 / periods))
+    return np.asarray(np.arcsin(1 - _WALK_MARGIN / periods))
 
 
 def estimate_carryover(fit: LeastSquares, period: Ints, wanted: Flags | bool = True) -> Carryover:
@@ -81,7 +84,7 @@ def estimate_carryover(fit: LeastSquares, period: Ints, wanted: Flags | bool = T
     groups, periods = np.arange(len(batch)), period[:, -1] + 1
     scale = np.where(solution.exact, 1, fit.sigma)
     columns = np.concatenate([solution.basis, (solution.residual / scale[:, None])[:, None]], axis=1)
-    columns = by_period(columns, batch.weight, period)
+    columns = by_period(columns, batch.mask, period)
     basis, products = columns[:, :-1], LagProducts.of(columns, periods)
     # Terms that vary within periods use up less than a whole period each.
     between = products.plain[:, :-1, :-1]
@@ -92,10 +95,10 @@ def estimate_carryover(fit: LeastSquares, period: Ints, wanted: Flags | bool = T
     spare = batch.n - periods
     within = np.where(spare > 0, np.maximum(solution.rss - products.plain[:, -1, -1] * scale**2, 0) / spare, 0)
     inside = within[:, None, None] * (np.eye(basis.shape[1]) - between)
-    last_count = ((period == period[:, -1:]) * batch.weight).sum(axis=1)
+    last_count = ((period == period[:, -1:]) * batch.mask).sum(axis=1)
 
     def case(angle: Floats) -> Case:
-        rho = np.sin(np.clip(angle, -1.4, _highest_angle(periods)))
+        rho = np.sin(np.clip(angle, _LOWEST_ANGLE, _highest_angle(periods)))
         variance = products.restricted_likelihood(rho, df)[1] * scale**2 / (1 - rho**2)
         sums = carried(basis, rho)
         one_way = gram(basis, sums)

@@ -10,27 +10,29 @@ import numpy as np
 from scipy import special
 
 from fitsheet.batch.padding import Batch
+from fitsheet.model import Model
 from fitsheet.stats.algebra import RIDGE, Flags, Floats, Ints, ascending, combine, pick, quantile, refit
 
-_SAMPLE_ROWS = 56
-_MOST_STARTS = 150
+# benchmarks/calibration.py shows that these find masked outliers.
+_SAMPLE_ROWS, _SAMPLE_ROWS_PER_TERM = 56, 4
+_STARTS_PER_SQUARED_TERM, _MOST_STARTS = 6, 150
+_TIE_BREAK = 1e-6  # Of the first predictor's range.
+_REWEIGHTINGS = 5
 _CELLS_AT_ONCE = 200_000
 
 
-def even_sample(batch: Batch, terms: int) -> tuple[Ints, Ints]:
+def even_sample(batch: Batch, model: Model, terms: int) -> tuple[Ints, Ints]:
     """Row places (G, m), spread evenly over the first predictor, and how many of them each group has."""
-    low, high = batch.x_range
-    key = batch.x[:, 0] - low[:, :1]
-    span = (high - low)[:, :1]
-    ties = [(batch.x[:, j], low[:, j], high[:, j]) for j in range(1, low.shape[1])] + [(batch.y, *batch.y_range)]
-    if batch.time is not None:
-        ties.append((batch.time, batch.time[:, 0], batch.time[:, -1]))
-    for place, (values, smallest, largest) in enumerate(ties):
+    first, *others = model.x
+    low, high = batch.range_of(first)
+    key, span = batch.values[first.column] - low[:, None], np.where(high > low, high - low, 1)
+    for place, variable in enumerate(filter(None, [*others, model.response, model.time])):
+        low, high = batch.range_of(variable)
         # Irrational weights keep different rows from sharing a key.
-        scale = np.where(largest > smallest, 1e-6 * np.exp(-place / 7) / (largest - smallest), 0)
-        key += (values - smallest[:, None]) * (scale[:, None] * np.where(span > 0, span, 1))
+        scale = np.where(high > low, _TIE_BREAK * np.exp(-place / 7) / (high - low), 0)
+        key += (batch.values[variable.column] - low[:, None]) * (scale * span)[:, None]
     key[~batch.real] = np.finfo(np.float64).max  # NumPy's quick argsort steps aside for NaN, and pads with infinity.
-    count = np.minimum(batch.n, _SAMPLE_ROWS + 4 * terms)
+    count = np.minimum(batch.n, _SAMPLE_ROWS + _SAMPLE_ROWS_PER_TERM * terms)
     ranks = (np.minimum(np.arange(count.max()), count[:, None] - 1) + 0.5) * (batch.n / count)[:, None]
     return np.take_along_axis(key.argsort(axis=1), ranks.astype(np.int64), 1), count
 
@@ -38,7 +40,8 @@ def even_sample(batch: Batch, terms: int) -> tuple[Ints, Ints]:
 @lru_cache(maxsize=256)
 def _starts(rows: int, terms: int) -> Ints:
     """(starts, terms) rows to put an exact fit through. NumPy keeps this generator's stream fixed for ever."""
-    draws = np.random.RandomState(rows).random_sample((min(6 * terms**2, _MOST_STARTS), max(rows, terms)))
+    starts = min(_STARTS_PER_SQUARED_TERM * terms**2, _MOST_STARTS)
+    draws = np.random.RandomState(rows).random_sample((starts, max(rows, terms)))
     return np.minimum(draws.argsort(axis=1)[:, :terms], rows - 1)
 
 
@@ -86,7 +89,7 @@ def trimmed_fit(columns: Floats, target: Floats, count: Ints, intercept: bool) -
 def least_absolute_fit(columns: Floats, target: Floats, real: Flags, n: Ints, intercept: bool) -> Floats:
     """Coefficients near those of least absolute deviations, which one wild y cannot pull far."""
     residual = target
-    for _ in range(5):
+    for _ in range(_REWEIGHTINGS):
         size = np.abs(residual)
         bend = quantile(ascending(size, real), n, 0.5)[:, None]
         fit = refit(columns, target, np.where(size > bend, bend / size, 1) * real, intercept)

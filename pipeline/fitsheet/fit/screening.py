@@ -8,19 +8,24 @@ import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Screening
 from fitsheet.config.model import CheckSettings
-from fitsheet.fit.design import on_model_scale
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.outlier_scores import past_cutoff, score_rows, shape_allowance, size_cutoff
 from fitsheet.fit.robust_start import even_sample, least_absolute_fit, trimmed_fit
-from fitsheet.fit.spread import candidate_drivers, driver_values, fit_spread, relative
+from fitsheet.fit.spread import driver_values, fit_spread, relative
 from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, combine, dot, far_fences, refit
 from fitsheet.stats.distributions import t_cutoff
 
-LARGEST_CLUSTER = 0.2
-_CORE = 3.0
+# benchmarks/calibration.py measures the false flags and the finds that these give.
+LARGEST_CLUSTER = 0.2  # Of a group's rows.
+_CORE = 3.0  # Typical errors from the high-breakdown line.
+# The start, the trimming and the fitted spread add false alarms of their own, so the cut-off spends only this share.
+_CUTOFF_SHARE_OF_ALARMS = 0.6
 _MOST_ROUNDS = 25
 _MANY_ROWS, _FEW_JOINERS, _WELL_CLEAR = 300, 0.03, 1.15
 _FEWEST_ROWS_FOR_SHAPE = 40
+_MANY_TIES, _LEAST_ERROR_IN_STEPS = 0.25, 0.75
+_MASSED_SIGMA, _MASSED_CORE = 1e-6, 0.8
+_ROUNDING_OF_SPREAD, _ROUNDING_OF_LEVEL = 1e-11, 1e-13
 
 
 def _resolution(y: Floats, count: Ints) -> Floats:
@@ -30,14 +35,14 @@ def _resolution(y: Floats, count: Ints) -> Floats:
     smallest = np.where(steps, gaps, np.inf).min(axis=1)
     is_whole = (y == np.rint(y)).all(axis=1)
     step = np.where(steps.sum(axis=1) >= 2, smallest, is_whole)
-    return np.where((gaps == 0).sum(axis=1) >= count / 4, step, 0)
+    return np.where((gaps == 0).sum(axis=1) >= _MANY_TIES * count, step, 0)
 
 
 def _far_in_x(fit: LeastSquares, sample: Ints, count: Ints) -> Flags:
     """Rows far out in some x. A line can pass through them at little cost, so they must earn their place."""
     batch = fit.batch
     far = np.zeros_like(batch.real)
-    for x in np.moveaxis(on_model_scale(batch.x, fit.design.model), 1, 0):
+    for x in np.moveaxis(fit.x, 1, 0):
         low, high = far_fences(np.take_along_axis(x, sample, 1), count)
         far |= ((x < low) | (x > high)) & (high > low)
     far &= batch.real
@@ -48,26 +53,26 @@ def _far_in_x(fit: LeastSquares, sample: Ints, count: Ints) -> Flags:
 
 def _core(fit: LeastSquares, target: Floats) -> tuple[Flags, Flags, Floats]:
     """Rows near the high-breakdown line, rows far out in x, and the least error, (G, 1) or (G, N), worth the name."""
-    batch, model, basis = fit.batch, fit.design.model, fit.solution.basis
-    smooth = sum(term.kind != "season" for term in fit.design.terms)
+    batch, model, basis = fit.batch, fit.model, fit.solution.basis
+    smooth = sum(coefficient.kind != "season" for coefficient in model.coefficients)
     if model.season:  # Exact fits through a few rows cannot estimate a term for each season.
-        seasonal = least_absolute_fit(basis, target, batch.real, batch.n, model.intercept)
+        seasonal = least_absolute_fit(basis, target, batch.real, batch.n, model.has_intercept)
         target = target - combine(seasonal, basis)
-    rows, count = even_sample(batch, smooth)
+    rows, count = even_sample(batch, model, smooth)
     columns = np.take_along_axis(basis[:, :smooth], rows[:, None], 2)
-    line, sigma = trimmed_fit(columns, np.take_along_axis(target, rows, 1), count, model.intercept)
+    line, sigma = trimmed_fit(columns, np.take_along_axis(target, rows, 1), count, model.has_intercept)
     # Ties put most rows exactly on one line, which would make every other row look infinitely far away.
-    least = _resolution(np.take_along_axis(batch.y, rows, 1), count)[:, None] * 0.75
-    if model.y in model.log and least.any():
+    least = _resolution(np.take_along_axis(batch.y, rows, 1), count)[:, None] * _LEAST_ERROR_IN_STEPS
+    if model.response.is_logged and least.any():
         least = least / batch.y
-    rounding = 1e-11 * (np.sqrt(fit.solution.tss / batch.n) + 1e-2 * np.abs(fit.level))
+    rounding = _ROUNDING_OF_SPREAD * np.sqrt(fit.solution.tss / batch.n) + _ROUNDING_OF_LEVEL * np.abs(fit.level)
     least = np.maximum(least, rounding[:, None])
     sigma = sigma * np.sqrt(np.maximum(batch.n - smooth, 1) / np.maximum(fit.solution.df, 1))
     core = batch.real & (np.abs(target - combine(line, basis[:, :smooth])) <= _CORE * np.maximum(sigma[:, None], least))
     far = _far_in_x(fit, rows, count)
     core &= ~far
     # Where a mass of rows, such as zero sales, fits exactly and many do not, the mass is not the pattern.
-    massed = (sigma <= 1e-6 * fit.sigma) & (core.sum(axis=1) < 0.8 * batch.n)
+    massed = (sigma <= _MASSED_SIGMA * fit.sigma) & (core.sum(axis=1) < _MASSED_CORE * batch.n)
     return np.where((massed | ~fit.solution.judged)[:, None], batch.real, core), far, least
 
 
@@ -81,7 +86,7 @@ def _robust_scores(fit: LeastSquares, target: Floats, drivers: Floats, false_ala
         g = open_groups
         weight, rank = kept[g].astype(np.float64), solution.rank[g]
         score[g], strict[g] = score_rows(
-            solution.basis[g], target[g], drivers[g], weight, far[g], least[g], rank, fit.design.model
+            solution.basis[g], target[g], drivers[g], weight, far[g], least[g], rank, fit.model.has_intercept
         )
         cutoff[g] = size_cutoff(batch.n[g], weight.sum(axis=1), rank, false_alarms)
         beyond[g] = past_cutoff(score[g], strict[g], cutoff[g], far[g]) & batch.real[g]
@@ -111,26 +116,25 @@ def _textbook_scores(fit: LeastSquares, settings: CheckSettings) -> tuple[Floats
     return studentised, np.abs(studentised) > t_cutoff(df - 1, settings.false_alarm_rate / fit.batch.n[:, None])
 
 
-def screen(fit: LeastSquares, target: Floats) -> Screening:
+def screen(fit: LeastSquares, target: Floats, settings: CheckSettings) -> Screening:
     """Judge each row. `target` is the OLS residual, less any level shift that would otherwise flag a whole stretch."""
-    batch, solution, config = fit.batch, fit.solution, fit.batch.study.config
-    drivers = driver_values(config.model, batch.x, solution.response - solution.residual, batch.time)
+    batch, solution, model = fit.batch, fit.solution, fit.model
+    drivers = driver_values(model, batch.values, solution.response - solution.residual)
     judged = solution.judged
-    if config.checks.outlier_rule != "robust":
-        score, beyond = _textbook_scores(fit, config.checks)
+    if settings.outlier_rule != "robust":
+        score, beyond = _textbook_scores(fit, settings)
         judged = ~solution.exact & (solution.df > 1)
     elif judged.any():
-        # The start, the trimming and the fitted spread add false alarms of their own.
-        score, beyond = _robust_scores(fit, target, drivers, config.checks.false_alarm_rate * 0.6)
+        score, beyond = _robust_scores(fit, target, drivers, settings.false_alarm_rate * _CUTOFF_SHARE_OF_ALARMS)
     else:
         score, beyond = np.zeros_like(target), np.zeros_like(batch.real)
     outlier = beyond & batch.real & judged[:, None] & np.isfinite(score)
-    kept, residual = batch.weight - outlier, solution.residual
+    kept, residual = batch.mask - outlier, solution.residual
     if (flagged := np.flatnonzero(outlier.any(axis=1))).size:
         residual = residual.copy()
-        line = refit(solution.basis[flagged], residual[flagged], kept[flagged], config.model.intercept)
-        residual[flagged] = line.residual * batch.weight[flagged]
-    spread = fit_spread(drivers, candidate_drivers(config.model), residual, kept)
+        line = refit(solution.basis[flagged], residual[flagged], kept[flagged], model.has_intercept)
+        residual[flagged] = line.residual * batch.mask[flagged]
+    spread = fit_spread(drivers, residual, kept)
     slope = np.where(solution.judged, spread.slope, 0)
     return Screening(
         outlier=outlier,

@@ -3,31 +3,19 @@
 import numpy as np
 
 from fitsheet.batch.fitted import Spread
-from fitsheet.config.model import ModelSettings
-from fitsheet.fit.design import on_model_scale
-from fitsheet.stats.algebra import Floats, Ints, dot, pick, project
+from fitsheet.model import Model, Points
+from fitsheet.stats.algebra import Floats, dot, pick, project
 from fitsheet.stats.distributions import t_tail
 
-NARROWEST = 0.25
+_NARROWEST = 0.25  # Of the mean: a straight line would reach zero.
 # The squared t below which a slope is taken for noise. Above it, the slope is shrunk less and less.
 _NOISE = 3.0
 
 
-def candidate_drivers(model: ModelSettings) -> Ints:
-    """Places among the predictors, the fitted value and time, as `Spread.driver` numbers them."""
-    k = len(model.x)
-    fitted = [k] if k > 1 or model.degree > 1 or model.trend or model.season else []
-    time = [k + 1] if model.time and model.time not in model.x else []
-    return np.array([*range(k), *fitted, *time])
-
-
-def driver_values(model: ModelSettings, x: Floats, fitted: Floats, time: Floats | None) -> Floats:
-    """(G, drivers, M), in the order of `candidate_drivers`."""
-    k, candidates = len(model.x), candidate_drivers(model)
-    extra = [fitted[:, None]] if k in candidates else []
-    if time is not None and k + 1 in candidates:
-        extra.append(time[:, None])
-    return np.concatenate([on_model_scale(x, model), *extra], axis=1) if extra else on_model_scale(x, model)
+def driver_values(model: Model, at: Points, fitted: Floats) -> Floats:
+    """(G, drivers, M), in the order of `Model.spread_drivers`."""
+    drivers = [fitted if driver is None else driver.on_scale(at[driver.column]) for driver in model.spread_drivers]
+    return np.stack(drivers, axis=1) if len(drivers) > 1 else drivers[0][:, None]
 
 
 def relative(values: Floats, centre: Floats, slope: Floats) -> Floats:
@@ -35,7 +23,7 @@ def relative(values: Floats, centre: Floats, slope: Floats) -> Floats:
     line = values - centre[:, None]
     line *= slope[:, None]
     line += 1
-    return np.maximum(line, NARROWEST, out=line)
+    return np.maximum(line, _NARROWEST, out=line)
 
 
 def _reweighted(offset: Floats, size: Floats, kept: Floats, slope: Floats) -> Floats:
@@ -49,7 +37,7 @@ def _reweighted(offset: Floats, size: Floats, kept: Floats, slope: Floats) -> Fl
     return np.where(at_centre > 0, rise / at_centre, slope)
 
 
-def fit_spread(drivers: Floats, candidates: Ints, residual: Floats, kept: Floats) -> Spread:
+def fit_spread(drivers: Floats, residual: Floats, kept: Floats) -> Spread:
     """The driver that best explains the kept rows' absolute residuals."""
     count = kept.sum(axis=1)
     size = np.abs(residual) * kept
@@ -59,13 +47,13 @@ def fit_spread(drivers: Floats, candidates: Ints, residual: Floats, kept: Floats
     covariance, variance = project(offsets, size), dot(offsets, offsets)
     explained = np.nan_to_num(covariance**2 / variance, posinf=0)
     best, groups = explained.argmax(axis=1), np.arange(len(count))
-    only = len(candidates) == 1
+    candidates = drivers.shape[1]
     unexplained = np.maximum(dot(size, size) - count * mean**2 - pick(explained, best), 1e-12 * count * mean**2)
     t_squared = np.nan_to_num((count - 2) * pick(explained, best) / unexplained)
     slope = np.nan_to_num(pick(covariance / variance, best) / mean, posinf=0, neginf=0)
-    trust = np.maximum(1 - (_NOISE + 2 * np.log(len(candidates))) / t_squared, 0)
+    trust = np.maximum(1 - (_NOISE + 2 * np.log(candidates)) / t_squared, 0)
     if (evident := np.flatnonzero(trust > 0)).size:
         slope[evident] = _reweighted(offsets[evident, best[evident]], size[evident], kept[evident], slope[evident])
-    p_value = np.minimum(len(candidates) * t_tail(np.sqrt(t_squared), count - 2), 1)
-    values = drivers[:, 0] if only else drivers[groups, best]
-    return Spread(candidates[best], values, pick(centres, best), slope * trust, slope, p_value)
+    p_value = np.minimum(candidates * t_tail(np.sqrt(t_squared), count - 2), 1)
+    values = drivers[:, 0] if candidates == 1 else drivers[groups, best]
+    return Spread(best, values, pick(centres, best), slope * trust, slope, p_value)

@@ -41,6 +41,11 @@ class Wording:
     def y_amount(self, value: float | None, digits: int = 3) -> str:
         return self.amount(self.model.response, value, digits)
 
+    def y_range(self, low: float | None, high: float | None) -> str:
+        """With a unit that follows the figure given once: "12 to 15 kg"."""
+        first, last = self.y_amount(low), self.y_amount(high)
+        return last if first == last else f"{first.removesuffix(_UNBROKEN + self.model.response.unit)} to {last}"
+
     def value(self, variable: Variable, value: float | None, step: str | None = None, digits: int = 3) -> str:
         """An amount, a date as coarse as the series' `step`, or a year without a thousands mark."""
         if value is None:

@@ -3,13 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
+
+import numpy as np
 
 from fitsheet.config import Config
 from fitsheet.config.model import Column, Intervals, Season
-from fitsheet.model.term import Coefficient, Slope, Term
+from fitsheet.model.term import Coefficient, Points, Slope, Term
 from fitsheet.model.terms.polynomial import Polynomial
 from fitsheet.model.terms.season import Seasonal
 from fitsheet.model.variable import ColumnKind, Variable
+from fitsheet.stats.algebra import Floats
 
 
 def x_column(index: int) -> str:
@@ -55,6 +59,20 @@ class Model:
         return tuple(slope for slope in asked if isinstance(slope, Slope) and slope.power == 1)
 
     @cached_property
+    def places(self) -> tuple[slice, ...]:
+        """Each term's columns in the design."""
+        ends = accumulate((len(term.coefficients) for term in self.terms), initial=int(self.has_intercept))
+        return tuple(slice(start, stop) for start, stop in pairwise(ends))
+
+    @cached_property
+    def slope_places(self) -> list[int]:
+        return [self.coefficients.index(slope) for slope in self.slopes]
+
+    def slope_values(self, at: Points) -> Floats:
+        """(G, k, M): what each of the `slopes` multiplies."""
+        return np.stack([slope.values(at) for slope in self.slopes], axis=1)
+
+    @cached_property
     def named(self) -> dict[str, Coefficient]:
         """The `coefficients` by their `term` in the table."""
         return {coefficient.name: coefficient for coefficient in self.coefficients}
@@ -76,6 +94,16 @@ class Model:
     @cached_property
     def time_as_x(self) -> Variable | None:
         return next((x for x in self.x if x.is_time), None)
+
+    @cached_property
+    def spread_drivers(self) -> tuple[Variable | None, ...]:
+        """What the size of the errors may depend on: each x, the fitted value (None), and time."""
+        drivers: list[Variable | None] = list(self.x)
+        if self.has_other_terms or self.degree > 1:
+            drivers.append(None)
+        if self.time and not self.time_as_x:
+            drivers.append(self.time)
+        return tuple(drivers)
 
     @property
     def follows_time(self) -> bool:

@@ -38,6 +38,10 @@ class Slope(Coefficient):
     response: Variable
     power: int = 1
 
+    def values(self, at: Points) -> Floats:
+        """(G, M): what it multiplies, on the model's scale."""
+        return self.variable.on_scale(at[self.variable.column])
+
     @property
     def is_elasticity(self) -> bool:
         return self.variable.is_logged and self.response.is_logged

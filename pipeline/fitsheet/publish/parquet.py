@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -24,9 +25,10 @@ _ROWS_PER_PIECE = 125_000
 # All that a later run needs of a stored one, after the by and x columns. Changing these needs a new format_version.
 _READ_BACK = {
     GROUPS.name: ("status", "verdict", "n", "sigma"),
-    COEFFICIENTS.name: ("term", "estimate", "reported_std_error", "reported_low", "reported_high"),
+    COEFFICIENTS.name: ("term", "estimate", "reported_std_error", "df", "reported_low", "reported_high"),
     ROWS.name: ("row", "row_label", "time_value", "y_value", "residual", "studentized_residual", "outlier"),
 }
+_ADDED_SINCE_FIRST_RELEASE = {"df"}
 
 
 def write_tables(
@@ -95,7 +97,16 @@ def _flushed_meanwhile(descriptor: int) -> Iterator[None]:
 def open_snapshot(run: StoredRun) -> Snapshot:
     record = run.record
     groups, coefficients = read_table(run, GROUPS), read_table(run, COEFFICIENTS)
-    return Snapshot(record.created, record.config, record.column_kinds, groups, coefficients, _scan(run, ROWS))
+    return Snapshot(
+        created=record.created,
+        is_of_other_version=record.versions.get("fitsheet") != version("fitsheet"),
+        fingerprints=tuple(file.fingerprint for file in record.inputs),
+        config=record.config,
+        column_kinds=record.column_kinds,
+        groups=groups,
+        coefficients=coefficients,
+        rows=_scan(run, ROWS),
+    )
 
 
 def read_table(run: StoredRun, table: TableSchema) -> pl.DataFrame:
@@ -112,6 +123,8 @@ def _scan(run: StoredRun, table: TableSchema) -> pl.LazyFrame:
         if not run.is_as_written(path):
             raise _damaged(table)
         stored = restore(table, pl.scan_parquet(path, glob=False, hive_partitioning=False), len(by), len(x))
+        added_since = table.columns.keys() & _ADDED_SINCE_FIRST_RELEASE - set(stored.collect_schema())
+        stored = stored.with_columns(pl.lit(None, table.columns[name][0]).alias(name) for name in added_since)
         wanted = stored.select(pl.nth(range(len(by) + len(x))), *_READ_BACK[table.name])
         wanted.collect_schema()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:

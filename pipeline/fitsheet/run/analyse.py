@@ -5,29 +5,26 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
 from fitsheet.across.conclusion import conclude
 from fitsheet.across.overview import overview
 from fitsheet.config import Config
+from fitsheet.examine import examine
 from fitsheet.execution.machine import Machine
-from fitsheet.execution.partitions import Integers, Kept, Partition, RowStore, among, keep, scan
+from fitsheet.execution.partitions import Kept, Partition, RowStore, keep, scan
 from fitsheet.execution.planning import BYTES_PER_GROUP, TaskPlan, plan
-from fitsheet.fit.design import model_terms
 from fitsheet.load import load
-from fitsheet.run.examine import examine
-from fitsheet.tables.analysis import Analysis, Detail, Part, Results
+from fitsheet.tables.analysis import Analysis, Part, Piece, Results, among
 from fitsheet.tables.dataset import Dataset, Study
 from fitsheet.tables.disclosure import own_ledger
-from fitsheet.tables.schemas import CURVES, ROWS
 
 # The results are about four times as large as the rows, and a spill briefly holds the rows twice.
 _HELD_SHARE_OF_MEMORY = 0.1
 _MOST_HELD_BYTES = 400_000_000
-_LEAST_BYTES_TO_LOAD = 200_000_000
-_ROWS_PER_REFIT = 200_000
+_LOAD_SHARE_OF_MEMORY, _LEAST_BYTES_TO_LOAD = 1 / 3, 200_000_000
+_CROWDED = 0.25  # When the groups' results take this share of the memory, the rows go to disk.
 
 
 @dataclass(frozen=True)
@@ -48,20 +45,20 @@ class _Outcome:
     """Rows and curves."""
 
 
-def read_input(config: Config, execution: Machine, frame: object = None) -> tuple[Dataset, RowStore]:
-    limit = min(int(execution.memory * _HELD_SHARE_OF_MEMORY), _MOST_HELD_BYTES)
-    store = RowStore(execution.scratch / "partitions", limit)
-    memory = max(execution.memory // 3, _LEAST_BYTES_TO_LOAD)
-    dataset = load(config, store, scratch=execution.scratch, memory=memory, threads=execution.threads, frame=frame)
-    is_crowded = dataset.labels.height * BYTES_PER_GROUP > execution.memory / 4
-    store.seal(execution.analysis_workers, spill=is_crowded or bool(config.execution.scheduler))
+def read_input(config: Config, machine: Machine, frame: object = None) -> tuple[Dataset, RowStore]:
+    limit = min(int(machine.memory * _HELD_SHARE_OF_MEMORY), _MOST_HELD_BYTES)
+    store = RowStore(machine.scratch / "partitions", limit)
+    memory = max(int(_LOAD_SHARE_OF_MEMORY * machine.memory), _LEAST_BYTES_TO_LOAD)
+    dataset = load(config, store, scratch=machine.scratch, memory=memory, threads=machine.threads, frame=frame)
+    is_crowded = dataset.labels.height * BYTES_PER_GROUP > _CROWDED * machine.memory
+    store.seal(machine.analysis_workers, spill=is_crowded or bool(config.execution.scheduler))
     return dataset, store
 
 
 def analyse(
     dataset: Dataset,
     store: RowStore,
-    execution: Machine,
+    machine: Machine,
     progress: Callable[[int, int], None],
     on_rows: Callable[[pl.LazyFrame], None] = lambda rows: None,
 ) -> Analysis:
@@ -69,39 +66,37 @@ def analyse(
 
     A spilled result lasts as long as the scratch folder.
     """
-    shares = plan(dataset, execution, len(model_terms(dataset.study.config.model)))
+    plans = plan(dataset, machine, len(dataset.study.model.coefficients))
     points = dataset.points.sort("group_id", maintain_order=True)
 
-    def task(share: TaskPlan) -> _Task:
-        ids = share.group_ids
+    def task(planned: TaskPlan) -> _Task:
+        ids = planned.group_ids
         start, stop = points["group_id"].to_numpy().searchsorted([ids[0], ids[-1] + 1]).tolist()
-        return _Task(store.partition(ids), points[start:stop], dataset.study, share.is_drawn, store.spill_folder)
+        return _Task(store.partition(ids), points[start:stop], dataset.study, planned.is_drawn, store.spill_folder)
 
-    def run_shares() -> Iterator[_Outcome]:
-        for alone, stretch in groupby(shares, key=lambda share: share.runs_alone):
+    def run_plans() -> Iterator[_Outcome]:
+        for alone, stretch in groupby(plans, key=lambda planned: planned.runs_alone):
             tasks = map(task, stretch)
             for batch in ([one] for one in tasks) if alone else [tasks]:
-                yield from execution.analysis_workers.map(_run_task, batch)
+                yield from machine.analysis_workers.map(_run_task, batch)
 
-    kept_rows, kept_details = [], []
+    pieces, details = [], []
 
     def parts() -> Iterator[Part]:
-        done, total = 0, sum(len(share.group_ids) for share in shares)
-        for outcome, share in zip(run_shares(), shares, strict=True):
-            kept_rows.append(outcome.rows)
-            on_rows(scan(outcome.rows))
-            kept_details.append(outcome.detail)
+        done, total = 0, sum(len(planned.group_ids) for planned in plans)
+        for outcome, planned in zip(run_plans(), plans, strict=True):
+            pieces.append(Piece(planned.group_ids, scan(outcome.rows)))
+            on_rows(pieces[-1].rows)
+            if outcome.detail:
+                details.append(Piece(planned.group_ids, *map(scan, outcome.detail)))
             yield outcome.part
-            done += len(share.group_ids)
+            done += len(planned.group_ids)
             progress(done, total)
 
     # Our matrices are small and our tasks already fill the cores: BLAS's own threads would only spin.
     with threadpool_limits(1, user_api="blas"):
         results = conclude(parts(), dataset)
-    no_rows = pl.LazyFrame(schema=ROWS.schema(len(dataset.study.config.model.x)))
-    rows = pl.concat([scan(kept) for kept in kept_rows] or [no_rows])
-    details = _Details(dataset, store, shares, kept_details)
-    return Analysis(dataset, results, overview(results, dataset), rows, details)
+    return Analysis(dataset, results, overview(results, dataset), tuple(pieces), tuple(details), store.spill_folder)
 
 
 def subset(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
@@ -116,7 +111,8 @@ def subset(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
         flags=whole.flags.filter(wanted),
         moments=whole.moments.filter(wanted),
     )
-    rows, usable = analysis.rows.filter(wanted), int(analysis.dataset.labels["n"].sum())
+    pieces = tuple(replace(one, rows=one.rows.filter(wanted)) for one in analysis.pieces if one.own(group_ids))
+    rows, usable = replace(analysis, pieces=pieces).rows, int(analysis.dataset.labels["n"].sum())
     first, last = groups.select(pl.min("time_min"), pl.max("time_max")).row(0)
     dataset = replace(
         analysis.dataset,
@@ -125,7 +121,7 @@ def subset(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
         ledger=own_ledger(analysis.dataset.ledger, group_ids, rows, usable),
         time_range=None if first is None else (first, last),
     )
-    return Analysis(dataset, results, overview(results, dataset), rows, analysis.detail)
+    return replace(analysis, dataset=dataset, results=results, overview=overview(results, dataset), pieces=pieces)
 
 
 def _run_task(task: _Task) -> _Outcome:
@@ -133,40 +129,3 @@ def _run_task(task: _Task) -> _Outcome:
     flagged = part.rows.filter(pl.col("outlier") | pl.col("influential"))
     detail = (keep(part.detail.rows, task.folder), keep(part.detail.curves, task.folder)) if part.detail else None
     return _Outcome(replace(part, rows=flagged, detail=None), keep(part.rows, task.folder), detail)
-
-
-@dataclass(frozen=True)
-class _Details:
-    """Serves `Analysis.detail` from what the first fit kept, and fits the other wanted groups again."""
-
-    dataset: Dataset
-    store: RowStore
-    shares: list[TaskPlan]
-    kept: list[tuple[Kept, Kept] | None]
-
-    def __call__(self, group_ids: Sequence[int]) -> Detail:
-        wanted = np.unique(np.asarray(group_ids, dtype=np.int64))
-        cuts = wanted.searchsorted([share.group_ids[0] for share in self.shares[1:]])
-        found, to_fit = [], []
-        for kept, ids in zip(self.kept, np.split(wanted, cuts), strict=False):
-            if len(ids) and kept:
-                found.append(Detail(*(scan(table).filter(among(ids)).collect() for table in kept)))
-            elif len(ids):
-                to_fit.append(ids)
-        for rows in self._batches(to_fit):
-            with threadpool_limits(1, user_api="blas"):
-                detail = examine(rows, self.dataset.points, self.dataset.study, with_detail=True).detail
-            found += [detail] if detail else []
-        if not found:
-            predictors = len(self.dataset.study.config.model.x)
-            return Detail(pl.DataFrame(schema=ROWS.schema(predictors)), pl.DataFrame(schema=CURVES.schema()))
-        return Detail(pl.concat(one.rows for one in found), pl.concat(one.curves for one in found))
-
-    def _batches(self, wanted: list[Integers]) -> Iterator[pl.DataFrame]:
-        """A few groups from each of many partitions make one fit, not many."""
-        batch: list[pl.DataFrame] = []
-        for place, ids in enumerate(wanted, 1):
-            batch.append(self.store.partition(ids).read())
-            if place == len(wanted) or sum(rows.height for rows in batch) > _ROWS_PER_REFIT:
-                yield pl.concat(batch, how="diagonal", rechunk=True)
-                batch = []

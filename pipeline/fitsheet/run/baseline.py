@@ -8,13 +8,12 @@ from pathlib import Path
 
 import polars as pl
 
-from fitsheet.compare import Means, Refit, compare, fits_same_model, nothing_compared, slope_history
+from fitsheet.compare import compare, model_edits, nothing_compared, slope_history
 from fitsheet.errors import UnreadableRunError
 from fitsheet.execution.machine import Machine
 from fitsheet.publish.parquet import open_snapshot, read_table
 from fitsheet.publish.record import Period
 from fitsheet.publish.stored_runs import StoredRun, read_history
-from fitsheet.run.examine import examine, slope_weights
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.differences import Differences
@@ -56,10 +55,8 @@ def compare_with(
 ) -> Differences:
     if baseline.previous is None:
         return nothing_compared(analysis.dataset, baseline.failure)
-    refit, memory = Refit(examine, slope_weights), machine.memory // (2 * machine.threads)
-    means = Means(refit, machine.analysis_workers, memory, machine.scratch, progress)
     try:
-        return compare(open_snapshot(baseline.previous), analysis, means)
+        return compare(open_snapshot(baseline.previous), analysis, machine, progress)
     except UnreadableRunError as error:
         return nothing_compared(analysis.dataset, _failure(baseline.previous.folder, str(error)))
 
@@ -74,7 +71,7 @@ def slopes_across_runs(baseline: Baseline, analysis: Analysis, created: datetime
     by_period = {
         run.record.created if end is None else run.record.period.data_end: run
         for run in baseline.earlier
-        if fits_same_model(run.record.config, run.record.column_kinds, study)
+        if not model_edits(run.record.config, run.record.column_kinds, study)
         and (end is None or (run.record.period.data_end is not None and run.record.period.data_end < end))
     }
     room = max(1, min(_MOST_RUNS_DRAWN - 1, _MOST_COEFFICIENTS_READ // analysis.results.coefficients.height))

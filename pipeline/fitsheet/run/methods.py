@@ -59,7 +59,7 @@ def methods(config: Config | None) -> tuple[tuple[str, str], ...]:
         ("Intervals", _CHOSEN.get(config.model.intervals, _AUTO) if config else _AUTO),
         ("Claims across groups", _CLAIMS),
         ("Verdicts", _VERDICTS),
-        *((check.title, check.method(settings)) for check in CHECKS if timed or not check.needs_time),
+        *((check.title.title, check.method(settings)) for check in CHECKS if timed or not check.needs_time),
         ("Extrapolation", _extrapolation(settings)),
         *([("Time series", _TIME)] if timed else []),
     )

@@ -64,14 +64,13 @@ def _counts(analysis: Analysis, differences: Differences) -> Counts:
     dataset, results = analysis.dataset, analysis.results
     usable = int(dataset.labels["n"].sum())
     dropped = dict(dataset.ledger.dropped.group_by("reason").agg(pl.sum("rows")).sort("reason").iter_rows())
-    verdicts = dict(results.groups["verdict"].fill_null("skipped").value_counts().iter_rows())
     return Counts(
         rows_read=usable + sum(dropped.values()),
         rows_usable=usable,
         rows_dropped=dropped,
         groups=results.groups.height,
-        verdicts={name: verdicts.get(name, 0) for name in ("sound", "caution", "unreliable", "skipped")},
-        outliers=results.flags.filter("outlier", pl.col("acknowledged").is_null()).height,
+        verdicts=results.verdict_counts,
+        outliers=results.new_outliers.height,
         extrapolations=results.predictions.filter(EXTRAPOLATES).height,
         changes=dict(differences.changes.group_by("kind", maintain_order=True).len().iter_rows()),
     )

@@ -8,6 +8,7 @@ from fitsheet.checks import CHECKS
 from fitsheet.compare import share_of
 from fitsheet.run.analyse import subset
 from fitsheet.run.baseline import Baseline, slopes_across_runs
+from fitsheet.run.details import with_details
 from fitsheet.run.methods import methods
 from fitsheet.run.recording import versions
 from fitsheet.tables.analysis import Analysis
@@ -17,11 +18,12 @@ from fitsheet.tables.report_input import Comparison, ReportInput
 
 
 def edition(analysis: Analysis, comparison: Comparison | None = None, created: datetime | None = None) -> ReportInput:
-    config = analysis.dataset.study.config
+    config, model = analysis.dataset.study.config, analysis.dataset.study.model
     software = ", ".join(f"{name} {number}" for name, number in versions(with_reports=False).items())
     period = {"As of": config.data.as_of, "Window": config.data.window}
     provenance = (*((name, value) for name, value in period.items() if value), ("Software", software))
-    checks = {one.name: (one.title, one.question) for one in CHECKS if config.model.time or not one.needs_time}
+    checks = {one.name: one.title for one in CHECKS if one.applies(model) and (model.time or not one.needs_time)}
+    analysis = with_details(analysis, analysis.results.groups.filter(status="fitted")["group_id"].to_list())
     return ReportInput(analysis, comparison, created or datetime.now(UTC), provenance, methods(config), checks)
 
 
@@ -35,6 +37,6 @@ def editions(
     if config.report.split_by:
         column = by_column(config.model.by.index(config.report.split_by))
         for value, ids in analysis.dataset.labels.group_by(column, maintain_order=True).agg("group_id").iter_rows():
-            own = subset(analysis, ids)
+            own = subset(whole.analysis, ids)
             comparison = share_of(differences, own.dataset, history, is_split=True)
             yield replace(whole, analysis=own, comparison=comparison, split_value=value or "")

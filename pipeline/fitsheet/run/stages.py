@@ -29,10 +29,11 @@ def run_config(config: Config, output: Path, *, frame: object = None, progress: 
 
 def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Machine, clock: Stopwatch) -> Outcome:
     # These load Polars, DuckDB and SciPy. By now the render workers are loading their own libraries beside us.
+    from fitsheet.compare import share_of
+    from fitsheet.language.closing_words import closing_words
     from fitsheet.publish.parquet import rows_writer, write_tables
     from fitsheet.run.analyse import analyse, read_input
     from fitsheet.run.baseline import compare_with, find_baseline
-    from fitsheet.run.closing_words import summarise
     from fitsheet.run.guards import guard_input, require_a_fit
     from fitsheet.run.recording import make_record
     from fitsheet.run.report_inputs import editions
@@ -59,7 +60,8 @@ def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Ma
         record = make_record(
             analysis, differences, baseline, warnings, folder.new_id(created), created, files, clock.timings()
         )
-        summary = summarise(analysis, differences, record)
+        since_last_run = share_of(differences, dataset).summary if differences.previous_time else ()
+        summary = closing_words(analysis, differences.changes, since_last_run)
         run = folder.publish(record.model_copy(update={"owner": owner_of(config, folder.path)}))
         troubles = folder.prune(config.history.keep, run) if config.history.keep else ()
     return Outcome(run.folder, run.record, summary, (*record.warnings, *troubles))

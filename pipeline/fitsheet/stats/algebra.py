@@ -1,6 +1,7 @@
 """Least squares and order statistics along the last axis of padded arrays."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +9,14 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+Scalar = TypeVar("Scalar", bound=np.generic)
 
 # Keeps a singular cross-product invertible. Directions that it props up get huge variances, which callers read as
 # "unknown". The reported OLS fit never passes through it.
 RIDGE = 1e-12
 
 
-def pick(values: Floats, index: Ints) -> Floats:
+def pick(values: NDArray[Scalar], index: Ints) -> NDArray[Scalar]:
     """values[g, index[g]] for each group."""
     return values[np.arange(len(values)), index]
 

@@ -9,9 +9,22 @@ from fitsheet.config.model import Season
 from fitsheet.days import DAYS_PER_MONTH, DAYS_PER_YEAR, SECONDS_PER_DAY
 from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, pick
 
-_UNITS = {"week": 7.0, "day": 1.0, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / SECONDS_PER_DAY}
+_UNITS = {
+    "year": DAYS_PER_YEAR,
+    "quarter": 3 * DAYS_PER_MONTH,
+    "month": DAYS_PER_MONTH,
+    "week": 7.0,
+    "day": 1.0,
+    "hour": 1 / 24,
+    "minute": 1 / 1440,
+    "second": 1 / SECONDS_PER_DAY,
+}
+_WHOLE = 1e-4
+_MOST_OFF_GRID = 0.1  # The share of a regular series' steps that may be odd.
+_MONTH_SLACK = 2.6  # Days: February's distance from the mean month.
 _ON_GRID = 0.12  # Months differ from the mean month by up to 8%.
 YEARLY_WAVES = 4  # Enough for a peak as narrow as six weeks.
+CYCLES: dict[Season, str] = {"quarter": "year", "month": "year", "week": "year", "weekday": "week", "hour": "day"}
 SEASON_LEVELS: dict[Season, int] = {"quarter": 4, "month": 12, "weekday": 7, "hour": 24}
 
 
@@ -48,17 +61,12 @@ def _working_days(days: Floats) -> Floats:
 def _step_name(step: float, dated: bool) -> str:
     if not dated:
         return f"{step:.6g}"
-    months = round(step / DAYS_PER_MONTH)
-    if months and abs(step / DAYS_PER_MONTH - months) < 1e-9:
-        count, unit = (
-            (months // 12, "year") if months % 12 == 0 else (1, "quarter") if months == 3 else (months, "month")
-        )
-    else:
-        whole = (
-            (round(step / size), name) for name, size in _UNITS.items() if abs(step / size - round(step / size)) < 1e-4
-        )
-        count, unit = next(((count, name) for count, name in whole if count), (0, ""))
-    return unit if count == 1 else f"{count} {unit}s" if count else "irregular"
+    for unit, days in _UNITS.items():
+        count = round(step / days)
+        is_whole = count > 0 and abs(step / days - count) < _WHOLE
+        if is_whole and not (unit == "quarter" and count > 1):
+            return unit if count == 1 else f"{count} {unit}s"
+    return "irregular"
 
 
 @dataclass(frozen=True)
@@ -94,11 +102,18 @@ class Calendar:
 
     @cached_property
     def names(self) -> list[str]:
-        steps, place = np.unique(
-            np.where(self.regular, self.step, 0) * np.where(self.workdays, -1, 1), return_inverse=True
-        )
-        named = ["working day" if s < 0 else _step_name(s, self.dated) if s else "irregular" for s in steps.tolist()]
-        return [named[index] for index in place.tolist()]
+        steps, place = np.unique(self.step, return_inverse=True)
+        named = np.array([_step_name(step, self.dated) for step in steps.tolist()], dtype=object)[place]
+        named[self.workdays] = "working day"
+        named[~self.regular] = "irregular"
+        return list(named)
+
+    @property
+    def shortest_cycle(self) -> Floats:
+        """The steps in a day, a week or a year, whichever is the first to hold several; zero if none does."""
+        week = np.where(self.workdays, 5, 7)
+        days = np.select([self.step < 0.9, self.step < 1.5, self.step < 200], [1, week, DAYS_PER_YEAR], 0)
+        return np.where(self.dated & self.regular, np.rint(days / self.step), 0)
 
     def cycles(self) -> dict[Season, Flags]:
         """For each season, the groups whose dates are fine enough to show it and span it twice."""
@@ -136,7 +151,9 @@ def infer_calendar(time: Floats, real: Flags, dated: bool) -> Calendar:
     step = np.where(count > 0, pick(ordered, np.maximum(count - 1, 0) // 4), 1.0)
     months = np.rint(step / DAYS_PER_MONTH)
     # Four-weekly data are told from monthly data by never having another gap.
-    by_month = dated & (np.abs(step - months * DAYS_PER_MONTH) < 2.6) & ((months > 1) | (gaps % 28 > 0).any(axis=1))
+    by_month = (
+        dated & (np.abs(step - months * DAYS_PER_MONTH) < _MONTH_SLACK) & ((months > 1) | (gaps % 28 > 0).any(axis=1))
+    )
     months = np.where(by_month, months, 0).astype(np.int64)
     step = np.where(months > 0, months * DAYS_PER_MONTH, step)
     workdays = dated & (step == 1) & (count >= 9)
@@ -147,7 +164,7 @@ def infer_calendar(time: Floats, real: Flags, dated: bool) -> Calendar:
     steps = gaps / step[:, None]
     whole = np.rint(steps)
     off_grid = moves & ((np.abs(steps - whole) > _ON_GRID) | (whole == 0))
-    regular = (count > 0) & (off_grid.sum(axis=1) <= 0.1 * count)
+    regular = (count > 0) & (off_grid.sum(axis=1) <= _MOST_OFF_GRID * count)
     step = np.where(regular | (count == 0), step, (time[:, -1] - time[:, 0]) / count)
     position = np.cumsum(whole, axis=1)
     return Calendar(time, real, dated, step, months * regular, workdays, regular, position, np.cumsum(moves, axis=1))

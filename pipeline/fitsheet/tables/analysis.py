@@ -1,11 +1,21 @@
 """What fitting and checking hand on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
+from fitsheet.model import Slope
+from fitsheet.stats.algebra import Floats, Ints
 from fitsheet.tables.dataset import Dataset
+from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS
+
+
+def among(group_ids: Sequence[int] | Ints) -> pl.Expr:
+    return pl.col("group_id").is_in(pl.Series(group_ids, dtype=pl.UInt32).implode())
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,17 @@ class Part:
     detail: Detail | None
 
 
+class Sums(NamedTuple):
+    """Of a line in one predictor, on the model's scale. Without an intercept they are about zero."""
+
+    x_mean: float
+    y_mean: float
+    sxx: float
+    sxy: float
+    syy: float
+    sse: float
+
+
 @dataclass(frozen=True)
 class Results:
     """The finished tables that are small enough to hold: everything but the unflagged rows."""
@@ -45,11 +66,33 @@ class Results:
     """The `ROWS` that are outliers or influential, the one that matters most first."""
     moments: pl.DataFrame
 
+    def verify(self) -> None:
+        for table in (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS):
+            table.verify(getattr(self, table.name))
+        ROWS.verify(self.flags)
+
+    @property
+    def verdict_counts(self) -> dict[str, int]:
+        counts = dict(self.groups["verdict"].fill_null("skipped").value_counts().iter_rows())
+        return {name: counts.get(name, 0) for name in ("sound", "caution", "unreliable", "skipped")}
+
+    @property
+    def new_outliers(self) -> pl.DataFrame:
+        """The `flags` that are outliers, and that the config does not acknowledge."""
+        return self.flags.filter("outlier", pl.col("acknowledged").is_null())
+
+    def sums(self, group_id: int) -> Sums:
+        means, (sxx, sxy, _, syy), rss = (
+            self.moments.filter(group_id=group_id).select("means", "products", "rss").row(0)
+        )
+        return Sums(means[0], means[1], sxx, sxy, syy, rss)
+
 
 @dataclass(frozen=True)
 class SlopeSummary:
     """One predictor's slope across groups."""
 
+    slope: Slope
     term: str
     x_index: int
     pooled: float | None
@@ -85,6 +128,22 @@ class Overview:
     """How many outliers the rule would flag if the data were clean."""
     events: tuple[Event, ...]
     """The widest first."""
+    pooled_line: tuple[Floats, Floats] | None
+    """x and y along one line through all the rows, where the model is a simple one."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The rows of some whole groups, which may be on disk, and perhaps their `CURVES`."""
+
+    group_ids: Ints
+    rows: pl.LazyFrame
+    curves: pl.LazyFrame | None = None
+
+    def own(self, group_ids: Sequence[int]) -> list[int]:
+        """Those of these groups that it holds."""
+        held: list[int] = np.intersect1d(self.group_ids, group_ids, assume_unique=True).tolist()
+        return held
 
 
 @dataclass(frozen=True)
@@ -94,7 +153,23 @@ class Analysis:
     dataset: Dataset
     results: Results
     overview: Overview
-    rows: pl.LazyFrame
-    """All `ROWS`. They may be larger than memory."""
-    detail: Callable[[Sequence[int]], Detail]
-    """For these fitted group ids. It does not pickle: call it first, and send workers their slices."""
+    pieces: tuple[Piece, ...]
+    """Of `ROWS`."""
+    details: tuple[Piece, ...]
+    """Of `Detail`, for the groups that may be drawn."""
+    spill_folder: Path | None
+    """Where tables that are as long as the input belong; None if they fit in memory."""
+
+    @property
+    def rows(self) -> pl.LazyFrame:
+        """All `ROWS`. They may be larger than memory."""
+        none = pl.LazyFrame(schema=ROWS.schema(len(self.dataset.study.model.x)))
+        return pl.concat([piece.rows for piece in self.pieces] or [none])
+
+    def detail(self, group_ids: Sequence[int]) -> Detail:
+        rows, curves = [], []
+        for piece in self.details:
+            if (own := piece.own(group_ids)) and piece.curves is not None:
+                rows.append(piece.rows.filter(among(own)).collect())
+                curves.append(piece.curves.filter(among(own)).collect())
+        return Detail(pl.concat(rows), pl.concat(curves))

@@ -23,6 +23,9 @@ NEW_ROWS = TableSchema(
     has_x=True,
 )
 
+# Sums that a database adds in another order differ by about 1e-13 of their size. That is no revision.
+NO_REVISION = 1e-12
+
 TALLIES = pl.Schema(
     {"group_id": ID}
     | dict.fromkeys(("new", "revised", "removed", "aged_out", "borderline"), COUNT)
@@ -36,6 +39,9 @@ class Snapshot:
     """A stored run. Its tables have `by_0`, ..., `x_0`, ... in its own config's order, and no `group_id`."""
 
     created: datetime
+    is_of_other_version: bool
+    fingerprints: tuple[str | None, ...]
+    """Of its inputs."""
     config: dict[str, Any]
     column_kinds: dict[str, str]
     groups: pl.DataFrame
@@ -53,7 +59,7 @@ class Differences:
     """`NEW_ROWS`."""
     tallies: pl.DataFrame = field(default_factory=TALLIES.to_frame)
     previous_time: datetime | None = None
-    notes: tuple[str, ...] = ()
-    """Sentences that show no group's data."""
+    row_choices_changed: tuple[str, ...] = ()
+    """The keys of `data` that choose other rows than last time."""
     failure: str | None = None
     """Why the previous run could not be compared."""

@@ -1,6 +1,49 @@
-"""What the fit and the checks saw, as typed values. `language/` makes the sentences."""
+"""What the fit and the checks saw, as typed values. `language/sentences.py` has the words for each kind.
 
-from typing import NamedTuple
+Sizes are on the model's scale, unless a field says otherwise.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from fitsheet.config.model import Season
+from fitsheet.model import Coefficient, Slope, Variable
+from fitsheet.stats.algebra import Ints
+
+Evidence = tuple[Any, ...]
+"""One of the kinds below."""
+Shortage = Literal["uncheckable", "overfitted", "unclear", "modest"]
+Obstacle = (
+    Literal["exact", "few_rows", "few_values", "one_term"]
+    | Literal["untimed", "undated", "only_time", "few_periods", "no_cycle", "no_holdout"]
+)
+
+
+class EvidenceLog:
+    """Until they are worded, tables have an `evidence` column of places in this log. Place 0 holds nothing."""
+
+    def __init__(self) -> None:
+        self.entries: list[Evidence] = []
+
+    def add(self, evidence: Evidence) -> int:
+        self.entries.append(evidence)
+        return len(self.entries)
+
+    def add_each(self, rows: Ints, make: Callable[[int], Evidence], alike: Sequence[NDArray[Any]] = ()) -> Ints:
+        """The place of each row's evidence. Rows that agree in all of `alike` share one entry."""
+        which = np.arange(len(rows))
+        if alike:
+            keys = pl.DataFrame([values[rows] for values in alike], orient="col")
+            twins = keys.with_row_index().select(pl.first("index").over(keys.columns)).to_series().to_numpy()
+            distinct, which = np.unique(twins, return_inverse=True)
+            rows = rows[distinct]
+        first = len(self.entries) + 1
+        self.entries += map(make, rows.tolist())
+        return first + which
 
 
 class RowName(NamedTuple):
@@ -12,3 +55,144 @@ class RowName(NamedTuple):
     """None where other rows share it."""
     step: str | None
     """The frequency of its series."""
+
+
+class Unfitted(NamedTuple):
+    cause: Literal["few_rows", "overflow", "few_values", "constant", "collinear"]
+    rows: int
+    terms: int
+    culprit: Coefficient
+
+
+class Sound(NamedTuple):
+    has_allowed_for_something: bool
+
+
+class NotChecked(NamedTuple):
+    obstacle: Obstacle
+
+
+class FewRows(NamedTuple):
+    rows: int
+    terms: int
+    upshot: Shortage
+
+
+class NoScatter(NamedTuple):
+    is_constant: bool
+
+
+class InfluentialRows(NamedTuple):
+    rows: int
+    first: RowName
+    slope: Slope
+    estimate: float
+    without: float
+    """NaN if the other rows cannot give the slope."""
+    is_clear_without: bool
+    standing: Literal["acknowledged", "harmful", "harmless"]
+
+
+class DecidingRow(NamedTuple):
+    row: RowName
+    slope: Slope
+    estimate: float
+    without: float
+    is_clear: bool
+
+
+class OutlyingRows(NamedTuple):
+    rows: int
+    worst: RowName
+    excess: float
+    """Of the worst over what is expected, in y's units."""
+    sigma: float
+    sigma_without: float
+    standing: Literal["acknowledged", "second_pattern", "harmful", "harmless"]
+
+
+class Curvature(NamedTuple):
+    variable: Variable
+    share: float
+    size: float
+    matters: bool
+    has_level_shift: bool
+    loggable: tuple[Variable, ...]
+
+
+class UnequalSpread(NamedTuple):
+    driver: Variable | None
+    """None for the fitted value."""
+    at_low_end: float
+    at_high_end: float
+    log_may_help: bool
+
+
+class OddErrors(NamedTuple):
+    shape: Literal["skewed", "heavy_tailed", "two_banded"]
+    skewness: float
+    kurtosis: float
+    matters: bool
+    log_may_help: bool
+
+
+class Collinearity(NamedTuple):
+    variable: Variable
+    vif: float
+    matters: bool
+
+
+class SerialErrors(NamedTuple):
+    correlation: float
+    periods: int
+    effective_periods: float
+    standing: Literal["wandering", "harmful", "harmless"]
+
+
+class SeasonLeft(NamedTuple):
+    season: Season
+    share: float
+
+
+class LevelShift(NamedTuple):
+    time: float
+    step: str
+    size: float
+    overturned: Slope | None
+    estimate: float
+    after_allowing: float
+
+
+class SharedTrend(NamedTuple):
+    slope: Slope
+    estimate: float
+    remaining: float
+    set_aside: Literal["trend", "trend_and_season", "levels"]
+    season: Season | None
+    """One that the model lacks, and that the dates could show."""
+
+
+class MissedHoldout(NamedTuple):
+    periods: int
+    misses: int
+
+
+class BeatenByNaive(NamedTuple):
+    periods: int
+    error: float
+    naive_error: float
+    """Both in y's units."""
+    is_seasonal: bool
+
+
+class Risk(NamedTuple):
+    """Of a prediction."""
+
+    kind: str
+    """Its `extrapolation`."""
+    variable: Variable | None
+    """The one furthest out; None for a season that the data lack."""
+    beyond: float
+    low: float
+    high: float
+    impossibly: Literal["low", "high"] | None

@@ -2,10 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 import polars as pl
 
 from fitsheet.tables.analysis import Analysis
+
+
+class CheckTitle(NamedTuple):
+    title: str
+    question: str
+    fault: str
+    """What to call its warning. Some titles name the assumption, and would say the opposite."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,10 @@ class ReportInput:
     """Names and values for the appendix. They hold no secret."""
     methods: tuple[tuple[str, str], ...]
     """A title and a paragraph for each method that this run used."""
-    checks: dict[str, tuple[str, str]]
-    """Each check's title and the question that it asks, by name, in reading order."""
+    check_titles: dict[str, CheckTitle]
+    """The checks that apply to the model, by name, in reading order."""
     split_value: str | None = None
+
+    @property
+    def checks(self) -> dict[str, tuple[str, str]]:
+        return {name: title[:2] for name, title in self.check_titles.items()}

@@ -27,6 +27,11 @@ class TableSchema:
         x = {x_column(index): FLOAT for index in range(predictors if self.has_x else 0)}
         return pl.Schema({"group_id": ID, **x, **{name: dtype for name, (dtype, _) in self.columns.items()}})
 
+    def verify(self, frame: pl.DataFrame) -> None:
+        """A key that repeats is a bug of ours. Hashes are far quicker to count than the keys themselves."""
+        if frame.select(pl.struct("group_id", *self.key).hash().n_unique()).item() != frame.height:
+            raise TypeError(f"{self.name} has more than one row for a {self.grain}")
+
     def conform(self, frame: pl.DataFrame, predictors: int = 0) -> pl.DataFrame:
         """The frame in this table's column order and types. Absent columns are null; unknown ones are a bug."""
         schema = self.schema(predictors)
@@ -50,6 +55,7 @@ GROUPS = TableSchema(
         "verdict_check": (TEXT, "The check behind the main reason."),
         "attention_rank": (COUNT, "1 for the fitted group that most needs attention."),
         "n": (COUNT, "Usable rows."),
+        "residual_df": (COUNT, "Rows less estimated coefficients."),
         "time_min": (FLOAT, "The first time."),
         "time_max": (FLOAT, "The last time."),
         "r_squared": (FLOAT, "R²; uncentred without an intercept."),
@@ -80,6 +86,8 @@ GROUPS = TableSchema(
     },
 )
 
+CLAIMS = ("clear", "unclear", "uneven", "shared_trend", "chance", "unmeasured")
+
 COEFFICIENTS = TableSchema(
     "coefficients",
     "group and term",
@@ -98,12 +106,18 @@ COEFFICIENTS = TableSchema(
         "std_error_hac": (FLOAT, "Newey-West standard error, for a time series."),
         "vif": (FLOAT, "Variance inflation factor, with two or more terms beside the intercept."),
         "reported_std_error": (FLOAT, "The standard error behind the reported interval."),
+        "df": (FLOAT, "Its degrees of freedom: far fewer than the rows where errors carry over."),
         "reported_p_value": (FLOAT, "The p-value behind `q_value`."),
         "reported_low": (FLOAT, "The interval that the report leads with, lower end."),
         "reported_high": (FLOAT, "The interval that the report leads with, upper end."),
         "interval_method": (TEXT, "`classical`, `hc3`, `hac`, `ar1` or `ar1+hc3`."),
         "q_value": (FLOAT, "Benjamini-Hochberg adjusted p-value for this term across groups."),
         "significant": (FLAG, "The report claims that the coefficient is not zero."),
+        "claim": (
+            TEXT,
+            "`clear`, or why not: `unclear` (the interval holds zero), `uneven` (it moved with time, but unsteadily), "
+            "`shared_trend`, `chance` (among so many groups) or `unmeasured`.",
+        ),
         "estimate_without_influential": (FLOAT, "The coefficient without the influential rows, if there are any."),
         "interpretable": (FLAG, "False for an intercept whose zero point lies outside the data."),
         "x_min": (FLOAT, "For a predictor, its smallest value in its own units (days since 1970 for a date)."),

@@ -1,0 +1,79 @@
+"""One report's share of the differences: the whole run's, or one `split_by` value's."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+import polars as pl
+from scipy import special
+
+from fitsheet.compare.settings import Stored, with_group_ids
+from fitsheet.compare.slope_moves import is_slope
+from fitsheet.language import Wording
+from fitsheet.language.row_tallies import other_rows_chosen, tally_sentences
+from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.dataset import Dataset, by_column
+from fitsheet.tables.differences import Differences
+from fitsheet.tables.report_input import Comparison
+from fitsheet.tables.schemas import CHANGES, FLOAT, ID, TEXT
+
+_SLOPE = {"estimate": FLOAT, "reported_low": FLOAT, "reported_high": FLOAT}
+_HISTORY = pl.Schema({"group_id": ID, "term": TEXT, "run_time": pl.Datetime("us", "UTC"), "data_end": FLOAT} | _SLOPE)
+_UNLIKELY = 0.05
+
+
+def slope_history(
+    earlier: Iterable[tuple[datetime, float | None, Stored, pl.DataFrame]], analysis: Analysis, created: datetime
+) -> pl.DataFrame:
+    """`earlier` gives the time, data's end, config and coefficients of each run of the same model, oldest first."""
+    dataset = analysis.dataset
+    slopes = analysis.results.coefficients.filter(is_slope(dataset.study.model))
+
+    def points(coefficients: pl.DataFrame, time: datetime, data_end: float | None) -> pl.DataFrame:
+        wanted = coefficients.join(slopes, on=["group_id", "term"], how="semi", maintain_order="left")
+        return wanted.with_columns(run_time=time, data_end=data_end).select(_HISTORY.names()).cast(_HISTORY)
+
+    runs = [
+        points(with_group_ids(coefficients, config, dataset.study, dataset.labels), time, data_end)
+        for time, data_end, config, coefficients in earlier
+    ]
+    return pl.concat([*runs, points(slopes, created, dataset.time_range[1] if dataset.time_range else None)])
+
+
+def share_of(
+    differences: Differences,
+    dataset: Dataset,
+    history: pl.DataFrame | None = None,
+    warnings: Sequence[str] = (),
+    *,
+    is_split: bool = False,
+) -> Comparison:
+    """With `is_split`, `dataset` holds the groups of one `split_by` value, and nothing is said of the others."""
+    config, changes, tallies = dataset.study.config, differences.changes, differences.tallies
+    history = _HISTORY.to_frame() if history is None else history
+    if is_split:
+        assert config.report.split_by is not None
+        column = by_column(dataset.study.by.index(config.report.split_by))
+        is_own = pl.col(column).eq_missing(dataset.labels[column][0])
+        changes = changes.filter(is_own | (pl.col("kind") == "model_changed"))
+        tallies, history = (
+            f.filter(pl.col("group_id").is_in(dataset.labels["group_id"].implode())) for f in (tallies, history)
+        )
+    summary = [*warnings, *filter(None, [differences.failure])]
+    if differences.row_choices_changed:
+        summary.append(other_rows_chosen(list(differences.row_choices_changed)))
+    if differences.previous_time and "model_changed" not in changes["kind"]:
+        summary += _sentences(changes, tallies, dataset)
+    return Comparison(
+        previous_time=differences.previous_time,
+        changes=changes.select(CHANGES.schema().names()),
+        missing_labels=changes.filter(kind="missing_group").select(*dataset.study.by_columns, "label"),
+        slope_history=history,
+        summary=tuple(summary),
+    )
+
+
+def _sentences(changes: pl.DataFrame, tallies: pl.DataFrame, dataset: Dataset) -> list[str]:
+    scored, missed = tallies.select(pl.sum("scored"), pl.sum("above") + pl.sum("below")).row(0)
+    is_chance = special.betainc(missed, scored - missed + 1, dataset.study.model.rate) > _UNLIKELY
+    labelled = dataset.labels.select("group_id", "label").join(tallies, on="group_id", maintain_order="left")
+    return tally_sentences(labelled, not changes.is_empty(), bool(is_chance), Wording(dataset.study))

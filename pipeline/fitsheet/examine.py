@@ -1,0 +1,88 @@
+"""The unit of work: fits, checks, predicts and words any set of whole groups, and needs nothing else."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from fitsheet.checks import judge
+from fitsheet.fit import attempts, diagnose, tabulate, usable_part
+from fitsheet.fit.coefficients import coefficients_table
+from fitsheet.fit.curves import curves, partial_responses
+from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.predictions import predict, wanted_points
+from fitsheet.language import Wording
+from fitsheet.language.sentences import in_words
+from fitsheet.tables.analysis import Detail, Part
+from fitsheet.tables.dataset import Study
+from fitsheet.tables.evidence import EvidenceLog
+from fitsheet.tables.schemas import COEFFICIENTS, CURVES, FINDINGS, GROUPS, PREDICTIONS, ROWS, TableSchema
+
+
+def examine(rows: pl.DataFrame, points: pl.DataFrame, study: Study, *, with_detail: bool = False) -> Part:
+    """The tables of the whole groups in `rows` (`OBSERVATIONS`, in any order). Other groups' `points` are ignored."""
+    log, pieces = EvidenceLog(), defaultdict(list)
+    # An undefined statistic is NaN here and null in the tables, so division by zero is no fault.
+    with np.errstate(all="ignore"):
+        for attempt in attempts(rows, study.model):
+            fit = usable_part(attempt)
+            if fit is not attempt:
+                pieces["groups"].append(tabulate.skipped_table(attempt, log))
+            for name, piece in _tables(fit, points, study, log, with_detail) if fit else ():
+                pieces[name].append(piece)
+    said = in_words(log, Wording(study))
+
+    def whole(table: TableSchema, **worded: str) -> pl.DataFrame:
+        """`worded` names the columns that take the evidence's message or advice."""
+        frames = []
+        for piece in pieces[table.name] or [pl.DataFrame()]:
+            if "evidence" in piece:
+                texts = [said[part][piece["evidence"]].alias(name) for name, part in worded.items()]
+                piece = piece.drop("evidence").hstack(texts)
+            frames.append(table.conform(piece, len(study.model.x)))
+        return pl.concat(frames)
+
+    all_rows, detail = whole(ROWS), None
+    if with_detail and pieces["partials"]:
+        detail = Detail(all_rows.hstack(pl.concat(pieces["partials"])), whole(CURVES))
+    return Part(
+        groups=whole(GROUPS, reason="message"),
+        coefficients=whole(COEFFICIENTS),
+        rows=all_rows,
+        predictions=whole(PREDICTIONS, risk_message="message"),
+        findings=whole(FINDINGS, message="message", advice="advice"),
+        moments=pl.concat(pieces["moments"] or [pl.DataFrame()]),
+        detail=detail,
+    )
+
+
+def slope_weights(rows: pl.DataFrame, study: Study) -> pl.DataFrame:
+    """row, group_id, term, weight: each slope is the sum of weight times y."""
+    with np.errstate(all="ignore"):
+        fits = filter(None, map(usable_part, attempts(rows, study.model)))
+        pieces = [tabulate.weights_table(fit) for fit in fits]
+    schema = {"row": pl.Int64(), "group_id": pl.UInt32(), "term": pl.String(), "weight": pl.Float64()}
+    return pl.concat([pl.DataFrame(schema=schema), *pieces])
+
+
+def _tables(
+    fit: LeastSquares, points: pl.DataFrame, study: Study, log: EvidenceLog, with_detail: bool
+) -> Iterator[tuple[str, pl.DataFrame]]:
+    settings, horizon = study.config.checks, study.config.predict.horizon
+    fitted, uncertainty = diagnose(fit, settings)
+    judgement = judge(fitted, settings, log)
+    yield "groups", tabulate.groups_table(fitted, uncertainty).hstack(judgement.verdicts)
+    yield "coefficients", coefficients_table(fitted, uncertainty, judgement.doubted)
+    yield "findings", judgement.findings
+    yield "moments", tabulate.moments_table(fitted, fit).hstack([pl.Series("attention", judgement.attention)])
+    yield "rows", tabulate.rows_table(fitted, uncertainty)
+    if not (with_detail or points.height or horizon):
+        return
+    wanted = wanted_points(uncertainty, points, horizon)
+    for piece in predict(uncertainty, wanted, settings.gap_size, log):
+        yield "predictions", piece
+    if with_detail:
+        yield "partials", partial_responses(fit)
+        for piece in curves(uncertainty, fitted.influence, wanted):
+            yield "curves", piece

@@ -1,0 +1,28 @@
+"""Advice that several findings give. Config lines stand between backticks."""
+
+import json
+from typing import NamedTuple
+
+from fitsheet.model import Model, Variable
+
+
+class Said(NamedTuple):
+    message: str
+    advice: str | None = None
+
+
+def log_line(model: Model, *added: Variable) -> str:
+    """The `log` setting with these variables added."""
+    logged = [variable for variable in model.measures if variable.is_logged]
+    names = dict.fromkeys(variable.name for variable in (*logged, *added))
+    return f"`log: [{', '.join(map(config_value, names))}]`"
+
+
+def config_value(name: str) -> str:
+    return name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
+
+
+def allowed_for(model: Model) -> str:
+    if model.intervals == "auto":
+        return "The reported intervals allow for this."
+    return "Set `intervals: auto` for intervals that allow for this."

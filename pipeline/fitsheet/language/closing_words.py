@@ -1,0 +1,52 @@
+"""The few sentences that end a run."""
+
+import polars as pl
+
+from fitsheet.language.wording import Wording
+from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.schemas import EXTRAPOLATES
+
+_MOST_SHOWN = 3
+
+
+def closing_words(analysis: Analysis, changes: pl.DataFrame, since_last_run: tuple[str, ...]) -> tuple[str, ...]:
+    """`changes` have their groups' labels."""
+    words = Wording(analysis.dataset.study)
+    lines = [*_slopes(analysis, words), *_counts(analysis, words), *since_last_run]
+    for label, message in changes.head(_MOST_SHOWN).select("label", "message").iter_rows():
+        lines.append(f"- {label}: {message}" if label and words.study.by else f"- {message}")
+    if changes.height > _MOST_SHOWN:
+        lines.append(f"- and {words.numbers.count(changes.height - _MOST_SHOWN, 'more change')} in changes.parquet")
+    return tuple(lines)
+
+
+def _slopes(analysis: Analysis, words: Wording) -> list[str]:
+    fitted, fixed = analysis.results.groups.filter(status="fitted").height, words.numbers.fixed
+    lines = []
+    for summary in analysis.overview.slopes[:_MOST_SHOWN]:
+        slope, clear = summary.slope, summary.positive + summary.negative
+        against = "over time" if slope.variable.is_time else f"on {slope.variable.label}"
+        size = f"{words.y} {against}: {words.effect(slope, summary.median)} {words.step(slope)}"
+        if fitted == 1:
+            lines.append(f"{size}, {'significant' if clear else 'not significant'}.")
+        else:
+            lines.append(f"{size} in the median group, significant in {fixed(clear)} of {fixed(fitted)}.")
+    return lines
+
+
+def _counts(analysis: Analysis, words: Wording) -> list[str]:
+    results, dataset, count, fixed = analysis.results, analysis.dataset, words.numbers.count, words.numbers.fixed
+    verdicts = ", ".join(f"{fixed(groups)} {name}" for name, groups in results.verdict_counts.items() if groups)
+    flags = [count(results.new_outliers.height, "outlier")]
+    forecasts = results.predictions.filter(point_source="horizon").height
+    if predictions := results.predictions.height - forecasts:
+        extrapolated = results.predictions.filter(EXTRAPOLATES).height
+        flags.append(f"{fixed(extrapolated)} of {count(predictions, 'prediction')} extrapolated")
+    if forecasts:
+        flags.append(count(forecasts, "forecast"))
+    usable = int(dataset.labels["n"].sum())
+    read = usable + int(dataset.ledger.dropped["rows"].sum())
+    return [
+        f"{count(results.groups.height, 'group')}: {verdicts}. {'; '.join(flags)}.",
+        f"{fixed(usable)} of {count(read, 'row')} usable.",
+    ]

@@ -1,0 +1,93 @@
+"""Words for what is seen of a group's rows: too few, far off, or decisive."""
+
+import math
+
+from fitsheet.language.advice import Said
+from fitsheet.language.grammar import capitalised, plural
+from fitsheet.language.wording import Wording
+from fitsheet.model import Slope
+from fitsheet.tables.evidence import DecidingRow, FewRows, InfluentialRows, NoScatter, OutlyingRows, Unfitted
+
+_NO_ERROR_LEFT = 1e-6
+
+
+def unfitted(seen: Unfitted, words: Wording) -> Said:
+    name = seen.culprit.variable.label if isinstance(seen.culprit, Slope) else seen.culprit.name
+    rows, terms = words.numbers.count(seen.rows, "usable row"), words.numbers.count(seen.terms, "term")
+    reasons = {
+        "few_rows": f"Too few rows: {rows}, and a model with {terms} needs at least {seen.terms + 1}.",
+        "overflow": "The values are too large to compute with; rescale them in `data.query`.",
+        "few_values": f"{name} has too few distinct values for a polynomial of degree {words.model.degree}.",
+        "constant": f"{name} is constant, so its slope cannot be estimated.",
+        "collinear": f"{name} is collinear with the other terms: they determine it exactly, so their slopes cannot be "
+        "told apart.",
+    }
+    return Said(reasons[seen.cause])
+
+
+def few_rows(seen: FewRows, words: Wording) -> Said:
+    more = "Use more data, or merge small groups." if words.study.by else "Use more data."
+    upshot, advice = {
+        "uncheckable": ("too few to check the fit or to rely on it", more),
+        "overfitted": ("the model may be fitting noise", "Use more data, or fewer terms."),
+        "unclear": ("too few to tell whether there is a relationship", more),
+        "modest": ("the other checks can catch only large problems", None),
+    }[seen.upshot]
+    terms = f" for {seen.terms} terms" if seen.terms > 2 else ""
+    return Said(f"Only {words.numbers.count(seen.rows, 'row')}{terms}: {upshot}.", advice)
+
+
+def no_scatter(seen: NoScatter, words: Wording) -> Said:
+    if seen.is_constant:
+        return Said(f"{words.y} never varies, so there is nothing to explain.", "Check that the column is filled in.")
+    return Said(f"The model gives {words.y} exactly, with no error.", "Check whether y is calculated from x.")
+
+
+def influential_rows(seen: InfluentialRows, words: Wording) -> Said:
+    rows = words.row_name(seen.first) if seen.rows == 1 else words.numbers.count(seen.rows, "influential row")
+    advice = "Check the flagged rows. If they do not belong, list them under `exclude`."
+    outcome = words.other_slope(seen.slope, seen.without, seen.estimate)
+    if math.isnan(seen.without):
+        outcome = f"{words.slope_name(seen.slope)} cannot be estimated at all"
+        advice = "Collect rows at other values of x before relying on the slope."
+    elif seen.without * seen.estimate < 0:
+        outcome += ": it changes sign"
+    elif not seen.is_clear_without:
+        outcome += ", and no longer clear of zero"
+    text = f"Without {rows}, {outcome}."
+    if seen.standing == "acknowledged":
+        return _acknowledged(text, seen.rows)
+    if seen.standing == "harmless":
+        return Said(f"{text} That is within the slope's uncertainty.")
+    return Said(text, advice)
+
+
+def deciding_row(seen: DecidingRow, words: Wording) -> Said:
+    without = f"Without {words.row_name(seen.row)}, {words.other_slope(seen.slope, seen.without, seen.estimate)}"
+    verb = "include" if seen.is_clear else "exclude"
+    return Said(f"One row tips the result. {without}, and its interval would {verb} zero.")
+
+
+def outlying_rows(seen: OutlyingRows, words: Wording) -> Said:
+    name = words.row_name(seen.worst)
+    gap = f"{words.y_amount(abs(seen.excess))} {'above' if seen.excess > 0 else 'below'}"
+    if seen.rows == 1:
+        text = f"{capitalised(name)} lies {gap} what the other rows predict."
+    else:
+        text = f"{words.numbers.count(seen.rows, 'row')} lie far from the pattern of the rest; {name} is {gap} it."
+    if seen.standing == "acknowledged":
+        return _acknowledged(text, seen.rows)
+    if seen.standing == "harmless":
+        return Said(f"{text} The fit as a whole hardly changes.")
+
+    outcome = f"the typical error is {words.error(seen.sigma_without)}, not {words.error(seen.sigma)}"
+    if seen.sigma_without <= _NO_ERROR_LEFT * seen.sigma:
+        outcome = "the fit is exact"
+    text += f" Without {plural(seen.rows, 'it', 'them')} {outcome}."
+    if seen.standing == "second_pattern":
+        return Said(text, "So many suggest two kinds of row: look for a column to add to `model.by`.")
+    return Said(text, "Check the flagged rows. List errors under `exclude` and real cases under `acknowledge`.")
+
+
+def _acknowledged(text: str, rows: int) -> Said:
+    return Said(f"{text} The config acknowledges {plural(rows, 'it', 'them')}.")

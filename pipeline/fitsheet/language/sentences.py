@@ -1,0 +1,68 @@
+"""Finds the words for each kind of evidence."""
+
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+
+from fitsheet.language import risks, row_findings, shape_findings, time_findings
+from fitsheet.language.advice import Said
+from fitsheet.language.wording import Wording
+from fitsheet.tables import evidence
+
+_OBSTACLES: dict[evidence.Obstacle, Said] = {
+    "exact": Said("The fit is exact, so there are no errors to check."),
+    "few_rows": Said("Too few rows to judge."),
+    "few_periods": Said("Too few periods to judge."),
+    "few_values": Said("Too few distinct values of x to show a curve."),
+    "one_term": Said("There is only one predictor."),
+    "only_time": Said("Time is the only predictor, so the trend is the finding."),
+    "untimed": Said("Not a time series.", "If the rows follow one another in time, set `model.time`."),
+    "undated": Said("Time is a plain number, so it has no seasons."),
+    "no_cycle": Said("The dates are too coarse, or span too little, to show a season."),
+    "no_holdout": Said("Too few periods to hold some back."),
+}
+
+
+def _not_checked(seen: evidence.NotChecked, _: Wording) -> Said:
+    return _OBSTACLES[seen.obstacle]
+
+
+def _sound(seen: evidence.Sound, _: Wording) -> Said:
+    if seen.has_allowed_for_something:
+        return Said("The intervals allow for what the checks found.")
+    return Said("The checks found nothing that matters.")
+
+
+SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
+    evidence.NotChecked: _not_checked,
+    evidence.Sound: _sound,
+    evidence.Unfitted: row_findings.unfitted,
+    evidence.FewRows: row_findings.few_rows,
+    evidence.NoScatter: row_findings.no_scatter,
+    evidence.InfluentialRows: row_findings.influential_rows,
+    evidence.DecidingRow: row_findings.deciding_row,
+    evidence.OutlyingRows: row_findings.outlying_rows,
+    evidence.Curvature: shape_findings.curvature,
+    evidence.UnequalSpread: shape_findings.unequal_spread,
+    evidence.OddErrors: shape_findings.odd_errors,
+    evidence.Collinearity: shape_findings.collinearity,
+    evidence.SerialErrors: time_findings.serial_errors,
+    evidence.SeasonLeft: time_findings.season_left,
+    evidence.LevelShift: time_findings.level_shift,
+    evidence.SharedTrend: time_findings.shared_trend,
+    evidence.MissedHoldout: time_findings.missed_holdout,
+    evidence.BeatenByNaive: time_findings.beaten_by_naive,
+    evidence.Risk: risks.risk,
+}
+
+
+def in_words(log: evidence.EvidenceLog, words: Wording) -> pl.DataFrame:
+    """message and advice: one row for each place in the log."""
+    said = [SENTENCES[type(seen)](seen, words) for seen in log.entries]
+    return pl.DataFrame(
+        [
+            pl.Series("message", [None, *(one.message for one in said)], pl.String),
+            pl.Series("advice", [None, *(one.advice for one in said)], pl.String),
+        ]
+    )

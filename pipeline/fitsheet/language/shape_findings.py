@@ -1,0 +1,64 @@
+"""Words for what is seen of the line's shape, its terms and its errors."""
+
+import math
+
+from fitsheet.language.advice import Said, allowed_for, log_line
+from fitsheet.language.wording import Wording
+from fitsheet.tables.evidence import Collinearity, Curvature, OddErrors, UnequalSpread
+
+
+def curvature(seen: Curvature, words: Wording) -> Said:
+    model, is_only_x = words.model, len(words.model.x) == 1
+    subject = "The relationship" if is_only_x else f"The relationship with {seen.variable.label}"
+    text = (
+        f"{subject} bends: a curve would explain {words.numbers.percent(seen.share)} of the remaining scatter, and "
+        f"the line is typically {words.error(seen.size)} off it."
+    )
+    if not seen.matters:
+        return Said(f"{text} That is too little to change the picture.")
+    if seen.has_level_shift:
+        return Said(text, "The level shift may be the cause: deal with that first.")
+    options = [f"`degree: {model.degree + 1}`"] if is_only_x else []
+    if seen.loggable:
+        options.append(log_line(model, *seen.loggable))
+    if not options:
+        return Said(text, "Add a squared term or a product of terms in `data.query`.")
+    return Said(text, f"Try {' or '.join(options)}.")
+
+
+def unequal_spread(seen: UnequalSpread, words: Wording) -> Said:
+    verb = "grows" if seen.at_high_end > seen.at_low_end else "shrinks"
+    if seen.driver is None:
+        along = "as the fitted value rises"
+    else:
+        along = "over time" if seen.driver.is_time else f"as {seen.driver.label} rises"
+    start, end = words.error(seen.at_low_end, rough=True), words.error(seen.at_high_end, rough=True)
+    advice = allowed_for(words.model)
+    if seen.log_may_help:
+        advice += f" {log_line(words.model, words.model.response)} may even it out."
+    return Said(f"The typical error {verb} {along}, from about {start} to {end}.", advice)
+
+
+def odd_errors(seen: OddErrors, words: Wording) -> Said:
+    side = "above" if seen.skewness > 0 else "below"
+    skewness, kurtosis = words.numbers.fixed(seen.skewness, 1), words.numbers.fixed(seen.kurtosis, 1)
+    text = {
+        "skewed": f"The errors are lopsided: the large ones lie {side} the line (skewness {skewness}).",
+        "heavy_tailed": f"Large errors are more common than in a bell curve (excess kurtosis {kurtosis}).",
+        "two_banded": f"The errors fall into two bands (excess kurtosis {kurtosis}).",
+    }[seen.shape]
+    if not seen.matters:
+        return Said(f"{text} That is too little to matter for the slope.")
+    advice = "Read prediction intervals as rough."
+    if seen.log_may_help:
+        advice += f" Try {log_line(words.model, words.model.response)}."
+    return Said(text, advice)
+
+
+def collinearity(seen: Collinearity, words: Wording) -> Said:
+    times, vif = words.numbers.number(math.sqrt(seen.vif), 2), words.numbers.number(seen.vif, 2)
+    text = (
+        f"{seen.variable.label} moves with the other terms, which makes its interval {times} times as wide (VIF {vif})."
+    )
+    advice = "Predictions near the data are not harmed. To read the slopes, drop one of the overlapping terms."
+    return Said(text, advice if seen.matters else None)

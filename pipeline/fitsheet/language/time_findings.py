@@ -1,0 +1,74 @@
+"""Words for what is seen of a time series."""
+
+from fitsheet.language.advice import Said, allowed_for
+from fitsheet.language.grammar import listed
+from fitsheet.language.wording import Wording
+from fitsheet.stats.calendar import CYCLES
+from fitsheet.tables.evidence import BeatenByNaive, LevelShift, MissedHoldout, SeasonLeft, SerialErrors, SharedTrend
+
+_SET_ASIDE = {
+    "trend": "With a trend allowed for",
+    "trend_and_season": "With trend and season allowed for",
+    "levels": "From one period to the next",
+}
+
+
+def serial_errors(seen: SerialErrors, words: Wording) -> Said:
+    correlation = f"(correlation {words.numbers.fixed(seen.correlation, 2)})"
+    if seen.correlation < 0:
+        return Said(f"Each error tends to reverse the last {correlation}, so the intervals may be wider than need be.")
+    advice = allowed_for(words.model)
+    if seen.standing != "harmless" and not words.model.follows_time:
+        advice += " `trend: true` may explain some of it."
+    if seen.standing == "wandering":
+        text = f"Errors stay on one side for long stretches {correlation}, so the fit is less sure than it looks."
+        return Said(text, advice)
+    have = words.numbers.count(seen.periods, "period")
+    worth = words.numbers.count(round(seen.effective_periods), "independent one")
+    return Said(f"Each error tends to follow the last {correlation}, so {have} tell about as much as {worth}.", advice)
+
+
+def season_left(seen: SeasonLeft, words: Wording) -> Said:
+    cycle, modelled = CYCLES[seen.season], words.model.season
+    text = f"A pattern that repeats each {cycle} explains {words.numbers.percent(seen.share)} of the remaining scatter."
+    if modelled and CYCLES[modelled] != cycle:
+        return Said(text, "The model takes one season; sum the data to a coarser period in `data.query`.")
+    return Said(text, f"Add `season: {seen.season}`.")
+
+
+def level_shift(seen: LevelShift, words: Wording) -> Said:
+    gap = words.error(seen.size, rough=True).removeprefix("−")
+    side = "above" if seen.size > 0 else "below"
+    text = (
+        f"From {words.moment(seen.time, seen.step)}, the level of {words.y} is about {gap} {side} the earlier pattern."
+    )
+    if seen.overturned:
+        text += f" Allowing for that, {words.other_slope(seen.overturned, seen.after_allowing, seen.estimate)}."
+    return Said(text, "Find out what changed then. To fit the later stretch alone, set `data.window` or `data.where`.")
+
+
+def shared_trend(seen: SharedTrend, words: Wording) -> Said:
+    doubt = f"The link with {seen.slope.variable.label} may only be that both move with time."
+    remaining = words.other_slope(seen.slope, seen.remaining, seen.estimate)
+    lines = [] if words.model.follows_time else ["`trend: true`"]
+    if seen.season:
+        lines.append(f"`season: {seen.season}`")
+    advice = f"Do not act on this slope. Try {listed(lines)}." if lines else "Do not act on this slope."
+    return Said(f"{doubt} {_SET_ASIDE[seen.set_aside]}, {remaining}.", advice)
+
+
+def missed_holdout(seen: MissedHoldout, _: Wording) -> Said:
+    count = "all" if seen.misses == seen.periods else seen.misses
+    return Said(
+        f"Fitted without the last {seen.periods} periods, the model's interval missed {count} of them.",
+        "Treat predictions with care. A shorter `data.window` follows recent behaviour better.",
+    )
+
+
+def beaten_by_naive(seen: BeatenByNaive, words: Wording) -> Said:
+    naive = "the value a cycle earlier" if seen.is_seasonal else "the last known value"
+    ours, theirs = words.y_amount(seen.error), words.y_amount(seen.naive_error)
+    return Said(
+        f"Over the last {seen.periods} periods the model was off by {ours} on average, {naive} by {theirs}.",
+        "For a short-term forecast, the simpler guess would have done better.",
+    )

@@ -1,0 +1,54 @@
+"""An upgrade is not news."""
+
+import json
+import shutil
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+STORED = Path(__file__).parents[1] / "publish" / "stored"
+LAST = date(2024, 12, 1)
+
+
+def as_if_judged_otherwise(job, version):
+    """Make the latest run one whose methods found every group unreliable, and the first rows outliers."""
+    folder = job.output / "latest"
+    job.table("groups").with_columns(verdict=pl.lit("unreliable")).write_parquet(folder / "groups.parquet")
+    rows = job.table("rows").with_columns(outlier=pl.col("row") <= 3, studentized_residual=9.0)
+    rows.write_parquet(folder / "rows.parquet")
+    record = json.loads((folder / "run.json").read_text())
+    record["versions"]["fitsheet"] = version or record["versions"]["fitsheet"]
+    record |= {"checksums": {}, "files": {name: (folder / name).stat().st_size for name in record["files"]}}
+    (folder / "run.json").write_text(json.dumps(record))
+
+
+def test_the_release_s_own_run_is_followed_by_no_change(job):
+    shutil.copytree(STORED / "format-1", job.output / "latest")
+    gates = "fail_on=[verdict_changed, new_outlier, slope_moved, revised_rows, model_changed]"
+    result = job.command("run", STORED / "stores.yaml", "-o", job.output, "--as-of", "2024-11-01", "--set", gates)
+    assert result.exit_code == 0
+    assert "The data are the same as in the previous run." in result.stdout
+
+
+@pytest.mark.parametrize("version", ["0.0.1", None])
+def test_only_the_data_make_news_after_an_upgrade(job, stores, edited, version):
+    job.run(stores.filter((pl.col("month") < LAST) | (pl.col("store") == "North")))
+    as_if_judged_otherwise(job, version)
+    changes = job.changes(edited(stores, "West", LAST, sales=900))
+    assert ("West", "new_outlier") in changes
+    if version:
+        assert {store for store, _ in changes} == {"West"}
+        assert "worsened from sound" in changes["West", "verdict_changed"]
+    else:
+        assert {("North", "verdict_changed"), ("East", "cleared_outlier")} <= set(changes)
+
+
+def test_the_same_file_read_otherwise_is_no_revision(job, stores):
+    config = job.config_file(stores)
+    job.command("run", config, "-o", job.output)
+    job.table("rows").with_columns(pl.col("y_value") / 100).write_parquet(job.output / "latest" / "rows.parquet")
+    as_if_judged_otherwise(job, "0.0.1")
+    assert job.command("run", config, "-o", job.output).exit_code == 0
+    assert job.changes() == {}

@@ -24,10 +24,12 @@ def analysed(tmp_path_factory):
     """`analysed(config, frame=None)` loads, fits and checks in this process."""
     from fitsheet.execution.machine import execution
     from fitsheet.run.analyse import analyse, read_input
+    from fitsheet.run.details import with_details
 
     def analysis_of(config, frame=None):
         with execution(config, tmp_path_factory.mktemp("scratch")) as means:
-            return analyse(*read_input(config, means, frame), means, lambda done, total: None)
+            analysis = analyse(*read_input(config, means, frame), means, lambda done, total: None)
+        return with_details(analysis, analysis.results.groups.filter(status="fitted")["group_id"].to_list())
 
     return analysis_of
 

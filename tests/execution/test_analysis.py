@@ -45,7 +45,7 @@ def test_spilled_partitions_give_the_tables_of_one_task_in_memory(
 @pytest.mark.parametrize("memory", ["1MB", "4GB"])
 def test_groups_that_will_be_drawn_are_fitted_once(example, sales, tmp_path, monkeypatch, small_tasks, memory):
     wanted = ids_of(sales, "Blueste", "Edwards", "Veenker")
-    fitted_again = with_details(sales, wanted).detail(wanted)
+    fitted_again = with_details(replace(sales, details=()), wanted).detail(wanted)
     config = example("sales", "execution.workers=1", f"execution.memory={memory}")
     with execution(config, tmp_path, partial(warm_up, config.report.formats)) as means:
         analysis = analyse(*read_input(config, means), means, lambda done, total: None)

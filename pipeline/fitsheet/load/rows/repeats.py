@@ -4,38 +4,36 @@ from collections.abc import Callable
 
 import polars as pl
 
+from fitsheet.execution.spool import Spool, scan, split
 from fitsheet.load.remarks import counted
 from fitsheet.load.workplace import Workplace
 from fitsheet.tables.dataset import Note
 
-_BYTES_PER_ROW = 200
+_BYTES_PER_ROW = 200  # While the repeats are sought.
+_HELD_SHARE_OF_MEMORY = 0.08  # A key and its row number take 16 of those bytes.
 
 
 class Repeats:
     def __init__(self, work: Workplace) -> None:
         self._work = work
-        self._parts: list[pl.LazyFrame] = []
+        self._keys = Spool(work.scratch, int(work.memory * _HELD_SHARE_OF_MEMORY))
         self._rows = 0
 
     def add(self, rows: pl.DataFrame) -> None:
-        keys = rows.filter(pl.col("row_label").is_not_null()).select(
-            "row", key=pl.struct("group_id", "row_label").hash()
-        )
-        self._rows += keys.height
-        if self._rows * _BYTES_PER_ROW < self._work.memory:
-            self._parts.append(keys.lazy())
-        else:
-            keys.write_ipc(path := self._work.new_path(".arrow"))
-            self._parts.append(pl.scan_ipc(path, glob=False))
+        named = rows.filter(pl.col("row_label").is_not_null())
+        self._keys.append(named.select("row", key=pl.struct("group_id", "row_label").hash()))
+        self._rows += named.height
 
     def notes(self, place: Callable[[int], str]) -> list[Note]:
-        if not self._parts:
+        if not self._rows:
             return []
-        passes = self._rows * _BYTES_PER_ROW // self._work.memory + 1
+        parts = [self._keys.kept]
+        if folder := self._keys.spill_folder:
+            part_count = self._rows * _BYTES_PER_ROW // self._work.memory + 1
+            parts = [*split(scan(self._keys.kept), pl.col("key") % part_count, folder).values()]
         count, first = 0, []
-        for remainder in range(passes):
-            keys = pl.concat(part.filter(pl.col("key") % passes == remainder).collect() for part in self._parts)
-            repeated = keys.filter(~pl.col("key").is_first_distinct())["row"]
+        for part in parts:
+            repeated = scan(part).collect().filter(~pl.col("key").is_first_distinct())["row"]
             count += len(repeated)
             first += repeated.head(1).to_list()
         if not count:

@@ -1,12 +1,12 @@
-# Needs only make and Python 3.11 to 3.13: each target sets up the rest.
+# Needs only make and Python 3.11 to 3.14: each target sets up the rest.
 
 CONFIG ?= sales.yaml
 export CONFIG
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 BIN := .venv/bin
-IS_SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))
-PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
+IS_SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))
+PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$p -c '$(IS_SUPPORTED)' 2>/dev/null && echo $$p && break; done)
 # uv is quicker, but not needed. Without compiled bytecode every run would start several times slower.
 INSTALL = $(if $(shell uv --version 2>/dev/null),uv pip install --python .venv --compile-bytecode,\
@@ -50,7 +50,7 @@ lock: setup-all ## Pin the dependencies after a change to pyproject.toml [ARGS=-
 	$(LOCK) --constraints requirements/dev.txt --output-file requirements/run.txt $(ARGS)
 
 $(BIN)/python:
-	@test -n "$(PYTHON)" || { echo "fitsheet needs Python 3.11, 3.12 or 3.13 on PATH, or PYTHON=/path/to/it." >&2; exit 1; }
+	@test -n "$(PYTHON)" || { echo "fitsheet needs Python 3.11 to 3.14 on PATH, or PYTHON=/path/to/it." >&2; exit 1; }
 	@PYTHON="$(PYTHON)" sh .ci/need venv
 	@"$(PYTHON)" -m venv --clear .venv
 

@@ -121,5 +121,5 @@ def test_the_environments_token_goes_with_its_own_keys(tmp_path, monkeypatch):
 )
 def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch, module, extra, data):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(SetupError, match=rf'pip install "\.\[{extra}\]"'):
+    with pytest.raises(SetupError, match=rf'pip install .* "\.\[{extra}\]"'):
         loaded(tmp_path, data)

@@ -12,6 +12,7 @@ def extra(module: str, name: str, purpose: str) -> ModuleType:
     except ImportError:
         package = module.partition(".")[0].replace("_", "-")
         raise SetupError(
-            f'Reading {purpose} needs the {name} extra. In fitsheet\'s checkout, run: pip install ".[{name}]"\n'
+            f"Reading {purpose} needs the {name} extra. In fitsheet's checkout, run:"
+            f' pip install -c requirements/dev.txt ".[{name}]"\n'
             f"Elsewhere, run: pip install {package}"
         ) from None

@@ -16,7 +16,7 @@ from fitsheet.run.analyse import analyse, read_input
 
 
 def load_beside_duckdb(folder: Path, repeats: int) -> dict[str, str]:
-    """Our load, which ends with the rows sorted into partitions, against DuckDB's read into a table."""
+    """Our load, which ends with the usable rows kept, against DuckDB's read into a table."""
     config = read_config(folder / "config.yaml")
 
     def ours() -> None:
@@ -39,7 +39,7 @@ def load_beside_duckdb(folder: Path, repeats: int) -> dict[str, str]:
 
 
 def partition_costs(folder: Path) -> dict[str, str]:
-    """One task as a cluster's worker does it: read a spilled partition, fit and check it, and write its rows."""
+    """Each task's share: divide the spilled rows, read a partition, fit and check it, and write its rows."""
     config = read_config(folder / "config.yaml")
     warm = partial(warm_up, config.report.formats)
     with tempfile.TemporaryDirectory(dir=folder) as scratch, execution(config, Path(scratch), warm) as means:

@@ -61,7 +61,7 @@ def test_spilled_rows_last_as_long_as_the_result(example, tmp_path, monkeypatch)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     result = fitsheet.analyse(example("sales", "execution.memory=1MB"))
     gc.collect()
-    assert any(tmp_path.rglob("*.arrow"))
+    assert any(tmp_path.rglob("*.parquet"))
     assert result.rows.height == 2927
     del result
     gc.collect()

@@ -36,7 +36,7 @@ def test_spilled_partitions_give_the_tables_of_one_task_in_memory(
     with execution(config, tmp_path) as means:
         dataset, store = read_input(config, means)
         spilled = analyse(dataset, store, means, lambda done, total: steps.append((done, total)))
-    assert store.spill_folder
+    assert spilled.spill_folder
     assert len(steps) > 3
     assert steps[-1] == (dataset.labels.height,) * 2
     assert_same_tables(spilled, whole, check_row_order=False, rel_tol=1e-7, abs_tol=1e-12)

@@ -7,11 +7,13 @@ import polars as pl
 
 from fitsheet.days import MILLISECONDS_PER_DAY
 from fitsheet.errors import UnreadableRunError
+from fitsheet.execution.partitions import Partition, partitions
+from fitsheet.execution.spool import ROWS_BUFFERED_PER_PART
+from fitsheet.tables.analysis import among
 from fitsheet.tables.dataset import Study
 
 _MOST_ROWS_PER_BATCH = 400_000
 _BYTES_PER_ROW, _BYTES_PER_MEASURE = 1_500, 100  # Both runs' rows, their pairing, and a seasonal model's refit.
-_ROWS_BUFFERED_PER_BATCH = 16_384
 _ALSO_READ = ("row", "residual", "studentized_residual", "outlier")
 
 
@@ -56,22 +58,15 @@ class MatchColumns:
 class RowBatch:
     """The two runs' rows of some whole groups, held or in files."""
 
-    id_range: tuple[int, int]
-    old: pl.DataFrame | list[Path]
-    new: pl.DataFrame | list[Path]
+    old: Partition
+    new: Partition
 
     @property
     def holds_group(self) -> pl.Expr:
-        return pl.col("group_id").is_between(*self.id_range)
+        return among(self.new.group_ids.tolist())
 
     def read(self) -> tuple[pl.DataFrame, pl.DataFrame]:
-        return _read(self.old), _read(self.new)
-
-
-def _read(rows: pl.DataFrame | list[Path]) -> pl.DataFrame:
-    if isinstance(rows, pl.DataFrame):
-        return rows
-    return pl.scan_parquet(rows, glob=False, hive_partitioning=False).collect()
+        return self.old.read(), self.new.read()
 
 
 def changed_groups(old: pl.LazyFrame, new: pl.LazyFrame, columns: MatchColumns) -> pl.DataFrame:
@@ -95,23 +90,9 @@ def cut(
 ) -> list[RowBatch]:
     """One more pass over each run's rows, however many batches there are."""
     fitting = memory // (_BYTES_PER_ROW + _BYTES_PER_MEASURE * len(columns.measures))
-    rows_per_batch = min(max(fitting, _ROWS_BUFFERED_PER_BATCH), _MOST_ROWS_PER_BATCH)
+    rows_per_batch = min(max(fitting, ROWS_BUFFERED_PER_PART), _MOST_ROWS_PER_BATCH)
     plan = changed.select("group_id", batch=(pl.col("size").cum_sum() - pl.col("size")) // rows_per_batch)
-    ranges = plan.group_by("batch", maintain_order=True).agg(low=pl.min("group_id"), high=pl.max("group_id"))
-    if ranges.height == 1:
-        wanted = pl.col("group_id").is_in(plan["group_id"].implode())
-        held_old, held_new = (rows.filter(wanted).collect(engine="streaming") for rows in (old, new))
-        return [RowBatch(ranges.row(0)[1:], held_old, held_new)]
-    for name, rows in (("old", old), ("new", new)):
-        rows.join(plan.lazy(), on="group_id").sink_parquet(
-            pl.PartitionBy(scratch / name, key="batch", include_key=False),
-            compression="lz4",
-            statistics=False,
-            row_group_size=_ROWS_BUFFERED_PER_BATCH,
-            maintain_order=False,
-            mkdir=True,
-        )
-    return [
-        RowBatch((low, high), *(sorted((scratch / name / f"batch={batch}").iterdir()) for name in ("old", "new")))
-        for batch, low, high in ranges.iter_rows()
-    ]
+    group_ids = [batch["group_id"].cast(pl.Int64).to_numpy() for batch in plan.partition_by("batch")]
+    folder = scratch if len(group_ids) > 1 else None
+    wanted = among(changed["group_id"].to_list())
+    return list(map(RowBatch, *(partitions(rows.filter(wanted), group_ids, folder) for rows in (old, new))))

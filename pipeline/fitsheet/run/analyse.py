@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, starmap
 from pathlib import Path
 
 import polars as pl
@@ -13,14 +13,15 @@ from fitsheet.across.overview import overview
 from fitsheet.config import Config
 from fitsheet.examine import examine
 from fitsheet.execution.machine import Machine
-from fitsheet.execution.partitions import Kept, Partition, RowStore, keep, scan
+from fitsheet.execution.partitions import Partition, partitions
 from fitsheet.execution.planning import BYTES_PER_GROUP, TaskPlan, plan
+from fitsheet.execution.spool import Kept, Spool, keep, scan
 from fitsheet.load import load
 from fitsheet.tables.analysis import Analysis, Part, Piece, Results, among
 from fitsheet.tables.dataset import Dataset, Study
 from fitsheet.tables.disclosure import own_ledger
 
-# The results are about four times as large as the rows, and a spill briefly holds the rows twice.
+# The results are about four times as large as the rows.
 _HELD_SHARE_OF_MEMORY = 0.1
 _MOST_HELD_BYTES = 400_000_000
 _LOAD_SHARE_OF_MEMORY, _LEAST_BYTES_TO_LOAD = 1 / 3, 200_000_000
@@ -45,38 +46,42 @@ class _Outcome:
     """Rows and curves."""
 
 
-def read_input(config: Config, machine: Machine, frame: object = None) -> tuple[Dataset, RowStore]:
+def read_input(config: Config, machine: Machine, frame: object = None) -> tuple[Dataset, Spool]:
     limit = min(int(machine.memory * _HELD_SHARE_OF_MEMORY), _MOST_HELD_BYTES)
-    store = RowStore(machine.scratch / "partitions", limit)
+    store = Spool(machine.scratch / "partitions", limit)
     memory = max(int(_LOAD_SHARE_OF_MEMORY * machine.memory), _LEAST_BYTES_TO_LOAD)
     dataset = load(config, store, scratch=machine.scratch, memory=memory, threads=machine.threads, frame=frame)
     is_crowded = dataset.labels.height * BYTES_PER_GROUP > _CROWDED * machine.memory
-    store.seal(machine.analysis_workers, spill=is_crowded or bool(config.execution.scheduler))
+    if is_crowded or config.execution.scheduler:
+        store.spill()
     return dataset, store
 
 
 def analyse(
     dataset: Dataset,
-    store: RowStore,
+    store: Spool,
     machine: Machine,
     progress: Callable[[int, int], None],
     on_rows: Callable[[pl.LazyFrame], None] = lambda rows: None,
 ) -> Analysis:
     """`progress` gets the groups done and their total, and `on_rows` each partition's `ROWS`, in order.
 
-    A spilled result lasts as long as the scratch folder.
+    The store is left empty. A spilled result lasts as long as the scratch folder.
     """
     plans = plan(dataset, machine, len(dataset.study.model.coefficients))
     points = dataset.points.sort("group_id", maintain_order=True)
+    folder = store.spill_folder
+    divided = partitions(scan(store.kept), [planned.group_ids for planned in plans], folder)
+    store.clear()
 
-    def task(planned: TaskPlan) -> _Task:
+    def task(planned: TaskPlan, partition: Partition) -> _Task:
         ids = planned.group_ids
         start, stop = points["group_id"].to_numpy().searchsorted([ids[0], ids[-1] + 1]).tolist()
-        return _Task(store.partition(ids), points[start:stop], dataset.study, planned.is_drawn, store.spill_folder)
+        return _Task(partition, points[start:stop], dataset.study, planned.is_drawn, folder)
 
     def run_plans() -> Iterator[_Outcome]:
-        for alone, stretch in groupby(plans, key=lambda planned: planned.runs_alone):
-            tasks = map(task, stretch)
+        for alone, stretch in groupby(zip(plans, divided, strict=True), key=lambda pair: pair[0].runs_alone):
+            tasks = starmap(task, stretch)
             for batch in ([one] for one in tasks) if alone else [tasks]:
                 yield from machine.analysis_workers.map(_run_task, batch)
 
@@ -96,7 +101,7 @@ def analyse(
     # Our matrices are small and our tasks already fill the cores: BLAS's own threads would only spin.
     with threadpool_limits(1, user_api="blas"):
         results = conclude(parts(), dataset)
-    return Analysis(dataset, results, overview(results, dataset), tuple(pieces), tuple(details), store.spill_folder)
+    return Analysis(dataset, results, overview(results, dataset), tuple(pieces), tuple(details), folder)
 
 
 def subset(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:

@@ -8,7 +8,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from fitsheet.examine import examine
-from fitsheet.execution.partitions import keep, scan
+from fitsheet.execution.spool import keep, scan
 from fitsheet.tables.analysis import Analysis, Piece, among
 from fitsheet.tables.schemas import OBSERVATIONS
 

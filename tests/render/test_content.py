@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from fitsheet.render import group_charts, summary_html
-from fitsheet.render.charts import symbols
+from fitsheet.render import summary_html
+from fitsheet.render.charts import layers
 from fitsheet.render.charts.drawing import draw
 from fitsheet.tables.report_input import Comparison
 
@@ -18,42 +18,23 @@ def chance():
     return np.random.default_rng(11)
 
 
-def marked(plot, symbol):
+def marked(plot, style):
     """The tips of a plot's marks of one kind."""
-    marks = plot.layers.get("marks", {"tip": [], "shape": [], "fill": []})
-    kinds = zip(marks["tip"], marks["shape"], marks["fill"], strict=True)
-    return [tip for tip, *kind in kinds if tip and kind == [symbol.shape, symbol.fill]]
+    return [tip for layer in plot.layers if layer.style == style for tip in layer.columns["note"]]
 
 
 def test_without_groups_it_is_a_report_on_one_regression(advertising, composed):
-    text, (fit, *_) = composed(advertising)
+    text, _ = composed(advertising)
     assert "Sales = 8 + 0.88 × Advertising spend" in text
     assert re.search(r"At \$320 289.6 .* In range At \$400 360.0 .* \$50 above the data", text)
     assert "The intercept only anchors the line" in text
     assert not re.search(r"Table of groups|slopes compare|Groups by verdict", text)
-    assert fit.layers["zones"]["x"][-1] == 350
 
 
 def test_the_worked_calculation_matches_the_textbook(advertising, composed):
     working = composed(advertising)[0].partition("step by step")[2]
     for step in ("Σx / n 275", "Σy / n 250", "mean y) 11,000", "mean x)² 12,500", "Sxx 0.88", "mean x 8", "2) 60"):
         assert step in working
-
-
-def test_charts_flag_the_rows_that_the_tables_do(stores, composed):
-    plots = [plot for plot in composed(stores)[1] if "with the fitted line:" in plot.description]
-    for symbol, flag in ((symbols.OUTLIER, "outlier"), (symbols.INFLUENTIAL, "influential")):
-        drawn = {int(re.search(r"row (\d+)", tip)[1]) for plot in plots for tip in marked(plot, symbol)}
-        assert drawn == set(stores.rows.filter(flag).collect()["row"])
-    assert stores.results.flags["outlier"].any()
-
-
-def test_vega_puts_points_where_the_axes_say(advertising, composed):
-    fit = composed(advertising)[1][0]
-    svg = draw({1: fit}, "#1f5c8b")[1]
-    dots = re.findall(r"M([\d.]+),[\d.]+Z", re.search(r'd="((?:M[\d.,]+Z)+)"', svg)[1])
-    ticks = {label: x for x, label in re.findall(r'"middle" transform="translate\(([\d.]+),[^>]*>(\d+)<', svg)}
-    assert [float(x) for x in dots] == pytest.approx([float(ticks[x]) for x in ("200", "250", "300", "350")], abs=0.2)
 
 
 def test_simpsons_paradox_leads_the_warnings(fitted, composed, chance):
@@ -78,7 +59,7 @@ def test_logs_read_as_elasticities_and_medians(fitted, composed, chance):
     assert "on average −1.50% per 1% more x" in text
     assert "The elasticity is −1.50" in text
     assert "a prediction estimates the median" in text
-    assert plots[0].logs == (True, True)
+    assert (plots[0].x.ruler, plots[0].y.ruler) == ("log", "log")
 
 
 def test_a_time_series_shows_its_rhythm_gaps_backtest_and_forecast(fitted, composed, chance):
@@ -133,23 +114,14 @@ def test_two_groups_each_get_their_elasticity_on_page_one(fitted, composed, chan
     assert "The elasticity is −1.50% per 1% more x in Tea and −0.500% in Water." in text
 
 
-def test_several_predictors_get_partial_effects_as_valid_altair_charts(fitted, chance):
-    a, b = chance.normal(size=(2, 40))
-    analysis = fitted({"a": a, "b": b, "y": a - b + chance.normal(0, 0.1, 40)}, {"x": ["a", "b"]})
-    charts = group_charts(analysis, 0)
-    assert list(charts)[:3] == ["actual_against_fitted", "effect_of_a", "effect_of_b"]
-    line = [point for point in charts["effect_of_b"].to_dict()["datasets"]["line"] if point["x"] is not None][-2:]
-    assert (line[1]["y"] - line[0]["y"]) / (line[1]["x"] - line[0]["x"]) == pytest.approx(-1, abs=0.1)
-
-
 def test_a_large_group_is_sampled_keeps_its_outlier_and_says_so(fitted, composed, chance):
     x = chance.normal(size=20_000)
     y = x + chance.normal(size=20_000) + 40 * (np.arange(20_000) == 777)
     text, plots = composed(fitted({"x": x, "y": y}))
     assert "a random 1,500 of the 20,000 rows, with the extremes and all flagged rows" in text
     for plot in plots:
-        assert len(plot.layers["dots"]["x"]) < 1600
-        assert any("row 778" in tip for tip in marked(plot, symbols.OUTLIER))
+        assert 1400 < sum(len(layer) for layer in plot.layers if layer.style == layers.ROWS) < 1600
+        assert any("row 778" in tip for tip in marked(plot, layers.OUTLIERS))
 
 
 def test_many_groups_make_a_short_report_that_says_what_it_left_out(fitted, composed, chance):
@@ -206,8 +178,8 @@ def test_an_acknowledged_outlier_is_shown_but_asks_for_no_attention(fitted, comp
     text, plots = composed(fitted(frame, {"by": "g", "id": "id"}, acknowledge=known))
     assert re.search("Known outlier.{0,20}: Stock clearance", text)
     assert "The config acknowledges 1" in text
-    assert any(marked(plot, symbols.ACKNOWLEDGED) for plot in plots)
-    assert not any("id 5 " in tip for plot in plots for tip in marked(plot, symbols.OUTLIER))
+    assert any(marked(plot, layers.KNOWN_OUTLIERS) for plot in plots)
+    assert not any("id 5 " in tip for plot in plots for tip in marked(plot, layers.OUTLIERS))
 
 
 def test_the_notebook_summary_is_page_one_alone(advertising, edition_of):

@@ -1,5 +1,6 @@
 """Parts of the report for the Python API."""
 
+from dataclasses import replace
 from html import escape
 
 import altair as alt
@@ -8,7 +9,8 @@ import polars as pl
 from fitsheet.render import theme
 from fitsheet.render.charts.drawing import draw
 from fitsheet.render.charts.group_charts import GroupCharts
-from fitsheet.render.charts.layers import standalone_chart
+from fitsheet.render.charts.plot import Layer, Plot
+from fitsheet.render.charts.specification import altair_chart
 from fitsheet.render.document import Document
 from fitsheet.render.group_data import gather
 from fitsheet.render.phrases import Phrases
@@ -25,9 +27,9 @@ def charts_of(analysis: Analysis, group_id: int) -> dict[str, alt.LayerChart]:
     labels = analysis.dataset.labels.select("group_id", "label")
     facts = analysis.results.groups.filter(pl.col("group_id") == group_id).join(labels, on="group_id")
     (group,) = gather(analysis, facts.to_dicts())
-    words = Phrases(analysis.dataset.study)
-    makers = GroupCharts(group, words).makers()
-    return {name: standalone_chart(make(_CHART_SIZE), words.accent) for name, make in makers.items()}
+    study = analysis.dataset.study
+    makers = GroupCharts(group, Phrases(study)).makers()
+    return {name: _with_data(make(_CHART_SIZE), study.config.report.accent) for name, make in makers.items()}
 
 
 def summary_frame(edition: ReportInput) -> str:
@@ -39,3 +41,14 @@ def summary_frame(edition: ReportInput) -> str:
     page = document.for_screen(stretches, draw(report.gallery.take(), report.settings.accent))
     style = f"width: 100%; height: {_FRAME_HEIGHT}px; border: 0; background: white"
     return f'<iframe title="Summary" sandbox="allow-scripts" style="{style}" srcdoc="{escape(page)}"></iframe>'
+
+
+def _with_data(plot: Plot, accent: str) -> alt.LayerChart:
+    """Each layer that holds something, with a frame of its own."""
+
+    def frame(layer: Layer) -> pl.DataFrame:
+        fields = plot.fields(layer)
+        dates = [fields[column] for column, axis in plot.axes(layer).items() if axis.ruler == "date"]
+        return pl.DataFrame(plot.table(layer)).with_columns(pl.col(dates).cast(pl.Datetime("ms", "UTC")))
+
+    return altair_chart(replace(plot, layers=[layer for layer in plot.layers if layer]), accent, frame)

@@ -1,1 +1,1 @@
-"""Charts: what each one shows, and how Altair and Vega draw it."""
+"""Charts. A function lists a chart's axes and layers, `layout` sizes them, and `specification` makes that Altair."""

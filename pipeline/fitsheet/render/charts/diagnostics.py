@@ -4,66 +4,57 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitsheet.render import theme
-from fitsheet.render.charts.canvas import Canvas, Size
+from fitsheet.render.charts import layers
+from fitsheet.render.charts.axes import around, variable_axis
 from fitsheet.render.charts.group_rows import GroupRows
-from fitsheet.render.charts.plot import Plot
-from fitsheet.render.charts.ticks import Axis, column_axis
-from fitsheet.render.text import width
+from fitsheet.render.charts.layers import layer
+from fitsheet.render.charts.layout import qualified
+from fitsheet.render.charts.plot import Axis, Plot, Size
 
-_LABELS_ON_SMALL = 2
+_LABELS_ON_NARROW = 2
 _NORMAL_QUARTILE = 0.6745
+_ZERO = layer(layers.REFERENCE, y=[0.0])
 
 
 def residuals(chart: GroupRows, size: Size) -> Plot:
-    x_axis = replace(column_axis(chart.words, chart.model.y, chart.fitted), title="Fitted value")
-    canvas = _residual_canvas(chart, size, x_axis, "Residuals")
-    chart.scatter(canvas, chart.fitted, chart.rows["residual"])
-    return chart.finish(canvas, "Residuals against fitted values")
+    x, y = chart.fitted, chart.rows["residual"]
+    x_axis = replace(variable_axis(chart.model.response, x, field="fitted"), title="Fitted value")
+    axes = x_axis, _residual_axis(chart, "Residuals", size)
+    return chart.plot("residuals", size, axes, [_ZERO, *chart.scatter(size, x, y)], labels=chart.labels(size, x, y))
 
 
 def residuals_over_time(chart: GroupRows, size: Size) -> Plot:
-    time = chart.rows["time_value"]
-    canvas = _residual_canvas(chart, size, chart.time_axis(time), "Residuals over time")
-    chart.trail(canvas, chart.rows["residual"])
-    chart.scatter(canvas, time, chart.rows["residual"])
-    if (shift := chart.group.facts["shift_time"]) is not None:
-        canvas.upright(shift)
-        canvas.label("Shift", shift, canvas.y.value(canvas.top + 4))
-    return chart.finish(canvas, "Residuals over time")
+    x, y, shift = chart.rows["time_value"], chart.rows["residual"], chart.group.facts["shift_time"]
+    axes = chart.time_axis(x), _residual_axis(chart, "Residuals over time", size)
+    shifts = [] if shift is None else [shift]
+    drawn = [_ZERO, layer(layers.MARKER, x=shifts), chart.trail(y), *chart.scatter(size, x, y)]
+    labels = chart.labels(size, x, y) + [("Shift", time, axes[1].high) for time in shifts]
+    return chart.plot("residuals_over_time", size, axes, drawn, labels=labels)
 
 
 def normal_quantiles(chart: GroupRows, size: Size) -> Plot:
-    expected, scores = chart.rows["normal_quantile"], chart.rows["residual"] / chart.group.facts["sigma"]
-    x_axis = Axis.around(expected, title="Expected if normal")
+    x, y = chart.rows["normal_quantile"], chart.rows["residual"] / chart.group.facts["sigma"]
     # The line runs through the quartiles, like R's qqline, so that outliers do not tilt it.
-    ends, order = np.array([expected.min(), expected.max()]), np.argsort(expected)
-    lower, upper = np.interp([-_NORMAL_QUARTILE, _NORMAL_QUARTILE], expected[order], scores[order])
+    ends, order = np.array([x.min(), x.max()]), np.argsort(x)
+    lower, upper = np.interp([-_NORMAL_QUARTILE, _NORMAL_QUARTILE], x[order], y[order])
     line = (lower + upper) / 2 + ends * (upper - lower) / (2 * _NORMAL_QUARTILE)
-    canvas = Canvas(size, x_axis, Axis.around(scores, line, title="Normal quantile plot"), chart.words.numbers)
-    canvas.rule(ends.tolist(), line.tolist(), chart.words.accent, 1)
-    chart.scatter(canvas, expected, scores)
-    return chart.finish(canvas, "Standardised residuals against the quantiles of a normal distribution")
+    axes = (
+        around(x, title="Expected if normal", field="normal_quantile"),
+        around(y, line, title="Normal quantile plot", field="scaled_residual"),
+    )
+    drawn = [layer(replace(layers.REFERENCE, mark="line"), x=ends, y=line), *chart.scatter(size, x, y)]
+    return chart.plot("normal_quantiles", size, axes, drawn, labels=chart.labels(size, x, y))
 
 
 def influence(chart: GroupRows, size: Size) -> Plot:
-    leverage, distance = chart.rows["leverage"], chart.rows["cooks_distance"]
-    x_axis = Axis.around(leverage, title="Leverage")
-    title = _qualified("Influence", "Cook’s distance", size)
-    canvas = Canvas(size, x_axis, Axis.around(distance, 0, title=title), chart.words.numbers)
-    chart.scatter(canvas, leverage, distance, labels=_LABELS_ON_SMALL)
-    return chart.finish(canvas, "Cook’s distance against leverage")
+    x, y = chart.rows["leverage"], chart.rows["cooks_distance"]
+    title = qualified("Influence", "Cook’s distance", size)
+    axes = around(x, title="Leverage", field="leverage"), around(y, 0, title=title, field="cooks_distance")
+    labels = chart.labels(size, x, y, _LABELS_ON_NARROW)
+    return chart.plot("influence", size, axes, chart.scatter(size, x, y), labels=labels)
 
 
-def _qualified(title: str, remark: str, size: Size) -> str:
-    """A narrow chart does without the remark."""
-    full = f"{title} ({remark})"
-    return full if remark and width(full, theme.CHART_TEXT * 1.06) <= size[0] else title
-
-
-def _residual_canvas(chart: GroupRows, size: Size, x_axis: Axis, title: str) -> Canvas:
-    unit = "log scale" if chart.model.y in chart.model.log else chart.words.unit(chart.model.y)
-    y_axis = Axis.around(chart.rows["residual"], 0, title=_qualified(title, unit, size))
-    canvas = Canvas(size, x_axis, y_axis, chart.words.numbers)
-    canvas.level(0, chart.words.accent, 1)
-    return canvas
+def _residual_axis(chart: GroupRows, title: str, size: Size) -> Axis:
+    response = chart.model.response
+    unit = "log scale" if response.is_logged else response.unit
+    return around(chart.rows["residual"], 0, title=qualified(title, unit, size), field="residual")

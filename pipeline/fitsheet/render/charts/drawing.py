@@ -1,23 +1,21 @@
-"""Draws plots by the batch with Vega, from a spec that Altair builds and Vega-Lite compiles once."""
+"""Draws the report's plots by the batch: each kind's Altair chart is compiled once, and Vega repeats it."""
 
 import json
-import re
-from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cache
+from itertools import compress, groupby
 from typing import Any
 
 from fitsheet.render import theme
-from fitsheet.render.charts.plot import Plot
+from fitsheet.render.charts.plot import TITLE_ROOM, Layer, Plot
+from fitsheet.render.charts.shortcuts import cloud_mark, cloud_path, thinned
+from fitsheet.render.charts.svg import Picture, pictures
 from fitsheet.render.charts.vectors import Vectors, converter, to_vectors
 
+Vega = dict[str, Any]
+
 _PLOTS_PER_CALL = 24  # More is no quicker, and makes V8 grow its heap by hundreds of megabytes.
-_GROUP_START = '<path class="background"'
-_LAYER = re.compile(r'<g class="mark-\w+ role-mark (\w+)_marks"[^>]*?(?:/>|>(.*?)</g>)', re.DOTALL)
-_SPARE_DIGITS = re.compile(r"(?<=\.\d)\d+")
-_PLACEMENT = re.compile(r'<(?:text|path)[^>]*? transform="[^"]*"')
-_TIP = re.compile(r'<path aria-label="([^"]*)"([^>]*)/>')
-_NOISE = re.compile(r' (?:role|aria-roledescription|aria-hidden|font-family|opacity)="[^"]*"(?=[^<>]*>)')
+_COMPILED: dict[Hashable, tuple[Vega, Vega]] = {}
 
 
 @dataclass(frozen=True)
@@ -35,78 +33,106 @@ class DrawTask:
     for_pdf: bool
 
     def run(self) -> Drawings:
-        svgs = draw(self.plots, self.accent)
-        return Drawings(svgs, to_vectors(svgs.values()) if self.for_pdf else None)
+        alike = sorted(self.plots, key=lambda number: (hash(_kind(self.plots[number])), _used(self.plots[number])))
+        drawn: dict[int, Picture] = {}
+        for start in range(0, len(alike), _PLOTS_PER_CALL):
+            drawn |= self._draw_together(alike[start : start + _PLOTS_PER_CALL])
+        svgs = {number: drawn[number].svg for number in self.plots}
+        return Drawings(svgs, to_vectors(drawn[number] for number in self.plots) if self.for_pdf else None)
+
+    def _draw_together(self, numbers: list[int]) -> dict[int, Picture]:
+        spec: Vega = {"autosize": "none", "data": [], "marks": []}
+        for _, alike in groupby((self.plots[number] for number in numbers), lambda plot: (_kind(plot), _used(plot))):
+            plots, name = list(alike), f"panels_{len(spec['data'])}"
+            if (kind := (self.accent, _kind(plots[0]))) not in _COMPILED:
+                _COMPILED[kind] = _compiled(plots[0], self.accent)
+            spec["config"], group = _COMPILED[kind]  # The config is the same throughout a report.
+            used = {part: list(compress(group[part], _used(plots[0]))) for part in ("data", "marks")}
+            spec["data"].append({"name": name, "values": [_panel(plot) for plot in plots]})
+            spec["marks"].append({**group, **used, "from": {"data": name}})
+        svg = converter().vega_to_svg(json.dumps(spec, allow_nan=False), allowed_base_urls=[])
+        return dict(zip(numbers, pictures(svg), strict=True))
 
 
 def draw(plots: dict[int, Plot], accent: str) -> dict[int, str]:
     """Each plot's shapes, by the same numbers."""
-    alike = sorted(plots.items(), key=lambda item: (item[1].logs, sorted(item[1].layers)))
-    svgs: dict[int, str] = {}
-    for start in range(0, len(alike), _PLOTS_PER_CALL):
-        svgs |= _draw_together(dict(alike[start : start + _PLOTS_PER_CALL]), accent)
-    return svgs
+    return DrawTask(plots, accent, for_pdf=False).run().svgs
 
 
-def _draw_together(plots: dict[int, Plot], accent: str) -> dict[int, str]:
-    """Plots that use the same scales and layers become the panels of one Vega group mark."""
-    kinds: dict[tuple[tuple[bool, bool], frozenset[str]], list[int]] = defaultdict(list)
-    for number, plot in plots.items():
-        kinds[plot.logs, frozenset(plot.layers)].append(number)
-    data, marks = [], []
-    for place, ((logs, layers), numbers) in enumerate(kinds.items()):
-        name = f"panels_{place}"
-        data.append({"name": name, "values": [_panel(plots[number]) for number in numbers]})
-        marks.append(_repeated(_compiled(accent, logs), layers, name))
-    spec = {"autosize": "none", "data": data, "marks": marks}
-    svg = converter().vega_to_svg(json.dumps(spec, allow_nan=False), allowed_base_urls=[])
-    numbers = [number for numbers in kinds.values() for number in numbers]
-    return dict(zip(numbers, _panels(svg), strict=True))
+def _kind(plot: Plot) -> Hashable:
+    """All that shapes a chart and is not in its `_panel`."""
+    axes = tuple((axis.ruler, axis.field) for axis in (plot.x, plot.y))
+    layers = tuple((layer.style, *layer.columns) for layer in plot.layers)
+    return axes, layers, tuple(plot.keys.items()), plot.notation.name
+
+
+def _used(plot: Plot) -> list[bool]:
+    return [bool(layer) for layer in plot.layers]
 
 
 def _panel(plot: Plot) -> dict[str, Any]:
-    return {"width": plot.width, "height": plot.height, **plot.parameters(), **plot.datasets()}
+    data: dict[str, Any] = {}
+    for layer in filter(None, plot.layers):
+        if layer.style.mark == "dots":
+            data[layer.style.name] = [{"path": cloud_path(plot, layer)}]
+        else:
+            table = plot.table(thinned(plot, layer))
+            data[layer.style.name] = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+    sizes = {layer.style.name: layer.size for layer in plot.layers}
+    domains = {"x": plot.x.domain, "y": plot.y.domain}
+    tick_size = theme.CHART_TEXT if plot.is_crowded else 0
+    return {"area": plot.area, "domains": domains, "sizes": sizes, "tick_size": tick_size, "data": data, **plot.guides}
 
 
-@cache
-def _compiled(accent: str, logs: tuple[bool, bool]) -> dict[str, Any]:
-    from fitsheet.render.charts.layers import layered_chart
+def _compiled(plot: Plot, accent: str) -> tuple[Vega, Vega]:
+    """Vega's config, and the chart as a group mark that takes from each panel whatever was this plot's own."""
+    import altair as alt
 
-    chart = layered_chart(accent, logs, {"x_domain": [1, 2], "y_domain": [1, 2], "dot_size": 1})
-    compiled: dict[str, Any] = converter().vegalite_to_vega(chart.to_dict(validate=False))
-    # Vega measures each text, slowly, for a layout that these charts do not use. It skips text of no size.
-    text = next(mark for mark in compiled["marks"] if mark["type"] == "text")
-    text["encode"]["update"]["fontSize"] = {"value": 0}
-    return compiled
+    from fitsheet.render.charts.specification import altair_chart
 
+    with alt.utils.schemapi.debug_mode(False):  # Validating takes longer than drawing. The tests do it.
+        chart = altair_chart(plot, accent, lambda layer: alt.NamedData(layer.style.name, format={"parse": None}))
+        vega = converter().vegalite_to_vega(chart.to_dict(validate=False))
 
-def _repeated(compiled: dict[str, Any], layers: frozenset[str], panels: str) -> dict[str, Any]:
-    """The compiled chart as a group mark, drawn once per panel with that panel's size, parameters and data."""
-    signals = ["width", "height", *(signal["name"] for signal in compiled["signals"])]
-    return {
+    for scale in vega["scales"]:
+        if scale["name"] in ("x", "y"):
+            scale["domain"] = _own(f"domains.{scale['name']}")
+    guides = [(axis["scale"], axis) for axis in vega["axes"]]
+    guides += [("title", vega["title"]), *(("legend", legend) for legend in vega.get("legends", []))]
+    for name, guide in guides:
+        guide |= {key: _own(f"{name}.{key}") for key in plot.guides[name]}
+        guide["aria"] = False  # The page gives the whole chart one alternative text.
+
+    # Measuring text would double the time that Vega takes, and it skips text of no size. It needs to measure only the
+    # legend and crowded ticks. The size that text is shown in is set by `svg`.
+    vega["title"]["fontSize"] = 0
+    for axis in vega["axes"]:
+        axis |= {"titleFontSize": 0, "labelFontSize": _own("tick_size") if axis["scale"] == "x" else 0}
+
+    signals = {"panel": "parent", "width": "parent.area[0]", "height": "parent.area[1]"}
+    box = {"x": {"signal": "-datum.title.dx"}, "y": {"value": TITLE_ROOM}}
+    box |= {"width": {"signal": "datum.area[0]"}, "height": {"signal": "datum.area[1]"}}
+    group = {
         "type": "group",
-        "from": {"data": panels},
-        "signals": [{"name": name, "update": f"parent.{name}"} for name in signals],
-        "data": [{"name": name, "values": {"signal": f"parent.{name}"}} for name in sorted(layers)],
-        "scales": compiled["scales"],
-        "marks": [mark for mark in compiled["marks"] if mark["from"]["data"] in layers],
+        "role": "panel",
+        "encode": {"update": box},
+        "signals": [{"name": name, "update": value} for name, value in signals.items()],
+        "data": [{"name": layer.style.name, "values": _own(f"data.{layer.style.name}")} for layer in plot.layers],
+        "marks": [_repeatable(mark, plot, layer) for mark, layer in zip(vega["marks"], plot.layers, strict=False)],
     }
+    parts = {part: vega[part] for part in ("scales", "axes", "legends", "title") if part in vega}
+    return vega["config"], group | parts
 
 
-def _panels(svg: str) -> list[str]:
-    """Each panel's shapes without Vega's scaffolding, to a tenth of a pixel."""
-    _header, _root, *panels = svg.split(_GROUP_START)
-    return ["".join(_tidied(name, shapes) for name, shapes in _LAYER.findall(panel)) for panel in panels]
+def _repeatable(mark: Vega, plot: Plot, layer: Layer) -> Vega:
+    encoding, fields = mark["encode"]["update"], plot.fields(layer)
+    encoding.pop("tooltip", None)  # An SVG has none; the tips come from `description`.
+    if mark["type"] == "symbol":
+        encoding["size"] = _own(f"sizes.{layer.style.name}")
+    for channel in plot.axes(layer):  # A tenth of a pixel is enough, and keeps the files small.
+        encoding[channel] = {"signal": f"round(10 * scale('{channel[0]}', datum.{fields[channel]})) / 10"}
+    return cloud_mark(mark) if layer.style.mark == "dots" else mark
 
 
-def _tidied(layer: str, shapes: str) -> str:
-    if layer == "marks":
-        shapes = _TIP.sub(lambda tip: f"<path{tip[2]}>{tip[1] and f'<title>{tip[1]}</title>'}</path>", shapes)
-    shapes = _NOISE.sub("", shapes)
-    if layer == "texts":
-        shapes = shapes.replace(' font-size="0px"', f' font-size="{theme.CHART_TEXT}"').replace(
-            ' font-weight="400"', ""
-        )
-    if layer in ("marks", "texts"):
-        return _PLACEMENT.sub(lambda placement: _SPARE_DIGITS.sub("", placement[0]), shapes)
-    return _SPARE_DIGITS.sub("", shapes)
+def _own(path: str) -> Vega:
+    return {"signal": f"panel.{path}"}

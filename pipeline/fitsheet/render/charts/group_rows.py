@@ -1,74 +1,98 @@
 """Puts one group's rows on a chart, so that every chart flags and names them alike."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fitsheet.render.charts import symbols
-from fitsheet.render.charts.canvas import Canvas, Floats, Key
-from fitsheet.render.charts.plot import Plot, is_wide
-from fitsheet.render.charts.ticks import Axis, column_axis
+from fitsheet.language.captions import Captions
+from fitsheet.render.charts import layers
+from fitsheet.render.charts.axes import variable_axis
+from fitsheet.render.charts.layers import layer
+from fitsheet.render.charts.layout import Label, arranged
+from fitsheet.render.charts.plot import Axis, Layer, Plot, Size, Style, is_wide
 from fitsheet.render.group_data import Group
 from fitsheet.render.phrases import Phrases, Record
+from fitsheet.render.text import printable
+from fitsheet.stats.algebra import Floats
 
+FLAG_KEYS = {layers.OUTLIERS: "Outlier", layers.KNOWN_OUTLIERS: "Known outlier", layers.INFLUENTIAL: "Influential"}
+_NARROW_MARKS = 0.6  # Of their usual area.
 _LABELS_ON_MAIN = 8
+_MOST_AT_FULL_SIZE = 20
+_ROUNDING_ERROR = 1e-13
+_GAP = 1.5  # In usual steps of time.
 
 
 class GroupRows:
     def __init__(self, group: Group, words: Phrases) -> None:
-        self.group, self.words, self.model, self.rows = group, words, words.settings, group.rows
+        self.group, self.words, self.model, self.rows = group, words, words.model, group.rows
+        self.captions = Captions(words.study)
 
     @property
     def is_exact(self) -> bool:
         """The residuals are rounding error, and a chart of them would show patterns that are not there."""
         return not self.group.facts["sigma"] or bool(
-            np.abs(self.rows["residual"]).max() <= 1e-13 * np.abs(self.rows["fitted"]).max()
+            np.abs(self.rows["residual"]).max() <= _ROUNDING_ERROR * np.abs(self.rows["fitted"]).max()
         )
 
     @cached_property
     def fitted(self) -> Floats:
-        fitted: Floats = np.exp(self.rows["fitted"]) if self.model.y in self.model.log else self.rows["fitted"]
-        return fitted
+        return self.model.response.in_units(self.rows["fitted"])
 
-    def flag_keys(self) -> list[Key]:
-        return [(symbol, name) for symbol, name, _ in self._flagged]
+    def scatter(self, size: Size, x: Floats, y: Floats, dots: Style = layers.ROWS) -> list[Layer]:
+        """The rows as dots, and over them a mark for each kind of flag."""
+        row, plain = self.rows["row"], ~self.rows["outlier"]
+        drawn = [layer(dots, x=x[plain], y=y[plain], row=row[plain])]
+        for style, places in self._flagged.items():
+            scale = min(1, max(0.2, (_MOST_AT_FULL_SIZE / max(places.size, 1)) ** 0.5))
+            scale *= 1 if is_wide(size[0]) else _NARROW_MARKS
+            notes = [self._tips.get(place, "") for place in places]
+            drawn.append(layer(style, x=x[places], y=y[places], row=row[places], note=notes).scaled(scale))
+        return drawn
 
-    def scatter(self, canvas: Canvas, x: Floats, y: Floats, labels: int = 0, dot_size: float | None = None) -> None:
-        plain = ~self.rows["outlier"]
-        canvas.dots(x[plain], y[plain], dot_size)
-        is_main = is_wide(canvas.width)
-        for symbol, _, places in self._flagged:
-            sized = symbol.scaled((1 if is_main else 0.6) * min(1, max(0.2, (20 / len(places)) ** 0.5)))
-            for place in places:
-                canvas.mark(sized, x[place], y[place], self.tips.get(place, ""))
-        for place, flag in list(self._named.items())[: _LABELS_ON_MAIN if is_main else labels]:
-            canvas.label(self.words.row_name(flag, self.group.facts["time_step"]), x[place], y[place])
+    def labels(self, size: Size, x: Floats, y: Floats, on_narrow: int = 0) -> list[Label]:
+        """The names of the flagged rows that matter most."""
+        named = list(self._named.items())[: _LABELS_ON_MAIN if is_wide(size[0]) else on_narrow]
+        return [(self.words.row_name(flag, self.group.facts["time_step"]), x[at], y[at]) for at, flag in named]
 
-    def trail(self, canvas: Canvas, y: Floats) -> None:
-        if not self.group.is_sampled and not self.group.facts["repeated_periods"]:
-            canvas.path("trail", *self.broken_at_gaps(y))
+    def trail(self, y: Floats) -> Layer:
+        """Joins the rows in order of time, if each period has one and all are drawn."""
+        if self.group.is_sampled or self.group.facts["repeated_periods"]:
+            return layer(layers.TRAIL, x=[], y=[])
+        time, y = self.broken_at_gaps(y)
+        return layer(layers.TRAIL, x=time, y=y)
 
     def broken_at_gaps(self, y: Floats) -> tuple[Floats, Floats]:
         time = self.rows["time_value"]
         if self.group.is_sampled or not self.group.facts["missing_periods"]:
             return time, y
         steps = np.diff(time)
-        gaps = np.flatnonzero(steps > 1.5 * np.median(steps[steps > 0])) + 1
+        gaps = np.flatnonzero(steps > _GAP * np.median(steps[steps > 0])) + 1
         return np.insert(time, gaps, np.nan), np.insert(y, gaps, np.nan)
 
     def time_axis(self, *times: Floats) -> Axis:
         """Dates and years need no title."""
-        axis = column_axis(self.words, self.model.time or "", *times)
-        is_plain = self.words.study.kinds[self.model.time or ""] == "number" and "year" not in axis.title.lower()
-        return axis if is_plain else replace(axis, title="")
+        time = self.model.time
+        assert time is not None
+        axis = variable_axis(time, *times, field="time")
+        return replace(axis, title="") if time.is_date or time.is_year else axis
 
-    def finish(self, canvas: Canvas, subject: str) -> Plot:
-        facts, count = self.group.facts, self.words.numbers.count
-        flagged = (
-            f"{count(facts['outlier_count'], 'outlier')} and {count(facts['influential_count'], 'influential row')}"
-        )
-        return canvas.finish(f"{subject}: {facts['label']}, {count(facts['n'], 'row')}, with {flagged}.")
+    def plot(
+        self,
+        name: str,
+        size: Size,
+        axes: tuple[Axis, Axis],
+        drawn: Sequence[Layer],
+        keys: Mapping[Style, str] | None = None,
+        labels: Sequence[Label] = (),
+        x_index: int = 0,
+    ) -> Plot:
+        """`name` picks its caption. Only a wide chart has a legend."""
+        caption = self.captions.of_group(name, self.group.facts, self.model.x[x_index])
+        return arranged(size, *axes, drawn, caption, self.words.numbers, keys if is_wide(size[0]) else None, labels)
 
     @cached_property
     def _named(self) -> dict[int, Record]:
@@ -78,15 +102,15 @@ class GroupRows:
         return dict(zip(places.tolist(), self.group.flags, strict=True))
 
     @cached_property
-    def tips(self) -> dict[int, str]:
-        return {place: self.words.flag_tip(flag, self.group.facts["time_step"]) for place, flag in self._named.items()}
+    def _tips(self) -> dict[int, str]:
+        step = self.group.facts["time_step"]
+        return {place: printable(self.words.flag_tip(flag, step)) for place, flag in self._named.items()}
 
     @cached_property
-    def _flagged(self) -> list[tuple[symbols.Symbol, str, list[int]]]:
+    def _flagged(self) -> dict[Style, NDArray[np.intp]]:
         outlier, known = self.rows["outlier"], self.rows["acknowledged"]
-        kinds = [
-            (symbols.OUTLIER, "Outlier", outlier & ~known),
-            (symbols.ACKNOWLEDGED, "Known outlier", outlier & known),
-            (symbols.INFLUENTIAL, "Influential", self.rows["influential"]),
-        ]
-        return [(symbol, name, np.flatnonzero(chosen).tolist()) for symbol, name, chosen in kinds if chosen.any()]
+        return {
+            layers.OUTLIERS: np.flatnonzero(outlier & ~known),
+            layers.KNOWN_OUTLIERS: np.flatnonzero(outlier & known),
+            layers.INFLUENTIAL: np.flatnonzero(self.rows["influential"]),
+        }

@@ -1,13 +1,18 @@
 """A chart as plain data, on its way from the page that wants it to the worker that draws it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
-from typing import Any
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
+from fitsheet.days import MILLISECONDS_PER_DAY
 from fitsheet.render import theme
 
-Columns = dict[str, list[Any]]
+Size = tuple[int, int]
+Ruler = Literal["number", "count", "year", "log", "date", "category", "none"]
+Properties = dict[str, Any]
+"""By Vega-Lite's own names."""
+
+TITLE_ROOM, KEY_GAP = 21, 8
 
 
 def is_wide(width: int) -> bool:
@@ -16,79 +21,133 @@ def is_wide(width: int) -> bool:
 
 
 @dataclass(frozen=True)
+class Axis:
+    """A date is a number of days, and a category its place among the `names`."""
+
+    low: float
+    high: float
+    ruler: Ruler = "number"
+    title: str = ""
+    field: str = ""
+    """What a notebook's data call it, if not x or y. Never a user's text, which Vega would read as a path."""
+    names: tuple[str, ...] = ()
+
+    @property
+    def length(self) -> float:
+        return math.log(self.high / self.low) if self.ruler == "log" else self.high - self.low
+
+    def shares(self, values: list[float]) -> list[float]:
+        """How far along it each value lies, from 0 to 1. Like Vega's scale, it stops at its ends."""
+        low, high, length = self.low, self.high, self.length
+        values = [min(max(value, low), high) for value in values]
+        if self.ruler == "log":
+            return [math.log(value / low) / length for value in values]
+        return [(value - low) / length for value in values]
+
+    def widened(self, share: float) -> tuple[float, float]:
+        """The ends, each moved out by this share of the length."""
+        room = self.length * share
+        if self.ruler == "log":
+            return self.low / math.exp(room), self.high * math.exp(room)
+        return self.low - room, self.high + room
+
+    def written(self, values: list[Any]) -> list[Any]:
+        """As Vega takes them: a category by name, a date in milliseconds, and a gap as null."""
+        if self.names:
+            return [self.names[int(place)] for place in values]
+        if self.ruler == "date":
+            return [None if math.isnan(days) else round(days * MILLISECONDS_PER_DAY) for days in values]
+        return [None if math.isnan(value) else value for value in values]
+
+    @property
+    def domain(self) -> list[Any]:
+        return list(self.names) or self.written([self.low, self.high])
+
+
+@dataclass(frozen=True)
+class Style:
+    """A colour is `#rrggbb`, or a tint's name in `theme.Palette`."""
+
+    name: str
+    """No two layers of a chart share one."""
+    mark: Literal["dots", "point", "line", "area", "rect", "rule", "text"]
+    fill: str | None = None
+    stroke: str | None = None
+    weight: float = 1.1
+    dash: tuple[int, ...] = ()
+    shape: str = "circle"
+    size: float = 26
+    """A point's area in square pixels."""
+
+
+@dataclass(frozen=True)
+class Layer:
+    style: Style
+    columns: dict[str, list[Any]]
+    """`x`, `y`, `x2` and `y2` are places, and NaN in them breaks a line. The rest is for tips and labels."""
+    size: float
+
+    def scaled(self, area: float) -> "Layer":
+        return replace(self, size=round(self.size * area, 1))
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+
+@dataclass(frozen=True)
+class Notation:
+    """A locale as Vega takes it."""
+
+    name: str
+    definition: Properties
+    short_numbers: str
+    """An expression that words a tick as the locale does: "2 Mio." for Vega's "2M"."""
+
+
+@dataclass(frozen=True)
 class Plot:
     width: int
     height: int
-    x_domain: tuple[float, float]
-    """The values at the figure's left and right edges, margins included."""
-    y_domain: tuple[float, float]
-    logs: tuple[bool, bool]
-    dot_size: float
-    layers: dict[str, Columns]
-    """The data of those layers of `layers.layered_chart` that this chart uses."""
+    area: Size
+    """What is left for the data, within the margins."""
+    x: Axis
+    y: Axis
+    layers: list[Layer]
+    """From back to front. Empty ones stay, so that all the plots of a kind can share one compiled chart."""
+    keys: dict[Style, str]
+    """What the legend calls the layers."""
+    guides: dict[str, Properties]
+    """What differs from plot to plot in the `x` and `y` axes, the `title` and the `legend`."""
+    is_crowded: bool
+    """The x axis' labels may touch, so that Vega has to leave some out."""
+    notation: Notation
     description: str
     """What it shows, for a reader who cannot see it."""
 
-    def parameters(self) -> dict[str, Any]:
-        return {"x_domain": self.x_domain, "y_domain": self.y_domain, "dot_size": self.dot_size}
+    def pixels(self, x: list[float], y: list[float]) -> list[tuple[float, float]]:
+        """From the area's top left corner."""
+        wide, tall = self.area
+        places = zip(self.x.shares(x), self.y.shares(y), strict=True)
+        return [(across * wide, (1 - up) * tall) for across, up in places]
 
-    def datasets(self) -> dict[str, list[dict[str, Any]]]:
-        """Each layer's records. An empty record lifts the pen, so a path of single dots has one after each."""
-        datasets = {}
-        for name, columns in self.layers.items():
-            if name.endswith("dots"):
-                points = zip(columns["x"], columns["y"], strict=True)
-                datasets[name] = [record for x, y in points for record in ({"x": x, "y": y}, {})]
-            else:
-                rows = zip(*columns.values(), strict=True)
-                datasets[name] = [dict(zip(columns, row, strict=True)) for row in rows]
-        return datasets
+    def axes(self, layer: Layer) -> dict[str, Axis]:
+        """For each of a layer's columns that holds places."""
+        axes = {"x": self.x, "x2": self.x, "y": self.y, "y2": self.y}
+        return {column: axis for column, axis in axes.items() if column in layer.columns}
 
+    def fields(self, layer: Layer) -> dict[str, str]:
+        """What the chart's data call each of a layer's columns."""
+        names = {"x": self.x.field or "x", "y": self.y.field or "y"}
+        if "x2" in layer.columns:
+            names |= {"x": "start", "x2": "end"}
+        if "y2" in layer.columns:
+            names |= {"y": "low", "y2": "high"}
+        return {column: names.get(column, column) for column in layer.columns}
 
-@dataclass(frozen=True)
-class Figure:
-    """The place that a page keeps for a chart."""
-
-    number: int
-    width: int
-    height: int
-    description: str
-
-    @property
-    def is_wide(self) -> bool:
-        return is_wide(self.width)
-
-
-@dataclass(frozen=True)
-class Place:
-    """A figure in a row of them."""
-
-    figure: Figure
-    left: int
-    anchor: str = ""
-    """What it links to."""
-
-
-class Gallery:
-    """Collects the plots that the pages ask for, until they are taken to be drawn."""
-
-    def __init__(self) -> None:
-        self.waiting: dict[int, Plot] = {}
-        self.figures: dict[int, Figure] = {}
-
-    def add(self, plot: Plot) -> Figure:
-        number = len(self.figures) + 1
-        self.waiting[number] = plot
-        self.figures[number] = Figure(number, plot.width, plot.height, plot.description)
-        return self.figures[number]
-
-    def add_row(self, plots: Sequence[Plot], anchors: Sequence[str] = ()) -> list[Place]:
-        places, left = [], 0
-        for plot, anchor in zip_longest(plots, anchors):
-            places.append(Place(self.add(plot), left, anchor or ""))
-            left += plot.width + theme.CHART_GAP
-        return places
-
-    def take(self) -> dict[int, Plot]:
-        taken, self.waiting = self.waiting, {}
-        return taken
+    def table(self, layer: Layer) -> dict[str, list[Any]]:
+        """A layer's data, by field."""
+        axes = self.axes(layer)
+        return {
+            field: axes[column].written(layer.columns[column]) if column in axes else layer.columns[column]
+            for column, field in self.fields(layer).items()
+        }

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from html import escape
 from types import ModuleType
 
 from fitsheet.render import theme
+from fitsheet.render.charts.svg import Picture, Text
 
-_TEXT = re.compile(r'(<text[^>]*?) transform="translate\(([^,]+),([^)]+)\)"([^>]*>[^<]*</text>)')
-_EAST_ASIAN = re.compile("[\u1100-\u11ff\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef]+(?=[^<>]*</text>)")
+_EAST_ASIAN = re.compile("([\u1100-\u11ff\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef]+)")
 # The converter leaves out a group that paints nothing, such as a label of one space, and then the forms would slip.
 _ANCHOR = '<path d="M0,0h0" stroke="#fff" stroke-width="0.01"/>'
 
@@ -33,20 +34,23 @@ def converter() -> ModuleType:
     return vl_convert
 
 
-def to_vectors(drawings: Iterable[str]) -> Vectors:
+def to_vectors(pictures: Iterable[Picture]) -> Vectors:
     """Each distinct text becomes a form of its own: text is what takes the converter's time, and charts repeat it."""
-    forms: dict[str, int] = {}
-
-    def place(svg: str, x: str = "0", y: str = "0") -> Placement:
-        return forms.setdefault(svg, len(forms)), float(x), float(y)
-
+    forms: dict[str | Text, int] = {}
     placed = []
-    for drawing in drawings:
-        shapes = [place(svg)] if (svg := _TEXT.sub("", drawing)) else []
-        placed.append(shapes + [place(start + rest, x, y) for start, x, y, rest in _TEXT.findall(drawing)])
+    for picture in pictures:
+        shapes = [("".join(picture.shapes), 0.0, 0.0)] if picture.shapes else []
+        parts: list[tuple[str | Text, float, float]] = [*shapes, *picture.texts]
+        placed.append([(forms.setdefault(part, len(forms)), x, y) for part, x, y in parts])
     # An isolated group becomes a form.
-    groups = "".join(f'<g style="isolation:isolate">{_ANCHOR}{svg}</g>' for svg in forms)
-    # Left to itself, the converter would set East Asian text in a serif.
-    groups = _EAST_ASIAN.sub(rf'<tspan font-family="{theme.FALLBACKS}">\g<0></tspan>', groups)
-    frame = f'xmlns="http://www.w3.org/2000/svg" width="1200" height="1200" fill="none" font-family="\'{theme.SANS}\'"'
-    return Vectors(converter().svg_to_pdf(f"<svg {frame}>{groups}</svg>"), placed)
+    contents = (form if isinstance(form, str) else _lettering(form) for form in forms)
+    groups = "".join(f'<g style="isolation:isolate">{_ANCHOR}{content}</g>' for content in contents)
+    frame = 'xmlns="http://www.w3.org/2000/svg" width="1200" height="1200" fill="none"'
+    font = f'font-family="\'{theme.SANS}\'" font-size="{theme.CHART_TEXT}"'
+    return Vectors(converter().svg_to_pdf(f"<svg {frame} {font}>{groups}</svg>"), placed)
+
+
+def _lettering(text: Text) -> str:
+    """Left to itself, the converter would set East Asian text in a serif."""
+    content = _EAST_ASIAN.sub(rf'<tspan font-family="{theme.FALLBACKS}">\1</tspan>', escape(text.content))
+    return f"<text{text.attributes}>{content}</text>"

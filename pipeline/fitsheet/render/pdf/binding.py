@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
-from html import escape
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Object, OutlineItem, Pdf
@@ -13,6 +12,7 @@ from pikepdf.models.metadata import encode_pdf_date
 
 from fitsheet.render import theme
 from fitsheet.render.charts.drawing import Drawings
+from fitsheet.render.charts.svg import Picture, Text
 from fitsheet.render.charts.vectors import Vectors, to_vectors
 from fitsheet.render.pdf.typesetting import Sheet, Stretch
 from fitsheet.render.text import width
@@ -101,16 +101,14 @@ class _Book:
             for drawing in vectors.drawings
         ]
 
-    def stamp(self, index: int, footer: str) -> str:
-        """SVG for the page's own number, and those of the pages that it refers to."""
+    def stamp(self, index: int, footer: str) -> Picture:
+        """The footer, the page's own number, and those of the pages that it refers to."""
         left, baseline = self.paper.side_margin, self.paper.height - _FOOTER_RISE
-        texts = [_text(footer, left, baseline), _number(index + 1, left + theme.TEXT_WIDTH, baseline)]
-        texts += [
-            _number(self.places[link.target][0] + 1, link.box[2], link.box[3])
-            for link in self.sheets[index].links
-            if link.shows_page and link.target in self.places
-        ]
-        return "".join(texts)
+        texts = [(_muted(footer), left, baseline), *_number(index + 1, left + theme.TEXT_WIDTH, baseline)]
+        for link in self.sheets[index].links:
+            if link.shows_page and link.target in self.places:
+                texts += _number(self.places[link.target][0] + 1, link.box[2], link.box[3])
+        return Picture(texts=texts)
 
     def overlay(self, index: int, stamp: _Painting, charts: dict[int, _Painting], descriptions: dict[int, str]) -> None:
         page, forms = self.pages[index], dict(stamp.forms)
@@ -168,15 +166,14 @@ class _Book:
         return self.sources.enter_context(Pdf.open(io.BytesIO(content)))
 
 
-def _text(text: str, x: float, y: float) -> str:
-    style = f'font-size="{theme.CHART_TEXT}" fill="{theme.MUTED}"'
-    return f'<text transform="translate({x},{y})" {style}>{escape(text)}</text>'
+def _muted(text: str) -> Text:
+    return Text(text, f' fill="{theme.MUTED}"')
 
 
-def _number(number: int, right: float, baseline: float) -> str:
+def _number(number: int, right: float, baseline: float) -> list[tuple[Text, float, float]]:
     """Digit by digit, so that ten forms serve every page."""
     step, digits = width("0", theme.CHART_TEXT), enumerate(str(number), start=-len(str(number)))
-    return "".join(_text(digit, right + place * step, baseline) for place, digit in digits)
+    return [(_muted(digit), right + place * step, baseline) for place, digit in digits]
 
 
 def _describe(pdf: Pdf, imprint: Imprint) -> None:

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from fitsheet.render import theme
-from fitsheet.render.charts.comparisons import thumbnails
 from fitsheet.render.charts.group_charts import GroupCharts
+from fitsheet.render.charts.overviews import thumbnails
 from fitsheet.render.gallery import Place, side_by_side
 from fitsheet.render.phrases import Record, fault, listed, naive_guess, sentence, verdict_text
 from fitsheet.render.views import listings

@@ -42,7 +42,7 @@ class GroupPage:
         makers = charts.makers()
         has_moved = any(change["kind"] == "slope_moved" for change in changes)
         if len({run["estimate"] for run in runs}) > (1 if has_moved else 2):
-            makers["runs"] = partial(slope_history, runs, source.words.settings.x[0], source.words)
+            makers["runs"] = partial(slope_history, runs, source.words.model.slopes[0], source.words)
         self._main = makers.pop(next(iter(makers)))
         self._grid = _grid(makers)
         self.cards = [*([changes_card(changes, source.words)] if changes else []), checks_card(group, source.checks)]

@@ -8,13 +8,13 @@ import polars as pl
 
 from fitsheet.render import theme
 from fitsheet.render.charts import comparisons
-from fitsheet.render.charts.canvas import Floats
 from fitsheet.render.gallery import Figure
 from fitsheet.render.phrases import Phrases, Record, listed
 from fitsheet.render.text import shorten_all
 from fitsheet.render.views.coefficients import METHODS, p_value
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.key_figures import KeyFigure
+from fitsheet.stats.algebra import Floats
 from fitsheet.tables.analysis import SlopeSummary
 
 MOST_PREDICTORS_CHARTED = 6
@@ -41,7 +41,8 @@ def compare_slopes(slope: SlopeSummary, source: ReportContext) -> SlopeCompariso
         terms = terms[np.linspace(0, total - 1, comparisons.MOST_SLOPES_DRAWN).round().astype(int)]
         note += f" The chart shows {terms.height} of the {words.numbers.fixed(total)} slopes, evenly spaced by rank."
     pooled = None if slope.pooled is None else words.effect(x, slope.pooled)
-    plot = comparisons.sorted_slopes([_drawn(term, x, words) for term in source.labelled(terms)], pooled, x, words)
+    drawn = [_drawn(term, x, words) for term in source.labelled(terms)]
+    plot = comparisons.sorted_slopes(drawn, pooled, words.slope_title(x), words)
     return SlopeComparison(words.label(x), source.gallery.add(plot), _key_figures(slope, source), note)
 
 
@@ -111,10 +112,10 @@ def _key_figures(slope: SlopeSummary, source: ReportContext) -> list[KeyFigure]:
     return [*figures, KeyFigure(signs, f"Groups whose slope is clearly above or below zero{rest}.")]
 
 
-def _drawn(term: Record, x: str, words: Phrases) -> comparisons.Slope:
+def _drawn(term: Record, x: str, words: Phrases) -> comparisons.DrawnSlope:
     effect, low, high = (
         math.nan if term[name] is None else words.effect(x, term[name])
         for name in ("estimate", "reported_low", "reported_high")
     )
     tip = f"{term['label']}: {words.slope(x, term['estimate'])} {words.step(x)} ({words.slope_interval(x, term)})"
-    return comparisons.Slope(term["label"], effect, low, high, bool(term["significant"]), tip)
+    return comparisons.DrawnSlope(term["label"], effect, low, high, bool(term["significant"]), tip)

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import polars as pl
 
 from fitsheet.render import theme
-from fitsheet.render.charts import comparisons
+from fitsheet.render.charts import comparisons, overviews
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.gallery import Figure, Heights
 from fitsheet.render.phrases import VERDICT_SIGNS, listed, sentence, verdict_text
@@ -88,7 +88,7 @@ class Summary:
         slopes = source.analysis.overview.slopes
         if source.fitted_count <= MOST_GROUPS_AT_A_GLANCE and self._lines_can_be_compared():
             groups = [GroupCharts(group, words) for group in source.featured.values()]
-            make = partial(comparisons.all_lines, groups, slopes[0].pooled if slopes else None, words)
+            make = partial(overviews.all_lines, groups, source.analysis.overview.pooled_line, words)
         elif slopes:
             x, terms = words.settings.x[slopes[0].x_index], source.slopes(slopes[0].x_index)
             is_clear = terms["significant"].fill_null(False).cast(pl.Float64).to_numpy()

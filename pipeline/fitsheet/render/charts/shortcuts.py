@@ -1,0 +1,42 @@
+"""What the report draws more cheaply than a notebook does, to the same picture."""
+
+import math
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from fitsheet.render.charts.plot import Layer, Plot
+
+_OVERLAP = 0.7  # Of a dot's diameter: of dots that are nearer than this, one is drawn.
+_VISIBLE_TURN = 0.015  # In radians, about a degree.
+
+
+def cloud_mark(points: dict[str, Any]) -> dict[str, Any]:
+    """In place of Vega's point mark, one path of dashes that have round caps and no length."""
+    encoding = points["encode"]["update"]
+    diameter = {"signal": f"round(10 * sqrt({encoding['size']['signal']})) / 10"}
+    pen = {"path": {"field": "path"}, "stroke": encoding["fill"], "strokeWidth": diameter}
+    pen["strokeCap"] = {"value": "round"}
+    return {"type": "path", "from": points["from"], "aria": False, "encode": {"update": pen}}
+
+
+def cloud_path(plot: Plot, dots: Layer) -> str:
+    cell = _OVERLAP * math.sqrt(dots.size)
+    pixels = plot.pixels(dots.columns["x"], dots.columns["y"])
+    distinct = {(across // cell, down // cell): (across, down) for across, down in pixels}
+    return "".join(f"M{across:.1f},{down:.1f}Z" for across, down in distinct.values())
+
+
+def thinned(plot: Plot, layer: Layer) -> Layer:
+    """A line or a band with only the vertices that it needs: its ends, its gaps, and where it has turned."""
+    if layer.style.mark not in ("line", "area"):
+        return layer
+    kept = {0, len(layer) - 1}
+    for edge in {"y", "y2"} & set(layer.columns):
+        heading = math.nan
+        for place, (start, end) in enumerate(pairwise(plot.pixels(layer.columns["x"], layer.columns[edge]))):
+            direction = math.atan2(end[1] - start[1], end[0] - start[0])
+            if not abs(direction - heading) <= _VISIBLE_TURN:  # Also at a gap, where one of them is NaN.
+                kept.add(place)
+                heading = direction
+    return replace(layer, columns={name: [values[at] for at in sorted(kept)] for name, values in layer.columns.items()})

@@ -33,6 +33,16 @@ def far_row(x):
     return {"x": np.where(STEPS == 9, x, X), "y": LINE + NOISE}
 
 
+def faint_slope(slope):
+    """Thirty rows, whose slope is on the edge of being clear."""
+    return {"x": X[:30], "y": slope * X[:30] + NOISE[:30]}
+
+
+def lone_lever(y, slope=1):
+    """Row 10 lies far out in x, at this height above the others."""
+    return {"x": np.where(STEPS == 9, 100, X), "y": slope * X + NOISE + y * (STEPS == 9)}
+
+
 def wild_rows(size, count=1):
     """The rows nearest the middle of x, where they cannot tilt the line."""
     return {"x": X, "y": LINE + NOISE + size * np.isin(STEPS, np.abs(X - 5.5).argsort()[:count])}

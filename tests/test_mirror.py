@@ -103,6 +103,16 @@ def test_a_risk_names_the_side_of_x_whichever_way_y_runs(way):
     assert "5 above the data (10 to 20)" in high
 
 
+def test_an_impossible_prediction_names_the_bound():
+    frame = pl.DataFrame({"x": STEPS, "y": 10 + STEPS + NOISE})
+    at = [{"x": -30}, {"x": 60}, {"x": 120}]
+    result = fitsheet.analyse(frame, model={"y": "y", "x": "x"}, columns={"y": {"unit": "%"}}, predict={"at": at})
+    low, _, high = result.predictions["risk_message"]
+    assert result.predictions["impossible"].to_list() == [True, False, True]
+    assert "is negative" in low
+    assert "is above 100%" in high
+
+
 def test_a_risk_names_the_side_in_time():
     columns = {"t": months(PERIODS), "y": 1000 + STEPS + NOISE}
     result = regress(columns, x="t", predict={"at": [{"t": "2017-07-01"}, {"t": "2022-03-01"}]})
@@ -118,6 +128,14 @@ def test_one_fit_says_which_way_y_went(way, publish):
     assert f"{way.mark}3.00 per unit of spend" in run.text
     assert re.search(r"(\S) [\d.]+ × spend", run.text)[1] == way.mark
     assert re.search(r"(\S+) per unit of spend", run.summary)[1].lstrip("+") == f"{way.mark}3.00".lstrip("+")
+
+
+def test_a_slope_of_log_y_is_a_percentage(way, publish):
+    """Negating log y inverts y, so 25% more mirrors 20% less."""
+    logs = stores(way, {"East": SPEND / 10}, East=np.log(1.25) * SPEND / 10 + NOISE / 1e4)
+    run = publish(logs.with_columns(pl.col("sales").exp()), by=[], log="sales")
+    assert f"went with {way.higher} sales" in run.text
+    assert {UP: "+25.0% per unit", DOWN: "−20.0% per unit"}[way] in run.text
 
 
 def test_many_fits_say_which_way_most_went(way, publish):
@@ -180,6 +198,17 @@ def test_a_slope_that_moved_rose_or_fell(way, publish):
         assert f"slope {way.rose} from {sign}3.00 to {sign}5.00" in text
 
 
+def test_a_verdict_worsens_and_then_improves(publish):
+    straight = stores(UP, East=100 + 3 * SPEND + NOISE)
+    curved = straight.with_columns(pl.col("sales") + (pl.col("spend") - 27) ** 2)
+    publish(straight, formats=[])
+    for frame, words in (
+        (curved, "worsened from sound to unreliable"),
+        (straight, "improved from unreliable to sound"),
+    ):
+        assert words in publish(frame, formats=[]).table("changes").filter(kind="verdict_changed")["message"].item()
+
+
 def test_a_new_row_and_a_revised_one_keep_old_and_new_apart(way, publish):
     sales = 100 + 10 * (STEPS % 7) + np.resize([0.1, -0.1], PERIODS)
     frame = stores(way, {"East": 10.0 * (STEPS % 7)}, East=sales)
@@ -191,4 +220,5 @@ def test_a_new_row_and_a_revised_one_keep_old_and_new_apart(way, publish):
     assert f"sales from {sign}130 to {sign}180" in messages["revised_rows"]
     (new,) = run.table("new_rows").to_dicts()
     assert (new["y_value"] - new["fitted"], new["outside_interval"]) == (pytest.approx(way.sign * 300, abs=1), True)
+    assert f"new row fell {way.above} the previous model" in run.summary
     assert f"{sign}450, expected about {sign}150" in " ".join(messages.values())

@@ -15,6 +15,9 @@ CASES = {
         (faults.few_rows(12), "note", "sound", "12 rows"),
         (faults.few_rows(7), "warning", "caution", "7 rows: too few"),
         (faults.few_rows(4), "warning", "unreliable", "4 rows: too few"),
+        ({"x": faults.X[:12], "y": faults.NOISE[:12]}, "warning", "caution", "too few to tell whether"),
+        ({"x": faults.X, "y": faults.X * 0 + 7}, "warning", "caution", "never varies"),
+        ({"x": faults.X, "y": faults.LINE}, "warning", "caution", "exactly"),
     ],
     "linearity": [
         (faults.bend(0), "pass", "sound", None),
@@ -24,8 +27,12 @@ CASES = {
     ],
     "influence": [
         (faults.far_row(14), "pass", "caution", None),
+        (faults.faint_slope(0.25), "note", "sound", "Without row 28, .* would exclude zero"),
+        (faults.faint_slope(0.3), "note", "sound", "Without row 13, .* would include zero"),
         (faults.far_row(22), "warning", "caution", "Without row 10, the slope is 0.964, not 0.791"),
         (faults.far_row(100), "warning", "unreliable", "Without row 10, the slope is 0.964, not 0.113"),
+        (faults.lone_lever(-200), "warning", "unreliable", "it changes sign"),
+        (faults.lone_lever(100, slope=0.06), "warning", "unreliable", "no longer clear of zero"),
     ],
     "outliers": [
         (faults.wild_rows(0), "pass", "sound", None),
@@ -46,6 +53,7 @@ CASES = {
         (faults.lopsided(0.6), "warning", "caution", r"above the line \(skewness 1.9"),
         (faults.lopsided(-0.6), "warning", "caution", r"below the line \(skewness −1.9"),
         ({"x": faults.X, "y": faults.X + np.sign(faults.NOISE) + faults.OTHER / 5}, "note", "sound", "two bands"),
+        ({"x": faults.X, "y": faults.X + np.sinh(faults.NOISE)}, "warning", "caution", "more common than in a bell"),
     ],
     "collinearity": [
         (faults.twin(3), "pass", "sound", None),

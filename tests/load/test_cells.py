@@ -72,8 +72,10 @@ def test_percentages_and_flags(read, refusal):
     assert read(column("TRUE", "false"), XY).rows["x_0"].to_list() == [1, 0]
 
 
-def test_mixed_currencies_need_attention(read):
-    assert "x mixes $ and €" in read(column("$5", "6 €"), XY).warnings
+def test_mixed_currencies_are_not_pooled(read, refusal):
+    assert "x mixes $ and €" in refusal(column("$5", "6 €"), XY)
+    assert "x mixes $ and €" in read(text("g;x;y", "a;$5;1", "b;6 €;2"), XY | {"by": "g"}).warnings
+    assert read(column("5 EUR", "6 €"), XY).rows["x_0"].to_list() == [5, 6]
 
 
 def test_spellings_of_missing_are_counted(read):

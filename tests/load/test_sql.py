@@ -23,7 +23,7 @@ def test_a_bad_cell_matters_only_in_a_row_that_is_wanted(read, refusal):
     content = text("Title", "state,x,y", "final,1,2", "draft,about 2,3", "final,3,4")
     assert read(content, XY, where="state = 'final'").rows["x_0"].to_list() == [1, 3]
     assert "sales.csv, line 4: x is 'about 2'" in refusal(content, XY, where="y > 0")
-    assert "SQL sees x as text, because of sales.csv, line 4" in refusal(content, XY, where="x > 0")
+    assert "SQL sees x as text, because of sales.csv, line 4" in refusal(content, XY, where="x + 1 > 0")
 
 
 def test_an_ambiguous_column_matters_only_if_it_is_used(read, refusal):

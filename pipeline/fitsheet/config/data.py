@@ -1,6 +1,7 @@
 """Where the data are and how to read them."""
 
 import re
+from contextlib import suppress
 from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, SecretStr, field_validator, model_validator
@@ -8,7 +9,7 @@ from pydantic import Field, PositiveInt, SecretStr, field_validator, model_valid
 from fitsheet.config.section import OneOrMore, Section
 
 WINDOW = re.compile(r"(?:(?:the )?last )?([1-9]\d{0,5}) ?(?:(hour|day|week|month|quarter|year)s?)?", re.IGNORECASE)
-_FILE_KEYS = ("sheet", "table", "encoding")
+_FILE_KEYS = ("overlap", "sheet", "table", "encoding")
 
 
 class S3(Section):
@@ -39,6 +40,8 @@ class Source(Section):
     """The worksheet, where several hold the columns."""
     table: PositiveInt | Literal["all"] | None = None
     """Which of the tables below one another in a file to use, where several hold the columns: 1, 2, ... or `all`."""
+    overlap: Literal["last", "keep"] | None = None
+    """Where files have the same times or ids: `last` takes the later file's rows, and `keep` uses all rows."""
     encoding: str | None = None
     """The text encoding, where it is not UTF-8, UTF-16 or cp1252."""
     decimal: Literal["point", "comma"] | None = None
@@ -88,8 +91,24 @@ class Data(Source):
     """Use only the latest stretch of time, such as `36 months`; a bare number where time is a number."""
     as_of: str | None = None
     """Use only rows up to this date, such as `2024-06-30`."""
+    timezone: str | None = None
+    """The calendar in which times with a UTC offset or a time zone are read, such as `Europe/London`."""
+    genuine: OneOrMore[str] = ()
+    """Values that are right, although they look like a code for a missing value or a mistyped date, such as `999`."""
     labels: Literal["merge", "exact"] = "merge"
     """`merge` makes one group of names that differ only in case or spacing; `exact` keeps them apart."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_zone(cls, name: str | None) -> str | None:
+        if name is None:
+            return None
+        import polars as pl  # It converts the times, and brings its own list of zones.
+
+        with suppress(pl.exceptions.ComputeError):
+            if pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(name).dtype == pl.Datetime("us", name):
+                return name
+        raise ValueError(f"{name!r} is not a time zone; use a name such as Europe/London, America/New_York or UTC")
 
     @field_validator("window")
     @classmethod

@@ -14,6 +14,7 @@ from fitsheet.config import Config
 from fitsheet.errors import ConfigError, DataError
 from fitsheet.load.cells.doubts import described
 from fitsheet.load.cells.labels import column_key
+from fitsheet.load.cells.numerals import SYMBOL_OF
 from fitsheet.load.cells.reading import Reading
 from fitsheet.load.intake import Intake, open_intake
 from fitsheet.load.remarks import counted
@@ -24,6 +25,8 @@ from fitsheet.load.rows.points import points
 from fitsheet.load.workplace import Workplace, workplace
 from fitsheet.tables.dataset import OF_EVERY_GROUP, ColumnKind, Dataset, Ledger, Note, RowSink, Study
 from fitsheet.tables.disclosure import concealed_ledger
+
+_LARGE_LOSS = 0.2  # Of the wanted rows. Ordinary gaps stay below it.
 
 
 def load(config: Config, sink: RowSink, *, scratch: Path, memory: int, threads: int, frame: object = None) -> Dataset:
@@ -40,34 +43,33 @@ def load(config: Config, sink: RowSink, *, scratch: Path, memory: int, threads: 
 
 def _dataset(intake: Intake, rows: Observations, work: Workplace) -> Dataset:
     config, dropped = work.config, rows.dropped()
+    rows.check()
     if not rows.usable_counts.any():
-        reasons = dropped.group_by("reason").agg(pl.sum("rows")).sort("rows", "reason", descending=True).rows()
-        why = "; ".join(f"{reason} ({counted(count, 'row')})" for reason, count in reasons)
+        why = _by_reason(dropped)
         raise DataError(f"No row is usable, so no group could be fitted: {why}. Check these columns and settings.")
     kinds = {want.name: intake.reader.kind(want.output) for want in model_columns(config) if want.role != "label"}
     _check_kinds(config, kinds)
-    study = Study(config, kinds, rows.ranges)
+    study = Study(config, kinds, rows.ranges, frozenset(name for name in kinds if "%" in _marks(intake, name)))
     labels, label_notes = rows.groups.labels()
     counts = np.pad(rows.usable_counts, (0, labels.height - len(rows.usable_counts)))
     labels = labels.with_columns(n=counts[labels["group_id"].to_numpy()])
-    in_percent = {name for name in kinds if "%" in _marks(intake, name)}
-    planned, plan_notes = points(study, labels, rows.groups, rows.values, in_percent, work)
+    planned, plan_notes = points(study, labels, rows.groups, rows.values, work)
     readings, reading_notes = _readings(intake, config, kinds)
     reading_notes += [
         Note(
-            f"{name} is labelled as % but has no value above 1, so 0.4 is reported as 0.4%. If it means 40%, as in a "
-            "workbook's percent cell, multiply it by 100 in `data.query` or remove its unit.",
+            f"{name} is labelled as % but has no value above 1, so 0.4 is reported as 0.4%. If it means 40%, "
+            "multiply it by 100 in `data.query` or remove its unit.",
             True,
             OF_EVERY_GROUP,
         )
         for name in rows.small_percents.values()
-        if name not in in_percent
+        if name not in study.percentages
     ]
     notes = [note for reader in intake.everything for note in reader.notes()]
     inputs = tuple(file for reader in intake.everything for file in reader.inputs)
     ledger = Ledger(
         inputs,
-        (*notes, *reading_notes, *label_notes, *rows.notes(), *plan_notes),
+        (*notes, *reading_notes, *_losses(dropped, int(counts.sum())), *label_notes, *rows.notes(), *plan_notes),
         readings,
         dropped,
         intake.numbering.origins,
@@ -78,6 +80,20 @@ def _dataset(intake: Intake, rows: Observations, work: Workplace) -> Dataset:
     if config.data.as_of and config.model.time:
         as_of = as_of_bounds(config, kinds[config.model.time] != "number", rows.values)[0]
     return Dataset(study, labels, planned, ledger, rows.ranges.get(config.model.time or ""), as_of)
+
+
+def _by_reason(dropped: pl.DataFrame) -> str:
+    reasons = dropped.group_by("reason").agg(pl.sum("rows")).sort("rows", "reason", descending=True).rows()
+    return "; ".join(f"{reason} ({counted(count, 'row')})" for reason, count in reasons)
+
+
+def _losses(dropped: pl.DataFrame, usable: int) -> list[Note]:
+    unusable = dropped.filter(~pl.col("deliberate"))
+    lost = int(unusable["rows"].sum())
+    if lost < _LARGE_LOSS * (lost + usable):
+        return []
+    share = f"{lost:,} of {counted(lost + usable, 'row')} ({lost / (lost + usable):.0%})"
+    return [Note(f"{share} cannot be used: {_by_reason(unusable)}. The rest may not be typical of them.", True)]
 
 
 def _check_kinds(config: Config, kinds: dict[str, ColumnKind]) -> None:
@@ -105,9 +121,11 @@ def _readings(intake: Intake, config: Config, kinds: dict[str, ColumnKind]) -> t
     for name, kind in kinds.items():
         readings[name] = described(_of_column(intake, name), kind)
         if len(marks := _marks(intake, name)) > 1:
-            notes.append(
-                Note(f"{name} mixes {' and '.join(marks)}. The amounts were not converted.", True, OF_EVERY_GROUP)
-            )
+            mixture = f"{name} mixes {' and '.join(marks)}"
+            is_pooled = not (config.model.by or config.data.where or config.data.query)
+            if is_pooled and len({SYMBOL_OF.get(mark, mark) for mark in marks}) > 1:
+                raise DataError(f"{mixture}. Convert the amounts, or keep them apart with model.by or data.where.")
+            notes.append(Note(f"{mixture}. The amounts were not converted.", True, OF_EVERY_GROUP))
     labels = {name: "text, as typed" for name in (*config.model.by, config.model.id) if name and name not in kinds}
     return readings | labels, notes
 

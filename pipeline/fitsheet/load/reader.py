@@ -9,10 +9,14 @@ import polars as pl
 from fitsheet.config.data import Source
 from fitsheet.config.origin import Key, key_name
 from fitsheet.errors import DataError
+from fitsheet.load.cells.agreement import check_scales, make_alike, stands
+from fitsheet.load.cells.clock import Clock
 from fitsheet.load.cells.doubts import proven_styles, settle
+from fitsheet.load.cells.evidence import Evidence
 from fitsheet.load.cells.reading import Reading
+from fitsheet.load.cells.series import choose_series
 from fitsheet.load.remarks import Remarks, some
-from fitsheet.load.request import Request
+from fitsheet.load.request import ColumnRequest, Request
 from fitsheet.load.sources.source_table import LINE, SourceTable
 from fitsheet.load.table_reader import Readings, TableReader
 from fitsheet.load.workplace import Workplace
@@ -30,7 +34,10 @@ class Reader:
         self.has_lines = False
         self.known_styles: set[str] = set()
         """What other sources show of the user's habits."""
+        self.looks_ahead = False
+        """It holds a plan, so its dates may lie in the future."""
         self.remarks = Remarks()
+        self._evidence: dict[str, Evidence] = {}
         self._readings: list[Readings] = [{} for _ in openers]
         self._stretches: list[pl.DataFrame] = []
 
@@ -47,9 +54,10 @@ class Reader:
         """`row`, `LINE` and the wanted columns."""
         self.remarks, self._stretches = Remarks(), []
         row, empty = 1, []
-        for opener, readings in zip(self.openers, self._readings, strict=True):
+        for index, (opener, readings) in enumerate(zip(self.openers, self._readings, strict=True)):
             table, first_row = opener(self.wanted, self.remarks), row
-            for chunk in TableReader(table, self.wanted, self.source, self.setting, readings).chunks(self.remarks):
+            cells = TableReader(table, self.wanted, readings, self._new_reading, self.work.config.data.timezone)
+            for chunk in self._rows(index, cells):
                 if not chunk.is_empty():
                     chunk = chunk.with_columns(pl.int_range(row, row + chunk.height, eager=True).alias("row"))
                     row += chunk.height
@@ -60,6 +68,16 @@ class Reader:
             empty += [table.name] if row == first_row else []
         if row == 1:
             raise DataError(f"{some(empty, len(empty))} has column names but no rows of data")
+
+    def _rows(self, index: int, cells: TableReader) -> Iterator[pl.DataFrame]:
+        """The rows of the table at this place among the openers."""
+        return cells.chunks(self.remarks)
+
+    def _new_reading(self, want: ColumnRequest, table: SourceTable) -> Reading:
+        if want.output not in self._evidence:
+            is_history = want.role in ("time", "measure") and not self.looks_ahead
+            self._evidence[want.output] = Evidence(Clock(self.work.config), is_history)
+        return Reading(want, table, self.source, self.setting, self._evidence[want.output])
 
     def _record_origins(self, chunk: pl.DataFrame, name: str) -> None:
         if self.has_lines:
@@ -96,36 +114,27 @@ class Reader:
     def _settle(self) -> bool:
         """Whether the values given out stand."""
         everything = self.readings()
+        columns = [self.readings(output) for output in self._evidence]
+        for column in columns:
+            choose_series(column)
         in_source = proven_styles([r for r in everything if not r.want.is_optional]) or self.known_styles
         for readings in self._readings:
             in_table = proven_styles([reading for reading in readings.values() if not reading.want.is_optional])
             for reading in readings.values():
                 if refusal := settle(reading, in_table, in_source):
-                    if not (reading.want.may_be_text and reading.want.is_optional):
+                    if not reading.want.is_unused:
                         raise refusal
                     reading.misfit = str(refusal)
                     reading.choose([])
-        for output in dict.fromkeys(reading.want.output for reading in everything):
-            self._make_alike(self.readings(output))
-        is_stale = any(reading.is_stale for reading in everything)
+        stand = []
+        for column in columns:
+            make_alike(column)
+            if not column[0].want.is_unused:
+                check_scales(column, self.remarks.units)
+            stand.append(stands(column))
         for reading in everything:
             reading.is_stale = False
-        return not is_stale
-
-    def _make_alike(self, readings: list[Reading]) -> None:
-        """A column is of one kind in all files."""
-        by_kind = {
-            "text" if r.is_text else "dates" if r.is_date else "numbers": r
-            for r in readings
-            if r.is_text or r.is_date is not None
-        }
-        if len(by_kind) > 1 and not readings[0].want.may_be_text:
-            kinds = " but ".join(f"{kind} in {reading.table.name}" for kind, reading in by_kind.items())
-            raise DataError(f"{readings[0].want.name} holds {kinds}; write it alike in all files")
-        if len(by_kind) > 1 or "text" in by_kind:
-            for reading in readings:
-                reading.is_stale |= reading.styles is None
-                reading.choose([])
+        return all(stand)
 
     def notes(self) -> list[Note]:
         notes = self.remarks.notes()

@@ -33,6 +33,11 @@ class ColumnRequest:
     position: int | None = None
     """Where it is, in a table of our own making."""
 
+    @property
+    def is_unused(self) -> bool:
+        """SQL is offered it, and does not name it."""
+        return self.is_optional and self.may_be_text
+
 
 @dataclass(frozen=True)
 class Request:

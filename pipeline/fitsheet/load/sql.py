@@ -4,22 +4,26 @@ import glob
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 import duckdb
 import polars as pl
 
 from fitsheet.config.origin import Key
+from fitsheet.errors import DataError
 from fitsheet.load.cells.dates import to_moments
 from fitsheet.load.cells.labels import clean
+from fitsheet.load.cells.numerals import LARGEST_EXACT
+from fitsheet.load.cells.reading import Reading
 from fitsheet.load.reader import Reader
 from fitsheet.load.request import SQL_PREFIX, ColumnRequest, Request
 from fitsheet.load.sources.duck import OUR_PREFIX, connect, explained, literal, quoted, relation_table, select
 from fitsheet.load.sources.source_table import LINE, SourceTable
+from fitsheet.load.text_order import check_text_order
 from fitsheet.load.totals import TOTAL_WORD
 from fitsheet.load.workplace import Workplace
 
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/|"((?:[^"]|"")+)"|([^\W\d]\w*)""", re.DOTALL)
-_LARGEST_EXACT = 2.0**53
 
 
 def wanted_by_sql(statements: Sequence[str | None], columns: Sequence[ColumnRequest], *, takes_all: bool) -> Request:
@@ -35,6 +39,9 @@ def query_table(query: str, readers: dict[str, Reader], key: Key, work: Workplac
     connection, place = connect(work, is_ordered=False), work.config.origin.place(*key, "query")
     for name, reader in readers.items():
         _make_view(connection, name, reader, work)
+    check_text_order(connection, query, readers, place)
+    if not work.config.data.timezone:
+        _check_one_clock([reading for reader in readers.values() for reading in reader.readings()], place)
     return _result("the query's result", lambda: select(connection, query, place), place, list(readers.values()))
 
 
@@ -50,7 +57,20 @@ def where_table(where: str, reader: Reader, work: Workplace) -> SourceTable:
     query = f"SELECT {columns}, {meets} FROM (SELECT *, ((\n{where}\n) IS TRUE) AS {meets} FROM data)"
     if re.search(r"(?i)\b(select|from|over|in)\b", where):  # These may become joins, which lose the order.
         query += f" ORDER BY {quoted(OUR_PREFIX + 'row')}"
+    check_text_order(connection, query, {"data": reader}, place)
     return _result("the data", lambda: select(connection, query, place), place, [reader])
+
+
+def _check_one_clock(readings: Sequence[Reading], place: str) -> None:
+    """A query may join on instants or sum them by day, which needs one calendar for all."""
+    used = {reading.evidence.clock: reading.want.name for reading in readings if not reading.want.is_unused}
+    timed = {clock: name for clock, name in used.items() if not clock.has_only_midnights}
+    if any(clock.steady is not None for clock in timed) or len({min(clock.offsets) for clock in timed}) > 1:
+        names = " and ".join(dict.fromkeys(timed.values()))
+        raise DataError(
+            f"{place}: the times in {names} have several UTC offsets, so their days and months are unclear. "
+            "Set data.timezone, such as Europe/London or UTC."
+        )
 
 
 def _make_view(connection: duckdb.DuckDBPyConnection, name: str, reader: Reader, work: Workplace) -> None:
@@ -76,17 +96,19 @@ def _typed(column: pl.Series, reader: Reader) -> pl.Series:
     was_parsed = any(reading.styles for reading in reader.readings(column.name))
     if column.dtype == pl.String and is_for_sql:
         column = column.to_frame().select(clean(pl.first())).to_series()
-    elif isinstance(column.dtype, pl.Datetime):
-        column = column.dt.replace_time_zone(None)
     elif column.dtype == pl.Float64 and not column.count():
         column = pl.repeat(None, len(column), dtype=pl.Null, eager=True)
     elif column.dtype == pl.Float64 and was_parsed:
         column = column.fill_nan(None)
-        is_whole = ((column == column.floor()) & (column.abs() < _LARGEST_EXACT)).all()
+        is_whole = ((column == column.floor()) & (column.abs() < LARGEST_EXACT)).all()
         if reader.kind(column.name) != "number":
             column = column.cast(pl.Int32).cast(pl.Date) if is_whole else to_moments(column)
         elif is_whole:
             column = column.cast(pl.Int64)
+    for clock in {reading.evidence.clock for reading in reader.readings(column.name)}:
+        if clock.zone and clock.steady is not None and column.dtype.is_temporal():
+            # As instants, so that SQL keeps apart the two hours that the local clock names alike.
+            column = (column.cast(pl.Datetime("us")) - timedelta(minutes=clock.steady)).dt.replace_time_zone("UTC")
     return column.alias(name)
 
 

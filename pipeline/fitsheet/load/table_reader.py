@@ -1,14 +1,15 @@
 """Reads one table's wanted columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
 
-from fitsheet.config.data import Source
 from fitsheet.errors import DataError
 from fitsheet.load.cells.labels import as_text
-from fitsheet.load.cells.reading import Reading, check_cell_lengths
+from fitsheet.load.cells.misfits import check_cell_lengths
+from fitsheet.load.cells.reading import Reading
+from fitsheet.load.cells.styles import shown_styles
 from fitsheet.load.layout import Layout, value_columns, with_last
 from fitsheet.load.remarks import Remarks
 from fitsheet.load.request import ColumnRequest, Request, check_width, located
@@ -16,19 +17,22 @@ from fitsheet.load.sources.source_table import LINE, SourceTable, native
 from fitsheet.load.totals import Totals
 
 Readings = dict[str, Reading]
+NewReading = Callable[[ColumnRequest, SourceTable], Reading]
 
 
 class TableReader:
     """`readings` outlives the reader, so that a second pass starts with all that the first has learnt."""
 
-    def __init__(self, table: SourceTable, wanted: Request, source: Source, setting: str, readings: Readings) -> None:
+    def __init__(
+        self, table: SourceTable, wanted: Request, readings: Readings, new_reading: NewReading, zone: str | None
+    ) -> None:
         check_width(len(table.names), table.name)
-        self.table, self.wanted, self.readings = table, wanted, readings
+        self.table, self.wanted, self.readings, self.zone = table, wanted, readings, zone
         self.columns = {want: str(position) for want, position in located(wanted, table.names, table.name).items()}
         outline = replace(table, names=[], chunks=lambda _: (), form=str)  # Lets go of a workbook's cells.
         for want in self.columns:
             if want.role != "label" and want.output not in readings:
-                readings[want.output] = Reading(want, outline, source, setting)
+                readings[want.output] = new_reading(want, outline)
 
     def chunks(self, remarks: Remarks) -> Iterator[pl.DataFrame]:
         """The data rows: `LINE`, and each wanted column under its `output` name."""
@@ -87,11 +91,18 @@ class TableReader:
                 check_cell_lengths(cells, chunk[LINE], self.table, want.name)
             elif cells.dtype == pl.String or not want.may_be_text:
                 stored = chunk.get_column(native(column), default=None)
-                cells = self.readings[want.output].read(cells, chunk[LINE], stored, plain.get(column))
+                reading = self.readings[want.output]
+                cells = reading.read(cells, chunk[LINE], stored, plain.get(column))
+                if reading.styles and reading.doubts and reading.shown_beside is None and not want.is_unused:
+                    reading.shown_beside = shown_styles(chunk, reading.styles)
+            else:
+                cells = self.readings[want.output].keep_type(cells, chunk[LINE])
             columns.append(cells.alias(want.output))
         return pl.DataFrame(columns)
 
     def _label(self, cells: pl.Series, want: ColumnRequest) -> pl.Series:
+        if self.zone and isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
+            cells = cells.dt.convert_time_zone(self.zone)
         try:
             return as_text(cells)
         except pl.exceptions.PolarsError:

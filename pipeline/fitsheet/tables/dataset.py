@@ -29,6 +29,8 @@ class Study:
     """For y, each x and time, by the config's name."""
     ranges: dict[str, tuple[float, float]]
     """The same columns' smallest and largest usable value."""
+    percentages: frozenset[str] = frozenset()
+    """Those that the data write with a % sign, so that 12% is 12."""
 
     @cached_property
     def model(self) -> Model:

@@ -5,27 +5,35 @@ from functools import cache
 
 import polars as pl
 
-from fitsheet.days import MICROSECONDS_PER_DAY, SECONDS_PER_DAY
+from fitsheet.days import DAYS_PER_YEAR, MICROSECONDS_PER_DAY, SECONDS_PER_DAY
 
 ORDERS = ("dmy", "mdy", "ymd")
 _EXCEL_EPOCH = -25_569
-_CENTURY_PIVOT = 50  # As in current spreadsheets: 49 is 2049 and 50 is 1950.
+CENTURY_PIVOT = 50  # As in current spreadsheets: 49 is 2049 and 50 is 1950, unless the column shows otherwise.
+OPEN_ENDS = (-719_162.0, 2_932_896.0)
+"""0001-01-01 and 9999-12-31. They stand for every way of writing "since always" and "until further notice"."""
+HALF_MARK, QUARTER_MARK, WEEK_MARK = "[hs]", "(?:q|t|qtr ?)", "(?:w|wk ?|week ?|[kc]w ?)"
 _LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl")
 _CLOCK = (
     r"^(?P<day>.*?)(?:(?:t|,? |:)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}(?:\.[0-9]+)?))?"
-    r" ?(?P<half>[ap])?(?:\.?m\.?)? ?(?:z|utc|gmt|[+-][0-9]{2}(?::?[0-9]{2})?)?)?$"
+    r" ?(?P<half>[ap])?(?:\.?m\.?)? ?(?:z|utc|gmt)?(?:[+-][0-9]{2}(?::?[0-9]{2})?)?)?$"
 )
 _Y4, _Y = "(?P<y>[0-9]{4})", "(?P<y>[0-9]{4}|[0-9]{2})"
+_RECENT = "(?P<y>(?:19|20)[0-9]{2})"
 _M, _D = "(?P<m>[0-9]{1,2})", r"(?P<d>[0-9]{1,2})(?:st|nd|rd|th|er)?"
 _NAME, _GAP, _MARK = r"(?P<name>\p{L}{3,})", "(?: de |[-/., ]*)", r"(?:[-/]|\. ?)"
 _SHAPES = (
     rf"{_Y4}(?:{_MARK}|年){_M}(?:{_MARK}|月){_D}[.日]?",
     rf"{_Y4}(?:[-/年]| ?m|-m){_M}月?",
     rf"{_M}[-/]{_Y4}",
-    rf"{_Y4}[-/ ]?q(?P<quarter>[1-4])",
-    rf"q(?P<quarter>[1-4])[-/' ]*{_Y}",
-    rf"(?P<quarter>[1-4])q[-/' ]*{_Y}",
-    rf"{_Y4}[- ]?w(?P<week>[0-9]{{1,2}})",
+    rf"{_Y4}[-/_: ]?{QUARTER_MARK}(?P<quarter>[1-4])",
+    rf"{QUARTER_MARK}(?P<quarter>[1-4])[-/' ]*{_Y}",
+    rf"(?P<quarter>[1-4]){QUARTER_MARK}[-/' ]*{_Y}",
+    rf"{_Y4}[-/_ ]?{HALF_MARK}(?P<half>[12])",
+    rf"{HALF_MARK}(?P<half>[12])[-/' ]*{_Y}",
+    rf"(?P<half>[12]){HALF_MARK}[-/' ]*{_Y}",
+    rf"{_Y4}[-/_ ]?{WEEK_MARK}(?P<week>[0-9]{{1,2}})(?:-(?P<weekday>[1-7]))?",
+    rf"{WEEK_MARK}(?P<week>[0-9]{{1,2}})[-/,' ]+{_Y}",
     rf"{_D}{_GAP}{_NAME}{_GAP}{_Y}",
     rf"{_NAME}{_GAP}{_D}[-/., ]+{_Y}",
     rf"{_NAME}{_GAP}{_Y4}",
@@ -36,20 +44,31 @@ _SHAPES_OF = {
     "dmy": (rf"{_D}{_MARK}{_M}{_MARK}{_Y}", *_SHAPES),
     "mdy": (rf"{_M}[-/]{_D}[-/]{_Y}", *_SHAPES),
     "ymd": (rf"(?P<y>[0-9]{{2}})[-/]{_M}[-/]{_D}", *_SHAPES),
-    "compact": ("(?P<y>(?:19|20)[0-9]{2})(?P<m>[0-9]{2})(?P<d>[0-9]{2})?",),
+    "compact": (f"{_RECENT}(?P<m>[0-9]{{2}})(?P<d>[0-9]{{2}})?",),
+    "weeks": (f"{_RECENT}[-/_ ]?(?P<week>[0-9]{{2}})", f"{_RECENT}[-/_ ](?P<week>[0-9])"),
+    "quarters": (f"{_RECENT}[-/.]?0?(?P<quarter>[1-4])",),
 }
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 _ANY_SHAPE = "|".join(re.sub(r"\?P<\w+>", "?:", shape) for shape in (_SHAPES_OF["dmy"][0], *_SHAPES))
 DATE_PATTERN = rf"(?i)(?:{_WEEKDAY}|^)(?:{_ANY_SHAPE})(?:[t, :]+[0-9]{{1,2}}:[0-9]{{2}}.*)?$"
+_OPEN_WORDS = {"-infinity": OPEN_ENDS[0], "0001-01-01": OPEN_ENDS[0], "infinity": OPEN_ENDS[1]}
 _ISO_FORMATS = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}
 
 
 def to_days(moments: pl.Series) -> pl.Series:
+    """Instants count in UTC."""
     if isinstance(moments.dtype, pl.Datetime):
-        microseconds = moments.dt.replace_time_zone(None).dt.epoch("us")
+        microseconds = moments.dt.epoch("us")
         # Whole days are added apart, so that they stay whole: Polars divides by multiplying with the reciprocal.
-        return microseconds // MICROSECONDS_PER_DAY + microseconds % MICROSECONDS_PER_DAY / MICROSECONDS_PER_DAY
-    return moments.cast(pl.Int32).cast(pl.Float64)
+        days = microseconds // MICROSECONDS_PER_DAY + microseconds % MICROSECONDS_PER_DAY / MICROSECONDS_PER_DAY
+    else:
+        days = moments.cast(pl.Int32).cast(pl.Float64)
+    return days.clip(*OPEN_ENDS)
+
+
+def is_open_ended(days: pl.Expr) -> pl.Expr:
+    """In the calendar's first or last year."""
+    return (days < OPEN_ENDS[0] + DAYS_PER_YEAR) | (days > OPEN_ENDS[1] - DAYS_PER_YEAR)
 
 
 def to_moments(days: pl.Series) -> pl.Series:
@@ -68,7 +87,7 @@ def plain_dates(cells: pl.Series) -> pl.Series:
 
 
 def parse_dates(tidied: pl.Series, style: str) -> pl.Series:
-    """Each cell's days, or null where it does not fit the style: an order, "compact", "excel" or a % pattern."""
+    """Each cell's days, or null where it does not fit the style: a named one, or a % pattern."""
     if style == "excel":
         serial = tidied.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         to_the_second = ((serial + _EXCEL_EPOCH) * SECONDS_PER_DAY).round() * 1e6
@@ -79,21 +98,16 @@ def parse_dates(tidied: pl.Series, style: str) -> pl.Series:
         days = _by_shape(distinct, _SHAPES_OF[style])
     else:
         days = _by_pattern(distinct, style).fill_null(_by_shape(distinct, _SHAPES[:1]))
+    days = days.fill_null(distinct.replace_strict(_OPEN_WORDS, default=None, return_dtype=pl.Float64))
     return tidied.replace_strict(distinct, days, return_dtype=pl.Float64).cast(pl.Float64)
 
 
-def period_of(text: str) -> str | None:
-    """How long a typed date lasts, as a Polars interval: `2024-06` is a month. None if it has a clock time."""
-    text = text.strip().lower()
-    if ":" in text:
-        return None
-    for period, pattern in {"1y": r"\d{4}", "1q": r".*(q\d|\dq).*", "1w": r"\d{4}[- ]?w\d+"}.items():
-        if re.fullmatch(pattern, text):
-            return period
-    return "1mo" if len(re.findall(r"\d+|[^\W\d]{3,}", text)) == 2 or re.fullmatch(r"\d{6}", text) else "1d"
-
-
 def _by_pattern(cells: pl.Series, pattern: str) -> pl.Series:
+    if re.search("%[VUW]", pattern) and not re.search("%[uwaAd]", pattern):  # A week is read as its first day.
+        cells += " 7" if "%U" in pattern else " 1"
+        pattern = (pattern.replace("%Y", "%G").replace("%y", "%g") if "%V" in pattern else pattern) + " %u"
+    if "%H" in pattern and "%M" not in pattern:
+        cells, pattern = cells + " 00", pattern + " %M"
     try:
         moments = cells.str.to_datetime(pattern, time_unit="us", strict=False)
     except (pl.exceptions.ComputeError, pl.exceptions.InvalidOperationError):  # The pattern itself is not valid.
@@ -118,17 +132,25 @@ def _by_shape(cells: pl.Series, shapes: tuple[str, ...]) -> pl.Series:
     return to_days(parts.select(pl.when(is_valid).then(pl.lit(dates).cast(pl.Datetime("us")) + clock)).to_series())
 
 
+def full_year(digits: pl.Expr) -> pl.Expr:
+    year = digits.cast(pl.Int32)
+    century = pl.when(year < CENTURY_PIVOT).then(2000).otherwise(1900)
+    return pl.when(digits.str.len_bytes() == 2).then(century + year).otherwise(year)
+
+
 def _date(parts: pl.DataFrame) -> pl.Series:
     def number(part: str) -> pl.Expr:
         return pl.col(part).cast(pl.Int32)
 
-    century = pl.when(number("y") < _CENTURY_PIVOT).then(2000).otherwise(1900)
-    year = number("y") + pl.when(pl.col("y").str.len_bytes() == 2).then(century).otherwise(0)
+    year = full_year(pl.col("y"))
     if "week" in parts:
-        text, pattern = pl.format("{}-{}-1", year, "week"), "%G-%V-%u"
+        weekday = number("weekday").fill_null(1) if "weekday" in parts else pl.lit(1)
+        text, pattern = pl.format("{}-{}-{}", year, "week", weekday), "%G-%V-%u"
     else:
         if "name" in parts:
             month = pl.col("name").replace_strict(_months(), default=None)
+        elif "half" in parts:
+            month = 6 * number("half") - 5
         else:
             month = number("m") if "m" in parts else 3 * number("quarter") - 2
         day = number("d").fill_null(1) if "d" in parts else pl.lit(1)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from fitsheet.errors import DataError
-from fitsheet.load.cells.dates import to_moments
+from fitsheet.load.cells.dates import ORDERS, to_moments
 from fitsheet.load.cells.reading import Reading
+from fitsheet.load.cells.series import only_even_style
 from fitsheet.load.cells.styles import WORDS, parse
 
 
@@ -25,7 +26,7 @@ def settle(reading: Reading, in_table: set[str], in_source: set[str]) -> DataErr
     usual = {reading.table.usual_decimal}
     if reading.marks & {"$", "£"} and "," in next(iter(reading.doubts.values())).text:
         usual = {"point"}
-    for evidence in (in_table, usual, in_source):
+    for evidence in (in_table, reading.shown_beside or set(), usual, in_source, only_even_style(reading)):
         if len(agreeing := [style for style in reading.styles if style in evidence]) == 1:
             reading.choose(agreeing)
             return None
@@ -72,8 +73,13 @@ def _pattern(text: str, order: str) -> str:
 
 def described(readings: Sequence[Reading], kind: str) -> str:
     """How one column was understood, over all its files: "number, decimal comma, in €"."""
-    styles = sorted(proven_styles(readings) | {r.styles[0] for r in readings if r.styles and r.ruled_out and r.is_date})
+    narrowed = {r.styles[0] for r in readings if r.styles and not r.ruled_out.keys().isdisjoint(ORDERS)}
+    styles = sorted(proven_styles(readings) | narrowed)
     marks = sorted({mark for reading in readings for mark in reading.marks})
     words = [WORDS.get(style, f"written as {style}") for style in styles if style != "point" or len(styles) > 1]
     words += ["percentages, with 12% as 12" if mark == "%" else f"in {mark}" for mark in marks]
+    if any(reading.has_footnotes for reading in readings):
+        words.append("without the footnote marks after its numbers")
+    clocks = [clock for reading in readings if (clock := reading.evidence.clock.described())]
+    words += clocks[-1:]
     return ", ".join([kind, *words])

@@ -7,7 +7,8 @@ from functools import lru_cache
 import polars as pl
 
 from fitsheet.load.cells.dates import DATE_PATTERN
-from fitsheet.load.cells.numerals import DECIMALS, number_pattern, tidy
+from fitsheet.load.cells.numerals import DECIMALS, DURATION_PATTERN, number_pattern, tidy
+from fitsheet.load.cells.periods import YEAR_PATTERN
 
 BLANK = "(blank)"
 _CODE = r"^(?:.{1,2}|\S*[0-9]\S*)$"  # In a code such as `aB3` or `Aa`, case may be the meaning.
@@ -53,7 +54,7 @@ def is_value(cells: pl.Series) -> pl.Series:
     """Whether each cell has the form of a number or a date, in any style."""
     tidied = tidy(cells)
     found = tidied.cast(pl.Float64, strict=False).is_not_null()
-    for pattern in (*map(number_pattern, DECIMALS), DATE_PATTERN):
+    for pattern in (*map(number_pattern, DECIMALS), DATE_PATTERN, DURATION_PATTERN, YEAR_PATTERN):
         if (~found & tidied.str.contains("[0-9]")).any():
             found |= tidied.str.contains(pattern).fill_null(False)
     return found

@@ -1,39 +1,39 @@
 """Reads one column of one table, chunk by chunk, in the one style that fits all of it."""
 
-from dataclasses import dataclass
-
 import polars as pl
 
 from fitsheet.config.data import Source
 from fitsheet.errors import DataError
-from fitsheet.load.cells.dates import ORDERS, to_days
+from fitsheet.load.cells.dates import OPEN_ENDS, ORDERS, plain_dates, to_days, to_moments
+from fitsheet.load.cells.evidence import Cell, Evidence
 from fitsheet.load.cells.labels import as_text
-from fitsheet.load.cells.numerals import CURRENCIES, DECIMALS, is_missing, telling_point, tidy
-from fitsheet.load.cells.styles import FLAGS, NUMBER_STYLES, is_dated, likely_styles, parse, parse_plain
+from fitsheet.load.cells.misfits import MisfitError, check_cell_lengths, only_words, unfitting
+from fitsheet.load.cells.numerals import (
+    CURRENCIES,
+    DECIMALS,
+    has_footnotes,
+    is_missing,
+    telling_point,
+    tidy,
+    without_codes,
+)
+from fitsheet.load.cells.periods import PERIOD_NAMES
+from fitsheet.load.cells.styles import DURATIONS, FLAGS, NUMBER_STYLES, is_dated, likely_styles, parse, parse_plain
 from fitsheet.load.request import ColumnRequest
 from fitsheet.load.sources.source_table import SourceTable
 
-LONGEST_CELL = 10_000
 _SAMPLE = 300
 _IS_CODE = r"^\s*(?:0[0-9]+|[0-9]{16,})\s*$"  # A number would lose its leading zero or its last digits.
 _IS_WHOLE_OR_DAY = r"^\s*(?:-?[1-9]\d{0,14}|0|\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|)\s*$"
 
 
-@dataclass(frozen=True)
-class Cell:
-    line: int
-    text: str
-
-
-class MisfitError(DataError):
-    """A cell does not fit its column."""
-
-
 class Reading:
     """`styles` are those that fit so far, and the first gives the values. No style left means text, for SQL."""
 
-    def __init__(self, want: ColumnRequest, table: SourceTable, source: Source, setting: str) -> None:
-        self.want, self.table, self.source, self.setting = want, table, source, setting
+    def __init__(
+        self, want: ColumnRequest, table: SourceTable, source: Source, setting: str, evidence: Evidence
+    ) -> None:
+        self.want, self.table, self.source, self.setting, self.evidence = want, table, source, setting, evidence
         self.styles: list[str] | None = None
         self.is_date: bool | None = None
         self.has_clock = False
@@ -45,18 +45,39 @@ class Reading:
         self.spans: dict[str, tuple[float, float]] = {}
         self.marks: set[str] = set()
         self.misfit: str | None = None
+        self.has_footnotes = False
+        self.first_bare: Cell | None = None
+        """The first number, other than 0, with no % sign."""
+        self.shown_beside: set[str] | None = None
+        """Of the styles in doubt, those that the table's other columns show, whether or not they are used."""
         self._has_given = False
-        self._first_bare: Cell | None = None
 
     @property
     def is_text(self) -> bool:
         return self.styles == []
 
+    @property
+    def kind(self) -> str | None:
+        """None until it has had a value."""
+        if self.is_text:
+            return "text"
+        if self.is_date is None:
+            return None
+        if self.styles == [DURATIONS]:
+            return "durations"
+        return "dates" if self.is_date else "numbers"
+
     def choose(self, styles: list[str]) -> None:
         """Narrow the styles from outside, when the whole table has been read."""
         self.is_stale |= bool(self.styles) and (not styles or styles[0] in self.doubts)
-        self.styles = styles
+        self._set(styles)
         self.doubts = {style: cell for style, cell in self.doubts.items() if style in styles[1:]}
+
+    def _set(self, styles: list[str]) -> None:
+        self.styles = styles
+        if styles:
+            self.is_date = styles[0] not in NUMBER_STYLES
+            self.has_clock &= self.is_date
 
     def read(self, cells: pl.Series, lines: pl.Series, stored: pl.Series | None, plain: pl.Series | None) -> pl.Series:
         """Numbers or days, null where missing; or the cells as they are, if they prove to be text.
@@ -65,7 +86,7 @@ class Reading:
         """
         may_be_digit_dates = is_dated(self.want) and cells.dtype.is_numeric()
         if cells.dtype != pl.String and not (may_be_digit_dates and self._starts_as_date(cells)):
-            values = self._typed(cells)
+            values = self._typed(cells, lines)
         else:
             text = as_text(cells)
             try:
@@ -74,12 +95,28 @@ class Reading:
                 if not self.want.may_be_text:
                     if self._has_given or self.styles == [FLAGS] or text.str.contains(r"\d").any():
                         raise
-                    raise self._only_words() from None
+                    first = min(self.ruled_out.values(), key=lambda failure: failure.line)
+                    raise MisfitError(f"{self.at(first)}, {only_words(self.want)}") from None
                 self.misfit, self.styles, self.doubts = str(error), [], {}
                 self.is_stale |= self._has_given
             self._has_given = True
             if self.is_text:
                 return text
+        return self._finished(values)
+
+    def keep_type(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
+        """A typed column for SQL: as it is, but for declared missing values and the clock of its instants."""
+        is_zoned = isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone
+        is_value = cells.dtype.is_numeric() or cells.dtype in (pl.Date, pl.Datetime)
+        if not is_zoned and (not is_value or self.want.is_unused or self.want.role == "key"):
+            return cells
+        values = self._finished(self._typed(cells, lines))
+        return to_moments(values) if is_zoned else cells.zip_with(values.is_not_null(), cells.clear(1))
+
+    def _finished(self, values: pl.Series) -> pl.Series:
+        if self.is_date and self.source.missing:
+            listed = plain_dates(pl.Series(self.source.missing)).drop_nulls()
+            values = values.set(values.floor().is_in(listed.implode()).fill_null(False), None)
         if self.is_date and not self.has_clock:
             self.has_clock = bool((values != values.floor()).any())
         return values
@@ -90,22 +127,22 @@ class Reading:
             self.is_date = styles[0] not in NUMBER_STYLES if styles else None
         return bool(self.is_date)
 
-    def _typed(self, cells: pl.Series) -> pl.Series:
+    def _typed(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         dtype = cells.dtype
-        if dtype in (pl.Date, pl.Datetime) and self.want.role != "number":
+        if dtype in (pl.Date, pl.Datetime) and (self.want.role != "number" or self.want.may_be_text):
             self.is_date = True
-            return to_days(cells)
+            is_zoned = isinstance(dtype, pl.Datetime) and dtype.time_zone
+            return self.evidence.clock.from_typed(cells) if is_zoned else to_days(cells)
+        if dtype in (pl.Duration, pl.Time):
+            self.is_date, self.styles = False, [DURATIONS]
+            return cells.cast(pl.Duration("us")).dt.total_seconds(fractional=True)
         if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
             self.is_date = None if dtype == pl.Null else False
-            return self._without_missing_codes(cells.cast(pl.Float64))
+            values = without_codes(cells, self.source.missing)
+            self._find_bare(values, cells, lines)
+            return values
         expected = "numbers" if self.want.role == "number" else "numbers or dates"
         raise DataError(f"{self.table.name}: {self.want.name} holds {dtype}, not {expected}; convert it in data.query")
-
-    def _without_missing_codes(self, numbers: pl.Series) -> pl.Series:
-        if not self.source.missing:
-            return numbers
-        codes = pl.Series(self.source.missing).cast(pl.Float64, strict=False).drop_nulls()
-        return numbers.set(numbers.is_in(codes.implode()).fill_null(False), None)
 
     def _from_text(
         self, cells: pl.Series, lines: pl.Series, stored: pl.Series | None, plain: pl.Series | None
@@ -123,18 +160,25 @@ class Reading:
             if self.is_text:
                 self.is_stale |= self._has_given
                 return cells
-            self.is_date = self.styles[0] not in NUMBER_STYLES
-        if self.is_date:
-            return self._parse(cells, lines)
+            self._set(self.styles)
+        if self.styles[0] not in DECIMALS:
+            values = self._parse(cells, lines)
+            return values if self.is_date else without_codes(values, self.source.missing)
         if stored is None:
-            return self._without_missing_codes(self._parse(cells, lines, plain))
-        return self._without_missing_codes(stored.fill_null(self._parse(cells.set(stored.is_not_null(), None), lines)))
+            values = self._parse(cells, lines, plain)
+        else:
+            values = stored.fill_null(self._parse(cells.set(stored.is_not_null(), None), lines))
+        values = without_codes(values, self.source.missing)
+        self._find_bare(values, cells, lines)
+        if "%" in self.marks and self.first_bare:
+            raise MisfitError(f"{self.at(self.first_bare)}, but other cells are percentages. Write all alike.")
+        return values
 
     def _keep_codes_as_text(self, cells: pl.Series, lines: pl.Series) -> None:
         is_code = ~cells.str.contains(_IS_WHOLE_OR_DAY) if self.want.role == "key" else cells.str.contains(_IS_CODE)
         if is_code.any():
             cell = Cell(lines.filter(is_code)[0], cells.filter(is_code)[0])
-            raise MisfitError(f"{self._at(cell)}, which stays as typed")
+            raise MisfitError(f"{self.at(cell)}, which stays as typed")
 
     def _parse(self, cells: pl.Series, lines: pl.Series, plain: pl.Series | None = None) -> pl.Series:
         assert self.styles
@@ -143,21 +187,50 @@ class Reading:
         index = (values.is_null() & cells.is_not_null()).arg_true()
         if leader == "point" and "comma" in self.styles:
             self._weigh_points(cells, values, lines)
+        tidied = cells.clear()
         if not index.is_empty():
             check_cell_lengths(cells, lines, self.table, self.want.name)
             tidied = tidy(cells.gather(index))
             is_present = ~is_missing(tidied)
             index, tidied = index.filter(is_present), tidied.filter(is_present)
+        may_mix = leader in (*ORDERS, "compact") or (leader in DECIMALS and not index.is_empty())
+        if self.want.role == "time" and may_mix:
+            self._check_periods(cells, index, tidied, lines)
         if not index.is_empty():
             parsed = self._narrow(tidied, lines.gather(index))
             if self.styles[0] != leader:
                 return self._parse(cells, lines)
             if leader in ORDERS:
                 self._check_half_converted(values, tidied, lines.gather(index))
+            if leader in DECIMALS:
+                self._note_marks(cells.gather(index))
+            elif self.is_date:
+                parsed = self._placed(parsed, tidied, leader)
             values = values.scatter(index, parsed)
-        if leader in DECIMALS:
-            self._check_marks(cells, values, lines, has_odd_cells=not index.is_empty())
         return values
+
+    def _placed(self, days: pl.Series, tidied: pl.Series, style: str) -> pl.Series:
+        """The dates in the century and on the clock that the whole column calls for."""
+        if style in ORDERS:
+            is_short = ~tidied.str.contains("(?:^|[^+0-9])[0-9]{4}") & ~days.is_in(OPEN_ENDS)
+        else:
+            is_short = days.is_not_null() & ("%y" in style or "%D" in style) & ~tidied.str.contains(r"^\d{4}-")
+        return self.evidence.clock.from_text(self.evidence.with_centuries(days, is_short), tidied, style)
+
+    def _check_periods(self, cells: pl.Series, odd: pl.Series, tidied: pl.Series, lines: pl.Series) -> None:
+        """`odd` are the indices of the cells that are not plain, and `tidied` those cells."""
+        firsts = cells.is_not_null().arg_true().head(_SAMPLE)
+        is_new = tidied.is_first_distinct()
+        index = pl.concat([firsts, odd.filter(is_new)])
+        texts = pl.concat([tidy(cells.gather(firsts)), tidied.filter(is_new)])
+        seen = self.evidence.periods
+        for period, at in self.evidence.new_periods(texts):
+            seen[period] = f"{PERIOD_NAMES[period]} ({texts[at]!r}, at {self.table.place(lines[index[at]])})"
+        if len(seen) > 1:
+            raise MisfitError(
+                f"{self.want.name} mixes periods of different length: {' and '.join(seen.values())}. "
+                f"Keep one kind, with data.where or by leaving the others out of the input."
+            )
 
     def _weigh_points(self, cells: pl.Series, plain: pl.Series, lines: pl.Series) -> None:
         """What the plain cells say of a decimal comma. `_narrow` does the same for the others."""
@@ -182,13 +255,16 @@ class Reading:
             else:
                 fitting[style] = parsed
         if not fitting:
-            raise self._misfit()
+            cell, fault = unfitting(self.ruled_out, bool(self.is_date), self.source, self.setting)
+            raise MisfitError(f"{self.at(cell)}, {fault}")
         leader = next(iter(fitting))
         if leader != self.styles[0]:
             self.is_stale |= self._has_given and leader in self.doubts
             self.doubts = dict.fromkeys(fitting, next(iter(self.doubts.values()))) if self.doubts else {}
-        self.styles = list(fitting)
+        self._set(list(fitting))
         self.doubts = {style: cell for style, cell in self.doubts.items() if style in self.styles[1:]}
+        if leader not in DECIMALS:
+            self.evidence.add_cells(tidied)
         for style, parsed in fitting.items() if len(fitting) > 1 else ():
             ends = pl.Series(self.spans.get(style, ()), dtype=pl.Float64).append(parsed)
             self.spans[style] = (ends.min(), ends.max())  # type: ignore[assignment]
@@ -203,55 +279,22 @@ class Reading:
         if is_typed.any() and (days.dt.day() <= 12).all() and (days.dt.day() != days.dt.month()).any():
             cell = Cell(lines.filter(is_typed)[0], others.filter(is_typed)[0])
             raise MisfitError(
-                f"{self._at(cell)}, while its other dates, such as {days[0]}, could have day and month swapped by a "
+                f"{self.at(cell)}, while its other dates, such as {days[0]}, could have day and month swapped by a "
                 "spreadsheet. Write all the dates in one format."
             )
 
-    def _check_marks(self, cells: pl.Series, values: pl.Series, lines: pl.Series, has_odd_cells: bool) -> None:
-        if has_odd_cells:
-            found = cells.str.extract_many([*CURRENCIES, "%"]).explode(empty_as_null=False)
-            self.marks |= set(found.unique().drop_nulls())
-        if self._first_bare is None:
+    def _note_marks(self, odd_cells: pl.Series) -> None:
+        found = odd_cells.str.replace("％", "%").str.extract_many([*CURRENCIES, "%"]).explode(empty_as_null=False)
+        self.marks |= set(found.unique().drop_nulls())
+        self.has_footnotes = self.has_footnotes or has_footnotes(odd_cells)
+
+    def _find_bare(self, values: pl.Series, cells: pl.Series, lines: pl.Series) -> None:
+        if self.first_bare is None:
             is_bare = (values != 0) & values.is_finite()
-            is_bare &= ~cells.str.contains_any(["%", "％"]) if self.marks else True
+            if "%" in self.marks:
+                is_bare &= ~as_text(cells).str.contains_any(["%", "％"])
             if (at := is_bare.arg_max()) is not None and is_bare[at]:
-                self._first_bare = Cell(lines[at], cells[at])
-        if "%" in self.marks and self._first_bare:
-            raise MisfitError(f"{self._at(self._first_bare)}, but other cells are percentages. Write all alike.")
+                self.first_bare = Cell(lines[at], str(cells[at]))
 
-    def _misfit(self) -> MisfitError:
-        key, kind = ("date_format", "date") if self.is_date else ("decimal", "number")
-        failures = sorted(self.ruled_out.values(), key=lambda failure: failure.line)
-        rivals = {
-            cell: [self.ruled_out[style] for style in self.ruled_out if parse(pl.Series([cell.text]), style).count()]
-            for cell in failures
-        }
-        cell = next((failure for failure in failures if not rivals[failure]), failures[-1])
-        for other in rivals[cell][:1]:
-            clash = f"but line {other.line} has {other.text!r}, and no one {key.replace('_', ' ')} fits both"
-            return MisfitError(f"{self._at(cell)}, {clash}. Write all the {kind}s alike.")
-        if setting := getattr(self.source, key):
-            return MisfitError(f"{self._at(cell)}, which is not a {kind} under {self.setting}.{key}: {setting}")
-        fix = f"set {self.setting}.date_format" if self.is_date else f"filter it out with {self.setting}.where"
-        fixes = f"Correct the cell, list it under {self.setting}.missing, or {fix}."
-        return MisfitError(f"{self._at(cell)}, which is not a {kind}. {fixes}")
-
-    def _only_words(self) -> MisfitError:
-        cell = min(self.ruled_out.values(), key=lambda failure: failure.line)
-        if self.want.role == "time":
-            fix = "which is not a date. If the year is in another column, join the two in data.query."
-        else:
-            fix = (
-                "which is not a number, and the column holds only words. Name it under model.by for a regression "
-                "for each value, or make a column of 0 and 1 from it in data.query."
-            )
-        return MisfitError(f"{self._at(cell)}, {fix}")
-
-    def _at(self, cell: Cell) -> str:
+    def at(self, cell: Cell) -> str:
         return f"{self.table.place(cell.line)}: {self.want.name} is {cell.text[:60]!r}"
-
-
-def check_cell_lengths(cells: pl.Series, lines: pl.Series, table: SourceTable, column: str) -> None:
-    if (is_long := cells.str.len_bytes() > LONGEST_CELL).any():
-        place = table.place(lines.filter(is_long)[0])
-        raise DataError(f"{place}: the cell in {column} is over the limit of {LONGEST_CELL:,} bytes; shorten it")

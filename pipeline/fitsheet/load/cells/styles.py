@@ -1,16 +1,26 @@
 """The ways in which a column may be written. A style reads every cell of a column, or is ruled out."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
 from fitsheet.config.data import Source
 from fitsheet.load.cells.dates import ORDERS, parse_dates, plain_dates
-from fitsheet.load.cells.numerals import DECIMALS, is_missing, parse_flags, parse_numbers, plain_numbers, tidy
+from fitsheet.load.cells.numerals import (
+    DECIMALS,
+    is_missing,
+    parse_durations,
+    parse_flags,
+    parse_numbers,
+    plain_numbers,
+    tidy,
+)
+from fitsheet.load.cells.periods import YEAR_STYLES, parse_years
 from fitsheet.load.request import ColumnRequest
 
-FLAGS = "flags"
-NUMBER_STYLES = (*DECIMALS, FLAGS)
+FLAGS, DURATIONS = "flags", "durations"
+NUMBER_STYLES = (*DECIMALS, FLAGS, DURATIONS, *YEAR_STYLES)
 WORDS = {
     "point": "decimal point",
     "comma": "decimal comma",
@@ -19,6 +29,11 @@ WORDS = {
     "mdy": "month first",
     "ymd": "year first",
     "compact": "written as yyyymmdd or yyyymm",
+    "weeks": "year and ISO week",
+    "quarters": "year and quarter",
+    "span": "years that run on into the next, as the first: 2010/11 is 2010",
+    "fiscal": "fiscal years, as the year named",
+    DURATIONS: "durations, in their last unit: 0:01:30 is 90 seconds",
     "excel": "spreadsheet serial numbers",
 }
 # `spend_per_month` and `sales to date` are amounts, however much they look like serial numbers.
@@ -26,12 +41,26 @@ _DATE_NAME = re.compile(r"(?i)(?:^|(?<!to)[\W_]|(?-i:[a-z](?=D)))(?:date|datum|f
 _TIME_NAME = re.compile(r"(?i)date|datum|fecha|day|week|month|period")
 _SAMPLE = 300
 _DOTTED_MONTHS = {"%m.%Y": r"^(0?[1-9]|1[0-2])\.(19|20)\d\d$", "%Y.%m": r"^(19|20)\d\d\.(0[1-9]|1[0-2])$"}
+_IN_DIGITS = {
+    "compact": r"(\d\d){1,2}",
+    "weeks": r"\d\d",
+    "quarters": r"[.0]?\d",
+    "%Y%j": r"\d{3}",
+    "%Y%m%d%H": r"\d{6}",
+    "%Y%m%d%H%M": r"\d{8}",
+    "%Y%m%d%H%M%S": r"\d{10}",
+}
+"""What follows the year in each style, the likeliest first."""
 _SERIALS = (20_000, 60_000)  # 1954 to 2064
 
 
 def parse(tidied: pl.Series, style: str) -> pl.Series:
     if style in DECIMALS:
         return parse_numbers(tidied, style)
+    if style in YEAR_STYLES:
+        return parse_years(tidied, style)
+    if style == DURATIONS:
+        return parse_durations(tidied)
     return parse_flags(tidied) if style == FLAGS else parse_dates(tidied, style)
 
 
@@ -61,10 +90,12 @@ def likely_styles(cells: pl.Series, want: ColumnRequest, source: Source) -> list
     sample = _with_values(present).head(_SAMPLE) if sample.is_empty() else sample
     if sample.is_empty():
         return None
-    if is_dated(want) and (style := _date_in_digits(sample, want, source)):
-        return [style]
-    families = [numbers] if want.role == "number" else [numbers, dates]
-    best, most = families[-1 if want.role == "time" else 0], 0
+    if is_dated(want) and (styles := _dates_in_digits(sample, want, source)):
+        return styles
+    if not source.date_format:
+        dates += [*YEAR_STYLES, "weeks", "quarters"] if is_dated(want) else YEAR_STYLES
+    families = [numbers, [DURATIONS]] if want.role == "number" else [numbers, dates, [DURATIONS]]
+    best, most = dates if want.role == "time" else numbers, 0
     for family in families if want.may_be_text else [*families, [FLAGS]]:
         for style in family:
             fitting = parse(sample, style).count()
@@ -80,15 +111,32 @@ def _with_values(cells: pl.Series) -> pl.Series:
     return tidied.filter(~is_missing(tidied))
 
 
-def _date_in_digits(sample: pl.Series, want: ColumnRequest, source: Source) -> str | None:
+def _dates_in_digits(sample: pl.Series, want: ColumnRequest, source: Source) -> list[str]:
     if source.date_format and parse(sample, source.date_format).count() > len(sample) / 2:
-        return source.date_format
+        return [source.date_format]
     if not sample.str.contains(r"^[0-9]+(?:[.,][0-9]+)?$").all():
-        return None
-    if sample.str.len_bytes().is_in([6, 8]).all() and not parse(sample, "compact").null_count():
-        return "compact"
+        return []
+    has_year = sample.str.contains(r"^(?:19|20)\d{4}$")
+    if want.role == "time" and source.date_format and (sample.str.len_bytes() > len("2024")).all():
+        return [source.date_format]
+    shaped = [style for style, rest in _IN_DIGITS.items() if sample.str.contains(rf"^(19|20)\d\d{rest}$").all()]
+    if fitting := [style for style in shaped if not parse(sample, style).null_count()]:
+        return fitting
     for pattern, shape in _DOTTED_MONTHS.items():
         if sample.str.contains(shape).all():
-            return pattern
+            return [pattern]
+    # As plain numbers, these would leap at each new year. The cell that does not fit is named instead.
+    if want.role == "time" and has_year.any() and sample.str.contains(r"^(?:19|20)\d\d(?:[0-5]\d)?$").all():
+        return ["compact", "weeks"]
     serials = sample.str.replace(",", ".", literal=True).cast(pl.Float64)
-    return "excel" if _TIME_NAME.search(want.name) and serials.is_between(*_SERIALS).all() else None
+    return ["excel"] if _TIME_NAME.search(want.name) and serials.is_between(*_SERIALS).all() else []
+
+
+def shown_styles(cells: pl.DataFrame, rivals: Sequence[str]) -> set[str]:
+    """Those of the rival styles that some column of text fits alone."""
+    columns = cells.select(pl.col(pl.String)).gather_every(max(1, cells.height // _SAMPLE)).unpivot()
+    columns = columns.with_columns(value=tidy(columns["value"]))
+    columns = columns.filter(~is_missing(columns["value"]))
+    fits = columns.select("variable", *(parse(columns["value"], style).is_not_null().alias(style) for style in rivals))
+    alone = fits.group_by("variable").agg(pl.all().all()).filter(pl.sum_horizontal(rivals) == 1)
+    return {style for style in rivals if alone[style].any()}

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from fitsheet.config.model import Column
+from fitsheet.load.cells.dates import is_open_ended
 from fitsheet.load.cells.doubts import proven_styles
 from fitsheet.load.cells.labels import clean
 from fitsheet.load.intake import IS_WANTED, Intake
@@ -15,6 +16,7 @@ from fitsheet.load.rows.grouping import Groups
 from fitsheet.load.rows.period import as_of_bounds, window_start
 from fitsheet.load.rows.picking import Picks
 from fitsheet.load.rows.repeats import Repeats
+from fitsheet.load.rows.slips import Slips
 from fitsheet.load.rows.values import Values
 from fitsheet.load.sources.source_table import LINE
 from fitsheet.load.workplace import Workplace
@@ -45,6 +47,8 @@ class Observations:
         self._acknowledged = Picks(config, "acknowledge", config.acknowledge, [p.note for p in config.acknowledge])
         self._repeats = Repeats(work)
         self._tallies = [_DROPPED.to_frame()]
+        self._slips = Slips(self._measures, intake, config)
+        self._before_window = Slips({"time_value": config.model.time or ""}, intake, config)
 
     @property
     def values(self) -> Values:
@@ -58,6 +62,15 @@ class Observations:
             reading.is_date for reading in self.intake.reader.readings("time_value") if reading.is_date is not None
         )
         return next(known, None if self.config.model.time else False)
+
+    @property
+    def _dates(self) -> list[str]:
+        return [column for column in self._measures if self.intake.reader.kind(column) != "number"]
+
+    def check(self) -> None:
+        """Refuse values that are not data. A late one would have dragged the window along."""
+        self._before_window.check(only_late=True)
+        self._slips.check()
 
     def take(self, chunks: Iterable[pl.DataFrame]) -> "Observations":
         chunks = map(self._wanted, _batches(chunks))
@@ -82,7 +95,11 @@ class Observations:
         for chunk in chunks:
             paths.append(self.work.new_path(".arrow"))
             chunk.write_ipc(paths[-1], compression="lz4")
-            latest += chunk.filter(self._fault().is_null())["time_value"].top_k(1).to_list()
+            usable = chunk.filter(self._fault().is_null())
+            if self.config.exclude:
+                usable = usable.filter(self._excluded.texts(usable, self._time_is_date, self.values).is_null())
+            latest += usable["time_value"].top_k(1).to_list()
+            self._before_window.add(usable)
         start = window_start(self.config, max(latest), bool(self._time_is_date)) if latest else -np.inf
         for path in paths:
             chunk = pl.read_ipc(path.read_bytes())
@@ -103,6 +120,8 @@ class Observations:
                 (value.is_null() | value.is_nan(), f"{name} is missing"),
                 (value.is_infinite(), f"{name} is not finite"),
             ]
+            if column in self._dates:
+                faults.append((is_open_ended(value), f"{name} is open-ended, as 9999-12-31 is"))
             if name in self.config.model.log:
                 faults.append((value <= 0, f"{name} is not positive, so it has no logarithm"))
         return pl.coalesce(pl.when(is_faulty).then(pl.lit(reason)) for is_faulty, reason in faults)
@@ -116,8 +135,9 @@ class Observations:
             self._tally(chunk.select("row", "group_id", reason=reasons).drop_nulls(), deliberate=True)
             chunk = chunk.filter(reasons.is_null())
         logged = (pl.col(column) > 0 for column, name in self._measures.items() if name in self.config.model.log)
+        dated = (~is_open_ended(pl.col(column)) for column in self._dates)
         is_usable = chunk.select(
-            pl.all_horizontal(pl.col(*self._measures).is_finite(), *logged).fill_null(False)
+            pl.all_horizontal(pl.col(*self._measures).is_finite(), *logged, *dated).fill_null(False)
         ).to_series()
         rows = chunk.drop(self.groups.by)
         if not is_usable.all():
@@ -136,6 +156,7 @@ class Observations:
         counts = np.bincount(rows["group_id"].to_numpy(), minlength=len(self.usable_counts))
         counts[: len(self.usable_counts)] += self.usable_counts
         self.usable_counts = counts
+        self._slips.add(rows)
         self.sink.append(rows)
 
     def _tally(self, rows: pl.DataFrame, deliberate: bool) -> None:

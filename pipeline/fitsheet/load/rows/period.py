@@ -8,12 +8,12 @@ import polars as pl
 from fitsheet.config import Config
 from fitsheet.config.data import WINDOW
 from fitsheet.errors import ConfigError
-from fitsheet.load.cells.dates import period_of, to_days, to_moments
+from fitsheet.load.cells.dates import to_days, to_moments
 from fitsheet.load.rows.values import Values
 
 _INTERVALS = {"hour": "h", "day": "d", "week": "w", "month": "mo", "quarter": "q", "year": "y"}
 _INSTANT = 1e-9  # Of a day: under 0.1 ms.
-_YEARS = (1000, 3000)
+YEARS = (1000, 3000)
 
 
 def shifted(days: float, interval: str) -> float:
@@ -27,7 +27,7 @@ def as_of_bounds(config: Config, is_date: bool, values: Values) -> tuple[float, 
     if not is_date and re.fullmatch(r"\d{4}-\d\d-\d\d", text):
         text = text[:4]  # A scheduler passes a date, and the time column holds years.
     start = float(values.read([text], is_date, [config.origin.place("data", "as_of")]).item())
-    if not (is_date and (period := period_of(text))):
+    if not (is_date and (period := values.period(text))):
         return start, start
     following = shifted(start, period)
     return following - 1, following - _INSTANT
@@ -40,12 +40,13 @@ def window_start(config: Config, latest: float, is_date: bool) -> float:
     count, unit = int(match[1]), (match[2] or "").lower()
     place, time = config.origin.place("data", "window"), config.model.time
     if not is_date:
-        if unit and unit not in (time or "").lower() and not (unit == "year" and _YEARS[0] < latest < _YEARS[1]):
+        is_named = re.search(rf"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))(?i:{unit}s?)(?![a-z])", time or "")
+        if unit and not is_named and not (unit == "year" and YEARS[0] < latest < YEARS[1]):
             raise ConfigError(f"{place}: {time} holds numbers, so give the window as a bare number of its units")
         return latest - count
     if not unit:
         raise ConfigError(f"{place}: {time} holds dates, so give the window a unit, such as {count} months")
-    if unit in ("quarter", "year") and count > _YEARS[1]:  # Longer than the calendar.
+    if unit in ("quarter", "year") and count > YEARS[1]:  # Longer than the calendar.
         return -math.inf
     interval = f"-{count}{_INTERVALS[unit]}"
     if (

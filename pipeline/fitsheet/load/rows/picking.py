@@ -6,7 +6,7 @@ import polars as pl
 
 from fitsheet.config import Config
 from fitsheet.config.picks import Pick
-from fitsheet.load.cells.dates import period_of, to_days, to_moments
+from fitsheet.load.cells.dates import to_days, to_moments
 from fitsheet.load.cells.labels import clean, identity
 from fitsheet.load.remarks import some
 from fitsheet.load.rows.values import Values
@@ -56,7 +56,7 @@ class Picks:
         for entry, (_, picked) in enumerate(self._entries):
             row = {self._columns[name]: value for name, value in picked.items()}
             if is_date is not None or _TIME not in row:
-                period = period_of(row[_TIME]) if is_date and _TIME in row else None
+                period = values.period(row[_TIME]) if is_date and _TIME in row else None
                 shapes.setdefault((period, tuple(sorted(row))), []).append({**row, "entry": entry})
         shaped = []
         for (period, keys), rows in shapes.items():

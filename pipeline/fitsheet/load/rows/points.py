@@ -19,15 +19,14 @@ from fitsheet.tables.schemas import POINTS
 
 MOST_POINTS = 20_000_000
 _UNSURE_PERCENT = (
-    "has a % sign, but the data hold plain numbers, where 40% may be 40 or, as in a workbook's percent cell, 0.4. "
+    "has a % sign, but the data hold plain numbers, where 40% may be 40 or 0.4. "
     "Write it as the data do; `fitsheet check` without `predict` shows their range."
 )
 
 
 def points(
-    study: Study, labels: pl.DataFrame, groups: Groups, values: Values, in_percent: set[str], work: Workplace
+    study: Study, labels: pl.DataFrame, groups: Groups, values: Values, work: Workplace
 ) -> tuple[pl.DataFrame, list[Note]]:
-    """`in_percent` are the columns that the data write with a % sign."""
     config = study.config
     wants = [want for want in model_columns(config) if want.output not in ("y_value", "row_label")]
     measures = [want for want in wants if want.role != "label"]
@@ -39,7 +38,7 @@ def points(
             raise ConfigError(
                 f"{place}: {count:,} predictions are over the limit of {MOST_POINTS:,}; give fewer points"
             )
-        typed = pl.DataFrame([_typed_values(want, study, values, in_percent) for want in measures])
+        typed = pl.DataFrame([_typed_values(want, study, values) for want in measures])
         parts.append(
             labels.select("group_id")
             .join(typed, how="cross", maintain_order="left_right")
@@ -50,7 +49,8 @@ def points(
         plan = reader.read(lambda chunks: pl.concat(chunks))
         for want in measures:
             _check_plan(plan, want, study, reader)
-            if want.name not in in_percent and any("%" in reading.marks for reading in reader.readings(want.output)):
+            has_sign = any("%" in reading.marks for reading in reader.readings(want.output))
+            if has_sign and want.name not in study.percentages:
                 raise DataError(f"{want.place}: the planned {want.name} {_UNSURE_PERCENT}")
         matched, notes = _with_group_ids(plan, labels, groups)
         parts.append(
@@ -62,12 +62,12 @@ def points(
     return POINTS.conform(numbered, len(config.model.x)), notes
 
 
-def _typed_values(want: ColumnRequest, study: Study, values: Values, in_percent: set[str]) -> pl.Series:
+def _typed_values(want: ColumnRequest, study: Study, values: Values) -> pl.Series:
     config = study.config
     given = {index: point[want.name] for index, point in enumerate(config.predict.at) if want.name in point}
     places = [config.origin.place("predict", "at", index, want.name) for index in given]
     for place, text in zip(places, given.values(), strict=True):
-        if want.name not in in_percent and ("%" in text or "％" in text):
+        if want.name not in study.percentages and ("%" in text or "％" in text):
             raise ConfigError(f"{place}: {text!r} {_UNSURE_PERCENT}")
     numbers = values.read(list(given.values()), study.kinds[want.name] != "number", places)
     for index in (numbers <= 0).arg_true().head(1) if want.name in config.model.log else ():
@@ -86,7 +86,7 @@ def _plan_reader(path: str, wants: list[ColumnRequest], values: Values, work: Wo
         replace(want, place=place, is_optional=want.role == "time" and want.name not in model.x) for want in wants
     )
     reader = source_reader(source, ("data",), Request(tuple(columns)), work, ("predict", "path"))
-    reader.known_styles = values.styles
+    reader.known_styles, reader.looks_ahead = values.styles, True
     return reader
 
 

@@ -32,7 +32,8 @@ def connect(work: Workplace, file: Path | None = None, *, is_ordered: bool = Tru
         "threads": work.threads if is_ordered else 1,
     }
     connection = duckdb.connect(file or ":memory:", read_only=bool(file), config=settings)
-    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    connection.execute("SET enable_progress_bar = false")
+    connection.execute("SET TimeZone = ?", [work.config.data.timezone or "UTC"])
     connection.execute("SET file_search_path = ?", [str(work.config.origin.folder)])
     work.closing.callback(connection.close)
     return connection

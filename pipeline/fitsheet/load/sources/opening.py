@@ -136,8 +136,11 @@ def _pandas_table(name: str, frame: Any) -> SourceTable:
 
     def converted(position: int) -> pl.Series:
         column = frame.iloc[:, position]
-        if column.dtype.kind == "M":
-            return pl.Series(column.dt.tz_localize(None).to_numpy("datetime64[us]"))
+        # Times with a zone go as text, which keeps each one's offset whatever library made the zone.
+        if column.dtype.kind == "M" and column.dt.tz is None:
+            return pl.Series(column.to_numpy("datetime64[us]"))
+        if column.dtype.kind == "m":
+            return pl.Series(column.to_numpy("timedelta64[us]"))
         if column.dtype.kind == "f" or (column.dtype.kind in "iub" and not column.hasnans):
             return pl.Series(
                 column.to_numpy(float, na_value=float("nan")) if column.dtype.kind == "f" else column.to_numpy()

@@ -1,0 +1,52 @@
+"""Finds a time that lies far from all the others, as a mistyped year or a placeholder does."""
+
+import time
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from fitsheet.days import DAYS_PER_YEAR, SECONDS_PER_DAY
+from fitsheet.load.rows.period import YEARS
+
+_FEWEST_TIMES = 4
+_MOST_STRAYS = 3  # At each end, or one in a hundred if that is more.
+_FAR = 5  # Times the longest step among the others.
+_SLIP_OF_A_YEAR = 0.8  # Years. The last date's slip to the next year, less a few periods.
+
+
+class Timeline:
+    """One column's distinct hours, or whole numbers if it holds no dates, each with its first row."""
+
+    def __init__(self, is_date: bool) -> None:
+        self.is_date = is_date
+        self._times = pl.DataFrame(schema={"time": pl.Float64, "row": pl.Int64})
+
+    def add(self, times: pl.Series, rows: pl.Series) -> None:
+        coarse = (times * 24).floor() / 24 if self.is_date else times.floor()
+        firsts = coarse.arg_unique()
+        new = pl.DataFrame({"time": coarse.gather(firsts), "row": rows.gather(firsts)})
+        self._times = pl.concat([self._times, new]).unique("time", keep="first")
+
+    def strays(self) -> tuple[pl.DataFrame, float, float]:
+        """`time` and `row` of the far-off times, and the first and last of the others."""
+        ordered = self._times.sort("time")
+        times = ordered["time"].to_numpy()
+        if len(times) < _FEWEST_TIMES or not (self.is_date or YEARS[0] < np.median(times) < YEARS[1]):
+            return ordered.clear(), 0, 0
+        margin = min(max(_MOST_STRAYS, len(times) // 100), (len(times) - 1) // 3)
+        first, last = margin, len(times) - 1 - margin
+        steps = np.diff(times)
+        longest = steps[first:last].max()
+        year, today = (DAYS_PER_YEAR, time.time() / SECONDS_PER_DAY + 1) if self.is_date else (1, date.today().year)
+
+        def is_far(step: float, reaches_the_future: bool) -> bool:
+            is_long = step > max((times[last] - times[first]) / 2, _SLIP_OF_A_YEAR * year)
+            return bool(step > _FAR * longest and (is_long or (reaches_the_future and step > year / 12)))
+
+        for _ in range(margin):
+            if not is_far(steps[first - 1], False):
+                first, longest = first - 1, max(longest, steps[first - 1])
+            if not is_far(steps[last], times[last] <= today < times[last + 1]):
+                last, longest = last + 1, max(longest, steps[last])
+        return pl.concat([ordered[last + 1 :], ordered[:first]]), times[first], times[last]

@@ -18,6 +18,7 @@ from fitsheet.execution.machine import execution
 from fitsheet.render import group_charts, summary_html
 from fitsheet.run import analyse as stages
 from fitsheet.run.details import with_details
+from fitsheet.run.faults import explained_faults
 from fitsheet.run.guards import require_a_fit
 from fitsheet.run.outcome import Outcome
 from fitsheet.run.report_inputs import edition
@@ -53,7 +54,7 @@ def analyse(source: object = None, /, **settings: Any) -> "Regression":
     config, frame = (source, None) if isinstance(source, Config) else (make_config(settings), source)
     scratch = Path(tempfile.mkdtemp(prefix="fitsheet-"))
     try:
-        with execution(config, scratch) as means:
+        with execution(config, scratch) as means, explained_faults(scratch, scratch):
             analysis = stages.analyse(*stages.read_input(config, means, frame), means, lambda done, total: None)
         require_a_fit(analysis)
     except BaseException:

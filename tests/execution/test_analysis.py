@@ -63,6 +63,7 @@ def test_a_subset_holds_nothing_of_other_groups(housing):
     part = subset(replace(housing, dataset=dataset), [waco])
     for frame in (*vars(part.results).values(), part.dataset.labels, part.dataset.ledger.dropped, part.rows.collect()):
         assert set(frame["group_id"]) <= {waco}
+    assert housing.dataset.study.config.data.path and not part.dataset.study.config.data.path
     assert part.dataset.ledger.notes == notes[1:2]
     assert part.dataset.ledger.dropped["rows"].sum() == 19
     assert part.results.groups.select("attention_rank", "n").rows() == [(1, 187 - 19)]

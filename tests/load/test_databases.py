@@ -77,15 +77,16 @@ def test_a_locked_duckdb_file_is_a_fault_of_the_system(tmp_path):
         writer.communicate(b"\n")
 
 
-def test_intervals_and_unions_do_no_harm(tmp_path, capfd):
+def test_intervals_are_seconds_and_unions_do_no_harm(tmp_path, capfd):
     with duckdb.connect(tmp_path / "shop.db", config={"autoinstall_known_extensions": False}) as connection:
         connection.execute(
             "CREATE TABLE sales AS SELECT x, 2 * x AS y, to_days(x::INT) AS wait, [INTERVAL 1 MONTH] AS terms,"
             " union_value(a := 1) AS either FROM range(1, 6) AS numbers(x)"
         )
         connection.execute(f"COPY sales TO '{tmp_path}/sales.parquet'")
-    assert loaded(tmp_path, {"path": "sales.parquet"}, XY).rows.height == 5
-    for data in ({"database": "shop.db", "query": "FROM sales"},):
+    for data in ({"path": "sales.parquet"}, {"database": "shop.db", "query": "FROM sales"}):
+        waits = loaded(tmp_path, data, {"y": "wait", "x": "x"}).rows["y_value"]
+        assert waits.to_list() == [86_400 * days for days in range(1, 6)]
         assert loaded(tmp_path, data, XY).rows.height == 5
         assert loaded(tmp_path, {"sources": {"a": data}, "query": "FROM a"}, XY).rows.height == 5
     assert not capfd.readouterr().err

@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -140,6 +140,17 @@ def test_instants_and_intervals_keep_their_meaning(postgres, tmp_path):
         instant, wait, end, nothing, _ = pl.concat(table.chunks(range(4))).row(0)
     assert (instant, wait) == (datetime(2024, 5, 31, 23, tzinfo=UTC), timedelta(hours=26))
     assert (end.year, nothing) == (9999, None)
+
+
+def test_the_query_and_its_instants_are_read_in_the_configs_zone(postgres, tmp_path):
+    query = (
+        "SELECT at, extract(day FROM at) AS y FROM generate_series(1, 3) AS step,"
+        " LATERAL (SELECT timestamptz '2024-05-31 23:00Z' + step * interval '24 hours' AS at) AS one"
+    )
+    data = {"database": postgres, "query": query, "timezone": "Europe/London"}
+    rows = loaded(tmp_path, data, {"y": "y", "x": "at"}).rows
+    assert rows["y_value"].to_list() == [2, 3, 4]
+    assert rows["x_0"].to_list() == [(date(2024, 6, day) - date(1970, 1, 1)).days for day in (2, 3, 4)]
 
 
 @pytest.mark.parametrize("row", [1, 30_000])

@@ -19,7 +19,7 @@ from fitsheet.execution.spool import Kept, Spool, keep, scan
 from fitsheet.load import load
 from fitsheet.tables.analysis import Analysis, Part, Piece, Results, among
 from fitsheet.tables.dataset import Dataset, Study
-from fitsheet.tables.disclosure import own_ledger
+from fitsheet.tables.disclosure import own_ledger, own_study
 
 # The results are about four times as large as the rows.
 _HELD_SHARE_OF_MEMORY = 0.1
@@ -121,6 +121,7 @@ def subset(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
     first, last = groups.select(pl.min("time_min"), pl.max("time_max")).row(0)
     dataset = replace(
         analysis.dataset,
+        study=own_study(analysis.dataset.study),
         labels=analysis.dataset.labels.filter(wanted),
         points=analysis.dataset.points.filter(wanted),
         ledger=own_ledger(analysis.dataset.ledger, group_ids, rows, usable),

@@ -1,11 +1,11 @@
-"""What of the ledger may be shown: no secret to anyone, and nothing of other groups in a split report."""
+"""What of the input may be shown: no secret to anyone, and nothing of other groups in a split report."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import polars as pl
 
-from fitsheet.tables.dataset import Ledger, Note
+from fitsheet.tables.dataset import Ledger, Note, Study
 
 _WITHHELD = Note(
     "The whole report has a warning about the input. It is left out here, as it may concern other groups.", True
@@ -25,6 +25,14 @@ def concealed_ledger(ledger: Ledger, conceal: Callable[[str], str]) -> Ledger:
         dropped=ledger.dropped.with_columns(concealed(ledger.dropped["reason"])),
         origins=ledger.origins.with_columns(concealed(ledger.origins["source_file"])),
     )
+
+
+def own_study(study: Study) -> Study:
+    """Without the settings that find and pick rows, which may name any group. A custom template can read them."""
+    data = study.config.data.model_copy(
+        update={"path": (), "database": None, "query": None, "where": None, "sources": {}}
+    )
+    return replace(study, config=study.config.model_copy(update={"data": data, "exclude": (), "acknowledge": ()}))
 
 
 def own_ledger(ledger: Ledger, group_ids: Sequence[int], rows: pl.LazyFrame, rows_usable: int) -> Ledger:

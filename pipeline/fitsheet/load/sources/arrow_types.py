@@ -4,6 +4,7 @@ import os
 import re
 
 import polars as pl
+from polars.datatypes import DataTypeClass
 
 _OFFSET = re.compile(r"([+-])(\d\d):?(\d\d)")
 _MEAN_MONTH_MICROSECONDS = 2_629_800_000_000  # A twelfth of 365.25 days.
@@ -21,9 +22,20 @@ def with_plain_types(chunk: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([_plain(column) for column in chunk])
 
 
+def holds_interval(dtype: pl.DataType | DataTypeClass) -> bool:
+    """At any depth."""
+    if isinstance(dtype, pl.Struct):
+        return _is_interval(dtype) or any(holds_interval(field.dtype) for field in dtype.fields)
+    return isinstance(dtype, pl.List | pl.Array) and holds_interval(dtype.inner)
+
+
+def _is_interval(dtype: pl.Struct) -> bool:
+    return [field.name for field in dtype.fields] == ["months", "days", "nanoseconds"]
+
+
 def _plain(column: pl.Series) -> pl.Series:
     dtype = column.dtype
-    if isinstance(dtype, pl.Struct) and [field.name for field in dtype.fields] == ["months", "days", "nanoseconds"]:
+    if isinstance(dtype, pl.Struct) and _is_interval(dtype):
         months, days, rest = (pl.col(field.name).cast(pl.Int64) for field in dtype.fields)
         length = pl.duration(days=days, microseconds=months * _MEAN_MONTH_MICROSECONDS + rest // 1000)
         return column.struct.unnest().select(length.alias(column.name)).to_series()

@@ -18,6 +18,7 @@ from fitsheet.load.sources.databases import database_kind
 from fitsheet.load.sources.decoding import Text
 from fitsheet.load.sources.delimited import delimited_table
 from fitsheet.load.sources.files import File
+from fitsheet.load.sources.parquet_input import parquet_table
 from fitsheet.load.sources.source_table import SourceTable, chunk_rows, frame_table, named, numbered
 from fitsheet.load.workplace import Workplace
 
@@ -52,7 +53,7 @@ def _open(file: File, source: Source, wanted: Request, setting: str, work: Workp
     with file.path.open("rb") as content:
         start = content.read(8)
     if start.startswith(b"PAR1"):
-        return _parquet_table(file)
+        return parquet_table(file, work)
     if start.startswith(b"\xd0\xcf\x11\xe0") or (start.startswith(b"PK\3\4") and _is_workbook(file)):
         from fitsheet.load.sources.workbook import workbook_table
 
@@ -80,24 +81,6 @@ def _is_workbook(file: File) -> bool:
             return not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
     except zipfile.BadZipFile:
         raise DataError(f"{file.name} is cut short or damaged; copy or save it again") from None
-
-
-def _parquet_table(file: File) -> SourceTable:
-    def damaged(error: BaseException) -> DataError:
-        return DataError(f"{file.name} is cut short or damaged ({error}); copy or export it again")
-
-    def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
-        try:
-            yield from table.chunks(wanted)
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise damaged(error) from None
-
-    admit_all_types()
-    try:
-        table = frame_table(file.name, pl.scan_parquet(file.path, glob=False, hive_partitioning=False), "Parquet")
-    except (pl.exceptions.PolarsError, OSError) as error:
-        raise damaged(error) from None
-    return replace(table, chunks=chunks)
 
 
 def _with_constants(table: SourceTable, constants: dict[str, str | None]) -> SourceTable:

@@ -94,12 +94,15 @@ class _Server:
             fault = DataError if _REFUSED_LOGIN.search(str(error)) else SystemFaultError
             raise fault(f"cannot connect to {self.name}: {error}") from None
         work.closing.callback(self._connection.close)
+        self._zone = work.config.data.timezone
 
     @contextmanager
     def rows_of(self, statement: str) -> Iterator[pl.LazyFrame]:
         try:
             with self._connection.cursor() as cursor:
                 cursor.execute("SET TRANSACTION READ ONLY")
+                if self._zone:  # So that the query's own dates, as from date_trunc, are those of the report.
+                    cursor.execute("SET TIME ZONE '{}'".format(self._zone.replace("'", "''")))
                 cursor.execute(statement)
                 yield pl.scan_arrow_c_stream(cursor.fetch_arrow())
         except (self._driver.Error, pl.exceptions.ComputeError) as error:

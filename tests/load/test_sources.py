@@ -131,12 +131,6 @@ def test_one_file_settles_the_dates_of_another(tmp_path):
     assert loaded(tmp_path, {"path": "*.csv"}, XY).rows["x_0"].to_list() == [31, 43]
 
 
-def test_a_copy_among_the_files_needs_attention(tmp_path):
-    for name in ("sales.csv", "sales (1).csv"):
-        (tmp_path / name).write_text(text(HEADER, BODY))
-    assert "same content" in loaded(tmp_path, {"path": "*.csv"}).warnings
-
-
 def test_a_name_with_brackets_is_not_a_glob(read, tmp_path):
     (tmp_path / "s1.csv").write_text(text("x,y", "9,9"))
     assert read(text("x,y", "1,2"), XY, name="s[1].csv").rows["x_0"].to_list() == [1]

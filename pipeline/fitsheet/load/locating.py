@@ -6,6 +6,7 @@ from functools import partial
 from fitsheet.config.data import Source
 from fitsheet.config.origin import Key, key_name, without_secrets
 from fitsheet.errors import DataError
+from fitsheet.load.files_reader import FilesReader
 from fitsheet.load.reader import Reader
 from fitsheet.load.request import Request
 from fitsheet.load.sources.databases import described_database, file_database_table
@@ -28,7 +29,7 @@ def source_reader(source: Source, key: Key, wanted: Request, work: Workplace, pa
         files = _files(source.path, source, place(*(path_key or (*key, "path"))), work)
         setting = key_name(key)
         openers = [partial(open_file, file, source, setting, work) for file in files]
-        reader = Reader(openers, source, key, wanted, work)
+        reader: Reader = FilesReader(openers, source, key, wanted, work)
         reader.inputs, reader.has_lines = tuple(file.described() for file in files), True
         return reader
     assert source.query

@@ -24,6 +24,7 @@ METADATA = {
         "Unit,,$,$", "Series Type,,Original,Original", "Frequency,,Month,Month", "Seasonal,,no,no",
         "Collection Month,,3,3", "Series Start,,2024-01-01,2024-01-01", "No. Obs,,12,12", "Series ID,,A23K,A24C",
     ],
+    "numbers under any name, after units": ["Unit:,,$,$", "Multiplier:,,1,1", "Start,,1990,1995", "Time,,AB,CD"],
     "one row of numbers": ["Decimals,,2,2"],
     "ending in a date": [",,Advertising,Turnover", "unit multiplier,,1,1", "last update,,2024-07-01,2024-07-01"],
     "column numbers": ["1,2,3,4"],
@@ -46,12 +47,25 @@ def test_first_rows_that_only_resemble_metadata_are_data(read):
     assert read(text("year,x,y", "2019,,", "2020,2,5", "2021,3,4"), XY).dropped == {"y is missing": 1}
 
 
+def subtotal(start, label=None):
+    rows = ROWS[start : start + 4]
+    return f"2024-01-01,{label or rows[0][1]},1000,{sum(row[3] for row in rows)}"
+
+
 NOT_DATA = {
     "a leading total that is not the sum": [HEADER, ",Total,99999,999999", BODY],
     "a leading total under any name": [HEADER, f"2024-01-01,Germany,{SUMS}", BODY],
     "a leading total of one column": [HEADER, f"2024-01-01,Germany,1400,{SUMS.split(',')[1]}", BODY],
     "a leading average of all": [HEADER, "2024-01-01,All,1400,4000", BODY],
     "a total amid the rows": [HEADER, BODY[:7], f"2024-01-01,World,{SUMS}", BODY[7:]],
+    "the total of an incomplete list": [HEADER, "2024-01-01,All regions,19000,59000", BODY],
+    "subtotals that head their rows": [
+        HEADER,
+        f",Germany,{SUMS}",
+        *([subtotal(at), *BODY[at : at + 4]] for at in (0, 4, 8)),
+    ],
+    "subtotals that close them": [HEADER, *([*BODY[at : at + 4], subtotal(at)] for at in (0, 4, 8))],
+    "joined files with units": [HEADER, ",,$,kg", BODY[:5], HEADER, ",,$,kg", BODY[5:]],
     "closing statistics": [HEADER, BODY, "", ",Min,1,2", ",Median,3,4", ",Max,5,6", ",Std. dev,1,1"],
     "another table below": [HEADER, BODY, "", "By channel", "channel,kind,visits,orders", "Web,a,5,6", "Shop,b,7,8"],
     "a total above another table": [HEADER, BODY, f",,{SUMS}", "", "channel,kind,visits,orders", "Web,a,5,6"],
@@ -66,6 +80,12 @@ NOT_DATA = {
 def test_totals_and_other_tables_are_left_out(read, form):
     result = read(text(*NOT_DATA[form]), SALES)
     assert (values(result), result.dropped) == (VALUES, {})
+
+
+def test_a_series_of_sums_is_kept_for_those_who_ask_for_it(read):
+    content = text(HEADER, *([subtotal(at, "Europe"), *BODY[at : at + 4]] for at in (0, 4, 8)))
+    assert "kept as a series: 3 lines" in read(content, SALES).warnings
+    assert read(content, SALES, where="region = 'Europe'").rows.height == 3
 
 
 def test_a_large_row_that_is_not_the_sum_is_data(read):

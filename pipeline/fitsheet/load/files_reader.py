@@ -84,8 +84,8 @@ class FilesReader(Reader):
     def _revised(self, earlier: int, later: int, lines: pl.Series) -> DataError:
         return DataError(
             f"{self.inputs[earlier].name} and {self.inputs[later].name} overlap: {counted(len(lines), 'row')} of the "
-            f"first, from line {lines[0]}, may be in both, but not all with the same values. Set {self.setting}.overlap "
-            "to last if the second revises them, or to keep if they are separate measurements."
+            f"first, from line {lines[0]}, may be in both, but not all with the same values. Set "
+            f"{self.setting}.overlap to last if the second revises them, or to keep if they are separate measurements."
         )
 
     def _constants(self, index: int) -> dict[str, str]:

@@ -54,6 +54,8 @@ class Layout:
         self.table, self.measures, self.labels, self.remarks = table, measures, labels, remarks
         self.columns = [str(position) for position in range(len(table.names))]
         self.has_begun = False
+        self._headings: list[str] = []
+        """The rows of metadata, which joined files repeat."""
         self._tables = StackedTables(table, remarks)
         self._has_numbers_as_names = (
             bool(measures) and is_value(pl.Series([table.names[int(c)] for c in measures])).all()
@@ -65,11 +67,15 @@ class Layout:
             return chunk
         if not self.has_begun:
             self.columns = self._without_side_tables(chunk)
+            chunk = self._below_metadata(chunk)
+        if chunk.is_empty():
+            return chunk
         unsure = self._without_values(chunk, has_numbers)
         if self.measures:
+            first_line = chunk[LINE][0]
             chunk = self._chosen_table(chunk, unsure, is_last)
-        if not self.has_begun:
-            chunk = self._below_metadata(chunk)
+            if not self.has_begun and chunk[LINE].first() != first_line:
+                chunk = self._below_metadata(chunk)
         if not unsure.is_empty():
             unsure = unsure.filter(pl.col(LINE).is_in(chunk[LINE].implode()))
         if is_last:
@@ -131,7 +137,12 @@ class Layout:
         if units:
             self.remarks.units[self.table.name] = {self.table.names[int(at)]: unit for at, unit in units.items()}
         self.remarks.about(self.table.name, chunk[LINE].head(count), "Left out as units or notes: {}.")
+        self._headings += chunk.head(count).select(self._as_one_text).to_series().to_list()
         return chunk.slice(count)
+
+    @property
+    def _as_one_text(self) -> pl.Expr:
+        return pl.concat_str(pl.col(self.columns).str.strip_chars().fill_null(""), separator="\t")
 
     def _above_statistics(self, chunk: pl.DataFrame) -> pl.DataFrame:
         """Without closing rows such as Mean, Min and Max. One alone may be a name, or a total."""
@@ -178,7 +189,7 @@ class Layout:
         kinds = {
             "blank": (filled == 0) & may_be_blank,
             "a ruled line": pl.concat_str(self.columns, ignore_nulls=True).str.contains("^[-=:+]{8,}$"),
-            "a repeat of the header": self._is_header(unsure),
+            "a repeat of the header": self._is_header(unsure) | (has_words & self._as_one_text.is_in(self._headings)),
             "a footer": is_trailing & (has_words | is_prose | follows_gap & is_alone),
             "notes": is_prose & (has_words | is_alone) | is_alone & has_words & ~is_labelled,
         }

@@ -21,6 +21,8 @@ _NAMES_A_FACT = (
     r"(?i)^\D*\b(?:id\b|idbank|cdid|code|series|key\b|mnemonic|freq|de[cz]imal|obs|update|release|source|base\b"
     r"|weight|descri|type\b|notes?\b|p[eé]riod|mise à jour)\D*$"
 )
+_NAMES_A_CODE = r"(?i)\b(?:id|code)\W*$"
+_YEAR = r"(?<!\d)(?:1[89]|20)\d\d"
 _VALUE, _WORDS, _NOTHING = "value", "words", "nothing"
 
 
@@ -32,26 +34,28 @@ def metadata(rows: pl.DataFrame, measures: Sequence[str]) -> tuple[int, dict[str
     cells = pl.concat(head.iter_columns()).str.strip_chars().fill_null("")
     texts = _by_row(cells.to_list(), head)
     kinds = _by_row(_kinds(cells), head)
-    labels = [column for column in head.columns if not re.fullmatch(r"[-+]?[\d., ]*", texts[-1][column])]
     stub = head.columns[0]
+    labels = [column for column in head.columns if not re.fullmatch(r"[-+]?[\d., ]*", texts[-1][column])]
     # Where the first column holds times or numbers, words in it name what the row is.
-    has_named_rows = statistics.mode(row[stub] for row in reversed(kinds[-_ROWS_OF_BODY:])) == _VALUE
-    has_named_rows |= all(re.search(r"\d{4}", row[stub]) for row in texts[-2:])
-    count = 0
+    is_timed = all(re.search(_YEAR, row[stub]) for row in texts[-2:])
+    has_named_rows = is_timed or statistics.mode(row[stub] for row in reversed(kinds[-_ROWS_OF_BODY:])) == _VALUE
+    count, follows_named_row = 0, False
     units: list[dict[str, str]] = []
     unnamed: list[dict[str, str]] = []
     for index, (text, kind) in enumerate(zip(texts[:_MOST_ROWS], kinds, strict=False)):
-        is_named = kind[stub] == _WORDS and not re.search(r"\d{4}", text[stub])
+        is_named = kind[stub] == _WORDS and not re.search(_YEAR, text[stub])
         has_values = any(kind[column] == _VALUE for column in measures)
-        has_words = any(kind[column] == _WORDS for column in measures)
-        may_be_about = is_named and (has_named_rows or (has_words and not has_values))
+        has_only_words = any(kind[column] == _WORDS for column in measures) and not has_values
+        may_be_about = is_named and (has_named_rows or has_only_words)
         is_fact = may_be_about and re.search(_NAMES_A_FACT, text[stub])
+        continues = is_named and follows_named_row and (is_timed or re.search(_NAMES_A_CODE, text[stub]))
         if may_be_about and re.search(_NAMES_UNITS, text[stub]):
             units.append(text)
-        elif is_fact or _numbers_columns(text, labels):
+        elif is_fact or continues or _numbers_columns(text, labels):
             pass
-        elif (has_words and not has_values) or _is_dashes(text) or _has_scales(texts[index:], measures):
-            if len(unnamed) == _MOST_UNNAMED_ROWS and not (is_named and has_named_rows):
+        elif has_only_words or _is_dashes(text) or _has_scales(texts[index:], measures):
+            could_be_data = (text[stub] or stub in measures) and not (is_named and has_named_rows)
+            if len(unnamed) >= _MOST_UNNAMED_ROWS and could_be_data:
                 break
             unnamed.append(text)
         elif not has_values or (is_named and has_named_rows):
@@ -59,6 +63,7 @@ def metadata(rows: pl.DataFrame, measures: Sequence[str]) -> tuple[int, dict[str
         else:
             break
         count = index + 1
+        follows_named_row = is_named and bool(units or is_fact or follows_named_row)
     stated = {column: " ".join(filter(None, (row[column] for row in units or unnamed[:1]))) for column in head.columns}
     return count, {column: unit for column, unit in stated.items() if unit and not (units and column == stub)}
 

@@ -8,11 +8,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fitsheet.load.layout import Layout
+from fitsheet.load.sections import ROUNDING, section_sums
 from fitsheet.load.sources.source_table import LINE
 
-_STEMS = ["total", "sum", "gesamt", "totaal", "average", "mean", "overall", "ensemble", "合計", "合计"]
+_STEMS = ["total", "sum", "gesamt", "totaal", "average", "mean", "overall", "ensemble", "world", "合計", "合计"]
 _SUMS = "(?:grand |sub[- ]?)?total[es]?|totaal|sum|(?:zwischen|gesamt)?summe|(?:ins)?gesamt(?:ergebnis)?|合計|合计"
-_WHOLES = "alle?|overall|ensemble"
+_WHOLES = "alle?|overall|ensemble|world(?:wide)?"
 TOTAL_WORD = rf"(?i)\b(?:{_SUMS})\b|^(?:{_WHOLES})\b"
 ENDS_AS_TOTAL = rf"(?i)(?:\b(?:{_SUMS})|^(?:{_WHOLES}))\W*$"
 _ONLY_THE_WORD = rf"(?i)^\W*(?:{_SUMS}|{_WHOLES}|average|mean)\W*$"
@@ -20,7 +21,6 @@ _LEADING_COLUMNS = 4
 _LONGEST_LABEL = 60
 _MOST_ROWS_AT_AN_END = 3
 _ROWS_OF_A_GROUP = 3
-_ROUNDING = 0.003
 _EXACT = 1e-4  # Of rows that tower over the others, a few in 10,000 come this close to their sum by chance.
 _NO_COINCIDENCE = 100  # A smaller sum in just one column is often met by chance.
 _TOWERING = 2.5  # In 1, 2, 3, 6 and in a doubling series, the last is the sum of the others too.
@@ -37,8 +37,8 @@ class _Suspect:
 
     row: pl.DataFrame
     values: Floats
-    is_marked: bool
-    """It has a word for a total, or lacks a cell that its neighbour has."""
+    is_worded: bool
+    lacks_label: bool
     is_at_an_end: bool
 
 
@@ -90,6 +90,8 @@ class Totals:
         """`parsed`, less its totals. A row that outweighs all so far waits for the end; if data, it comes last."""
         columns = {column.name: _finite(column.to_numpy()) for column in numbers}
         totals = self._worded(marks, columns, chunk.height, is_last)
+        if is_last and not (totals or self._rows_before or self.sql_decides):
+            totals = self._unworded(chunk, columns)
         if totals:
             is_data = ~np.isin(np.arange(chunk.height), totals)
             columns = {name: values * is_data for name, values in columns.items()}
@@ -129,6 +131,21 @@ class Totals:
             is_total |= is_at_an_end & is_bare
         return list(at[is_total].tolist())
 
+    def _unworded(self, chunk: pl.DataFrame, columns: dict[str, Floats]) -> list[int]:
+        """The subtotals of a whole table. Those that recur under a name of their own may be the series in demand."""
+        at = next(filter(None, map(section_sums, columns.values())), [])
+        if not at:
+            return []
+        others = chunk.filter(~pl.int_range(pl.len()).is_in(at))
+        for column in set(self.layout.columns) - set(self.layout.measures):
+            names = chunk[column].gather(at).drop_nulls()
+            own = names.filter(names.str.contains(r"\p{L}") & ~names.is_in(others[column].implode()))
+            if own.is_duplicated().any():
+                sentence = "The sums of the rows beside them, but kept as a series: {}. To drop them, use `data.where`."
+                self.layout.remarks.about(self.layout.table.name, chunk[LINE].gather(at), sentence, True)
+                return []
+        return at
+
     def _subtotals(self, columns: dict[str, Floats], at: Indexes, height: int) -> Flags:
         """Which marked rows are the sum of the rows above or below them. None are, unless most are."""
         sums = []
@@ -162,8 +179,9 @@ class Totals:
 
         def columns_outweighed(index: int) -> int:
             row = np.array([values[index] for values in columns.values()])
-            may_grow_into_it = (np.abs(row) > np.abs(sums - row)) & (not is_last)
-            return int(np.count_nonzero(_adds_up(row[None], (sums - row)[None]) | may_grow_into_it))
+            may_exceed = not is_last or index in marks["index"]
+            exceeds = may_exceed & (np.abs(row) > np.abs(sums - row))
+            return int(np.count_nonzero(_adds_up(row[None], (sums - row)[None]) | exceeds))
 
         ends = [chunk.height - 1, 0] if is_last else []  # Amid negative values, a total need not be the largest.
         index = max([*ends, *(int(size.argmax()) for size in sizes.values())], key=columns_outweighed)
@@ -177,9 +195,7 @@ class Totals:
         lacks_label = any(other.strip() and not cell.strip() for cell, other in zip(cells, beside, strict=True))
         is_at_an_end = index + self._rows_before == 0 or (is_last and index == chunk.height - 1)
         row = np.array([values[index] for values in columns.values()])
-        self._suspect = _Suspect(
-            parsed[[index]], row, index in marks["index"] or (lacks_label and is_at_an_end), is_at_an_end
-        )
+        self._suspect = _Suspect(parsed[[index]], row, index in marks["index"], lacks_label, is_at_an_end)
         return index
 
     def _is_grand_total(self, suspect: _Suspect) -> bool:
@@ -187,10 +203,12 @@ class Totals:
         if len(suspect.values) != len(self._sums):
             return False
         sums = np.array(list(self._sums.values())) - suspect.values
-        if suspect.is_marked:
-            return bool(_adds_up(suspect.values, sums))
         towers = np.abs(suspect.values) > _TOWERING * np.array(list(self._largest.values()))
-        if len(sums) > 1 and towers.all() and np.allclose(suspect.values, sums, rtol=_ROUNDING, atol=0):
+        if suspect.is_worded and suspect.is_at_an_end and (towers & (suspect.values > sums)).any():
+            return True  # The total of a list that is not complete.
+        if suspect.is_worded or (suspect.lacks_label and suspect.is_at_an_end):
+            return bool(_adds_up(suspect.values, sums))
+        if len(sums) > 1 and towers.all() and np.allclose(suspect.values, sums, rtol=ROUNDING, atol=0):
             return True
         is_exact = np.isclose(suspect.values, sums, rtol=_EXACT, atol=0) & (np.abs(sums) >= _NO_COINCIDENCE)
         return suspect.is_at_an_end and bool((towers & is_exact).any())
@@ -217,6 +235,6 @@ def _finite(values: Floats) -> Floats:
 
 def _adds_up(values: Floats, sums: Floats) -> Flags:
     """Over the first axis, the columns: all are the sum, or one is beyond coincidence. A ratio never adds up."""
-    matches = (values != 0) & (np.abs(values - sums) <= _ROUNDING * np.abs(values))
+    matches = (values != 0) & (np.abs(values - sums) <= ROUNDING * np.abs(values))
     is_telling = (np.abs(values) >= _NO_COINCIDENCE) | (values != np.round(values))
     return np.asarray(matches.all(axis=0) | (matches & is_telling).any(axis=0))

@@ -67,7 +67,7 @@ class Digests:
 
 
 def _links(rows: pl.DataFrame, alike: list[str]) -> pl.DataFrame:
-    """How many rows link each `file` to an `earlier`. A row links only to the last that has it, which keeps this linear."""
+    """How many rows link each `file` to an `earlier`. A row links only to the last that has it."""
     rows = rows.select(*alike, "file").sort(*alike, "file").with_columns(earlier=pl.col("file").shift())
     is_link = pl.all_horizontal(pl.col(alike) == pl.col(alike).shift()) & (pl.col("file") != pl.col("earlier"))
     return rows.filter(is_link).group_by("earlier", "file").len()

@@ -137,13 +137,4 @@ class Reader:
         return all(stand)
 
     def notes(self) -> list[Note]:
-        notes = self.remarks.notes()
-        first_with: dict[str | None, str] = {}
-        twins = [
-            f"{i.name} and {first}"
-            for i in self.inputs
-            if (first := first_with.setdefault(i.fingerprint, i.name)) != i.name
-        ]
-        if twins:
-            notes.append(Note(f"Files with the same content were all read: {some(twins, len(twins))}.", True))
-        return notes
+        return self.remarks.notes()

@@ -119,7 +119,8 @@ def _has_moved_on(earlier: pl.DataFrame, later: pl.DataFrame, both: pl.DataFrame
         is_one_stretch = (both[LINE].sort().diff() == 1).all()
         return is_staggered and is_one_stretch and both.height > _FEW
     for rows, other in ((earlier, later), (later, earlier)):
-        if both.height < _NEARLY_ALL * rows["time"].is_between(other["time"].min(), other["time"].max()).sum():
+        in_reach = rows.filter(pl.col("time").is_between(other["time"].min(), other["time"].max()))
+        if both.height < _NEARLY_ALL * in_reach.height:
             return False
     change = both.select((pl.col("amount_right") / pl.col("amount") - 1).abs().fill_nan(None).median()).item()
     is_close = change is not None and change < _USUAL_REVISION

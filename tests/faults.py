@@ -24,8 +24,13 @@ def few_rows(count):
     return {"x": np.arange(count), "y": 3.0 * np.arange(count) + NOISE[:count]}
 
 
-def bend(size):
-    return {"x": X, "y": LINE + size * (X - 5.5) ** 2 + NOISE}
+def many_terms(rows):
+    """Seven terms, of which only the first x matters."""
+    return {f"x{place}": np.roll(OTHER, 40 * place)[:rows] for place in range(6)} | {"y": (NOISE + 50 * OTHER)[:rows]}
+
+
+def bend(size, slope=1):
+    return {"x": X, "y": 100 + slope * X + size * (X - 5.5) ** 2 + NOISE}
 
 
 def far_row(x):
@@ -81,6 +86,11 @@ def step(size, step_in_x=0):
 def shared_trend(wobble):
     """y and x have only time in common. The errors wander more as `wobble` grows."""
     return _series(STEPS / 10 + NOISE + wobble * OTHER.cumsum(), STEPS / 10 + X)
+
+
+def partly_shared_trend(slope):
+    """x has this slope of its own, beside the trend that it shares with y."""
+    return _series(STEPS / 10 + slope * X + 0.3 * NOISE + 3 * OTHER, STEPS / 10 + X)
 
 
 def late_drift(size):

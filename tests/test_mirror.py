@@ -198,6 +198,17 @@ def test_a_slope_that_moved_rose_or_fell(way, publish):
         assert f"slope {way.rose} from {sign}3.00 to {sign}5.00" in text
 
 
+@pytest.mark.parametrize(("errors", "is_news"), [(2.2, False), (3.2, True)])
+def test_a_slope_must_move_by_more_than_chance(way, publish, errors, is_news):
+    """The same rows again, but tilted so that the slope of all moves by this many of its standard errors."""
+    first = stores(way, East=100 + 3 * SPEND + NOISE)
+    run = publish(first, formats=[], time=None, intervals="classical")
+    error = run.table("coefficients").filter(term="spend")["std_error"].item() / np.sqrt(2)
+    second = first.with_columns(pl.col("sales") + way.sign * 2 * errors * error * (SPEND - SPEND.mean()))
+    run = publish(pl.concat([first, second]), formats=[], time=None, intervals="classical")
+    assert ("slope_moved" in run.table("changes")["kind"]) is is_news
+
+
 def test_a_verdict_worsens_and_then_improves(publish):
     straight = stores(UP, East=100 + 3 * SPEND + NOISE)
     curved = straight.with_columns(pl.col("sales") + (pl.col("spend") - 27) ** 2)

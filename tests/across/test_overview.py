@@ -30,6 +30,16 @@ def test_a_pooled_slope_that_contradicts_the_groups(overview_of):
     assert (summary.pooled_contradicts, summary.positive, summary.negative) == (True, 3, 0)
 
 
+@pytest.mark.parametrize(("clear", "contradicts"), [(1, False), (2, True)])
+def test_a_quarter_of_the_groups_must_clearly_oppose_the_pooled_slope(overview_of, clear, contradicts):
+    places = np.arange(8)[:, None]
+    within = np.linspace(-1, 1, 40)
+    slopes = np.where(places < clear, 3, 0.01)
+    noise = np.resize([1, -1, -1, 1], 40)
+    (summary,) = overview_of(5 * places + within, slopes * within - 15 * places + noise).slopes
+    assert (summary.positive, summary.pooled_contradicts) == (clear, contradicts)
+
+
 def test_the_pooled_fit_has_the_same_terms(overview_of):
     rng = np.random.default_rng(42)
     quarter = np.arange(36) % 12 // 3

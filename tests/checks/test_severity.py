@@ -93,6 +93,34 @@ CASES = {
     ],
 }
 
+# Data just short of a threshold and just past it, and the level or the verdict on each side.
+EDGES = [
+    ("sample_size", faults.few_rows(15), faults.few_rows(14), "pass", "note"),
+    ("sample_size", faults.few_rows(5), faults.few_rows(4), "caution", "unreliable"),
+    ("sample_size", faults.many_terms(36), faults.many_terms(34), "pass", "note"),
+    ("sample_size", faults.many_terms(18), faults.many_terms(17), "note", "warning"),
+    ("linearity", faults.bend(0.055), faults.bend(0.06), "note", "warning"),
+    ("linearity", faults.bend(0.12, slope=3), faults.bend(0.12, slope=2.5), "note", "warning"),
+    ("linearity", faults.bend(0.2), faults.bend(0.23), "caution", "unreliable"),
+    ("influence", faults.far_row(33), faults.far_row(37), "caution", "unreliable"),
+    ("outliers", faults.wild_rows(4.6), faults.wild_rows(5.3), "note", "warning"),
+    ("outliers", faults.wild_rows(12, count=47), faults.wild_rows(12, count=49), "caution", "unreliable"),
+    ("collinearity", faults.twin(4.7), faults.twin(5.4), "pass", "note"),
+    ("collinearity", faults.twin(9.5), faults.twin(10.5), "note", "warning"),
+    ("collinearity", faults.twin(90, noise=10), faults.twin(110, noise=10), "caution", "unreliable"),
+    ("independence", faults.carried(0.28), faults.carried(0.32), "note", "warning"),
+    ("independence", faults.carried(0.76), faults.carried(0.82), "sound", "caution"),
+    ("level_shift", faults.step(6, step_in_x=3), faults.step(-3, step_in_x=3), "caution", "unreliable"),
+    ("spurious_trend", faults.partly_shared_trend(0.25), faults.partly_shared_trend(0.2), "pass", "warning"),
+]
+
+
+@pytest.mark.parametrize(("check", "short", "past", "before", "after"), EDGES)
+def test_a_threshold_lies_where_it_should(check, short, past, before, after):
+    for columns, expected in ((short, before), (past, after)):
+        result = regress(columns)
+        assert expected in (finding(result, check)["level"], result.groups["verdict"].item())
+
 
 @pytest.mark.parametrize(
     ("check", "columns", "level", "verdict", "pattern"),

@@ -66,6 +66,7 @@ def test_sql_may_treat_such_a_column_as_text(read, sql):
 def test_text_that_sorts_rightly_may_be_compared(read, refusal):
     content = text("zip,name,month,x,y", "01234,Ann,Jan 2024,1,1", "20001,Bob,Feb 2024,2,2")
     assert read(content, XY, where="zip > '1' AND name > 'B'").rows["x_0"].to_list() == [2]
+    assert read(text("age,x,y", "18-24,1,1", "25-34,2,2"), XY, where="age > '20'").rows["x_0"].to_list() == [2]
     assert "'Feb 2024' comes before 'Jan 2024'" in refusal(content, XY | {"by": "month"}, where="month > '2024-01-15'")
 
 
@@ -114,7 +115,8 @@ def test_durations_are_seconds(read, tmp_path):
     assert "seconds" in result.dataset.ledger.readings["x"]
     typed = {"x": [timedelta(minutes=2)], "y": [1]}
     for frame in (pl.DataFrame(typed), pd.DataFrame(typed), pl.DataFrame(typed | {"x": [time(0, 2)]})):
-        assert loaded(tmp_path, None, XY, frame).rows["x_0"].item() == 120
+        for data in (None, {"where": "y > 0"}):
+            assert loaded(tmp_path, data, XY, frame).rows["x_0"].item() == 120
     with pytest.raises(DataError, match=r"durations in part0.csv but numbers"):
         files(tmp_path, column("0:04:34"), column("4.5"))
 
@@ -153,6 +155,14 @@ def test_an_undeclared_code_is_refused_with_settings_that_work(read, refusal, co
     assert read(content, model, missing=code).rows.height == 30
     assert read(content, model, genuine=code).rows.height == 32
     assert read(content, model, where="x BETWEEN 0 AND 200").rows.height == 30
+
+
+def test_a_query_does_not_average_a_code_away(read, refusal):
+    content = column(*ORDINARY, -999, -999)
+    query = "SELECT avg(x) AS x, y // 100 AS y FROM data {} GROUP BY ALL"
+    assert "line 32: x is -999 in 2 rows" in refusal(content, XY, query=query.format(""))
+    for data in ({"query": query.format("WHERE x > 0")}, {"query": query.format(""), "missing": "-999"}):
+        assert read(content, XY, **data).rows["x_0"].item() == pytest.approx(sum(ORDINARY) / 30)
 
 
 def test_codes_that_hide(refusal, tmp_path):

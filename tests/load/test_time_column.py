@@ -46,6 +46,8 @@ def hours(start, count):
         "{0}/{3:02}",
         "{0}–{1}",
         "{0}/{1}",
+        "{0}{3:02}",
+        "{0}{1}",
         "{2:02}/{3:02}",
         "FY{2:02}",
         "FY {0}",
@@ -87,7 +89,9 @@ def test_all_files_decide_what_a_label_means(tmp_path, files, expected):
 MONDAYS = [date(2020, 9, 7) + timedelta(weeks=week) for week in range(40)]
 
 
-@pytest.mark.parametrize("form", ["%G%V", "%G-%V", "%G/%-V", "%G-W%V", "%G-W%V-1", "W%V %G", "%G wk %-V", "KW %V/%G"])
+@pytest.mark.parametrize(
+    "form", ["%G%V", "%G-%V", "%G.%V", "%G/%-V", "%G-W%V", "%G-W%V-1", "W%V %G", "%G wk %-V", "KW %V/%G"]
+)
 def test_weeks(read, form):
     assert days(read(series(day.strftime(form) for day in MONDAYS), TREND)) == MONDAYS
 
@@ -127,6 +131,17 @@ def test_the_name_tells_weeks_and_quarters_from_months(read, refusal):
 def test_halves_and_quarters(read, form, parts):
     labels = [form.format(year, part + 1) for year in (2021, 2022) for part in range(parts)]
     assert days(read(series(labels), TREND)) == months(24)[:: 12 // parts]
+
+
+def test_dates_in_digits_are_never_fitted_as_numbers(read, refusal):
+    written = [f"{day:%Y%m%d}" for day in months(12)]
+    assert days(read(series([*written, "99991231"]), TREND)) == months(12)
+    assert "line 14: t is '20211301'" in refusal(series([*written, "20211301"]), TREND)
+    for pattern in ("%y%m%d", "%d%m%Y"):
+        content = series(day.strftime(pattern) for day in MONDAYS)
+        assert "data.date_format" in refusal(content, TREND)
+        assert days(read(content, TREND, date_format=pattern)) == MONDAYS
+    assert read(series(range(200_000, 200_200)), TREND).dataset.study.kinds["t"] == "number"
 
 
 def test_a_month_and_two_digits_may_be_days(read, refusal):
@@ -285,6 +300,7 @@ def test_a_late_slip_does_not_move_the_window(read, refusal):
     excluded = {"exclude": {"rows": {"t": "2062-01-01"}, "reason": "typo"}}
     assert days(read(content, TREND, excluded, window="24 months")) == months(36)[12:]
     assert days(read(content, TREND, as_of="2023-12", window="24 months")) == months(36)[12:]
+    assert "t is 999" in refusal(series([*range(36), 999]), TREND, window="12")
     assert "t is 2202" in refusal(series([*range(2010, 2022), 2202]), TREND, window="5 years")
 
 

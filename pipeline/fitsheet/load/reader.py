@@ -76,7 +76,7 @@ class Reader:
     def _new_reading(self, want: ColumnRequest, table: SourceTable) -> Reading:
         if want.output not in self._evidence:
             is_history = want.role in ("time", "measure") and not self.looks_ahead
-            self._evidence[want.output] = Evidence(Clock(self.work.config), is_history)
+            self._evidence[want.output] = Evidence(want.name, Clock(self.work.config), is_history)
         return Reading(want, table, self.source, self.setting, self._evidence[want.output])
 
     def _record_origins(self, chunk: pl.DataFrame, name: str) -> None:

@@ -17,6 +17,7 @@ from fitsheet.load.cells.numerals import LARGEST_EXACT
 from fitsheet.load.cells.reading import Reading
 from fitsheet.load.reader import Reader
 from fitsheet.load.request import SQL_PREFIX, ColumnRequest, Request
+from fitsheet.load.rows.sentinels import Sentinels
 from fitsheet.load.sources.duck import OUR_PREFIX, connect, explained, literal, quoted, relation_table, select
 from fitsheet.load.sources.source_table import LINE, SourceTable
 from fitsheet.load.text_order import check_text_order
@@ -38,7 +39,7 @@ def query_table(query: str, readers: dict[str, Reader], key: Key, work: Workplac
     """The result of the query over the readers' tables, by their names."""
     connection, place = connect(work, is_ordered=False), work.config.origin.place(*key, "query")
     for name, reader in readers.items():
-        _make_view(connection, name, reader, work)
+        _make_view(connection, name, reader, work, query)
     check_text_order(connection, query, readers, place)
     if not work.config.data.timezone:
         _check_one_clock([reading for reader in readers.values() for reading in reader.readings()], place)
@@ -73,10 +74,19 @@ def _check_one_clock(readings: Sequence[Reading], place: str) -> None:
         )
 
 
-def _make_view(connection: duckdb.DuckDBPyConnection, name: str, reader: Reader, work: Workplace) -> None:
+def _make_view(
+    connection: duckdb.DuckDBPyConnection, name: str, reader: Reader, work: Workplace, query: str = ""
+) -> None:
+    blended: dict[str, Sentinels] = {}
+
     def spool(chunks: Iterator[pl.DataFrame]) -> list[str]:
         paths = []
+        blended.clear()
         for chunk in chunks:
+            for column in chunk.select(pl.selectors.numeric() & pl.selectors.starts_with(SQL_PREFIX)).columns:
+                if _is_blended(column.removeprefix(SQL_PREFIX), query) and reader.kind(column) == "number":
+                    rows = chunk.select(pl.col(column).cast(pl.Float64), "row").filter(pl.col(column).is_finite())
+                    blended.setdefault(column, Sentinels()).add(rows[column], rows["row"])
             chunk = chunk.drop(LINE, *(["row"] if reader.wanted.takes_all else []))
             path = work.new_path(".parquet")
             typed = pl.DataFrame([_typed(column, reader) for column in chunk.iter_columns()])
@@ -85,8 +95,20 @@ def _make_view(connection: duckdb.DuckDBPyConnection, name: str, reader: Reader,
         return paths
 
     files = f"read_parquet([{', '.join(reader.read(spool))}], union_by_name = true, hive_partitioning = false)"
+    for column, sentinels in blended.items():
+        sentinels.check(column.removeprefix(SQL_PREFIX), work.config.data.genuine, reader.place, reader.setting)
     with explained(f"The files of {reader.setting} do not agree"):
         connection.execute(f"CREATE VIEW {quoted(name)} AS FROM {files}")
+
+
+def _is_blended(name: str, query: str) -> bool:
+    """Whether the query calculates with the column and never tests it, so that a code such as -999 would vanish."""
+    if name.lower() not in query.lower():
+        return False
+    column = rf"""(?<![\w"])(?:\w+\.)?"?{re.escape(name)}"?(?![\w"])"""
+    calculates = rf"(?i)(?:(?:sum|avg|mean|median|min|max)\s*\(|[-+*/])\s*{column}|{column}\s*[-+*/]"
+    tests = rf"(?i){column}\s*(?:[<>=!]|(?:not|between|in)\b)|(?:[<>=]|nullif\s*\()\s*{column}"
+    return bool(re.search(calculates, query)) and not re.search(tests, query)
 
 
 def _typed(column: pl.Series, reader: Reader) -> pl.Series:

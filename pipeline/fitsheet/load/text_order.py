@@ -50,9 +50,9 @@ def _disorder(cells: pl.Series, reader: Reader) -> str | None:
     """What goes wrong if the cells, which are sorted as text, are mostly numbers or dates."""
     values = cells.filter(is_value(cells))
     styles = likely_styles(values, ColumnRequest("", "", "measure"), reader.source)
-    if not styles or len(values) < len(cells) / 2:
+    parsed = max((parse(tidy(cells), style) for style in styles or ()), key=pl.Series.count, default=None)
+    if parsed is None or parsed.count() < len(cells) / 2:
         return None
-    parsed = max((parse(tidy(cells), style) for style in styles), key=pl.Series.count)
     for stray in cells.filter(parsed.is_null()).head(1):
         return f"because of {stray[:60]!r}. Correct the cell, or list it under {reader.setting}.missing."
     for at in (parsed.diff() < 0).arg_true().head(1):

@@ -19,7 +19,7 @@ _CLOCK = (
     r" ?(?P<half>[ap])?(?:\.?m\.?)? ?(?:z|utc|gmt)?(?:[+-][0-9]{2}(?::?[0-9]{2})?)?)?$"
 )
 _Y4, _Y = "(?P<y>[0-9]{4})", "(?P<y>[0-9]{4}|[0-9]{2})"
-_RECENT = "(?P<y>(?:19|20)[0-9]{2})"
+_RECENT = "(?P<y>(?:19|20)[0-9]{2}|9999)"
 _M, _D = "(?P<m>[0-9]{1,2})", r"(?P<d>[0-9]{1,2})(?:st|nd|rd|th|er)?"
 _NAME, _GAP, _MARK = r"(?P<name>\p{L}{3,})", "(?: de |[-/., ]*)", r"(?:[-/]|\. ?)"
 _SHAPES = (
@@ -45,7 +45,7 @@ _SHAPES_OF = {
     "mdy": (rf"{_M}[-/]{_D}[-/]{_Y}", *_SHAPES),
     "ymd": (rf"(?P<y>[0-9]{{2}})[-/]{_M}[-/]{_D}", *_SHAPES),
     "compact": (f"{_RECENT}(?P<m>[0-9]{{2}})(?P<d>[0-9]{{2}})?",),
-    "weeks": (f"{_RECENT}[-/_ ]?(?P<week>[0-9]{{2}})", f"{_RECENT}[-/_ ](?P<week>[0-9])"),
+    "weeks": (f"{_RECENT}[-/_. ]?(?P<week>[0-9]{{2}})", f"{_RECENT}[-/_ ](?P<week>[0-9])"),
     "quarters": (f"{_RECENT}[-/.]?0?(?P<quarter>[1-4])",),
 }
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "

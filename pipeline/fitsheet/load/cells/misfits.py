@@ -1,15 +1,22 @@
 """What to say of a cell that fits no style of its column."""
 
+from dataclasses import dataclass
+
 import polars as pl
 
 from fitsheet.config.data import Source
 from fitsheet.errors import DataError
-from fitsheet.load.cells.evidence import Cell
 from fitsheet.load.cells.styles import parse
 from fitsheet.load.request import ColumnRequest
 from fitsheet.load.sources.source_table import SourceTable
 
 LONGEST_CELL = 10_000
+
+
+@dataclass(frozen=True)
+class Cell:
+    line: int
+    text: str
 
 
 class MisfitError(DataError):

@@ -36,7 +36,8 @@ _YEARS_AHEAD = 10  # Budgets and plans run a few years past today.
 
 def parse_years(tidied: pl.Series, style: str) -> pl.Series:
     """The year that a label names. For `2010/11` it is the first: the label does not say in which month it starts."""
-    parts = tidied.str.to_lowercase().str.extract_groups(f"^(?:{_YEAR_SHAPES[style]})$").struct.unnest()
+    labels = tidied.str.to_lowercase().str.replace(rf"^({_YEAR})({_YEAR}|[0-9]{{2}})$", "${1}-${2}")
+    parts = labels.str.extract_groups(f"^(?:{_YEAR_SHAPES[style]})$").struct.unnest()
     first, second = pl.nth(0), pl.nth(1)
     if style == "fiscal":
         return parts.select(full_year(pl.coalesce(first, second)).cast(pl.Float64)).to_series()

@@ -4,10 +4,10 @@ import polars as pl
 
 from fitsheet.config.data import Source
 from fitsheet.errors import DataError
-from fitsheet.load.cells.dates import OPEN_ENDS, ORDERS, plain_dates, to_days, to_moments
-from fitsheet.load.cells.evidence import Cell, Evidence
+from fitsheet.load.cells.dates import ORDERS, plain_dates, to_days, to_moments
+from fitsheet.load.cells.evidence import Evidence
 from fitsheet.load.cells.labels import as_text
-from fitsheet.load.cells.misfits import MisfitError, check_cell_lengths, only_words, unfitting
+from fitsheet.load.cells.misfits import Cell, MisfitError, check_cell_lengths, only_words, unfitting
 from fitsheet.load.cells.numerals import (
     CURRENCIES,
     DECIMALS,
@@ -17,7 +17,6 @@ from fitsheet.load.cells.numerals import (
     tidy,
     without_codes,
 )
-from fitsheet.load.cells.periods import PERIOD_NAMES
 from fitsheet.load.cells.styles import DURATIONS, FLAGS, NUMBER_STYLES, is_dated, likely_styles, parse, parse_plain
 from fitsheet.load.request import ColumnRequest
 from fitsheet.load.sources.source_table import SourceTable
@@ -105,7 +104,9 @@ class Reading:
         return self._finished(values)
 
     def keep_type(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
-        """A typed column for SQL: as it is, but for declared missing values and the clock of its instants."""
+        """A typed column for SQL: as it is, but for declared missing values, durations and instants."""
+        if cells.dtype == pl.Duration:
+            return self._typed(cells, lines)
         is_zoned = isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone
         is_value = cells.dtype.is_numeric() or cells.dtype in (pl.Date, pl.Datetime)
         if not is_zoned and (not is_value or self.want.is_unused or self.want.role == "key"):
@@ -195,7 +196,11 @@ class Reading:
             index, tidied = index.filter(is_present), tidied.filter(is_present)
         may_mix = leader in (*ORDERS, "compact") or (leader in DECIMALS and not index.is_empty())
         if self.want.role == "time" and may_mix:
-            self._check_periods(cells, index, tidied, lines)
+            # The first cells stand for the plain ones, and for those with a time of day.
+            firsts = cells.is_not_null().arg_true().head(_SAMPLE)
+            is_new = ~tidied.str.contains(":", literal=True) & tidied.is_first_distinct()
+            labels = pl.concat([tidy(cells.gather(firsts)), tidied.filter(is_new)])
+            self.evidence.check_periods(labels, lines.gather(pl.concat([firsts, index.filter(is_new)])), self.table)
         if not index.is_empty():
             parsed = self._narrow(tidied, lines.gather(index))
             if self.styles[0] != leader:
@@ -205,32 +210,9 @@ class Reading:
             if leader in DECIMALS:
                 self._note_marks(cells.gather(index))
             elif self.is_date:
-                parsed = self._placed(parsed, tidied, leader)
+                parsed = self.evidence.placed(parsed, tidied, leader)
             values = values.scatter(index, parsed)
         return values
-
-    def _placed(self, days: pl.Series, tidied: pl.Series, style: str) -> pl.Series:
-        """The dates in the century and on the clock that the whole column calls for."""
-        if style in ORDERS:
-            is_short = ~tidied.str.contains("(?:^|[^+0-9])[0-9]{4}") & ~days.is_in(OPEN_ENDS)
-        else:
-            is_short = days.is_not_null() & ("%y" in style or "%D" in style) & ~tidied.str.contains(r"^\d{4}-")
-        return self.evidence.clock.from_text(self.evidence.with_centuries(days, is_short), tidied, style)
-
-    def _check_periods(self, cells: pl.Series, odd: pl.Series, tidied: pl.Series, lines: pl.Series) -> None:
-        """`odd` are the indices of the cells that are not plain, and `tidied` those cells."""
-        firsts = cells.is_not_null().arg_true().head(_SAMPLE)
-        is_new = tidied.is_first_distinct()
-        index = pl.concat([firsts, odd.filter(is_new)])
-        texts = pl.concat([tidy(cells.gather(firsts)), tidied.filter(is_new)])
-        seen = self.evidence.periods
-        for period, at in self.evidence.new_periods(texts):
-            seen[period] = f"{PERIOD_NAMES[period]} ({texts[at]!r}, at {self.table.place(lines[index[at]])})"
-        if len(seen) > 1:
-            raise MisfitError(
-                f"{self.want.name} mixes periods of different length: {' and '.join(seen.values())}. "
-                f"Keep one kind, with data.where or by leaving the others out of the input."
-            )
 
     def _weigh_points(self, cells: pl.Series, plain: pl.Series, lines: pl.Series) -> None:
         """What the plain cells say of a decimal comma. `_narrow` does the same for the others."""

@@ -64,9 +64,11 @@ def _fault(style: str, reading: Reading) -> str | None:
     if style == "weeks" and not re.search(_NAMED[style], reading.want.name):
         steps = _steps(cells, style) / 7
         if not steps.is_empty() and (steps.min() != 1 or (steps > _LONGEST_BREAK).any()):
+            cell = max(reading.ruled_out.values(), key=lambda cell: cell.line, default=None)
+            subject = reading.at(cell) if cell else f"{reading.table.name}: {reading.want.name} is {cells[-1]!r}"
             return (
-                f"{reading.table.name}: {reading.want.name} runs from {cells.min()!r} to {cells.max()!r}: not "
-                f'all months, and as weeks would be far apart. Correct the cells, or set {setting}, such as "%G%V".'
+                f"{subject}, so the column holds neither months nor a weekly series. "
+                f'Correct it, or set {setting}, such as "%G%V" for weeks.'
             )
     if style in ORDERS and len(cells) > 1 and cells.str.contains(_MONTH_AND_NUMBER).all():
         as_days = cells + "-2024"  # A leap year, so that every day exists.

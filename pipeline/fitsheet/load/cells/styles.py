@@ -40,17 +40,21 @@ WORDS = {
 _DATE_NAME = re.compile(r"(?i)(?:^|(?<!to)[\W_]|(?-i:[a-z](?=D)))(?:date|datum|fecha)$|^(?:day|week|month|period)$")
 _TIME_NAME = re.compile(r"(?i)date|datum|fecha|day|week|month|period")
 _SAMPLE = 300
-_DOTTED_MONTHS = {"%m.%Y": r"^(0?[1-9]|1[0-2])\.(19|20)\d\d$", "%Y.%m": r"^(19|20)\d\d\.(0[1-9]|1[0-2])$"}
 _IN_DIGITS = {
-    "compact": r"(\d\d){1,2}",
-    "weeks": r"\d\d",
-    "quarters": r"[.0]?\d",
-    "%Y%j": r"\d{3}",
-    "%Y%m%d%H": r"\d{6}",
-    "%Y%m%d%H%M": r"\d{8}",
-    "%Y%m%d%H%M%S": r"\d{10}",
+    "compact": r"{year}(\d\d|\d{4})",
+    "%m.%Y": r"\d\d?\.{year}",
+    "%Y.%m": r"{year}\.\d\d",
+    "span": r"{year}(\d\d|\d{4})",
+    "weeks": r"{year}\.?\d\d",
+    "quarters": r"{year}[.0]?\d",
+    "%Y%j": r"{year}\d{3}",
+    "%Y%m%d%H": r"{year}\d{6}",
+    "%Y%m%d%H%M": r"{year}\d{8}",
+    "%Y%m%d%H%M%S": r"{year}\d{10}",
 }
-"""What follows the year in each style, the likeliest first."""
+"""The shape of each style that looks like a number, the likeliest first."""
+_NEED_A_FORMAT = {"%y%m%d": 6, "%d%m%Y": 8, "%m%d%Y": 8}
+_MOSTLY = 0.8
 _SERIALS = (20_000, 60_000)  # 1954 to 2064
 
 
@@ -116,20 +120,32 @@ def _dates_in_digits(sample: pl.Series, want: ColumnRequest, source: Source) -> 
         return [source.date_format]
     if not sample.str.contains(r"^[0-9]+(?:[.,][0-9]+)?$").all():
         return []
-    has_year = sample.str.contains(r"^(?:19|20)\d{4}$")
     if want.role == "time" and source.date_format and (sample.str.len_bytes() > len("2024")).all():
         return [source.date_format]
-    shaped = [style for style, rest in _IN_DIGITS.items() if sample.str.contains(rf"^(19|20)\d\d{rest}$").all()]
-    if fitting := [style for style in shaped if not parse(sample, style).null_count()]:
+    shares = {
+        style: parse(sample.filter(shaped), style).count() / len(sample)
+        for style, shape in _IN_DIGITS.items()
+        if (shaped := sample.str.contains(f"^{shape.replace('{year}', '(19[0-9]{2}|20[0-9]{2}|9999)')}$")).any()
+    }
+    if fitting := [style for style, share in shares.items() if share == 1]:
         return fitting
-    for pattern, shape in _DOTTED_MONTHS.items():
-        if sample.str.contains(shape).all():
-            return [pattern]
-    # As plain numbers, these would leap at each new year. The cell that does not fit is named instead.
-    if want.role == "time" and has_year.any() and sample.str.contains(r"^(?:19|20)\d\d(?:[0-5]\d)?$").all():
+    # As plain numbers, such times would leap at each new month or year. The cell that does not fit is named instead.
+    if want.role == "time" and _are_flawed_dates(sample):
         return ["compact", "weeks"]
     serials = sample.str.replace(",", ".", literal=True).cast(pl.Float64)
     return ["excel"] if _TIME_NAME.search(want.name) and serials.is_between(*_SERIALS).all() else []
+
+
+def _are_flawed_dates(digits: pl.Series) -> bool:
+    """Dates with a slip, or among years, or in an order that only `date_format` can tell."""
+    has_shape = digits.str.contains(r"^(?:19|20)\d\d(?:[0-4]\d|5[0-3]|[01]\d[0-3]\d)$")
+    is_year = digits.str.contains(r"^(?:19|20)\d\d$")
+    if has_shape.any() and (has_shape | is_year).sum() >= _MOSTLY * len(digits):
+        return True
+    return any(
+        (digits.str.len_bytes() == length).all() and not parse(digits, pattern).null_count()
+        for pattern, length in _NEED_A_FORMAT.items()
+    )
 
 
 def shown_styles(cells: pl.DataFrame, rivals: Sequence[str]) -> set[str]:

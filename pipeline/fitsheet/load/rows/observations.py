@@ -48,7 +48,7 @@ class Observations:
         self._repeats = Repeats(work)
         self._tallies = [_DROPPED.to_frame()]
         self._slips = Slips(self._measures, intake, config)
-        self._before_window = Slips({"time_value": config.model.time or ""}, intake, config)
+        self._before_window = Slips({"time_value": config.model.time or ""}, intake, config, only_late=True)
 
     @property
     def values(self) -> Values:
@@ -69,7 +69,7 @@ class Observations:
 
     def check(self) -> None:
         """Refuse values that are not data. A late one would have dragged the window along."""
-        self._before_window.check(only_late=True)
+        self._before_window.check()
         self._slips.check()
 
     def take(self, chunks: Iterable[pl.DataFrame]) -> "Observations":

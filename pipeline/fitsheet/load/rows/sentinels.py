@@ -1,14 +1,18 @@
 """Finds a code for a missing value, such as -999, that the config does not declare."""
 
 import re
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 
 import polars as pl
 
+from fitsheet.errors import DataError
+from fitsheet.load.remarks import counted
+
 # Nines and their neighbours, as in surveys and weather records; the ends of 16- and 32-bit integers.
 _CODE = re.compile(r"-?(?:9{2,}(?:\.9+|\.25)?|9+[78]|7{3,}|8{3,}|3276[78]|65535|214748364[78])|-9(?:\.9+)?|-1")
 _FILL_VALUE = 1e20  # NetCDF and GIS formats fill with this and more.
-_LONG_CODE = 900
+_LONG_CODE, _SHORT_CODE = 900, -99  # 999 and -99.9 are long.
 _SHORT_CODE_SPANS = 3  # 99 and -9 are often real, so they must lie further out.
 _LEAST_GAP_TO_SIGN = 5  # -1 beside 0, 1 or 2 is a count or a temperature like any other.
 _FEWEST_OTHERS = 4  # Fewer values are levels, such as -1 and 1, and have no range to lie outside.
@@ -48,15 +52,20 @@ class Sentinels:
             self._suspects.setdefault(code, _Suspect(rows.filter(is_code)[0])).rows += int(is_code.sum())
             values, rows = values.filter(~is_code), rows.filter(~is_code)
 
-    def found(self) -> list[tuple[str, int, int]]:
-        """Each code as it would be typed, its first row and its count."""
-        if len(self._others) < _FEWEST_OTHERS:
-            return []
-        return [(_typed(code), s.first_row, s.rows) for code, s in self._suspects.items() if self._is_far(code, s.rows)]
+    def check(self, name: str, genuine: Container[str], place: Callable[[int], str], setting: str = "data") -> None:
+        """Refuse the first code that is not said to be genuine."""
+        for value, suspect in self._suspects.items():
+            code = _typed(value)
+            if code not in genuine and len(self._others) >= _FEWEST_OTHERS and self._is_far(value, suspect.rows):
+                raise DataError(
+                    f"{place(suspect.first_row)}: {name} is {code} in {counted(suspect.rows, 'row')}, far from its "
+                    f"other values, which run from {self.low:.7g} to {self.high:.7g}. If that stands for a missing "
+                    f"value, set {setting}.missing: [{code}]. If it is right, say so with data.genuine: [{code}]."
+                )
 
     def _is_far(self, code: float, rows: int) -> bool:
         gap = max(self.low - code, code - self.high)
-        is_long = abs(code) > _LONG_CODE or (code < 0 and not code.is_integer() and abs(code) > 99)
+        is_long = abs(code) > _LONG_CODE or (code < _SHORT_CODE)
         if rows == 1 and not (is_long and code < 0):
             return False
         if code < 0 <= self.low and gap >= _LEAST_GAP_TO_SIGN:

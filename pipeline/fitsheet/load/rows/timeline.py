@@ -11,6 +11,7 @@ from fitsheet.load.rows.period import YEARS
 
 _FEWEST_TIMES = 4
 _MOST_STRAYS = 3  # At each end, or one in a hundred if that is more.
+_MOST_NUMBERS = 10_000
 _FAR = 5  # Times the longest step among the others.
 _SLIP_OF_A_YEAR = 0.8  # Years. The last date's slip to the next year, less a few periods.
 
@@ -18,21 +19,25 @@ _SLIP_OF_A_YEAR = 0.8  # Years. The last date's slip to the next year, less a fe
 class Timeline:
     """One column's distinct hours, or whole numbers if it holds no dates, each with its first row."""
 
-    def __init__(self, is_date: bool) -> None:
-        self.is_date = is_date
+    def __init__(self, is_date: bool, only_late: bool) -> None:
+        self.is_date, self._only_late = is_date, only_late
         self._times = pl.DataFrame(schema={"time": pl.Float64, "row": pl.Int64})
 
     def add(self, times: pl.Series, rows: pl.Series) -> None:
+        if not (self.is_date or self._only_late or times.is_between(*YEARS).sum() > len(times) / 2):
+            return  # A counter has no calendar to be judged by, but its last value sets a window.
         coarse = (times * 24).floor() / 24 if self.is_date else times.floor()
         firsts = coarse.arg_unique()
         new = pl.DataFrame({"time": coarse.gather(firsts), "row": rows.gather(firsts)})
         self._times = pl.concat([self._times, new]).unique("time", keep="first")
+        if not self.is_date:
+            self._times = self._times.top_k(_MOST_NUMBERS, by="time")
 
     def strays(self) -> tuple[pl.DataFrame, float, float]:
         """`time` and `row` of the far-off times, and the first and last of the others."""
         ordered = self._times.sort("time")
         times = ordered["time"].to_numpy()
-        if len(times) < _FEWEST_TIMES or not (self.is_date or YEARS[0] < np.median(times) < YEARS[1]):
+        if len(times) < _FEWEST_TIMES:
             return ordered.clear(), 0, 0
         margin = min(max(_MOST_STRAYS, len(times) // 100), (len(times) - 1) // 3)
         first, last = margin, len(times) - 1 - margin
@@ -49,4 +54,5 @@ class Timeline:
                 first, longest = first - 1, max(longest, steps[first - 1])
             if not is_far(steps[last], times[last] <= today < times[last + 1]):
                 last, longest = last + 1, max(longest, steps[last])
-        return pl.concat([ordered[last + 1 :], ordered[:first]]), times[first], times[last]
+        early = ordered.clear() if self._only_late else ordered[:first]
+        return pl.concat([ordered[last + 1 :], early]), times[first], times[last]

@@ -56,8 +56,6 @@ def _summarise(slope: Slope, slopes: pl.DataFrame, pooled: float, rate: float) -
     against, along = (negative, positive) if pooled > 0 else (positive, negative)
     return SlopeSummary(
         slope=slope,
-        term=slopes["term"][0],
-        x_index=slopes["x_index"][0],
         pooled=pooled if np.isfinite(pooled) else None,
         median=median,
         lower_quartile=lower,

@@ -61,15 +61,12 @@ def check(path: str, overrides: tuple[str, ...], as_of: str | None) -> None:
 
 
 def _columns(dataset: "Dataset", ends: _Ends) -> Iterator[str]:
-    from fitsheet.language import Vocabulary
-    from fitsheet.tables.schemas import x_column
+    from fitsheet.language import Wording
 
-    model, readings = dataset.study.config.model, dict(dataset.ledger.readings)
-    measures = {model.time: "time_value", model.y: "y_value"} | {x: x_column(at) for at, x in enumerate(model.x)}
-    for name, column in measures.items():
-        if name:
-            first, last = (Vocabulary(dataset.study).value(name, end) for end in ends.of[column])
-            readings[name] += f", from {first} to {last}"
+    model, readings, words = dataset.study.config.model, dict(dataset.ledger.readings), Wording(dataset.study)
+    for variable in {variable.name: variable for variable in words.model.measures}.values():
+        first, last = (words.value(variable, end) for end in ends.of[variable.column])
+        readings[variable.name] += f", from {first} to {last}"
     roles = {"y": [model.y], "x": model.x, "by": model.by, "time": [model.time], "id": [model.id]}
     yield "Columns"
     yield from _aligned([(role, name, readings[name]) for role, names in roles.items() for name in names if name])

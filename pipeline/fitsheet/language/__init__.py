@@ -1,7 +1,6 @@
 """Turns values, findings and changes into words. No other part makes sentences of results."""
 
 from fitsheet.language.numbers import Numbers
-from fitsheet.language.vocabulary import Vocabulary
 from fitsheet.language.wording import Wording
 
-__all__ = ["Numbers", "Vocabulary", "Wording"]
+__all__ = ["Numbers", "Wording"]

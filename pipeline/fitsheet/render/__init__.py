@@ -1,4 +1,4 @@
-"""Turns an edition into HTML, PDF and workbook files.
+"""Turns an analysis into HTML, PDF and workbook files.
 
 The calling process words the pages and picks what each chart shows. Workers do the costly rest from plain data: Vega
 draws the charts and WeasyPrint sets the text. Everything heavy is imported late, so that a worker loads only its share.
@@ -22,12 +22,21 @@ if TYPE_CHECKING:
 
 
 def render(
-    editions: Iterable[ReportInput], workers: Workers, progress: Callable[[int, int], None]
+    reports: Iterable[ReportInput], workers: Workers, progress: Callable[[int, int], None]
 ) -> Iterator[tuple[str, bytes]]:
     """Each file's relative path and content. `progress` gets the tasks done and the tasks expected."""
     from fitsheet.render.production import Production
 
-    return Production(workers, progress).files(editions)
+    return Production(workers, progress).files(reports)
+
+
+def drawn_groups(report_input: ReportInput) -> list[int]:
+    """The groups whose `Detail` the report will ask for."""
+    from fitsheet.render.views.context import ReportContext
+
+    context = ReportContext(report_input)
+    paged = context.paged["group_id"].to_list() if {"html", "pdf"} & set(context.settings.formats) else []
+    return sorted({*paged, *context.at_a_glance["group_id"]})
 
 
 def preflight(config: Config) -> None:
@@ -53,8 +62,8 @@ def group_charts(analysis: Analysis, group_id: int) -> dict[str, alt.LayerChart]
     return charts_of(analysis, group_id)
 
 
-def summary_html(edition: ReportInput) -> str:
+def summary_html(report_input: ReportInput) -> str:
     """Page one, as a fragment that a notebook can show."""
     from fitsheet.render.notebook import summary_frame
 
-    return summary_frame(edition)
+    return summary_frame(report_input)

@@ -1,4 +1,4 @@
-"""One edition's markup. The HTML file and the PDF are made from the same."""
+"""One report's markup. The HTML file and the PDF are made from the same."""
 
 import base64
 import re
@@ -14,7 +14,7 @@ from fitsheet.render.templating import NEW_PAGE, explained
 from fitsheet.render.text import printable
 from fitsheet.render.views.report_view import ReportView
 
-_PAGES_PER_STRETCH = 14
+_PAGES_PER_STRETCH = 14  # Each stretch repeats the fonts; a longer one keeps the other workers waiting.
 _CHART_PLACE = re.compile(r"<!--chart (\d+)-->")
 
 

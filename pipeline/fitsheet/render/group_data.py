@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from fitsheet.render.phrases import Record
+from fitsheet.language.report.phrases import Record
 from fitsheet.tables.analysis import Analysis
 
 Arrays = dict[str, NDArray[Any]]
@@ -19,18 +19,6 @@ SAMPLE_ROWS = 1500
 MOST_FLAGS_DRAWN = 500
 _MOST_FLAGS_NAMED = 100
 _BATCH_GROUPS, _BATCH_ROWS = 100, 1_000_000
-
-
-@dataclass(frozen=True)
-class Sums:
-    """The hand calculation of a line in the first predictor, from all the rows, on the model's scale."""
-
-    x_mean: float
-    y_mean: float
-    sxx: float
-    sxy: float
-    syy: float
-    sse: float
 
 
 @dataclass(frozen=True)
@@ -45,7 +33,6 @@ class Group:
     rows: Arrays
     """All the rows or a sample, with each one's `normal_quantile` among all."""
     curves: dict[int, Arrays]
-    sums: Sums
     flag_count: int
 
     @property
@@ -87,7 +74,7 @@ def _batch(analysis: Analysis, facts: list[Record]) -> list[Group]:
     predictions = by_group(results.predictions, ids)
     flags = results.flags.filter(pl.col("group_id").is_in(ids))
     located = by_group(analysis.dataset.ledger.locate(flags), ids, _MOST_FLAGS_NAMED)
-    predictors = range(len(analysis.dataset.study.config.model.x))
+    predictors = range(len(analysis.dataset.study.model.x))
     return [
         Group(
             facts=group,
@@ -97,7 +84,6 @@ def _batch(analysis: Analysis, facts: list[Record]) -> list[Group]:
             flags=located[key],
             rows=_sample(rows[key,], [flag["row"] for flag in located[key]]),
             curves={index: curves[key, index] for index in predictors},
-            sums=_sums(rows[key,], analysis),
             flag_count=int((rows[key,]["outlier"] | rows[key,]["influential"]).sum()),
         )
         for key, group in zip(ids, facts, strict=True)
@@ -130,16 +116,3 @@ def _sample(rows: Arrays, named: list[int]) -> Arrays:
             kept[[values.argmin(), values.argmax()]] = True
         rows, ranks = {name: values[kept] for name, values in rows.items()}, ranks[kept]
     return {**rows, "normal_quantile": ndtri((ranks + 0.5) / count)}
-
-
-def _sums(rows: Arrays, analysis: Analysis) -> Sums:
-    model = analysis.dataset.study.config.model
-    x = np.log(rows["x_0"]) if model.x[0] in model.log else rows["x_0"]
-    y = np.log(rows["y_value"]) if model.y in model.log else rows["y_value"]
-    x_mean, y_mean = float(x.mean()), float(y.mean())
-    if model.intercept:
-        x, y = x - x_mean, y - y_mean
-    with np.errstate(over="ignore", invalid="ignore"):
-        return Sums(
-            x_mean, y_mean, float(x @ x), float(x @ y), float(y @ y), float(rows["residual"] @ rows["residual"])
-        )

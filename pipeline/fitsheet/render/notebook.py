@@ -6,6 +6,7 @@ from html import escape
 import altair as alt
 import polars as pl
 
+from fitsheet.language.report.phrases import Phrases
 from fitsheet.render import theme
 from fitsheet.render.charts.drawing import draw
 from fitsheet.render.charts.group_charts import GroupCharts
@@ -13,7 +14,6 @@ from fitsheet.render.charts.plot import Layer, Plot
 from fitsheet.render.charts.specification import altair_chart
 from fitsheet.render.document import Document
 from fitsheet.render.group_data import gather
-from fitsheet.render.phrases import Phrases
 from fitsheet.render.templating import environment
 from fitsheet.render.views.report_view import ReportView
 from fitsheet.tables.analysis import Analysis
@@ -32,9 +32,9 @@ def charts_of(analysis: Analysis, group_id: int) -> dict[str, alt.LayerChart]:
     return {name: _with_data(make(_CHART_SIZE), study.config.report.accent) for name, make in makers.items()}
 
 
-def summary_frame(edition: ReportInput) -> str:
+def summary_frame(report_input: ReportInput) -> str:
     """In a frame of its own, so that its styles and the notebook's leave each other alone."""
-    report = ReportView(edition, sections=("summary",))
+    report = ReportView(report_input, sections=("summary",))
     document = Document(report, environment(report.settings))
     stretches = list(document.stretches())
     report.gallery.size_for_screen()

@@ -12,9 +12,9 @@ from markupsafe import Markup, escape
 from fitsheet.config.report import Report
 from fitsheet.errors import ConfigError
 from fitsheet.render import theme
-from fitsheet.render.phrases import VERDICT_SIGNS
 from fitsheet.render.prerequisites import template_folders
 from fitsheet.render.text import printable
+from fitsheet.render.views.table import VERDICT_SIGNS
 
 _LONGEST_UNBROKEN = 24
 NEW_PAGE = Markup("<!--new page-->")
@@ -80,4 +80,4 @@ def _code_spans(text: str) -> Markup:
 
 
 def _code(text: str) -> Markup:
-    return Markup('<code class="{}">{}</code>').format("short" * (len(text) <= _LONGEST_UNBROKEN), text)
+    return Markup('<code class="{}">{}</code>').format("short" if len(text) <= _LONGEST_UNBROKEN else "", text)

@@ -45,18 +45,18 @@ class _Sheet:
     """The table's rows, of which the sheet holds as many as Excel allows."""
 
 
-def workbook(edition: ReportInput) -> bytes:
+def workbook(report_input: ReportInput) -> bytes:
     """An About sheet, one sheet per table, and a glossary. Text is never a formula or a link."""
-    sheets = [sheet for sheet in _sheets(edition) if sheet.total]
+    sheets = [sheet for sheet in _sheets(report_input) if sheet.total]
     archive, bodies = io.BytesIO(), {}
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with Workbook(archive, options) as book:
-        book.set_properties({"created": edition.created.replace(tzinfo=None)})
-        _write_about(book, edition, sheets)
+        book.set_properties({"created": report_input.created.replace(tzinfo=None)})
+        _write_about(book, report_input, sheets)
         for sheet in sheets:
             ours = own_columns(sheet.table)
             as_typed = {name for name in sheet.frame.columns if name not in ours} | TIME_COLUMNS | {"y_value"}
-            bodies[_lay_out(book, sheet.name, sheet.frame, edition).index] = Body(sheet.frame, frozenset(as_typed))
+            bodies[_lay_out(book, sheet.name, sheet.frame, report_input).index] = Body(sheet.frame, frozenset(as_typed))
         glossary = pl.DataFrame(
             [
                 (sheet.name, name, meaning.replace("`", ""))
@@ -66,12 +66,12 @@ def workbook(edition: ReportInput) -> bytes:
             schema=["sheet", "column", "meaning"],
             orient="row",
         )
-        bodies[_lay_out(book, "Columns", glossary, edition).index] = Body(glossary, frozenset())
+        bodies[_lay_out(book, "Columns", glossary, report_input).index] = Body(glossary, frozenset())
     return fill(archive, bodies)
 
 
-def _sheets(edition: ReportInput) -> Iterator[_Sheet]:
-    analysis = edition.analysis
+def _sheets(report_input: ReportInput) -> Iterator[_Sheet]:
+    analysis = report_input.analysis
     dataset, results = analysis.dataset, analysis.results
 
     def sheet(name: str, table: TableSchema, frame: pl.DataFrame | pl.LazyFrame, grain: str = "") -> _Sheet:
@@ -79,8 +79,8 @@ def _sheets(edition: ReportInput) -> Iterator[_Sheet]:
         shown = export(table, frame.lazy().head(MOST_ROWS).collect(), dataset)
         return _Sheet(name if total <= MOST_ROWS else f"{name} (incomplete)", table, grain or table.grain, shown, total)
 
-    if edition.comparison:
-        yield sheet("Changes", CHANGES, _with_labels(edition.comparison, dataset))
+    if report_input.comparison:
+        yield sheet("Changes", CHANGES, _with_labels(report_input.comparison, dataset))
     yield sheet("Groups", GROUPS, results.groups)
     yield sheet("Coefficients", COEFFICIENTS, results.coefficients)
     yield sheet("Predictions", PREDICTIONS, results.predictions)
@@ -98,9 +98,9 @@ def _with_labels(comparison: Comparison, dataset: Dataset) -> pl.DataFrame:
     return changes.with_columns(changes[gone.name].scatter(places, gone) for gone in comparison.missing_labels)
 
 
-def _write_about(book: Workbook, edition: ReportInput, sheets: list[_Sheet]) -> None:
-    source = ReportContext(edition, None)
-    config, title = source.config, source.words.title
+def _write_about(book: Workbook, report_input: ReportInput, sheets: list[_Sheet]) -> None:
+    context = ReportContext(report_input)
+    config, title = context.study.config, context.words.title
     about = book.add_worksheet("About")
     about.hide_gridlines(2)
     about.set_column(0, 0, 24)
@@ -109,13 +109,15 @@ def _write_about(book: Workbook, edition: ReportInput, sheets: list[_Sheet]) -> 
     name = book.add_format({"bold": True, "valign": "top"})
     link = book.add_format({"bold": True, "valign": "top", "underline": True, "font_color": config.report.accent})
     text = book.add_format({"text_wrap": True, "valign": "top"})
-    about.write_string(0, 0, title if edition.split_value is None else f"{title}: {edition.split_value}", heading)
+    about.write_string(
+        0, 0, title if report_input.split_value is None else f"{title}: {report_input.split_value}", heading
+    )
     for row, sheet in enumerate(sheets, 2):
         about.write_url(row, 0, f"internal:'{sheet.name}'!A1", link, sheet.name)
         about.write_string(row, 1, f"One row per {sheet.grain}. {_extent(sheet)}", text)
     facts = [("Columns", "Those without any value are hidden. The last sheet says what each column means.")]
-    facts += [("Note", note.text) for note in source.dataset.ledger.notes if note.needs_attention]
-    facts += [(item.text, value.text) for (item, _), (value, _) in provenance(source).rows]
+    facts += [("Note", note.text) for note in context.dataset.ledger.notes if note.needs_attention]
+    facts += [(item.text, value.text) for (item, _), (value, _) in provenance(context).rows]
     for row, (key, value) in enumerate(facts, len(sheets) + 3):
         about.write_string(row, 0, key, name)
         about.write_string(row, 1, value, text)
@@ -130,8 +132,8 @@ def _extent(sheet: _Sheet) -> str:
     )
 
 
-def _lay_out(book: Workbook, name: str, frame: pl.DataFrame, edition: ReportInput) -> Worksheet:
-    config = edition.analysis.dataset.study.config
+def _lay_out(book: Workbook, name: str, frame: pl.DataFrame, report_input: ReportInput) -> Worksheet:
+    config = report_input.analysis.dataset.study.config
     sheet = book.add_worksheet(name)
     header = {"bold": True, "bottom": 2, "bottom_color": config.report.accent, "bg_color": "#F2F2F2"}
     for place, column in enumerate(frame):

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from fitsheet.checks import CHECKS
 from fitsheet.compare import share_of
+from fitsheet.render import drawn_groups
 from fitsheet.run.analyse import subset
 from fitsheet.run.baseline import Baseline, slopes_across_runs
 from fitsheet.run.details import with_details
@@ -23,8 +24,8 @@ def edition(analysis: Analysis, comparison: Comparison | None = None, created: d
     period = {"As of": config.data.as_of, "Window": config.data.window}
     provenance = (*((name, value) for name, value in period.items() if value), ("Software", software))
     checks = {one.name: one.title for one in CHECKS if one.applies(model) and (model.time or not one.needs_time)}
-    analysis = with_details(analysis, analysis.results.groups.filter(status="fitted")["group_id"].to_list())
-    return ReportInput(analysis, comparison, created or datetime.now(UTC), provenance, methods(config), checks)
+    whole = ReportInput(analysis, comparison, created or datetime.now(UTC), provenance, methods(config), checks)
+    return _with_charted(whole)
 
 
 def editions(
@@ -39,4 +40,8 @@ def editions(
         for value, ids in analysis.dataset.labels.group_by(column, maintain_order=True).agg("group_id").iter_rows():
             own = subset(whole.analysis, ids)
             comparison = share_of(differences, own.dataset, history, is_split=True)
-            yield replace(whole, analysis=own, comparison=comparison, split_value=value or "")
+            yield _with_charted(replace(whole, analysis=own, comparison=comparison, split_value=value or ""))
+
+
+def _with_charted(report: ReportInput) -> ReportInput:
+    return replace(report, analysis=with_details(report.analysis, drawn_groups(report)))

@@ -93,8 +93,6 @@ class SlopeSummary:
     """One predictor's slope across groups."""
 
     slope: Slope
-    term: str
-    x_index: int
     pooled: float | None
     """The slope of one fit to all the fitted groups' rows."""
     median: float

@@ -46,7 +46,3 @@ class ReportInput:
     check_titles: dict[str, CheckTitle]
     """The checks that apply to the model, by name, in reading order."""
     split_value: str | None = None
-
-    @property
-    def checks(self) -> dict[str, tuple[str, str]]:
-        return {name: title[:2] for name, title in self.check_titles.items()}

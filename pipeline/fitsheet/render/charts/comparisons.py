@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fitsheet.language.captions import Captions
+from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Slope
 from fitsheet.render import theme
 from fitsheet.render.charts import layers
@@ -14,7 +15,6 @@ from fitsheet.render.charts.axes import around, round_step, variable_axis
 from fitsheet.render.charts.layers import layer, within
 from fitsheet.render.charts.layout import arranged
 from fitsheet.render.charts.plot import Axis, Layer, Plot, Size, Style
-from fitsheet.render.phrases import Phrases, Record
 from fitsheet.render.text import printable, shorten_all
 from fitsheet.stats.algebra import Floats
 

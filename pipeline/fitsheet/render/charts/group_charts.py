@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from fitsheet.language.report.phrases import Record
 from fitsheet.render import theme
 from fitsheet.render.charts import diagnostics, layers
 from fitsheet.render.charts.axes import variable_axis
@@ -14,7 +15,6 @@ from fitsheet.render.charts.group_rows import FLAG_KEYS, GroupRows
 from fitsheet.render.charts.layers import joined, layer, within
 from fitsheet.render.charts.plot import Axis, Layer, Plot, Size, is_wide
 from fitsheet.render.group_data import Arrays
-from fitsheet.render.phrases import Record
 from fitsheet.render.text import printable
 from fitsheet.stats.algebra import Floats
 

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitsheet.language.captions import Captions
+from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.render.charts import layers
 from fitsheet.render.charts.axes import variable_axis
 from fitsheet.render.charts.layers import layer
 from fitsheet.render.charts.layout import Label, arranged
 from fitsheet.render.charts.plot import Axis, Layer, Plot, Size, Style, is_wide
 from fitsheet.render.group_data import Group
-from fitsheet.render.phrases import Phrases, Record
 from fitsheet.render.text import printable
 from fitsheet.stats.algebra import Floats
 
@@ -56,7 +56,7 @@ class GroupRows:
     def labels(self, size: Size, x: Floats, y: Floats, on_narrow: int = 0) -> list[Label]:
         """The names of the flagged rows that matter most."""
         named = list(self._named.items())[: _LABELS_ON_MAIN if is_wide(size[0]) else on_narrow]
-        return [(self.words.row_name(flag, self.group.facts["time_step"]), x[at], y[at]) for at, flag in named]
+        return [(self.words.row(flag, self.group.facts["time_step"]), x[at], y[at]) for at, flag in named]
 
     def trail(self, y: Floats) -> Layer:
         """Joins the rows in order of time, if each period has one and all are drawn."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fitsheet.language.captions import Captions
+from fitsheet.language.report.phrases import Phrases
 from fitsheet.render import theme
 from fitsheet.render.charts import layers
 from fitsheet.render.charts.axes import variable_axis
@@ -14,7 +15,6 @@ from fitsheet.render.charts.layers import joined, layer, within
 from fitsheet.render.charts.layout import arranged
 from fitsheet.render.charts.plot import Axis, Plot, Size
 from fitsheet.render.group_data import Arrays
-from fitsheet.render.phrases import Phrases
 from fitsheet.render.text import shorten_all
 from fitsheet.stats.algebra import Floats
 

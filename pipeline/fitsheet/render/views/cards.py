@@ -1,13 +1,17 @@
-"""The assumptions card of a group's page, and its like for what changed."""
+"""The card of checks on a group's page, and its like for what changed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from fitsheet.language.report.front_page import CHANGE_KINDS
+from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.language.report.selections import and_more
 from fitsheet.render.group_data import Group
-from fitsheet.render.phrases import CHANGE_KINDS, VERDICT_SIGNS, Phrases, Record, fault
+from fitsheet.render.views.table import VERDICT_SIGNS
+from fitsheet.tables.report_input import CheckTitle
 
 _MOST_CHANGES = 3
-_NOTE_SIGN = "◆"
+_SIGNS = {**VERDICT_SIGNS, "note": "◆"}
 
 
 @dataclass(frozen=True)
@@ -15,7 +19,7 @@ class CardRow:
     name: str
     tone: str
     text: str
-    advice: str = ""
+    advice: str | None = None
     """Config lines stand between backticks."""
 
 
@@ -25,38 +29,42 @@ class Card:
     rows: list[CardRow]
 
 
-def checks_card(group: Group, titles: dict[str, str]) -> Card:
+def checks_card(group: Group, checks: Mapping[str, CheckTitle]) -> Card:
     """A row for each thing to know, then one for all that passed and one for all that could not run."""
-    findings = {finding["check"]: finding for finding in group.findings}
-    levels: dict[str, list[tuple[str, Record]]] = {"warning": [], "note": [], "pass": [], "skipped": []}
-    for name, title in titles.items():
-        if name in findings:
-            levels[findings[name]["level"]].append((title, findings[name]))
-    rows: list[CardRow] = []
-    for title, finding in levels["warning"]:
-        is_reason = finding["message"] == group.facts["reason"]
-        tone = group.facts["verdict"] if is_reason else "caution"
-        tone = "note" if group.facts["verdict"] == "sound" else tone  # The intervals allow for it.
-        name = f"{VERDICT_SIGNS.get(tone, _NOTE_SIGN)} {fault(finding['check'], title)}"
-        row = CardRow(name, tone, "See the verdict." if is_reason else finding["message"], finding["advice"] or "")
-        rows.insert(0 if is_reason else len(rows), row)
-    rows += [
-        CardRow(f"{_NOTE_SIGN} {title}", "note", note["message"], note["advice"] or "")
-        for title, note in levels["note"]
-    ]
-    if levels["pass"]:
-        rows.append(CardRow(f"{VERDICT_SIGNS['sound']} Passed", "sound", " · ".join(t for t, _ in levels["pass"])))
-    reasons: dict[str, list[str]] = {}
-    for title, finding in levels["skipped"]:
-        reasons.setdefault(finding["message"], []).append(title)
-    if reasons:
-        text = " ".join(f"{', '.join(names)}: {reason}" for reason, names in reasons.items())
-        rows.append(CardRow(f"{VERDICT_SIGNS['skipped']} Not checked", "quiet", text))
+    findings, verdict = {finding["check"]: finding for finding in group.findings}, group.facts["verdict"]
+    warnings, notes, passed = [], [], []
+    unchecked: dict[str, list[str]] = {}
+    for name, check in checks.items():
+        if name not in findings:
+            continue
+        level, message, advice = (findings[name][key] for key in ("level", "message", "advice"))
+        if level == "pass":
+            passed.append(check.title)
+        elif level == "skipped":
+            unchecked.setdefault(message, []).append(check.title)
+        elif level == "note":
+            notes.append(_signed(check.title, "note", message, advice))
+        elif verdict == "sound":  # The intervals allow for this warning.
+            warnings.append(_signed(check.fault, "note", message, advice))
+        elif name == group.facts["verdict_check"]:
+            warnings.insert(0, _signed(check.fault, verdict, "See the verdict.", advice))
+        else:
+            warnings.append(_signed(check.fault, "caution", message, advice))
+    rows = warnings + notes
+    if passed:
+        rows.append(_signed("Passed", "sound", " · ".join(passed)))
+    if unchecked:
+        reasons = " ".join(f"{', '.join(titles)}: {reason}" for reason, titles in unchecked.items())
+        rows.append(_signed("Not checked", "skipped", reasons))
     return Card("Checks", rows)
 
 
 def changes_card(changes: Sequence[Record], words: Phrases) -> Card:
     rows = [CardRow(CHANGE_KINDS[change["kind"]], "note", change["message"]) for change in changes[:_MOST_CHANGES]]
-    if left_out := len(changes) - len(rows):
-        rows.append(CardRow("More", "quiet", f"{words.numbers.count(left_out, 'more change')} in changes.parquet."))
+    if more := and_more(words, len(changes) - len(rows), "change", "changes.parquet"):
+        rows.append(CardRow("More", "quiet", more))
     return Card("Since the last run", rows)
+
+
+def _signed(name: str, tone: str, text: str, advice: str | None = None) -> CardRow:
+    return CardRow(f"{_SIGNS[tone]} {name}", tone, text, advice)

@@ -1,68 +1,68 @@
 """One group's page."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
+from fitsheet.language.report import selections
+from fitsheet.language.report.equation import equation
+from fitsheet.language.report.one_fit import group_scope, key_figures
+from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.render import theme
 from fitsheet.render.charts.comparisons import slope_history
-from fitsheet.render.charts.group_charts import MOST_PARTIALS, GroupCharts, Maker
-from fitsheet.render.gallery import Figure, Heights, Place, side_by_side
+from fitsheet.render.charts.group_charts import MOST_PARTIALS, GroupCharts
+from fitsheet.render.gallery import Figure, Heights, Maker, Place, side_by_side
 from fitsheet.render.group_data import MOST_FLAGS_DRAWN, SAMPLE_ROWS, Group
-from fitsheet.render.phrases import Phrases, Record, verdict_text
 from fitsheet.render.views import forecasts, listings
 from fitsheet.render.views.cards import changes_card, checks_card
-from fitsheet.render.views.coefficients import coefficient_table, equation
+from fitsheet.render.views.coefficients import coefficient_table
 from fitsheet.render.views.context import ReportContext
-from fitsheet.render.views.key_figures import key_figures
 from fitsheet.render.views.summary import PAGE_ONE_CHART
-from fitsheet.render.views.table import Column, Table
+from fitsheet.render.views.table import Table, TableColumn, verdict_text
 
-_MAIN_CHART, _SMALL_CHART = Heights(190, 350), Heights(98, 190)
-_SMALL_CHART_OF_ONLY_GROUP = Heights(165, 165)
+_MAIN_CHART, _SMALL_CHART, _SMALL_CHART_OF_ONLY_GROUP = Heights(190, 350), Heights(98, 190), Heights(165, 165)
 _USUAL_CHARTS, _MOST_IN_A_ROW = ("residuals", "normal_quantiles", "influence"), 4
-_MOST_LISTED = (10, 6, 3)
-"""Flagged rows, and predictions, on a page with nothing extra to show, with one extra and with several."""
-_MOST_LISTED_OF_ONLY_GROUP = 25
+# The most flagged rows, and the most predictions, that a page lists. The rest are in the tables.
+_MOST_LISTED_OF_ONLY_GROUP, _MOST_LISTED, _MOST_LISTED_IF_BUSY, _MOST_LISTED_IF_CROWDED = 25, 10, 6, 3
 
 
 class GroupPage:
-    def __init__(self, group: Group, source: ReportContext, changes: Sequence[Record], runs: Sequence[Record]) -> None:
-        self._group, self._source, self._words = group, source, source.words
-        facts = group.facts
-        self.anchor, self.label = source.anchor(facts["group_id"]), facts["label"]
-        self.verdict, self.reason = facts["verdict"], facts["reason"] or "No check found a problem."
-        self.verdict_text = verdict_text(self.verdict)
-        self.scope = _scope(facts, source.words)
-        self.equation = equation(group, source.words)
-        self.key_figures = key_figures(group, source.words)
+    def __init__(self, group: Group, context: ReportContext, changes: Sequence[Record], runs: Sequence[Record]) -> None:
+        self._context, words, facts = context, context.words, group.facts
+        self.anchor, self.label = context.anchor(facts["group_id"]), facts["label"]
+        self.verdict, self.verdict_text, self.reason = facts["verdict"], verdict_text(facts["verdict"]), facts["reason"]
+        self.scope = group_scope(words, facts)
+        terms = [term for term in group.coefficients if term["term_kind"] != "season" and term["estimate"] is not None]
+        self.equation = equation(words, terms, facts["sigma"], group.rows)
+        self.key_figures = key_figures(words, facts, terms)
 
-        charts = GroupCharts(group, source.words)
-        self.chart_note = " ".join(_left_out(charts, source.words))
+        charts = GroupCharts(group, words)
+        self.chart_note = selections.undrawn_note(words, MOST_PARTIALS, charts.predictions_out_of_reach)
+        if group.is_sampled:
+            sample = selections.sample_note(words, SAMPLE_ROWS, facts["n"], MOST_FLAGS_DRAWN, group.flag_count)
+            self.chart_note = f"{sample} {self.chart_note}".strip()
         makers = charts.makers()
         has_moved = any(change["kind"] == "slope_moved" for change in changes)
         if len({run["estimate"] for run in runs}) > (1 if has_moved else 2):
-            makers["runs"] = partial(slope_history, runs, source.words.model.slopes[0], source.words)
+            makers["runs"] = partial(slope_history, runs, context.model.slopes[0], words)
         self._main = makers.pop(next(iter(makers)))
         self._grid = _grid(makers)
-        self.cards = [*([changes_card(changes, source.words)] if changes else []), checks_card(group, source.checks)]
-        extras = [group.flags and group.predictions, changes, *self._grid[1:]]
-        most = _MOST_LISTED[min(len([extra for extra in extras if extra]), len(_MOST_LISTED) - 1)]
-        if source.is_single:
-            most = _MOST_LISTED_OF_ONLY_GROUP
-        self.tables = [
-            coefficient_table(group, source.words, is_alone=source.is_single),
-            *_flags(group, most, source.words),
-        ]
-        self.predictions = next(iter(_predictions(group, most, source.words)), None)
+
+        self.cards = [changes_card(changes, words)] if changes else []
+        self.cards.append(checks_card(group, context.input.check_titles))
+        most = _MOST_LISTED_OF_ONLY_GROUP if context.is_single else _most_listed(group, changes, len(self._grid))
+        self.tables = [coefficient_table(terms, words, is_alone=context.is_single)]
+        if group.flags:
+            self.tables.append(_flags(group, most, words))
+        self.predictions = _predictions(group, most, words) if group.predictions else None
 
     def main_chart(self) -> Figure:
-        heights = PAGE_ONE_CHART if self._source.is_single else _MAIN_CHART
-        return self._source.gallery.reserve(self._main, theme.MAIN_WIDTH, heights)
+        heights = PAGE_ONE_CHART if self._context.is_single else _MAIN_CHART
+        return self._context.gallery.reserve(self._main, theme.MAIN_WIDTH, heights)
 
     def chart_rows(self) -> list[list[Place]]:
-        heights = _SMALL_CHART_OF_ONLY_GROUP if self._source.is_single else _SMALL_CHART
-        reserve = self._source.gallery.reserve
+        heights = _SMALL_CHART_OF_ONLY_GROUP if self._context.is_single else _SMALL_CHART
+        reserve = self._context.gallery.reserve
         return [side_by_side([reserve(make, width, heights) for make, width in row]) for row in self._grid]
 
 
@@ -82,61 +82,36 @@ def _grid(makers: dict[str, Maker]) -> list[list[tuple[Maker, int]]]:
     return grid
 
 
-def _scope(facts: Record, words: Phrases) -> str:
-    count = words.numbers.count
-    parts = [" and ".join(words.label(column) for column in words.settings.by), count(facts["n"], "row")]
-    if facts["time_min"] is not None:
-        step = facts["time_step"]
-        parts += [f"{words.when(facts['time_min'], step)} to {words.when(facts['time_max'], step)}"]
-        parts += words.rhythm(step)
-        parts += [count(facts["missing_periods"], "missing period")] if facts["missing_periods"] else []
-        parts += [count(facts["repeated_periods"], "repeated period")] if facts["repeated_periods"] else []
-        parts += ["has stopped reporting"] if facts["stopped_reporting"] else []
-    return " · ".join(filter(None, parts))
+def _most_listed(group: Group, changes: Sequence[Record], chart_rows: int) -> int:
+    """Fewer where the page has more to show, so that it keeps to one sheet."""
+    has_two_lists = group.flags and group.predictions
+    if chart_rows > 2:  # It takes a second sheet anyway.
+        return _MOST_LISTED
+    if chart_rows == 2 or (has_two_lists and changes):
+        return _MOST_LISTED_IF_CROWDED
+    return _MOST_LISTED_IF_BUSY if has_two_lists or changes else _MOST_LISTED
 
 
-def _left_out(charts: GroupCharts, words: Phrases) -> Iterator[str]:
-    group, fixed = charts.group, words.numbers.fixed
-    if group.is_sampled:
-        flags = f"{MOST_FLAGS_DRAWN} of the {fixed(group.flag_count)}" if group.flag_count > MOST_FLAGS_DRAWN else "all"
-        yield (
-            f"The charts show a random {fixed(SAMPLE_ROWS)} of the {fixed(group.facts['n'])} rows, with the extremes "
-            f"and {flags} flagged rows. The fit uses every row."
-        )
-    if len(words.settings.x) > MOST_PARTIALS:
-        yield f"The first {MOST_PARTIALS} of the {len(words.settings.x)} predictors have a chart."
-    if unseen := charts.predictions_out_of_reach:
-        yield f"{words.numbers.count(unseen, 'prediction lies', 'predictions lie')} too far beyond the data to draw."
+def _flags(group: Group, most: int, words: Phrases) -> Table:
+    shown = group.flags[:most] if len(group.flags) > most + 1 else group.flags
+    flags = [flag | {"time_step": group.facts["time_step"]} for flag in shown]
+    note = selections.flags_note(words, len(flags), group.flag_count)
+    return Table("Flagged rows", listings.flag_columns("Flagged rows", flags, words), note)
 
 
-def _flags(group: Group, most: int, words: Phrases) -> list[Table]:
-    if not group.flags:
-        return []
-    flags = [flag | {"time_step": group.facts["time_step"]} for flag in group.flags[:most]]
-    note = listings.DIFFERENCE_NOTE
-    if group.flag_count > len(flags):
-        note += f" These {len(flags)} of {words.numbers.fixed(group.flag_count)} matter most; all are in rows.parquet."
-    return [Table("Flagged rows", listings.flag_columns("Flagged rows", flags, words), note)]
-
-
-def _predictions(group: Group, most: int, words: Phrases) -> list[Table]:
-    if not group.predictions:
-        return []
-    step, note = {"time_step": group.facts["time_step"]}, listings.prediction_note(words)
-    if forecast := forecasts.of_group([point | step for point in group.predictions], words):
-        return [forecast]
-    most += len(group.predictions) == most + 1  # A note on the one left out would take as much room.
-    worst = sorted(group.predictions, key=lambda point: (not point["impossible"], not listings.is_at_risk(point)))
-    chosen = sorted(worst[:most], key=lambda point: point["point_number"])
-    points = [point | step for point in chosen]
-    if len(points) < len(group.predictions):
-        note += f" These are {len(points)} of {words.numbers.fixed(len(worst))}; all are in predictions.parquet."
+def _predictions(group: Group, most: int, words: Phrases) -> Table:
+    model, points = words.model, [point | {"time_step": group.facts["time_step"]} for point in group.predictions]
+    if forecast := forecasts.of_group(points, words):
+        return forecast
+    if len(points) > most + 1:  # A note on one left out would take as much room as its row.
+        points.sort(key=lambda point: (not point["impossible"], not listings.is_at_risk(point)))
+        points = sorted(points[:most], key=lambda point: point["point_number"])
     first, *others = listings.prediction_columns(points, words)
-    if words.is_all_time:
-        columns = [Column("Predictions", first.cells), *others]
-    elif len(words.settings.x) == 1 and all(point["time_value"] is None for point in points):
-        at = [f"At {words.value(words.settings.x[0], point['x_0'], digits=4)}" for point in points]
-        columns = [Column("Predictions", at), *others]
+    if model.is_all_time:
+        names = first.cells
+    elif len(model.x) == 1 and all(point["time_value"] is None for point in points):
+        names = [f"At {words.value(model.x[0], point[model.x[0].column], digits=listings.DIGITS)}" for point in points]
     else:
-        columns = [Column("Predictions", [f"Point {point['point_number']}" for point in points]), first, *others]
-    return [Table("Predictions", columns, note.strip())]
+        names, others = [f"Point {point['point_number']}" for point in points], [first, *others]
+    notes = selections.median_note(words), selections.predictions_note(words, len(points), len(group.predictions))
+    return Table("Predictions", [TableColumn("Predictions", names), *others], *notes)

@@ -4,107 +4,110 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from fitsheet.render import theme
-from fitsheet.render.phrases import RISKS, Phrases, Record
-from fitsheet.render.text import shorten
-from fitsheet.render.views.table import Cell, Column, aligned, estimate_columns, number_column
+from fitsheet.language.grammar import capitalised
+from fitsheet.language.report.alignment import LARGEST_PLAIN, aligned
+from fitsheet.language.report.phrases import RISKS, Phrases, Record, flag_kind, signed, with_unit
+from fitsheet.language.report.time_series import FORECAST_NOTE
+from fitsheet.model import Variable
+from fitsheet.render.views.table import TableCell, TableColumn, estimate_columns, number_column, shortened
 from fitsheet.tables.schemas import EXTRAPOLATES
 
-DIFFERENCE_NOTE = "Expected is what the unflagged rows predict; a positive residual means the model underestimated."
 RISKY = pl.col("impossible") | EXTRAPOLATES
-FORECAST_NOTE = "A forecast assumes that the past pattern goes on."
-_FORECAST = Cell(FORECAST_NOTE, "quiet")
-_MOST_X_COLUMNS, _LONGEST_ID = 2, 220
+PREDICTED = ("fitted", "reported_low", "reported_high")
+DIGITS = 4
+_MOST_X_BESIDE_FLAGS, _MOST_X_BESIDE_PREDICTIONS, _MOST_X_IN_ONE_CELL = 2, 3, 8
+_ID_ROOM, _HEADING_ROOM = 220, 170
+_LONGEST_FLAG = 300  # Characters, with the user's note.
 
 
-def flag_columns(heading: str, flags: Sequence[Record], words: Phrases, *, with_x: bool = True) -> list[Column]:
+def flag_columns(heading: str, flags: Sequence[Record], words: Phrases, *, with_x: bool = True) -> list[TableColumn]:
     """Each flag carries its group's `time_step`."""
-    model, numbers = words.settings, words.numbers
+    model, count = words.model, len(flags)
     actual, expected = [flag["y_value"] for flag in flags], [flag["y_expected"] for flag in flags]
     residuals = [None if e is None else a - e for a, e in zip(actual, expected, strict=True)]
-    texts = aligned([*actual, *expected, *residuals], numbers)
-    count = len(flags)
-    if all(value.is_integer() and abs(value) < 1e13 for value in actual):
-        texts[:count] = map(numbers.fixed, actual)
-    signed = ["+" * bool(value and value > 0) + text for value, text in zip(residuals, texts[2 * count :], strict=True)]
-    columns = [Column(heading, [_name(flag, words) for flag in flags])]
-    if model.id and model.time:
-        columns.append(_values(model.time, "time_value", flags, words))
-    if with_x and len(model.x) <= _MOST_X_COLUMNS:
-        columns += [_values(x, f"x_{index}", flags, words) for index, x in enumerate(model.x) if x != model.time]
-    for title, shown, values in (
-        (words.heading(model.y), texts[:count], actual),
-        ("Expected", texts[count : 2 * count], expected),
-        ("Residual", signed, residuals),
-    ):
-        columns.append(Column(title, [Cell(t, order=v) for t, v in zip(shown, values, strict=True)], "number"))
-    columns.append(Column("Flag", [_flag(flag, words) for flag in flags]))
-    return [*columns, Column("Source", [_source(flag) for flag in flags])] if with_x else columns
+    texts = aligned([*actual, *expected, *residuals], words.numbers)
+    if all(value.is_integer() and abs(value) < LARGEST_PLAIN for value in actual):
+        texts[:count] = map(words.numbers.fixed, actual)
+    columns = [TableColumn(heading, [_name(flag, words) for flag in flags])]
+    if words.study.id_label and model.time:
+        columns.append(_values(model.time, flags, words))
+    if with_x and len(model.x) <= _MOST_X_BESIDE_FLAGS:
+        columns += [_values(x, flags, words) for x in model.x if not x.is_time]
+    columns += [
+        TableColumn.of_numbers(_heading(model.response), texts[:count], actual),
+        TableColumn.of_numbers("Expected", texts[count : 2 * count], expected),
+        TableColumn.of_numbers("Residual", list(map(signed, texts[2 * count :], residuals)), residuals),
+        TableColumn("Flag", [_flag(flag) for flag in flags]),
+    ]
+    return [*columns, TableColumn("Source", [_place_in_input(flag) for flag in flags])] if with_x else columns
 
 
-def prediction_columns(points: Sequence[Record], words: Phrases) -> list[Column]:
+def prediction_columns(points: Sequence[Record], words: Phrases) -> list[TableColumn]:
     """Where, the prediction, its interval and its risk. Each point carries its group's `time_step`."""
-    model = words.settings
-    if len(model.x) <= _MOST_X_COLUMNS + 1:
-        where = [_values(x, f"x_{index}", points, words) for index, x in enumerate(model.x)]
+    model = words.model
+    if len(model.x) <= _MOST_X_BESIDE_PREDICTIONS:
+        where = [_values(x, points, words) for x in model.x]
     else:
-        where = [Column("At", [words.point(point, point["time_step"], most=8) for point in points])]
-    if model.time and model.time not in model.x and any(point["time_value"] is not None for point in points):
-        where.insert(0, _values(model.time, "time_value", points, words))
-    triples = [(point["fitted"], point["reported_low"], point["reported_high"]) for point in points]
-    headings = words.heading(model.y, "Predicted"), f"{words.level} interval"
+        where = [TableColumn("At", [words.point(point, point["time_step"], _MOST_X_IN_ONE_CELL) for point in points])]
+    if model.time and not model.time_as_x and any(point["time_value"] is not None for point in points):
+        where.insert(0, _values(model.time, points, words))
+    triples = [[point[name] for name in PREDICTED] for point in points]
+    headings = with_unit("Predicted", model.response), f"{words.level} interval"
     risks = [_risk(point) for point in points]
-    if all(risk is _FORECAST for risk in risks):
-        risks[1:] = [Cell("")] * (len(risks) - 1)
-    return [*where, *estimate_columns(headings, triples, words.numbers, 4), Column("Risk", risks)]
-
-
-def is_plain_forecast(point: Record) -> bool:
-    return _risk(point) is _FORECAST
-
-
-def prediction_note(words: Phrases) -> str:
-    return "In a model of logs, a prediction estimates the median, not the mean." * (
-        words.settings.y in words.settings.log
-    )
+    if all(map(is_plain_forecast, points)):  # Once is enough.
+        risks[1:] = [TableCell("") for _ in risks[1:]]
+    return [*where, *estimate_columns(headings, triples, words.numbers, DIGITS), TableColumn("Risk", risks)]
 
 
 def is_at_risk(point: Record) -> bool:
     return bool(point["impossible"]) or point["extrapolation"] != "none"
 
 
-def _name(flag: Record, words: Phrases) -> Cell:
-    name = words.row_name(flag, flag["time_step"])
-    if words.settings.id and flag["row_label"] is not None:
-        return Cell(shorten(name, theme.TABLE_TEXT, _LONGEST_ID))
-    return Cell(name.capitalize() if name.startswith("row") else name, order=flag["time_value"] or flag["row"])
+def is_plain_forecast(point: Record) -> bool:
+    """Its only risk is that it lies ahead."""
+    is_forecast = point["point_source"] == "horizon" and point["fitted"] is not None
+    return is_forecast and is_at_risk(point) and not point["impossible"]
 
 
-def _values(column: str, key: str, records: Sequence[Record], words: Phrases) -> Column:
-    values = [record[key] for record in records]
-    if words.study.kinds[column] == "number" and column != words.settings.time and "year" not in column.lower():
-        return number_column(words.heading(column), values, words.numbers, 4)
-    cells = [Cell(words.value(column, record[key], record["time_step"]), order=record[key]) for record in records]
-    return Column(words.label(column), cells, "number")
+def _heading(variable: Variable) -> str:
+    return with_unit(shortened([variable.label], _HEADING_ROOM)[0], variable)
 
 
-def _flag(flag: Record, words: Phrases) -> Cell:
+def _name(flag: Record, words: Phrases) -> TableCell:
+    name = words.row(flag, flag["time_step"])
+    if flag["row_label"] is not None:
+        return TableCell(shortened([name], _ID_ROOM)[0])
+    if flag["time_value"] is not None:
+        return TableCell(name, order=flag["time_value"])
+    return TableCell(capitalised(name), order=flag["row"])
+
+
+def _values(variable: Variable, records: Sequence[Record], words: Phrases) -> TableColumn:
+    values = [record[variable.column] for record in records]
+    if variable.is_amount:
+        return number_column(_heading(variable), values, words.numbers, DIGITS)
+    texts = [words.value(variable, record[variable.column], record["time_step"]) for record in records]
+    return TableColumn.of_numbers(variable.label, texts, values)
+
+
+def _flag(flag: Record) -> TableCell:
     if flag["acknowledged"] is not None:
-        return Cell(f"{words.flag_kind(flag)}: {flag['acknowledged']}"[:300], "quiet")
-    return Cell(words.flag_kind(flag), "flag" if flag["outlier"] else "")
+        return TableCell(f"{flag_kind(flag)}: {flag['acknowledged']}"[:_LONGEST_FLAG], "quiet")
+    return TableCell(flag_kind(flag), "flag" if flag["outlier"] else "")
 
 
-def _source(flag: Record) -> Cell:
+def _place_in_input(flag: Record) -> TableCell:
     if not flag["source_file"]:
-        return Cell(f"row {flag['row']}", "quiet")
+        return TableCell(f"row {flag['row']}", "quiet")
     name = flag["source_file"].replace("\\", "/").rpartition("/")[2]
-    return Cell(f"{name}, line {flag['source_line']}" if flag["source_line"] else f"{name}, row {flag['row']}", "quiet")
+    place = f"line {flag['source_line']}" if flag["source_line"] else f"row {flag['row']}"
+    return TableCell(f"{name}, {place}", "quiet")
 
 
-def _risk(point: Record) -> Cell:
+def _risk(point: Record) -> TableCell:
     if not is_at_risk(point):
-        return Cell(RISKS["none"], "quiet")
-    if point["point_source"] == "horizon" and point["fitted"] is not None and not point["impossible"]:
-        return _FORECAST
+        return TableCell(RISKS["none"], "quiet")
+    if is_plain_forecast(point):
+        return TableCell(FORECAST_NOTE, "quiet")
     message = point["risk_message"] or RISKS.get(point["extrapolation"], "")
-    return Cell(message, alert="unreliable" if point["impossible"] else "caution")
+    return TableCell(message, alert="unreliable" if point["impossible"] else "caution")

@@ -1,0 +1,25 @@
+"""Figures that stand in one column or row of a table."""
+
+import math
+import statistics
+from collections.abc import Sequence
+
+from fitsheet.language.numbers import Numbers
+
+_MOST_DECIMALS = 7
+LARGEST_PLAIN = 1e13  # From here `Numbers` writes a power of ten.
+_MANY_DECIMALS, _LARGE = 3, 1e4  # Together they would make figures of nine digits or more.
+
+
+def aligned(values: Sequence[float | None], numbers: Numbers, digits: int = 3) -> list[str]:
+    """The same decimals for all, so that they line up, unless their sizes are too far apart for that."""
+    sizes = [abs(value) for value in values if value and math.isfinite(value)]
+    if not sizes:
+        return [numbers.number(value) for value in values]
+    decimals = max(0, digits - 1 - math.floor(math.log10(statistics.median_low(sizes))))
+    if decimals > _MOST_DECIMALS or max(sizes) >= LARGEST_PLAIN or (decimals > _MANY_DECIMALS and max(sizes) > _LARGE):
+        return [numbers.number(value, digits) for value in values]
+    while decimals and all(math.isclose(size, round(size, decimals - 1), rel_tol=1e-12) for size in sizes):
+        decimals -= 1
+    unseen = 10.0 ** -(decimals + 2)  # Would pass for an exact zero.
+    return [numbers.number(v) if v and abs(v) < unseen else numbers.fixed(v, decimals) for v in values]

@@ -1,0 +1,63 @@
+"""What page one says around its finding: the scope of the report, and what needs attention."""
+
+import polars as pl
+
+from fitsheet.language.grammar import listed, plural
+from fitsheet.language.report.phrases import Phrases
+from fitsheet.tables.analysis import Event
+from fitsheet.tables.dataset import Dataset
+
+CHANGE_KINDS = {
+    "new_group": "New group",
+    "missing_group": "Group gone",
+    "slope_moved": "Slope moved",
+    "verdict_changed": "Verdict changed",
+    "new_outlier": "New outlier",
+    "cleared_outlier": "Outlier cleared",
+    "revised_rows": "Rows revised",
+    "off_forecast": "Off forecast",
+    "model_changed": "Model changed",
+}
+MOST_LABELS_LISTED = 4
+
+
+def subtitle(words: Phrases, groups: int, *, names_variables: bool = True) -> str:
+    each = f" for each {listed(words.study.by_labels)}" if groups > 1 else ""
+    if not names_variables:
+        return f"Regression{each}"
+    return f"Regression of {words.y} on {words.predictors}" + (f",{each}" if each else "")
+
+
+def data_scope(words: Phrases, dataset: Dataset, fitted: pl.DataFrame, groups: int, step: str | None) -> str:
+    """The data's size and period."""
+    count, fixed = words.numbers.count, words.numbers.fixed
+    scope = count(int(fitted["n"].sum()), "row")
+    if unusable := int(dataset.ledger.dropped.filter(~pl.col("deliberate"))["rows"].sum()):
+        scope += f" ({fixed(unusable)} more unusable)"
+    if fitted.height < groups and groups > 1:
+        scope += f" · {fixed(fitted.height)} of {count(groups, 'group')} fitted"
+    elif groups > 1:
+        scope += f" · {count(groups, 'group')}"
+    return f"{scope} · {words.period(*dataset.time_range, step)}" if dataset.time_range else scope
+
+
+def shared_warning(words: Phrases, reason: str, warned: int) -> str:
+    return f"{reason} One of {words.numbers.count(warned, 'group')} with this warning." if warned > 1 else reason
+
+
+def common_event(words: Phrases, event: Event) -> str:
+    groups = words.numbers.count(len(event.group_ids), "group")
+    return f"Outliers in {groups} at once, which points to one common event."
+
+
+def predictions_beyond(words: Phrases, risky: pl.DataFrame, predictions: int) -> str:
+    numbers = words.numbers
+    text = f"{numbers.fixed(risky.height)} of {numbers.count(predictions, 'prediction')} "
+    text += f"{plural(risky.height, 'reaches', 'reach')} beyond what the data support"
+    if impossible := int(risky["impossible"].sum()):
+        text += f"; {numbers.count(impossible, 'is', 'are')} impossible for {words.y}"
+    return f"{text}."
+
+
+def not_fitted(labels: pl.Series) -> str:
+    return f"{listed(labels, MOST_LABELS_LISTED)} could not be fitted."

@@ -1,0 +1,150 @@
+"""What several parts of the report say alike."""
+
+import math
+from datetime import datetime
+from typing import Any
+
+from babel.dates import format_date
+
+from fitsheet.language.grammar import listed
+from fitsheet.language.wording import Wording
+from fitsheet.model import Slope, Variable
+from fitsheet.tables.evidence import RowName
+
+Record = dict[str, Any]
+"""One row of a table."""
+
+RISKS = {"none": "In range", "gap": "In a gap", "hidden": "Unseen combination", "outside": "Outside the data"}
+_FREQUENCIES = {
+    "hour": "hourly",
+    "day": "daily",
+    "week": "weekly",
+    "month": "monthly",
+    "quarter": "quarterly",
+    "year": "yearly",
+    "irregular": "irregular",
+}
+_SMALLEST_P = 0.001
+
+
+class Phrases(Wording):
+    @property
+    def adjustment(self) -> str:
+        """What to add to y's name where it is drawn against one predictor."""
+        if len(self.model.x) > 1:
+            return ", other terms held fixed"
+        removed = [name for name, term in (("trend", self.model.trend), ("season", self.model.season)) if term]
+        return f", adjusted for {listed(removed)}" if removed else ""
+
+    @property
+    def predictors(self) -> str:
+        return listed((x.label for x in self.model.x), 4)
+
+    @property
+    def title(self) -> str:
+        against = "over time" if self.model.is_all_time else f"against {self.predictors}"
+        return self.study.config.title or f"{self.y} {against}"
+
+    def slope(self, term: str) -> Slope:
+        """By its `term` in the tables."""
+        slope = self.model.named[term]
+        assert isinstance(slope, Slope)
+        return slope
+
+    def slope_measure(self, slope: Slope) -> str:
+        return f"{_effect_unit(slope) or self.y} {self.step(slope)}"
+
+    def slope_title(self, slope: Slope) -> str:
+        return f"{self.y}, {self.slope_measure(slope)}" if _effect_unit(slope) else self.slope_measure(slope)
+
+    def signed_effect(self, slope: Slope, estimate: float) -> str:
+        return signed(self.effect(slope, estimate), estimate)
+
+    def effect_per_step(self, slope: Slope, estimate: float) -> str:
+        return f"{self.signed_effect(slope, estimate)} {self.step(slope)}"
+
+    def effect_range(self, slope: Slope, low: float | None, high: float | None, joint: str = "to") -> str:
+        """Both ends to the same decimal place: "$74 to $187", not "$73.62 to $187"."""
+        sizes = [abs(slope.effect(end or 0)) for end in (low, high)]
+        digits = [3, 3]
+        if all(0 < size < math.inf for size in sizes):
+            powers = [math.floor(math.log10(size)) for size in sizes]
+            digits = [max(1, 3 - max(powers) + power) for power in powers]
+        return f"{self.effect(slope, low, digits[0])} {joint} {self.effect(slope, high, digits[1])}"
+
+    def share(self, value: float | None) -> str:
+        """A percentage that reads 100% only when it is."""
+        decimals = next((places for places in range(5) if round(100 * (value or 0), places) < 100), 0)
+        return self.numbers.percent(value, decimals)
+
+    def p_value(self, value: float | None, equals: str = "") -> str:
+        """`equals` stands before a value that is given exactly."""
+        if value is not None and value < _SMALLEST_P:
+            return f"< {self.numbers.fixed(_SMALLEST_P, 3)}"
+        if value is not None and value > 1 - _SMALLEST_P:
+            return f"> {self.numbers.fixed(1 - _SMALLEST_P, 3)}"
+        return equals + self.numbers.fixed(value, 3)
+
+    def frequency(self, step: str) -> str:
+        """A `time_step` in words. That of a plain number is bare."""
+        if step[-1].isdigit():
+            if not (self.model.time and self.model.time.is_year):
+                return f"in steps of {step}"
+            step = "year" if step == "1" else f"{step} years"
+        return _FREQUENCIES.get(step, f"every {step}")
+
+    def period(self, start: float, end: float, step: str | None) -> str:
+        """With its frequency, where that is worth a mention."""
+        period = f"{self.moment(start, step)} to {self.moment(end, step)}"
+        is_a_count = step == "1" and not (self.model.time and self.model.time.is_year)
+        return f"{period} · {self.frequency(step)}" if step and not is_a_count else period
+
+    def day(self, moment: datetime) -> str:
+        return format_date(moment, "medium", locale=self.numbers.locale)
+
+    def row(self, row: Record, step: str | None, *, bare: bool = True) -> str:
+        return self.row_name(RowName(row["row"], row["row_label"], row["time_value"], step), bare=bare)
+
+    def flag_tip(self, flag: Record, step: str | None) -> str:
+        name = self.row(flag, step, bare=False)
+        if flag["row_label"] is not None or flag["time_value"] is not None:
+            name += f" (row {flag['row']})"
+        values = f"{self.y} {self.y_amount(flag['y_value'])}, expected {self.y_amount(flag['y_expected'])}"
+        return f"{flag_kind(flag)}: {name}. {values}, at {self.point(flag, step)}."
+
+    def prediction_tip(self, point: Record) -> str:
+        fitted, low, high = (self.y_amount(point[key]) for key in ("fitted", "reported_low", "reported_high"))
+        risk = RISKS.get(point["extrapolation"], "")
+        return f"Predicted at {self.point(point, None)}: {fitted} ({low} to {high}). {risk}."
+
+    def point(self, record: Record, step: str | None, most: int = 3) -> str:
+        """The first few predictors' values, with their names."""
+        values = [f"{x.label} = {self.value(x, record[x.column], step)}" for x in self.model.x[:most]]
+        return ", ".join(values) + (", …" if len(self.model.x) > most else "")
+
+
+def flag_kind(flag: Record) -> str:
+    if not flag["outlier"]:
+        return "Influential"
+    outlier = "Outlier" if flag["acknowledged"] is None else "Known outlier"
+    return f"{outlier}, influential" if flag["influential"] else outlier
+
+
+def naive_guess(method: str) -> str:
+    return "repeating the last cycle" if method.startswith("seasonal") else "repeating the last value"
+
+
+def with_unit(name: str, variable: Variable) -> str:
+    return f"{name} ({variable.unit})" if variable.unit else name
+
+
+def on_scale(variable: Variable) -> str:
+    return f"log({variable.label})" if variable.is_logged else variable.label
+
+
+def signed(text: str, value: float | None) -> str:
+    return f"+{text}" if value and value > 0 else text
+
+
+def _effect_unit(slope: Slope) -> str:
+    return "%" if slope.response.is_logged else slope.response.unit

@@ -1,0 +1,104 @@
+"""What each list and chart holds, what it leaves out, and where the rest is."""
+
+import polars as pl
+
+from fitsheet.language.grammar import plural
+from fitsheet.language.report.phrases import Phrases, with_unit
+
+_EXPECTED = "Expected is what the unflagged rows predict; a positive residual means the model underestimated."
+_ABOUT_ONE = 0.75
+
+
+def multiples_introduction(words: Phrases, shown: int, groups: int, *, shares_scales: bool) -> str:
+    y, x = (with_unit(variable.label, variable) for variable in (words.model.response, words.model.x[0]))
+    scales = "All panels share their scales" if shares_scales else "Each panel has its own scales"
+    text = f"{y} against {x}{words.adjustment}. {scales}. Diamonds are outliers, and rings influential rows."
+    if shown < groups:
+        text += f" These are the {shown} of {words.numbers.fixed(groups)} that most need attention."
+    return text
+
+
+def ranking_introduction(words: Phrases, shown: int, paged: int, groups: int) -> str:
+    fixed, slope = words.numbers.fixed, words.model.slopes[0]
+    text = "Those that most need attention come first."
+    if words.model.degree == 1:
+        text += f" {'Elasticities' if slope.is_elasticity else 'Slopes'} are in {words.slope_measure(slope)}."
+    if shown < groups:
+        text += f" These are {fixed(shown)} of {fixed(groups)}; groups.parquet has them all."
+    if 0 < paged < groups:
+        text += f" Pages follow for {fixed(paged)}, as `report.group_pages` allows."
+    return text
+
+
+def bookmarks_note(words: Phrases, unprinted: int) -> str:
+    return f"The other {words.numbers.fixed(unprinted)} are in the bookmarks, by name."
+
+
+def outliers_introduction(words: Phrases, outliers: pl.DataFrame, by_chance: float) -> str:
+    count, fixed = words.numbers.count, words.numbers.fixed
+    expected = "less than one" if by_chance < _ABOUT_ONE else f"about {fixed(by_chance)}"
+    text = (
+        f"{count(outliers.height, 'row')} in {count(outliers['group_id'].n_unique(), 'group')} "
+        f"{plural(outliers.height, 'lies', 'lie')} far from the pattern of the rest; chance alone would give "
+        f"{expected}. No row was removed."
+    )
+    if known := outliers["acknowledged"].count():
+        text += f" The config acknowledges {fixed(known)}, which this list leaves out."
+    return text
+
+
+def flags_note(words: Phrases, shown: int, flagged: int) -> str:
+    if shown == flagged:
+        return _EXPECTED
+    return f"{_EXPECTED} These {shown} of {words.numbers.fixed(flagged)} matter most; all are in rows.parquet."
+
+
+def events_note(shown: int, events: int) -> str:
+    note = "Outliers in one period across many groups are best read as one event."
+    return f"{note} These are the widest of {events}." if shown < events else note
+
+
+def risks_introduction(words: Phrases, risky: int, predictions: int) -> str:
+    return (
+        f"Of {words.numbers.count(predictions, 'prediction')}, {words.numbers.count(risky, 'is', 'are')} at risk. "
+        "Their intervals assume that the pattern goes on where there are no data to confirm it."
+    )
+
+
+def risks_note(shown: int, risky: int) -> str:
+    note = "These are the least supported, one for each group; predictions.parquet has them all."
+    return note if shown < risky else ""
+
+
+def predictions_note(words: Phrases, shown: int, points: int) -> str:
+    note = f"These are {shown} of {words.numbers.fixed(points)}; all are in predictions.parquet."
+    return note if shown < points else ""
+
+
+def median_note(words: Phrases) -> str:
+    is_logged = words.model.response.is_logged
+    return "In a model of logs, a prediction estimates the median, not the mean." if is_logged else ""
+
+
+def sample_note(words: Phrases, sampled: int, rows: int, most_flags: int, flagged: int) -> str:
+    fixed = words.numbers.fixed
+    flags = f"{most_flags} of the {fixed(flagged)}" if flagged > most_flags else "all"
+    return (
+        f"The charts show a random {fixed(sampled)} of the {fixed(rows)} rows, with the extremes "
+        f"and {flags} flagged rows. The fit uses every row."
+    )
+
+
+def undrawn_note(words: Phrases, most_predictors: int, predictions: int) -> str:
+    notes = []
+    if len(words.model.x) > most_predictors:
+        notes.append(f"The first {most_predictors} of the {len(words.model.x)} predictors have a chart.")
+    if predictions:
+        unseen = words.numbers.count(predictions, "prediction lies", "predictions lie")
+        notes.append(f"{unseen} too far beyond the data to draw.")
+    return " ".join(notes)
+
+
+def and_more(words: Phrases, left_out: int, noun: str, where: str) -> str:
+    """As in "And 3 more changes, in changes.parquet.", or nothing if none is left out."""
+    return f"And {words.numbers.count(left_out, f'more {noun}')}, in {where}." if left_out > 0 else ""

@@ -29,8 +29,8 @@ class Drawn:
 
     def paths(self, style):
         """The data's shapes in this style's colour. Those of the legend lie below them."""
-        channel = "fill" if style.fill and style.mark != "dots" else "stroke"
-        colour = style.fill or style.stroke
+        colour = style.stroke if style.fill == "transparent" else style.fill
+        channel = "stroke" if style.fill == "transparent" or style.mark == "dots" else "fill"
         return [
             path
             for path in self.root.iter("path")

@@ -59,7 +59,7 @@ def test_logs_read_as_elasticities_and_medians(fitted, composed, chance):
     assert "on average −1.50% per 1% more x" in text
     assert "The elasticity is −1.50" in text
     assert "a prediction estimates the median" in text
-    assert (plots[0].x.ruler, plots[0].y.ruler) == ("log", "log")
+    assert (plots[0].axes["x"].ruler, plots[0].axes["y"].ruler) == ("log", "log")
 
 
 def test_a_time_series_shows_its_rhythm_gaps_backtest_and_forecast(fitted, composed, chance):

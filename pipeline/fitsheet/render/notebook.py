@@ -47,8 +47,8 @@ def _with_data(plot: Plot, accent: str) -> alt.LayerChart:
     """Each layer that holds something, with a frame of its own."""
 
     def frame(layer: Layer) -> pl.DataFrame:
-        fields = plot.fields(layer)
-        dates = [fields[column] for column, axis in plot.axes(layer).items() if axis.ruler == "date"]
+        places = {field: plot.axes[column] for column, field in plot.fields(layer).items() if column in plot.axes}
+        dates = [field for field, axis in places.items() if axis.ruler == "date"]
         return pl.DataFrame(plot.table(layer)).with_columns(pl.col(dates).cast(pl.Datetime("ms", "UTC")))
 
     return altair_chart(replace(plot, layers=[layer for layer in plot.layers if layer]), accent, frame)

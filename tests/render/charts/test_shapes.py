@@ -25,7 +25,7 @@ def titled(plots, words):
 
 def assert_near(chart, shown, true):
     """To a pixel."""
-    assert shown == pytest.approx(true, abs=chart.plot.y.length / chart.plot.area[1])
+    assert shown == pytest.approx(true, abs=chart.plot.axes["y"].length / chart.plot.area[1])
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def test_the_drawn_fit_is_the_least_squares_line_with_its_bands(shops, report, g
         outline = chart.values(style)
         edges = [np.interp(grid, *edge[edge[:, 0].argsort()].T) for edge in np.split(outline, 2)]
         true = reference.get_prediction(sm.add_constant(grid)).conf_int(obs=of_new_row).T
-        assert_near(chart, np.sort(edges, axis=0), np.clip(true, chart.plot.y.low, chart.plot.y.high))
+        assert_near(chart, np.sort(edges, axis=0), np.clip(true, chart.plot.axes["y"].low, chart.plot.axes["y"].high))
 
 
 def test_rows_are_drawn_where_the_axes_say(advertising, composed):
@@ -104,7 +104,7 @@ def test_each_slope_stands_by_its_name_with_its_interval(report):
     table = analysis.results.coefficients.filter(term="x").with_columns(shop=pl.Series(["a", "b", "c"]))
     for name, own in (("clear", table.filter("significant")), ("unclear", table.filter(~pl.col("significant")))):
         own, points, bars = own.sort("estimate"), columns(chart.plot, name), columns(chart.plot, f"{name}_intervals")
-        assert [chart.plot.y.names[place] for place in points["y"]] == own["shop"].to_list() != []
+        assert [chart.plot.axes["y"].names[place] for place in points["y"]] == own["shop"].to_list() != []
         assert points["x"] == pytest.approx(own["estimate"].to_numpy())
         assert bars["x2"] == pytest.approx(own["reported_high"].to_numpy())
         assert bars["x"] == pytest.approx(own["reported_low"].to_numpy(), abs=1)
@@ -148,7 +148,7 @@ def places(plot, layer, signs=(1, 1)):
     x, y = (
         [sign * (np.array(axis.shares(layer.columns[name])) - 0.5) for name in names if name in layer.columns]
         or [np.zeros(len(layer))]
-        for axis, names, sign in zip((plot.x, plot.y), (("x", "x2"), ("y", "y2")), signs, strict=True)
+        for axis, names, sign in zip((plot.axes["x"], plot.axes["y"]), (("x", "x2"), ("y", "y2")), signs, strict=True)
     )
     ends = np.array([np.column_stack([across, up]) for across in x for up in y]).reshape(-1, 2)
     return np.array(sorted(ends[np.isfinite(ends).all(axis=1)].round(7).tolist()))
@@ -170,7 +170,9 @@ def test_negating_y_flips_every_line_band_and_mark(shops, fitted, composed, mode
     assert len(plots) > 15
     for plot, mirror in zip(plots, mirrored, strict=True):
         signs = next(signs for words, signs in FLIPS.items() if words in plot.description)
-        for axis, other, sign in zip((plot.x, plot.y), (mirror.x, mirror.y), signs, strict=True):
+        for axis, other, sign in zip(
+            (plot.axes["x"], plot.axes["y"]), (mirror.axes["x"], mirror.axes["y"]), signs, strict=True
+        ):
             if not axis.names:
                 assert sorted([sign * axis.low, sign * axis.high]) == pytest.approx([other.low, other.high])
         for layer, other in zip(plot.layers, mirror.layers, strict=True):

@@ -1,15 +1,16 @@
 """An axis' extent, and how densely and in what format Vega is to mark it."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fitsheet.days import DAYS_PER_MONTH, DAYS_PER_YEAR
 from fitsheet.language import Numbers
+from fitsheet.language.d3_locale import date_format, short_number
 from fitsheet.model import Variable
-from fitsheet.render.charts.locales import date_format, short_number
-from fitsheet.render.charts.plot import Axis, Properties, Ruler
+from fitsheet.render.charts.plot import Axis, Ruler
 
 _PADDING = 0.05
 _ROUNDING_ERROR = 1e-13
@@ -50,7 +51,7 @@ def round_step(rough: float) -> float:
     return min((power * multiple for multiple in (1, 2, 5, 10)), key=lambda step: abs(math.log(step / rough)))
 
 
-def marking(axis: Axis, wanted: int, numbers: Numbers) -> tuple[Properties, list[str]]:
+def marking(axis: Axis, wanted: int, numbers: Numbers) -> tuple[dict[str, Any], list[str]]:
     """The properties that ask Vega for about so many ticks, and labels as wide as the widest that it will write."""
     if axis.ruler in ("category", "none"):
         return {}, list(axis.names)
@@ -61,22 +62,18 @@ def marking(axis: Axis, wanted: int, numbers: Numbers) -> tuple[Properties, list
         style, labels = _number_format(values, values[0], numbers, is_short=axis.high >= 10 * _SHORT_FROM)
         return {"values": values, "format": style.replace("f", "~f")}, labels  # No "10.00" for the sake of "0.01".
 
-    while len(values := _multiples(axis, step := round_step((axis.high - axis.low) / wanted))) < 2:
-        wanted += 1
+    step = round_step((axis.high - axis.low) / wanted)
+    values = [place * step for place in range(math.ceil(axis.low / step), math.floor(axis.high / step) + 1)]
+    if len(values) < 2:
+        return marking(axis, wanted + 1, numbers)
     if axis.ruler == "count":
-        step = max(step, 1)
+        return {"tickCount": wanted, "tickMinStep": 1, "format": ",d"}, [numbers.fixed(value) for value in values]
     largest = max(map(abs, values))
     is_short = largest >= _SHORT_FROM and step >= max(500, largest * _FINEST_SHORT_STEP)
     style, labels = _number_format(values, step, numbers, is_short=is_short)
-    if axis.ruler == "year":
-        style = ".12~r"
     if axis.ruler == "log":
         return {"values": values, "format": style}, labels
-    return {"tickCount": wanted, "format": style}, labels
-
-
-def _multiples(axis: Axis, step: float) -> list[float]:
-    return [place * step for place in range(math.ceil(axis.low / step), math.floor(axis.high / step) + 1)]
+    return {"tickCount": wanted, "format": ".12~r" if axis.ruler == "year" else style}, labels
 
 
 def _decades(axis: Axis, wanted: int) -> list[float]:
@@ -100,7 +97,7 @@ def _number_format(values: list[float], step: float, numbers: Numbers, *, is_sho
     return f",.{decimals}f", [numbers.fixed(value, decimals) for value in values]
 
 
-def _dates(axis: Axis, wanted: int, numbers: Numbers) -> tuple[Properties, list[str]]:
+def _dates(axis: Axis, wanted: int, numbers: Numbers) -> tuple[dict[str, Any], list[str]]:
     """Vega words a tick by the largest unit that starts there, so among days, 1 January must read as a day too."""
     wanted += 1  # Vega's steps of time are far apart, and it may leave a short axis with one tick.
     step = axis.length / wanted

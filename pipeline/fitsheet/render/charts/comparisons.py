@@ -108,7 +108,7 @@ def slope_history(runs: Sequence[Record], slope: Slope, words: Phrases, size: Si
     drawn = [
         layer(layers.OUTER_BAND, x=when, y=low, y2=high),
         layer(layers.LINE, x=when, y=effect),
-        layer(layers.CLEAR, x=when, y=effect, note=notes).scaled(0.6),
+        layer(layers.CLEAR.scaled(0.6), x=when, y=effect, note=notes),
     ]
     caption = captions.of_runs(len(runs), slope, runs[0]["estimate"], runs[-1]["estimate"])
     return arranged(size, x_axis, around(effect, low, high, title="Slope across runs"), drawn, caption, words.numbers)
@@ -123,9 +123,9 @@ def _intervals(style: Style, slopes: list[DrawnSlope], places: list[int], ends: 
         is_cut = ends != np.array([[one.low, one.high] for one in slopes]).reshape(-1, 2)
         for side, name in enumerate(("left", "right")):
             arrow = replace(style, name=f"{style.name}_{name}", fill=style.stroke, shape=f"triangle-{name}")
-            drawn.append(layer(arrow, x=np.where(is_cut, ends, np.nan)[:, side], y=places).scaled(0.6))
+            drawn.append(layer(arrow.scaled(0.6), x=np.where(is_cut, ends, np.nan)[:, side], y=places))
     effects, notes = [one.effect for one in slopes], [printable(one.tip) for one in slopes]
-    return [*drawn, layer(style, x=effects, y=places, note=notes).scaled(1 if named else 0.2)]
+    return [*drawn, layer(style.scaled(1 if named else 0.2), x=effects, y=places, note=notes)]
 
 
 def _distinct(labels: list[str]) -> tuple[str, ...]:

@@ -11,25 +11,25 @@ from fitsheet.render.charts.layers import layer
 from fitsheet.render.charts.layout import qualified
 from fitsheet.render.charts.plot import Axis, Plot, Size
 
-_LABELS_ON_NARROW = 2
 _NORMAL_QUARTILE = 0.6745
 _ZERO = layer(layers.REFERENCE, y=[0.0])
+_DIAGONAL = replace(layers.REFERENCE, mark="line")
 
 
 def residuals(chart: GroupRows, size: Size) -> Plot:
     x, y = chart.fitted, chart.rows["residual"]
     x_axis = replace(variable_axis(chart.model.response, x, field="fitted"), title="Fitted value")
     axes = x_axis, _residual_axis(chart, "Residuals", size)
-    return chart.plot("residuals", size, axes, [_ZERO, *chart.scatter(size, x, y)], labels=chart.labels(size, x, y))
+    return chart.scatter("residuals", size, axes, (x, y), [_ZERO])
 
 
 def residuals_over_time(chart: GroupRows, size: Size) -> Plot:
     x, y, shift = chart.rows["time_value"], chart.rows["residual"], chart.group.facts["shift_time"]
     axes = chart.time_axis(x), _residual_axis(chart, "Residuals over time", size)
     shifts = [] if shift is None else [shift]
-    drawn = [_ZERO, layer(layers.MARKER, x=shifts), chart.trail(y), *chart.scatter(size, x, y)]
-    labels = chart.labels(size, x, y) + [("Shift", time, axes[1].high) for time in shifts]
-    return chart.plot("residuals_over_time", size, axes, drawn, labels=labels)
+    drawn = [_ZERO, layer(layers.MARKER, x=shifts), chart.trail(y)]
+    labels = [("Shift", time, axes[1].high) for time in shifts]
+    return chart.scatter("residuals_over_time", size, axes, (x, y), drawn, labels=labels)
 
 
 def normal_quantiles(chart: GroupRows, size: Size) -> Plot:
@@ -38,20 +38,16 @@ def normal_quantiles(chart: GroupRows, size: Size) -> Plot:
     ends, order = np.array([x.min(), x.max()]), np.argsort(x)
     lower, upper = np.interp([-_NORMAL_QUARTILE, _NORMAL_QUARTILE], x[order], y[order])
     line = (lower + upper) / 2 + ends * (upper - lower) / (2 * _NORMAL_QUARTILE)
-    axes = (
-        around(x, title="Expected if normal", field="normal_quantile"),
-        around(y, line, title="Normal quantile plot", field="scaled_residual"),
-    )
-    drawn = [layer(replace(layers.REFERENCE, mark="line"), x=ends, y=line), *chart.scatter(size, x, y)]
-    return chart.plot("normal_quantiles", size, axes, drawn, labels=chart.labels(size, x, y))
+    x_axis = around(x, title="Expected if normal", field="normal_quantile")
+    y_axis = around(y, line, title="Normal quantile plot", field="scaled_residual")
+    return chart.scatter("normal_quantiles", size, (x_axis, y_axis), (x, y), [layer(_DIAGONAL, x=ends, y=line)])
 
 
 def influence(chart: GroupRows, size: Size) -> Plot:
     x, y = chart.rows["leverage"], chart.rows["cooks_distance"]
     title = qualified("Influence", "Cook’s distance", size)
     axes = around(x, title="Leverage", field="leverage"), around(y, 0, title=title, field="cooks_distance")
-    labels = chart.labels(size, x, y, _LABELS_ON_NARROW)
-    return chart.plot("influence", size, axes, chart.scatter(size, x, y), labels=labels)
+    return chart.scatter("influence", size, axes, (x, y), labels_on_narrow=2)
 
 
 def _residual_axis(chart: GroupRows, title: str, size: Size) -> Axis:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from itertools import compress, groupby
 from typing import Any
 
-from fitsheet.render import theme
 from fitsheet.render.charts.plot import TITLE_ROOM, Layer, Plot
-from fitsheet.render.charts.shortcuts import cloud_mark, cloud_path, thinned
-from fitsheet.render.charts.svg import Picture, pictures
-from fitsheet.render.charts.vectors import Vectors, converter, to_vectors
+from fitsheet.render.charts.shortcuts import cloud_path, thinned
+from fitsheet.render.charts.svg import pictures
+from fitsheet.render.pdf.vectors import Picture, Vectors, converter, to_vectors
 
 Vega = dict[str, Any]
 
@@ -61,9 +60,9 @@ def draw(plots: dict[int, Plot], accent: str) -> dict[int, str]:
 
 def _kind(plot: Plot) -> Hashable:
     """All that shapes a chart and is not in its `_panel`."""
-    axes = tuple((axis.ruler, axis.field) for axis in (plot.x, plot.y))
+    axes = tuple((axis.ruler, axis.field) for axis in plot.axes.values())
     layers = tuple((layer.style, *layer.columns) for layer in plot.layers)
-    return axes, layers, tuple(plot.keys.items()), plot.notation.name
+    return axes, layers, tuple(plot.keys.items()), plot.guides["x"]["labelOverlap"], plot.locale["name"]
 
 
 def _used(plot: Plot) -> list[bool]:
@@ -74,14 +73,13 @@ def _panel(plot: Plot) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for layer in filter(None, plot.layers):
         if layer.style.mark == "dots":
-            data[layer.style.name] = [{"path": cloud_path(plot, layer)}]
+            data[layer.style.name] = [{"path": cloud_path(plot, layer), "diameter": round(layer.style.size**0.5, 1)}]
         else:
             table = plot.table(thinned(plot, layer))
             data[layer.style.name] = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
-    sizes = {layer.style.name: layer.size for layer in plot.layers}
-    domains = {"x": plot.x.domain, "y": plot.y.domain}
-    tick_size = theme.CHART_TEXT if plot.is_crowded else 0
-    return {"area": plot.area, "domains": domains, "sizes": sizes, "tick_size": tick_size, "data": data, **plot.guides}
+    sizes = {layer.style.name: layer.style.size for layer in plot.layers}
+    domains = {name: plot.axes[name].domain for name in ("x", "y")}
+    return {"area": plot.area, "domains": domains, "sizes": sizes, "data": data, **plot.guides}
 
 
 def _compiled(plot: Plot, accent: str) -> tuple[Vega, Vega]:
@@ -100,14 +98,16 @@ def _compiled(plot: Plot, accent: str) -> tuple[Vega, Vega]:
     guides = [(axis["scale"], axis) for axis in vega["axes"]]
     guides += [("title", vega["title"]), *(("legend", legend) for legend in vega.get("legends", []))]
     for name, guide in guides:
-        guide |= {key: _own(f"{name}.{key}") for key in plot.guides[name]}
+        guide |= {key: _own(f"{name}.{key}") for key in plot.guides[name] if key != "labelOverlap"}
         guide["aria"] = False  # The page gives the whole chart one alternative text.
 
     # Measuring text would double the time that Vega takes, and it skips text of no size. It needs to measure only the
-    # legend and crowded ticks. The size that text is shown in is set by `svg`.
+    # legend and crowded ticks. The size that text is shown in is set by `Picture`.
     vega["title"]["fontSize"] = 0
     for axis in vega["axes"]:
-        axis |= {"titleFontSize": 0, "labelFontSize": _own("tick_size") if axis["scale"] == "x" else 0}
+        axis["titleFontSize"] = 0
+        if not plot.guides[axis["scale"]].get("labelOverlap"):
+            axis["labelFontSize"] = 0
 
     signals = {"panel": "parent", "width": "parent.area[0]", "height": "parent.area[1]"}
     box = {"x": {"signal": "-datum.title.dx"}, "y": {"value": TITLE_ROOM}}
@@ -125,13 +125,17 @@ def _compiled(plot: Plot, accent: str) -> tuple[Vega, Vega]:
 
 
 def _repeatable(mark: Vega, plot: Plot, layer: Layer) -> Vega:
-    encoding, fields = mark["encode"]["update"], plot.fields(layer)
+    encoding = mark["encode"]["update"]
+    if layer.style.mark == "dots":
+        pen = {"path": {"field": "path"}, "strokeWidth": {"field": "diameter"}, "strokeCap": {"value": "round"}}
+        return {"type": "path", "from": mark["from"], "encode": {"update": pen | {"stroke": encoding["fill"]}}}
     encoding.pop("tooltip", None)  # An SVG has none; the tips come from `description`.
-    if mark["type"] == "symbol":
+    if layer.style.mark == "point":
         encoding["size"] = _own(f"sizes.{layer.style.name}")
-    for channel in plot.axes(layer):  # A tenth of a pixel is enough, and keeps the files small.
-        encoding[channel] = {"signal": f"round(10 * scale('{channel[0]}', datum.{fields[channel]})) / 10"}
-    return cloud_mark(mark) if layer.style.mark == "dots" else mark
+    for column, field in plot.fields(layer).items():
+        if column in plot.axes:  # A tenth of a pixel is enough, and keeps the files small.
+            encoding[column] = {"signal": f"round(10 * scale('{column[0]}', datum.{field})) / 10"}
+    return mark
 
 
 def _own(path: str) -> Vega:

@@ -82,12 +82,11 @@ class GroupCharts(GroupRows):
         drawn.append(layer(layers.LINE, x=grid, y=curve["fitted"]))
         if is_wide(size[0]):
             drawn.append(layer(layers.DASHED, x=grid, y=within(y_axis, _without_influential(curve, y_axis))))
-        rows, *flags = self.scatter(size, x, y)
-        drawn += [rows, *self._predictions(points, variable.column), *flags]
+        drawn += self._predictions(points, variable.column)
 
         keys = {layers.INNER_BAND: f"{self.words.level} for the line", layers.OUTER_BAND: "for a new row"}
         keys |= FLAG_KEYS | {layers.DASHED: "Without them"} | _PREDICTION_KEYS | _ZONE_KEY
-        return self.plot("fit", size, (x_axis, y_axis), drawn, keys, self.labels(size, x, y), index)
+        return self.scatter("fit", size, (x_axis, y_axis), (x, y), drawn, keys, x_index=index)
 
     def over_time(self, size: Size) -> Plot:
         time, y, is_all_time = self.rows["time_value"], self.rows["y_value"], self.model.is_all_time
@@ -113,18 +112,18 @@ class GroupCharts(GroupRows):
             trend = _between(self.group.curves[0], axes[0].low, axes[0].high)
             drawn.append(layer(layers.LINE, x=trend["x_value"], y=within(axes[1], trend["fitted"])))
             keys[layers.LINE] = "Trend"
-        rows, *flags = self.scatter(size, time, y, _SMALL_DOTS if time.size > _MANY_PERIODS else layers.ROWS)
-        drawn += [rows, *self._predictions(single, "time_value"), *flags]
+        drawn += self._predictions(single, "time_value")
+        dots = _SMALL_DOTS if time.size > _MANY_PERIODS else layers.ROWS
         keys |= {layers.INNER_BAND: f"{self.words.level} interval"} | _PREDICTION_KEYS | FLAG_KEYS | _ZONE_KEY
-        return self.plot("over_time", size, axes, drawn, keys if is_main else None, self.labels(size, time, y))
+        return self.scatter("over_time", size, axes, (time, y), drawn, keys if is_main else None, dots=dots)
 
     def actual_against_fitted(self, size: Size) -> Plot:
         x, y = self.fitted, self.rows["y_value"]
         across = variable_axis(self.model.response, x, y, title="Fitted {}", field="fitted")
         up = variable_axis(self.model.response, x, y, title="Actual {}", field="actual")
-        drawn = [layer(layers.LINE, x=[up.low, up.high], y=[up.low, up.high]), *self.scatter(size, x, y)]
+        drawn = [layer(layers.LINE, x=[up.low, up.high], y=[up.low, up.high])]
         keys = {layers.LINE: "A perfect fit", **FLAG_KEYS}
-        return self.plot("actual_against_fitted", size, (across, up), drawn, keys, self.labels(size, x, y))
+        return self.scatter("actual_against_fitted", size, (across, up), (x, y), drawn, keys)
 
     def points(self, index: int = 0) -> tuple[Floats, Floats]:
         """The rows as they stand around a predictor's curve."""

@@ -20,7 +20,7 @@ from fitsheet.stats.algebra import Floats
 
 FLAG_KEYS = {layers.OUTLIERS: "Outlier", layers.KNOWN_OUTLIERS: "Known outlier", layers.INFLUENTIAL: "Influential"}
 _NARROW_MARKS = 0.6  # Of their usual area.
-_LABELS_ON_MAIN = 8
+_LABELS_ON_WIDE = 8
 _MOST_AT_FULL_SIZE = 20
 _ROUNDING_ERROR = 1e-13
 _GAP = 1.5  # In usual steps of time.
@@ -42,21 +42,33 @@ class GroupRows:
     def fitted(self) -> Floats:
         return self.model.response.in_units(self.rows["fitted"])
 
-    def scatter(self, size: Size, x: Floats, y: Floats, dots: Style = layers.ROWS) -> list[Layer]:
-        """The rows as dots, and over them a mark for each kind of flag."""
-        row, plain = self.rows["row"], ~self.rows["outlier"]
-        drawn = [layer(dots, x=x[plain], y=y[plain], row=row[plain])]
+    def scatter(
+        self,
+        name: str,
+        size: Size,
+        axes: tuple[Axis, Axis],
+        points: tuple[Floats, Floats],
+        others: Sequence[Layer] = (),
+        keys: Mapping[Style, str] | None = None,
+        *,
+        dots: Style = layers.ROWS,
+        labels: Sequence[Label] = (),
+        labels_on_narrow: int = 0,
+        x_index: int = 0,
+    ) -> Plot:
+        """The rows at these `points` among `others`, the flagged ones marked and named. `name` picks the caption."""
+        (x, y), row, plain, wide = points, self.rows["row"], ~self.rows["outlier"], is_wide(size[0])
+        in_front = [one for one in others if one.style.mark in ("line", "point") and one.style != layers.TRAIL]
+        behind = [one for one in others if one not in in_front]
+        drawn = [*behind, layer(dots, x=x[plain], y=y[plain], row=row[plain]), *in_front]
         for style, places in self._flagged.items():
-            scale = min(1, max(0.2, (_MOST_AT_FULL_SIZE / max(places.size, 1)) ** 0.5))
-            scale *= 1 if is_wide(size[0]) else _NARROW_MARKS
+            area = min(1, max(0.2, (_MOST_AT_FULL_SIZE / max(places.size, 1)) ** 0.5)) * (1 if wide else _NARROW_MARKS)
             notes = [self._tips.get(place, "") for place in places]
-            drawn.append(layer(style, x=x[places], y=y[places], row=row[places], note=notes).scaled(scale))
-        return drawn
-
-    def labels(self, size: Size, x: Floats, y: Floats, on_narrow: int = 0) -> list[Label]:
-        """The names of the flagged rows that matter most."""
-        named = list(self._named.items())[: _LABELS_ON_MAIN if is_wide(size[0]) else on_narrow]
-        return [(self.words.row(flag, self.group.facts["time_step"]), x[at], y[at]) for at, flag in named]
+            drawn.append(layer(style.scaled(area), x=x[places], y=y[places], row=row[places], note=notes))
+        named = list(self._named.items())[: _LABELS_ON_WIDE if wide else labels_on_narrow]
+        names = [(self.words.row(flag, self.group.facts["time_step"]), x[at], y[at]) for at, flag in named]
+        caption = self.captions.of_group(name, self.group.facts, self.model.x[x_index])
+        return arranged(size, *axes, drawn, caption, self.words.numbers, keys if wide else None, [*names, *labels])
 
     def trail(self, y: Floats) -> Layer:
         """Joins the rows in order of time, if each period has one and all are drawn."""
@@ -79,20 +91,6 @@ class GroupRows:
         assert time is not None
         axis = variable_axis(time, *times, field="time")
         return replace(axis, title="") if time.is_date or time.is_year else axis
-
-    def plot(
-        self,
-        name: str,
-        size: Size,
-        axes: tuple[Axis, Axis],
-        drawn: Sequence[Layer],
-        keys: Mapping[Style, str] | None = None,
-        labels: Sequence[Label] = (),
-        x_index: int = 0,
-    ) -> Plot:
-        """`name` picks its caption. Only a wide chart has a legend."""
-        caption = self.captions.of_group(name, self.group.facts, self.model.x[x_index])
-        return arranged(size, *axes, drawn, caption, self.words.numbers, keys if is_wide(size[0]) else None, labels)
 
     @cached_property
     def _named(self) -> dict[int, Record]:

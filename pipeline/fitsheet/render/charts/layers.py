@@ -9,8 +9,7 @@ from fitsheet.render import theme
 from fitsheet.render.charts.plot import Axis, Layer, Style
 
 _WHITE = "#ffffff"
-BY_CROWD = 0
-"""The size of dots that are to be smaller, the more there are."""
+BY_CROWD = 0  # The size of dots that are to be smaller, the more there are.
 
 ROWS = Style("rows", "dots", fill=theme.DOT, size=BY_CROWD)
 FAINT_ROWS = Style("rows", "dots", fill=theme.FAINT_DOT, size=BY_CROWD)
@@ -46,7 +45,7 @@ def layer(style: Style, **columns: ArrayLike) -> Layer:
         lists = {name: np.where(is_known, values, math.nan).tolist() for name, values in arrays.items()}
     else:
         lists = {name: values[is_known].tolist() for name, values in arrays.items()}
-    return Layer(style, lists, style.size)
+    return Layer(style, lists)
 
 
 def within(axis: Axis, values: ArrayLike) -> ArrayLike:

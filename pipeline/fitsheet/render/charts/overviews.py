@@ -22,7 +22,7 @@ _MOST_LINES_NAMED, _BACKGROUND_ROWS, _BACKGROUND_FLAGS = 8, 1000, 50
 _NAME_ROOM = 0.17  # Of the x axis, for names at the lines' ends.
 _LEAST_FILLED = 0.45  # Of a shared axis, by the typical group.
 _FEW_ROWS, _FEW_GROUPS = 40, 9
-_LARGE_DOTS, _SMALL_DOTS = 11.6, 3.2
+_LARGE_DOTS, _SMALL_DOTS = replace(layers.ROWS, size=11.6), replace(layers.ROWS, size=3.2)
 
 
 def all_lines(groups: Sequence[GroupCharts], pooled: tuple[Floats, Floats] | None, words: Phrases, size: Size) -> Plot:
@@ -69,11 +69,12 @@ def thumbnails(groups: Sequence[GroupCharts], per_row: int, words: Phrases) -> t
     titles = shorten_all([charts.group.facts["label"] for charts in groups], theme.CHART_TEXT, 0.93 * across)
     for charts, pair, title in zip(groups, own, titles, strict=True):
         x_axis, y_axis = common if shared else pair
-        (x, y), line = charts.points(), charts.own_range_curve
-        rows, *flags = charts.scatter(size, x, y)
-        rows = replace(rows, size=_LARGE_DOTS if x.size < _FEW_ROWS else _SMALL_DOTS)
-        drawn = [rows, layer(layers.LINE, x=line["x_value"], y=line["fitted"]), *flags]
-        plots.append(charts.plot("thumbnail", size, (x_axis, replace(y_axis, title=title)), drawn))
+        points, line = charts.points(), charts.own_range_curve
+        drawn = [layer(layers.LINE, x=line["x_value"], y=line["fitted"])]
+        dots = _LARGE_DOTS if points[0].size < _FEW_ROWS else _SMALL_DOTS
+        plots.append(
+            charts.scatter("thumbnail", size, (x_axis, replace(y_axis, title=title)), points, drawn, dots=dots)
+        )
     return plots, shared
 
 

@@ -1,7 +1,7 @@
 """A chart as plain data, on its way from the page that wants it to the worker that draws it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from fitsheet.days import MILLISECONDS_PER_DAY
@@ -9,8 +9,6 @@ from fitsheet.render import theme
 
 Size = tuple[int, int]
 Ruler = Literal["number", "count", "year", "log", "date", "category", "none"]
-Properties = dict[str, Any]
-"""By Vega-Lite's own names."""
 
 TITLE_ROOM, KEY_GAP = 21, 8
 
@@ -36,13 +34,16 @@ class Axis:
     def length(self) -> float:
         return math.log(self.high / self.low) if self.ruler == "log" else self.high - self.low
 
+    @property
+    def domain(self) -> list[Any]:
+        return list(self.names) or self.written([self.low, self.high])
+
     def shares(self, values: list[float]) -> list[float]:
         """How far along it each value lies, from 0 to 1. Like Vega's scale, it stops at its ends."""
         low, high, length = self.low, self.high, self.length
-        values = [min(max(value, low), high) for value in values]
         if self.ruler == "log":
-            return [math.log(value / low) / length for value in values]
-        return [(value - low) / length for value in values]
+            return [math.log(min(max(value, low), high) / low) / length for value in values]
+        return [(min(max(value, low), high) - low) / length for value in values]
 
     def widened(self, share: float) -> tuple[float, float]:
         """The ends, each moved out by this share of the length."""
@@ -51,7 +52,7 @@ class Axis:
             return self.low / math.exp(room), self.high * math.exp(room)
         return self.low - room, self.high + room
 
-    def written(self, values: list[Any]) -> list[Any]:
+    def written(self, values: list[float]) -> list[Any]:
         """As Vega takes them: a category by name, a date in milliseconds, and a gap as null."""
         if self.names:
             return [self.names[int(place)] for place in values]
@@ -59,25 +60,23 @@ class Axis:
             return [None if math.isnan(days) else round(days * MILLISECONDS_PER_DAY) for days in values]
         return [None if math.isnan(value) else value for value in values]
 
-    @property
-    def domain(self) -> list[Any]:
-        return list(self.names) or self.written([self.low, self.high])
-
 
 @dataclass(frozen=True)
 class Style:
-    """A colour is `#rrggbb`, or a tint's name in `theme.Palette`."""
+    """No two layers of a chart share a name. A colour is `#rrggbb`, or a tint's name in `theme.Palette`."""
 
     name: str
-    """No two layers of a chart share one."""
     mark: Literal["dots", "point", "line", "area", "rect", "rule", "text"]
-    fill: str | None = None
-    stroke: str | None = None
+    fill: str = "transparent"
+    stroke: str = "transparent"
     weight: float = 1.1
     dash: tuple[int, ...] = ()
     shape: str = "circle"
-    size: float = 26
-    """A point's area in square pixels."""
+    size: float = field(default=26, compare=False)
+    """A point's area in square pixels. At another size it is still the same style."""
+
+    def scaled(self, area: float) -> "Style":
+        return replace(self, size=round(self.size * area, 1))
 
 
 @dataclass(frozen=True)
@@ -85,23 +84,9 @@ class Layer:
     style: Style
     columns: dict[str, list[Any]]
     """`x`, `y`, `x2` and `y2` are places, and NaN in them breaks a line. The rest is for tips and labels."""
-    size: float
-
-    def scaled(self, area: float) -> "Layer":
-        return replace(self, size=round(self.size * area, 1))
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
-
-
-@dataclass(frozen=True)
-class Notation:
-    """A locale as Vega takes it."""
-
-    name: str
-    definition: Properties
-    short_numbers: str
-    """An expression that words a tick as the locale does: "2 Mio." for Vega's "2M"."""
 
 
 @dataclass(frozen=True)
@@ -110,34 +95,26 @@ class Plot:
     height: int
     area: Size
     """What is left for the data, within the margins."""
-    x: Axis
-    y: Axis
+    axes: dict[str, Axis]
+    """For each column that holds places."""
     layers: list[Layer]
     """From back to front. Empty ones stay, so that all the plots of a kind can share one compiled chart."""
     keys: dict[Style, str]
     """What the legend calls the layers."""
-    guides: dict[str, Properties]
-    """What differs from plot to plot in the `x` and `y` axes, the `title` and the `legend`."""
-    is_crowded: bool
-    """The x axis' labels may touch, so that Vega has to leave some out."""
-    notation: Notation
+    guides: dict[str, dict[str, Any]]
+    """The Vega-Lite properties that differ from plot to plot, for the `x` and `y` axes, `title` and `legend`."""
+    locale: dict[str, Any]
     description: str
     """What it shows, for a reader who cannot see it."""
 
     def pixels(self, x: list[float], y: list[float]) -> list[tuple[float, float]]:
         """From the area's top left corner."""
-        wide, tall = self.area
-        places = zip(self.x.shares(x), self.y.shares(y), strict=True)
-        return [(across * wide, (1 - up) * tall) for across, up in places]
-
-    def axes(self, layer: Layer) -> dict[str, Axis]:
-        """For each of a layer's columns that holds places."""
-        axes = {"x": self.x, "x2": self.x, "y": self.y, "y2": self.y}
-        return {column: axis for column, axis in axes.items() if column in layer.columns}
+        places = zip(self.axes["x"].shares(x), self.axes["y"].shares(y), strict=True)
+        return [(across * self.area[0], (1 - up) * self.area[1]) for across, up in places]
 
     def fields(self, layer: Layer) -> dict[str, str]:
         """What the chart's data call each of a layer's columns."""
-        names = {"x": self.x.field or "x", "y": self.y.field or "y"}
+        names = {name: self.axes[name].field or name for name in ("x", "y")}
         if "x2" in layer.columns:
             names |= {"x": "start", "x2": "end"}
         if "y2" in layer.columns:
@@ -146,8 +123,5 @@ class Plot:
 
     def table(self, layer: Layer) -> dict[str, list[Any]]:
         """A layer's data, by field."""
-        axes = self.axes(layer)
-        return {
-            field: axes[column].written(layer.columns[column]) if column in axes else layer.columns[column]
-            for column, field in self.fields(layer).items()
-        }
+        places = {name: axis.written(layer.columns[name]) for name, axis in self.axes.items() if name in layer.columns}
+        return {name: places.get(column, layer.columns[column]) for column, name in self.fields(layer).items()}

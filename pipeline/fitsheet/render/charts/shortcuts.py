@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 from fitsheet.render.charts.plot import Layer, Plot
 
@@ -11,17 +10,9 @@ _OVERLAP = 0.7  # Of a dot's diameter: of dots that are nearer than this, one is
 _VISIBLE_TURN = 0.015  # In radians, about a degree.
 
 
-def cloud_mark(points: dict[str, Any]) -> dict[str, Any]:
-    """In place of Vega's point mark, one path of dashes that have round caps and no length."""
-    encoding = points["encode"]["update"]
-    diameter = {"signal": f"round(10 * sqrt({encoding['size']['signal']})) / 10"}
-    pen = {"path": {"field": "path"}, "stroke": encoding["fill"], "strokeWidth": diameter}
-    pen["strokeCap"] = {"value": "round"}
-    return {"type": "path", "from": points["from"], "aria": False, "encode": {"update": pen}}
-
-
 def cloud_path(plot: Plot, dots: Layer) -> str:
-    cell = _OVERLAP * math.sqrt(dots.size)
+    """In place of a point mark for each dot, one path of dashes that have round caps and no length."""
+    cell = _OVERLAP * math.sqrt(dots.style.size)
     pixels = plot.pixels(dots.columns["x"], dots.columns["y"])
     distinct = {(across // cell, down // cell): (across, down) for across, down in pixels}
     return "".join(f"M{across:.1f},{down:.1f}Z" for across, down in distinct.values())

@@ -12,9 +12,8 @@ from pikepdf.models.metadata import encode_pdf_date
 
 from fitsheet.render import theme
 from fitsheet.render.charts.drawing import Drawings
-from fitsheet.render.charts.svg import Picture, Text
-from fitsheet.render.charts.vectors import Vectors, to_vectors
 from fitsheet.render.pdf.typesetting import Sheet, Stretch
+from fitsheet.render.pdf.vectors import Picture, Text, Vectors, to_vectors
 from fitsheet.render.text import width
 
 _POINTS_PER_PIXEL = 0.75

@@ -1,14 +1,14 @@
-"""SVG shapes and text as PDF forms that share their fonts."""
+"""Pictures of SVG shapes and text, and those as PDF forms that share their fonts."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from html import escape
 from types import ModuleType
+from typing import NamedTuple
 
 from fitsheet.render import theme
-from fitsheet.render.charts.svg import Picture, Text
 
 _EAST_ASIAN = re.compile("([\u1100-\u11ff\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef]+)")
 # The converter leaves out a group that paints nothing, such as a label of one space, and then the forms would slip.
@@ -16,6 +16,25 @@ _ANCHOR = '<path d="M0,0h0" stroke="#fff" stroke-width="0.01"/>'
 
 Placement = tuple[int, float, float]
 """A form's place in the PDF's order, and the x and y to paint it at."""
+
+
+class Text(NamedTuple):
+    """In the font and size that all charts share."""
+
+    content: str
+    attributes: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    shapes: list[str] = field(default_factory=list)
+    texts: list[tuple[Text, float, float]] = field(default_factory=list)
+    """Each with its x and y. They lie over the shapes."""
+
+    @property
+    def svg(self) -> str:
+        texts = "".join(f'<text x="{x:g}" y="{y:g}"{t.attributes}>{escape(t.content)}</text>' for t, x, y in self.texts)
+        return f'{"".join(self.shapes)}<g font-size="{theme.CHART_TEXT}">{texts}</g>'
 
 
 @dataclass(frozen=True)

@@ -3,27 +3,28 @@
 import json
 import re
 from functools import cache, lru_cache
+from typing import Any
 
 from babel import Locale
 from babel.dates import get_day_names, get_month_names, match_skeleton, tokenize_pattern
 from babel.numbers import format_compact_decimal, get_decimal_symbol, get_group_symbol
 
-from fitsheet.language import Numbers
-from fitsheet.render.charts.plot import Notation
+from fitsheet.language.numbers import Numbers
 
 _POWERS = range(15)  # Babel has short forms up to hundreds of trillions.
 _DATE_FIELDS = {"y": "%Y", "M": "%-m", "L": "%-m", "d": "%-d", "H": "%H", "m": "%M"}
 
 
 @cache
-def notation(locale: Locale) -> Notation:
+def vega_locale(locale: Locale) -> dict[str, Any]:
+    """Its `definition`, and the `short_numbers` expression, which words a tick as "2 Mio." where Vega has "2M"."""
     months = list(get_month_names("abbreviated", locale=locale).values())
     days = [get_day_names("abbreviated", locale=locale)[day] for day in (6, 0, 1, 2, 3, 4, 5)]
     number = {"decimal": get_decimal_symbol(locale), "thousands": get_group_symbol(locale), "grouping": [3]}
     time = {"dateTime": "%x %X", "date": date_format("yMMMd", locale), "time": "%H:%M", "periods": ["AM", "PM"]}
     time |= {"days": days, "shortDays": days, "months": months, "shortMonths": months}
     definition = {"number": {**number, "currency": ["", ""], "minus": "−"}, "time": time}
-    return Notation(str(locale), definition, _short_numbers(locale))
+    return {"name": str(locale), "definition": definition, "short_numbers": _short_numbers(locale)}
 
 
 @cache

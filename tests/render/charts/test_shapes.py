@@ -2,13 +2,16 @@
 
 import re
 from datetime import date
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 import pytest
 import statsmodels.api as sm
 
+from fitsheet.render import theme
 from fitsheet.render.charts import layers
+from fitsheet.render.text import width
 from pictures import Drawn
 
 AT = [20.0, 60.0]
@@ -70,6 +73,16 @@ def test_rows_are_drawn_where_the_axes_say(advertising, composed):
     assert columns(chart.plot, "beyond_the_data")["x"] == [350]
     assert {"Sales ($)", "Advertising spend ($)", "Extrapolation", "Beyond the data"} <= set(chart.texts)
     assert "Outlier" not in chart.texts
+
+
+def test_a_full_legend_stays_in_the_chart_and_its_entries_apart(report):
+    chart = Drawn(*titled(report[1], "with the fitted line: b,"))
+    entries = chart.plot.guides["legend"]["values"]
+    placed = [(float(text.get("y")), float(text.get("x")), text.text) for text in chart.root.iter("text")]
+    keys = sorted((y, x, x + width(text, theme.CHART_TEXT)) for y, x, text in placed if text in entries)
+    assert len(keys) == len(entries) >= 7
+    assert all(y < chart.plot.height and end <= chart.plot.width for y, _, end in keys)
+    assert all(y < next_y or end + 12 < start for (y, _, end), (next_y, start, _) in pairwise(keys))
 
 
 def test_predictions_have_the_intervals_of_the_table(report):

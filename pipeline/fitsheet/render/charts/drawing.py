@@ -9,7 +9,7 @@ from typing import Any
 from fitsheet.render.charts.plot import TITLE_ROOM, Layer, Plot
 from fitsheet.render.charts.shortcuts import cloud_path, thinned
 from fitsheet.render.charts.svg import pictures
-from fitsheet.render.pdf.vectors import Picture, Vectors, converter, to_vectors
+from fitsheet.render.pdf.vectors import Picture, converter, to_forms
 
 Vega = dict[str, Any]
 
@@ -19,10 +19,15 @@ _COMPILED: dict[Hashable, tuple[Vega, Vega]] = {}
 
 @dataclass(frozen=True)
 class Drawings:
-    svgs: dict[int, str]
-    """Each plot's shapes, by figure number, to go inside an `svg` element."""
-    vectors: Vectors | None
-    """The same drawings, in that order, for the PDF."""
+    pictures: dict[int, Picture]
+    """By figure number."""
+    shapes: bytes
+    """For the PDF: a form of each picture without its text, in that order."""
+
+    @property
+    def svgs(self) -> dict[int, str]:
+        """To go inside `svg` elements."""
+        return {number: picture.svg for number, picture in self.pictures.items()}
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,8 @@ class DrawTask:
         drawn: dict[int, Picture] = {}
         for start in range(0, len(alike), _PLOTS_PER_CALL):
             drawn |= self._draw_together(alike[start : start + _PLOTS_PER_CALL])
-        svgs = {number: drawn[number].svg for number in self.plots}
-        return Drawings(svgs, to_vectors(drawn[number] for number in self.plots) if self.for_pdf else None)
+        drawn = {number: drawn[number] for number in self.plots}
+        return Drawings(drawn, to_forms("".join(one.shapes) for one in drawn.values()) if self.for_pdf else b"")
 
     def _draw_together(self, numbers: list[int]) -> dict[int, Picture]:
         spec: Vega = {"autosize": "none", "data": [], "marks": []}
@@ -95,6 +100,8 @@ def _compiled(plot: Plot, accent: str) -> tuple[Vega, Vega]:
     for scale in vega["scales"]:
         if scale["name"] in ("x", "y"):
             scale["domain"] = _own(f"domains.{scale['name']}")
+    # One y axis draws its own grid, where Vega-Lite has a second one for that.
+    vega["axes"] = [{**axis, "grid": axis["scale"] == "y"} for axis in vega["axes"] if axis.get("labels", True)]
     guides = [(axis["scale"], axis) for axis in vega["axes"]]
     guides += [("title", vega["title"]), *(("legend", legend) for legend in vega.get("legends", []))]
     for name, guide in guides:

@@ -11,16 +11,16 @@ from fitsheet.language.d3_locale import vega_locale
 from fitsheet.render import theme
 from fitsheet.render.charts.axes import marking
 from fitsheet.render.charts.layers import BY_CROWD, LABELS, layer
-from fitsheet.render.charts.plot import KEY_GAP, TITLE_ROOM, Axis, Layer, Plot, Size, Style
+from fitsheet.render.charts.plot import TITLE_ROOM, Axis, Layer, Plot, Size, Style
 from fitsheet.render.text import printable, shorten, width
 from fitsheet.stats.algebra import Floats
 
 Label = tuple[str, float, float]
 """A text, and the x and y of the point that it names."""
 
-_LINE, _TICK_ROOM, _SWATCH_ROOM, _RIGHT_MARGIN = 13, 15, 16, 3
+_LINE, _TICK_ROOM, _KEY_ROOM, _GAP, _RIGHT_MARGIN = 13, 15, 20, 8, 3
 _PIXELS_PER_X_TICK, _PIXELS_PER_Y_TICK, _MOST_Y_TICKS = 66, 42, 6
-_SEMIBOLD = 1.06  # How much wider a title is than plain text.
+_WIDER = 1.06  # Than plain text: a title, and a legend as Vega spaces it.
 _LONGEST_LABEL = 125
 
 
@@ -48,8 +48,8 @@ def arranged(
     wide = size[0] - left - _RIGHT_MARGIN
     x_ticks, x_labels = marking(x, max(2, round(wide / _PIXELS_PER_X_TICK)), numbers)
     longest = max((width(text, theme.CHART_TEXT) for text in x_labels), default=0)
-    may_touch = x.ruler in ("date", "log") or (len(x_labels) + 1) * (longest + KEY_GAP) > wide
-    heading = shorten(y.title, theme.CHART_TEXT * _SEMIBOLD, size[0]) or " "  # An empty one would not be compiled.
+    may_touch = x.ruler in ("date", "log") or (len(x_labels) + 1) * (longest + _GAP) > wide
+    heading = shorten(y.title, theme.CHART_TEXT * _WIDER, size[0]) or " "  # An empty one would not be compiled.
     guides = {
         "x": {**x_ticks, "labelOverlap": may_touch, "title": shorten(x.title, theme.CHART_TEXT, wide)},
         "y": y_ticks,
@@ -64,13 +64,13 @@ def arranged(
 def qualified(title: str, remark: str, size: Size) -> str:
     """A narrow chart's title does without the remark."""
     full = f"{title} ({remark})"
-    return full if remark and width(full, theme.CHART_TEXT * _SEMIBOLD) <= size[0] else title
+    return full if remark and width(full, theme.CHART_TEXT * _WIDER) <= size[0] else title
 
 
 def _legend_columns(entries: list[str], room: int) -> int:
-    lengths = [_SWATCH_ROOM + width(text, theme.CHART_TEXT) + KEY_GAP for text in entries]
+    lengths = [_KEY_ROOM + width(text, theme.CHART_TEXT * _WIDER) for text in entries]
     for columns in range(len(entries), 1, -1):
-        if all(sum(lengths[start : start + columns]) <= room + KEY_GAP for start in range(0, len(entries), columns)):
+        if all(sum(lengths[start : start + columns]) <= room + _GAP for start in range(0, len(entries), columns)):
             return columns
     return 1
 

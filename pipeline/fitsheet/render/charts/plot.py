@@ -10,7 +10,7 @@ from fitsheet.render import theme
 Size = tuple[int, int]
 Ruler = Literal["number", "count", "year", "log", "date", "category", "none"]
 
-TITLE_ROOM, KEY_GAP = 21, 8
+TITLE_ROOM = 21
 
 
 def is_wide(width: int) -> bool:

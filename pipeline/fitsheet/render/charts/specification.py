@@ -10,7 +10,7 @@ from typing import Any
 import altair as alt
 
 from fitsheet.render import theme
-from fitsheet.render.charts.plot import KEY_GAP, TITLE_ROOM, Layer, Plot
+from fitsheet.render.charts.plot import TITLE_ROOM, Layer, Plot
 
 _SCALES: dict[str, Any] = {"log": "log", "date": "utc"}
 _TYPES = {"date": "temporal", "category": "nominal"}
@@ -95,7 +95,8 @@ def _legend(plot: Plot, tints: dict[str, str]) -> alt.Chart:
         "size": [_SWATCH_SIZE if style.mark in _SWATCHES else max(style.size, _DOT_SWATCH_SIZE) for style in styles],
     }
     key = {"field": "key", "type": "nominal", "legend": {"title": None, **plot.guides["legend"]}}
-    encoding: Any = {channel: key | {"scale": {"domain": domain, "range": own}} for channel, own in looks.items()}
+    scale = {"type": "ordinal", "domain": domain}
+    encoding: Any = {channel: key | {"scale": scale | {"range": own}} for channel, own in looks.items()}
     mark = alt.MarkDef("point", opacity=1)
     return alt.Chart(alt.InlineData([]), mark=mark, encoding=alt.FacetedEncoding(**encoding), description="legend")
 
@@ -108,9 +109,10 @@ def _config(plot: Plot) -> dict[str, Any]:
     x_text = {"labelPadding": 10, "labelSeparation": 6, "labelFlush": 6, "labelAngle": 0, "titleY": 26}
     grid = {"gridColor": theme.HAIRLINE, "gridWidth": 0.6}
     heading = {"fontSize": theme.CHART_TEXT, "fontWeight": 600, "color": theme.INK, "baseline": "alphabetic"}
-    row = {"orient": "none", "direction": "horizontal", "gridAlign": "none", "columnPadding": KEY_GAP, "rowPadding": 0}
+    row = {"orient": "none", "direction": "horizontal", "gridAlign": "none", "columnPadding": 4, "rowPadding": 0}
     return {
-        "font": f"'{theme.SANS}', sans-serif",
+        # vl-convert carries this font, and mismeasures the report's own, which takes its place there.
+        "font": "Liberation Sans, Arial, sans-serif",
         "locale": plot.locale["definition"],
         "view": {"stroke": None},
         "title": {**heading, "anchor": "start", "orient": "none", "dy": 10 - TITLE_ROOM},

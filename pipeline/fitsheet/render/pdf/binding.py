@@ -13,12 +13,15 @@ from pikepdf.models.metadata import encode_pdf_date
 from fitsheet.render import theme
 from fitsheet.render.charts.drawing import Drawings
 from fitsheet.render.pdf.typesetting import Sheet, Stretch
-from fitsheet.render.pdf.vectors import Picture, Text, Vectors, to_vectors
+from fitsheet.render.pdf.vectors import Text, lettering, to_forms
 from fitsheet.render.text import width
 
 _POINTS_PER_PIXEL = 0.75
 _FIGURE_ANCHOR = "figure-"
 _FOOTER_RISE = 30
+
+_Form = tuple[str, Object]
+"""With the name that pages call it by."""
 
 
 @dataclass(frozen=True)
@@ -39,15 +42,17 @@ def bind(
     """`descriptions` holds each figure's alternative text."""
     with ExitStack() as sources, Pdf.new() as pdf:
         book = _Book(pdf, sources, imprint.paper, stretches)
-        charts = {
-            number: painting
-            for batch in drawings
-            if batch.vectors
-            for number, painting in zip(batch.svgs, book.adopt(batch.vectors), strict=True)
-        }
-        stamps = book.adopt(to_vectors(book.stamp(index, imprint.footer) for index in range(len(book.pages))))
+        stamps = [book.stamp(index, imprint.footer) for index in range(len(book.pages))]
+        # Text is what takes the converter's time. Each distinct one is set once, and all share one subset of the font.
+        placed = [*stamps, *(picture.texts for batch in drawings for picture in batch.pictures.values())]
+        texts = list(dict.fromkeys(text for each in placed for text, _, _ in each))
+        letters = dict(zip(texts, book.adopt(to_forms(map(lettering, texts))), strict=True))
+        charts = {}
+        for batch in drawings:
+            for (number, picture), shapes in zip(batch.pictures.items(), book.adopt(batch.shapes), strict=True):
+                charts[number] = _painting([(shapes, 0, 0), *((letters[text], x, y) for text, x, y in picture.texts)])
         for index, stamp in enumerate(stamps):
-            book.overlay(index, stamp, charts, descriptions)
+            book.overlay(index, _painting([(letters[text], x, y) for text, x, y in stamp]), charts, descriptions)
             book.link(index)
         book.outline()
         _describe(pdf, imprint)
@@ -68,6 +73,11 @@ class _Painting:
     commands: bytes
 
 
+def _painting(placed: list[tuple[_Form, float, float]]) -> _Painting:
+    commands = "".join(f"q 1 0 0 1 {x:.2f} {y:.2f} cm {name} Do Q\n" for (name, _), x, y in placed)
+    return _Painting(dict(form for form, _, _ in placed), commands.encode())
+
+
 class _Book:
     def __init__(self, pdf: Pdf, sources: ExitStack, paper: theme.Paper, stretches: Sequence[Stretch]) -> None:
         self.pdf, self.sources, self.paper = pdf, sources, paper
@@ -83,31 +93,25 @@ class _Book:
         }
         self._save_state = pdf.make_stream(b"q\n")
 
-    def adopt(self, vectors: Vectors) -> list[_Painting]:
-        """Copies the forms into this file."""
-        page = self._open(vectors.pdf).pages[0]
+    def adopt(self, pdf: bytes) -> list[_Form]:
+        """Copies the forms of `to_forms` into this file."""
+        page = self._open(pdf).pages[0]
         theirs, forms = page.Resources.XObject, []
         for painted in pikepdf.parse_content_stream(page, "Do"):
             form = theirs[str(painted.operands[0])]
             del form["/Group"]  # Nothing is translucent, and printers rasterise transparency groups.
             copy = self.pdf.copy_foreign(form)
             forms.append((f"/Form{copy.objgen[0]}", copy))
-        return [
-            _Painting(
-                dict(forms[form] for form, _, _ in drawing),
-                "".join(f"q 1 0 0 1 {x:.2f} {y:.2f} cm {forms[form][0]} Do Q\n" for form, x, y in drawing).encode(),
-            )
-            for drawing in vectors.drawings
-        ]
+        return forms
 
-    def stamp(self, index: int, footer: str) -> Picture:
+    def stamp(self, index: int, footer: str) -> list[tuple[Text, float, float]]:
         """The footer, the page's own number, and those of the pages that it refers to."""
         left, baseline = self.paper.side_margin, self.paper.height - _FOOTER_RISE
         texts = [(_muted(footer), left, baseline), *_number(index + 1, left + theme.TEXT_WIDTH, baseline)]
         for link in self.sheets[index].links:
             if link.shows_page and link.target in self.places:
                 texts += _number(self.places[link.target][0] + 1, link.box[2], link.box[3])
-        return Picture(texts=texts)
+        return texts
 
     def overlay(self, index: int, stamp: _Painting, charts: dict[int, _Painting], descriptions: dict[int, str]) -> None:
         page, forms = self.pages[index], dict(stamp.forms)

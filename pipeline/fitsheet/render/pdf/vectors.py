@@ -14,9 +14,6 @@ _EAST_ASIAN = re.compile("([\u1100-\u11ff\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef
 # The converter leaves out a group that paints nothing, such as a label of one space, and then the forms would slip.
 _ANCHOR = '<path d="M0,0h0" stroke="#fff" stroke-width="0.01"/>'
 
-Placement = tuple[int, float, float]
-"""A form's place in the PDF's order, and the x and y to paint it at."""
-
 
 class Text(NamedTuple):
     """In the font and size that all charts share."""
@@ -37,13 +34,6 @@ class Picture:
         return f'{"".join(self.shapes)}<g font-size="{theme.CHART_TEXT}">{texts}</g>'
 
 
-@dataclass(frozen=True)
-class Vectors:
-    pdf: bytes
-    """One page, which paints each form once. Forms keep SVG's axes: pixels, with y downwards."""
-    drawings: list[list[Placement]]
-
-
 @cache
 def converter() -> ModuleType:
     """vl-convert, knowing the bundled fonts."""
@@ -53,23 +43,16 @@ def converter() -> ModuleType:
     return vl_convert
 
 
-def to_vectors(pictures: Iterable[Picture]) -> Vectors:
-    """Each distinct text becomes a form of its own: text is what takes the converter's time, and charts repeat it."""
-    forms: dict[str | Text, int] = {}
-    placed = []
-    for picture in pictures:
-        shapes = [("".join(picture.shapes), 0.0, 0.0)] if picture.shapes else []
-        parts: list[tuple[str | Text, float, float]] = [*shapes, *picture.texts]
-        placed.append([(forms.setdefault(part, len(forms)), x, y) for part, x, y in parts])
+def to_forms(contents: Iterable[str]) -> bytes:
+    """A PDF of one page, which paints each piece of SVG as a form. Forms keep its axes: pixels, with y downwards."""
     # An isolated group becomes a form.
-    contents = (form if isinstance(form, str) else _lettering(form) for form in forms)
     groups = "".join(f'<g style="isolation:isolate">{_ANCHOR}{content}</g>' for content in contents)
     frame = 'xmlns="http://www.w3.org/2000/svg" width="1200" height="1200" fill="none"'
     font = f'font-family="\'{theme.SANS}\'" font-size="{theme.CHART_TEXT}"'
-    return Vectors(converter().svg_to_pdf(f"<svg {frame} {font}>{groups}</svg>"), placed)
+    return bytes(converter().svg_to_pdf(f"<svg {frame} {font}>{groups}</svg>"))
 
 
-def _lettering(text: Text) -> str:
+def lettering(text: Text) -> str:
     """Left to itself, the converter would set East Asian text in a serif."""
     content = _EAST_ASIAN.sub(rf'<tspan font-family="{theme.FALLBACKS}">\1</tspan>', escape(text.content))
     return f"<text{text.attributes}>{content}</text>"

@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 from xml.etree import ElementTree
 
+import altair as alt
 import numpy as np
 import pytest
 import vl_convert
@@ -45,6 +46,12 @@ def test_a_saved_chart_has_axes_a_legend_and_a_point_for_each_row(advertising, t
 def test_a_chart_can_be_changed_and_saved(advertising, tmp_path, suffix, start):
     group_charts(advertising, 0)["residuals"].properties(width=600).interactive().save(tmp_path / f"chart.{suffix}")
     assert (tmp_path / f"chart.{suffix}").read_bytes().startswith(start)
+
+
+def test_charts_can_be_joined_without_their_config(advertising, tmp_path):
+    fit, residuals, *_ = (chart.properties(config=alt.Undefined) for chart in group_charts(advertising, 0).values())
+    titles = by_role(saved(fit | residuals, tmp_path), "role-title-text")
+    assert [title.text for title in titles] == ["Sales ($)", "Residuals ($)"]
 
 
 def test_every_chart_of_a_series_is_valid_and_has_real_dates(housing, tmp_path):

@@ -99,7 +99,7 @@ def _compiled(plot: Plot, accent: str) -> tuple[Vega, Vega]:
 
     for scale in vega["scales"]:
         if scale["name"] in ("x", "y"):
-            scale["domain"] = _own(f"domains.{scale['name']}")
+            scale |= {"domain": _own(f"domains.{scale['name']}"), "clamp": True}  # Cheaper than a clipping path.
     # One y axis draws its own grid, where Vega-Lite has a second one for that.
     vega["axes"] = [{**axis, "grid": axis["scale"] == "y"} for axis in vega["axes"] if axis.get("labels", True)]
     guides = [(axis["scale"], axis) for axis in vega["axes"]]
@@ -142,7 +142,7 @@ def _repeatable(mark: Vega, plot: Plot, layer: Layer) -> Vega:
     for column, field in plot.fields(layer).items():
         if column in plot.axes:  # A tenth of a pixel is enough, and keeps the files small.
             encoding[column] = {"signal": f"round(10 * scale('{column[0]}', datum.{field})) / 10"}
-    return mark
+    return mark | {"clip": False}
 
 
 def _own(path: str) -> Vega:

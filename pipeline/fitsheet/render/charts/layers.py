@@ -49,7 +49,7 @@ def layer(style: Style, **columns: ArrayLike) -> Layer:
 
 
 def within(axis: Axis, values: ArrayLike) -> ArrayLike:
-    """For a line that may leave the frame: it is broken there. Bands and intervals are cut at the edge by the scale."""
+    """For a line that may leave the frame: it is broken there. Bands and intervals are cut at the edge."""
     values = np.asarray(values, dtype=float)
     return np.where((axis.low <= values) & (values <= axis.high), values, math.nan)
 

@@ -70,7 +70,7 @@ def qualified(title: str, remark: str, size: Size) -> str:
 def _legend_columns(entries: list[str], room: int) -> int:
     lengths = [_KEY_ROOM + width(text, theme.CHART_TEXT * _WIDER) for text in entries]
     for columns in range(len(entries), 1, -1):
-        if all(sum(lengths[start : start + columns]) <= room + _GAP for start in range(0, len(entries), columns)):
+        if sum(max(lengths[column::columns]) for column in range(columns)) <= room + _GAP:
             return columns
     return 1
 

@@ -39,7 +39,7 @@ class Axis:
         return list(self.names) or self.written([self.low, self.high])
 
     def shares(self, values: list[float]) -> list[float]:
-        """How far along it each value lies, from 0 to 1. Like Vega's scale, it stops at its ends."""
+        """How far along it each value lies, from 0 to 1. Like the report's scales, it stops at its ends."""
         low, high, length = self.low, self.high, self.length
         if self.ruler == "log":
             return [math.log(min(max(value, low), high) / low) / length for value in values]

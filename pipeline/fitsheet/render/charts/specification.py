@@ -45,6 +45,8 @@ def _mark(layer: Layer, tints: dict[str, str]) -> alt.MarkDef:
         mark |= {"type": "point", "shape": style.shape, "size": style.size, "opacity": 1}
     if style.mark in ("line", "area"):
         mark |= {"invalid": "break-paths-show-domains", "order": False, "orient": "vertical", "strokeJoin": "round"}
+    if "y2" in layer.columns:
+        mark["clip"] = True
     if style.mark == "text":
         mark |= {"align": "left", "baseline": "alphabetic", "dx": {"expr": "datum.dx"}, "dy": {"expr": "datum.dy"}}
     return alt.MarkDef(**mark)
@@ -78,7 +80,7 @@ def _scale_and_axis(plot: Plot, name: str) -> dict[str, Any]:
         scale = alt.Scale(type="point", domain=axis.domain, padding=-axis.low, reverse=name == "y")
         guide |= {"grid": name == "y", "labelColor": theme.INK, "labelLimit": 0}
     else:
-        scale = alt.Scale(type=_SCALES.get(axis.ruler, "linear"), domain=axis.domain, nice=False, clamp=True)
+        scale = alt.Scale(type=_SCALES.get(axis.ruler, "linear"), domain=axis.domain, nice=False)
     if axis.ruler in ("number", "log"):
         guide["labelExpr"] = plot.locale["short_numbers"]
     return {"scale": scale, "axis": None if axis.ruler == "none" else alt.Axis(**guide)}
@@ -109,7 +111,7 @@ def _config(plot: Plot) -> dict[str, Any]:
     x_text = {"labelPadding": 10, "labelSeparation": 6, "labelFlush": 6, "labelAngle": 0, "titleY": 26}
     grid = {"gridColor": theme.HAIRLINE, "gridWidth": 0.6}
     heading = {"fontSize": theme.CHART_TEXT, "fontWeight": 600, "color": theme.INK, "baseline": "alphabetic"}
-    row = {"orient": "none", "direction": "horizontal", "gridAlign": "none", "columnPadding": 4, "rowPadding": 0}
+    row = {"orient": "none", "direction": "horizontal", "columnPadding": 4, "rowPadding": 0}
     return {
         # vl-convert carries this font, and mismeasures the report's own, which takes its place there.
         "font": "Liberation Sans, Arial, sans-serif",

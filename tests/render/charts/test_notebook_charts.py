@@ -49,7 +49,8 @@ def test_a_chart_can_be_changed_and_saved(advertising, tmp_path, suffix, start):
 
 
 def test_charts_can_be_joined_without_their_config(advertising, tmp_path):
-    fit, residuals, *_ = (chart.properties(config=alt.Undefined) for chart in group_charts(advertising, 0).values())
+    fit, residuals, *_ = group_charts(advertising, 0).values()
+    fit.config = residuals.config = alt.Undefined
     titles = by_role(saved(fit | residuals, tmp_path), "role-title-text")
     assert [title.text for title in titles] == ["Sales ($)", "Residuals ($)"]
 

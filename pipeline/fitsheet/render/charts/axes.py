@@ -100,6 +100,8 @@ def _number_format(values: list[float], step: float, numbers: Numbers, *, is_sho
 def _dates(axis: Axis, wanted: int, numbers: Numbers) -> tuple[dict[str, Any], list[str]]:
     """Vega words a tick by the largest unit that starts there, so among days, 1 January must read as a day too."""
     wanted += 1  # Vega's steps of time are far apart, and it may leave a short axis with one tick.
+    if axis.length >= 2:  # Whole days, or thinning might leave only the noons.
+        wanted = min(wanted, int(axis.length))
     step = axis.length / wanted
     time, day, month = (date_format(skeleton, numbers.locale) for skeleton in ("Hm", "MMMd", "yMMM"))
     formats = {"minutes": time, "hours": time, "date": day, "week": day, "month": month, "year": "%Y"}

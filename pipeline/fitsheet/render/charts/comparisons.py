@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitsheet.language.captions import Captions
+from fitsheet.language.report import captions
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Slope
 from fitsheet.render import theme
@@ -63,7 +63,7 @@ def sorted_slopes(slopes: Sequence[DrawnSlope], pooled: float | None, title: str
         places = [place for place, one in enumerate(slopes) if one.significant == is_clear]
         drawn += _intervals(style, [slopes[place] for place in places], places, ends[places], named=named)
     keys = {layers.CLEAR: _CLEAR, layers.UNCLEAR: _UNCLEAR, _POOLED: "All groups pooled"}
-    caption = Captions(words.study).of_slopes(count, slopes[0].tip, slopes[-1].tip)
+    caption = captions.of_slopes(count, slopes[0].tip, slopes[-1].tip)
     return arranged((theme.MAIN_WIDTH, height), x_axis, y_axis, drawn, caption, words.numbers, keys, labels)
 
 
@@ -87,7 +87,7 @@ def histogram(values: Floats, is_clear: Floats | None, title: str, words: Phrase
         left = np.where(top > bottom, starts, np.nan)
         drawn.append(layer(style, x=left + 0.05 * step, x2=left + 0.95 * step, y=bottom, y2=top))
     keys = {_CLEAR_BARS: _CLEAR, _UNCLEAR_BARS: _UNCLEAR} if (clear < totals).any() else None
-    caption = Captions(words.study).of_histogram(values.size, title, lower, upper)
+    caption = captions.of_histogram(words, values.size, title, lower, upper)
     return arranged(size, x_axis, y_axis, drawn, caption, words.numbers, keys)
 
 
@@ -103,14 +103,13 @@ def slope_history(runs: Sequence[Record], slope: Slope, words: Phrases, size: Si
     else:
         when = np.arange(1.0 - len(runs), 1)
         x_axis = around(when, ruler="count", title="Run (0 is this one)")
-    captions = Captions(words.study)
-    notes = [printable(captions.run_tip(words.day(run["run_time"]), slope, run["estimate"])) for run in runs]
+    notes = [printable(captions.run_tip(words, slope, run)) for run in runs]
     drawn = [
         layer(layers.OUTER_BAND, x=when, y=low, y2=high),
         layer(layers.LINE, x=when, y=effect),
         layer(layers.CLEAR.scaled(0.6), x=when, y=effect, note=notes),
     ]
-    caption = captions.of_runs(len(runs), slope, runs[0]["estimate"], runs[-1]["estimate"])
+    caption = captions.of_runs(words, slope, runs)
     return arranged(size, x_axis, around(effect, low, high, title="Slope across runs"), drawn, caption, words.numbers)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fitsheet.language.captions import Captions
+from fitsheet.language.report import captions
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.render.charts import layers
 from fitsheet.render.charts.axes import variable_axis
@@ -29,7 +29,6 @@ _GAP = 1.5  # In usual steps of time.
 class GroupRows:
     def __init__(self, group: Group, words: Phrases) -> None:
         self.group, self.words, self.model, self.rows = group, words, words.model, group.rows
-        self.captions = Captions(words.study)
 
     @property
     def is_exact(self) -> bool:
@@ -57,17 +56,20 @@ class GroupRows:
         x_index: int = 0,
     ) -> Plot:
         """The rows at these `points` among `others`, the flagged ones marked and named. `name` picks the caption."""
-        (x, y), row, plain, wide = points, self.rows["row"], ~self.rows["outlier"], is_wide(size[0])
+        (x, y), wide = points, is_wide(size[0])
+        row, plain = self.rows["row"], ~self.rows["outlier"]
         in_front = [one for one in others if one.style.mark in ("line", "point") and one.style != layers.TRAIL]
         behind = [one for one in others if one not in in_front]
         drawn = [*behind, layer(dots, x=x[plain], y=y[plain], row=row[plain]), *in_front]
         for style, places in self._flagged.items():
-            area = min(1, max(0.2, (_MOST_AT_FULL_SIZE / max(places.size, 1)) ** 0.5)) * (1 if wide else _NARROW_MARKS)
+            area = min(1, max(0.2, (_MOST_AT_FULL_SIZE / max(places.size, 1)) ** 0.5))
+            if not wide:
+                area *= _NARROW_MARKS
             notes = [self._tips.get(place, "") for place in places]
             drawn.append(layer(style.scaled(area), x=x[places], y=y[places], row=row[places], note=notes))
         named = list(self._named.items())[: _LABELS_ON_WIDE if wide else labels_on_narrow]
         names = [(self.words.row(flag, self.group.facts["time_step"]), x[at], y[at]) for at, flag in named]
-        caption = self.captions.of_group(name, self.group.facts, self.model.x[x_index])
+        caption = captions.of_group(self.words, name, self.group.facts, self.model.x[x_index])
         return arranged(size, *axes, drawn, caption, self.words.numbers, keys if wide else None, [*names, *labels])
 
     def trail(self, y: Floats) -> Layer:

@@ -1,11 +1,12 @@
 """Charts of many groups' fits: all on one pair of axes, or each in small."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from fitsheet.language.captions import Captions
+from fitsheet.language.report import captions
 from fitsheet.language.report.phrases import Phrases
 from fitsheet.render import theme
 from fitsheet.render.charts import layers
@@ -13,7 +14,7 @@ from fitsheet.render.charts.axes import variable_axis
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.charts.layers import joined, layer, within
 from fitsheet.render.charts.layout import arranged
-from fitsheet.render.charts.plot import Axis, Plot, Size
+from fitsheet.render.charts.plot import Axis, Layer, Plot, Size
 from fitsheet.render.group_data import Arrays
 from fitsheet.render.text import shorten_all
 from fitsheet.stats.algebra import Floats
@@ -21,6 +22,7 @@ from fitsheet.stats.algebra import Floats
 _MOST_LINES_NAMED, _BACKGROUND_ROWS, _BACKGROUND_FLAGS = 8, 1000, 50
 _NAME_ROOM = 0.17  # Of the x axis, for names at the lines' ends.
 _LEAST_FILLED = 0.45  # Of a shared axis, by the typical group.
+_MOST_IN_SMALL = {"dots": 400, "point": 40}
 _FEW_ROWS, _FEW_GROUPS = 40, 9
 _LARGE_DOTS, _SMALL_DOTS = replace(layers.ROWS, size=11.6), replace(layers.ROWS, size=3.2)
 
@@ -49,8 +51,7 @@ def all_lines(groups: Sequence[GroupCharts], pooled: tuple[Floats, Floats] | Non
     keys = {layers.LINE: "One group’s fit", layers.DASHED: "All groups pooled"}
     keys[layers.FAINT_ROWS] = "Rows" if is_whole else "A sample of the rows"
     labels = [(groups[at].group.facts["label"], lines[at]["x_value"][-1], lines[at]["fitted"][-1]) for at in named]
-    caption = Captions(words.study).of_lines(len(groups))
-    return arranged(size, x_axis, y_axis, drawn, caption, words.numbers, keys, labels)
+    return arranged(size, x_axis, y_axis, drawn, captions.of_lines(words, len(groups)), words.numbers, keys, labels)
 
 
 def thumbnails(groups: Sequence[GroupCharts], per_row: int, words: Phrases) -> tuple[list[Plot], bool]:
@@ -72,10 +73,14 @@ def thumbnails(groups: Sequence[GroupCharts], per_row: int, words: Phrases) -> t
         points, line = charts.points(), charts.own_range_curve
         drawn = [layer(layers.LINE, x=line["x_value"], y=line["fitted"])]
         dots = _LARGE_DOTS if points[0].size < _FEW_ROWS else _SMALL_DOTS
-        plots.append(
-            charts.scatter("thumbnail", size, (x_axis, replace(y_axis, title=title)), points, drawn, dots=dots)
-        )
+        plot = charts.scatter("thumbnail", size, (x_axis, replace(y_axis, title=title)), points, drawn, dots=dots)
+        plots.append(replace(plot, layers=[_sampled(one) for one in plot.layers]))
     return plots, shared
+
+
+def _sampled(drawn: Layer) -> Layer:
+    stride = math.ceil(len(drawn) / _MOST_IN_SMALL.get(drawn.style.mark, math.inf)) or 1
+    return Layer(drawn.style, {name: values[::stride] for name, values in drawn.columns.items()})
 
 
 def _notable(lines: Sequence[Arrays]) -> list[int]:

@@ -39,7 +39,7 @@ def split(rows: pl.LazyFrame, part: pl.Expr, folder: Path) -> dict[int, list[Pat
 
 
 class Spool:
-    """Chunks in the order they came: all in memory up to `limit` bytes, and all in `folder` beyond it."""
+    """Chunks in the order they came: all in memory below `limit` bytes, and else each in a file in `folder`."""
 
     def __init__(self, folder: Path, limit: int = 0) -> None:
         self.folder = folder

@@ -11,6 +11,7 @@ import polars as pl
 
 from fitsheet.config.origin import Key
 from fitsheet.errors import DataError
+from fitsheet.execution.spool import Spool
 from fitsheet.load.cells.dates import to_moments
 from fitsheet.load.cells.labels import clean
 from fitsheet.load.cells.numerals import LARGEST_EXACT
@@ -79,8 +80,8 @@ def _make_view(
 ) -> None:
     blended: dict[str, Sentinels] = {}
 
-    def spool(chunks: Iterator[pl.DataFrame]) -> list[str]:
-        paths = []
+    def spooled(chunks: Iterator[pl.DataFrame]) -> Spool:
+        spool = Spool(work.scratch)
         blended.clear()
         for chunk in chunks:
             for column in chunk.select(pl.selectors.numeric() & pl.selectors.starts_with(SQL_PREFIX)).columns:
@@ -88,13 +89,11 @@ def _make_view(
                     rows = chunk.select(pl.col(column).cast(pl.Float64), "row").filter(pl.col(column).is_finite())
                     blended.setdefault(column, Sentinels()).add(rows[column], rows["row"])
             chunk = chunk.drop(LINE, *(["row"] if reader.wanted.takes_all else []))
-            path = work.new_path(".parquet")
-            typed = pl.DataFrame([_typed(column, reader) for column in chunk.iter_columns()])
-            typed.write_parquet(path, compression="lz4", statistics=False)
-            paths.append(literal(glob.escape(str(path))))
-        return paths
+            spool.append(pl.DataFrame([_typed(column, reader) for column in chunk.iter_columns()]))
+        return spool
 
-    files = f"read_parquet([{', '.join(reader.read(spool))}], union_by_name = true, hive_partitioning = false)"
+    paths = ", ".join(literal(glob.escape(str(path))) for path in reader.read(spooled).files)
+    files = f"read_parquet([{paths}], union_by_name = true, hive_partitioning = false)"
     for column, sentinels in blended.items():
         sentinels.check(column.removeprefix(SQL_PREFIX), work.config.data.genuine, reader.place, reader.setting)
     with explained(f"The files of {reader.setting} do not agree"):

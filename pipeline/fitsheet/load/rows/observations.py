@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from fitsheet.config.model import Column
+from fitsheet.execution.spool import Spool
 from fitsheet.load.cells.dates import is_open_ended
 from fitsheet.load.cells.doubts import proven_styles
 from fitsheet.load.cells.labels import clean
@@ -91,19 +92,16 @@ class Observations:
 
     def _windowed(self, chunks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """The window ends at the latest usable row, so all rows wait on disk until that is known."""
-        paths, latest = [], []
+        waiting, latest = Spool(self.work.scratch), []
         for chunk in chunks:
-            paths.append(self.work.new_path(".arrow"))
-            chunk.write_ipc(paths[-1], compression="lz4")
+            waiting.append(chunk)
             usable = chunk.filter(self._fault().is_null())
             if self.config.exclude:
                 usable = usable.filter(self._excluded.texts(usable, self._time_is_date, self.values).is_null())
             latest += usable["time_value"].top_k(1).to_list()
             self._before_window.add(usable)
         start = window_start(self.config, max(latest), bool(self._time_is_date)) if latest else -np.inf
-        for path in paths:
-            chunk = pl.read_ipc(path.read_bytes())
-            path.unlink()
+        for chunk in waiting.drain():
             yield self._without(chunk, start >= _TIME, f"before the window ({self.config.data.window})")
 
     def _without(self, chunk: pl.DataFrame, condition: pl.Expr, reason: str) -> pl.DataFrame:

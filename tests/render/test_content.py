@@ -34,7 +34,7 @@ def test_without_groups_it_is_a_report_on_one_regression(advertising, composed):
 def test_the_worked_calculation_matches_the_textbook(advertising, composed):
     working = composed(advertising)[0].partition("step by step")[2]
     for step in ("Σx / n 275", "Σy / n 250", "mean y) 11,000", "mean x)² 12,500", "Sxx 0.88", "mean x 8", "2) 60"):
-        assert step in working
+        assert re.search(rf"{re.escape(step)}0* ", working)
 
 
 def test_simpsons_paradox_leads_the_warnings(fitted, composed, chance):

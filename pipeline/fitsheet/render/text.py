@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _BREAKS = re.compile("[\t\n\r\u2028\u2029]+")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _EM = 1000
+_MOST_CHARACTERS_PER_EM = 5  # The font's narrowest letters take a fifth of an em.
 
 
 def printable(text: str) -> str:
@@ -32,7 +33,7 @@ def width(text: str, size: float) -> float:
 def shorten(text: str, size: float, room: float) -> str:
     """Printable text that fits. The middle goes, as labels often differ only at the end."""
     text = printable(text)
-    kept, short = min(len(text), int(room / size * 5)), text
+    kept, short = min(len(text), int(room / size * _MOST_CHARACTERS_PER_EM)), text
     while kept > 1 and width(short, size) > room:
         kept -= 1
         tail = kept // 3

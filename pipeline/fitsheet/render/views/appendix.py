@@ -14,7 +14,7 @@ from fitsheet.tables.dataset import InputFile
 _MOST_REASONS, _MOST_SKIPPED, _MOST_NOTES, _MOST_READINGS = 20, 25, 20, 12
 _ROWS_NAMED, _MOST_INPUTS = 5, 5
 _LONGEST_REASON, _FINGERPRINT_SHOWN = 400, 24  # Characters.
-_WORKED_DIGITS = 6
+_WORKED_DIGITS, _SURE_DIGITS = 6, 12
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,8 @@ def calculation(context: ReportContext) -> Calculation:
     """For the soundest of the groups that the overview draws."""
     words, group = context.words, context.at_a_glance.sort("attention_rank").row(-1, named=True)
     names, formulas, values = zip(*worked_steps(words, group, context.results.sums(group["group_id"])), strict=True)
-    results = TableColumn("Result", [words.numbers.number(value, _WORKED_DIGITS) for value in values], "number")
+    rounded = [value and float(f"{value:.{_SURE_DIGITS}g}") for value in values]  # Or 8 would read 8.00000.
+    results = TableColumn("Result", [words.numbers.number(value, _WORKED_DIGITS) for value in rounded], "number")
     columns = [TableColumn("Step", names), TableColumn("Formula", formulas), results]
     return Calculation(worked_introduction(words, group), Table("Calculation", columns))
 

@@ -133,3 +133,10 @@ def test_init_names_only_columns_that_a_run_accepts(fitsheet, header, above):
 def test_init_says_what_would_stop_the_run(fitsheet):
     Path("a.csv").write_text(text("x,y", [f"{n % 7},{n * n}" for n in range(30)], "3,soon", "4,5"))
     assert "To settle before it runs: a.csv, line 32" in fitsheet("init", "a.csv", "--y", "y", "--x", "x")
+
+
+def test_init_finds_a_header_above_rows_that_name_themselves(fitsheet):
+    rows = [f"{2000 + n},{n * n},{n % 5}" for n in range(12)]
+    Path("a.csv").write_text(text(",sales,visits", "Unit,$,count", "Series ID,A1,A2", rows))
+    fitsheet("init", "a.csv")
+    assert read_config("a.yaml").model.y == "sales"

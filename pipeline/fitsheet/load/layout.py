@@ -57,9 +57,8 @@ class Layout:
         self._headings: list[str] = []
         """The rows of metadata, which joined files repeat."""
         self._tables = StackedTables(table, remarks)
-        self._has_numbers_as_names = (
-            bool(measures) and is_value(pl.Series([table.names[int(c)] for c in measures])).all()
-        )
+        names = [table.names[int(column)] for column in measures]
+        self._has_numbers_as_names = bool(names) and all(name.strip().isdecimal() for name in names)
 
     def data_rows(self, chunk: pl.DataFrame, is_last: bool, has_numbers: bool) -> pl.DataFrame:
         """`has_numbers` says that every row is known to have one."""

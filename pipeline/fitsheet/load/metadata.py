@@ -14,7 +14,7 @@ _ROWS_OF_BODY = 20
 _MOST_UNNAMED_ROWS = 3
 _FEWEST_NUMBERED_COLUMNS = 3
 _SCALE = r"^[^\d.,\s+-]\D*1?[., ']?000\D*$|^1?[., ']?000\s*[^\d.,\s]\D*$"
-_NAMES_UNITS = (
+NAMES_UNITS = (
     r"(?i)^\W*(?:(?:pre)?units?|unit[éeà]s?|unidad|eenheid|(?:maß)?einheit|dimension|multiplier|scale|currency)\b\D*$"
 )
 _NAMES_A_FACT = (
@@ -29,7 +29,7 @@ _VALUE, _WORDS, _NOTHING = "value", "words", "nothing"
 def metadata(rows: pl.DataFrame, measures: Sequence[str]) -> tuple[int, dict[str, str]]:
     """How many of a table's first rows are not data, and the units that they give to its columns."""
     head = rows.head(_MOST_ROWS + _ROWS_OF_BODY)
-    if not measures or head.is_empty():
+    if not measures or head.is_empty() or _opens_with_data(head, measures):
         return 0, {}
     cells = pl.concat(head.iter_columns()).str.strip_chars().fill_null("")
     texts = _by_row(cells.to_list(), head)
@@ -49,7 +49,7 @@ def metadata(rows: pl.DataFrame, measures: Sequence[str]) -> tuple[int, dict[str
         may_be_about = is_named and (has_named_rows or has_only_words)
         is_fact = may_be_about and re.search(_NAMES_A_FACT, text[stub])
         continues = is_named and follows_named_row and (is_timed or re.search(_NAMES_A_CODE, text[stub]))
-        if may_be_about and re.search(_NAMES_UNITS, text[stub]):
+        if may_be_about and re.search(NAMES_UNITS, text[stub]):
             units.append(text)
         elif is_fact or continues or _numbers_columns(text, labels):
             pass
@@ -66,6 +66,14 @@ def metadata(rows: pl.DataFrame, measures: Sequence[str]) -> tuple[int, dict[str
         follows_named_row = is_named and bool(units or is_fact or follows_named_row)
     stated = {column: " ".join(filter(None, (row[column] for row in units or unnamed[:1]))) for column in head.columns}
     return count, {column: unit for column, unit in stated.items() if unit and not (units and column == stub)}
+
+
+def _opens_with_data(head: pl.DataFrame, measures: Sequence[str]) -> bool:
+    """The usual case, told quickly: bare numbers, beside a first cell like the last row's, and no column numbers."""
+    first, stub = head.row(0, named=True), head.to_series().fill_null("")
+    has_numbers = all(re.fullmatch(r"-?\d+(?:\.\d+)?", first[column] or "") for column in measures)
+    has_digits = [bool(re.search(r"\d", cell)) for cell in (stub[0], stub[-1])]
+    return has_numbers and has_digits[0] == has_digits[1] and not {"1", "2", "3"} <= set(first.values())
 
 
 def _kinds(cells: pl.Series) -> list[str]:

@@ -31,11 +31,15 @@ def shared_rows(earlier: pl.DataFrame, later: pl.DataFrame, is_keyed: bool, is_r
     nothing = later[LINE].clear()
     counts = earlier.group_by("key").len().join(later.group_by("key").len(), "key")
     comparable = counts.select(pl.min_horizontal("len", "len_right").sum()).item()
-    same = _numbered(later).join(_numbered(earlier), ["key", "value", "turn"], how="semi")[LINE].sort()
+    same = _in_both(later, earlier)
     all_agree = len(same) == comparable
     revised = Shared(nothing, earlier.join(counts, "key", how="semi")[LINE].sort())
     if is_revised and is_keyed and not all_agree:
         return revised
+    both = earlier.join(later, "key") if _rows_per_key(earlier) == _rows_per_key(later) == 1 else None
+    has_moved_on = is_keyed and both is not None and _has_moved_on(earlier, later, both)
+    if same.is_empty():
+        return revised if has_moved_on else Shared(nothing, nothing)
     if (seam := _seam(earlier, later)) is not None:
         return Shared(seam, nothing)
 
@@ -49,18 +53,18 @@ def shared_rows(earlier: pl.DataFrame, later: pl.DataFrame, is_keyed: bool, is_r
     if is_beyond_chance and not is_keyed and keys_repeat and by_chance < 1:
         return Shared(same, nothing)
 
-    both = earlier.join(later, "key") if _rows_per_key(earlier) == _rows_per_key(later) == 1 else None
     is_partly_revised = is_beyond_chance and len(same) >= _LEAST_UNREVISED * comparable
     if both is not None and _differ_by_rounding(both) and len(same) < _NEARLY_ALL * comparable:
         is_partly_revised = False
-    if is_partly_revised or (is_keyed and both is not None and _has_moved_on(earlier, later, both)):
-        return revised
-    return Shared(nothing, nothing)
+    return revised if is_partly_revised or has_moved_on else Shared(nothing, nothing)
 
 
-def _numbered(rows: pl.DataFrame) -> pl.DataFrame:
-    """A row that one file has twice and the other once is shared once."""
-    return rows.with_columns(turn=pl.int_range(pl.len()).over("key", "value"))
+def _in_both(rows: pl.DataFrame, other: pl.DataFrame) -> pl.Series:
+    """The lines of `rows` that `other` has. A row that one has twice and the other once is shared once."""
+    alike = ["key", "value"]
+    counts = other.join(rows, alike, how="semi").group_by(alike).len()
+    matched = rows.join(counts, alike).sort(LINE)
+    return matched.filter(pl.int_range(pl.len()).over(alike) < pl.col("len"))[LINE]
 
 
 def _rows_per_key(rows: pl.DataFrame) -> float:

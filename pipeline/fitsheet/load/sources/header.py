@@ -8,6 +8,7 @@ from itertools import zip_longest
 import polars as pl
 
 from fitsheet.load.cells.labels import column_key, is_value
+from fitsheet.load.metadata import NAMES_UNITS
 from fitsheet.load.request import Request, positions
 from fitsheet.load.sources.source_table import is_unnamed
 
@@ -74,7 +75,12 @@ def _likeliest(rows: list[list[str]], wanted: Request) -> Header | None:
         spans_table = index in wide or has_unnamed_columns
         cells = pl.Series(row if spans_table else [], dtype=pl.String)
         is_wordy = spans_table and not (is_value(cells) & ~cells.str.contains(_YEAR)).any()
-        score = (hits, len(row) > 1, is_wordy, index in wide, filled[index] >= typical, lengths[len(row)])
+        # The first column often has no name above rows such as `Unit`, which name themselves.
+        heads_units = not row[0].strip() and any(
+            re.search(NAMES_UNITS, rows[below][0]) for below in tried if below > index
+        )
+        is_full = filled[index] >= typical or (heads_units and len(set(row)) == len(row))
+        score = (hits, len(row) > 1, is_wordy, index in wide, is_full, lengths[len(row)])
         return Header(index, row, False, score)
 
     return max(map(header, tried), key=lambda found: found.score[:-1])

@@ -85,8 +85,9 @@ def test_intervals_are_seconds_and_unions_do_no_harm(tmp_path, capfd):
         )
         connection.execute(f"COPY sales TO '{tmp_path}/sales.parquet'")
     for data in ({"path": "sales.parquet"}, {"database": "shop.db", "query": "FROM sales"}):
-        waits = loaded(tmp_path, data, {"y": "wait", "x": "x"}).rows["y_value"]
-        assert waits.to_list() == [86_400 * days for days in range(1, 6)]
+        for where in (None, "x > 0"):
+            waits = loaded(tmp_path, data | {"where": where}, {"y": "wait", "x": "x"}).rows["y_value"]
+            assert waits.to_list() == [86_400 * days for days in range(1, 6)]
         assert loaded(tmp_path, data, XY).rows.height == 5
         assert loaded(tmp_path, {"sources": {"a": data}, "query": "FROM a"}, XY).rows.height == 5
     assert not capfd.readouterr().err

@@ -42,6 +42,8 @@ for fatal in itertools.count():
     if status != -signal.SIGKILL:
         print(fatal)
         sys.exit(status)
+    for run in set((output / "runs").iterdir()) - {(output / "latest").resolve()}:
+        shutil.rmtree(run)  # Or each death would add more steps to the next try than it is allowed.
 """
 
 
@@ -55,7 +57,8 @@ def trial(tmp_path_factory):
 
 def test_a_kill_at_every_step_of_publishing(job, stores):
     job.run(stores)
-    done = subprocess.run([sys.executable, "-c", DIE_AT_EVERY_STEP, job.output], capture_output=True, text=True)
+    command = [sys.executable, "-c", DIE_AT_EVERY_STEP, job.output]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     assert int(done.stdout) > 40
     assert len(job.kept()) == 1

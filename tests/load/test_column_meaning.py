@@ -117,6 +117,10 @@ def test_durations_are_seconds(read, tmp_path):
     for frame in (pl.DataFrame(typed), pd.DataFrame(typed), pl.DataFrame(typed | {"x": [time(0, 2)]})):
         for data in (None, {"where": "y > 0"}):
             assert loaded(tmp_path, data, XY, frame).rows["x_0"].item() == 120
+    (tmp_path / "mixed").mkdir()
+    assert files(tmp_path / "mixed", column("0:04:34"), pl.DataFrame(typed)).rows["x_0"].to_list() == [274, 120]
+    with pytest.raises(DataError, match="x is"):
+        files(tmp_path / "mixed", where="y >= 0")
     with pytest.raises(DataError, match=r"durations in part0.csv but numbers"):
         files(tmp_path, column("0:04:34"), column("4.5"))
 
@@ -168,6 +172,8 @@ def test_a_query_does_not_average_a_code_away(read, refusal):
 def test_codes_that_hide(refusal, tmp_path):
     assert "-999 in 1 row" in refusal(column(*ORDINARY, -999), XY)
     assert "-999 in 2 rows" in refusal(column(*range(0, 90_000, 3000), -999, -999), XY)
+    assert "-9999 in 2 rows" in refusal(column(*range(-500, 20_000, 700), -9999, -9999), XY)
+    assert "-9 in 2 rows" in refusal(column(0, 1, 1, 0, -9, -9), XY)
     assert "99 in 2 rows" in refusal(column(1, 2, 3, 4, 5, 98, 98, 99, 99), XY)
     frame = pl.DataFrame({"x": pl.Series([*ORDINARY, -999.9, -999.9], dtype=pl.Float32), "y": 1})
     with pytest.raises(DataError, match=r"data.missing: \[-999.9\]"):

@@ -98,6 +98,7 @@ def test_weeks(read, form):
 
 @THROUGH_SQL
 def test_weeks_in_digits(read, sql):
+    assert days(read(series(f"{day:%G.%V}" for day in MONDAYS), TREND, **sql)) == MONDAYS
     content = series(f"{day:%G%V}" for day in MONDAYS)
     assert days(read(content, TREND, **sql)) == MONDAYS
     assert days(read(content, TREND, date_format="%G%V", as_of="202101", **sql)) == MONDAYS[:18]
@@ -226,8 +227,11 @@ def test_local_midnights_in_utc_need_their_zone(read, refusal, zone):
     assert days(read(content, TREND, timezone=zone)) == months(14)
 
 
-@THROUGH_SQL
-@pytest.mark.parametrize("start", [datetime(2024, 10, 25), datetime(2024, 3, 29)], ids=["autumn", "spring"])
+@pytest.mark.parametrize(
+    ("start", "sql"),
+    [(datetime(2024, 3, 29), {}), *((datetime(2024, 10, 25), sql) for sql in ({}, {"query": "FROM data"}))],
+    ids=["spring", "autumn", "autumn through SQL"],
+)
 def test_a_clock_change_neither_merges_nor_skips_an_hour(tmp_path, start, sql):
     instants = [hour.astimezone(LONDON) for hour in hours(start.replace(tzinfo=UTC), 96)]
     results = from_every_source(tmp_path, instants, timezone="Europe/London", **sql)

@@ -49,7 +49,7 @@ class Clock:
         """`days` are the cells as parsed. Those without an offset are local times already, and stay as they are."""
         if "%s" in style:
             tidied = pl.repeat(":00Z", len(tidied), eager=True)
-        if not tidied.str.contains(_OFFSET).any():
+        if not (tidied.str.contains(":", literal=True).any() and tidied.str.contains(_OFFSET).any()):
             return days
         utc, hours, minutes = tidied.str.extract_groups(_OFFSET).struct.unnest()
         size = hours.cast(pl.Int64).abs() * _HOUR + minutes.cast(pl.Int64).fill_null(0)

@@ -135,7 +135,8 @@ class Reading:
             is_zoned = isinstance(dtype, pl.Datetime) and dtype.time_zone
             return self.evidence.clock.from_typed(cells) if is_zoned else to_days(cells)
         if dtype in (pl.Duration, pl.Time):
-            self.is_date, self.styles = False, [DURATIONS]
+            if not self.is_text:
+                self._set([DURATIONS])
             return cells.cast(pl.Duration("us")).dt.total_seconds(fractional=True)
         if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
             self.is_date = None if dtype == pl.Null else False

@@ -43,7 +43,7 @@ def choose_series(readings: Sequence[Reading]) -> None:
             cells = reading.evidence.cells
             if not cells.is_empty():
                 reading.is_stale = True
-                reading.choose(["point"] if cells.str.contains(r"^[0-9.]+$").all() else [])
+                reading.choose(["point"] if cells.str.contains(r"^[0-9]+(?:\.[0-9])?$").all() else [])
 
 
 def _likeliest(styles: Sequence[str], reading: Reading) -> str:

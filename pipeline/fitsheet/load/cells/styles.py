@@ -40,21 +40,22 @@ WORDS = {
 _DATE_NAME = re.compile(r"(?i)(?:^|(?<!to)[\W_]|(?-i:[a-z](?=D)))(?:date|datum|fecha)$|^(?:day|week|month|period)$")
 _TIME_NAME = re.compile(r"(?i)date|datum|fecha|day|week|month|period")
 _SAMPLE = 300
+_YEAR = "(19[0-9]{2}|20[0-9]{2}|9999)"
 _IN_DIGITS = {
-    "compact": r"{year}(\d\d|\d{4})",
-    "%m.%Y": r"\d\d?\.{year}",
-    "%Y.%m": r"{year}\.\d\d",
-    "span": r"{year}(\d\d|\d{4})",
-    "weeks": r"{year}\.?\d\d",
-    "quarters": r"{year}[.0]?\d",
-    "%Y%j": r"{year}\d{3}",
-    "%Y%m%d%H": r"{year}\d{6}",
-    "%Y%m%d%H%M": r"{year}\d{8}",
-    "%Y%m%d%H%M%S": r"{year}\d{10}",
+    "compact": _YEAR + r"(\d\d|\d{4})",
+    "%m.%Y": r"\d\d?\." + _YEAR,
+    "%Y.%m": _YEAR + r"\.\d\d",
+    "span": _YEAR + r"(\d\d|\d{4})",
+    "weeks": _YEAR + r"\.?\d\d",
+    "quarters": _YEAR + r"[.0]?\d",
+    "%Y%j": _YEAR + r"\d{3}",
+    "%Y%m%d%H": _YEAR + r"\d{6}",
+    "%Y%m%d%H%M": _YEAR + r"\d{8}",
+    "%Y%m%d%H%M%S": _YEAR + r"\d{10}",
 }
 """The shape of each style that looks like a number, the likeliest first."""
 _NEED_A_FORMAT = {"%y%m%d": 6, "%d%m%Y": 8, "%m%d%Y": 8}
-_MOSTLY = 0.8
+_MOSTLY = 0.8  # A counter from 200000 has the shape of a week in 54% of its values.
 _SERIALS = (20_000, 60_000)  # 1954 to 2064
 
 
@@ -122,12 +123,8 @@ def _dates_in_digits(sample: pl.Series, want: ColumnRequest, source: Source) -> 
         return []
     if want.role == "time" and source.date_format and (sample.str.len_bytes() > len("2024")).all():
         return [source.date_format]
-    shares = {
-        style: parse(sample.filter(shaped), style).count() / len(sample)
-        for style, shape in _IN_DIGITS.items()
-        if (shaped := sample.str.contains(f"^{shape.replace('{year}', '(19[0-9]{2}|20[0-9]{2}|9999)')}$")).any()
-    }
-    if fitting := [style for style, share in shares.items() if share == 1]:
+    shaped = (style for style, shape in _IN_DIGITS.items() if sample.str.contains(f"^{shape}$").all())
+    if fitting := [style for style in shaped if not parse(sample, style).null_count()]:
         return fitting
     # As plain numbers, such times would leap at each new month or year. The cell that does not fit is named instead.
     if want.role == "time" and _are_flawed_dates(sample):

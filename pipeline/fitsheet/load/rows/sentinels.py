@@ -7,15 +7,19 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from fitsheet.errors import DataError
+from fitsheet.load.cells.numerals import LARGEST_EXACT
 from fitsheet.load.remarks import counted
 
-# Nines and their neighbours, as in surveys and weather records; the ends of 16- and 32-bit integers.
-_CODE = re.compile(r"-?(?:9{2,}(?:\.9+|\.25)?|9+[78]|7{3,}|8{3,}|3276[78]|65535|214748364[78])|-9(?:\.9+)?|-1")
-_FILL_VALUE = 1e20  # NetCDF and GIS formats fill with this and more.
-_LONG_CODE, _SHORT_CODE = 900, -99  # 999 and -99.9 are long.
-_SHORT_CODE_SPANS = 3  # 99 and -9 are often real, so they must lie further out.
+_CODES = (
+    r"9{2,}(?:\.9+|\.25)?|9+[78]|7{3,}|8{3,}",  # Surveys, weather records and well logs.
+    r"3276[78]|65535|214748364[78]",  # The ends of 16- and 32-bit integers.
+    r"1e\+[23]\d|9\.96921e\+36|3\.40\d*e\+38",  # What NetCDF and GIS formats fill with.
+)
+_CODE = re.compile(rf"-?(?:{'|'.join(_CODES)})|-9(?:\.9+)?|-1")
+# How far outside the others a code lies at least, in their ranges. A cap is never negative, and 99 is often real.
+_FAR_NEGATIVE, _FAR_LONG, _FAR_SHORT = 0.25, 0.5, 3
+_FAR_OF_ITSELF = 1 / 3  # 999 is not far from pressures of 1005 to 1009.
 _LEAST_GAP_TO_SIGN = 5  # -1 beside 0, 1 or 2 is a count or a temperature like any other.
-_FEWEST_OTHERS = 4  # Fewer values are levels, such as -1 and 1, and have no range to lie outside.
 _SAMPLE = 1_000
 
 
@@ -39,16 +43,13 @@ class Sentinels:
         """Only the ends are looked at, so that clean data cost little."""
         while not values.is_empty():
             ends = [float(end) for end in (values.min(), values.max())]  # type: ignore[arg-type]
-            code = next((end for end in ends if _is_code(end)), None)
+            code = next((end for end in ends if _CODE.fullmatch(_typed(end))), None)
             if code is None:
                 self.low, self.high = min(self.low, ends[0]), max(self.high, ends[1])
                 if len(self._others) < _SAMPLE:
                     self._others.update([*ends, *values.gather_every(1 + len(values) // _SAMPLE)])
                 return
             is_code = values == code
-            if abs(code) >= _FILL_VALUE and is_code.sum() == 1:  # Merely large.
-                self.low, self.high = min(self.low, ends[0]), max(self.high, ends[1])
-                return
             self._suspects.setdefault(code, _Suspect(rows.filter(is_code)[0])).rows += int(is_code.sum())
             values, rows = values.filter(~is_code), rows.filter(~is_code)
 
@@ -56,7 +57,7 @@ class Sentinels:
         """Refuse the first code that is not said to be genuine."""
         for value, suspect in self._suspects.items():
             code = _typed(value)
-            if code not in genuine and len(self._others) >= _FEWEST_OTHERS and self._is_far(value, suspect.rows):
+            if code not in genuine and self._is_far(value, suspect.rows):
                 raise DataError(
                     f"{place(suspect.first_row)}: {name} is {code} in {counted(suspect.rows, 'row')}, far from its "
                     f"other values, which run from {self.low:.7g} to {self.high:.7g}. If that stands for a missing "
@@ -65,20 +66,19 @@ class Sentinels:
 
     def _is_far(self, code: float, rows: int) -> bool:
         gap = max(self.low - code, code - self.high)
-        is_long = abs(code) > _LONG_CODE or (code < _SHORT_CODE)
-        if rows == 1 and not (is_long and code < 0):
+        is_long = abs(code) > 99 if code < 0 else code > 100
+        if len(self._others) < 2 or (rows == 1 and not (is_long and code < 0)):
             return False
         if code < 0 <= self.low and gap >= _LEAST_GAP_TO_SIGN:
             return True
         if code > 0 and sum(_typed(other).endswith("9") for other in self._others) > len(self._others) / 2:
             return False  # A list of prices.
-        return gap > abs(code) / 2 and gap > (self.high - self.low) * (1 if is_long else _SHORT_CODE_SPANS)
-
-
-def _is_code(value: float) -> bool:
-    return abs(value) >= _FILL_VALUE or bool(_CODE.fullmatch(_typed(value)))
+        ranges: float = _FAR_SHORT
+        if is_long:
+            ranges = _FAR_NEGATIVE if code < 0 else _FAR_LONG
+        return gap > abs(code) * _FAR_OF_ITSELF and gap > ranges * (self.high - self.low)
 
 
 def _typed(value: float) -> str:
     """Without the digits that single precision adds."""
-    return f"{value:.0f}" if value.is_integer() and abs(value) < _FILL_VALUE else f"{value:.7g}"
+    return f"{value:.0f}" if value.is_integer() and abs(value) < LARGEST_EXACT else f"{value:.7g}"

@@ -11,7 +11,7 @@ from fitsheet.load.rows.period import YEARS
 
 _FEWEST_TIMES = 4
 _MOST_STRAYS = 3  # At each end, or one in a hundred if that is more.
-_MOST_NUMBERS = 10_000
+_MOST_NUMBERS = 10_000  # More than there are years; a counter needs only its last values.
 _FAR = 5  # Times the longest step among the others.
 _SLIP_OF_A_YEAR = 0.8  # Years. The last date's slip to the next year, less a few periods.
 

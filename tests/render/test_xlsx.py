@@ -23,7 +23,7 @@ def sheets(content):
 
 @pytest.fixture(scope="module")
 def awkward(analysed):
-    days = [date(1899, 12, 31), date(1900, 2, 28), date(1900, 3, 1), date(2024, 2, 29)]
+    days = [date(1899, 12, 31), date(1900, 2, 28), date(1900, 3, 1), date(1900, 4, 30)]
     frame = pl.DataFrame(
         [(label, day, 1e-9 * place**2) for label in LABELS for place, day in enumerate(days)],
         schema=["=by", "day", "y"],
@@ -54,7 +54,7 @@ def test_cells_are_formatted_and_dates_that_excel_lacks_are_text(awkward):
     rows = openpyxl.load_workbook(io.BytesIO(awkward))["Rows"]
     columns = {column[0].value: column[1:5] for column in rows.columns}
     days = [cell.value for cell in columns["day"]]
-    assert days == ["1899-12-31", "1900-02-28", datetime(1900, 3, 1), datetime(2024, 2, 29)]
+    assert days == ["1899-12-31", "1900-02-28", datetime(1900, 3, 1), datetime(1900, 4, 30)]
     assert (columns["fitted"][3].number_format, columns["leverage"][0].number_format) == ("0.00E+00", "0.0000")
     assert (rows.freeze_panes, rows.auto_filter.ref) == ("B2", rows.dimensions)
 

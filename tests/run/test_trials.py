@@ -79,7 +79,7 @@ def test_no_room_to_write(trial):
 @pytest.mark.parametrize("victim", ["run", "worker"])
 def test_a_stopped_run_or_a_dead_worker_leaves_no_process_and_no_harm(trial, victim):
     before = trial.check()
-    with subprocess.Popen(trial.command("report.formats=html", "execution.workers=2"), **trials.PIPES) as process:
+    with subprocess.Popen(trial.command("report.formats=pdf", "execution.workers=2"), **trials.PIPES) as process:
         process.stderr.readline()
         workers = trials.children(process)
         for pid in workers if victim == "worker" else [process.pid]:

@@ -40,12 +40,12 @@ def examine(rows: pl.DataFrame, points: pl.DataFrame, study: Study, *, with_deta
             if "evidence" in piece:
                 texts = [said[part][piece["evidence"]].alias(name) for name, part in worded.items()]
                 piece = piece.drop("evidence").hstack(texts)
-            frames.append(table.conform(piece, len(study.model.x)))
+            frames.append(table.conform(piece, len(study.model.inputs)))
         return pl.concat(frames)
 
     all_rows, detail = whole(ROWS), None
     if with_detail and pieces["partials"]:
-        detail = Detail(all_rows.hstack(pl.concat(pieces["partials"])), whole(CURVES))
+        detail = Detail(all_rows.filter("in_fit").hstack(pl.concat(pieces["partials"])), whole(CURVES))
     return Part(
         groups=whole(GROUPS, reason="message"),
         coefficients=whole(COEFFICIENTS),
@@ -61,7 +61,7 @@ def slope_weights(rows: pl.DataFrame, study: Study) -> pl.DataFrame:
     """row, group_id, term, weight: each slope is the sum of weight times y."""
     with np.errstate(all="ignore"):
         fits = filter(None, map(usable_part, attempts(rows, study.model)))
-        pieces = [tabulate.weights_table(fit) for fit in fits]
+        pieces = [tabulate.weights_table(diagnose(fit, study.config.checks)[1]) for fit in fits]
     schema = {"row": pl.Int64(), "group_id": pl.UInt32(), "term": pl.String(), "weight": pl.Float64()}
     return pl.concat([pl.DataFrame(schema=schema), *pieces])
 
@@ -77,12 +77,14 @@ def _tables(
     yield "findings", judgement.findings
     yield "moments", tabulate.moments_table(fitted, fit).hstack([pl.Series("attention", judgement.attention)])
     yield "rows", tabulate.rows_table(fitted, uncertainty)
+    if fit.batch.whole:
+        yield "rows", tabulate.rows_set_aside(fit)
     if not (with_detail or points.height or horizon):
         return
     wanted = wanted_points(uncertainty, points, horizon)
     for piece in predict(uncertainty, wanted, settings.gap_size, log):
         yield "predictions", piece
     if with_detail:
-        yield "partials", partial_responses(fit)
+        yield "partials", partial_responses(uncertainty)
         for piece in curves(uncertainty, fitted.influence, wanted):
             yield "curves", piece

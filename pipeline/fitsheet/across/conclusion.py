@@ -48,7 +48,7 @@ def conclude(parts: Iterable[Part], dataset: Dataset) -> Results:
     model = dataset.study.model
     places = dataset.labels["group_id"].arg_sort()
     tables = (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS, ROWS)
-    pieces = {table.name: [pl.DataFrame(schema=table.schema(len(model.x)))] for table in tables}
+    pieces = {table.name: [pl.DataFrame(schema=table.schema(len(model.inputs)))] for table in tables}
     summed = []
     for part in parts:
         for table in tables[:-1]:

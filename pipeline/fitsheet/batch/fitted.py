@@ -19,25 +19,32 @@ FEWEST_HELD_OUT, MOST_HELD_OUT = 3, 12
 
 @dataclass(frozen=True)
 class Solution:
-    """The OLS fit, in an orthonormal basis of the design."""
+    """The least-squares fit, in an orthonormal basis of the design. Rows are scaled by the roots of their weights."""
 
     basis: Floats
-    """(G, p, N), with zero padding. A season that a group lacks is a zero column."""
+    """(G, p, N), with zero padding. A term that a group lacks is a zero column."""
+    scale: Floats
+    """(G, N): those roots, for weights that average one; zero for padding. A column to be tried needs them too."""
+    has_constant: bool
+    """The basis' first column is the same in every row."""
     coordinates: Floats
     """(G, p): the centred response in that basis."""
     response: Floats
-    """(G, N): y on the model's scale."""
+    """(G, N): y on the model's scale. It and the `fitted` values are not scaled."""
+    fitted: Floats
     residual: Floats
     """(G, N), with zero padding."""
     leverage: Floats
     rank: Ints
+    level_rank: Ints
+    """The part of the rank that is spent on the levels of controls."""
     df: Ints
     rss: Floats
     tss: Floats
     exact: Flags
     """The fit leaves nothing but rounding error."""
     to_slopes: Floats
-    """(G, k, p): turns coordinates into each predictor's slope; a polynomial's is taken at the mean x."""
+    """(G, k, p): turns coordinates into each predictor's slope; zero for one that the checks need not guard."""
     slopes: Floats
     """(G, k)."""
     vif: Floats
@@ -146,8 +153,14 @@ class Fitted:
     influence: Influence
     x: Floats
     """(G, k, N): the predictors on the model's scale."""
+    active: Flags
+    """(G, r): which of the model's `reported` coefficients each group has."""
+    is_refit: Flags
+    """(G,): the report leads with a refit that allows for carry-over."""
+    slopes: Floats
+    """(G, k): those that the report leads with."""
     slope_error: Floats
-    """(G, k): classical standard errors."""
+    """(G, k): their classical standard errors."""
     slope_margin: Floats
     """(G, k): half the width of the reported interval."""
     series: Series | None

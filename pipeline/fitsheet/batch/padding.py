@@ -32,6 +32,10 @@ class Batch:
     """(G, N): each row's place in `rows`."""
     values: Points
     """(G, N) for each measure."""
+    whole: "Batch | None" = None
+    """Where some rows are set aside: the batch that has them too."""
+    places: Ints | None = None
+    """(G, N): each row's place there."""
 
     def __len__(self) -> int:
         return len(self.n)
@@ -64,11 +68,35 @@ class Batch:
 
     def range_of(self, variable: Variable) -> tuple[Floats, Floats]:
         """Each group's smallest and largest value."""
+        if variable.column not in self._ranges:
+            values = self.values[variable.column]
+            self._ranges[variable.column] = values.min(axis=1), values.max(axis=1)
         return self._ranges[variable.column]
 
     def take(self, chosen: Flags) -> "Batch":
         values = {column: array[chosen] for column, array in self.values.items()}
-        return Batch(self.rows, self.group_ids[chosen], self.n[chosen], self.source[chosen], values)
+        taken = Batch(self.rows, self.group_ids[chosen], self.n[chosen], self.source[chosen], values)
+        if self.whole is None or self.places is None:
+            return taken
+        return replace(taken, whole=self.whole.take(chosen), places=self.places[chosen])
+
+    def where(self, is_wanted: Flags) -> "Batch":
+        """Some rows of each group, in their order. A group may be left with none."""
+        n = is_wanted.sum(axis=1)
+        last = np.maximum(n - 1, 0)[:, None]
+        places = np.take_along_axis(
+            np.argsort(~is_wanted, kind="stable"), np.minimum(np.arange(last.max() + 1), last), 1
+        )
+        source = np.take_along_axis(self.source, places, 1)
+        return Batch(self.rows, self.group_ids, n, source, self.at(places), self, places)
+
+    def set_aside(self) -> "Batch":
+        """The rows of the `whole` that are not in this batch."""
+        if self.whole is None or self.places is None:
+            return self.where(np.zeros_like(self.real))
+        is_aside = self.whole.real.copy()
+        is_aside[np.nonzero(self.real)[0], self.places[self.real]] = False
+        return self.whole.where(is_aside)
 
     def at(self, places: Ints) -> Points:
         """The values of these (G, M) rows."""
@@ -77,11 +105,11 @@ class Batch:
     def head(self, n: Ints) -> "Batch":
         """The first `n` rows of each group."""
         places = np.minimum(np.arange(self.source.shape[1]), n[:, None] - 1)
-        return replace(self, n=n, source=np.take_along_axis(self.source, places, 1), values=self.at(places))
+        return Batch(self.rows, self.group_ids, n, np.take_along_axis(self.source, places, 1), self.at(places))
 
     @cached_property
     def _ranges(self) -> dict[str, tuple[Floats, Floats]]:
-        return {column: (array.min(axis=1), array.max(axis=1)) for column, array in self.values.items()}
+        return {}
 
 
 def batches(rows: pl.DataFrame, measures: Sequence[str], design_columns: int) -> Iterator[Batch]:

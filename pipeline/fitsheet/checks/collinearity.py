@@ -21,7 +21,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     vifs = fitted.solution.vif
     worst, vif = vifs.argmax(axis=1), vifs.max(axis=1)
     findings.measure(vif, settings.vif, _URGENCY * vif / (vif + _HALF_URGENT * settings.vif))
-    is_blurred = np.abs(fitted.solution.slopes) <= fitted.slope_margin
+    is_blurred = np.abs(fitted.slopes) <= fitted.slope_margin
     matters = vif >= settings.vif
 
     def seen(g: int) -> Collinearity:

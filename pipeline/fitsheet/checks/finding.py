@@ -37,7 +37,7 @@ class Findings:
         self.evidence = np.zeros(groups, dtype=np.int64)
         self.measured, self.threshold = np.full(groups, np.nan), np.nan
         self.urgency = np.zeros(groups)
-        self.doubted = np.zeros(fitted.solution.slopes.shape)
+        self.doubted = np.zeros(fitted.slopes.shape)
         """(G, k): a p-value that a slope's own must not undercut, where the check withdraws the claim."""
 
     def measure(self, measured: Floats, threshold: float, urgency: Floats) -> None:
@@ -83,3 +83,5 @@ class Check:
     needs_time: bool = False
     applies: Callable[[Model], bool] = lambda model: True
     """Where it does not, a report need not say that it was skipped."""
+    is_extra: bool = False
+    """Where it does not apply, the findings table has no row for it either."""

@@ -27,6 +27,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         return SerialErrors(rho[g], periods[g], worth[g], "harmful" if matters[g] else "harmless")
 
     findings.skip(~persistence.tested, "few_periods")
+    findings.add(Grade.ALLOWED_FOR, fitted.is_refit, lambda g: seen(g)._replace(standing="refit"))
     findings.add(Grade.WARNING, matters & (rho >= _WANDERING), lambda g: seen(g)._replace(standing="wandering"))
     findings.add(interval_grade(fitted.model), matters, seen)
     findings.add(Grade.NOTE, found, seen)

@@ -15,7 +15,7 @@ _LEAST_URGENCY = 0.4
 
 def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     influence, worst = fitted.influence, fitted.influence.predictor
-    slope, error = pick(fitted.solution.slopes, worst), pick(fitted.slope_error, worst)
+    slope, error = pick(fitted.slopes, worst), pick(fitted.slope_error, worst)
     without, count = influence.slope_without, influence.rows.sum(axis=1)
     change = np.abs(without - slope) / np.maximum(np.abs(slope), np.abs(without))
     found = count > 0

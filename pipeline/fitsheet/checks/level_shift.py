@@ -20,7 +20,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     size = np.where(shift.found, shift.in_errors, np.nan)
     findings.measure(size, settings.shift_size, size / (size + _PLAIN_STEP))
     is_moved = np.abs(shift.slopes_after - slopes) >= _DECISIVE * np.maximum(np.abs(slopes), np.abs(shift.slopes_after))
-    is_overturned = (np.abs(slopes) > fitted.slope_margin) & is_moved & (size >= _PLAIN_STEP)[:, None]
+    # To a refit in what is new each period, a step is only one odd period.
+    is_exposed = (size >= _PLAIN_STEP) & ~fitted.is_refit
+    is_overturned = (np.abs(slopes) > fitted.slope_margin) & is_moved & is_exposed[:, None]
 
     def seen(g: int) -> LevelShift:
         time, j = calendar.time[g, shift.first_row[g]], is_overturned[g].argmax()

@@ -23,13 +23,14 @@ def _bends(fitted: Fitted) -> Floats:
     """The next two powers of a single x; or the square of each x and, for interactions, of the fitted value."""
     kept, x = fitted.screening.kept, fitted.x
     if x.shape[1] > 1:
-        x = np.concatenate([x, (fitted.solution.response - fitted.solution.residual)[:, None]], axis=1)
+        x = np.concatenate([x, fitted.solution.fitted[:, None]], axis=1)
     x = (x - (project(x, kept) / kept.sum(axis=1)[:, None])[:, :, None]) * kept[:, None]
     x /= np.maximum(np.sqrt(dot(x, x)), np.finfo(np.float64).tiny)[:, :, None]
     power = x * x
     for _ in range(fitted.model.degree - 1):
         power *= x
-    return power if x.shape[1] > 1 else np.concatenate([power, power * x], axis=1)
+    bends = power if x.shape[1] > 1 else np.concatenate([power, power * x], axis=1)
+    return bends * fitted.solution.scale[:, None] if fitted.model.weights else bends
 
 
 def _products(fitted: Fitted) -> tuple[LagProducts, Floats]:

@@ -33,7 +33,7 @@ def _grade(fitted: Fitted, sigma: Floats, swelling: Floats, findings: Findings) 
     # What matters is how much of y's variation the outliers are, not how small the other errors happen to be.
     findings.measure(swelling, _SWELLING, _URGENCY * np.sqrt(np.minimum(dot(sizes, sizes) / fitted.solution.tss, 1)))
     worst = sizes.argmax(axis=1)
-    residual = pick(screening.residual, worst)
+    residual = pick(screening.residual, worst) / pick(fitted.solution.scale, worst)
     excess = pick(batch.y, worst) * -np.expm1(-residual) if fitted.model.response.is_logged else residual
 
     def seen(g: int) -> OutlyingRows:

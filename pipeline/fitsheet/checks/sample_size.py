@@ -16,7 +16,8 @@ _URGENCY = 0.5
 
 def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     solution, n = fitted.solution, fitted.batch.n
-    per_term = n / solution.rank
+    # A control's level costs one row, and no more: nobody reads its coefficient.
+    per_term = (n - solution.level_rank) / (solution.rank - solution.level_rank)
     findings.measure(per_term, _FEWEST_PER_TERM, _URGENCY / per_term)
 
     def too_few(grade: Grade, where: Flags, upshot: Shortage) -> None:
@@ -29,7 +30,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     findings.add(Grade.WARNING, solution.exact, lambda _: NoScatter(is_constant=False), alike=[solution.exact])
     too_few(Grade.WARNING, per_term < _FEWEST_PER_TERM, "overfitted")
     # Few rows are enough where the pattern is plain, but "no clear slope" from so few says next to nothing.
-    has_clear_slope = any_along(np.abs(solution.slopes) > fitted.slope_margin)
+    has_clear_slope = any_along(np.abs(fitted.slopes) > fitted.slope_margin)
     too_few(Grade.WARNING, (n < _COMFORTABLE_ROWS) & ~has_clear_slope, "unclear")
     too_few(Grade.NOTE, (n < _COMFORTABLE_ROWS) | (per_term < _COMFORTABLE_PER_TERM), "modest")
 

@@ -27,14 +27,13 @@ def _test(fitted: Fitted, calendar: Calendar, season: Season, g: Flags) -> tuple
     # Clipping keeps one wild row from making a season, and keeps a yearly peak that was flagged as outliers.
     limit = _CLIPPED_AT * screening.sigma[g, None]
     residual = np.clip(screening.residual[g], -limit, limit)
-    columns = np.concatenate(
-        [solution.basis[g], drift[:, None], season_columns(time, season), residual[:, None]], axis=1
-    )
-    columns *= weight[:, None]
+    tried = np.concatenate([drift[:, None], season_columns(time, season)], axis=1) * solution.scale[g, None]
+    columns = np.concatenate([solution.basis[g], tried, residual[:, None]], axis=1)
     products = LagProducts.of(by_period(columns, weight, period), calendar.periods[g])
     base = solution.basis.shape[1] + 1
     added = added_rank(products, base)
-    df = calendar.periods[g] - solution.rank[g] - 1 - added
+    absorbed = np.where(calendar.repeats[g] > 0, solution.level_rank[g], 0)  # Levels that cut across the periods.
+    df = calendar.periods[g] - (solution.rank[g] - absorbed) - 1 - added
     test = gain(products, base, added, df, products.correlation(_SMOOTH_TERMS))
     return np.where((df >= _FEWEST_SPARE_PERIODS) & (added > 0), test.p_value, np.nan), test.share
 

@@ -39,11 +39,11 @@ def _slopes(fitted: Fitted, fit: NormalFit, df: Ints) -> _Slopes:
     p = solution.basis.shape[1]
     value = solution.slopes + project(solution.to_slopes, fit.coefficients[:, :p])
     error = np.sqrt(quadratic(inverse(fit.products)[:, :p, :p], solution.to_slopes.mT) * (fit.rss / df)[:, None])
-    p_value = np.where(value * solution.slopes > 0, t_tail(value / error, df[:, None]), 1)
+    p_value = np.where(value * fitted.slopes > 0, t_tail(value / error, df[:, None]), 1)
     return _Slopes(
         value,
         p_value,
-        (value / solution.slopes < _REMAINING) & (np.abs(value - solution.slopes) > CLEAR_OF_NOISE * error),
+        (value / fitted.slopes < _REMAINING) & (np.abs(value - fitted.slopes) > CLEAR_OF_NOISE * error),
     )
 
 
@@ -56,7 +56,7 @@ def _time_terms(fitted: Fitted, calendar: Calendar) -> list[Floats]:
         if (g := possible & free).any():
             terms.append(season_columns(time, season) * g[:, None, None])
             free &= ~g
-    return terms
+    return [term * fitted.solution.scale[:, None] for term in terms]
 
 
 def _timeless(fitted: Fitted, calendar: Calendar) -> Flags:
@@ -86,18 +86,19 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     adjusted = _slopes(fitted, time_test.fit, df)
     # The reader who adds these terms gets the plain fit, so that is the slope to quote.
     plain = _slopes(fitted, regress(products.plain, everything), df).value
+    plain = np.where(fitted.is_refit[:, None], adjusted.value, plain)
     differenced = _slopes(fitted, regress(products.whitened(np.ones(len(n))), everything), df)
 
-    apparent = timeless & (t_tail(solution.slopes / fitted.slope_error, solution.df[:, None]) < _SURVIVES)
+    apparent = timeless & (t_tail(fitted.slopes / fitted.slope_error, solution.df[:, None]) < _SURVIVES)
     explained = apparent & adjusted.undercuts & (adjusted.p_value > _SURVIVES)
-    explained &= (time_test.p_value < _SURVIVES)[:, None] & (plain / solution.slopes < _REMAINING)
+    explained &= (time_test.p_value < _SURVIVES)[:, None] & (plain / fitted.slopes < _REMAINING)
     wandering = (is_single & (fitted.series.persistence.rho >= _WANDERING))[:, None]
     drifted = apparent & wandering & differenced.undercuts & (differenced.p_value > _SURVIVES_IN_CHANGES)
     ran = solution.judged & (df >= FEWEST_SPARE_ROWS) & (calendar.periods >= FEWEST_SPARE_ROWS)
     spurious = (explained | drifted) & ran[:, None]
     worst = spurious.argmax(axis=1)
     remaining = np.where(spurious & ~explained, differenced.value, plain)
-    share = np.where(ran, pick(remaining / solution.slopes, worst), np.nan)
+    share = np.where(ran, pick(remaining / fitted.slopes, worst), np.nan)
     findings.measure(share, _REMAINING, np.clip(_URGENCY - share / 4, 0, 1))
     if model.intervals == "auto":
         p_value = np.where(explained, adjusted.p_value, differenced.p_value)
@@ -108,10 +109,10 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
     def seen(g: int) -> SharedTrend:
         j, season = worst[g], next((season for season, shows in unmodelled.items() if shows[g]), None)
-        return SharedTrend(model.slopes[j], solution.slopes[g, j], remaining[g, j], set_aside[g], season)
+        return SharedTrend(model.slopes[j], fitted.slopes[g, j], remaining[g, j], set_aside[g], season)
 
     findings.skip(~ran, "few_periods")
-    findings.warn(any_along(spurious), any_along(spurious & (np.abs(solution.slopes) > fitted.slope_margin)), seen)
+    findings.warn(any_along(spurious), any_along(spurious & (np.abs(fitted.slopes) > fitted.slope_margin)), seen)
 
 
 def _method(_: CheckSettings) -> str:

@@ -12,6 +12,7 @@ from fitsheet.checks import (
     equal_variance,
     independence,
     influence,
+    left_out,
     level_shift,
     linearity,
     normality,
@@ -34,6 +35,7 @@ CHECKS = (
     equal_variance.CHECK,
     normality.CHECK,
     collinearity.CHECK,
+    left_out.CHECK,
     independence.CHECK,
     seasonality.CHECK,
     level_shift.CHECK,
@@ -59,20 +61,21 @@ class Judgement:
 
 
 def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog) -> Judgement:
-    found = [Findings(fitted, log) for _ in CHECKS]
-    for check, findings in zip(CHECKS, found, strict=True):
+    checks = [check for check in CHECKS if not check.is_extra or check.applies(fitted.model)]
+    found = [Findings(fitted, log) for _ in checks]
+    for check, findings in zip(checks, found, strict=True):
         if check.needs_time and fitted.series is None:
             findings.skip(True, "untimed")
         else:
             check.run(fitted, settings, findings)
 
-    ids, names = fitted.batch.group_ids, [check.name for check in CHECKS]
+    ids, names = fitted.batch.group_ids, [check.name for check in checks]
     grade = np.column_stack([findings.grade for findings in found])
     evidence = np.column_stack([findings.evidence for findings in found])
     measured = np.column_stack([findings.measured for findings in found])
     table: Columns = {
-        "group_id": np.repeat(ids, len(CHECKS)),
-        "check": choose(names, np.tile(np.arange(len(CHECKS)), len(ids))),
+        "group_id": np.repeat(ids, len(checks)),
+        "check": choose(names, np.tile(np.arange(len(checks)), len(ids))),
         "level": choose(_LEVEL_BY_GRADE, grade.ravel()),
         "evidence": evidence.ravel(),
         "measured": np.where(grade == Grade.SKIPPED, np.nan, measured).ravel(),

@@ -30,7 +30,7 @@ class MatchColumns:
     @classmethod
     def of(cls, study: Study, previous_id: str | None) -> "MatchColumns":
         model = study.model
-        x = tuple(variable.column for variable in model.x)
+        x = tuple(variable.column for variable in model.inputs)
         timestamps = tuple(variable.column for variable in model.measures if variable.kind == "timestamp")
         has_id = previous_id is not None and study.config.model.id == previous_id
         return cls(x, model.time is not None, has_id, timestamps)

@@ -17,7 +17,7 @@ _FORECAST = ("fitted", "reported_low", "reported_high", "extrapolation")
 
 def score_new_rows(old: pl.DataFrame, new: pl.DataFrame, study: Study) -> pl.DataFrame:
     """`NEW_ROWS`, `unfamiliar` and `residual_df`, by fitting the stored rows again."""
-    predictors = len(study.model.x)
+    predictors = len(study.model.inputs)
     new = new.select(OBSERVATIONS.schema(predictors).names())
     new = new.with_columns(point_number=pl.col("row").rank("ordinal").over("group_id").cast(pl.Int64))
     points = new.with_columns(point_source=pl.lit("path")).select(POINTS.schema(predictors).names())
@@ -35,7 +35,7 @@ def _mark_unfamiliar(scored: pl.DataFrame, old: pl.DataFrame, study: Study) -> p
     model = study.model
     if not model.follows_time:
         return scored.with_columns(unfamiliar=pl.col("extrapolation") != "none")
-    others = [x.column for x in model.x if not x.is_time]
+    others = [x.column for x in model.x if not (x.is_time or x.is_category)]
     ranges = old.group_by("group_id").agg(
         pl.col(others).min().name.suffix("_low"), pl.col(others).max().name.suffix("_high")
     )

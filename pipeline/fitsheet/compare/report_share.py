@@ -7,7 +7,7 @@ import polars as pl
 from scipy import special
 
 from fitsheet.compare.settings import Stored, with_group_ids
-from fitsheet.compare.slope_moves import is_slope
+from fitsheet.compare.slope_moves import REPORTED, is_slope
 from fitsheet.language import Wording
 from fitsheet.language.row_tallies import other_rows_chosen, tally_sentences
 from fitsheet.tables.analysis import Analysis
@@ -30,7 +30,7 @@ def slope_history(
 
     def points(coefficients: pl.DataFrame, time: datetime, data_end: float | None) -> pl.DataFrame:
         wanted = coefficients.join(slopes, on=["group_id", "term"], how="semi", maintain_order="left")
-        return wanted.with_columns(run_time=time, data_end=data_end).select(_HISTORY.names()).cast(_HISTORY)
+        return wanted.with_columns(run_time=time, data_end=data_end, estimate=REPORTED).select(_HISTORY.names()).cast(_HISTORY)
 
     runs = [
         points(with_group_ids(coefficients, config, dataset.study, dataset.labels), time, data_end)

@@ -20,7 +20,7 @@ from fitsheet.tables.schemas import CHANGES, ID
 
 
 def nothing_compared(dataset: Dataset, failure: str | None = None) -> Differences:
-    new_rows = pl.LazyFrame(schema=NEW_ROWS.schema(len(dataset.study.model.x)))
+    new_rows = pl.LazyFrame(schema=NEW_ROWS.schema(len(dataset.study.model.inputs)))
     return Differences(_changes_table({}, dataset), new_rows, failure=failure)
 
 
@@ -35,7 +35,7 @@ def compare(
         return differences  # Whatever differs is of our own making.
 
     found: dict[ChangeKind, pl.DataFrame] = {}
-    if edits := model_edits(previous.config, previous.column_kinds, study):
+    if edits := model_edits(previous.config, previous.column_kinds, previous.baselines, study):
         found["model_changed"] = pl.DataFrame({"edits": [edits]}).with_columns(group_id=pl.lit(None, ID), weight=0)
     if not has_same_groups(previous.config, study):
         return replace(differences, changes=_changes_table(found, dataset))

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import polars as pl
+from fitsheet.config.model import input_names
+from fitsheet.model import Variable
 
 from fitsheet.tables.dataset import Dataset, Study, by_column
 from fitsheet.tables.differences import Snapshot
@@ -15,7 +17,7 @@ Stored = Mapping[str, Any]
 _ROW_CHOICES = ("query", "where", "window")
 
 
-def model_edits(stored: Stored, column_kinds: Mapping[str, str], study: Study) -> list[dict[str, str]]:
+def model_edits(stored: Stored, column_kinds: Mapping[str, str], baselines: Mapping[str, str], study: Study) -> list[dict[str, str]]:
     """subject, was and now of each. The order of `x` or `by`, and the `id` column, are not part of the model."""
     edits = []
     for name in ("model", "checks"):
@@ -26,8 +28,11 @@ def model_edits(stored: Stored, column_kinds: Mapping[str, str], study: Study) -
             if _unordered(was) != _unordered(now):
                 edits.append({"subject": f"`{name}.{key}`", "was": _shown(was), "now": _shown(now)})
     for name, kind in study.kinds.items():
-        if name in column_kinds and (column_kinds[name] == "number") != (kind == "number"):
+        if column_kinds.get(name, kind) != kind and {column_kinds[name], kind} != {"date", "timestamp"}:
             edits.append({"subject": name, "was": f"a {column_kinds[name]}", "now": f"a {kind}"})
+    for name, baseline in study.baselines.items():
+        if baselines.get(name, baseline) != baseline:
+            edits.append({"subject": f"the baseline of {name}", "was": baselines[name], "now": baseline})
     return edits
 
 
@@ -38,7 +43,7 @@ def has_same_input(previous: Snapshot, dataset: Dataset) -> bool:
         return False
     was, now = previous.config, dataset.study.config.redacted()
     has_same_data = all(now["data"].get(key) == value for key, value in was["data"].items())
-    return has_same_data and was["exclude"] == now["exclude"] and not model_edits(was, {}, dataset.study)
+    return has_same_data and was["exclude"] == now["exclude"] and not model_edits(was, {}, {}, dataset.study)
 
 
 def _unordered(value: object) -> object:
@@ -46,6 +51,8 @@ def _unordered(value: object) -> object:
 
 
 def _shown(value: object) -> str:
+    if isinstance(value, dict):
+        value = [f"{name}: {item}" for name, item in value.items()]
     if isinstance(value, list | tuple):
         return ", ".join(map(str, value)) or "none"
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
@@ -60,13 +67,21 @@ def row_choices_changed(stored: Stored, study: Study) -> tuple[str, ...]:
     return tuple(key for key in _ROW_CHOICES if stored.get("data", {}).get(key) != now.get(key))
 
 
+def _codes(category: Variable) -> pl.Expr:
+    """A stored level as this run's code. One that is gone gets a negative code of its own."""
+    level, codes = pl.col(category.column), {name: float(code) for code, name in enumerate(category.levels.names)}
+    return level.replace_strict(codes, default=-1.0 - level.hash() % 2**31, return_dtype=pl.Float64)
+
+
 def with_group_ids(frame: Frame, stored: Stored, study: Study, labels: pl.DataFrame) -> Frame:
     """A stored table with its by and x columns in this run's order, and this run's `group_id`, null if it is gone."""
     model, present = study.config.model, frame.collect_schema()
     names = {by_column(place): by_column(model.by.index(name)) for place, name in enumerate(stored["model"]["by"])}
     if x_column(0) in present:
-        names |= {x_column(place): x_column(model.x.index(name)) for place, name in enumerate(stored["model"]["x"])}
+        names |= {x_column(place): x_column(model.inputs.index(name)) for place, name in enumerate(input_names(stored["model"]))}
     lazy, by = frame.lazy().rename(names), study.by_columns
+    if x_column(0) in present:
+        lazy = lazy.with_columns(_codes(variable) for variable in study.model.inputs if variable.is_category)
     if by:
         ids = labels.lazy().select("group_id", *by)
         order: Any = "left" if isinstance(frame, pl.DataFrame) else "none"

@@ -25,23 +25,29 @@ _FEWEST_FOR_SCATTER = 4
 _ROUNDING = 1e-13
 _SLOPE = ["group_id", "term"]
 _MOSTLY = 0.5
+REPORTED = pl.coalesce("reported_estimate", "estimate")
+"""A stored run may have only the latter."""
 
 
 def is_slope(model: Model) -> pl.Expr:
     """Of `COEFFICIENTS`."""
-    return pl.col("term").is_in([one.name for one in model.coefficients if isinstance(one, Slope)])
+    return pl.col("term").is_in([slope.name for slope in model.watched])
 
 
 def pair_slopes(old_coefficients: pl.DataFrame, old_groups: pl.DataFrame, analysis: Analysis) -> pl.DataFrame:
     """This run's slopes beside the previous run's, whose columns end in `_old`."""
 
     def slopes(coefficients: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
-        wanted = coefficients.select(*_SLOPE, "estimate", "reported_std_error", "df")
-        return wanted.join(groups.select("group_id", "sigma"), on="group_id")
+        is_refit = pl.col("interval_method") == "prais-winsten"
+        wanted = coefficients.select(*_SLOPE, "reported_std_error", "df", estimate=REPORTED, is_refit=is_refit)
+        errors = groups.select("group_id", sigma=pl.coalesce("typical_error", "sigma"))
+        # A refit's rows have a smaller error than the plain fit's, and only its standard error tells of it.
+        return wanted.join(errors, on="group_id").with_columns(sigma=pl.when("is_refit").then(0).otherwise("sigma"))
 
     results = analysis.results
     new = slopes(results.coefficients.filter(is_slope(analysis.dataset.study.model)), results.groups)
-    return new.join(slopes(old_coefficients, old_groups), on=_SLOPE, suffix="_old")
+    # The step between a plain slope and a refit is no news of the data.
+    return new.join(slopes(old_coefficients, old_groups), on=[*_SLOPE, "is_refit"], suffix="_old")
 
 
 def worth_testing(slopes: pl.DataFrame) -> pl.DataFrame:

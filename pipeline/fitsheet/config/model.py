@@ -1,12 +1,13 @@
 """The regression, its predictions and the rules that judge it."""
 
-from typing import Literal, Self
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
 from fitsheet.config.section import OneOrMore, Section
 
-MOST_PREDICTORS = 100
+MOST_PREDICTORS, MOST_LAGS = 100, 60
 Intervals = Literal["auto", "classical", "hc3", "hac"]
 Season = Literal["quarter", "month", "week", "weekday", "hour"]
 
@@ -22,13 +23,31 @@ class ModelSettings(Section):
     y: str
     """The column to explain."""
     x: OneOrMore[str] = Field(min_length=1, max_length=MOST_PREDICTORS)
-    """The columns that explain it: numbers or dates."""
+    """The columns whose effect is the question: numbers, dates or categories."""
+    controls: OneOrMore[str] = Field(default=(), max_length=MOST_PREDICTORS)
+    """Columns to hold fixed. The report is about x; these get one table."""
+    categories: OneOrMore[str] = ()
+    """Those of x and the controls whose numbers are labels. Text and flags need no listing."""
+    baseline: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
+    """For a category, the level that the others are compared with. The default is the commonest."""
     by: OneOrMore[str] = ()
     """Fit one regression for each combination of these columns."""
     time: str | None = None
     """A date, a timestamp or a number that makes the data a time series. It may also be an x."""
     id: str | None = None
     """The column that names a row in the report."""
+    weights: str | None = None
+    """A column of weights, as in R's `lm`: a row of twice the weight has half the variance."""
+    cluster: str | None = None
+    """Rows that share this column's value are not independent. The intervals allow for that."""
+    lags: dict[str, Annotated[int, Field(ge=1, le=MOST_LAGS)]] = {}  # noqa: RUF012
+    """For an x or a control, how many earlier periods also count."""
+    carryover: dict[str, Literal["auto"] | Annotated[float, Field(ge=0, lt=1)]] = {}  # noqa: RUF012
+    """For an x or a control, the share of its stock that lasts into the next period, or `auto` to find it."""
+    bend: dict[str, str] = {}  # noqa: RUF012
+    """For an x or a control, the value at which its slope changes, or `auto` to find it."""
+    intervention: str | None = None
+    """A time. The rows before it are fitted, and the rest are compared with that baseline."""
     intercept: bool = True
     """False forces the line through the origin."""
     log: OneOrMore[str] = ()
@@ -44,30 +63,61 @@ class ModelSettings(Section):
     intervals: Intervals = "auto"
     """The interval that the report leads with. `auto` allows for unequal spread and autocorrelation."""
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that a row or a point has beside y and the time. They are `x_0`, `x_1`, ... in our tables."""
+        return input_names(dict(self))
+
     @model_validator(mode="after")
     def _terms_make_sense(self) -> Self:
-        needs_time = {"trend": self.trend, "season": self.season, "intervals: hac": self.intervals == "hac"}
-        problems = [
-            f"`{key}` needs `time`; name the date column" for key, on in needs_time.items() if on and not self.time
-        ]
-        roles = [self.y, *self.x, *self.by]
-        problems += [
-            f"{name!r} is used twice among y, x and by; keep one"
-            for name in dict.fromkeys(roles)
-            if roles.count(name) > 1
-        ]
-        problems += [
-            f"`log` names {name!r}, which is not y or an x; choose from {', '.join(map(repr, (self.y, *self.x)))}"
-            for name in self.log
-            if name not in (self.y, *self.x)
-        ]
-        if self.degree > 1 and len(self.x) > 1:
-            problems.append("`degree` needs a single x; make the powers in `data.query`")
-        if self.trend and self.time in self.x:
-            problems.append(f"{self.time!r} is already an x, so it is the trend; remove `trend`")
-        if problems:
+        if problems := [*self._role_problems(), *self._term_problems()]:
             raise ValueError("\n".join(problems))
         return self
+
+    def _role_problems(self) -> Iterator[str]:
+        roles = [self.y, *self.x, *self.controls, *self.by]
+        for name in dict.fromkeys(roles):
+            if roles.count(name) > 1:
+                yield f"{name!r} is used twice among y, x, controls and by; keep one"
+        for key in ("weights", "cluster"):
+            if getattr(self, key) == self.y:
+                yield f"`{key}` is also y; name another column"
+        if self.cluster in self.by:
+            yield "`cluster` is also under `by`, so each group would be one cluster; remove it from one"
+        if self.weights and self.weights in (self.cluster, *self.categories):
+            yield "`weights` must be a column of numbers, not one of labels"
+        terms = (*self.x, *self.controls)
+        for key in ("log", "categories", "baseline", "lags", "carryover", "bend"):
+            choices = (self.y, *terms) if key == "log" else terms
+            role = "y, an x or a control" if key == "log" else "an x or a control"
+            for name in (name for name in getattr(self, key) if name not in choices):
+                yield f"`{key}` names {name!r}, which is not {role}; choose from {', '.join(map(repr, choices))}"
+
+    def _term_problems(self) -> Iterator[str]:
+        needs_time = {key: getattr(self, key) for key in ("trend", "season", "lags", "carryover", "intervention")}
+        for key, is_set in (needs_time | {"intervals: hac": self.intervals == "hac"}).items():
+            if is_set and not self.time:
+                yield f"`{key}` needs `time`; name the date column"
+        for name in (*self.x, *self.controls):
+            shapes = [key for key in ("categories", "lags", "carryover", "bend") if name in getattr(self, key)]
+            if self.degree > 1 and name in self.x:
+                shapes.append("degree")
+            if len(shapes) > 1:
+                yield f"`{shapes[0]}` and `{shapes[1]}` both shape {name!r}; keep one"
+        if self.time in (*self.lags, *self.carryover):
+            yield f"{self.time!r} is the time itself, so it has no lags or carry-over"
+        if self.degree > 1 and len(self.x) > 1:
+            yield "`degree` needs a single x; move the others to `controls`"
+        if self.trend and self.time in (*self.x, *self.controls):
+            yield f"{self.time!r} is already {'an x' if self.time in self.x else 'a control'}, so it is the trend; remove `trend`"
+        if self.cluster and self.intervals != "auto":
+            yield "`cluster` sets the intervals itself; remove `intervals`"
+
+
+def input_names(settings: Mapping[str, Any]) -> tuple[str, ...]:
+    """`ModelSettings.inputs`, also of the settings that a stored run records."""
+    names = (*settings["x"], *settings.get("controls", ()), settings.get("weights"), settings.get("cluster"))
+    return tuple(dict.fromkeys(filter(None, names)))
 
 
 class Predict(Section):

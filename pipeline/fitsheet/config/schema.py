@@ -42,7 +42,7 @@ class Config(Section):
         if problems := list(conflicts(self)):
             raise ValueError("\n".join(problems))
         described = {name.casefold(): column for name, column in self.columns.items()}
-        for name in (self.model.y, *self.model.x, *self.model.by, self.model.time, self.model.id):
+        for name in (self.model.y, *self.model.inputs, *self.model.by, self.model.time, self.model.id):
             if name and name.casefold() in described:  # Case does not matter in the data's header, so nor does it here.
                 self.columns.setdefault(name, described[name.casefold()])
         self._origin = (info.context or {}).get("origin", self._origin)

@@ -1,6 +1,7 @@
 """Fits a model by OLS to batches of groups, screens their rows, and predicts."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,8 +15,10 @@ from fitsheet.fit.deletion import find_influence
 from fitsheet.fit.holdout import backtest
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares, solve
+from fitsheet.fit.sample import prepared
 from fitsheet.fit.screening import screen
 from fitsheet.model import Model
+from fitsheet.stats.algebra import project
 from fitsheet.stats.calendar import infer_calendar
 
 
@@ -23,7 +26,7 @@ def attempts(rows: pl.DataFrame, model: Model) -> Iterator[LeastSquares]:
     """A first fit of each batch of these `OBSERVATIONS`. Some of its groups may not be `usable`."""
     measures = [variable.column for variable in model.measures]
     for batch in batches(rows.rechunk(), measures, len(model.coefficients)):
-        yield solve(batch, model)
+        yield solve(prepared(batch, model), model)
 
 
 def usable_part(attempt: LeastSquares) -> LeastSquares | None:
@@ -42,10 +45,18 @@ def diagnose(fit: LeastSquares, settings: CheckSettings) -> tuple[Fitted, Uncert
         shift, target = find_shift(fit, calendar, settings)
     screening = screen(fit, target, settings)
     uncertainty = Uncertainty(fit, left_out_errors(solution), screening.spread, calendar)
-    errors = np.sqrt(uncertainty.classical_variance(solution.to_slopes.mT))
+    refit = uncertainty.refit
+    lead = refit.uncertainty if refit else uncertainty
+    errors = np.sqrt(lead.classical_variance(lead.fit.solution.to_slopes.mT))
     margins = uncertainty.margin(solution.to_slopes.mT).half_width
-    influence = find_influence(fit, screening, uncertainty.left_out, errors, margins, settings)
+    influence = find_influence(lead.fit, screening, lead.left_out, errors, margins, settings)
+    if refit:
+        influence = replace(influence, change=project(refit.whitened.to_plain, influence.change))
     series = None
     if calendar and shift and uncertainty.carryover:
         series = Series(calendar, shift, uncertainty.carryover.summary, backtest(fit, screening, calendar))
-    return Fitted(batch, model, solution, screening, influence, fit.x, errors, margins, series), uncertainty
+    slopes, is_refit = lead.fit.solution.slopes, uncertainty.is_refit
+    fitted = Fitted(
+        batch, model, solution, screening, influence, fit.x, fit.active, is_refit, slopes, errors, margins, series
+    )
+    return fitted, uncertainty

@@ -23,7 +23,7 @@ def _smooth_gain(fit: LeastSquares, calendar: Calendar) -> Floats:
     solution = fit.solution
     time = calendar.time - calendar.time[:, :1]
     time = 2 * time / time[:, -1:] - 1
-    drift, _ = remainder(solution.basis, (time**2 if fit.model.follows_time else time) * fit.batch.mask)
+    drift, _ = remainder(solution.basis, (time**2 if fit.model.follows_time else time) * solution.scale)
     length = dot(drift, drift)
     return np.where(length > _NO_LENGTH**2, dot(drift, solution.residual) ** 2 / length, 0)
 
@@ -33,16 +33,16 @@ def find_shift(fit: LeastSquares, calendar: Calendar, settings: CheckSettings) -
     batch, solution = fit.batch, fit.solution
     period, periods = calendar.period, calendar.periods
     tested = solution.judged & (periods >= FEWEST_PERIODS_FOR_SHIFT) & (periods - solution.rank > 2 * SHORTEST_STRETCH)
-    inside = _from_here_on(solution.basis)
-    outside = _from_here_on(batch.mask) - np.einsum("gpn,gpn->gn", inside, inside)
-    after = _from_here_on(solution.residual)
+    inside = _from_here_on(solution.basis * solution.scale[:, None])
+    outside = _from_here_on(solution.scale**2) - np.einsum("gpn,gpn->gn", inside, inside)
+    after = _from_here_on(solution.residual * solution.scale)
     allowed = (np.diff(period, axis=1, prepend=0) > 0) & (outside > _NO_LENGTH)
     allowed &= (period >= SHORTEST_STRETCH) & (period <= periods[:, None] - SHORTEST_STRETCH)
     gains = np.where(allowed, after**2 / outside, 0)
     row = gains.argmax(axis=1)
     best, size = pick(gains, row), pick(after, row) / pick(outside, row)
 
-    step = (np.arange(period.shape[1]) >= row[:, None]) * batch.mask
+    step = (np.arange(period.shape[1]) >= row[:, None]) * solution.scale
     columns = np.concatenate([solution.basis, step[:, None], solution.residual[:, None]], axis=1)
     products = LagProducts.of(by_period(columns, batch.mask, period), periods)
     rho = products.correlation(absorbed=_TERMS_WORTH)

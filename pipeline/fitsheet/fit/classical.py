@@ -4,7 +4,7 @@ import numpy as np
 
 from fitsheet.batch.fitted import Solution
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.stats.algebra import Floats, ascending, combine, dot, gram, project, remainder
+from fitsheet.stats.algebra import Floats, ascending, combine, dot, gram, project, refit, remainder
 from fitsheet.stats.distributions import SHAPIRO_MOST_ROWS, chi_squared_tail, f_tail, shapiro_p
 
 # A row with leverage this near 1 fixes the line, so the fit without it does not exist.
@@ -28,8 +28,8 @@ def row_statistics(solution: Solution, left_out: Floats) -> dict[str, Floats]:
     rss_without[(rss_without <= _CANCELLED * rss) | (df < 2)] = np.nan  # The other rows fit exactly.
     precision = (df - 1) / rss_without
     return {
-        "fitted": solution.response - solution.residual,
-        "residual": solution.residual,
+        "fitted": solution.fitted,
+        "residual": solution.residual if solution.has_constant else solution.response - solution.fitted,
         "leverage": h,
         "studentized_residual": np.copysign(np.sqrt(explained * precision), left_out),
         "cooks_distance": left_out * left_out * h * (df / (solution.rank[:, None] * rss)),
@@ -39,11 +39,15 @@ def row_statistics(solution: Solution, left_out: Floats) -> dict[str, Floats]:
 
 def _breusch_pagan(fit: LeastSquares) -> Floats:
     solution, batch = fit.solution, fit.batch
-    if not fit.model.has_intercept:
+    if not fit.model.has_intercept or fit.model.absorbed:
         return np.full(len(batch), np.nan)
     squares = solution.residual**2 * (batch.n / solution.rss)[:, None] - batch.mask
-    explained, total = project(solution.basis, squares), dot(squares, squares)
-    p = chi_squared_tail(batch.n * dot(explained, explained) / total, solution.rank - 1)
+    total, inside = dot(squares, squares), project(solution.basis, squares)
+    explained = dot(inside, inside)
+    if fit.model.weights:  # The weighted residuals are set against the terms as they stand.
+        left = refit(np.nan_to_num(solution.basis / solution.scale[:, None]), squares, batch.mask, True).residual
+        explained = total - dot(left * left, batch.mask)
+    p = chi_squared_tail(batch.n * explained / total, solution.rank - 1)
     return np.where(total > _VANISHED * batch.n, p, np.nan)
 
 
@@ -52,10 +56,14 @@ def _reset(fit: LeastSquares) -> Floats:
     solution = fit.solution
     size = np.sqrt(dot(solution.coordinates, solution.coordinates))
     fitted = combine(solution.coordinates / size[:, None], solution.basis)
+    if fit.model.weights or fit.model.absorbed:
+        fitted = (solution.fitted - fit.level[:, None]) / size[:, None]
     defined = (solution.df >= 3) & (size**2 > _VANISHED * solution.tss)
     square = fitted * fitted
     gained, earlier = np.zeros(len(size)), None
     for power in (square, square * fitted):
+        if fit.model.weights or fit.model.absorbed:
+            power, _, _ = fit.design.like_a_column(power)
         new, _ = remainder(solution.basis, power)
         if earlier is not None:
             new -= earlier * (dot(new, earlier) / dot(earlier, earlier))[:, None]
@@ -85,7 +93,8 @@ def group_statistics(fit: LeastSquares, left_out: Floats) -> dict[str, Floats]:
     solution, batch = fit.solution, fit.batch
     centred = int(fit.model.has_intercept)
     unexplained = np.minimum(solution.rss / solution.tss, 1)
-    f = dot(solution.coordinates, solution.coordinates) / (solution.rank - centred) / (solution.rss / solution.df)
+    explained = solution.tss - solution.rss if fit.model.absorbed else dot(solution.coordinates, solution.coordinates)
+    f = explained / (solution.rank - centred) / (solution.rss / solution.df)
     f[solution.exact] = np.nan
     normal = np.full(len(batch), np.nan)
     if batch.n.min() <= SHAPIRO_MOST_ROWS:
@@ -94,10 +103,11 @@ def group_statistics(fit: LeastSquares, left_out: Floats) -> dict[str, Floats]:
     return {
         "r_squared": 1 - unexplained,
         "adj_r_squared": 1 - unexplained * (batch.n - centred) / solution.df,
-        "sigma": fit.sigma,
+        "sigma": fit.sigma * np.sqrt(fit.design.mean_weight),
+        "typical_error": fit.sigma,
         "f_statistic": f,
         "f_p_value": f_tail(f, solution.rank - centred, solution.df),
-        "press": dot(left_out, left_out),
+        "press": dot(left_out, left_out) * fit.design.mean_weight,
         **{name: np.where(solution.exact, np.nan, p) for name, p in (tests | _serial_tests(fit)).items()},
     }
 

@@ -6,13 +6,14 @@ import polars as pl
 from fitsheet.batch.fitted import Fitted
 from fitsheet.fit.intervals import CARRIES_OVER, METHODS, Margin, Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.model import Slope
-from fitsheet.stats.algebra import Flags, Floats, Ints, dot, project, quadratic
-from fitsheet.stats.distributions import t_tail
+from fitsheet.model import Level, Slope
+from fitsheet.stats.algebra import Flags, Floats, Ints, dot, project, quadratic, solve_normal
+from fitsheet.stats.distributions import f_tail, t_tail
 from fitsheet.tables.arrays import choose, frame
 from fitsheet.tables.schemas import CLAIMS
 
 _ROUNDING = 1e-9
+_NEGLIGIBLE = 0.2  # Typical errors: Cohen's (1988) small effect.
 
 
 def coefficients_table(fitted: Fitted, uncertainty: Uncertainty, doubted: Floats) -> pl.DataFrame:
@@ -21,16 +22,18 @@ def coefficients_table(fitted: Fitted, uncertainty: Uncertainty, doubted: Floats
     estimates, vectors, exact = fit.estimates, fit.to_estimates.mT, solution.exact[:, None]
     error, df = np.sqrt(uncertainty.classical_variance(vectors)), solution.df[:, None]
     reach, reported = error * uncertainty.cutoff(df), uncertainty.margin(vectors)
+    leading = estimates + project(fit.to_estimates, uncertainty.change)
     t = np.where(exact, np.nan, estimates / error)
     p_value = t_tail(t, df)
 
     # An exact fit has no error to test against: a term counts if it does more than rounding would.
     is_needed = np.abs(estimates) > _ROUNDING * np.sqrt(solution.tss[:, None] * dot(fit.to_estimates, fit.to_estimates))
-    reported_p = np.where(exact, np.where(is_needed, 0.0, 1.0), t_tail(estimates / reported.error, reported.df))
+    reported_p = np.where(exact, np.where(is_needed, 0.0, 1.0), t_tail(leading / reported.error, reported.df))
     least_p = np.zeros(estimates.shape)
     least_p[:, model.slope_places] = doubted
+    category_p = _category_tests(fit, leading, error, reported)
 
-    is_intercept = np.array([coefficient.kind == "intercept" for coefficient in model.coefficients])
+    is_intercept = np.array([coefficient.kind == "intercept" for coefficient in model.reported])
     has_vif = ~is_intercept & (solution.rank[:, None] - int(model.has_intercept) >= 2)
     wide = {
         "group_id": fit.batch.group_ids[:, None],
@@ -43,55 +46,100 @@ def coefficients_table(fitted: Fitted, uncertainty: Uncertainty, doubted: Floats
         "std_error_hc3": np.sqrt(quadratic(uncertainty.hc3, vectors)),
         "std_error_hac": np.sqrt(quadratic(uncertainty.hac, vectors)),
         "vif": np.where(has_vif, fit.vif, np.nan),
+        "parameter": _parameters(fit),
+        "reported_estimate": leading + 0.0,
+        "category_p_value": category_p,
         "reported_std_error": reported.error,
         "df": reported.df,
-        "reported_p_value": np.maximum(reported_p, least_p),
-        "reported_low": estimates - reported.half_width,
-        "reported_high": estimates + reported.half_width,
-        "estimate_without_influential": estimates + project(fit.to_estimates, fitted.influence.change),
+        "reported_p_value": np.fmax(
+            np.maximum(reported_p, least_p), np.where(np.isnan(reported_p), np.nan, category_p)
+        ),
+        "reported_low": leading - reported.half_width,
+        "reported_high": leading + reported.half_width,
+        "estimate_without_influential": leading + project(fit.to_estimates, fitted.influence.change),
         "interpretable": ~is_intercept | _zero_is_inside(fit)[:, None],
         **_predictor_ranges(fit),
     }
-    active = fit.design.active
+    active = fit.active & np.array([coefficient.kind != "parameter" for coefficient in model.reported])
     place = np.nonzero(active)[1]
     return frame(
         {
-            "term": choose([coefficient.name for coefficient in model.coefficients], place),
-            "term_kind": choose([coefficient.kind for coefficient in model.coefficients], place),
+            "term": choose([coefficient.name for coefficient in model.reported], place),
+            "term_kind": choose([coefficient.kind for coefficient in model.reported], place),
             "interval_method": choose(METHODS, reported.method[active]),
-            "claim": choose(CLAIMS, _doubts(fit, reported, p_value, least_p > 0)[active]),
+            "claim": choose(CLAIMS, _doubts(fit, leading, reported, p_value, least_p > 0)[active]),
             **{name: np.broadcast_to(values, active.shape)[active] for name, values in wide.items()},
         }
     )
 
 
-def _doubts(fit: LeastSquares, reported: Margin, classical_p: Floats, is_withdrawn: Flags) -> Ints:
+def _doubts(fit: LeastSquares, leading: Floats, reported: Margin, classical_p: Floats, is_withdrawn: Flags) -> Ints:
     """(G, p) places in `CLAIMS`: why each would not be claimed. Only all groups together can make one `clear`."""
     model = fit.model
-    is_of_time = np.array([isinstance(one, Slope) and one.variable.is_time for one in model.coefficients])
+    is_of_time = np.array([isinstance(one, Slope) and one.variable.is_time for one in model.reported])
+    holds_zero = np.abs(leading) <= reported.half_width
+    largest = (np.abs(leading) + reported.half_width) * _usual_moves(fit)
     causes = {
         "unmeasured": ~np.isfinite(reported.half_width),
         "uneven": is_of_time & (classical_p < model.rate) & np.isin(reported.method, CARRIES_OVER),
-        "unclear": np.abs(fit.estimates) <= reported.half_width,
+        "negligible": holds_zero & (largest < _NEGLIGIBLE * fit.sigma[:, None]),
+        "unclear": holds_zero,
         "shared_trend": is_withdrawn,
     }
     return np.select(list(causes.values()), [CLAIMS.index(name) for name in causes], CLAIMS.index("chance"))
 
 
+def _usual_moves(fit: LeastSquares) -> Floats:
+    """(G, r): for the slopes, from one level to another or across two standard deviations of x. NaN elsewhere."""
+    batch, moves = fit.batch, np.full(fit.estimates.shape, np.nan)
+    centred = (fit.x - (project(fit.x, batch.mask) / batch.n[:, None])[:, :, None]) * batch.mask[:, None]
+    is_level = [isinstance(slope, Level) for slope in fit.model.slopes]
+    if fit.model.degree == 1:
+        moves[:, fit.model.slope_places] = np.where(is_level, 1, 2 * np.sqrt(dot(centred, centred) / batch.n[:, None]))
+    return moves
+
+
+def _category_tests(fit: LeastSquares, leading: Floats, error: Floats, reported: Margin) -> Floats:
+    """(G, r): at each level, the F test that all its category's levels are alike; NaN elsewhere.
+
+    It equals R's `drop1` under classical intervals. Under wider ones it is scaled as Rao and Scott (1981) do.
+    """
+    p_values = np.full(leading.shape, np.nan)
+    for term, place in zip(fit.model.terms, fit.model.places, strict=True):
+        if term.variable.is_category and term.coefficients:
+            active, vectors = fit.active[:, place], fit.to_estimates[:, place]
+            count, differences = active.sum(axis=1), leading[:, place]
+            wald = dot(differences, solve_normal(vectors @ vectors.mT, differences)) / fit.sigma**2
+            widening = np.where(active, (reported.error[:, place] / error[:, place]) ** 2, 0).sum(axis=1) / count
+            df = np.where(active, reported.df[:, place], np.inf).min(axis=1)
+            p_values[:, place] = f_tail(wald / count / widening, count, df)[:, None]
+    return p_values
+
+
+def _parameters(fit: LeastSquares) -> Floats:
+    parameters = np.full(fit.estimates.shape, np.nan)
+    for term in fit.model.shaped:
+        places = [fit.model.reported.index(one) for one in (*term.coefficients, *term.slopes)]
+        parameters[:, places] = fit.design.parameters[term.parameter_key]
+    return parameters
+
+
 def _zero_is_inside(fit: LeastSquares) -> Flags:
     """Whether the intercept describes a place within the data."""
-    if fit.model.trend or any(x.is_date for x in fit.model.x):
-        return np.zeros(len(fit.batch), dtype=np.bool_)
-    inside = [
-        (x.on_scale(low) <= 0) & (x.on_scale(high) >= 0) for x in fit.model.x for low, high in [fit.batch.range_of(x)]
-    ]
-    return np.asarray(np.all(inside, axis=0))
+    model = fit.model
+    is_inside = np.full(len(fit.batch), not (model.trend or model.absorbed))
+    for x in (*model.x, *model.controls):
+        if not x.is_category:
+            low, high = fit.batch.range_of(x)
+            is_inside &= (x.on_scale(low) <= 0) & (x.on_scale(high) >= 0) & (not x.is_date)
+    return is_inside
 
 
 def _predictor_ranges(fit: LeastSquares) -> dict[str, Floats]:
     index, low, high = np.full((3, *fit.estimates.shape), np.nan)
-    for term, place in zip(fit.model.questions, fit.model.places, strict=False):
-        x = term.inputs[0]
-        index[:, place] = fit.model.x.index(x)
-        low[:, place], high[:, place] = (bound[:, None] for bound in fit.batch.range_of(x))
+    for place, coefficient in enumerate(fit.model.reported):
+        if isinstance(coefficient, Slope) and coefficient.variable in fit.model.x:
+            index[:, place] = fit.model.x.index(coefficient.variable)
+            if not coefficient.variable.is_category:
+                low[:, place], high[:, place] = fit.batch.range_of(coefficient.variable)
     return {"x_index": index, "x_min": low, "x_max": high}

@@ -6,43 +6,45 @@ import numpy as np
 import polars as pl
 
 from fitsheet.batch.fitted import Influence
+from fitsheet.fit.absorption import Cells
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.predictions import with_times
 from fitsheet.model import Variable
-from fitsheet.stats.algebra import Floats, combine, dot, project
+from fitsheet.model.terms.bend import Bend
+from fitsheet.stats.algebra import Floats, combine, dot
 from fitsheet.tables.arrays import frame
 
 _CURVE_POINTS = 32
 
 
-def partial_responses(fit: LeastSquares) -> pl.DataFrame:
-    """For each row and predictor: y as it would be with the other terms at their means."""
-    partials = {}
-    for index, x in enumerate(fit.model.x):
-        line = fit.line(_held_at_means(fit, x, fit.batch.values[x.column]))
-        partials[f"partial_{index}"] = fit.model.response.in_units(line + fit.solution.residual)[fit.batch.real]
-    return frame(partials)
+def partial_responses(uncertainty: Uncertainty) -> pl.DataFrame:
+    """For each row and x: y as it would be with the other terms at their means, and the x to draw it at."""
+    fit, columns = uncertainty.fit, {}
+    solution, real = fit.solution, fit.batch.real
+    residual = solution.response - solution.fitted - combine(uncertainty.change, solution.basis) / solution.scale
+    for index, term in enumerate(fit.model.questions):
+        along = term.settled(fit.batch.values)
+        line = uncertainty.line(_held_at_means(fit, term.variable, along))
+        columns[f"partial_{index}"] = fit.model.response.in_units(line + residual)[real]
+        columns[f"along_{index}"] = along[real]
+    return frame(columns)
 
 
 def curves(uncertainty: Uncertainty, influence: Influence, points: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """`CURVES`, one piece per predictor, over the data and the `wanted_points`."""
     fit = uncertainty.fit
     batch, model = fit.batch, fit.model
-    means = {
-        x.column: np.repeat((dot(batch.values[x.column], batch.mask) / batch.n)[:, None], _CURVE_POINTS, axis=1)
-        for x in model.x
-    }
     for index, x in enumerate(model.x):
-        low, high = (bound.copy() for bound in batch.range_of(x))
-        np.minimum.at(low, points["owner"].to_numpy(), points[x.column].to_numpy())
-        np.maximum.at(high, points["owner"].to_numpy(), points[x.column].to_numpy())
-        spaced = np.geomspace if x.is_logged else np.linspace
-        grid = spaced(low, high, _CURVE_POINTS, axis=1)
-
+        grid = _grid(fit, x, points)
+        at = {variable.column: np.full(grid.shape, np.nan) for variable in model.inputs}
+        for other in (other for other in model.x if not other.is_category):
+            at[other.column][:] = (dot(batch.values[other.column], batch.mask) / batch.n)[:, None]
         located = _held_at_means(fit, x, grid)
-        line = fit.line(located)
-        below, above = uncertainty.new_row(located, with_times(uncertainty, means | {x.column: grid}))
+        line = uncertainty.line(located)
+        if x.is_category:
+            line = np.where(Cells.of(x, batch).find({x.column: grid})[1], line, np.nan)
+        below, above = uncertainty.new_row(located, with_times(uncertainty, at | {x.column: grid}))
         band = np.minimum(uncertainty.band(located), np.minimum(below, above))
         heights = {
             "fitted": line,
@@ -54,7 +56,7 @@ def curves(uncertainty: Uncertainty, influence: Influence, points: pl.DataFrame)
         }
         yield frame(
             {
-                "group_id": np.repeat(batch.group_ids, _CURVE_POINTS),
+                "group_id": np.repeat(batch.group_ids, grid.shape[1]),
                 "x_index": np.full(grid.size, index),
                 "x_value": grid.ravel(),
                 **{name: model.response.in_units(values).ravel() for name, values in heights.items()},
@@ -62,14 +64,27 @@ def curves(uncertainty: Uncertainty, influence: Influence, points: pl.DataFrame)
         )
 
 
+def _grid(fit: LeastSquares, x: Variable, points: pl.DataFrame) -> Floats:
+    """(G, M): every level's code, or values spread over the range that include any bend."""
+    if x.is_category:
+        return np.tile(np.array(x.levels.order, dtype=np.float64), (len(fit.batch), 1))
+    low, high = (bound.copy() for bound in fit.batch.range_of(x))
+    np.minimum.at(low, points["owner"].to_numpy(), points[x.column].to_numpy())
+    np.maximum.at(high, points["owner"].to_numpy(), points[x.column].to_numpy())
+    grid = (np.geomspace if x.is_logged else np.linspace)(low, high, _CURVE_POINTS, axis=1)
+    bends = [
+        fit.design.parameters[term.parameter_key]
+        for term in fit.model.shaped
+        if isinstance(term, Bend) and term.variable == x
+    ]
+    return np.sort(np.concatenate([grid, *bends], axis=1), axis=1)
+
+
 def _held_at_means(fit: LeastSquares, x: Variable, values: Floats) -> Floats:
-    """Points in the basis where this predictor takes these (G, M) values and every other term its mean."""
-    batch, design, model = fit.batch, fit.design, fit.model
-    means = combine(project(fit.solution.basis, batch.mask) / batch.n[:, None], fit.centred_design)
-    columns = np.repeat(means[:, :, None], values.shape[1], axis=2)
-    if model.has_intercept:
-        columns[:, 0] = 1
+    """Points in the basis where this x takes these (G, M) values and every other term its mean."""
+    design, model = fit.design, fit.model
+    columns = np.repeat(design.averages[:, :, None], values.shape[1], axis=2)
     for term, place, origin in zip(model.terms, model.places, design.origins, strict=True):
-        if term.inputs == (x,):
-            columns[:, place] = term.columns({x.column: values}, origin) - design.means[:, place, None]
-    return fit.locate(columns)
+        if term.variable == x:
+            columns[:, place] = term.columns(design.parameters | {x.column: values}, origin)
+    return fit.locate(columns - design.means[:, :, None])

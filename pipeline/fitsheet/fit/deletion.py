@@ -54,13 +54,13 @@ def _without(fit: LeastSquares, groups: Ints, rows: Flags) -> tuple[Floats, Floa
     """For these groups without these rows: the change in coordinates, residuals, slope errors, and what is lost."""
     solution = fit.solution
     kept, to_slopes = fit.batch.mask[groups] - rows, solution.to_slopes[groups]
-    line = refit(solution.basis[groups], solution.residual[groups], kept, fit.model.has_intercept)
+    line = refit(solution.basis[groups], solution.residual[groups], kept, solution.has_constant)
     variance = dot(line.residual**2, kept) / (kept.sum(axis=1) - solution.rank[groups])
     unscaled = quadratic(line.inverse, to_slopes.mT)
     x, used = fit.x[groups], kept[:, None] > 0
     constant = np.where(used, x, np.inf).min(axis=2) == np.where(used, x, -np.inf).max(axis=2)
-    collinear = (x.shape[1] > 1) & (unscaled > _UNKNOWN * dot(to_slopes, to_slopes))
-    lost = (constant & fit.model.has_intercept) | collinear
+    collinear = (x.shape[1] > 1 or bool(fit.model.controls)) & (unscaled > _UNKNOWN * dot(to_slopes, to_slopes))
+    lost = ((constant & fit.model.has_intercept) | collinear) & (dot(to_slopes, to_slopes) > 0)
     return line.coefficients, line.residual, np.sqrt(variance[:, None] * unscaled), lost
 
 

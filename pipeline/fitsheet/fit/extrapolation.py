@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fitsheet.fit.absorption import Cells
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.model import Points, Variable
-from fitsheet.stats.algebra import Flags, Floats, Ints
+from fitsheet.stats.algebra import Flags, Floats, Ints, dot, project
+from fitsheet.stats.factoring import invert_upper, orthonormalise
 
 KINDS = ("none", "gap", "hidden", "outside")
 NONE, GAP, HIDDEN, OUTSIDE = range(len(KINDS))
-UNSEEN_LEVEL = -1
+UNSEEN_SEASON = -1
 
 _ROUNDING = 1e-9
 _NEIGHBOURS = 5  # A gap is a ball that would hold this many rows, were they spread evenly.
@@ -24,43 +26,74 @@ class Reach:
     variables: tuple[Variable, ...]
     kind: Ints
     """A place in `KINDS`."""
+    is_unseen: Flags
+    """The group has no row of the point's season or level, so nothing can be predicted."""
     furthest: Ints
-    """The place in `variables` of the one furthest out, or `UNSEEN_LEVEL`."""
+    """The place in `variables` of the one furthest out, or `UNSEEN_SEASON`."""
     beyond: Floats
-    """How far outside, negative below the range."""
+    """How far outside, negative below the range; or the code of the unseen level."""
     low: Floats
     high: Floats
     """That variable's range."""
 
 
-def measure_reach(fit: LeastSquares, located: Floats, at: Points, is_dated: Flags, gap_size: float) -> Reach:
+def measure_reach(fit: LeastSquares, at: Points, is_dated: Flags, gap_size: float) -> Reach:
     """`is_dated` marks the points whose time was asked for; the others are simply for the next period."""
     batch, model = fit.batch, fit.model
-    variables, columns = list(model.x), [at[x.column] for x in model.x]
+    variables: list[Variable] = []
+    columns = []
+    for variable in (*model.x, *model.controls):
+        if not (variable.is_category or (variable.is_time and variable not in model.x)):
+            variables.append(variable)
+            columns.append(at[variable.column])
     if model.trend:
         time = model.trend.variable
         variables.append(time)
         columns.append(np.where(is_dated, at[time.column], batch.values[time.column][:, -1:]))
+    if not variables:  # Only categories are left, which have no range.
+        variables, columns = [model.x[0]], [np.full(is_dated.shape, np.nan)]
     values = np.stack(columns, axis=1)
     low, high = (np.column_stack(ends) for ends in zip(*map(batch.range_of, variables), strict=True))
-    beyond = values - np.clip(values, low[:, :, None], high[:, :, None])
+    beyond = np.nan_to_num(values - np.clip(values, low[:, :, None], high[:, :, None]))
     furthest = np.nan_to_num(np.abs(beyond) / (high - low)[:, :, None]).argmax(axis=1)
     distance = np.take_along_axis(beyond, furthest[:, None], 1)[:, 0]
     ranges = np.take_along_axis(low, furthest, 1), np.take_along_axis(high, furthest, 1)
 
-    # The first columns of the basis are the predictors, whitened: lengths there are Mahalanobis distances.
-    rows, points = fit.solution.basis[:, model.slope_places], located[:, model.slope_places]
+    hidden, gap = _inside_the_ranges(fit, at, gap_size)
+    kind = np.select([distance != 0, hidden, gap], [OUTSIDE, HIDDEN, GAP], NONE)
+
+    is_unseen = np.zeros(kind.shape, dtype=np.bool_)
+    if not fit.design.present.all():
+        is_unseen = ((fit.design.shifted(at) != 0) & ~fit.design.present[:, :, None]).any(axis=1)
+        furthest = np.where(is_unseen, UNSEEN_SEASON, furthest)
+    for category in (variable for variable in (*model.x, *model.controls) if variable.is_category):
+        is_new = ~Cells.of(category, batch).find(at)[1] & ~np.isnan(at[category.column])
+        is_unseen, furthest = is_unseen | is_new, np.where(is_new, len(variables), furthest)
+        distance = np.where(is_new, at[category.column], distance)
+        variables.append(category)
+    return Reach(tuple(variables), np.where(is_unseen, OUTSIDE, kind), is_unseen, furthest, distance, *ranges)
+
+
+def _inside_the_ranges(fit: LeastSquares, at: Points, gap_size: float) -> tuple[Flags, Flags]:
+    """(G, M) each: further from the middle of the x than any row, and far from every row, by Mahalanobis distance."""
+    batch, amounts = fit.batch, [x for x in fit.model.x if not x.is_category]
+    if not amounts:
+        nowhere = np.zeros(at[fit.model.x[0].column].shape, dtype=np.bool_)
+        return nowhere, nowhere
+    rows, points = (np.stack([x.on_scale(some[x.column]) for x in amounts], axis=1) for some in (batch.values, at))
+    if fit.model.has_intercept:
+        rows, points = rows - rows[:, :, :1], points - rows[:, :, :1]
+        means = (project(rows, batch.mask) / batch.n[:, None])[:, :, None]
+        rows, points = rows - means, points - means
+    rows *= batch.mask[:, None]
+    lengths = np.sqrt(dot(rows, rows))
+    factor, is_new = orthonormalise(rows, lengths > 0, _ROUNDING * lengths)
+    points = (invert_upper(factor) * is_new[:, None]).mT @ points
     k = rows.shape[1]
     outermost = np.einsum("gpn,gpn->gn", rows, rows).max(axis=1, keepdims=True)
     hidden = (k > 1) & ((points**2).sum(axis=1) > outermost * (1 + _ROUNDING))
     radius = np.maximum(np.sqrt(k + 2) * (_NEIGHBOURS / batch.n) ** (1 / k), gap_size * np.sqrt(k))
-    gap = _nearest(rows, batch.real, points) > (radius / np.sqrt(batch.n))[:, None]
-    kind = np.select([distance != 0, hidden, gap], [OUTSIDE, HIDDEN, GAP], NONE)
-
-    if not fit.design.present.all():
-        unseen = ((fit.design.shifted(at) != 0) & ~fit.design.present[:, :, None]).any(axis=1)
-        kind, furthest = np.where(unseen, OUTSIDE, kind), np.where(unseen, UNSEEN_LEVEL, furthest)
-    return Reach(tuple(variables), kind, furthest, distance, *ranges)
+    return hidden, _nearest(rows, batch.real, points) > (radius / np.sqrt(batch.n))[:, None]
 
 
 def impossible_values(fit: LeastSquares, predicted: Floats) -> Flags:

@@ -7,7 +7,7 @@ from fitsheet.fit.classical import left_out_errors
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares, solve
 from fitsheet.fit.spread import driver_values, fit_spread
-from fitsheet.stats.algebra import Floats, Ints
+from fitsheet.stats.algebra import Floats, Ints, find_in_rows
 from fitsheet.stats.autoregression import by_period
 from fitsheet.stats.calendar import Calendar, infer_calendar
 
@@ -24,11 +24,8 @@ def _naive_forecasts(fit: LeastSquares, calendar: Calendar, known: Ints, rows: I
     position, cycle = calendar.position, calendar.shortest_cycle[:, None]
     ahead = position[groups, rows] - position[groups, last]
     wanted = np.nan_to_num(position[groups, rows] - np.ceil(ahead / cycle) * cycle, nan=-1, neginf=-1)
-    # Lifting each group above the one before lets one search serve them all.
-    lift = groups * (position.max() + 1)
-    found = np.searchsorted((position + lift).ravel(), wanted + lift) - groups * position.shape[1]
-    found = np.clip(found, 0, last)
-    seasonal = np.where(position[groups, found] == wanted, means[groups, calendar.period[groups, found]], np.nan)
+    found, is_found = find_in_rows(position, wanted)
+    seasonal = np.where(is_found & (found <= last), means[groups, calendar.period[groups, found]], np.nan)
     return means[groups, calendar.period[groups, last]], seasonal
 
 
@@ -42,17 +39,17 @@ def backtest(fit: LeastSquares, screening: Screening, calendar: Calendar) -> Bac
     earlier = solve(batch.head(known), model)
     past, solution = earlier.batch, earlier.solution
     assert past.time is not None
-    drivers = driver_values(model, past.values, solution.response - solution.residual)
+    drivers = driver_values(model, past.values, solution.fitted)
     spread = fit_spread(drivers, solution.residual, past.mask * screening.kept)
     past_calendar = infer_calendar(past.time, past.real, calendar.dated)
-    uncertainty = Uncertainty(earlier, left_out_errors(solution), spread, past_calendar)
+    uncertainty = Uncertainty(earlier, left_out_errors(solution), spread, past_calendar, may_refit=False)
 
     places = known[:, None] + np.arange((batch.n - known).max())
     used, rows = places < batch.n[:, None], np.minimum(places, batch.n[:, None] - 1)
     held_out = batch.at(rows)
     actual = held_out[model.response.column]
     located = earlier.locate(earlier.design.centred(held_out))
-    line = earlier.line(located)
+    line = earlier.line(located, held_out)
     below, above = uncertainty.new_row(located, held_out)
     error = np.take_along_axis(fit.solution.response, rows, 1) - line
     rounding = _ROUNDING * np.abs(line)
@@ -64,5 +61,10 @@ def backtest(fit: LeastSquares, screening: Screening, calendar: Calendar) -> Bac
     coverage = mean(((error >= -below - rounding) & (error <= above + rounding)).astype(np.float64))
     mean_error = mean(np.abs(actual - model.response.in_units(line)))
     results = held, mean_error, np.fmin(naive, seasonal), seasonal < naive, coverage
-    ran = (held > 0) & earlier.usable & (solution.rank == fit.solution.rank) & (solution.df >= _FEWEST_SPARE_ROWS)
+    ran = (
+        (held > 0)
+        & earlier.usable
+        & (earlier.design.present == fit.design.present).all(axis=1)
+        & (solution.df >= _FEWEST_SPARE_ROWS)
+    )
     return Backtest(*(np.where(ran, values, np.nan) for values in results))

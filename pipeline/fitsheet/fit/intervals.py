@@ -6,18 +6,20 @@ from functools import cached_property
 import numpy as np
 
 from fitsheet.batch.fitted import Spread
-from fitsheet.fit.classical import hc3_covariance, newey_west_covariance
+from fitsheet.fit.classical import hc3_covariance, left_out_errors, newey_west_covariance
+from fitsheet.fit.clusters import Clustering, cluster_covariance
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.persistence import Carryover, estimate_carryover, estimate_drift
 from fitsheet.fit.spread import driver_values, relative
+from fitsheet.fit.whitening import Whitened, whitened
 from fitsheet.model import Points
-from fitsheet.stats.algebra import Floats, Ints, combine, dot, pick, quadratic
+from fitsheet.stats.algebra import Flags, Floats, Ints, combine, dot, pick, quadratic
 from fitsheet.stats.calendar import Calendar
 from fitsheet.stats.distributions import t_cutoff
 
-METHODS = ("classical", "hc3", "ar1", "ar1+hc3", "hac")
-CLASSICAL, HC3, AR1, AR1_HC3, HAC = range(len(METHODS))
-CARRIES_OVER = (AR1, AR1_HC3)
+METHODS = ("classical", "hc3", "ar1", "ar1+hc3", "hac", "cluster", "prais-winsten")
+CLASSICAL, HC3, AR1, AR1_HC3, HAC, CLUSTER, PRAIS_WINSTEN = range(len(METHODS))
+CARRIES_OVER = (AR1, AR1_HC3, PRAIS_WINSTEN)
 
 # benchmarks/calibration.py measures the coverage that these give.
 # `auto` leaves the classical interval unless another is wider by this factor, so that like groups read alike.
@@ -40,23 +42,62 @@ class Margin:
 
 
 @dataclass(frozen=True)
+class Refit:
+    whitened: Whitened
+    uncertainty: "Uncertainty"
+    """Of the whitened rows, so that it allows for whatever the whitening has left."""
+
+
+@dataclass(frozen=True)
 class Uncertainty:
     fit: LeastSquares
     left_out: Floats
     spread: Spread
     calendar: Calendar | None
+    may_refit: bool = True
+
+    @cached_property
+    def refit(self) -> Refit | None:
+        if not (self.may_refit and self.calendar and self.carryover):
+            return None
+        if not (found := whitened(self.fit, self.calendar, self.carryover.summary)):
+            return None
+        left_out = left_out_errors(found.fit.solution)
+        return Refit(found, Uncertainty(found.fit, left_out, self.spread, self.calendar, may_refit=False))
+
+    @property
+    def is_refit(self) -> Flags:
+        return self.refit.whitened.applies if self.refit else np.zeros(len(self.fit.batch), dtype=np.bool_)
+
+    @property
+    def change(self) -> Floats:
+        """(G, p): what the reported fit adds to the plain coordinates."""
+        return self.refit.whitened.change if self.refit else np.zeros_like(self.fit.solution.coordinates)
+
+    def line(self, located: Floats, at: Points | None = None) -> Floats:
+        """(G, M): the reported fit, on the model's scale."""
+        return self.fit.line(located, at) + combine(self.change, located)
+
+    @cached_property
+    def _clustering(self) -> Clustering | None:
+        return cluster_covariance(self.fit, self.fit.model.cluster) if self.fit.model.cluster else None
 
     @cached_property
     def hc3(self) -> Floats:
-        return hc3_covariance(self.fit.solution, self.left_out)
+        # The only row of a level has no error to show, and must not cost the others their interval.
+        has_levels = any(variable.is_category for variable in self.fit.model.x) or self.fit.model.controls
+        return hc3_covariance(self.fit.solution, np.nan_to_num(self.left_out) if has_levels else self.left_out)
 
     @cached_property
     def _hc3_df(self) -> Floats:
         """Where a few wide, far-out rows make up most of HC3, it has few degrees of freedom (Satterthwaite)."""
-        batch, spread = self.fit.batch, self.spread
+        spread = self.spread
         shares = self.fit.solution.leverage
-        if self.fit.model.has_intercept:
-            shares = shares - batch.mask / batch.n[:, None]
+        if self.fit.model.controls:
+            pulls = (self.fit.solution.to_slopes @ self.fit.solution.basis) ** 2
+            shares = np.nan_to_num(pulls / pulls.sum(axis=2, keepdims=True)).sum(axis=1)
+        elif self.fit.model.has_intercept:
+            shares = shares - self.fit.solution.basis[:, 0] ** 2
         shares = shares * relative(spread.values, spread.centre, spread.slope) ** 2
         return np.asarray(2 * shares.sum(axis=1) ** 2 / dot(shares, shares))
 
@@ -95,6 +136,21 @@ class Uncertainty:
 
     def margin(self, vectors: Floats, *, serial: bool = True) -> Margin:
         """For linear functions of the coordinates, given as (G, p, M). `serial` lets `auto` allow for carry-over."""
+        plain = self._plain_margin(vectors, serial)
+        if not (serial and self.refit):
+            return plain
+        other, applies = (
+            self.refit.uncertainty.margin(self.refit.whitened.to_plain.mT @ vectors),
+            self.is_refit[:, None],
+        )
+        return Margin(
+            np.where(applies, other.error, plain.error),
+            np.where(applies, other.df, plain.df),
+            np.where(applies, other.half_width, plain.half_width),
+            np.where(applies, PRAIS_WINSTEN, plain.method),
+        )
+
+    def _plain_margin(self, vectors: Floats, serial: bool) -> Margin:
         solution, choice = self.fit.solution, self.fit.model.intervals
         variance = classical = self.classical_variance(vectors)
         df = np.broadcast_to(solution.df[:, None].astype(np.float64), variance.shape)
@@ -113,6 +169,16 @@ class Uncertainty:
             method = np.select([carries & widen, carries, widen], [AR1_HC3, AR1, HC3], CLASSICAL)
             df = np.where(widen & uneven, np.minimum(df, self._hc3_df[:, None]), df)
             variance = np.where(widen, variance * unequal, variance)
+        if clustering := self._clustering:
+            clustered, cluster_df = quadratic(clustering.covariance, vectors), clustering.df[:, None]
+            # The jackknife is noisy, and may not undercut the classical variance. Shocks in time may cut across clusters.
+            clustered = np.maximum(clustered, classical)
+            is_serial = np.isin(method, CARRIES_OVER) & (variance > clustered)
+            variance, df = (
+                np.where(is_serial, variance, clustered),
+                np.where(is_serial, np.minimum(df, cluster_df), cluster_df),
+            )
+            method = np.where(is_serial, method, CLUSTER)
         error = np.sqrt(variance)
         return Margin(error, df, error * self.cutoff(df), method)
 
@@ -145,18 +211,18 @@ class Uncertainty:
         slope, own, mean_square = self._row_spread
         # Beyond the data the spread may keep growing, but nothing shows that it keeps shrinking.
         narrowest = np.where(fit.batch.real, own, np.inf).min(axis=1, keepdims=True)
-        there = np.maximum(relative(values, spread.centre, slope), narrowest)
+        there = np.maximum(np.nan_to_num(relative(values, spread.centre, slope), nan=1), narrowest)
         return np.asarray(there**2 / mean_square[:, None])
 
     def new_row(self, located: Floats, at: Points) -> tuple[Floats, Floats]:
         """How far below and above the line a new row may lie, on the model's scale. (G, M) each."""
         fit, solution = self.fit, self.fit.solution
-        error = fit.sigma[:, None] ** 2
+        error = fit.sigma[:, None] ** 2 * fit.own_variance(at)
         if fit.model.intervals != "auto":
             margin = self.margin(located)
             reach = np.sqrt(error + margin.error**2) * self.cutoff(margin.df)
             return reach, reach
-        relative_variance = self._relative_variance(at, fit.line(located))
+        relative_variance = self._relative_variance(at, fit.line(located, at))
         # A fitted spread is itself uncertain, about as if half the rows had gone into it.
         df = np.where(solution.judged & (self.spread.slope != 0), solution.df / 2, solution.df)[:, None]
         own = np.sqrt(error * relative_variance) * self.cutoff(df)

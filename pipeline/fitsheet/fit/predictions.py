@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from fitsheet.fit.extrapolation import KINDS, NONE, UNSEEN_LEVEL, Reach, impossible_values, measure_reach
+from fitsheet.fit.extrapolation import KINDS, NONE, UNSEEN_SEASON, Reach, impossible_values, measure_reach
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.model import Points
 from fitsheet.stats.algebra import Flags, Floats, Ints
@@ -40,9 +40,10 @@ def with_times(uncertainty: Uncertainty, at: Points, given: Floats | float = np.
     if not (model.time and calendar):
         return at
     if model.time_as_x:
-        return at | {model.time.column: at[model.time_as_x.column]}
+        given = at[model.time_as_x.column]
     time = np.where(np.isnan(given), calendar.ahead(np.array([1])), given)
-    return at | {model.time.column: np.broadcast_to(time, at[model.x[0].column].shape)}
+    time = np.broadcast_to(time, at[model.x[0].column].shape)
+    return at | {variable.column: time for variable in model.measures if variable.is_time}
 
 
 def predict(
@@ -62,39 +63,43 @@ def _predict(uncertainty: Uncertainty, points: pl.DataFrame, gap_size: float, lo
     cells = points["owner"].to_numpy(), place - place.min()
 
     # A group with fewer points than the others is padded with its first row.
-    at = batch.at(np.zeros((len(batch), cells[1].max() + 1), dtype=np.int64))
-    for x in model.x:
+    first_rows = batch.at(np.zeros((len(batch), cells[1].max() + 1), dtype=np.int64))
+    at = {x.column: first_rows[x.column] for x in model.inputs}
+    for x in model.inputs:
         at[x.column][cells] = points[x.column].to_numpy()
-    given = np.full(at[model.response.column].shape, np.nan)
+    given = np.full(first_rows[model.response.column].shape, np.nan)
     given[cells] = points["time_value"].to_numpy()
     at = with_times(uncertainty, at, given)
 
     located = fit.locate(fit.design.centred(at))
-    reach = measure_reach(fit, located, at, ~np.isnan(given), gap_size)
-    is_unseen = reach.furthest == UNSEEN_LEVEL
-    line, leverage = np.where(is_unseen, np.nan, fit.line(located)), (located**2).sum(axis=1)
+    reach = measure_reach(fit, at, ~np.isnan(given), gap_size)
+    line, reported = (np.where(reach.is_unseen, np.nan, one.line(located, at)) for one in (fit, uncertainty))
+    leverage = (located**2).sum(axis=1)
+    own = fit.own_variance(at)
+    absorbed = fit.design.absorption.variance_at(at) if fit.design.absorption else 0
     unit = (fit.sigma * uncertainty.cutoff(fit.solution.df))[:, None]
-    confidence, prediction = unit * np.sqrt(leverage), unit * np.sqrt(1 + leverage)
+    confidence, prediction = unit * np.sqrt(leverage + absorbed), unit * np.sqrt(leverage + own)
     below, above = uncertainty.new_row(located, at)
     fitted = in_units(line)
-    impossible = impossible_values(fit, fitted)
+    impossible = impossible_values(fit, in_units(reported))
     wide = {
         "fitted": fitted,
         "ci_low": in_units(line - confidence),
         "ci_high": in_units(line + confidence),
         "pi_low": in_units(line - prediction),
         "pi_high": in_units(line + prediction),
-        "reported_low": in_units(line - below),
-        "reported_high": in_units(line + above),
+        "reported_estimate": in_units(reported),
+        "reported_low": in_units(np.minimum(line, reported) - below),
+        "reported_high": in_units(np.maximum(line, reported) + above),
         "leverage": leverage,
-        "distance_outside": np.where(is_unseen, np.nan, np.abs(reach.beyond)),
+        "distance_outside": np.where(reach.is_unseen, np.nan, np.abs(reach.beyond)),
         "impossible": impossible,
     }
     if model.time and (model.follows_time or model.season):
         wide["time_value"] = at[model.time.column]
     columns: Columns = {name: values[cells] for name, values in wide.items()}
     columns["extrapolation"] = choose(KINDS, reach.kind[cells])
-    columns["evidence"] = _log_risks(reach, cells, impossible[cells], fitted[cells] < 0, log)
+    columns["evidence"] = _log_risks(reach, cells, impossible[cells], reported[cells] < 0, log)
     return points.drop("owner", "place").with_columns(frame(columns))
 
 
@@ -103,7 +108,7 @@ def _log_risks(reach: Reach, cells: tuple[Ints, Ints], impossible: Flags, is_neg
     kind, furthest, beyond, low, high = facts
 
     def risk(point: int) -> Risk:
-        variable = None if furthest[point] == UNSEEN_LEVEL else reach.variables[furthest[point]]
+        variable = None if furthest[point] == UNSEEN_SEASON else reach.variables[furthest[point]]
         found = Risk(KINDS[kind[point]], variable, beyond[point], low[point], high[point], None)
         return found._replace(impossibly="low" if is_negative[point] else "high") if impossible[point] else found
 

@@ -24,7 +24,7 @@ _MOST_ROUNDS = 25
 _MANY_ROWS, _FEW_JOINERS, _WELL_CLEAR = 300, 0.03, 1.15
 _FEWEST_ROWS_FOR_SHAPE = 40
 _MANY_TIES, _LEAST_ERROR_IN_STEPS = 0.25, 0.75
-_MASSED_SIGMA, _MASSED_CORE = 1e-6, 0.8
+_MASSED_SIGMA, _MASSED_CORE, _MOSTLY_LEVELS = 1e-6, 0.8, 0.25
 _ROUNDING_OF_SPREAD, _ROUNDING_OF_LEVEL = 1e-11, 1e-13
 
 
@@ -54,17 +54,18 @@ def _far_in_x(fit: LeastSquares, sample: Ints, count: Ints) -> Flags:
 def _core(fit: LeastSquares, target: Floats) -> tuple[Flags, Flags, Floats]:
     """Rows near the high-breakdown line, rows far out in x, and the least error, (G, 1) or (G, N), worth the name."""
     batch, model, basis = fit.batch, fit.model, fit.solution.basis
-    smooth = sum(coefficient.kind != "season" for coefficient in model.coefficients)
-    if model.season:  # Exact fits through a few rows cannot estimate a term for each season.
-        seasonal = least_absolute_fit(basis, target, batch.real, batch.n, model.has_intercept)
-        target = target - combine(seasonal, basis)
+    smooth, has_constant = model.smooth_columns, fit.solution.has_constant
+    if smooth < basis.shape[1]:
+        target = target - combine(least_absolute_fit(basis, target, batch.real, batch.n, has_constant), basis)
     rows, count = even_sample(batch, model, smooth)
     columns = np.take_along_axis(basis[:, :smooth], rows[:, None], 2)
-    line, sigma = trimmed_fit(columns, np.take_along_axis(target, rows, 1), count, model.has_intercept)
+    line, sigma = trimmed_fit(columns, np.take_along_axis(target, rows, 1), count, has_constant)
     # Ties put most rows exactly on one line, which would make every other row look infinitely far away.
     least = _resolution(np.take_along_axis(batch.y, rows, 1), count)[:, None] * _LEAST_ERROR_IN_STEPS
     if model.response.is_logged and least.any():
         least = least / batch.y
+    if model.weights:
+        least = least * fit.solution.scale
     rounding = _ROUNDING_OF_SPREAD * np.sqrt(fit.solution.tss / batch.n) + _ROUNDING_OF_LEVEL * np.abs(fit.level)
     least = np.maximum(least, rounding[:, None])
     sigma = sigma * np.sqrt(np.maximum(batch.n - smooth, 1) / np.maximum(fit.solution.df, 1))
@@ -73,6 +74,8 @@ def _core(fit: LeastSquares, target: Floats) -> tuple[Flags, Flags, Floats]:
     core &= ~far
     # Where a mass of rows, such as zero sales, fits exactly and many do not, the mass is not the pattern.
     massed = (sigma <= _MASSED_SIGMA * fit.sigma) & (core.sum(axis=1) < _MASSED_CORE * batch.n)
+    # A row that is alone in its level is fitted exactly, so it would pass for a mass too.
+    massed |= fit.solution.level_rank > _MOSTLY_LEVELS * batch.n
     return np.where((massed | ~fit.solution.judged)[:, None], batch.real, core), far, least
 
 
@@ -86,7 +89,7 @@ def _robust_scores(fit: LeastSquares, target: Floats, drivers: Floats, false_ala
         g = open_groups
         weight, rank = kept[g].astype(np.float64), solution.rank[g]
         score[g], strict[g] = score_rows(
-            solution.basis[g], target[g], drivers[g], weight, far[g], least[g], rank, fit.model.has_intercept
+            solution.basis[g], target[g], drivers[g], weight, far[g], least[g], rank, solution.has_constant
         )
         cutoff[g] = size_cutoff(batch.n[g], weight.sum(axis=1), rank, false_alarms)
         beyond[g] = past_cutoff(score[g], strict[g], cutoff[g], far[g]) & batch.real[g]
@@ -119,7 +122,7 @@ def _textbook_scores(fit: LeastSquares, settings: CheckSettings) -> tuple[Floats
 def screen(fit: LeastSquares, target: Floats, settings: CheckSettings) -> Screening:
     """Judge each row. `target` is the OLS residual, less any level shift that would otherwise flag a whole stretch."""
     batch, solution, model = fit.batch, fit.solution, fit.model
-    drivers = driver_values(model, batch.values, solution.response - solution.residual)
+    drivers = driver_values(model, batch.values, solution.fitted)
     judged = solution.judged
     if settings.outlier_rule != "robust":
         score, beyond = _textbook_scores(fit, settings)
@@ -132,7 +135,7 @@ def screen(fit: LeastSquares, target: Floats, settings: CheckSettings) -> Screen
     kept, residual = batch.mask - outlier, solution.residual
     if (flagged := np.flatnonzero(outlier.any(axis=1))).size:
         residual = residual.copy()
-        line = refit(solution.basis[flagged], residual[flagged], kept[flagged], model.has_intercept)
+        line = refit(solution.basis[flagged], residual[flagged], kept[flagged], solution.has_constant)
         residual[flagged] = line.residual * batch.mask[flagged]
     spread = fit_spread(drivers, residual, kept)
     slope = np.where(solution.judged, spread.slope, 0)

@@ -8,10 +8,9 @@ from fitsheet.batch.padding import Batch
 from fitsheet.fit.classical import group_statistics, row_statistics
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.model import Slope
-from fitsheet.stats.algebra import combine, dot, pick, places
+from fitsheet.stats.algebra import any_along, combine, dot, pick, places
 from fitsheet.tables.arrays import Columns, choose, frame
-from fitsheet.tables.evidence import EvidenceLog, Unfitted
+from fitsheet.tables.evidence import EvidenceLog, Unfit, Unfitted
 
 _CONSTANT = 1e-15  # A range this small beside the values is rounding.
 
@@ -20,23 +19,43 @@ def skipped_table(fit: LeastSquares, log: EvidenceLog) -> pl.DataFrame:
     """The groups of this batch that are not `usable`, each with the `evidence` of why."""
     batch, rank, dependent = fit.batch, fit.solution.rank, fit.dependent
     is_constant = np.zeros(len(batch), dtype=np.bool_)
-    for slope, place in zip(fit.model.slopes, fit.model.slope_places, strict=True):
-        low, high = batch.range_of(slope.variable)
-        is_constant |= (dependent == place) & (high - low <= _CONSTANT * np.abs(high))
+    lacks_baseline = is_constant.copy()
+    for term, place in zip(fit.model.questions, fit.model.places, strict=False):
+        x, is_culprit = term.variable, (place.start <= dependent) & (dependent < place.stop)
+        low, high = batch.range_of(x)
+        is_constant |= is_culprit & (high - low <= _CONSTANT * np.abs(high))
+        if x.is_category:
+            lacks_baseline |= is_culprit & ~any_along(batch.values[x.column] == x.levels.baseline)
+    whole = batch.whole or batch
+    has_repeats = np.zeros_like(is_constant)
+    if fit.model.has_memory and whole.time is not None:
+        has_repeats = any_along((np.diff(whole.time, axis=1) == 0) & whole.real[:, 1:])
 
     def why(g: int) -> Unfitted:
         culprit = fit.model.coefficients[dependent[g]]
-        found = Unfitted("collinear", batch.n[g], rank[g], culprit)
-        if batch.n[g] <= rank[g]:
-            return found._replace(cause="few_rows")
-        if dependent[g] < 0:
-            return found._replace(cause="overflow")
-        if culprit.kind == "power":
-            return found._replace(cause="few_values")
-        return found._replace(cause="constant") if is_constant[g] else found
+        causes: dict[Unfit, bool] = {
+            "repeated_periods": has_repeats[g],
+            "few_rows": batch.n[g] <= rank[g],
+            "overflow": dependent[g] < 0,
+            "few_values": culprit.kind == "power",
+            "constant": is_constant[g],
+            "no_baseline": lacks_baseline[g],
+            "one_sided": culprit.kind == "bend",
+            "collinear": True,
+        }
+        cause = next(cause for cause, holds in causes.items() if holds)
+        return Unfitted(cause, batch.n[g], rank[g], culprit, whole.n[g] > batch.n[g])
 
     skipped = ~fit.usable
-    alike = [np.minimum(batch.n, rank + 1), rank, dependent, is_constant]
+    alike = [
+        np.minimum(batch.n, rank + 1),
+        rank,
+        dependent,
+        is_constant,
+        lacks_baseline,
+        has_repeats,
+        whole.n > batch.n,
+    ]
     evidence = log.add_each(np.flatnonzero(skipped), why, alike)
     return frame({**_extent(batch.take(skipped)), "evidence": evidence}).with_columns(status=pl.lit("skipped"))
 
@@ -70,7 +89,7 @@ def groups_table(fitted: Fitted, uncertainty: Uncertainty) -> pl.DataFrame:
 def rows_table(fitted: Fitted, uncertainty: Uncertainty) -> pl.DataFrame:
     """Each row's own values and its statistics."""
     batch, solution, screening, influence = fitted.batch, fitted.solution, fitted.screening, fitted.influence
-    flags = {"outlier": screening.outlier, "influential": influence.rows}
+    flags = {"in_fit": batch.real, "outlier": screening.outlier, "influential": influence.rows}
     wide = row_statistics(solution, uncertainty.left_out) | flags
     table = frame({name: values[batch.real] for name, values in wide.items()})
 
@@ -78,13 +97,28 @@ def rows_table(fitted: Fitted, uncertainty: Uncertainty) -> pl.DataFrame:
     without_influential = solution.residual[group, row] - dot(solution.basis[group, :, row], influence.change[group])
     residual = np.where(screening.outlier[group, row], screening.residual[group, row], without_influential)
     flagged = {
-        "y_expected": fitted.model.response.in_units(solution.response[group, row] - residual),
+        "y_expected": fitted.model.response.in_units(
+            solution.response[group, row] - residual / solution.scale[group, row]
+        ),
         "outlier_score": np.where(solution.judged[group] & np.isfinite(residual), screening.score[group, row], np.nan),
     }
     in_table = (np.cumsum(batch.n) - batch.n)[group] + row
     blank = pl.Series(dtype=pl.Float64).clear(table.height)
     sparse = [blank.alias(values.name).scatter(in_table, values) for values in frame(flagged)]
     return batch.rows[batch.source[batch.real]].hstack([*table, *sparse])
+
+
+def rows_set_aside(fit: LeastSquares) -> pl.DataFrame:
+    """The rows that only gave others their lags, or that follow an intervention. The latter have fitted values."""
+    aside = fit.batch.set_aside()
+    line = fit.line(fit.locate(fit.design.centred(aside.values)), aside.values)
+    has_history = np.all([~np.isnan(values) for values in aside.values.values()], axis=0)
+    fitted = np.where(has_history, line, np.nan)
+    statistics = {"fitted": fitted, "residual": fit.model.response.on_scale(aside.y) - fitted}
+    table = frame({name: values[aside.real] for name, values in statistics.items()})
+    return (
+        aside.rows[aside.source[aside.real]].hstack(table).with_columns(in_fit=False, outlier=False, influential=False)
+    )
 
 
 def moments_table(fitted: Fitted, fit: LeastSquares) -> pl.DataFrame:
@@ -107,20 +141,24 @@ def moments_table(fitted: Fitted, fit: LeastSquares) -> pl.DataFrame:
     )
 
 
-def weights_table(fit: LeastSquares) -> pl.DataFrame:
-    """row, group_id, term, weight: each slope is the sum of weight times y."""
-    batch = fit.batch
+def weights_table(uncertainty: Uncertainty) -> pl.DataFrame:
+    """row, group_id, term, weight: each reported slope is the sum of weight times y, as scaled and whitened."""
+    fit, refit = uncertainty.fit, uncertainty.refit
+    batch, vectors = fit.batch, fit.to_estimates @ refit.whitened.to_plain if refit else fit.to_estimates
+    basis = (refit.whitened.fit if refit else fit).solution.basis
     rows = batch.rows.select("row", "group_id")[batch.source[batch.real]]
     tables = []
-    for place, coefficient in enumerate(fit.model.coefficients):
-        if isinstance(coefficient, Slope):
-            weights = combine(fit.to_estimates[:, place], fit.solution.basis)
+    for place, coefficient in enumerate(fit.model.reported):
+        if coefficient in fit.model.watched:
+            weights = combine(vectors[:, place], basis)
             tables.append(rows.with_columns(term=pl.lit(coefficient.name), weight=weights[batch.real]))
     return pl.concat(tables)
 
 
 def _extent(batch: Batch) -> Columns:
     columns: Columns = {"group_id": batch.group_ids, "n": batch.n, "y_mean": dot(batch.y, batch.mask) / batch.n}
+    if batch.whole:
+        columns["rows_set_aside"] = batch.whole.n - batch.n
     if batch.time is not None:
         columns |= {"time_min": batch.time[:, 0], "time_max": batch.time[:, -1]}
     return columns

@@ -57,6 +57,8 @@ def _slope_moved(change: Record, words: Wording) -> str:
         return f"The coefficient of {slope.name} {verb} {_from_to(words.numbers.number, was, now)}."
     else:
         subject = "slope" if len(words.model.x) == 1 else f"slope on {slope.variable.label}"
+    if slope.kind not in ("predictor", "trend") or slope.side:
+        subject = words.slope_name(slope).removeprefix("the ")
     move = _from_to(lambda value, digits: words.effect(slope, value, digits), was, now)
     return f"The {subject} {verb} {move} {words.step(slope)}."
 

@@ -21,6 +21,8 @@ def _extrapolation(seen: Risk, words: Wording) -> str:
     variable = seen.variable
     if variable is None:
         return f"The data hold no row from this {words.model.season}."
+    if variable.is_category:
+        return f"The data hold no row whose {variable.label} is {words.value(variable, seen.beyond)}."
     if seen.kind == "hidden":
         return "Each value is within its own range, but the data hold no combination like this one."
     if seen.kind == "gap" and len(words.model.x) > 1:

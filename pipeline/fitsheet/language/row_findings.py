@@ -5,7 +5,7 @@ import math
 from fitsheet.language.advice import Said
 from fitsheet.language.grammar import capitalised, plural
 from fitsheet.language.wording import Wording
-from fitsheet.model import Slope
+from fitsheet.model import Level, Slope
 from fitsheet.tables.evidence import DecidingRow, FewRows, InfluentialRows, NoScatter, OutlyingRows, Unfitted
 
 _NO_ERROR_LEFT = 1e-6
@@ -14,7 +14,14 @@ _NO_ERROR_LEFT = 1e-6
 def unfitted(seen: Unfitted, words: Wording) -> Said:
     name = seen.culprit.variable.label if isinstance(seen.culprit, Slope) else seen.culprit.name
     rows, terms = words.numbers.count(seen.rows, "usable row"), words.numbers.count(seen.terms, "term")
+    if seen.has_rows_set_aside:
+        rows += " with all their lags" if words.model.intervention is None else " before the intervention"
+    baseline = words.baseline(seen.culprit.variable) if isinstance(seen.culprit, Level) else ""
     reasons = {
+        "repeated_periods": "Several rows share a period, so none has one period before it. Add to `model.by` what "
+        "tells them apart, or add them up in `data.query`.",
+        "no_baseline": f"No row has the baseline of {name}, {baseline}, so no difference from it can be estimated.",
+        "one_sided": f"All the rows lie on one side of the bend in {name}.",
         "few_rows": f"Too few rows: {rows}, and a model with {terms} needs at least {seen.terms + 1}.",
         "overflow": "The values are too large to compute with; rescale them in `data.query`.",
         "few_values": f"{name} has too few distinct values for a polynomial of degree {words.model.degree}.",

@@ -38,6 +38,7 @@ SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
     evidence.NotChecked: _not_checked,
     evidence.Sound: _sound,
     evidence.Unfitted: row_findings.unfitted,
+    evidence.LeftOut: shape_findings.left_out,
     evidence.FewRows: row_findings.few_rows,
     evidence.NoScatter: row_findings.no_scatter,
     evidence.InfluentialRows: row_findings.influential_rows,

@@ -3,8 +3,9 @@
 import math
 
 from fitsheet.language.advice import Said, allowed_for, log_line
+from fitsheet.language.grammar import listed, plural
 from fitsheet.language.wording import Wording
-from fitsheet.tables.evidence import Collinearity, Curvature, OddErrors, UnequalSpread
+from fitsheet.tables.evidence import Collinearity, Curvature, LeftOut, OddErrors, UnequalSpread
 
 
 def curvature(seen: Curvature, words: Wording) -> Said:
@@ -18,7 +19,7 @@ def curvature(seen: Curvature, words: Wording) -> Said:
         return Said(f"{text} That is too little to change the picture.")
     if seen.has_level_shift:
         return Said(text, "The level shift may be the cause: deal with that first.")
-    options = [f"`degree: {model.degree + 1}`"] if is_only_x else []
+    options = [f"`degree: {model.degree + 1}`"] if is_only_x and model.is_polynomial else []
     if seen.loggable:
         options.append(log_line(model, *seen.loggable))
     if not options:
@@ -53,6 +54,19 @@ def odd_errors(seen: OddErrors, words: Wording) -> Said:
     if seen.log_may_help:
         advice += f" Try {log_line(words.model, words.model.response)}."
     return Said(text, advice)
+
+
+def left_out(seen: LeftOut, words: Wording) -> Said:
+    sentences = []
+    if count := len(seen.constant):
+        names = listed(variable.label for variable in seen.constant)
+        sentences.append(
+            f"{names} never {plural(count, 'varies', 'vary')} here, so {plural(count, 'it is', 'they are')} left out."
+        )
+    if count := len(seen.redundant):
+        names = listed(dict.fromkeys(map(words.subject, seen.redundant)))
+        sentences.append(f"The other terms determine {names} here, so {plural(count, 'it is', 'they are')} left out.")
+    return Said(" ".join(sentences))
 
 
 def collinearity(seen: Collinearity, words: Wording) -> Said:

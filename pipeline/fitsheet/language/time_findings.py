@@ -17,6 +17,9 @@ def serial_errors(seen: SerialErrors, words: Wording) -> Said:
     correlation = f"(correlation {words.numbers.fixed(seen.correlation, 2)})"
     if seen.correlation < 0:
         return Said(f"Each error tends to reverse the last {correlation}, so the intervals may be wider than need be.")
+    if seen.standing == "refit":
+        text = f"Each error tends to follow the last {correlation}, which would blur a plain fit."
+        return Said(text, "The reported slopes come from a refit that allows for this.")
     advice = allowed_for(words.model)
     if seen.standing != "harmless" and not words.model.follows_time:
         advice += " `trend: true` may explain some of it."

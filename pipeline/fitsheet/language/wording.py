@@ -4,7 +4,7 @@ import math
 import unicodedata
 
 from fitsheet.language.numbers import UNDEFINED, Numbers
-from fitsheet.model import Slope, Variable
+from fitsheet.model import Level, Slope, Variable
 from fitsheet.model.term import percent_change
 from fitsheet.tables.dataset import Study
 from fitsheet.tables.evidence import RowName
@@ -50,9 +50,18 @@ class Wording:
         """An amount, a date as coarse as the series' `step`, or a year without a thousands mark."""
         if value is None:
             return UNDEFINED
+        if variable.is_category:
+            return variable.levels.names[int(value)] if value >= 0 else "a level that is gone"
         if variable.is_date:
             return self.numbers.date(value, step)
         return self.amount(variable, value, digits) if variable.is_amount else f"{value:.10g}"
+
+    def baseline(self, category: Variable) -> str:
+        return self.value(category, category.levels.baseline)
+
+    def subject(self, slope: Slope) -> str:
+        """What a coefficient is of: "Price", or "Rank: Professor"."""
+        return f"{slope.variable.label}: {slope.label}" if isinstance(slope, Level) else slope.variable.label
 
     def error(self, size: float | None, rough: bool = False) -> str:
         """A size on the model's scale, such as sigma: an amount of y, or a percentage if y is logged."""
@@ -89,6 +98,8 @@ class Wording:
     def step(self, slope: Slope) -> str:
         """The rise in x that a slope is quoted for: "per sq ft", "per year", "per 1% more Price"."""
         x, is_only_x = slope.variable, len(self.model.x) == 1
+        if x.is_category:
+            return f"against {self.baseline(x)}"
         if x.is_logged:
             return f"per 1% more {x.label}"
         if x.is_date:
@@ -107,6 +118,12 @@ class Wording:
         return f"per {x.unit}" if is_only_x and not _is_currency(x.unit) else f"per {self.amount(x, 1)} of {x.label}"
 
     def slope_name(self, slope: Slope) -> str:
+        if isinstance(slope, Level):
+            return f"the difference for {slope.label}"
+        if slope.side:
+            return f"the slope {slope.side} the bend"
+        if slope.kind == "total":
+            return "the total effect" if len(self.model.x) == 1 else f"the total effect of {slope.variable.label}"
         if len(self.model.x) > 1 and slope.variable.label not in self.step(slope):
             return f"the slope of {slope.variable.label}"
         return "the mid-range slope" if self.model.degree > 1 else "the slope"

@@ -1,18 +1,17 @@
-"""The model, and how a config makes one."""
+"""The model as a whole."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from fitsheet.config import Config
-from fitsheet.config.model import Column, Intervals, Season
-from fitsheet.model.term import Coefficient, Points, Slope, Term
+from fitsheet.config.model import Intervals, Season
+from fitsheet.model.term import Coefficient, Line, Points, Shaped, Slope, Term
 from fitsheet.model.terms.polynomial import Polynomial
+from fitsheet.model.terms.searched import Searched
 from fitsheet.model.terms.season import Seasonal
-from fitsheet.model.variable import ColumnKind, Variable
+from fitsheet.model.variable import Variable
 from fitsheet.stats.algebra import Floats
 
 
@@ -23,11 +22,19 @@ def x_column(index: int) -> str:
 @dataclass(frozen=True)
 class Model:
     response: Variable
+    inputs: tuple[Variable, ...]
+    """All that a row or a point has beside y and the time: each x, the controls, the weights and the cluster."""
     questions: tuple[Term, ...]
     """The terms in x, which the report is about."""
     adjustments: tuple[Term, ...]
     """The terms that are only held fixed."""
+    absorbed: tuple[Variable, ...]
+    """Categories that are held fixed too, but have too many levels for a column each."""
     time: Variable | None
+    weights: Variable | None
+    cluster: Variable | None
+    intervention: float | None
+    """The time from which rows are compared with the fit, and are not part of it."""
     has_intercept: bool
     confidence: float
     intervals: Intervals
@@ -39,12 +46,30 @@ class Model:
     @cached_property
     def x(self) -> tuple[Variable, ...]:
         """The questions' variables, in the config's order."""
-        return tuple(dict.fromkeys(variable for term in self.questions for variable in term.inputs))
+        return tuple(term.variable for term in self.questions)
+
+    @cached_property
+    def controls(self) -> tuple[Variable, ...]:
+        held = {term.variable for term in self.adjustments}.union(self.absorbed).difference(self.x)
+        return tuple(variable for variable in self.inputs if variable in held)
+
+    @cached_property
+    def shaped(self) -> tuple[Shaped, ...]:
+        return tuple(term for term in self.terms if isinstance(term, Shaped))
+
+    @property
+    def has_memory(self) -> bool:
+        return any(term.has_memory for term in self.terms)
+
+    @cached_property
+    def without_searches(self) -> "Model":
+        """As if its parameters had been given."""
+        return replace(self, adjustments=tuple(term for term in self.adjustments if not isinstance(term, Searched)))
 
     @cached_property
     def measures(self) -> tuple[Variable, ...]:
-        """All that a row holds: y, each x, and the time."""
-        return self.response, *self.x, *filter(None, [self.time])
+        """All that a row holds: y, the inputs, and the time."""
+        return self.response, *self.inputs, *filter(None, [self.time])
 
     @cached_property
     def coefficients(self) -> tuple[Coefficient, ...]:
@@ -55,8 +80,23 @@ class Model:
     @cached_property
     def slopes(self) -> tuple[Slope, ...]:
         """The k that the checks guard and the report words. A polynomial's is its slope at the mean x."""
-        asked = (coefficient for term in self.questions for coefficient in term.coefficients)
-        return tuple(slope for slope in asked if isinstance(slope, Slope) and slope.power == 1)
+        return tuple(slope for term in self.questions for slope in term.slopes)
+
+    @cached_property
+    def reported(self) -> tuple[Coefficient, ...]:
+        """The `coefficients`, then the slopes that combine some of them."""
+        combined = (slope for term in self.terms for slope in term.slopes if slope not in term.coefficients)
+        return *self.coefficients, *combined
+
+    @cached_property
+    def watched(self) -> tuple[Slope, ...]:
+        """The coefficients whose moves from run to run are news."""
+        powers = (one for one in self.coefficients if isinstance(one, Slope) and one.kind in ("power", "trend"))
+        return *self.slopes, *powers
+
+    def term_of(self, coefficient: Coefficient) -> Term | None:
+        """None for the intercept."""
+        return next((term for term in self.terms if coefficient in (*term.coefficients, *term.slopes)), None)
 
     @cached_property
     def places(self) -> tuple[slice, ...]:
@@ -66,7 +106,18 @@ class Model:
 
     @cached_property
     def slope_places(self) -> list[int]:
-        return [self.coefficients.index(slope) for slope in self.slopes]
+        """Among the `reported`."""
+        return [self.reported.index(slope) for slope in self.slopes]
+
+    def places_of_kind(self, kind: str, among: tuple[Term, ...] | None = None) -> list[int]:
+        names = {one.name for term in (self.terms if among is None else among) for one in term.coefficients}
+        return [place for place, one in enumerate(self.coefficients) if one.kind == kind and one.name in names]
+
+    @cached_property
+    def smooth_columns(self) -> int:
+        """How many of the design's first columns a line through a few rows can estimate."""
+        rough = (place.start for term, place in zip(self.terms, self.places, strict=True) if not term.is_smooth)
+        return next(rough, len(self.coefficients))
 
     def slope_values(self, at: Points) -> Floats:
         """(G, k, M): what each of the `slopes` multiplies."""
@@ -74,18 +125,24 @@ class Model:
 
     @cached_property
     def named(self) -> dict[str, Coefficient]:
-        """The `coefficients` by their `term` in the table."""
-        return {coefficient.name: coefficient for coefficient in self.coefficients}
+        """The `reported` by their `term` in the table."""
+        return {coefficient.name: coefficient for coefficient in self.reported}
 
     @cached_property
     def degree(self) -> int:
         """Above 1, the model is a curve, which no one slope sums up."""
         return max((term.degree for term in self.questions if isinstance(term, Polynomial)), default=1)
 
+    @property
+    def is_polynomial(self) -> bool:
+        """Each x enters as a plain line or a polynomial."""
+        return all(isinstance(term, Polynomial) for term in self.questions)
+
     @cached_property
     def trend(self) -> Slope | None:
         """The slope on time, where time is held fixed and is not an x."""
-        return next((one for one in self.coefficients if isinstance(one, Slope) and one.kind == "trend"), None)
+        lines = (term.slope for term in self.adjustments if isinstance(term, Line))
+        return next((slope for slope in lines if slope.variable.is_time), None)
 
     @cached_property
     def season(self) -> Season | None:
@@ -98,11 +155,13 @@ class Model:
     @cached_property
     def spread_drivers(self) -> tuple[Variable | None, ...]:
         """What the size of the errors may depend on: each x, the fitted value (None), and time."""
-        drivers: list[Variable | None] = list(self.x)
-        if self.has_other_terms or self.degree > 1:
+        drivers: list[Variable | None] = [x for x in self.x if not x.is_category]
+        if self.has_other_terms or len(self.coefficients) > 2 or self.degree > 1 or not drivers:
             drivers.append(None)
         if self.time and not self.time_as_x:
             drivers.append(self.time)
+        if self.weights and self.weights not in drivers:
+            drivers.append(self.weights)
         return tuple(drivers)
 
     @property
@@ -118,50 +177,9 @@ class Model:
     @property
     def has_other_terms(self) -> bool:
         """An x is seen with something else held fixed."""
-        return len(self.terms) > 1
+        return len(self.without_searches.terms) > 1 or bool(self.absorbed)
 
     @property
     def rate(self) -> float:
         """The share of the time that an interval may miss."""
         return 1 - self.confidence
-
-
-def configured_model(
-    config: Config, kinds: Mapping[str, ColumnKind], ranges: Mapping[str, tuple[float, float]]
-) -> Model:
-    """`kinds` and `ranges` are what the data say of each column, by the config's name."""
-    settings = config.model
-
-    def variable(name: str, column: str) -> Variable:
-        described = config.columns.get(name, Column())
-        label, unit = described.label or name, described.unit or ""
-        return Variable(
-            name, column, label, unit, kinds[name], *ranges[name], name in settings.log, name == settings.time
-        )
-
-    response = variable(settings.y, "y_value")
-    time = replace(variable(settings.time, "time_value"), is_logged=False) if settings.time else None
-    our_names = {"intercept": settings.intercept, "trend": settings.trend}
-
-    questions: list[Term] = []
-    for index, name in enumerate(settings.x):
-        x = variable(name, x_column(index))
-        term = f"log({name})" if x.is_logged else name
-        if our_names.get(term):  # Terms are a key of the table.
-            term = f"`{term}`"
-        questions.append(Polynomial(Slope(term, "predictor", x, response), settings.degree))
-
-    adjustments: list[Term] = []
-    if time and settings.trend:
-        adjustments.append(Polynomial(Slope("trend", "trend", time, response)))
-    if time and settings.season:
-        adjustments.append(Seasonal(time, settings.season))
-    return Model(
-        response,
-        tuple(questions),
-        tuple(adjustments),
-        time,
-        settings.intercept,
-        settings.confidence,
-        settings.intervals,
-    )

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,12 @@ from fitsheet.model.variable import Variable
 from fitsheet.stats.algebra import Floats
 
 Points = dict[str, Floats]
-"""The inputs at some rows or points, in their own units: a (G, M) array for each `Variable.column`."""
+"""The inputs at some rows or points, in their own units: a (G, M) array for each `Variable.column`.
+
+Terms add their parameters and their `history` under keys of their own.
+"""
+POSITION = "position"
+"""The key of each row's period, counted from its series' first."""
 
 _LARGEST_EXPONENT = 700  # A float overflows soon after.
 # A slope is quoted for a step of more than 1 if x spans this much, and y less than a twentieth of that.
@@ -37,6 +43,9 @@ class Slope(Coefficient):
     variable: Variable
     response: Variable
     power: int = 1
+    lag: int = 0
+    side: Literal["below", "above"] | None = None
+    """Of a bend."""
 
     def values(self, at: Points) -> Floats:
         """(G, M): what it multiplies, on the model's scale."""
@@ -68,26 +77,54 @@ class Slope(Coefficient):
         return percent_change(change) if self.response.is_logged else change
 
 
+class Combination(NamedTuple):
+    """A slope that is a weighted sum of coefficients, by their names. It exists where the first of them does."""
+
+    slope: Slope
+    weights: dict[str, Floats | float]
+
+
 class Term(ABC):
-    """Some columns of the design, c of them. A new kind is one file in `terms/`, and a line in `configured_model`."""
+    """Some columns of the design, c of them. A new kind is one file in `terms/`, and a line in `configured.py`."""
+
+    is_smooth: ClassVar[bool] = True
+    """A line through a few rows can estimate it, as it could not a column for each level."""
+    has_memory: ClassVar[bool] = False
 
     @property
-    def has_levels(self) -> bool:
+    def has_every_level(self) -> bool:
         """Its columns are flags of which each row sets one, so beside an intercept a group's first is left out."""
         return False
 
     @property
     @abstractmethod
-    def inputs(self) -> tuple[Variable, ...]: ...
+    def variable(self) -> Variable:
+        """What it reads."""
 
     @property
     @abstractmethod
     def coefficients(self) -> tuple[Coefficient, ...]:
         """One for each column."""
 
+    @property
+    def slopes(self) -> tuple[Slope, ...]:
+        """What sums up its effect, where it is the question: some of its coefficients or of its `combinations`."""
+        return tuple(one for one in self.coefficients if isinstance(one, Slope) and one.power == 1)
+
     @abstractmethod
     def columns(self, at: Points, origin: Floats) -> Floats:
-        """(G, c, M), measured from each group's `origin`."""
+        """(G, c, M), measured from each group's `origin`. Points without a `history` have always been as they are."""
+
+    def combinations(self, at: Points) -> list[Combination]:
+        return []
+
+    def history(self, sequence: Points, mask: Floats) -> Points:
+        """What it remembers at each row of these series."""
+        return {}
+
+    def settled(self, rows: Points) -> Floats:
+        """The value that, if it had always been so, would act as each row's history does. Charts draw rows there."""
+        return rows[self.variable.column]
 
     def origin(self, rows: Points, mask: Floats) -> Floats:
         """(G,): a value inside the data to measure from, so that an x near 1e15 keeps its digits."""
@@ -97,3 +134,42 @@ class Term(ABC):
         """(G, 1 + c, c): what each column's coefficient adds to the intercept and to the `coefficients`."""
         count = len(self.coefficients)
         return np.tile(np.eye(1 + count, count, -1), (len(origin), 1, 1))
+
+
+@dataclass(frozen=True)
+class Line(Term):
+    """A term in a number or a date."""
+
+    slope: Slope
+    """That of a plain line in it."""
+
+    @property
+    def variable(self) -> Variable:
+        return self.slope.variable
+
+    def origin(self, rows: Points, mask: Floats) -> Floats:
+        return self.variable.on_scale(rows[self.variable.column][:, 0])
+
+
+@dataclass(frozen=True)
+class Shaped(Line):
+    """A term with a parameter, on which only its last column depends."""
+
+    parameter: float | None
+    """None to search for it in each group."""
+
+    @property
+    def is_searched(self) -> bool:
+        return self.parameter is None
+
+    @property
+    def parameter_key(self) -> str:
+        return f"parameter of {self.coefficients[-1].name}"
+
+    @abstractmethod
+    def bounds(self, rows: Points, mask: Floats) -> tuple[Floats, Floats]:
+        """(G,) each: where to search."""
+
+    @abstractmethod
+    def derivative(self, at: Points) -> Floats:
+        """(G, M): of its last column by the parameter, up to a factor."""

@@ -1,7 +1,7 @@
 """One of the user's columns, as the model sees it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -9,11 +9,21 @@ import numpy as np
 from fitsheet.days import longest_unit
 from fitsheet.stats.algebra import Floats
 
-ColumnKind = Literal["number", "date", "timestamp"]
+ColumnKind = Literal["number", "date", "timestamp", "category"]
 
 _YEAR_AS_A_WORD = re.compile(r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))(?i:year|yr|fy|jahr)(?![a-z])")
 _CALENDAR_YEARS = (1000, 2500)
 _NEARLY_SPANNED = 1.1  # Twelve month starts span eleven months, and still deserve a slope per year.
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A category's labels. In our tables a level is its code: its place among the `names`, as a float."""
+
+    names: tuple[str, ...] = ()
+    order: tuple[int, ...] = ()
+    """The codes of those that usable rows have, in reading order."""
+    baseline: int = 0
 
 
 @dataclass(frozen=True)
@@ -30,10 +40,15 @@ class Variable:
     """Its range over all groups."""
     is_logged: bool = False
     is_time: bool = False
+    levels: Levels = field(default=Levels(), compare=False, repr=False)
 
     @property
     def span(self) -> float:
         return self.high - self.low
+
+    @property
+    def is_category(self) -> bool:
+        return self.kind == "category"
 
     @property
     def is_date(self) -> bool:

@@ -24,11 +24,11 @@ _FLUSH_SECONDS = 0.1
 _ROWS_PER_PIECE = 125_000
 # All that a later run needs of a stored one, after the by and x columns. Changing these needs a new format_version.
 _READ_BACK = {
-    GROUPS.name: ("status", "verdict", "n", "sigma"),
-    COEFFICIENTS.name: ("term", "estimate", "reported_std_error", "df", "reported_low", "reported_high"),
+    GROUPS.name: ("status", "verdict", "n", "sigma", "typical_error"),
+    COEFFICIENTS.name: ("term", "estimate", "reported_std_error", "reported_estimate", "df", "interval_method", "reported_low", "reported_high"),
     ROWS.name: ("row", "row_label", "time_value", "y_value", "residual", "studentized_residual", "outlier"),
 }
-_ADDED_SINCE_FIRST_RELEASE = {"df"}
+_ADDED_SINCE_FIRST_RELEASE = {"df", "reported_estimate", "typical_error"}
 
 
 def write_tables(
@@ -55,7 +55,7 @@ def rows_writer(folder: Path, dataset: Dataset) -> Iterator[Callable[[pl.LazyFra
             yield from piece.collect().iter_slices(_ROWS_PER_PIECE)
 
     def write() -> None:
-        rows = register_io_source(pieces, schema=ROWS.schema(len(dataset.study.config.model.x)))
+        rows = register_io_source(pieces, schema=ROWS.schema(len(dataset.study.model.inputs)))
         with (folder / f"{ROWS.name}.parquet").open("wb") as file, _flushed_meanwhile(file.fileno()):
             # Residuals hardly compress and their ranges prune nothing, and working out either is slow.
             export(ROWS, rows, dataset).sink_parquet(file, compression="uncompressed", statistics=False)
@@ -103,6 +103,7 @@ def open_snapshot(run: StoredRun) -> Snapshot:
         fingerprints=tuple(file.fingerprint for file in record.inputs),
         config=record.config,
         column_kinds=record.column_kinds,
+        baselines=record.baselines,
         groups=groups,
         coefficients=coefficients,
         rows=_scan(run, ROWS),

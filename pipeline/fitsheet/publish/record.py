@@ -7,6 +7,7 @@ from typing import Any, Literal
 import xxhash
 from pydantic import AwareDatetime, BaseModel, field_validator
 
+from fitsheet.config.model import input_names
 from fitsheet.errors import UnreadableRunError
 
 FORMAT_VERSION = 1
@@ -75,6 +76,8 @@ class Record(BaseModel):
     config: dict[str, Any]
     """Resolved, without secrets. It is never read back as a `Config`, whose schema may have moved on."""
     column_kinds: dict[str, str]
+    baselines: dict[str, str] = {}
+    """Of each x that is a category."""
     inputs: tuple[Input, ...]
     counts: Counts
     warnings: tuple[str, ...]
@@ -90,7 +93,8 @@ class Record(BaseModel):
 
     def names(self, role: Literal["by", "x"]) -> list[str]:
         """The user's columns that lead the stored tables."""
-        return list(self.config["model"][role])
+        settings = self.config["model"]
+        return list(settings["by"] if role == "by" else input_names(settings))
 
     @field_validator("config")
     @classmethod

@@ -32,7 +32,7 @@ def with_details(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
 
 def _batches(analysis: Analysis, group_ids: list[int]) -> Iterator[pl.DataFrame]:
     """A few groups from each of many pieces make one fit, not many."""
-    columns = OBSERVATIONS.schema(len(analysis.dataset.study.model.x)).names()
+    columns = OBSERVATIONS.schema(len(analysis.dataset.study.model.inputs)).names()
     batch: list[pl.DataFrame] = []
     for piece in analysis.pieces:
         if own := piece.own(group_ids):

@@ -46,6 +46,7 @@ def make_record(
         versions=versions(with_reports=bool(config.report.formats)),
         config=config.redacted(),
         column_kinds=dict(dataset.study.kinds),
+        baselines=dataset.study.baselines,
         inputs=tuple(map(_input, dataset.ledger.inputs)),
         counts=counts,
         warnings=(*warnings, *([differences.failure] if differences.failure else []), *notes),

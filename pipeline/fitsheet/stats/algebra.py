@@ -26,6 +26,16 @@ def places(flags: Flags) -> tuple[Ints, Ints]:
     return np.divmod(np.flatnonzero(flags), flags.shape[1])
 
 
+def find_in_rows(ordered: Floats, wanted: Floats) -> tuple[Ints, Flags]:
+    """The first place of each (G, M) wanted whole number in its ascending row, and whether it is there at all."""
+    # Lifting each row above the one before lets one search serve them all.
+    groups = np.arange(len(ordered))[:, None]
+    lift = groups * (ordered.max() - ordered.min() + 1)
+    found = np.searchsorted((ordered + lift).ravel(), wanted + lift) - groups * ordered.shape[1]
+    found = np.clip(found, 0, ordered.shape[1] - 1)
+    return found, ordered[groups, found] == wanted
+
+
 def any_along(flags: Flags) -> Flags:
     """Whether each group has a true value."""
     return np.asarray(flags.any(axis=1))

@@ -22,7 +22,7 @@ def t_tail(t: Floats, df: Floats | Ints) -> Floats:
     return np.asarray(2 * special.stdtr(df, -np.abs(t)))
 
 
-def f_tail(f: Floats, numerator: Ints | int, denominator: Ints) -> Floats:
+def f_tail(f: Floats, numerator: Ints | int, denominator: Ints | Floats) -> Floats:
     return np.asarray(special.fdtrc(numerator, denominator, np.maximum(f, 0)))
 
 

@@ -161,7 +161,7 @@ class Analysis:
     @property
     def rows(self) -> pl.LazyFrame:
         """All `ROWS`. They may be larger than memory."""
-        none = pl.LazyFrame(schema=ROWS.schema(len(self.dataset.study.model.x)))
+        none = pl.LazyFrame(schema=ROWS.schema(len(self.dataset.study.model.inputs)))
         return pl.concat([piece.rows for piece in self.pieces] or [none])
 
     def detail(self, group_ids: Sequence[int]) -> Detail:

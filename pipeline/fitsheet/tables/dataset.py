@@ -8,7 +8,9 @@ import polars as pl
 
 from fitsheet.config import Config
 from fitsheet.model import ColumnKind as ColumnKind
-from fitsheet.model import Model, configured_model
+from fitsheet.model import Levels, Model
+from fitsheet.model.configured import Marks, configured_model
+from dataclasses import field
 
 OF_EVERY_GROUP = ()
 """The `group_ids` of a note that speaks only of the config or of a column, and so belongs in every split report."""
@@ -26,15 +28,23 @@ class Study:
 
     config: Config
     kinds: dict[str, ColumnKind]
-    """For y, each x and time, by the config's name."""
+    """For y, the inputs and time, by the config's name."""
     ranges: dict[str, tuple[float, float]]
     """The same columns' smallest and largest usable value."""
     percentages: frozenset[str] = frozenset()
     """Those that the data write with a % sign, so that 12% is 12."""
+    levels: dict[str, Levels] = field(default_factory=dict)
+    """For the inputs that are categories."""
+    marks: Marks = field(default_factory=Marks)
 
     @cached_property
     def model(self) -> Model:
-        return configured_model(self.config, self.kinds, self.ranges)
+        return configured_model(self.config, self.kinds, self.ranges, self.levels, self.marks)
+
+    @property
+    def baselines(self) -> dict[str, str]:
+        """Of each x that is a category."""
+        return {x.name: x.levels.names[x.levels.baseline] for x in self.model.x if x.is_category}
 
     @property
     def by(self) -> tuple[str, ...]:

@@ -44,6 +44,7 @@ class Snapshot:
     """Of its inputs."""
     config: dict[str, Any]
     column_kinds: dict[str, str]
+    baselines: dict[str, str]
     groups: pl.DataFrame
     coefficients: pl.DataFrame
     rows: pl.LazyFrame

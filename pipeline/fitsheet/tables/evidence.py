@@ -16,6 +16,9 @@ from fitsheet.stats.algebra import Ints
 
 Evidence = tuple[Any, ...]
 """One of the kinds below."""
+Unfit = Literal[
+    "repeated_periods", "few_rows", "overflow", "few_values", "constant", "no_baseline", "one_sided", "collinear"
+]
 Shortage = Literal["uncheckable", "overfitted", "unclear", "modest"]
 Obstacle = (
     Literal["exact", "few_rows", "few_values", "one_term"]
@@ -58,10 +61,11 @@ class RowName(NamedTuple):
 
 
 class Unfitted(NamedTuple):
-    cause: Literal["few_rows", "overflow", "few_values", "constant", "collinear"]
+    cause: Unfit
     rows: int
     terms: int
     culprit: Coefficient
+    has_rows_set_aside: bool
 
 
 class Sound(NamedTuple):
@@ -70,6 +74,11 @@ class Sound(NamedTuple):
 
 class NotChecked(NamedTuple):
     obstacle: Obstacle
+
+
+class LeftOut(NamedTuple):
+    constant: tuple[Variable, ...]
+    redundant: tuple[Slope, ...]
 
 
 class FewRows(NamedTuple):
@@ -146,7 +155,7 @@ class SerialErrors(NamedTuple):
     correlation: float
     periods: int
     effective_periods: float
-    standing: Literal["wandering", "harmful", "harmless"]
+    standing: Literal["refit", "wandering", "harmful", "harmless"]
 
 
 class SeasonLeft(NamedTuple):
@@ -193,6 +202,7 @@ class Risk(NamedTuple):
     variable: Variable | None
     """The one furthest out; None for a season that the data lack."""
     beyond: float
+    """For a category, the code of the level that the data lack."""
     low: float
     high: float
     impossibly: Literal["low", "high"] | None

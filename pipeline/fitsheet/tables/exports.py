@@ -79,21 +79,24 @@ def restore(table: TableSchema, frame: Frame, by_count: int, x_count: int) -> Fr
 
 def _converter(table: TableSchema, dataset: Dataset) -> Callable[[pl.DataFrame], pl.DataFrame]:
     model, kinds = dataset.study.config.model, dataset.study.kinds
-    names = user_names(table, model.by, model.x)
+    names = user_names(table, model.by, model.inputs)
     by = [by_column(index) for index in range(len(model.by))]
     labels = dataset.labels.select("group_id", *by).sort("group_id")
     # A subset's ids have holes, so a label's place is not always its id.
     places = pl.repeat(None, labels["group_id"][-1] + 1, dtype=pl.UInt32, eager=True)
     places.scatter(labels["group_id"], pl.int_range(labels.height, dtype=pl.UInt32, eager=True))
 
-    kind_of: dict[str, ColumnKind] = {x_column(index): kinds[name] for index, name in enumerate(model.x)}
+    kind_of: dict[str, ColumnKind] = {x_column(index): kinds[name] for index, name in enumerate(model.inputs)}
     kind_of |= dict.fromkeys(TIME_COLUMNS, kinds[model.time] if model.time else "number")
+    levels = {one.column: pl.Series(one.levels.names) for one in dataset.study.model.inputs if one.is_category}
     exported = names | {name: name for name in own_columns(table)}
 
     def convert(frame: pl.DataFrame) -> pl.DataFrame:
         if by and by[0] not in frame.columns:
             frame = frame.hstack(labels.drop("group_id")[places.gather(frame["group_id"])])
         frame = dataset.ledger.locate(frame) if table is ROWS else frame
+        if table.has_x:
+            frame = frame.with_columns(texts.gather(frame[x].cast(pl.UInt32)).alias(x) for x, texts in levels.items())
         return pl.DataFrame(
             {name: _as_kind(frame[inner], kind_of.get(inner, "number")) for inner, name in exported.items()}
         )

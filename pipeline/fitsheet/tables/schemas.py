@@ -54,13 +54,15 @@ GROUPS = TableSchema(
         "verdict": (TEXT, "`sound`, `caution` or `unreliable`."),
         "verdict_check": (TEXT, "The check behind the main reason."),
         "attention_rank": (COUNT, "1 for the fitted group that most needs attention."),
-        "n": (COUNT, "Usable rows."),
+        "n": (COUNT, "Usable rows, less those set aside."),
+        "rows_set_aside": (COUNT, "Further rows that lack their lags, or that follow the intervention."),
         "residual_df": (COUNT, "Rows less estimated coefficients."),
         "time_min": (FLOAT, "The first time."),
         "time_max": (FLOAT, "The last time."),
         "r_squared": (FLOAT, "R²; uncentred without an intercept."),
         "adj_r_squared": (FLOAT, "Adjusted R²."),
         "sigma": (FLOAT, "Residual standard deviation, on the model's scale."),
+        "typical_error": (FLOAT, "The same for a row of mean weight. Without weights it is `sigma`."),
         "f_statistic": (FLOAT, "The overall F statistic."),
         "f_p_value": (FLOAT, "Its upper tail."),
         "press": (FLOAT, "Sum of squared leave-one-out errors."),
@@ -86,16 +88,24 @@ GROUPS = TableSchema(
     },
 )
 
-CLAIMS = ("clear", "unclear", "uneven", "shared_trend", "chance", "unmeasured")
+CLAIMS = ("clear", "negligible", "unclear", "uneven", "shared_trend", "chance", "unmeasured")
 
 COEFFICIENTS = TableSchema(
     "coefficients",
     "group and term",
     ("term",),
     {
-        "term": (TEXT, "`intercept`, `ad_spend`, `log(ad_spend)`, `ad_spend^2`, `trend` or `month[Feb]`."),
-        "term_kind": (TEXT, "`intercept`, `predictor`, `power`, `trend` or `season`."),
-        "x_index": (COUNT, "For a predictor or power, its place in `model.x`, from 0."),
+        "term": (
+            TEXT,
+            "Such as `intercept`, `x`, `log(x)`, `x^2`, `trend`, `month[Feb]`, `sex[Female]`, `lag(x, 1)`, `carryover(x)` "
+            "or `bend(x)`, the change of slope. `total(x)` adds up all periods, and `above(x)` is the slope past a bend.",
+        ),
+        "term_kind": (
+            TEXT,
+            "`intercept`, `predictor`, `control`, `power`, `trend`, `season`, `level`, `lag`, `carryover`, `total`, "
+            "`bend` or `above`.",
+        ),
+        "x_index": (COUNT, "For a term of an x, that x's place in `model.x`, from 0."),
         "estimate": (FLOAT, "The least-squares coefficient. For a date it is per day."),
         "std_error": (FLOAT, "Classical standard error."),
         "t_value": (FLOAT, "Classical t statistic."),
@@ -105,17 +115,21 @@ COEFFICIENTS = TableSchema(
         "std_error_hc3": (FLOAT, "HC3 standard error."),
         "std_error_hac": (FLOAT, "Newey-West standard error, for a time series."),
         "vif": (FLOAT, "Variance inflation factor, with two or more terms beside the intercept."),
+        "parameter": (FLOAT, "A bend's place, in its column's units, or a carry-over's share."),
+        "reported_estimate": (FLOAT, "The coefficient that the report leads with: `estimate`, or that of a refit."),
+        "category_p_value": (FLOAT, "For a level, the test that all the levels of its category are alike."),
         "reported_std_error": (FLOAT, "The standard error behind the reported interval."),
         "df": (FLOAT, "Its degrees of freedom: far fewer than the rows where errors carry over."),
         "reported_p_value": (FLOAT, "The p-value behind `q_value`."),
         "reported_low": (FLOAT, "The interval that the report leads with, lower end."),
         "reported_high": (FLOAT, "The interval that the report leads with, upper end."),
-        "interval_method": (TEXT, "`classical`, `hc3`, `hac`, `ar1` or `ar1+hc3`."),
+        "interval_method": (TEXT, "`classical`, `hc3`, `hac`, `ar1`, `ar1+hc3`, `cluster` or `prais-winsten`."),
         "q_value": (FLOAT, "Benjamini-Hochberg adjusted p-value for this term across groups."),
         "significant": (FLAG, "The report claims that the coefficient is not zero."),
         "claim": (
             TEXT,
-            "`clear`, or why not: `unclear` (the interval holds zero), `uneven` (it moved with time, but unsteadily), "
+            "`clear`, or why not: `negligible` (the interval holds only zero and small effects), `unclear` (it "
+            "holds zero and large ones), `uneven` (it moved with time, but unsteadily), "
             "`shared_trend`, `chance` (among so many groups) or `unmeasured`.",
         ),
         "estimate_without_influential": (FLOAT, "The coefficient without the influential rows, if there are any."),
@@ -141,10 +155,11 @@ OBSERVATIONS = TableSchema(
 
 ROWS = TableSchema(
     "rows",
-    "row used in a fit",
+    "usable row of a fitted group",
     ("row",),
     {
         **OBSERVATIONS.columns,
+        "in_fit": (FLAG, "False for a row that lacks its lags, or that follows the intervention."),
         "fitted": (FLOAT, "The fitted value, on the model's scale."),
         "residual": (FLOAT, "Actual minus fitted, on the model's scale. Positive: the model underestimated."),
         "leverage": (FLOAT, "The hat value."),
@@ -182,6 +197,7 @@ PREDICTIONS = TableSchema(
         "ci_high": (FLOAT, "Classical confidence interval for the line, upper end."),
         "pi_low": (FLOAT, "Classical prediction interval, lower end."),
         "pi_high": (FLOAT, "Classical prediction interval, upper end."),
+        "reported_estimate": (FLOAT, "The prediction that the report leads with."),
         "reported_low": (FLOAT, "The prediction interval that the report leads with, lower end."),
         "reported_high": (FLOAT, "The prediction interval that the report leads with, upper end."),
         "leverage": (FLOAT, "The point's leverage."),

@@ -6,20 +6,13 @@ from math import comb
 
 import numpy as np
 
-from fitsheet.model.term import Points, Slope, Term
-from fitsheet.model.variable import Variable
+from fitsheet.model.term import Line, Points, Slope
 from fitsheet.stats.algebra import Floats, dot
 
 
 @dataclass(frozen=True)
-class Polynomial(Term):
-    slope: Slope
-    """The first power's."""
+class Polynomial(Line):
     degree: int = 1
-
-    @property
-    def inputs(self) -> tuple[Variable, ...]:
-        return (self.slope.variable,)
 
     @cached_property
     def coefficients(self) -> tuple[Slope, ...]:
@@ -28,18 +21,16 @@ class Polynomial(Term):
         return first, *(Slope(f"{first.name}^{n}", "power", first.variable, first.response, n) for n in higher)
 
     def columns(self, at: Points, origin: Floats) -> Floats:
-        x = self.slope.variable
-        shifted: Floats = (x.on_scale(at[x.column]) - origin[:, None])[:, None]
+        shifted: Floats = (self.slope.values(at) - origin[:, None])[:, None]
         if self.degree == 1:
             return shifted
         return np.concatenate([shifted**power for power in range(1, self.degree + 1)], axis=1)
 
     def origin(self, rows: Points, mask: Floats) -> Floats:
-        x = self.slope.variable
         if self.degree == 1:
-            return x.on_scale(rows[x.column][:, 0])
+            return super().origin(rows, mask)
         # Powers about the mean are far less collinear, and make the first one the slope there.
-        return np.asarray(dot(x.on_scale(rows[x.column]), mask) / mask.sum(axis=1))
+        return np.asarray(dot(self.slope.values(rows), mask) / mask.sum(axis=1))
 
     def from_origin(self, origin: Floats) -> Floats:
         """The binomial expansion of (x - origin) to each power."""

@@ -23,16 +23,18 @@ class Seasonal(Term):
     time: Variable
     season: Season
 
+    is_smooth = False
+
     @property
-    def inputs(self) -> tuple[Variable, ...]:
-        return (self.time,)
+    def variable(self) -> Variable:
+        return self.time
 
     @cached_property
     def coefficients(self) -> tuple[Coefficient, ...]:
         return tuple(Coefficient(f"{self.season}[{level}]", "season") for level in _LEVELS[self.season])
 
     @property
-    def has_levels(self) -> bool:
+    def has_every_level(self) -> bool:
         return self.season != "week"
 
     def columns(self, at: Points, origin: Floats) -> Floats:

@@ -1,0 +1,65 @@
+"""Fits again with each error's carry-over from the last period taken out (Prais and Winsten, 1954).
+
+Where errors wander, least squares spends its effort on their slow swings, and an honest interval around it says little.
+The refit looks at what is new in each period.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fitsheet.batch.fitted import Persistence
+from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.stats.algebra import Flags, Floats, dot, project, remainder
+from fitsheet.stats.calendar import Calendar
+from fitsheet.stats.factoring import invert_upper, orthonormalise
+
+STRONG_CARRYOVER = 0.6  # From here the refit has under half the variance of the plain slope on an unrelated x.
+_EVIDENCE = 0.01
+
+
+@dataclass(frozen=True)
+class Whitened:
+    applies: Flags
+    """(G,). The other groups are fitted as they were."""
+    fit: LeastSquares
+    """Its `solution` is of the whitened rows. The rest is still the plain fit's."""
+    to_plain: Floats
+    """(G, p, p): turns its coordinates into those of the plain basis."""
+    change: Floats
+    """(G, p): what it adds to the plain coordinates. The line still passes through the means."""
+
+
+def whitened(fit: LeastSquares, calendar: Calendar, persistence: Persistence) -> Whitened | None:
+    """None if no group calls for it. A trend alone gains nothing by it, and repeated periods have no order."""
+    model, solution = fit.model, fit.solution
+    applies = (persistence.rho >= STRONG_CARRYOVER) & (persistence.p_value < _EVIDENCE) & (calendar.repeats == 0)
+    if model.intervals != "auto" or model.is_all_time or model.cluster or model.absorbed or not applies.any():
+        return None
+    rho = np.where(applies, persistence.rho, 0)[:, None]
+    steps = np.where(calendar.regular[:, None], np.maximum(np.diff(calendar.position, axis=1, prepend=0), 1), 1)
+    kept = rho**steps
+    kept[:, 0] = 0
+    factor = np.sqrt((1 - rho**2) / (1 - kept**2)) * fit.batch.mask
+    columns = np.concatenate([solution.basis, solution.residual[:, None]], axis=1)
+    columns = (columns - kept[:, None] * np.roll(columns, 1, axis=2)) * factor[:, None]
+
+    basis, is_estimated = columns[:, :-1], fit.active[:, : solution.basis.shape[1]]
+    upper, _ = orthonormalise(basis, is_estimated, np.zeros(is_estimated.shape))
+    to_plain = invert_upper(upper) * is_estimated[:, None]
+    residual, gained = remainder(basis, columns[:, -1])
+    gained[:, model.places_of_kind("parameter")] = 0
+    change = project(to_plain, gained) * applies[:, None]
+    if model.has_intercept:
+        change[:, 0] = 0
+    refit = replace(
+        solution,
+        basis=basis,
+        has_constant=False,
+        residual=residual,
+        leverage=np.minimum(np.einsum("gpn,gpn->gn", basis, basis), 1),
+        rss=dot(residual, residual),
+        to_slopes=solution.to_slopes @ to_plain,
+        slopes=solution.slopes + project(solution.to_slopes, change),
+    )
+    return Whitened(applies, replace(fit, solution=refit), to_plain, change)

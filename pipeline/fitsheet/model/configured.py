@@ -1,0 +1,96 @@
+"""Makes the model that a config asks for, from what the data say of its columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from fitsheet.config import Config
+from fitsheet.config.model import Column, ModelSettings
+from fitsheet.model.regression import Model, x_column
+from fitsheet.model.term import Shaped, Slope, Term
+from fitsheet.model.terms.bend import Bend
+from fitsheet.model.terms.carryover import Carryover
+from fitsheet.model.terms.category import Category
+from fitsheet.model.terms.lags import Lags
+from fitsheet.model.terms.polynomial import Polynomial
+from fitsheet.model.terms.searched import Searched
+from fitsheet.model.terms.season import Seasonal
+from fitsheet.model.variable import ColumnKind, Levels, Variable
+
+MOST_LEVELS_LISTED = 30
+"""A control with more levels is absorbed: it is held fixed as well, but its levels get no coefficients."""
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Values that the config types, read as the data are: in each column's own units, or in days."""
+
+    bends: Mapping[str, float] = field(default_factory=dict)
+    intervention: float | None = None
+
+
+def configured_model(
+    config: Config,
+    kinds: Mapping[str, ColumnKind],
+    ranges: Mapping[str, tuple[float, float]],
+    levels: Mapping[str, Levels],
+    marks: Marks,
+) -> Model:
+    """The mappings go by the config's name for each column."""
+    settings = config.model
+
+    def variable(name: str, column: str) -> Variable:
+        described = config.columns.get(name, Column())
+        plain = Variable(name, column, described.label or name, described.unit or "", kinds[name], *ranges[name])
+        return replace(plain, is_logged=name in settings.log, is_time=name == settings.time)
+
+    def input_variable(name: str, column: str) -> Variable:
+        if name not in levels:
+            return variable(name, column)
+        label = config.columns.get(name, Column()).label or name
+        return Variable(name, column, label, "", "category", 0, len(levels[name].names), levels=levels[name])
+
+    response = variable(settings.y, "y_value")
+    time = replace(variable(settings.time, "time_value"), is_logged=False) if settings.time else None
+    inputs = {name: input_variable(name, x_column(index)) for index, name in enumerate(settings.inputs)}
+    questions = [_term(inputs[name], "predictor", response, settings, marks) for name in settings.x]
+
+    controls = [inputs[name] for name in settings.controls]
+    absorbed = [control for control in controls if len(control.levels.names) > MOST_LEVELS_LISTED]
+    adjustments = [_term(one, "control", response, settings, marks) for one in controls if one not in absorbed]
+    if time and settings.trend:
+        adjustments.append(Polynomial(Slope("trend", "trend", time, response)))
+    adjustments.sort(key=lambda term: not term.is_smooth)
+    if time and settings.season:
+        adjustments.append(Seasonal(time, settings.season))
+    adjustments += [Searched(term) for term in questions + adjustments if isinstance(term, Shaped) and term.is_searched]
+
+    return Model(
+        response=response,
+        inputs=tuple(inputs.values()),
+        questions=tuple(questions),
+        adjustments=tuple(adjustments),
+        absorbed=tuple(absorbed),
+        time=time,
+        weights=inputs.get(settings.weights or ""),
+        cluster=inputs.get(settings.cluster or ""),
+        intervention=marks.intervention,
+        has_intercept=settings.intercept,
+        confidence=settings.confidence,
+        intervals=settings.intervals,
+    )
+
+
+def _term(x: Variable, kind: str, response: Variable, settings: ModelSettings, marks: Marks) -> Term:
+    if x.is_category:
+        return Category(x, response)
+    name = f"log({x.name})" if x.is_logged else x.name
+    if {"intercept": settings.intercept, "trend": settings.trend}.get(name):  # Terms are a key of the table.
+        name = f"`{name}`"
+    slope = Slope(name, kind, x, response)
+    if x.name in settings.lags:
+        return Lags(slope, settings.lags[x.name])
+    if (share := settings.carryover.get(x.name)) is not None:
+        return Carryover(slope, None if share == "auto" else share)
+    if x.name in settings.bend:
+        return Bend(slope, marks.bends.get(x.name))
+    return Polynomial(slope, settings.degree if kind == "predictor" else 1)

@@ -1,0 +1,71 @@
+"""A stock that each period's value adds to, and of which a share carries over: Broadbent's (1979) adstock."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fitsheet.model.term import POSITION, Combination, Points, Shaped, Slope
+from fitsheet.stats.algebra import Floats, dot
+
+LARGEST_SHARE = 0.95  # A half-life of 13 periods. Beyond it a stock cannot be told from a trend.
+
+
+@dataclass(frozen=True)
+class Carryover(Shaped):
+    """Its parameter is the share. The stock starts from nothing, and a missing period adds the mean."""
+
+    has_memory = True
+
+    @cached_property
+    def coefficients(self) -> tuple[Slope, ...]:
+        return (replace(self.slope, name=f"carryover({self.slope.name})", kind="carryover"),)
+
+    @cached_property
+    def slopes(self) -> tuple[Slope, ...]:
+        return (replace(self.slope, name=f"total({self.slope.name})", kind="total"),)
+
+    def combinations(self, at: Points) -> list[Combination]:
+        lifetime = 1 / (1 - at[self.parameter_key][:, 0])
+        return [Combination(self.slopes[0], {self.coefficients[0].name: lifetime, self.parameter_key: lifetime**2})]
+
+    def bounds(self, rows: Points, mask: Floats) -> tuple[Floats, Floats]:
+        return np.zeros(len(mask)), np.full(len(mask), LARGEST_SHARE)
+
+    def history(self, sequence: Points, mask: Floats) -> Points:
+        values, share = self.slope.values(sequence), sequence[self.parameter_key][:, :1]
+        steps = np.diff(sequence[POSITION], axis=1, prepend=sequence[POSITION][:, :1] - 1)
+        kept = share**steps
+        mean = (dot(values, mask) / mask.sum(axis=1))[:, None]
+        stock = _accumulated(values + mean * (share - kept) / (1 - share), kept)
+        before = np.concatenate([np.zeros_like(share), stock[:, :-1]], axis=1)
+        return {self.coefficients[0].name: stock, self._derivative_key: _accumulated(before, kept)}
+
+    def columns(self, at: Points, origin: Floats) -> Floats:
+        settled = self.slope.values(at) / (1 - at[self.parameter_key])
+        return (at.get(self.coefficients[0].name, settled) - origin[:, None])[:, None]
+
+    def derivative(self, at: Points) -> Floats:
+        return at.get(self._derivative_key, self.slope.values(at) / (1 - at[self.parameter_key]) ** 2)
+
+    def settled(self, rows: Points) -> Floats:
+        return self.variable.in_units(rows[self.coefficients[0].name] * (1 - rows[self.parameter_key]))
+
+    def from_origin(self, origin: Floats) -> Floats:
+        expansion = super().from_origin(origin)
+        expansion[:, 0, 0] = -origin
+        return expansion
+
+    @property
+    def _derivative_key(self) -> str:
+        return f"derivative of {self.coefficients[0].name}"
+
+
+def _accumulated(added: Floats, kept: Floats) -> Floats:
+    """s[t] = added[t] + kept[t] s[t - 1], by doubling the reach in each pass."""
+    total, kept, reach = added.copy(), kept.copy(), 1
+    while reach < total.shape[1]:
+        total[:, reach:] += kept[:, reach:] * total[:, :-reach]
+        kept[:, reach:] = kept[:, reach:] * kept[:, :-reach]
+        reach *= 2
+    return total

@@ -1,0 +1,52 @@
+"""A label, as each level's difference from the baseline."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fitsheet.model.term import Points, Slope, Term
+from fitsheet.model.variable import Variable
+from fitsheet.stats.algebra import Floats
+
+
+@dataclass(frozen=True)
+class Level(Slope):
+    """How y differs at one level from the baseline."""
+
+    code: int = 0
+
+    @property
+    def label(self) -> str:
+        return self.variable.levels.names[self.code]
+
+    @property
+    def step(self) -> float:
+        return 1.0
+
+    def values(self, at: Points) -> Floats:
+        codes = at[self.variable.column]
+        return np.where(np.isnan(codes), np.nan, codes == self.code)
+
+
+@dataclass(frozen=True)
+class Category(Term):
+    label: Variable
+    response: Variable
+
+    is_smooth = False
+
+    @property
+    def variable(self) -> Variable:
+        return self.label
+
+    @cached_property
+    def coefficients(self) -> tuple[Level, ...]:
+        x, levels = self.variable, self.variable.levels
+        codes = (code for code in levels.order if code != levels.baseline)
+        return tuple(Level(f"{x.name}[{levels.names[code]}]", "level", x, self.response, code=code) for code in codes)
+
+    def columns(self, at: Points, origin: Floats) -> Floats:
+        if not self.coefficients:
+            return at[self.variable.column][:, None][:, :0]
+        return np.stack([level.values(at) for level in self.coefficients], axis=1)

@@ -69,7 +69,10 @@ def test_a_category_is_given_as_differences_from_its_commonest_level_with_one_te
     senior = slope(result, "rank[senior]")
     assert result.coefficients["term"].to_list() == ["intercept", "rank[junior]", "rank[senior]", "age"]
     assert senior["estimate"] == pytest.approx(want.params.iloc[2], rel=1e-7)
-    whole = slope(fitsheet.analyse(staff, model={"y": "y", "x": "rank", "controls": "age", "intervals": "classical"}), "rank[junior]")
+    whole = slope(
+        fitsheet.analyse(staff, model={"y": "y", "x": "rank", "controls": "age", "intervals": "classical"}),
+        "rank[junior]",
+    )
     assert whole["category_p_value"] == pytest.approx(anova_lm(want, typ=2)["PR(>F)"].iloc[0], rel=1e-6)
     other_way = slope(fit(staff, x="rank", controls="age", baseline={"rank": "Senior"}), "rank[middle]")
     assert other_way["estimate"] == pytest.approx(-senior["estimate"])
@@ -130,7 +133,11 @@ def test_an_outlier_is_judged_by_its_weight(staff):
 def test_clusters_give_the_jackknife_s_error(staff):
     frame = staff.assign(x=staff.groupby("office")["x"].transform("mean") + staff["x"] / 30)
     got = slope(fit(frame, cluster="office"))
-    without = [np.polyfit(rest["x"], rest["y"], 1)[0] for office in set(frame["office"]) for rest in [frame[frame["office"] != office]]]
+    without = [
+        np.polyfit(rest["x"], rest["y"], 1)[0]
+        for office in set(frame["office"])
+        for rest in [frame[frame["office"] != office]]
+    ]
     jackknife = np.sqrt(44 / 45 * ((np.array(without) - got["estimate"]) ** 2).sum())
     assert got["reported_std_error"] == pytest.approx(max(jackknife, got["std_error"]), rel=1e-6)
     assert got["interval_method"] == "cluster"

@@ -65,7 +65,9 @@ def test_two_shares_are_found_together():
     first, second = np.exp(noise(1, 300)), np.exp(noise(2, 300))
     y = carried(first, 0.2) + carried(second, 0.8) + 0.3 * noise(3, 300)
     result = regress({"t": months(300), "x1": first, "x2": second, "y": y}, carryover={"x1": "auto", "x2": "auto"})
-    assert result.coefficients.filter(term_kind="carryover")["parameter"].to_list() == pytest.approx([0.2, 0.8], abs=0.03)
+    assert result.coefficients.filter(term_kind="carryover")["parameter"].to_list() == pytest.approx(
+        [0.2, 0.8], abs=0.03
+    )
 
 
 @pytest.mark.parametrize("place", ["auto", 18])

@@ -53,7 +53,11 @@ def test_a_flag_may_be_asked_for_in_any_spelling(fit):
     [
         (["1", "2.5", "3", "n.k."], {}, r"line 5: c is 'n\.k\.', which is not a number"),
         (["1", "-2"], {"controls": [], "weights": "c"}, r"line 3: the weight c is negative"),
-        (["Male", "Female"], {"baseline": {"c": "Mael"}}, r"baseline\.c: no usable row has 'Mael'; did you mean 'Male'"),
+        (
+            ["Male", "Female"],
+            {"baseline": {"c": "Mael"}},
+            r"baseline\.c: no usable row has 'Mael'; did you mean 'Male'",
+        ),
         (["1", "2"], {"lags": {"c": 1}}, "`lags` needs `time`"),
         (["1", "2"], {"time": "t", "intervention": "2024-01"}, r"intervention: .* outside the data"),
         (["1", "2"], {"bend": {"x": 99}}, r"bend\.x: .* outside the data"),

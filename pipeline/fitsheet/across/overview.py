@@ -35,7 +35,7 @@ def _pooled_line(slope: Slope, slopes: pl.DataFrame, estimate: float, means: Flo
 
 def _slopes_differ_p(slopes: pl.DataFrame) -> float | None:
     """Cochran's Q, with each term first made normal, since t from a small group has far heavier tails."""
-    estimate, error, df = (slopes[name].to_numpy() for name in ("estimate", "reported_std_error", "df"))
+    estimate, error, df = (slopes[name].to_numpy() for name in ("reported_estimate", "reported_std_error", "df"))
     measured = error > 0
     if measured.sum() < 2:
         return None
@@ -48,7 +48,7 @@ def _slopes_differ_p(slopes: pl.DataFrame) -> float | None:
 
 
 def _summarise(slope: Slope, slopes: pl.DataFrame, pooled: float, rate: float) -> SlopeSummary:
-    estimate = slopes["estimate"].to_numpy()
+    estimate = slopes["reported_estimate"].to_numpy()
     significant = slopes["significant"].to_numpy()
     positive, negative = int((significant & (estimate > 0)).sum()), int((significant & (estimate < 0)).sum())
     lower, median, upper = np.quantile(estimate, [0.25, 0.5, 0.75]).tolist()
@@ -103,7 +103,13 @@ def overview(results: Results, dataset: Dataset) -> Overview:
             )
             for slope, place in zip(model.slopes, model.slope_places, strict=True):
                 own = results.coefficients.filter(term=slope.name)
-                together = own["estimate"][0] if own.height == 1 else float(pooled[place - int(model.has_intercept)])
+                if own.is_empty():
+                    continue
+                together = np.nan
+                if own.height == 1:
+                    together = own["reported_estimate"][0]
+                elif place < len(model.coefficients):
+                    together = float(pooled[place - int(model.has_intercept)])
                 summaries.append(_summarise(slope, own, together, model.rate))
                 if not model.has_other_terms and np.isfinite(together):
                     line = _pooled_line(slope, own, together, means)

@@ -65,9 +65,16 @@ def _columns(dataset: "Dataset", ends: _Ends) -> Iterator[str]:
 
     model, readings, words = dataset.study.config.model, dict(dataset.ledger.readings), Wording(dataset.study)
     for variable in {variable.name: variable for variable in words.model.measures}.values():
-        first, last = (words.value(variable, end) for end in ends.of[variable.column])
-        readings[variable.name] += f", from {first} to {last}"
-    roles = {"y": [model.y], "x": model.x, "by": model.by, "time": [model.time], "id": [model.id]}
+        if variable.is_category:
+            levels = variable.levels
+            readings[variable.name] += (
+                f" of {len(levels.order):,} levels, the baseline {levels.names[levels.baseline]!r}"
+            )
+        else:
+            first, last = (words.value(variable, end) for end in ends.of[variable.column])
+            readings[variable.name] += f", from {first} to {last}"
+    roles = {"y": [model.y], "x": model.x, "control": model.controls, "by": model.by, "time": [model.time]}
+    roles |= {"id": [model.id], "weights": [model.weights], "cluster": [model.cluster]}
     yield "Columns"
     yield from _aligned([(role, name, readings[name]) for role, names in roles.items() for name in names if name])
 

@@ -30,7 +30,11 @@ def slope_history(
 
     def points(coefficients: pl.DataFrame, time: datetime, data_end: float | None) -> pl.DataFrame:
         wanted = coefficients.join(slopes, on=["group_id", "term"], how="semi", maintain_order="left")
-        return wanted.with_columns(run_time=time, data_end=data_end, estimate=REPORTED).select(_HISTORY.names()).cast(_HISTORY)
+        return (
+            wanted.with_columns(run_time=time, data_end=data_end, estimate=REPORTED)
+            .select(_HISTORY.names())
+            .cast(_HISTORY)
+        )
 
     runs = [
         points(with_group_ids(coefficients, config, dataset.study, dataset.labels), time, data_end)

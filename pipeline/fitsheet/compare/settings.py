@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import polars as pl
+
 from fitsheet.config.model import input_names
 from fitsheet.model import Variable
-
 from fitsheet.tables.dataset import Dataset, Study, by_column
 from fitsheet.tables.differences import Snapshot
 from fitsheet.tables.schemas import x_column
@@ -17,7 +17,9 @@ Stored = Mapping[str, Any]
 _ROW_CHOICES = ("query", "where", "window")
 
 
-def model_edits(stored: Stored, column_kinds: Mapping[str, str], baselines: Mapping[str, str], study: Study) -> list[dict[str, str]]:
+def model_edits(
+    stored: Stored, column_kinds: Mapping[str, str], baselines: Mapping[str, str], study: Study
+) -> list[dict[str, str]]:
     """subject, was and now of each. The order of `x` or `by`, and the `id` column, are not part of the model."""
     edits = []
     for name in ("model", "checks"):
@@ -78,7 +80,10 @@ def with_group_ids(frame: Frame, stored: Stored, study: Study, labels: pl.DataFr
     model, present = study.config.model, frame.collect_schema()
     names = {by_column(place): by_column(model.by.index(name)) for place, name in enumerate(stored["model"]["by"])}
     if x_column(0) in present:
-        names |= {x_column(place): x_column(model.inputs.index(name)) for place, name in enumerate(input_names(stored["model"]))}
+        names |= {
+            x_column(place): x_column(model.inputs.index(name))
+            for place, name in enumerate(input_names(stored["model"]))
+        }
     lazy, by = frame.lazy().rename(names), study.by_columns
     if x_column(0) in present:
         lazy = lazy.with_columns(_codes(variable) for variable in study.model.inputs if variable.is_category)

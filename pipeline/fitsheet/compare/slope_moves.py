@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from fitsheet.model import Model, Slope
+from fitsheet.model import Model
 from fitsheet.tables.analysis import Analysis
 
 # Shared among all the slopes that could have moved (Bonferroni). It is set below the promised 5% of runs, since real

@@ -20,7 +20,8 @@ def conflicts(config: "Config") -> Iterator[str]:
         yield f"`report.split_by` must be one of `model.by` ({', '.join(model.by) or 'none is set'})"
     for index, point in enumerate(predict.at):
         if unknown := [name for name in point if name not in (*model.inputs, model.time)]:
-            yield f"`predict.at.{index}` names {unknown[0]!r}, which is not an x ({', '.join(model.x)}), a control or the time"
+            roles = f"an x ({', '.join(model.x)}), a control or the time"
+            yield f"`predict.at.{index}` names {unknown[0]!r}, which is not {roles}"
         elif absent := [name for name in model.x if name not in point]:
             yield f"`predict.at.{index}` needs a value for {', '.join(absent)}"
     keys = [name for name in (*model.by, model.time, model.id) if name]

@@ -109,7 +109,8 @@ class ModelSettings(Section):
         if self.degree > 1 and len(self.x) > 1:
             yield "`degree` needs a single x; move the others to `controls`"
         if self.trend and self.time in (*self.x, *self.controls):
-            yield f"{self.time!r} is already {'an x' if self.time in self.x else 'a control'}, so it is the trend; remove `trend`"
+            role = "an x" if self.time in self.x else "a control"
+            yield f"{self.time!r} is already {role}, so it is the trend; remove `trend`"
         if self.cluster and self.intervals != "auto":
             yield "`cluster` sets the intervals itself; remove `intervals`"
 

@@ -171,7 +171,7 @@ class Uncertainty:
             variance = np.where(widen, variance * unequal, variance)
         if clustering := self._clustering:
             clustered, cluster_df = quadratic(clustering.covariance, vectors), clustering.df[:, None]
-            # The jackknife is noisy, and may not undercut the classical variance. Shocks in time may cut across clusters.
+            # The noisy jackknife may not undercut the classical variance. Shocks in time may cut across clusters.
             clustered = np.maximum(clustered, classical)
             is_serial = np.isin(method, CARRIES_OVER) & (variance > clustered)
             variance, df = (

@@ -5,23 +5,25 @@
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from fitsheet.config import Config
-from fitsheet.errors import ConfigError, DataError
+from fitsheet.errors import DataError
 from fitsheet.load.cells.doubts import described
 from fitsheet.load.cells.labels import column_key
 from fitsheet.load.cells.numerals import SYMBOL_OF
 from fitsheet.load.cells.reading import Reading
+from fitsheet.load.cells.wordy import CategoriesFoundError
 from fitsheet.load.intake import Intake, open_intake
 from fitsheet.load.remarks import counted
-from fitsheet.load.request import model_columns
 from fitsheet.load.rows.observations import Observations
 from fitsheet.load.rows.period import as_of_bounds
 from fitsheet.load.rows.points import points
+from fitsheet.load.suitability import check_kinds, read_marks
 from fitsheet.load.workplace import Workplace, workplace
 from fitsheet.tables.dataset import OF_EVERY_GROUP, ColumnKind, Dataset, Ledger, Note, RowSink, Study
 from fitsheet.tables.disclosure import concealed_ledger
@@ -31,29 +33,37 @@ _LARGE_LOSS = 0.2  # Of the wanted rows. Ordinary gaps stay below it.
 
 def load(config: Config, sink: RowSink, *, scratch: Path, memory: int, threads: int, frame: object = None) -> Dataset:
     """Stream the usable rows into the sink. `frame`, a data frame or DuckDB relation, stands in for `data.path`."""
-    with workplace(config, scratch, memory, threads) as work:
-        intake = open_intake(frame, work)
+    reading = config
+    while True:
+        try:
+            with workplace(reading, scratch, memory, threads) as work:
+                return _read(config, sink, frame, work)
+        except CategoriesFoundError as found:
+            model = reading.model.model_copy(update={"categories": (*reading.model.categories, *found.names)})
+            reading = reading.model_copy(update={"model": model})
 
-        def observe(chunks: Iterator[pl.DataFrame]) -> Observations:
-            sink.clear()
-            return Observations(intake, sink, work).take(chunks)
 
-        return _dataset(intake, intake.reader.read(observe), work)
+def _read(config: Config, sink: RowSink, frame: object, work: Workplace) -> Dataset:
+    """`work.config` also lists the categories that the data have shown."""
+    intake = open_intake(frame, work)
 
+    def observe(chunks: Iterator[pl.DataFrame]) -> Observations:
+        sink.clear()
+        return Observations(intake, sink, work).take(chunks)
 
-def _dataset(intake: Intake, rows: Observations, work: Workplace) -> Dataset:
-    config, dropped = work.config, rows.dropped()
+    rows = intake.reader.read(observe)
+    dropped = rows.dropped()
     rows.check()
     if not rows.usable_counts.any():
         why = _by_reason(dropped)
         raise DataError(f"No row is usable, so no group could be fitted: {why}. Check these columns and settings.")
-    kinds = {want.name: intake.reader.kind(want.output) for want in model_columns(config) if want.role != "label"}
-    _check_kinds(config, kinds)
-    study = Study(config, kinds, rows.ranges, frozenset(name for name in kinds if "%" in _marks(intake, name)))
+    study = _study(config, intake, rows)
+    kinds = study.kinds
     labels, label_notes = rows.groups.labels()
     counts = np.pad(rows.usable_counts, (0, labels.height - len(rows.usable_counts)))
     labels = labels.with_columns(n=counts[labels["group_id"].to_numpy()])
-    planned, plan_notes = points(study, labels, rows.groups, rows.values, work)
+    planned, plan_notes = points(study, labels, rows, work)
+    study = replace(study, levels={one.name: one.levels() for one in rows.categories.values()})
     readings, reading_notes = _readings(intake, config, kinds)
     reading_notes += [
         Note(
@@ -82,6 +92,18 @@ def _dataset(intake: Intake, rows: Observations, work: Workplace) -> Dataset:
     return Dataset(study, labels, planned, ledger, rows.ranges.get(config.model.time or ""), as_of)
 
 
+def _study(config: Config, intake: Intake, rows: Observations) -> Study:
+    """Without the levels, to which the points to predict at may add."""
+    kinds = {name: intake.reader.kind(output) for output, name in rows.measures.items()}
+    for category in rows.categories.values():
+        kinds[category.name] = "category"
+        if category.name not in (*config.model.categories, *config.model.baseline, config.model.cluster):
+            category.check_words()
+    check_kinds(config, kinds)
+    percentages = frozenset(name for name in kinds if "%" in _marks(intake, name))
+    return Study(config, kinds, rows.ranges, percentages, marks=read_marks(config, kinds, rows.ranges, rows.values))
+
+
 def _by_reason(dropped: pl.DataFrame) -> str:
     reasons = dropped.group_by("reason").agg(pl.sum("rows")).sort("rows", "reason", descending=True).rows()
     return "; ".join(f"{reason} ({counted(count, 'row')})" for reason, count in reasons)
@@ -96,29 +118,13 @@ def _losses(dropped: pl.DataFrame, usable: int) -> list[Note]:
     return [Note(f"{share} cannot be used: {_by_reason(unusable)}. The rest may not be typical of them.", True)]
 
 
-def _check_kinds(config: Config, kinds: dict[str, ColumnKind]) -> None:
-    model, place = config.model, config.origin.place
-    problems = [
-        f"{place('model', 'log')}: {name} holds dates, which have no logarithm"
-        for name in model.log
-        if kinds[name] != "number"
-    ]
-    if model.season and model.time:
-        if kinds[model.time] == "number":
-            problems.append(
-                f"{place('model', 'season')}: needs dates, but {model.time} holds numbers. Set data.date_format, or "
-                "build a date in data.query, as with make_date(year, month, 1)."
-            )
-        elif model.season == "hour" and kinds[model.time] == "date":
-            problems.append(f"{place('model', 'season')}: hour needs times of day, but {model.time} holds only dates")
-    if problems:
-        raise ConfigError("\n".join(problems))
-
-
 def _readings(intake: Intake, config: Config, kinds: dict[str, ColumnKind]) -> tuple[dict[str, str], list[Note]]:
     """How each column was understood, by the readers before and after any SQL."""
     readings, notes = {}, []
     for name, kind in kinds.items():
+        if kind == "category":
+            readings[name] = "category"
+            continue
         readings[name] = described(_of_column(intake, name), kind)
         if len(marks := _marks(intake, name)) > 1:
             mixture = f"{name} mixes {' and '.join(marks)}"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from fitsheet.config import Config
@@ -32,6 +32,9 @@ class ColumnRequest:
     """SQL sees it first, and may filter or mend the cells that do not fit."""
     position: int | None = None
     """Where it is, in a table of our own making."""
+    may_be_category: bool = False
+    needs_numbers: bool = False
+    """The model calculates with it, so a flag counts as 0 or 1."""
 
     @property
     def is_unused(self) -> bool:
@@ -56,10 +59,7 @@ class Request:
 def model_columns(config: Config) -> tuple[ColumnRequest, ...]:
     model, place = config.model, config.origin.place
     wants = [ColumnRequest("y_value", model.y, "number", place("model", "y"))]
-    for index, name in enumerate(model.x):
-        wants.append(
-            ColumnRequest(x_column(index), name, "time" if name == model.time else "measure", place("model", "x"))
-        )
+    wants += [_input_column(config, name, x_column(index)) for index, name in enumerate(model.inputs)]
     if model.time:
         wants.append(ColumnRequest("time_value", model.time, "time", place("model", "time")))
     wants += [
@@ -68,6 +68,21 @@ def model_columns(config: Config) -> tuple[ColumnRequest, ...]:
     if model.id:
         wants.append(ColumnRequest("row_label", model.id, "label", place("model", "id")))
     return tuple(wants)
+
+
+def _input_column(config: Config, name: str, output: str) -> ColumnRequest:
+    model = config.model
+    keys = {"x": model.x, "controls": model.controls, "weights": [model.weights], "cluster": [model.cluster]}
+    key = next(key for key, names in keys.items() if name in names)
+    want = ColumnRequest(output, name, "measure", config.origin.place("model", key))
+    if name == model.time:
+        return replace(want, role="time")
+    if name == model.weights:
+        return replace(want, role="number")
+    if key == "cluster" or name in (*model.categories, *model.baseline):
+        return replace(want, role="label")
+    is_shaped = name in (*model.lags, *model.carryover, *model.bend)
+    return replace(want, may_be_category=True, needs_numbers=is_shaped or not model.intercept)
 
 
 def positions(name: str, names: Sequence[str]) -> list[int]:

@@ -42,7 +42,9 @@ def read_marks(
         value: float = values.read([text], kinds[column] != "number", [place]).item()
         if not low < value <= high:
             side = "after the last" if value > high else "not after the first"
-            raise ConfigError(f"{place}: {text} is outside the data, as it is {side} {column}. `fitsheet check` shows the range.")
+            raise ConfigError(
+                f"{place}: {text} is outside the data, as it is {side} {column}. `fitsheet check` shows the range."
+            )
         return value
 
     model = config.model

@@ -10,6 +10,7 @@ from fitsheet.load.cells.labels import as_text
 from fitsheet.load.cells.misfits import check_cell_lengths
 from fitsheet.load.cells.reading import Reading
 from fitsheet.load.cells.styles import shown_styles
+from fitsheet.load.cells.wordy import CategoriesFoundError, holds_labels
 from fitsheet.load.layout import Layout, value_columns, with_last
 from fitsheet.load.remarks import Remarks
 from fitsheet.load.request import ColumnRequest, Request, check_width, located
@@ -81,6 +82,7 @@ class TableReader:
         return pl.DataFrame(outputs)
 
     def _parsed(self, chunk: pl.DataFrame, plain: dict[str, pl.Series]) -> pl.DataFrame:
+        self._find_categories(chunk)
         columns = [chunk[LINE]]
         for want, column in self.columns.items():
             cells = chunk[column]
@@ -99,6 +101,17 @@ class TableReader:
                 cells = self.readings[want.output].keep_type(cells, chunk[LINE])
             columns.append(cells.alias(want.output))
         return pl.DataFrame(columns)
+
+    def _find_categories(self, chunk: pl.DataFrame) -> None:
+        """Among the columns that have had no value yet. SQL may mend a column, so only its result is judged."""
+        found = []
+        for want, column in self.columns.items():
+            if want.may_be_category and not want.may_be_text:
+                reading = self.readings[want.output]
+                if reading.kind is None and holds_labels(chunk[column], want, reading.source):
+                    found.append(want.name)
+        if found:
+            raise CategoriesFoundError(found)
 
     def _label(self, cells: pl.Series, want: ColumnRequest) -> pl.Series:
         if self.zone and isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:

@@ -25,7 +25,16 @@ _ROWS_PER_PIECE = 125_000
 # All that a later run needs of a stored one, after the by and x columns. Changing these needs a new format_version.
 _READ_BACK = {
     GROUPS.name: ("status", "verdict", "n", "sigma", "typical_error"),
-    COEFFICIENTS.name: ("term", "estimate", "reported_std_error", "reported_estimate", "df", "interval_method", "reported_low", "reported_high"),
+    COEFFICIENTS.name: (
+        "term",
+        "estimate",
+        "reported_std_error",
+        "reported_estimate",
+        "df",
+        "interval_method",
+        "reported_low",
+        "reported_high",
+    ),
     ROWS.name: ("row", "row_label", "time_value", "y_value", "residual", "studentized_residual", "outlier"),
 }
 _ADDED_SINCE_FIRST_RELEASE = {"df", "reported_estimate", "typical_error"}

@@ -1,6 +1,6 @@
 """What loading hands on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
@@ -10,7 +10,6 @@ from fitsheet.config import Config
 from fitsheet.model import ColumnKind as ColumnKind
 from fitsheet.model import Levels, Model
 from fitsheet.model.configured import Marks, configured_model
-from dataclasses import field
 
 OF_EVERY_GROUP = ()
 """The `group_ids` of a note that speaks only of the config or of a column, and so belongs in every split report."""

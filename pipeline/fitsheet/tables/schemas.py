@@ -97,8 +97,9 @@ COEFFICIENTS = TableSchema(
     {
         "term": (
             TEXT,
-            "Such as `intercept`, `x`, `log(x)`, `x^2`, `trend`, `month[Feb]`, `sex[Female]`, `lag(x, 1)`, `carryover(x)` "
-            "or `bend(x)`, the change of slope. `total(x)` adds up all periods, and `above(x)` is the slope past a bend.",
+            "Such as `intercept`, `x`, `log(x)`, `x^2`, `trend`, `month[Feb]`, `sex[Female]`, `lag(x, 1)`, "
+            "`carryover(x)` or `bend(x)`, the change of slope. `total(x)` adds up all periods, and `above(x)` is the "
+            "slope past a bend.",
         ),
         "term_kind": (
             TEXT,

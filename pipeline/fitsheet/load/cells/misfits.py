@@ -44,10 +44,7 @@ def unfitting(ruled_out: dict[str, Cell], is_date: bool, source: Source, setting
 def only_words(want: ColumnRequest) -> str:
     if want.role == "time":
         return "which is not a date. If the year is in another column, join the two in data.query."
-    return (
-        "which is not a number, and the column holds only words. Name it under model.by for a regression "
-        "for each value, or make a column of 0 and 1 from it in data.query."
-    )
+    return "which is not a number, and the column holds only words. Name a column of numbers here."
 
 
 def check_cell_lengths(cells: pl.Series, lines: pl.Series, table: SourceTable, column: str) -> None:

@@ -239,7 +239,8 @@ class Reading:
                 fitting[style] = parsed
         if not fitting:
             cell, fault = unfitting(self.ruled_out, bool(self.is_date), self.source, self.setting)
-            raise MisfitError(f"{self.at(cell)}, {fault}")
+            hint = " If its values are labels, list it under model.categories." if self.want.may_be_category else ""
+            raise MisfitError(f"{self.at(cell)}, {fault}{hint}")
         leader = next(iter(fitting))
         if leader != self.styles[0]:
             self.is_stale |= self._has_given and leader in self.doubts

@@ -32,7 +32,9 @@ class Category:
         if (is_new := spellings >= self._spellings.height).any():
             new = pl.DataFrame({"text": cells, "place": spellings}).filter(is_new).unique("place").sort("place")
             new = new.select(clean(pl.col("text"))).with_columns(level=self._identity(pl.col("text")))
-            is_missing = new["text"].str.contains(_MISSING).fill_null(True) | new["text"].is_in(self._config.data.missing)
+            is_missing = new["text"].str.contains(_MISSING).fill_null(True) | new["text"].is_in(
+                self._config.data.missing
+            )
             codes = self._level_codes.of(new["level"]).cast(pl.Float64).set(is_missing, None)
             self._spellings = pl.concat([self._spellings, new.select("text", code=codes)])
         return self._spellings["code"].gather(spellings).alias(cells.name)
@@ -52,9 +54,20 @@ class Category:
             texts = meant.replace_strict(dict(zip(flags, known["text"], strict=True)), default=texts)
         return self.codes(texts)
 
+    def check_words(self) -> None:
+        """Its first cells were words. If most of the rest are numbers, it is no category."""
+        known = self._spellings.drop_nulls().unique("code", keep="first").filter(pl.col("code") < len(self._rows))
+        is_number = known["text"].cast(pl.Float64, strict=False).is_not_null()
+        if self._rows[known.filter(is_number)["code"].cast(pl.Int64)].sum() > self._rows.sum() / 2:
+            words = known.filter(~is_number)["text"]
+            raise DataError(
+                f"{self.name} is mostly numbers, but also holds {some(map(repr, words), len(words))}. List those under "
+                "data.missing or, if its values are labels, list it under model.categories."
+            )
+
     def levels(self) -> Levels:
         known = self._spellings.drop_nulls().unique("code", keep="first").cast({"code": pl.Int64})
-        names = pl.repeat("", known["code"].to_numpy().max() + 1, eager=True).scatter(known["code"], known["text"])
+        names = pl.repeat("", int(known["code"].to_numpy().max()) + 1, eager=True).scatter(known["code"], known["text"])
         used = known.filter(pl.col("code").is_in(np.flatnonzero(self._rows)))
         order = used.sort(natural_order(used["text"]))["code"].to_numpy()
         if self.name in self._config.model.x and not 1 < len(order) <= MOST_LEVELS_ASKED:
@@ -68,7 +81,9 @@ class Category:
         if code is None or code not in order:
             place, used = self._config.origin.place("model", "baseline", self.name), names.gather(order).to_list()
             hint = did_you_mean(text, used) or "."
-            raise ConfigError(f"{place}: no usable row has {text!r}{hint} The levels are {some(map(repr, used), len(used))}.")
+            raise ConfigError(
+                f"{place}: no usable row has {text!r}{hint} The levels are {some(map(repr, used), len(used))}."
+            )
         return int(code)
 
     def _unsuitable(self, names: pl.Series) -> str:

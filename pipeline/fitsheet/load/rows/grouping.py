@@ -14,7 +14,7 @@ _MOST_NOTES = 10
 _WHOLE_INPUT = "All data"
 
 
-class _Codes:
+class Codes:
     """Numbers texts from 0 as they are first seen."""
 
     def __init__(self) -> None:
@@ -30,7 +30,7 @@ class Groups:
         self.names = config.model.by
         self.by = [by_column(index) for index in range(len(self.names))]
         self.merges = config.data.labels == "merge"
-        self._spelling_codes, self._group_codes = _Codes(), _Codes()
+        self._spelling_codes, self._group_codes = Codes(), Codes()
         self._spellings = pl.DataFrame(schema={**dict.fromkeys(self.by, pl.String), "group_id": pl.UInt32})
         self._group_of_spelling = np.zeros(0, np.uint32)
         self._rows_of_spelling = np.zeros(0, np.int64)
@@ -77,7 +77,7 @@ class Groups:
         labels = spellings.unique("group_id").select(
             "group_id", *self.by, label=pl.concat_str(self.by, separator=" / ")
         )
-        return labels.sort(*(key for column in self.by for key in _natural(labels[column])), "group_id"), notes
+        return labels.sort(*(key for column in self.by for key in natural_order(labels[column])), "group_id"), notes
 
     def _one_spelling(self, spellings: pl.DataFrame, column: str, name: str) -> tuple[pl.DataFrame, list[Note]]:
         """Each name in its commonest spelling."""
@@ -115,7 +115,7 @@ class Groups:
         return spellings, notes
 
 
-def _natural(labels: pl.Series) -> list[pl.Expr]:
+def natural_order(labels: pl.Series) -> list[pl.Expr]:
     """Sort keys that put Store 2 before Store 10, numbers in their order and blanks last."""
     label = pl.col(labels.name)
     stem = label.str.slice(0, label.str.find("[0-9]")).str.to_lowercase().str.normalize("NFKD")

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from fitsheet.config.model import Column
+from fitsheet.errors import DataError
 from fitsheet.execution.spool import Spool
 from fitsheet.load.cells.dates import is_open_ended
 from fitsheet.load.cells.doubts import proven_styles
@@ -13,6 +14,7 @@ from fitsheet.load.cells.labels import clean
 from fitsheet.load.intake import IS_WANTED, Intake
 from fitsheet.load.remarks import MOST_EXAMPLES
 from fitsheet.load.request import model_columns
+from fitsheet.load.rows.categories import Category
 from fitsheet.load.rows.grouping import Groups
 from fitsheet.load.rows.period import as_of_bounds, window_start
 from fitsheet.load.rows.picking import Picks
@@ -39,16 +41,22 @@ class Observations:
         self.groups = Groups(config)
         self.usable_counts = np.zeros(0, np.int64)
         self.ranges: dict[str, tuple[float, float]] = {}
-        self._measures = {want.output: want.name for want in model_columns(config) if want.role != "label"}
+        self.measures = {want.output: want.name for want in model_columns(config) if want.role != "label"}
+        self.categories = {
+            want.output: Category(want.name, config)
+            for want in model_columns(config)[1 : 1 + len(config.model.inputs)]
+            if want.role == "label"
+        }
+        self._weights = [output for output, name in self.measures.items() if name == config.model.weights]
         self.small_percents = {
-            output: name for output, name in self._measures.items() if config.columns.get(name, Column()).unit == "%"
+            output: name for output, name in self.measures.items() if config.columns.get(name, Column()).unit == "%"
         }
         """The columns in % that have shown no value above 1."""
         self._excluded = Picks(config, "exclude", config.exclude, [f"excluded: {p.reason}" for p in config.exclude])
         self._acknowledged = Picks(config, "acknowledge", config.acknowledge, [p.note for p in config.acknowledge])
         self._repeats = Repeats(work)
         self._tallies = [_DROPPED.to_frame()]
-        self._slips = Slips(self._measures, intake, config)
+        self._slips = Slips(self.measures, intake, config)
         self._before_window = Slips({"time_value": config.model.time or ""}, intake, config, only_late=True)
 
     @property
@@ -66,7 +74,7 @@ class Observations:
 
     @property
     def _dates(self) -> list[str]:
-        return [column for column in self._measures if self.intake.reader.kind(column) != "number"]
+        return [column for column in self.measures if self.intake.reader.kind(column) != "number"]
 
     def check(self) -> None:
         """Refuse values that are not data. A late one would have dragged the window along."""
@@ -88,7 +96,7 @@ class Observations:
             chunk = self._without(
                 chunk, as_of_bounds(self.config, is_date, self.values)[1] < _TIME, f"after {data.as_of}"
             )
-        return chunk.drop(LINE)
+        return chunk.drop(LINE).with_columns(one.codes(chunk[output]) for output, one in self.categories.items())
 
     def _windowed(self, chunks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """The window ends at the latest usable row, so all rows wait on disk until that is known."""
@@ -112,7 +120,7 @@ class Observations:
 
     def _fault(self) -> pl.Expr:
         faults = []
-        for column, name in self._measures.items():
+        for column, name in self.measures.items():
             value = pl.col(column)
             faults += [
                 (value.is_null() | value.is_nan(), f"{name} is missing"),
@@ -122,6 +130,8 @@ class Observations:
                 faults.append((is_open_ended(value), f"{name} is open-ended, as 9999-12-31 is"))
             if name in self.config.model.log:
                 faults.append((value <= 0, f"{name} is not positive, so it has no logarithm"))
+        faults += [(pl.col(column).is_null(), f"{one.name} is missing") for column, one in self.categories.items()]
+        faults += [(pl.col(column) == 0, f"the weight {self.config.model.weights} is 0") for column in self._weights]
         return pl.coalesce(pl.when(is_faulty).then(pl.lit(reason)) for is_faulty, reason in faults)
 
     def _add(self, chunk: pl.DataFrame) -> None:
@@ -132,22 +142,25 @@ class Observations:
             reasons = self._excluded.texts(chunk, self._time_is_date, self.values)
             self._tally(chunk.select("row", "group_id", reason=reasons).drop_nulls(), deliberate=True)
             chunk = chunk.filter(reasons.is_null())
-        logged = (pl.col(column) > 0 for column, name in self._measures.items() if name in self.config.model.log)
+        logged = (pl.col(column) > 0 for column, name in self.measures.items() if name in self.config.model.log)
         dated = (~is_open_ended(pl.col(column)) for column in self._dates)
-        is_usable = chunk.select(
-            pl.all_horizontal(pl.col(*self._measures).is_finite(), *logged, *dated).fill_null(False)
-        ).to_series()
+        weighty = (pl.col(column) != 0 for column in self._weights)
+        finite = pl.col(*self.measures, *self.categories).is_finite()
+        is_usable = chunk.select(pl.all_horizontal(finite, *logged, *dated, *weighty).fill_null(False)).to_series()
         rows = chunk.drop(self.groups.by)
         if not is_usable.all():
             self._tally(rows.filter(~is_usable).select("row", "group_id", reason=self._fault()), deliberate=False)
             rows = rows.filter(is_usable)
         if rows.is_empty():
             return
+        self._check_weights(rows)
+        for output, category in self.categories.items():
+            category.count(rows[output])
         self.small_percents = {c: name for c, name in self.small_percents.items() if (rows[c].abs() <= 1).all()}
         if self.config.model.id:
             rows = rows.with_columns(row_label=clean(pl.col("row_label")))
             self._repeats.add(rows)
-        for output, name in self._measures.items():
+        for output, name in self.measures.items():
             values = rows[output].to_numpy()
             ends = (float(values.min()), float(values.max()), *self.ranges.get(name, ()))
             self.ranges[name] = (min(ends), max(ends))
@@ -156,6 +169,14 @@ class Observations:
         self.usable_counts = counts
         self._slips.add(rows)
         self.sink.append(rows)
+
+    def _check_weights(self, rows: pl.DataFrame) -> None:
+        for column in self._weights:
+            for row in rows.filter(pl.col(column) < 0)["row"].head(1):
+                raise DataError(
+                    f"{self.intake.numbering.place(row)}: the weight {self.config.model.weights} is negative. "
+                    "Correct it, or filter the row out with data.where."
+                )
 
     def _tally(self, rows: pl.DataFrame, deliberate: bool) -> None:
         if not rows.is_empty():

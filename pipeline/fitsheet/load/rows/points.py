@@ -5,6 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from fitsheet.config.data import Source
+from fitsheet.config.model import ModelSettings
 from fitsheet.errors import ConfigError, DataError
 from fitsheet.load.cells.labels import clean
 from fitsheet.load.locating import source_reader
@@ -12,6 +13,7 @@ from fitsheet.load.reader import Reader
 from fitsheet.load.remarks import counted, some
 from fitsheet.load.request import ColumnRequest, Request, model_columns
 from fitsheet.load.rows.grouping import Groups
+from fitsheet.load.rows.observations import Observations
 from fitsheet.load.rows.values import Values
 from fitsheet.load.workplace import Workplace
 from fitsheet.tables.dataset import OF_NO_GROUP, Note, Study
@@ -24,12 +26,11 @@ _UNSURE_PERCENT = (
 )
 
 
-def points(
-    study: Study, labels: pl.DataFrame, groups: Groups, values: Values, work: Workplace
-) -> tuple[pl.DataFrame, list[Note]]:
-    config = study.config
-    wants = [want for want in model_columns(config) if want.output not in ("y_value", "row_label")]
-    measures = [want for want in wants if want.role != "label"]
+def points(study: Study, labels: pl.DataFrame, rows: Observations, work: Workplace) -> tuple[pl.DataFrame, list[Note]]:
+    config, values = study.config, rows.values
+    wants = [want for want in model_columns(work.config) if want.output not in ("y_value", "row_label")]
+    wants = [want for want in wants if want.name != config.model.cluster or _is_needed(want, config.model)]
+    measures = [want for want in wants if want.output in (*rows.measures, *rows.categories)]
     parts = [labels.select("group_id", point_source=pl.lit("")).clear()]
     notes: list[Note] = []
     if config.predict.at:
@@ -38,7 +39,7 @@ def points(
             raise ConfigError(
                 f"{place}: {count:,} predictions are over the limit of {MOST_POINTS:,}; give fewer points"
             )
-        typed = pl.DataFrame([_typed_values(want, study, values) for want in measures])
+        typed = pl.DataFrame([_typed_values(want, study, rows) for want in measures])
         parts.append(
             labels.select("group_id")
             .join(typed, how="cross", maintain_order="left_right")
@@ -47,33 +48,55 @@ def points(
     if config.predict.path:
         reader = _plan_reader(config.predict.path, wants, values, work)
         plan = reader.read(lambda chunks: pl.concat(chunks))
+        plan = plan.with_columns(one.typed(plan[output]) for output, one in rows.categories.items() if output in plan)
         for want in measures:
             _check_plan(plan, want, study, reader)
             has_sign = any("%" in reading.marks for reading in reader.readings(want.output))
             if has_sign and want.name not in study.percentages:
                 raise DataError(f"{want.place}: the planned {want.name} {_UNSURE_PERCENT}")
-        matched, notes = _with_group_ids(plan, labels, groups)
+        matched, notes = _with_group_ids(plan, labels, rows.groups)
         parts.append(
             matched.select("group_id", *(w.output for w in measures if w.output in plan), point_source=pl.lit("path"))
         )
         notes = reader.notes() + notes
     everything = pl.concat(parts, how="diagonal").sort("group_id", maintain_order=True)
     numbered = everything.with_columns(point_number=pl.int_range(1, pl.len() + 1).over("group_id"))
-    return POINTS.conform(numbered, len(config.model.x)), notes
+    return POINTS.conform(numbered, len(config.model.inputs)), notes
 
 
-def _typed_values(want: ColumnRequest, study: Study, values: Values) -> pl.Series:
+def _is_needed(want: ColumnRequest, model: ModelSettings) -> bool:
+    return want.name in (*model.x, *model.controls, *model.by)
+
+
+def _typed_values(want: ColumnRequest, study: Study, rows: Observations) -> pl.Series:
     config = study.config
     given = {index: point[want.name] for index, point in enumerate(config.predict.at) if want.name in point}
     places = [config.origin.place("predict", "at", index, want.name) for index in given]
-    for place, text in zip(places, given.values(), strict=True):
-        if want.name not in study.percentages and ("%" in text or "％" in text):
-            raise ConfigError(f"{place}: {text!r} {_UNSURE_PERCENT}")
-    numbers = values.read(list(given.values()), study.kinds[want.name] != "number", places)
-    for index in (numbers <= 0).arg_true().head(1) if want.name in config.model.log else ():
-        raise ConfigError(f"{places[index]}: must be positive, as the model takes its logarithm")
+    if category := rows.categories.get(want.output):
+        numbers = category.typed(pl.Series(list(given.values()), dtype=pl.String))
+        for index in numbers.is_null().arg_true().head(1):
+            raise ConfigError(f"{places[index]}: is missing; name a level of {want.name}")
+    else:
+        numbers = _typed_numbers(want.name, list(given.values()), places, study, rows.values)
     column = pl.repeat(None, len(config.predict.at), dtype=pl.Float64, eager=True)
     return (column.scatter(list(given), numbers) if given else column).alias(want.output)
+
+
+def _typed_numbers(name: str, texts: list[str], places: list[str], study: Study, values: Values) -> pl.Series:
+    for place, text in zip(places, texts, strict=True):
+        if name not in study.percentages and ("%" in text or "％" in text):
+            raise ConfigError(f"{place}: {text!r} {_UNSURE_PERCENT}")
+    numbers = values.read(texts, study.kinds[name] != "number", places)
+    if why := _why_positive(name, study.config.model):
+        for index in (numbers <= 0).arg_true().head(1):
+            raise ConfigError(f"{places[index]}: {why}")
+    return numbers
+
+
+def _why_positive(name: str, model: ModelSettings) -> str | None:
+    if name in model.log:
+        return "must be positive, as the model takes its logarithm"
+    return "must be positive, as it is a weight" if name == model.weights else None
 
 
 def _plan_reader(path: str, wants: list[ColumnRequest], values: Values, work: Workplace) -> Reader:
@@ -83,7 +106,7 @@ def _plan_reader(path: str, wants: list[ColumnRequest], values: Values, work: Wo
     )
     place = work.config.origin.place("predict", "path")
     columns = (
-        replace(want, place=place, is_optional=want.role == "time" and want.name not in model.x) for want in wants
+        replace(want, place=place, is_optional=not _is_needed(want, model), may_be_category=False) for want in wants
     )
     reader = source_reader(source, ("data",), Request(tuple(columns)), work, ("predict", "path"))
     reader.known_styles, reader.looks_ahead = values.styles, True
@@ -96,11 +119,11 @@ def _check_plan(plan: pl.DataFrame, want: ColumnRequest, study: Study, reader: R
     model, value = study.config.model, pl.col(want.output)
     is_number = study.kinds[want.name] == "number"
     faults = {"is not finite": ~value.is_finite()}
-    if want.name in model.x:
+    if _is_needed(want, model):
         faults["is missing"] = value.is_null()
-    if want.name in model.log:
-        faults["must be positive, as the model takes its logarithm"] = value <= 0
-    if is_number != (reader.kind(want.output) == "number"):
+    if why := _why_positive(want.name, model):
+        faults[why] = value <= 0
+    if want.role != "label" and is_number != (reader.kind(want.output) == "number"):
         faults[f"must be {'a number' if is_number else 'a date'}, as in the data"] = value.is_not_null()
     for fault, is_faulty in faults.items():
         for row in plan.filter(is_faulty)["row"].head(1):

@@ -38,9 +38,8 @@ class Lags(Line):
 
     def columns(self, at: Points, origin: Floats) -> Floats:
         now = self.slope.values(at)
-        return (
-            np.stack([now, *(at.get(lag.name, now) for lag in self.coefficients[1:])], axis=1) - origin[:, None, None]
-        )
+        columns: Floats = np.stack([now, *(at.get(lag.name, now) for lag in self.coefficients[1:])], axis=1)
+        return columns - origin[:, None, None]
 
     def from_origin(self, origin: Floats) -> Floats:
         expansion = super().from_origin(origin)

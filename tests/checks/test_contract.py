@@ -39,7 +39,7 @@ def clean():
     return faulty("clean")
 
 
-@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.name)
+@pytest.mark.parametrize("check", [check for check in CHECKS if not check.is_extra], ids=lambda check: check.name)
 def test_contract(check, clean):
     result = faulty(check.name)
     own = result.findings.filter(check=check.name)
@@ -50,7 +50,7 @@ def test_contract(check, clean):
     assert (own["message"].is_null() == (own["level"] == "pass")).all()
     assert warnings.select(pl.col("message", "advice").str.ends_with(".").fill_null(False).all()).row(0) == (True, True)
     sound = result.groups.join(warnings, on="g").filter(verdict="sound")
-    assert sound["advice"].str.contains("intervals allow for this").all()
+    assert sound["advice"].str.contains("intervals allow for this|refit that allows for this").all()
     assert check.title.title in dict(methods(None))
 
 

@@ -8,6 +8,16 @@ import pytest
 import faults
 from fitting import finding, regress
 
+UNREFITTED = {"intervals": "hac"}
+OWN_CLUSTERS = {"unit": faults.STEPS}  # No refit either, but intervals that allow for carry-over.
+
+
+def fit(columns):
+    columns = dict(columns)
+    intervals = columns.pop("intervals", "auto")
+    return regress(columns, intervals=intervals, cluster="unit" if "unit" in columns else None)
+
+
 # The data, the finding's level, the group's verdict, and a pattern that the message matches.
 CASES = {
     "sample_size": [
@@ -67,7 +77,8 @@ CASES = {
         (faults.carried(-0.5), "note", "sound", "reverse the last.*−0.45"),
         (faults.carried(0.25), "note", "sound", "follow the last.*0.26.*240 periods.* 140 independent"),
         (faults.carried(0.55), "warning", "sound", "follow the last.*0.53.*240 periods.* 73 independent"),
-        (faults.carried(0.92), "warning", "caution", "stay on one side.*0.94"),
+        (faults.carried(0.92), "warning", "sound", "follow the last.*0.94.*blur a plain fit"),
+        (faults.carried(0.92) | UNREFITTED, "warning", "caution", "stay on one side.*0.94"),
     ],
     "seasonality": [
         (faults.yearly_wave(0), "pass", "sound", None),
@@ -83,7 +94,8 @@ CASES = {
     ],
     "spurious_trend": [
         (faults.carried(0), "pass", "sound", None),
-        (faults.shared_trend(2), "warning", "caution", "move with time.*the slope is −0.253, not 0.695"),
+        (faults.shared_trend(2), "pass", "caution", None),
+        (faults.shared_trend(2) | UNREFITTED, "warning", "unreliable", "with time.*the slope is −0.253, not 0.695"),
         (faults.shared_trend(0), "warning", "unreliable", "move with time.*the slope is −0.0425, not 0.844"),
     ],
     "backtest": [
@@ -109,8 +121,8 @@ EDGES = [
     ("collinearity", faults.twin(9.5), faults.twin(10.5), "note", "warning"),
     ("collinearity", faults.twin(90, noise=10), faults.twin(110, noise=10), "caution", "unreliable"),
     ("independence", faults.carried(0.28), faults.carried(0.32), "note", "warning"),
-    ("independence", faults.carried(0.76), faults.carried(0.82), "sound", "caution"),
-    ("level_shift", faults.step(6, step_in_x=3), faults.step(-3, step_in_x=3), "caution", "unreliable"),
+    ("independence", faults.carried(0.76) | OWN_CLUSTERS, faults.carried(0.82) | OWN_CLUSTERS, "sound", "caution"),
+    ("level_shift", faults.step(6, 3) | UNREFITTED, faults.step(-3, 3) | UNREFITTED, "caution", "unreliable"),
     ("spurious_trend", faults.partly_shared_trend(0.25), faults.partly_shared_trend(0.2), "pass", "warning"),
 ]
 
@@ -118,7 +130,7 @@ EDGES = [
 @pytest.mark.parametrize(("check", "short", "past", "before", "after"), EDGES)
 def test_a_threshold_lies_where_it_should(check, short, past, before, after):
     for columns, expected in ((short, before), (past, after)):
-        result = regress(columns)
+        result = fit(columns)
         assert expected in (finding(result, check)["level"], result.groups["verdict"].item())
 
 
@@ -127,7 +139,7 @@ def test_a_threshold_lies_where_it_should(check, short, past, before, after):
     [pytest.param(check, *case, id=f"{check}-{place}") for check in CASES for place, case in enumerate(CASES[check])],
 )
 def test_a_fault_is_graded_by_its_size(check, columns, level, verdict, pattern):
-    result = regress(columns)
+    result = fit(columns)
     found, (group,) = finding(result, check), result.groups.to_dicts()
     assert (found["level"], group["verdict"]) == (level, verdict)
     if pattern:

@@ -17,7 +17,7 @@ IN_PERCENT = text("y,x", "1,0.2%", "2,0.5%")
         ({"x": "x, unit price"}, "as a list, [x, unit price]"),
         ({"x": "x + unit price"}, "as a list, [x, unit price]"),
         ({"y": "log(y)"}, "name 'y' here, and list it under model.log"),
-        ({"x": "shop"}, "Name it under model.by"),
+        ({"y": "shop"}, "holds only words"),
         ({"time": "shop"}, "If the year is in another column"),
     ],
 )

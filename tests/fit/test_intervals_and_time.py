@@ -34,7 +34,7 @@ def test_slope_interval_holds_when_rows_share_a_period(rng):
 
 
 def test_unrelated_walks_are_not_claimed_even_one_at_a_time(rng):
-    x, y = rng.normal(size=(2, 300, 60)).cumsum(axis=2)
+    x, y = rng.normal(size=(2, 3000, 60)).cumsum(axis=2)
     slopes = regress({"t": months(60), "x": x, "y": y}).coefficients.filter(term="x")
     assert (slopes["p_value"] < 0.05).mean() > 0.5
     assert (slopes["reported_p_value"] < 0.05).mean() <= 0.05

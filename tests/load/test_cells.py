@@ -69,7 +69,7 @@ def test_near_numbers_are_refused(refusal, cell):
 def test_percentages_and_flags(read, refusal):
     assert read(column("12%", "0", "-3.5 %"), XY).rows["x_0"].to_list() == [12, 0, -3.5]
     assert "line 3: x is '0.5', but other cells are percentages" in refusal(column("12%", "0.5"), XY)
-    assert read(column("TRUE", "false"), XY).rows["x_0"].to_list() == [1, 0]
+    assert read(column("TRUE", "false"), {"y": "x", "x": "y"}).rows["y_value"].to_list() == [1, 0]
 
 
 def test_mixed_currencies_are_not_pooled(read, refusal):

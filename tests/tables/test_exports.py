@@ -74,7 +74,12 @@ def test_a_clashing_name_gains_a_prefix(table, by, x, expected):
 @pytest.mark.parametrize(("by", "x"), [("x_0", "by_0"), ("group_id", "row"), ("^.*$", "*"), ("n", "fitted")])
 def test_any_name_survives_the_round_trip(sales, by, x):
     config = make_config({"model": {"y": "price", "x": x, "by": by}})
-    study = replace(sales.dataset.study, config=config, kinds={x: "number"})
+    study = replace(
+        sales.dataset.study,
+        config=config,
+        kinds=dict.fromkeys((x, "price"), "number"),
+        ranges=dict.fromkeys((x, "price"), (0, 1)),
+    )
     stored = export(ROWS, sales.rows, replace(sales.dataset, study=study)).collect()
     assert_frame_equal(restore(ROWS, stored, 1, 1), restore(ROWS, collected(sales)["rows"], 1, 1))
 

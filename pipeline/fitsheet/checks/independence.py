@@ -38,8 +38,8 @@ def _method(settings: CheckSettings) -> str:
         "Estimates the correlation between successive periods' errors (the measure) by restricted likelihood, which "
         "avoids the downward bias of residuals (Cheang and Reinsel, 2000). It warns from "
         f"{settings.autocorrelation:g} if p < {settings.significance:g}. From {_WANDERING:g} the errors wander, which "
-        "calls for caution whatever the intervals. Without `model.time` it is skipped, because the order of a file "
-        "need not mean anything."
+        "calls for caution unless the slopes are refitted. Without `model.time` it is skipped, because the "
+        "order of a file need not mean anything."
     )
 
 

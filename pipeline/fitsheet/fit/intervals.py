@@ -60,7 +60,7 @@ class Uncertainty:
     def refit(self) -> Refit | None:
         if not (self.may_refit and self.calendar and self.carryover):
             return None
-        if not (found := whitened(self.fit, self.calendar, self.carryover.summary)):
+        if not (found := whitened(self.fit, self.calendar, self.carryover)):
             return None
         left_out = left_out_errors(found.fit.solution)
         return Refit(found, Uncertainty(found.fit, left_out, self.spread, self.calendar, may_refit=False))
@@ -139,16 +139,12 @@ class Uncertainty:
         plain = self._plain_margin(vectors, serial)
         if not (serial and self.refit):
             return plain
-        other, applies = (
-            self.refit.uncertainty.margin(self.refit.whitened.to_plain.mT @ vectors),
-            self.is_refit[:, None],
-        )
-        return Margin(
-            np.where(applies, other.error, plain.error),
-            np.where(applies, other.df, plain.df),
-            np.where(applies, other.half_width, plain.half_width),
-            np.where(applies, PRAIS_WINSTEN, plain.method),
-        )
+        other = self.refit.uncertainty.margin(self.refit.whitened.to_plain.mT @ vectors)
+        applies = self.is_refit[:, None]
+        error = np.where(applies, other.error, plain.error)
+        # The carry-over is estimated too, which leaves the refit as sure as if it had half the rows.
+        df = np.where(applies, np.minimum(other.df, self.fit.solution.df[:, None] / 2), plain.df)
+        return Margin(error, df, error * self.cutoff(df), np.where(applies, PRAIS_WINSTEN, plain.method))
 
     def _plain_margin(self, vectors: Floats, serial: bool) -> Margin:
         solution, choice = self.fit.solution, self.fit.model.intervals

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitsheet.batch.fitted import Persistence
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.persistence import Carryover
 from fitsheet.stats.algebra import Flags, Floats, dot, project, remainder
 from fitsheet.stats.calendar import Calendar
 from fitsheet.stats.factoring import invert_upper, orthonormalise
@@ -30,13 +30,14 @@ class Whitened:
     """(G, p): what it adds to the plain coordinates. The line still passes through the means."""
 
 
-def whitened(fit: LeastSquares, calendar: Calendar, persistence: Persistence) -> Whitened | None:
+def whitened(fit: LeastSquares, calendar: Calendar, carryover: Carryover) -> Whitened | None:
     """None if no group calls for it. A trend alone gains nothing by it, and repeated periods have no order."""
-    model, solution = fit.model, fit.solution
+    model, solution, persistence = fit.model, fit.solution, carryover.summary
     applies = (persistence.rho >= STRONG_CARRYOVER) & (persistence.p_value < _EVIDENCE) & (calendar.repeats == 0)
     if model.intervals != "auto" or model.is_all_time or model.cluster or model.absorbed or not applies.any():
         return None
-    rho = np.where(applies, persistence.rho, 0)[:, None]
+    # The higher case, as too little whitening lets a shared drift pass for an effect.
+    rho = np.where(applies, carryover.cases[1].rho, 0)[:, None]
     steps = np.where(calendar.regular[:, None], np.maximum(np.diff(calendar.position, axis=1, prepend=0), 1), 1)
     kept = rho**steps
     kept[:, 0] = 0

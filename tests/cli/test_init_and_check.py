@@ -4,23 +4,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from fitsheet.cli import commands
 from fitsheet.config import read_config
 from loading import lines, text
-
-
-@pytest.fixture
-def fitsheet(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def fitsheet(*arguments, status=0):
-        result = CliRunner().invoke(commands, arguments, catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result.output
-
-    return fitsheet
 
 
 def test_the_example_is_copied_checks_out_and_is_never_overwritten(fitsheet):
@@ -79,7 +65,7 @@ def test_a_database_with_one_table_gets_its_query(fitsheet):
 def test_no_config_is_written_for_a_secret_or_for_text_alone(fitsheet):
     assert "no secret" in fitsheet("init", "https://ann:swordfish@127.0.0.1:1/a.csv", status=2)
     Path("a.csv").write_text(text("name,town", "Ann,Ames", "Bob,Waco"))
-    assert "needs two columns of numbers" in fitsheet("init", "a.csv", status=2)
+    assert "needs an amount to explain" in fitsheet("init", "a.csv", status=2)
     assert not list(Path().glob("*.yaml"))
 
 

@@ -17,6 +17,7 @@ _EXAMPLE = ("sales.yaml", "data/ames.csv", "data/CREDITS.md")
 @click.argument("data", required=False)
 @click.option("--y", metavar="COLUMN", help="The column to explain.")
 @click.option("--x", metavar="COLUMN", multiple=True, help="A column that explains it. May be repeated.")
+@click.option("--control", metavar="COLUMN", multiple=True, help="A column to hold fixed. May be repeated.")
 @click.option("--by", metavar="COLUMN", multiple=True, help="Fit one regression for each value. May be repeated.")
 @click.option("--time", metavar="COLUMN", help="The column that makes the data a time series.")
 @click.option(
@@ -26,6 +27,7 @@ def init(
     data: str | None,
     y: str | None,
     x: tuple[str, ...],
+    control: tuple[str, ...],
     by: tuple[str, ...],
     time: str | None,
     settings: tuple[str, ...],
@@ -35,7 +37,7 @@ def init(
     DATA is a file, a folder, a quoted glob or an address. Files go in the current folder, and none is overwritten.
     """
     if data is None:
-        if y or x or by or time or settings:
+        if y or x or control or by or time or settings:
             raise click.UsageError("These options describe DATA; name the data file too.")
         name = _EXAMPLE[0]
         _write_new({file: (bundled("configs") / file).read_bytes() for file in _EXAMPLE})
@@ -43,7 +45,8 @@ def init(
     else:
         from fitsheet.cli.starter import starter
 
-        name, text, remarks = starter(data, settings, y, list(x), list(by), time)
+        chosen = {"y": [y] if y else [], "x": x, "controls": control, "by": by, "time": [time] if time else []}
+        name, text, remarks = starter(data, settings, chosen)
         _write_new({name: text.encode()})
         click.echo("\n".join([f"Wrote {name}.", *remarks]))
     click.echo(f"Next: fitsheet run {shlex.quote(name)}")

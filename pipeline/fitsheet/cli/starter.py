@@ -1,60 +1,131 @@
-"""The commented config that `fitsheet init DATA` writes."""
+"""What `fitsheet init DATA` does: looks at the data, guesses a model and tries it."""
 
-import json
 import re
 import tempfile
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from fitsheet.cli.starter_text import config_text, flow
 from fitsheet.config import Config, make_config
 from fitsheet.config.origin import without_secrets
 from fitsheet.errors import ConfigError, DataError
 from fitsheet.load import load
-from fitsheet.load.cells.dates import to_days
+from fitsheet.load.cells.dates import to_moments
+from fitsheet.load.cells.labels import as_text
+from fitsheet.load.guessing import clues
+from fitsheet.load.guessing.reshaping import Shaped, made_long, with_date
+from fitsheet.load.guessing.roles import Roles, fill_roles
 from fitsheet.load.request import ColumnRequest, Role
 from fitsheet.load.sources.databases import database_kind
-from fitsheet.load.sources.duck import quoted
-from fitsheet.load.survey import Column, guess_model, only_table_query, survey
+from fitsheet.load.survey import Column, only_table_query, survey
 from fitsheet.load.workplace import workplace
 
 _MEMORY = 1 << 30
-_COMMENT_COLUMN = 34
-_MOST_COLUMNS_LISTED = 40
-_SEASONS = {"hour": 1, "weekday": 7, "week": 28, "month": 89, "quarter": 180}
 _ANY_MODEL = {"y": "y", "x": "x"}
+_OPTIONS: dict[str, tuple[str, Role]] = {
+    "y": ("--y", "number"),
+    "x": ("--x", "measure"),
+    "controls": ("--control", "measure"),
+    "by": ("--by", "label"),
+    "time": ("--time", "time"),
+}
+_REASONS = {
+    "y": "the amount to explain",
+    "x": "what may explain it",
+    "controls": "categories, held fixed",
+    "categories": "their values are labels",
+    "baseline": "a flag is compared with its being off",
+    "by": "one regression for each",
+    "time": "each series has one row for each",
+    "cluster": "several rows share each",
+    "id": "differs in every row",
+}
 
 
-def starter(
-    data: str, settings: Sequence[str], y: str | None, x: list[str], by: list[str], time: str | None
-) -> tuple[str, str, list[str]]:
-    """The config's file name and text, and what to tell the user."""
+def starter(data: str, settings: Sequence[str], chosen: Mapping[str, Sequence[str]]) -> tuple[str, str, list[str]]:
+    """The config's file name and text, and what to tell the user. `chosen` has the user's columns for each role."""
     source = _source(data, settings)
-    options: list[tuple[str, Sequence[str | None], Role]] = [
-        ("--y", [y], "number"), ("--x", x, "measure"), ("--by", by, "label"), ("--time", [time], "time")
-    ]  # fmt: skip
-    named = [ColumnRequest(name, name, role, option) for option, names, role in options for name in names if name]
-    try:
-        columns, found = _survey(source, named)
-    except DataError as error:
-        is_settable = re.search(r"(?i)set data\.", str(error))
-        raise DataError(f"{error}{' With init, add --set data.KEY=VALUE.' if is_settable else ''}") from None
-    spelled = {want.name: name for want, name in found.items()}
-    model = guess_model(
-        columns, y and spelled[y], [spelled[n] for n in x], [spelled[n] for n in by], time and spelled[time]
-    )
+    columns, given = _columns(source, chosen)
+    shaped = Shaped(columns) if "database" in source else _reshaped(columns, given)
+    named = {column.name: column for column in shaped.columns}
+    picked = {key: [named[name] for name in names] for key, names in given.items()}
+    roles = Roles(x=picked["x"], controls=picked["controls"], by=picked["by"])
+    roles.y = next(iter(picked["y"]), named.get(shaped.value or ""))
+    roles.time = next(iter(picked["time"]), None)
+    fill_roles(roles, shaped.columns)
+    if shaped.query:
+        source["query"] = shaped.query
+    model = _model(roles)
     problem = _first_problem(make_config({"data": source, "model": model}))
-    used = [column for column in columns if column.name in (model["y"], *model["x"], model["time"])]
-    roles = "; ".join(f"{key}: {_yaml(value)}" for key, value in model.items() if value)
-    remarks = [f"Its model is a guess, so correct it in the file if need be:\n  {roles}"]
+    remarks = [*shaped.remarks, *_guesses(model, roles, given)]
     if problem:
         remarks.append(f"To settle before it runs: {problem}")
     stem = re.sub(r"[*?]|\$\{\w+\}", "", without_secrets(data)).rstrip("/").rpartition("/")[2].partition(".")[0]
     name = f"{stem.strip('-_ ') or 'report'}.yaml"
-    return name, _text(source, model, columns, used, problem), remarks
+    return name, config_text(source, model, roles, replace(shaped, columns=columns), problem), remarks
+
+
+def _columns(source: dict[str, str], chosen: Mapping[str, Sequence[str]]) -> tuple[list[Column], dict[str, list[str]]]:
+    """The data's columns, and the user's choices as the data spell them."""
+    wants = {
+        key: [ColumnRequest(name, name, role, option) for name in chosen[key]]
+        for key, (option, role) in _OPTIONS.items()
+    }
+    try:
+        columns, found = _survey(source, [want for each in wants.values() for want in each])
+    except DataError as error:
+        if re.search(r"(?i)set data\.", str(error)):
+            raise DataError(f"{error} With init, add --set data.KEY=VALUE.") from None
+        raise
+    return columns, {key: [found[want] for want in each] for key, each in wants.items()}
+
+
+def _reshaped(columns: list[Column], given: Mapping[str, list[str]]) -> Shaped:
+    shaped = Shaped(columns) if given["y"] else made_long(columns)
+    if not {name for names in given.values() for name in names} <= {column.name for column in shaped.columns}:
+        shaped = Shaped(columns)
+    return shaped if given["time"] else with_date(shaped)
+
+
+def _model(roles: Roles) -> dict[str, Any]:
+    """The keys of `model` that have a value."""
+    coded = [column for column in (*roles.x, *roles.controls) if _is_coded(column, roles)]
+    single = {"y": roles.y, "time": roles.time, "cluster": roles.cluster, "id": roles.id}
+    several = {"x": roles.x, "controls": roles.controls, "categories": coded, "by": roles.by}
+    model: dict[str, Any] = {key: column.name for key, column in single.items() if column}
+    model |= {key: [column.name for column in columns] for key, columns in several.items() if columns}
+    if flags := [column for column in roles.x if clues.is_flag(column)]:
+        model["baseline"] = {flag.name: as_text(flag.cells).filter(clues.flags(flag) == 0)[0] for flag in flags}
+    if roles.switch and roles.time:
+        first = roles.time.cells.filter(clues.flags(roles.switch) == 1).drop_nulls().sort().head(1)
+        if roles.time.kind == "date" and first.dtype.is_numeric():
+            first = to_moments(first)
+        model["intervention"] = as_text(first).item()
+    return model
+
+
+def _is_coded(column: Column, roles: Roles) -> bool:
+    if clues.is_flag(column):
+        return column.kind == "number" and column in roles.x  # As a control, 0 and 1 serve as they are.
+    is_repeated = clues.levels(column) < len(column.cells)
+    return column.kind == "number" and column is not roles.time and clues.is_label(column) and is_repeated
+
+
+def _guesses(model: Mapping[str, Any], roles: Roles, given: Mapping[str, list[str]]) -> list[str]:
+    reasons = dict(_REASONS)
+    if roles.switch:
+        reasons["intervention"] = f"{roles.switch.name} is on from then"
+    guessed = {f"{key}: {flow(model[key])}": why for key, why in reasons.items() if key in model and not given.get(key)}
+    if not guessed:
+        return []
+    width = max(map(len, guessed))
+    lines = (f"  {setting:{width}}  {why}" for setting, why in guessed.items())
+    return ["It guessed these. Correct them in the file, or choose with --y, --x, --control, --by and --time:", *lines]
 
 
 def _source(data: str, settings: Sequence[str]) -> dict[str, str]:
@@ -87,89 +158,6 @@ def _first_problem(config: Config) -> str | None:
     with tempfile.TemporaryDirectory(prefix="fitsheet-") as scratch:
         try:
             load(config, deque[pl.DataFrame](maxlen=0), scratch=Path(scratch), memory=_MEMORY, threads=1)
-        except DataError as error:
+        except (ConfigError, DataError) as error:
             return str(error)
     return None
-
-
-def _text(
-    source: dict[str, str], model: dict[str, Any], columns: list[Column], used: list[Column], problem: str | None
-) -> str:
-    y, x = model["y"], model["x"]
-    is_forecast, dates = x == [model["time"]], {column.name: column for column in used if column.kind == "date"}
-    logged = [y, *(name for name in x if name not in (model["time"], *dates))]
-    season = _season(dates[model["time"]]) if model["time"] in dates else None
-    condition = f"{y if y.isidentifier() else quoted(y)} > 0"
-    listed = [f"#   {_yaml(column.name)}: {column.kind}" for column in columns[:_MOST_COLUMNS_LISTED]]
-    listed += [f"#   and {more} more" for more in [len(columns) - len(listed)] if more]
-    lines = [
-        "# `fitsheet check` shows how the data are read, and `fitsheet run` writes the report.",
-        "# The data have these columns:",
-        *listed,
-        "",
-        "# title: My report",
-        "",
-        "data:",
-        *(f"  {key}: {_yaml(value)}" for key, value in source.items()),
-        *([] if "where" in source else [_line("where", None, "an SQL condition that rows must meet", condition)]),
-        *([f"  # To settle: {' '.join(problem.split())}"] if problem else []),
-        "",
-        "columns:".ljust(_COMMENT_COLUMN) + "# for the report, such as {label: Sales, unit: $}",
-        *(f"  {_yaml(column.name)}: {_yaml(_description(column))}" for column in used),
-        "",
-        "model:",
-        _line("y", y, "the column to explain"),
-        _line("x", x, "the columns that explain it"),
-        _line("by", model["by"], "one regression for each value", ["region"]),
-        _line("time", model["time"], "makes it a time series", "date"),
-        _line("id", model["id"], "names a row in the report", "order_id"),
-        _line("log", None, "for an elasticity" if logged[1:] else "for growth in percent", logged),
-        *([_line("season", None, "allows for a repeating pattern", season)] if season else []),
-        "",
-        "predict:",
-        _line("horizon", None, "forecasts this many periods", 6)
-        if is_forecast
-        else _line("at", None, "values of x to predict at", [_typical_point(x, used)]),
-        "",
-        "report:",
-        _line("formats", ["html", "pdf"], "add xlsx for the tables in Excel"),
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def _line(key: str, value: object, comment: str, example: object = None) -> str:
-    setting = f"  {key}: {_yaml(value)}" if value else f"  # {key}: {_yaml(example)}"
-    return f"{setting:{_COMMENT_COLUMN - 1}} # {comment}"
-
-
-def _season(time: Column) -> str | None:
-    """The one that suits the usual days between dates."""
-    days = to_days(time.cells) if time.cells.dtype.is_temporal() else time.cells.cast(pl.Float64, strict=False)
-    step = days.unique().sort().diff().median()
-    return next((name for name, longest in _SEASONS.items() if isinstance(step, float) and step < longest), None)
-
-
-def _description(column: Column) -> dict[str, str]:
-    words = column.name.replace("_", " ")
-    return {"label": words[:1].upper() + words[1:]} | ({"unit": column.unit} if column.unit else {})
-
-
-def _typical_point(x: list[str], used: list[Column]) -> dict[str, str]:
-    def typical(column: Column) -> str:
-        if column.kind == "date" or column.problem:
-            return "2030-01-01" if column.kind == "date" else "100"
-        return f"{float(f'{column.cells.median():.3g}'):.15g}"  # type: ignore[str-bytes-safe]
-
-    return {column.name: typical(column) for column in used if column.name in x}
-
-
-def _yaml(value: object) -> str:
-    """Flow style, with quotes wherever text could be taken for anything else."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_yaml(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_yaml, value))}]"
-    is_plain = re.fullmatch(r"\w(?:[\w ./-]*\w)?", str(value)) and str(value).lower() != "null"
-    if '"' in str(value) and str(value).isprintable():
-        return "'" + str(value).replace("'", "''") + "'"
-    return str(value) if is_plain else json.dumps(value, ensure_ascii=not str(value).isprintable())

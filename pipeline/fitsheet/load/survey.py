@@ -1,9 +1,7 @@
-"""Looks at data that have no config yet, and guesses a model."""
+"""Looks at data that have no config yet."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
@@ -16,22 +14,11 @@ from fitsheet.load.request import SQL_PREFIX, ColumnRequest, Request, locate
 from fitsheet.load.sources.duck import quoted
 from fitsheet.load.workplace import Workplace
 
-_ROWS_LOOKED_AT = 200_000
-_FEWEST_ROWS_PER_GROUP = 4
+ROWS_LOOKED_AT = 200_000
 _LONGEST_UNIT = 12
-_WORD = r"(?i)(?:^|[\W_])(?:{})(?:$|[\W_])"
-_OUTCOMES = (
-    "y|target|outcome|response",
-    "sales|revenue|profit|demand",
-    "units|quantity|qty|volume",
-    "price|cost|score",
-)
-_IDENTIFIER = _WORD.format("id|index|unnamed|rownames|row|no|nr|code|zip|sku|key|rank") + "|(?-i:[a-z]I[Dd]$)"
-_GROUPING = _WORD.format("group|region|store|branch|city|country|state|product|category|segment|site|market")
-_PERIOD = r"(?i)^(?:year|jahr|period|week|time|t)$"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     name: str
     kind: str
@@ -95,83 +82,6 @@ def _first_rows(chunks: Iterator[pl.DataFrame]) -> pl.DataFrame:
     held = []
     for chunk in chunks:
         held.append(chunk)
-        if sum(map(len, held)) >= _ROWS_LOOKED_AT:
+        if sum(map(len, held)) >= ROWS_LOOKED_AT:
             break
-    return pl.concat(held, how="diagonal_relaxed").head(_ROWS_LOOKED_AT)
-
-
-def guess_model(columns: list[Column], y: str | None, x: list[str], by: list[str], time: str | None) -> dict[str, Any]:
-    """The model's keys. What the user has chosen stands."""
-    named = {column.name: column for column in columns}
-    free = [c for c in columns if c.name not in (y, *x, *by, time) and c.cells.n_unique() > 1]
-    clock = named[time] if time else _clock([c for c in columns if c.name not in (y, *by)])
-    free = [column for column in free if column is not clock]
-    if not by and (group := _group(free, clock)):
-        by = [group.name]
-    free = [column for column in free if column.name not in by]
-    if clock and not time and _is_series(clock, [named[name] for name in by]):
-        time = clock.name
-    numbers = [column for column in free if column.kind == "number" and not _is_identifier(column)]
-    if (
-        not y and not x and len(numbers) + bool(clock) < 2
-    ):  # Then 1, 2, 3, ... is more likely a measure than a row number.
-        numbers = [column for column in free if column.kind == "number"]
-    y = y or _outcome(numbers)
-    numbers = [column for column in numbers if column.name != y]
-    if y and not x and (numbers or clock):
-        x = (
-            [max(numbers, key=lambda column: _strength(column, named[y])).name]
-            if numbers or not clock
-            else [clock.name]
-        )
-    if not y or not x:
-        kinds = some((f"{column.name} ({column.kind})" for column in columns), len(columns))
-        raise DataError(f"A regression needs two columns of numbers, or numbers and dates. Found {kinds}.")
-    unique = (c for c in free if c.name not in (y, *x) and c.cells.n_unique() == len(c.cells))
-    row_name = next((column.name for column in unique if column.kind == "text" or _is_identifier(column)), None)
-    return {"y": y, "x": x, "by": by, "time": time, "id": row_name}
-
-
-def _clock(columns: list[Column]) -> Column | None:
-    dates = [column for column in columns if column.kind == "date"]
-    periods = [column for column in columns if column.kind == "number" and re.search(_PERIOD, column.name)]
-    return next((column for column in (*dates, *periods) if column.cells.n_unique() >= _FEWEST_ROWS_PER_GROUP), None)
-
-
-def _group(columns: list[Column], clock: Column | None) -> Column | None:
-    labels = [
-        c for c in columns if c.kind == "text" or re.search(f"{_GROUPING}|{_IDENTIFIER.removeprefix('(?i)')}", c.name)
-    ]
-    usable = [column for column in labels if len(column.cells) >= _FEWEST_ROWS_PER_GROUP * column.cells.n_unique()]
-    if clock and _is_series(clock, []):
-        return None
-
-    def merit(column: Column) -> tuple[bool, ...]:
-        is_series = bool(clock and _is_series(clock, [column]))
-        return is_series, bool(re.search(_GROUPING, column.name)), not re.search(_IDENTIFIER, column.name)
-
-    return max(usable, key=merit, default=None)
-
-
-def _is_series(clock: Column, groups: list[Column]) -> bool:
-    """Whether nearly every group has one row for each time."""
-    return pl.DataFrame([column.cells for column in (clock, *groups)]).n_unique() >= 0.95 * len(clock.cells)
-
-
-def _is_identifier(column: Column) -> bool:
-    is_row_number = column.cells.dtype.is_numeric() and (column.cells.diff().drop_nulls() == 1).all()
-    return bool(re.search(_IDENTIFIER, column.name) or is_row_number)
-
-
-def _outcome(numbers: list[Column]) -> str | None:
-    likely = (c.name for words in _OUTCOMES for c in reversed(numbers) if re.search(_WORD.format(words), c.name))
-    return next(likely, numbers[-1].name if numbers else None)
-
-
-def _strength(x: Column, y: Column) -> float:
-    """Correlation; but a column called x comes first, and a copy of y in other units last."""
-    if x.name.lower() == "x":
-        return 2
-    pair = pl.DataFrame({"x": x.cells, "y": y.cells}).cast(pl.Float64, strict=False).drop_nulls()
-    strength: float = pair.select(pl.corr("x", "y").abs().fill_nan(0).fill_null(0)).item()
-    return 0 if strength > 0.99999 else strength
+    return pl.concat(held, how="diagonal_relaxed").head(ROWS_LOOKED_AT)

@@ -1,0 +1,1 @@
+"""Guesses a model for data that have no config yet, from the columns' names and values."""

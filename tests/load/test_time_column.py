@@ -332,3 +332,11 @@ def test_a_window_in_years_needs_a_column_of_years(read, refusal):
         assert read(series(range(9), name), {"y": "y", "x": name, "time": name}, window="3 years").rows.height == 3
     model = {"y": "y", "x": "yearly_step", "time": "yearly_step"}
     assert "bare number" in refusal(series(range(9), "yearly_step"), model, window="3 years")
+
+
+@pytest.mark.parametrize("form", ["FY{0:02}", "FY {0:02}/{1:02}"])
+@pytest.mark.parametrize("years", [range(1946, 1976), range(1935, 1949), range(1990, 2020)])
+def test_two_digit_fiscal_years_stay_together_and_in_the_past(read, form, years):
+    content = series(form.format(year % 100, (year + 1) % 100) for year in years)
+    assert read(content, TREND).rows["time_value"].to_list() == list(years)
+    assert read(content, TREND, where="y IS NOT NULL").rows["time_value"].to_list() == list(years)

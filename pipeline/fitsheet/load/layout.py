@@ -1,5 +1,6 @@
 """Tells the data from what people put around them: units, notes, blank rows, footers and repeated headers."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
@@ -20,6 +21,7 @@ _STATISTIC = (
 )
 _LONGEST_LABEL_ALONE = 50
 _CLOSING_ROWS = 200
+_NO_HEADERS = pl.DataFrame(schema={LINE: pl.Int64, "is_ours": pl.Boolean})
 
 
 def with_last(chunks: Iterable[pl.DataFrame]) -> Iterator[tuple[pl.DataFrame, bool]]:
@@ -111,7 +113,7 @@ class Layout:
         return unsure
 
     def _chosen_table(self, chunk: pl.DataFrame, unsure: pl.DataFrame, is_last: bool) -> pl.DataFrame:
-        lines, headers = chunk[LINE], chunk.clear().select(LINE, is_ours=False)
+        lines, headers = chunk[LINE], _NO_HEADERS
         if not unsure.is_empty():
             rows = self._described(unsure).with_columns(is_ours=self._is_header(unsure))
             apart = rows.filter(pl.col("has_words") | pl.col("is_ours") | pl.col("is_prose") | (pl.col("filled") < 2))
@@ -135,6 +137,8 @@ class Layout:
         count, units = metadata(chunk.select(self.columns), self.measures)
         if units:
             self.remarks.units[self.table.name] = {self.table.names[int(at)]: unit for at, unit in units.items()}
+        if not count:
+            return chunk
         self.remarks.about(self.table.name, chunk[LINE].head(count), "Left out as units or notes: {}.")
         self._headings += chunk.head(count).select(self._as_one_text).to_series().to_list()
         return chunk.slice(count)
@@ -145,6 +149,9 @@ class Layout:
 
     def _above_statistics(self, chunk: pl.DataFrame) -> pl.DataFrame:
         """Without closing rows such as Mean, Min and Max. One alone may be a name, or a total."""
+        last_cells = chunk.tail(1).select(self.columns).rows()
+        if not any(re.search(_STATISTIC, cell or "") for row in last_cells for cell in row):
+            return chunk
         label = pl.coalesce(pl.col(self.columns).replace("", None)).str.strip_chars().str.to_lowercase()
         is_statistic = label.str.contains(_STATISTIC) & label.is_unique()
         closing = chunk.tail(_CLOSING_ROWS).filter(is_statistic.fill_null(False).cum_min(reverse=True))
@@ -156,6 +163,8 @@ class Layout:
     def _closing_notes(self, chunk: pl.DataFrame) -> pl.DataFrame:
         """Such as `Rows:,18`, or a name and one value below a closing gap. They hold a number, but are not data."""
         rows = chunk.tail(_CLOSING_ROWS)
+        if all(cell and cell.strip() for column in self.columns[:3] for cell in rows[column].to_list()):
+            return rows.clear()
         filled = pl.sum_horizontal(pl.col(self.columns).str.strip_chars() != "")
         first = pl.col(self.columns[0])
         is_pair = (first.str.contains("[A-Za-z]") & (filled == 2) & (len(self.columns) > 2)).fill_null(False)

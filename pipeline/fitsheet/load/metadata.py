@@ -69,9 +69,9 @@ def metadata(rows: pl.DataFrame, measures: Sequence[str]) -> tuple[int, dict[str
 
 
 def _opens_with_data(head: pl.DataFrame, measures: Sequence[str]) -> bool:
-    """The usual case, told quickly: bare numbers, beside a first cell like the last row's, and no column numbers."""
+    """The usual case, told quickly: numbers or dates, a first cell like the last row's, and no column numbers."""
     first, stub = head.row(0, named=True), head.to_series().fill_null("")
-    has_numbers = all(re.fullmatch(r"-?\d+(?:\.\d+)?", first[column] or "") for column in measures)
+    has_numbers = all(re.fullmatch(r"-?\d+(?:[-/.,: T]\d+)*Z?", first[column] or "") for column in measures)
     has_digits = [bool(re.search(r"\d", cell)) for cell in (stub[0], stub[-1])]
     return has_numbers and has_digits[0] == has_digits[1] and not {"1", "2", "3"} <= set(first.values())
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
 
 from fitsheet.config.data import Source
@@ -81,12 +82,10 @@ class Reader:
 
     def _record_origins(self, chunk: pl.DataFrame, name: str) -> None:
         if self.has_lines:
-            lines = chunk[LINE]
-            is_unbroken = lines[-1] - lines[0] == chunk.height - 1
-            starts = [0] if is_unbroken else (lines.diff().fill_null(0) != 1).arg_true()
-            # Gathered, as a slice would keep the whole chunk in memory.
-            first = {"first_row": chunk["row"].gather(starts), "first_line": lines.gather(starts)}
-            self._stretches.append(pl.DataFrame(first).with_columns(source_file=pl.lit(name)).select(ORIGINS.names()))
+            lines = chunk[LINE].to_numpy()
+            starts = np.r_[0, np.flatnonzero(np.diff(lines) != 1) + 1]
+            rows = chunk["row"][0] + starts
+            self._stretches.append(pl.DataFrame([rows, [name] * len(starts), lines[starts]], ORIGINS, orient="col"))
 
     @property
     def origins(self) -> pl.DataFrame:

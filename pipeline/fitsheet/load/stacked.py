@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from fitsheet.errors import DataError
 from fitsheet.load.remarks import Remarks
@@ -28,15 +30,15 @@ class StackedTables:
         self._last_row = 0
         self._row_above_header = 0
 
-    def kept(self, lines: pl.Series, rows: pl.Series, headers: pl.DataFrame, is_last: bool) -> pl.Series:
+    def kept(self, lines: pl.Series, rows: pl.Series, headers: pl.DataFrame, is_last: bool) -> NDArray[np.bool_]:
         """Whether each of a chunk's `lines` is in the chosen table.
 
         `rows` are the lines that hold data, and `headers` has `LINE` and `is_ours` for those that could be a header.
         """
         sections = self._sections(rows, headers)
         is_kept: list[bool] = []
-        starts = pl.Series([section.first_line for section in sections])
-        sizes = rows.search_sorted(starts).append(pl.Series([len(rows)], dtype=pl.UInt32)).diff()[1:]
+        starts = [section.first_line for section in sections]
+        sizes = np.diff(rows.to_numpy().searchsorted(starts), append=len(rows)).tolist()
         for section, size in zip(sections, sizes, strict=True):
             is_footer = is_last and not size and section.first_line >= lines[0] and section is sections[-1]
             is_kept.append(is_kept[-1] if is_footer and is_kept else self._keeps(section, size))
@@ -44,18 +46,19 @@ class StackedTables:
         if is_last and isinstance(choice, int) and choice > max(self._tables_seen, 1):
             raise DataError(f"{self.table.setting}.table: {self.table.name} has no table {choice} with these columns")
         if all(is_kept) and (choice != "all" or len(sections) == 1):
-            return pl.repeat(True, len(lines), eager=True)
-        keeps = pl.Series(is_kept).gather(starts.search_sorted(lines, side="right") - 1)
+            return np.ones(len(lines), bool)
+        section_of_line = np.searchsorted(starts, lines, side="right") - 1
+        keeps = np.array(is_kept)[section_of_line]
         if choice == "all":  # The titles between them.
-            gaps = pl.Series([section.row_above for section in sections])
-            keeps &= gaps.search_sorted(lines) == starts.search_sorted(lines, side="right")
+            keeps &= np.searchsorted([section.row_above for section in sections], lines) == section_of_line + 1
         sentence = "Left out as part of another table: {}."
         self.remarks.about(self.table.name, lines.filter(~keeps), sentence, needs_attention=choice is None)
-        return keeps
+        return np.asarray(keeps)
 
     def _sections(self, rows: pl.Series, headers: pl.DataFrame) -> list[_Section]:
         sections = [self._section]
-        for (line, is_ours), rows_above in zip(headers.iter_rows(), rows.search_sorted(headers[LINE]), strict=True):
+        counts_above = rows.to_numpy().searchsorted(headers[LINE]).tolist()
+        for (line, is_ours), rows_above in zip(headers.iter_rows(), counts_above, strict=True):
             row_above = rows[rows_above - 1] if rows_above else self._last_row
             if row_above == self._row_above_header:  # A further row of the same header.
                 sections[-1].has_our_header |= is_ours and sections[-1].first_line > row_above

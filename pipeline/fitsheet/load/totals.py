@@ -11,7 +11,7 @@ from fitsheet.load.layout import Layout
 from fitsheet.load.sections import ROUNDING, section_sums
 from fitsheet.load.sources.source_table import LINE
 
-_STEMS = ["total", "sum", "gesamt", "totaal", "average", "mean", "overall", "ensemble", "world", "合計", "合计"]
+_STEMS = "(?i-u:total|sum|gesamt|totaal|average|mean|overall|ensemble|world)|合計|合计|^All"  # A quick first sieve.
 _SUMS = "(?:grand |sub[- ]?)?total[es]?|totaal|sum|(?:zwischen|gesamt)?summe|(?:ins)?gesamt(?:ergebnis)?|合計|合计"
 _WHOLES = "alle?|overall|ensemble|world(?:wide)?"
 TOTAL_WORD = rf"(?i)\b(?:{_SUMS})\b|^(?:{_WHOLES})\b"
@@ -63,9 +63,7 @@ class Totals:
         marks = [_MARKS.to_frame()]
         for column in {*layout.columns[:_LEADING_COLUMNS], *layout.labels, *layout.measures} - plain:
             cells = chunk[column]
-            index = (
-                cells.str.contains_any(_STEMS, ascii_case_insensitive=True) | cells.str.starts_with("All")
-            ).arg_true()
+            index = cells.str.contains(_STEMS).arg_true()
             if index.is_empty():
                 continue
             is_worded = word.str.contains(TOTAL_WORD) | word.str.contains(_ONLY_THE_WORD)
@@ -108,8 +106,11 @@ class Totals:
                 held = []
             else:
                 late = self._suspect.row
-        self._left_out(chunk[LINE].gather(totals))
-        self._remark_on_lookalikes(chunk[LINE], marks.filter("ends_so", ~pl.col("index").is_in(totals + held)), columns)
+        if totals:
+            self._left_out(chunk[LINE].gather(totals))
+        if not (marks.is_empty() or self.sql_decides):
+            kept = marks.filter("ends_so", ~pl.col("index").is_in(totals + held))
+            self._remark_on_lookalikes(chunk[LINE], kept, columns)
         yield parsed.filter(~pl.int_range(pl.len()).is_in(totals + held)) if totals or held else parsed
         if late is not None:
             yield late
@@ -176,10 +177,11 @@ class Totals:
             return None
         sizes = {name: np.abs(values) for name, values in columns.items()}
         sums = np.array([self._sums[name] for name in columns])
+        worded = set(marks["index"])
 
         def columns_outweighed(index: int) -> int:
             row = np.array([values[index] for values in columns.values()])
-            may_exceed = not is_last or index in marks["index"]
+            may_exceed = not is_last or index in worded
             exceeds = may_exceed & (np.abs(row) > np.abs(sums - row))
             return int(np.count_nonzero(_adds_up(row[None], (sums - row)[None]) | exceeds))
 
@@ -195,7 +197,7 @@ class Totals:
         lacks_label = any(other.strip() and not cell.strip() for cell, other in zip(cells, beside, strict=True))
         is_at_an_end = index + self._rows_before == 0 or (is_last and index == chunk.height - 1)
         row = np.array([values[index] for values in columns.values()])
-        self._suspect = _Suspect(parsed[[index]], row, index in marks["index"], lacks_label, is_at_an_end)
+        self._suspect = _Suspect(parsed[[index]], row, index in worded, lacks_label, is_at_an_end)
         return index
 
     def _is_grand_total(self, suspect: _Suspect) -> bool:
@@ -217,7 +219,7 @@ class Totals:
         self.layout.remarks.about(self.layout.table.name, lines, "Left out as totals of other rows: {}.")
 
     def _remark_on_lookalikes(self, lines: pl.Series, marks: pl.DataFrame, columns: dict[str, Floats]) -> None:
-        if self.sql_decides or marks.is_empty():
+        if marks.is_empty():
             return
         kept = marks["index"].to_numpy()
         is_large = any(np.median(np.abs(v[kept])) > np.quantile(np.abs(v), 0.8) for v in columns.values())

@@ -9,6 +9,7 @@ from fitsheet.days import DAYS_PER_YEAR, MICROSECONDS_PER_DAY, SECONDS_PER_DAY
 
 ORDERS = ("dmy", "mdy", "ymd")
 _EXCEL_EPOCH = -25_569
+_YEAR_1000 = -354_285  # In days. Earlier dates are misreadings, as %Y takes `24` for the year 24.
 CENTURY_PIVOT = 50  # As in current spreadsheets: 49 is 2049 and 50 is 1950, unless the column shows otherwise.
 OPEN_ENDS = (-719_162.0, 2_932_896.0)
 """0001-01-01 and 9999-12-31. They stand for every way of writing "since always" and "until further notice"."""
@@ -78,6 +79,9 @@ def to_moments(days: pl.Series) -> pl.Series:
 def plain_dates(cells: pl.Series) -> pl.Series:
     """The quick way, for ISO dates and timestamps. Other cells are null."""
     lengths = cells.str.len_bytes()
+    if lengths.min() == lengths.max() == len("2024-01-31"):
+        days = cells.str.to_date("%Y-%m-%d", strict=False).cast(pl.Int32).cast(pl.Float64)
+        return days.set(days < _YEAR_1000, None)
     days = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
     for length, pattern in _ISO_FORMATS.items():
         if (lengths == length).any():
@@ -93,13 +97,11 @@ def parse_dates(tidied: pl.Series, style: str) -> pl.Series:
         to_the_second = ((serial + _EXCEL_EPOCH) * SECONDS_PER_DAY).round() * 1e6
         days = to_days(to_the_second.cast(pl.Int64, strict=False).cast(pl.Datetime("us")))
         return days.set(~serial.is_between(61, 110_000).fill_null(False), None)
-    distinct = tidied.unique()
     if style in _SHAPES_OF:
-        days = _by_shape(distinct, _SHAPES_OF[style])
+        days = _by_shape(tidied, _SHAPES_OF[style])
     else:
-        days = _by_pattern(distinct, style).fill_null(_by_shape(distinct, _SHAPES[:1]))
-    days = days.fill_null(distinct.replace_strict(_OPEN_WORDS, default=None, return_dtype=pl.Float64))
-    return tidied.replace_strict(distinct, days, return_dtype=pl.Float64).cast(pl.Float64)
+        days = _by_pattern(tidied, style).fill_null(_by_shape(tidied, _SHAPES[:1]))
+    return days.fill_null(tidied.replace_strict(_OPEN_WORDS, default=None, return_dtype=pl.Float64))
 
 
 def _by_pattern(cells: pl.Series, pattern: str) -> pl.Series:
@@ -112,7 +114,8 @@ def _by_pattern(cells: pl.Series, pattern: str) -> pl.Series:
         moments = cells.str.to_datetime(pattern, time_unit="us", strict=False)
     except (pl.exceptions.ComputeError, pl.exceptions.InvalidOperationError):  # The pattern itself is not valid.
         return pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
-    return to_days(moments).set(moments.dt.year() < 1000, None)  # %Y takes `24` for the year 24.
+    days = to_days(moments)
+    return days.set(days < _YEAR_1000, None)
 
 
 def _by_shape(cells: pl.Series, shapes: tuple[str, ...]) -> pl.Series:

@@ -5,9 +5,9 @@ import re
 import polars as pl
 
 from fitsheet.load.cells.clock import Clock
-from fitsheet.load.cells.dates import OPEN_ENDS, ORDERS, to_moments
+from fitsheet.load.cells.dates import OPEN_ENDS, ORDERS, to_days, to_moments
 from fitsheet.load.cells.misfits import MisfitError
-from fitsheet.load.cells.periods import PERIOD_NAMES, first_year, in_century, periods
+from fitsheet.load.cells.periods import PERIOD_NAMES, YEAR_STYLES, first_year, periods
 from fitsheet.load.sources.source_table import SourceTable
 
 _MOST_CELLS = 3_000  # Eight years of days: enough to show whether a series is regular.
@@ -27,6 +27,11 @@ class Evidence:
         if len(self.cells) < _MOST_CELLS:
             self.cells = pl.concat([self.cells, tidied]).unique(maintain_order=True).head(_MOST_CELLS)
 
+    @property
+    def has_days(self) -> bool:
+        """Then more ISO dates can show no other length of period."""
+        return "1d" in self._periods
+
     def check_periods(self, labels: pl.Series, lines: pl.Series, table: SourceTable) -> None:
         """Refuse labels that last longer or shorter than the column's others."""
         # A spreadsheet may have turned some months into their first days.
@@ -40,22 +45,30 @@ class Evidence:
                 "Keep one kind, with data.where or by leaving the others out of the input."
             )
 
-    def placed(self, days: pl.Series, tidied: pl.Series, style: str) -> pl.Series:
-        """The parsed dates, in the century and on the clock that the whole column calls for."""
+    def placed(self, values: pl.Series, tidied: pl.Series, style: str) -> pl.Series:
+        """The parsed dates or fiscal years, in the century and on the clock that the whole column calls for."""
+        if style in YEAR_STYLES:
+            return values + self._years_to_move(values.set(tidied.str.contains("[0-9]{4}"), None))
         if style in ORDERS:
-            has_short_year = ~tidied.str.contains("^[^:]*[0-9]{4}") & ~days.is_in(OPEN_ENDS)
-            days = self._with_centuries(days, has_short_year)
+            values = self._in_century(values, ~tidied.str.contains("^[^:]*[0-9]{4}") & ~values.is_in(OPEN_ENDS))
         elif re.search("%[ygD]", style):
-            days = self._with_centuries(days, ~tidied.str.contains(r"^\d{4}-"))  # ISO dates fit any pattern.
-        return self.clock.from_text(days, tidied, style)
+            values = self._in_century(values, ~tidied.str.contains(r"^\d{4}-"))  # ISO dates fit any pattern.
+        return self.clock.from_text(values, tidied, style)
 
-    def _with_centuries(self, days: pl.Series, is_short: pl.Series) -> pl.Series:
+    def _in_century(self, days: pl.Series, is_short: pl.Series) -> pl.Series:
         if not is_short.any():
             return days
-        if self._first_year is not None:
-            return in_century(days, self._first_year).zip_with(is_short, days)
-        self._years_given.update(to_moments(days.filter(is_short)).dt.year().unique().drop_nulls())
-        return days
+        moments = to_moments(days)
+        years = self._years_to_move(moments.dt.year().set(~is_short, None))
+        return to_days(moments.dt.offset_by(years.cast(pl.String) + "y"))
+
+    def _years_to_move(self, years: pl.Series) -> pl.Series:
+        """`years` are null where they were written in full. Until the century is settled, they are only noted."""
+        years = years.cast(pl.Int32)
+        if self._first_year is None:
+            self._years_given.update(years.unique().drop_nulls())
+            return pl.zeros(len(years), pl.Int32, eager=True)
+        return (-100 * ((years - self._first_year) // 100)).fill_null(0)
 
     def settle_century(self) -> bool:
         """Whether the years given out stand."""

@@ -36,6 +36,7 @@ _DURATIONS = (
 )
 DURATION_PATTERN = f"^-?{_DURATIONS[0]}$"
 _SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
+_FIRST_CELLS = 300  # They nearly always tell, which spares a search of the rest.
 _FLAGS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
 
@@ -123,6 +124,10 @@ def plain_numbers(cells: pl.Series, decimal: str) -> pl.Series:
 
 def telling_point(cells: pl.Series, plain: pl.Series) -> tuple[int, bool] | None:
     """Among plain cells with a point, the first where it cannot mark thousands (True) or else, the first (False)."""
+    if len(cells) > _FIRST_CELLS:
+        early = telling_point(cells.head(_FIRST_CELLS), plain.head(_FIRST_CELLS))
+        if early and early[1]:
+            return early
     pointed = cells.str.contains(".", literal=True) & plain.is_not_null()
     if not pointed.any():
         return None

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import polars as pl
 
-from fitsheet.load.cells.dates import CENTURY_PIVOT, HALF_MARK, QUARTER_MARK, WEEK_MARK, full_year, to_days, to_moments
+from fitsheet.load.cells.dates import CENTURY_PIVOT, HALF_MARK, QUARTER_MARK, WEEK_MARK, full_year
 
 _BEFORE, _AFTER = r"(?:[a-z]?fye?|[acst]y|fiscal(?: year)?)[-_ ']*", r"(?: ?fy|[aefp])"
 _YEAR = "(?:1[6-9]|2[01])[0-9]{2}"
@@ -62,10 +62,3 @@ def first_year(short_years: set[int], is_history: bool) -> int:
     if first > last or first >= CENTURY_PIVOT or (is_history and is_future):
         return 1900 + first
     return 2000 + first
-
-
-def in_century(days: pl.Series, start: int) -> pl.Series:
-    """The dates, moved by whole centuries into the hundred years from `start`."""
-    moments = to_moments(days)
-    centuries = (moments.dt.year() - start) // 100
-    return to_days(moments.dt.offset_by((-100 * centuries).cast(pl.String) + "y"))

@@ -17,6 +17,7 @@ from fitsheet.load.cells.numerals import (
     tidy,
     without_codes,
 )
+from fitsheet.load.cells.periods import YEAR_STYLES
 from fitsheet.load.cells.styles import DURATIONS, FLAGS, NUMBER_STYLES, is_dated, likely_styles, parse, parse_plain
 from fitsheet.load.request import ColumnRequest
 from fitsheet.load.sources.source_table import SourceTable
@@ -189,31 +190,38 @@ class Reading:
         index = (values.is_null() & cells.is_not_null()).arg_true()
         if leader == "point" and "comma" in self.styles:
             self._weigh_points(cells, values, lines)
-        tidied = cells.clear()
-        if not index.is_empty():
-            check_cell_lengths(cells, lines, self.table, self.want.name)
-            tidied = tidy(cells.gather(index))
-            is_present = ~is_missing(tidied)
-            index, tidied = index.filter(is_present), tidied.filter(is_present)
-        may_mix = leader in (*ORDERS, "compact") or (leader in DECIMALS and not index.is_empty())
+        if index.is_empty() and (leader in DECIMALS or self.evidence.has_days):
+            return values
+        check_cell_lengths(cells, lines, self.table, self.want.name)
+        odd_cells = cells.gather(index)
+        # Dates repeat, so each is read once.
+        read_at = index if leader in DECIMALS else index.gather(odd_cells.arg_unique())
+        tidied = tidy(cells.gather(read_at))
+        is_present = ~is_missing(tidied)
+        read_at, tidied = read_at.filter(is_present), tidied.filter(is_present)
+        may_mix = leader in (*ORDERS, "compact") or (leader in DECIMALS and not read_at.is_empty())
         if self.want.role == "time" and may_mix:
-            # The first cells stand for the plain ones, and for those with a time of day.
-            firsts = cells.is_not_null().arg_true().head(_SAMPLE)
-            is_new = ~tidied.str.contains(":", literal=True) & tidied.is_first_distinct()
-            labels = pl.concat([tidy(cells.gather(firsts)), tidied.filter(is_new)])
-            self.evidence.check_periods(labels, lines.gather(pl.concat([firsts, index.filter(is_new)])), self.table)
-        if not index.is_empty():
-            parsed = self._narrow(tidied, lines.gather(index))
-            if self.styles[0] != leader:
-                return self._parse(cells, lines)
-            if leader in ORDERS:
-                self._check_half_converted(values, tidied, lines.gather(index))
-            if leader in DECIMALS:
-                self._note_marks(cells.gather(index))
-            elif self.is_date:
-                parsed = self.evidence.placed(parsed, tidied, leader)
-            values = values.scatter(index, parsed)
-        return values
+            self._check_periods(cells, lines, read_at, tidied)
+        if read_at.is_empty():
+            return values
+        parsed = self._narrow(tidied, lines.gather(read_at))
+        if self.styles[0] != leader:
+            return self._parse(cells, lines)
+        if leader in DECIMALS:
+            self._note_marks(cells.gather(read_at))
+            return values.scatter(read_at, parsed)
+        if leader in ORDERS:
+            self._check_half_converted(values, tidied, lines.gather(read_at))
+        if self.is_date or leader in YEAR_STYLES:
+            parsed = self.evidence.placed(parsed, tidied, leader)
+        return values.scatter(index, odd_cells.replace_strict(cells.gather(read_at), parsed, default=None))
+
+    def _check_periods(self, cells: pl.Series, lines: pl.Series, read_at: pl.Series, tidied: pl.Series) -> None:
+        """The first cells stand for the plain ones, and for those with a time of day."""
+        firsts = cells.is_not_null().arg_true().head(_SAMPLE)
+        has_no_clock = ~tidied.str.contains(":", literal=True)
+        labels = pl.concat([tidy(cells.gather(firsts)), tidied.filter(has_no_clock)])
+        self.evidence.check_periods(labels, lines.gather(pl.concat([firsts, read_at.filter(has_no_clock)])), self.table)
 
     def _weigh_points(self, cells: pl.Series, plain: pl.Series, lines: pl.Series) -> None:
         """What the plain cells say of a decimal comma. `_narrow` does the same for the others."""

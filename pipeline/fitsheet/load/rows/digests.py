@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from fitsheet.load.cells.dates import to_days
 from fitsheet.load.cells.labels import column_key
 from fitsheet.load.request import ColumnRequest
 from fitsheet.load.rows.repeats import KeyedRows
+from fitsheet.load.rows.sharing import FEW, WHOLE_ROW
 from fitsheet.load.sources.source_table import LINE
 from fitsheet.load.workplace import Workplace
 
@@ -55,22 +57,29 @@ class Digests:
         """Earlier and later files that share whole rows or, where those are a time or an id, keys."""
         links = []
         for part in self._rows.parts():
-            repeated = part.filter(pl.col("key").is_duplicated())
-            links.append(_links(repeated, ["key", "value"]).with_columns(is_whole=True))
+            links.append(_links(part, WHOLE_ROW).with_columns(is_whole=True))
             if self.is_keyed:
-                links.append(_links(repeated, ["key"]).with_columns(is_whole=False))
+                links.append(_links(part, pl.col("key")).with_columns(is_whole=False))
         pairs = pl.concat(links).group_by("earlier", "file", "is_whole").sum().sort("earlier", descending=True)
         shared = pl.col("len")
         is_close = shared.rank("ordinal", descending=True) <= _CLOSEST_FILES
         is_notable = (is_close | (shared >= _NOTABLE_SHARE * shared.max())).over("file", "is_whole")
+        if not self.is_keyed:
+            is_notable &= shared >= FEW
         return pairs.filter(is_notable).select("earlier", "file").unique().sort("file", "earlier").rows()
 
 
-def _links(rows: pl.DataFrame, alike: list[str]) -> pl.DataFrame:
-    """How many rows link each `file` to an `earlier`. A row links only to the last that has it."""
-    rows = rows.select(*alike, "file").sort(*alike, "file").with_columns(earlier=pl.col("file").shift())
-    is_link = pl.all_horizontal(pl.col(alike) == pl.col(alike).shift()) & (pl.col("file") != pl.col("earlier"))
-    return rows.filter(is_link).group_by("earlier", "file").len()
+def _links(rows: pl.DataFrame, hashed: pl.Expr) -> pl.DataFrame:
+    """How many hashes link each `file` to an `earlier`. A hash links only to the last that has it."""
+    files = rows["file"].to_numpy()
+    # The file's number replaces the hash's last bits, as sorting one integer is many times quicker than sorting rows.
+    bits = int(files.max(initial=0)).bit_length()
+    hashes = rows.select(hashed).to_series().to_numpy()
+    ordered = np.sort((hashes >> bits << bits) | files)
+    before, after = ordered[:-1], ordered[1:]
+    is_link = (before >> bits == after >> bits) & (before != after)
+    links = pl.DataFrame({"earlier": before[is_link], "file": after[is_link]})
+    return links.select(pl.all() % 2**bits).group_by("earlier", "file").len()
 
 
 def _comparable(cells: pl.Series) -> pl.Series:

@@ -11,11 +11,12 @@ import polars as pl
 from fitsheet.load.sources.source_table import LINE
 
 _BEYOND_CHANCE = 5  # Times the matches that chance would give.
-_FEW = 3  # Fewer matches prove nothing, in rows with no time or id or beside rows that differ.
+FEW = 3  # Fewer matches prove nothing, in rows with no time or id or beside rows that differ.
 _TELLING_RUN = 8  # So many changing values agree by chance once in 256 times at the most.
 _LEAST_UNREVISED = 0.2  # Of the keys that both files have.
 _NEARLY_ALL = 0.9
 _USUAL_REVISION = 0.05  # Of a value. Separate stores or sites seldom stay so close.
+WHOLE_ROW = pl.col("key") ^ pl.col("value").hash()
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def shared_rows(earlier: pl.DataFrame, later: pl.DataFrame, is_keyed: bool, is_r
 
     chances = pl.col("len").cast(pl.Float64) * pl.col("len_right") * _agreement(earlier, later)
     by_chance = counts.select(pl.min_horizontal("len", "len_right", chances).sum()).item()
-    margin = 0 if is_keyed and all_agree else _FEW - 1
+    margin = 0 if is_keyed and all_agree else FEW - 1
     is_beyond_chance = len(same) > _BEYOND_CHANCE * by_chance + margin
     if all_agree and (is_beyond_chance or comparable - by_chance >= _TELLING_RUN):
         return Shared(same, nothing)
@@ -92,15 +93,14 @@ def _agreement(*files: pl.DataFrame) -> float:
 
 def _seam(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.Series | None:
     """The later file's lines, if one file ends with a varied run of rows that the other begins with."""
-    whole_row = pl.col("key") ^ pl.col("value").hash()
     for first, second in ((earlier, later), (later, earlier)):
-        ending, opening = (rows.select(whole_row).to_numpy().tobytes() for rows in (first, second))
+        ending, opening = (rows.select(WHOLE_ROW).to_numpy().tobytes() for rows in (first, second))
         width = len(ending) // first.height
         start = ending.find(opening[: width * _TELLING_RUN])
         if start < 0 or start % width:
             continue
         length = min(first.height - start // width, second.height)
-        is_varied = second["value"].head(length).rle().len() >= (_FEW if ending == opening else _TELLING_RUN)
+        is_varied = second["value"].head(length).rle().len() >= (FEW if ending == opening else _TELLING_RUN)
         if is_varied and ending.startswith(opening[: width * length], start):
             return later[LINE].slice(0 if second is later else start // width, length)
     return None
@@ -111,7 +111,7 @@ def _differ_by_rounding(both: pl.DataFrame) -> bool:
     gaps = (both["amount"] - both["amount_right"]).abs()
     step = pl.concat([both["amount"], both["amount_right"]]).unique().sort().diff().min()
     usual = gaps.filter(gaps > 0).median()
-    return isinstance(usual, float) and isinstance(step, float) and usual <= _FEW * step
+    return isinstance(usual, float) and isinstance(step, float) and usual <= FEW * step
 
 
 def _has_moved_on(earlier: pl.DataFrame, later: pl.DataFrame, both: pl.DataFrame) -> bool:
@@ -121,7 +121,7 @@ def _has_moved_on(earlier: pl.DataFrame, later: pl.DataFrame, both: pl.DataFrame
     is_staggered = both.height < _NEARLY_ALL * min(earlier.height, later.height)
     if not both["time"].count():
         is_one_stretch = (both[LINE].sort().diff() == 1).all()
-        return is_staggered and is_one_stretch and both.height > _FEW
+        return is_staggered and is_one_stretch and both.height > FEW
     for rows, other in ((earlier, later), (later, earlier)):
         in_reach = rows.filter(pl.col("time").is_between(other["time"].min(), other["time"].max()))
         if both.height < _NEARLY_ALL * in_reach.height:

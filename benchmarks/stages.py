@@ -12,7 +12,7 @@ import duckdb
 from fitsheet.config import read_config
 from fitsheet.execution.machine import execution
 from fitsheet.render import warm_up
-from fitsheet.run.analyse import analyse, read_input
+from fitsheet.run.analyse import analyse, read_inputs
 
 
 def load_beside_duckdb(folder: Path, repeats: int) -> dict[str, str]:
@@ -21,7 +21,7 @@ def load_beside_duckdb(folder: Path, repeats: int) -> dict[str, str]:
 
     def ours() -> None:
         with tempfile.TemporaryDirectory(dir=folder) as scratch, execution(config, Path(scratch)) as means:
-            read_input(config, means)
+            read_inputs(config, means)
 
     def theirs() -> None:
         with duckdb.connect() as connection:
@@ -43,7 +43,7 @@ def partition_costs(folder: Path) -> dict[str, str]:
     config = read_config(folder / "config.yaml")
     warm = partial(warm_up, config.report.formats)
     with tempfile.TemporaryDirectory(dir=folder) as scratch, execution(config, Path(scratch), warm) as means:
-        dataset, store = read_input(config, means)
+        dataset, store = read_inputs(config, means)[0]
         marks = [time.process_time()]
         analyse(dataset, store, means, lambda done, total: marks.append(time.process_time()))
         written = sum(path.stat().st_size for path in Path(scratch).rglob("*"))

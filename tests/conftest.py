@@ -23,12 +23,12 @@ def example():
 def analysed(tmp_path_factory):
     """`analysed(config, frame=None)` loads, fits and checks in this process."""
     from fitsheet.execution.machine import execution
-    from fitsheet.run.analyse import analyse, read_input
+    from fitsheet.run.analyse import analyse, read_inputs
     from fitsheet.run.details import with_details
 
     def analysis_of(config, frame=None):
         with execution(config, tmp_path_factory.mktemp("scratch")) as means:
-            analysis = analyse(*read_input(config, means, frame), means, lambda done, total: None)
+            analysis = analyse(*read_inputs(config, means, frame)[0], means, lambda done, total: None)
         return with_details(analysis, analysis.results.groups.filter(status="fitted")["group_id"].to_list())
 
     return analysis_of

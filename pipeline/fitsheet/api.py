@@ -25,7 +25,7 @@ from fitsheet.run.report_inputs import edition
 from fitsheet.run.stages import run_config
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import by_column
-from fitsheet.tables.exports import exported_tables
+from fitsheet.tables.exports import exported_tables, stacked
 
 if TYPE_CHECKING:
     import altair as alt
@@ -55,21 +55,24 @@ def analyse(source: object = None, /, **settings: Any) -> "Regression":
     scratch = Path(tempfile.mkdtemp(prefix="fitsheet-"))
     try:
         with execution(config, scratch) as means, explained_faults(scratch, scratch):
-            analysis = stages.analyse(*stages.read_input(config, means, frame), means, lambda done, total: None)
-        require_a_fit(analysis)
+            inputs = stages.read_inputs(config, means, frame)
+            analyses = [stages.analyse(dataset, store, means, lambda done, total: None) for dataset, store in inputs]
+        for analysis in analyses:
+            require_a_fit(analysis)
     except BaseException:
         shutil.rmtree(scratch, ignore_errors=True)
         raise
-    weakref.finalize(analysis, shutil.rmtree, scratch, ignore_errors=True)
-    return Regression(analysis, frame)
+    weakref.finalize(analyses[0], shutil.rmtree, scratch, ignore_errors=True)
+    return Regression(config, analyses, frame)
 
 
 class Regression:
     """What `analyse` found. The tables are those of a run's Parquet files, and a notebook shows its summary."""
 
-    def __init__(self, analysis: Analysis, frame: object) -> None:
-        self._analysis, self._frame = analysis, frame
-        self._tables = exported_tables(analysis)
+    def __init__(self, config: Config, analyses: Sequence[Analysis], frame: object) -> None:
+        self._config, self._frame = config, frame
+        self._analyses = dict(zip(config.model.responses, analyses, strict=True))
+        self._tables = stacked([exported_tables(analysis) for analysis in analyses])
 
     @cached_property
     def groups(self) -> pl.DataFrame:
@@ -84,7 +87,7 @@ class Regression:
     @cached_property
     def rows(self) -> pl.DataFrame:
         """One row per row used in a fit, in input order. If memory is short, `write` them and scan rows.parquet."""
-        return self._tables["rows"].collect().sort("row")
+        return self._tables["rows"].collect().sort("row", maintain_order=True)
 
     @cached_property
     def predictions(self) -> pl.DataFrame:
@@ -96,9 +99,10 @@ class Regression:
         """One row per group and check."""
         return self._tables["findings"].collect()
 
-    def charts(self, *group: object) -> "dict[str, alt.LayerChart]":
-        """The charts of a group's page, by name. Give one value for each `by` column."""
-        by, labels = self._analysis.dataset.study.by, self._analysis.dataset.labels
+    def charts(self, *group: object, response: str | None = None) -> "dict[str, alt.LayerChart]":
+        """The charts of a group's page, by name. Give one value for each `by` column, and one y if there are several."""
+        analysis = self._analysis_of(response)
+        by, labels = analysis.dataset.study.by, analysis.dataset.labels
         if len(group) != len(by):
             raise ConfigError(f"charts() takes one value for each `by` column: {', '.join(by) or 'there are none'}")
         found = labels.filter(True, **{by_column(index): str(value) for index, value in enumerate(group)})
@@ -106,22 +110,33 @@ class Regression:
             name = " / ".join(map(str, group))
             guesses = get_close_matches(name, labels["label"].to_list(), 1)
             raise ConfigError(f"There is no group {name!r}." + "".join(f" Did you mean {one!r}?" for one in guesses))
-        state = self._analysis.results.groups.filter(group_id=found["group_id"].item()).row(0, named=True)
+        state = analysis.results.groups.filter(group_id=found["group_id"].item()).row(0, named=True)
         if state["status"] != "fitted":
             raise DataError(f"{found['label'].item()!r} was skipped, so it has no charts. {state['reason']}")
-        return group_charts(with_details(self._analysis, [state["group_id"]]), state["group_id"])
+        return group_charts(with_details(analysis, [state["group_id"]]), state["group_id"])
 
     def write(self, output: StrPath) -> Outcome:
         """Publish a whole run in `output`, compared with the one before it there. It reads the source again."""
-        return run_config(self._analysis.dataset.study.config, Path(output), frame=self._frame)
+        return run_config(self._config, Path(output), frame=self._frame)
+
+    def _analysis_of(self, response: str | None) -> Analysis:
+        if response is None and len(self._analyses) == 1:
+            response = self._config.model.response
+        if response not in self._analyses:
+            raise ConfigError(f"charts() needs `response`, one of {', '.join(map(repr, self._analyses))}")
+        return self._analyses[response]
 
     def __repr__(self) -> str:
-        model, groups = self._analysis.dataset.study.model, self._analysis.results.groups
-        fitted = groups.filter(status="fitted")
-        return (
-            f"<Regression of {model.response.name} on {', '.join(x.name for x in model.x)}:"
-            f" {fitted.height:,} of {groups.height:,} groups fitted, {fitted['n'].sum():,} rows>"
-        )
+        return f"<Regression {'; '.join(map(_described, self._analyses.values()))}>"
 
     def _repr_html_(self) -> str:
-        return summary_html(edition(self._analysis))
+        return "".join(summary_html(edition(analysis)) for analysis in self._analyses.values())
+
+
+def _described(analysis: Analysis) -> str:
+    model, groups = analysis.dataset.study.model, analysis.results.groups
+    fitted = groups.filter(status="fitted")
+    return (
+        f"of {model.response.name} on {', '.join(x.name for x in model.x)}:"
+        f" {fitted.height:,} of {groups.height:,} groups fitted, {fitted['n'].sum():,} rows"
+    )

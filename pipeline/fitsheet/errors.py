@@ -1,5 +1,8 @@
 """Failures that we can explain. Anything else is a bug of ours and keeps its traceback."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
 
 class FitsheetError(Exception):
     """A failure whose message says where, what and how to fix it."""
@@ -33,3 +36,14 @@ class BusyError(FitsheetError):
 
 class UnreadableRunError(FitsheetError):
     """A stored run is damaged, or newer than this release. The message completes "The run ..."."""
+
+
+@contextmanager
+def naming_response(name: str, all_responses: Sequence[str]) -> Iterator[None]:
+    """Where a run has several y, a fault of the data says which one met it."""
+    try:
+        yield
+    except DataError as error:
+        if len(all_responses) == 1:
+            raise
+        raise DataError(f"With {name} as y: {error}") from error

@@ -12,7 +12,7 @@ from fitsheet.execution.planning import plan
 from fitsheet.execution.workers import Inline
 from fitsheet.render import warm_up
 from fitsheet.run import analyse as stages
-from fitsheet.run.analyse import analyse, read_input, subset
+from fitsheet.run.analyse import analyse, read_inputs, subset
 from fitsheet.run.details import with_details
 from fitsheet.tables.dataset import Note
 
@@ -34,7 +34,7 @@ def test_spilled_partitions_give_the_tables_of_one_task_in_memory(
     request.getfixturevalue("small_tasks")
     config, steps = example(name, "execution.memory=1MB", "report.formats=[]"), []
     with execution(config, tmp_path) as means:
-        dataset, store = read_input(config, means)
+        dataset, store = read_inputs(config, means)[0]
         spilled = analyse(dataset, store, means, lambda done, total: steps.append((done, total)))
     assert spilled.spill_folder
     assert len(steps) > 3
@@ -48,7 +48,7 @@ def test_groups_that_will_be_drawn_are_fitted_once(example, sales, tmp_path, mon
     fitted_again = with_details(replace(sales, details=()), wanted).detail(wanted)
     config = example("sales", "execution.workers=1", f"execution.memory={memory}")
     with execution(config, tmp_path, partial(warm_up, config.report.formats)) as means:
-        analysis = analyse(*read_input(config, means), means, lambda done, total: None)
+        analysis = analyse(*read_inputs(config, means)[0], means, lambda done, total: None)
     monkeypatch.delattr(stages, "examine")
     kept = analysis.detail(wanted)
     assert kept.rows.height == 10 + 194 + 24

@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 from fitsheet.errors import ConfigError, SetupError, SystemFaultError
 from fitsheet.execution import cluster as pools
 from fitsheet.execution.machine import execution
-from fitsheet.run.analyse import analyse, read_input
+from fitsheet.run.analyse import analyse, read_inputs
 from fitsheet.run.stages import run_config
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
@@ -49,7 +49,7 @@ class TestWithTwoWorkers:
         config = example("housing-trend", f"execution.scheduler={cluster.scheduler_address}")
         with execution(config, tmp_path) as means:
             assert means.analysis_workers.count == 2
-            remote = analyse(*read_input(config, means), means, kill_one)
+            remote = analyse(*read_inputs(config, means)[0], means, kill_one)
         assert not victims
         assert_same_tables(remote, analysed(example("housing-trend")), check_exact=True)
 

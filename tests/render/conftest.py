@@ -55,7 +55,7 @@ def edition_of():
 
 @pytest.fixture(scope="session")
 def rendered():
-    return lambda *editions: Rendered(dict(render(editions, Inline(), lambda done, total: None)))
+    return lambda *editions: Rendered(dict(render([[each] for each in editions], Inline(), lambda done, total: None)))
 
 
 @pytest.fixture(scope="session")

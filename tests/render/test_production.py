@@ -13,6 +13,6 @@ def test_charts_wait_for_their_pages(stores, store_report, edition_of, monkeypat
     monkeypatch.setattr(production, "_PLOTS_PER_TASK", plots_per_task)
     progress = []
     with ThreadPoolExecutor(1) as executor:
-        files = dict(render([edition_of(stores)], Pool(executor.submit, 2), lambda *counts: progress.append(counts)))
+        files = dict(render([[edition_of(stores)]], Pool(executor.submit, 2), lambda *counts: progress.append(counts)))
     assert files["report.html"] == store_report.files["report.html"]
     assert progress[-1] == (len(progress), len(progress))

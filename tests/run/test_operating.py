@@ -82,7 +82,7 @@ def editions(monkeypatch):
     seen = []
 
     def render(editions, *_):
-        seen[:] = editions
+        seen[:] = [only for (only,) in editions]
         return []
 
     monkeypatch.setattr(stages, "render", render)

@@ -43,19 +43,23 @@ def check(path: str, overrides: tuple[str, ...], as_of: str | None) -> None:
     Shows how each column was understood, the groups, and every row that is left out.
     """
     from fitsheet.execution.machine import execution
-    from fitsheet.load import load
+    from fitsheet.load import load_each
     from fitsheet.render import preflight
 
-    config, ends = load_config(path, overrides, as_of), _Ends()
+    config = load_config(path, overrides, as_of)
+    sinks = [_Ends() for _ in config.model.responses]
     # Reading is local, so a cluster need not be up.
     local = config.model_copy(update={"execution": config.execution.model_copy(update={"scheduler": None})})
     with (
         tempfile.TemporaryDirectory(prefix="fitsheet-") as scratch,
         execution(local, Path(scratch)) as limits,
     ):
-        dataset = load(config, ends, scratch=Path(scratch), memory=limits.memory, threads=limits.threads)
-    for section in (_columns(dataset, ends), _groups(dataset), _ledger(dataset)):
-        click.echo("\n".join([*section, ""]))
+        datasets = load_each(config, sinks, scratch=Path(scratch), memory=limits.memory, threads=limits.threads)
+    for dataset, ends in zip(datasets, sinks, strict=True):
+        if len(datasets) > 1:
+            click.echo(f"With {dataset.study.config.model.response} as y\n")
+        for section in (_columns(dataset, ends), _groups(dataset), _ledger(dataset)):
+            click.echo("\n".join([*section, ""]))
     preflight(config)
     click.echo(f"{path} and its data are valid.")
 
@@ -73,7 +77,7 @@ def _columns(dataset: "Dataset", ends: _Ends) -> Iterator[str]:
         else:
             first, last = (words.value(variable, end) for end in ends.of[variable.column])
             readings[variable.name] += f", from {first} to {last}"
-    roles = {"y": [model.y], "x": model.x, "control": model.controls, "by": model.by, "time": [model.time]}
+    roles = {"y": model.responses, "x": model.x, "control": model.controls, "by": model.by, "time": [model.time]}
     roles |= {"id": [model.id], "weights": [model.weights], "cluster": [model.cluster]}
     yield "Columns"
     yield from _aligned([(role, name, readings[name]) for role, names in roles.items() for name in names if name])

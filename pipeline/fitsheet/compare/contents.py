@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
+from uuid import uuid4
 
 import polars as pl
 
@@ -63,7 +64,7 @@ def compare_contents(
     slopes = pair_slopes(old_coefficients, old_groups, analysis).join(changed, on="group_id", how="semi")
     large_moves = worth_testing(slopes)
     batches = cut(old, new, changed, columns, machine.memory // (2 * machine.threads), machine.scratch / "batches")
-    files = [machine.scratch / f"new-rows-{number}.parquet" for number in range(len(batches))]
+    files = [machine.scratch / f"new-rows-{uuid4().hex}.parquet" for _ in batches]
     tasks = (
         RowTask(batch, large_moves.filter(batch.holds_group), study, columns, previous.is_of_other_version, file)
         for batch, file in zip(batches, files, strict=True)

@@ -8,7 +8,7 @@ import polars as pl
 
 from fitsheet.compare.contents import compare_contents
 from fitsheet.compare.membership import changed_verdicts, missing_groups, new_groups
-from fitsheet.compare.settings import has_same_groups, has_same_input, model_edits, row_choices_changed, with_group_ids
+from fitsheet.compare.settings import edits_since, has_same_groups, has_same_input, row_choices_changed, with_group_ids
 from fitsheet.config.schedule import ChangeKind
 from fitsheet.execution.machine import Machine
 from fitsheet.language import Wording
@@ -35,7 +35,7 @@ def compare(
         return differences  # Whatever differs is of our own making.
 
     found: dict[ChangeKind, pl.DataFrame] = {}
-    if edits := model_edits(previous.config, previous.column_kinds, previous.baselines, study):
+    if edits := edits_since(previous, study):
         found["model_changed"] = pl.DataFrame({"edits": [edits]}).with_columns(group_id=pl.lit(None, ID), weight=0)
     if not has_same_groups(previous.config, study):
         return replace(differences, changes=_changes_table(found, dataset))

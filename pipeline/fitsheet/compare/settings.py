@@ -38,6 +38,14 @@ def model_edits(
     return edits
 
 
+def edits_since(previous: Snapshot, study: Study) -> list[dict[str, str]]:
+    """A y that has joined others is told as that, and not as having taken the place of one."""
+    was, now = previous.all_responses, study.config.all_responses
+    if study.config.model.response not in was and len(was) + len(now) > 2:
+        return [{"subject": "`model.y`", "was": _shown(was), "now": _shown(now)}]
+    return model_edits(previous.config, previous.column_kinds, previous.baselines, study)
+
+
 def has_same_input(previous: Snapshot, dataset: Dataset) -> bool:
     """The same files, read and fitted under the same settings. A database or a frame leaves no proof of that."""
     fingerprints = tuple(file.fingerprint for file in dataset.ledger.inputs)

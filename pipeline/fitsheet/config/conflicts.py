@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 def conflicts(config: "Config") -> Iterator[str]:
     model, predict = config.model, config.predict
-    if model.time == model.y:
+    if model.time in model.responses:
         yield "`model.time` is also y; name the date column"
     for key in ("window", "as_of"):
         if getattr(config.data, key) and not model.time:

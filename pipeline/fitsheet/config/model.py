@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from fitsheet.config.section import OneOrMore, Section
 
-MOST_PREDICTORS, MOST_LAGS = 100, 60
+MOST_PREDICTORS, MOST_LAGS, MOST_RESPONSES = 100, 60, 50
 Intervals = Literal["auto", "classical", "hc3", "hac"]
 Season = Literal["quarter", "month", "week", "weekday", "hour"]
 
@@ -20,8 +20,8 @@ class Column(Section):
 
 
 class ModelSettings(Section):
-    y: str
-    """The column to explain."""
+    y: str | Annotated[tuple[str, ...], Field(min_length=1, max_length=MOST_RESPONSES)]
+    """The column to explain. Several are each fitted on their own, and share one report."""
     x: OneOrMore[str] = Field(min_length=1, max_length=MOST_PREDICTORS)
     """The columns whose effect is the question: numbers, dates or categories."""
     controls: OneOrMore[str] = Field(default=(), max_length=MOST_PREDICTORS)
@@ -64,9 +64,24 @@ class ModelSettings(Section):
     """The interval that the report leads with. `auto` allows for unequal spread and autocorrelation."""
 
     @property
+    def responses(self) -> tuple[str, ...]:
+        return response_names(dict(self))
+
+    @property
+    def response(self) -> str:
+        """The one y of a config from `Config.for_each_response`."""
+        (name,) = self.responses
+        return name
+
+    @property
     def inputs(self) -> tuple[str, ...]:
         """The columns that a row or a point has beside y and the time. They are `x_0`, `x_1`, ... in our tables."""
         return input_names(dict(self))
+
+    @field_validator("y")
+    @classmethod
+    def _a_list_of_one_is_one(cls, y: str | tuple[str, ...]) -> str | tuple[str, ...]:
+        return y[0] if isinstance(y, tuple) and len(y) == 1 else y
 
     @model_validator(mode="after")
     def _terms_make_sense(self) -> Self:
@@ -75,12 +90,12 @@ class ModelSettings(Section):
         return self
 
     def _role_problems(self) -> Iterator[str]:
-        roles = [self.y, *self.x, *self.controls, *self.by]
+        roles = [*self.responses, *self.x, *self.controls, *self.by]
         for name in dict.fromkeys(roles):
             if roles.count(name) > 1:
                 yield f"{name!r} is used twice among y, x, controls and by; keep one"
         for key in ("weights", "cluster"):
-            if getattr(self, key) == self.y:
+            if getattr(self, key) in self.responses:
                 yield f"`{key}` is also y; name another column"
         if self.cluster in self.by:
             yield "`cluster` is also under `by`, so each group would be one cluster; remove it from one"
@@ -88,7 +103,7 @@ class ModelSettings(Section):
             yield "`weights` must be a column of numbers, not one of labels"
         terms = (*self.x, *self.controls)
         for key in ("log", "categories", "baseline", "lags", "carryover", "bend"):
-            choices = (self.y, *terms) if key == "log" else terms
+            choices = (*self.responses, *terms) if key == "log" else terms
             role = "y, an x or a control" if key == "log" else "an x or a control"
             for name in (name for name in getattr(self, key) if name not in choices):
                 yield f"`{key}` names {name!r}, which is not {role}; choose from {', '.join(map(repr, choices))}"
@@ -113,6 +128,18 @@ class ModelSettings(Section):
             yield f"{self.time!r} is already {role}, so it is the trend; remove `trend`"
         if self.cluster and self.intervals != "auto":
             yield "`cluster` sets the intervals itself; remove `intervals`"
+
+
+def response_names(settings: Mapping[str, Any]) -> tuple[str, ...]:
+    """`ModelSettings.responses`, also of the settings that a stored run records."""
+    y = settings["y"]
+    return (y,) if isinstance(y, str) else tuple(y)
+
+
+def narrowed(settings: Mapping[str, Any], response: str) -> dict[str, Any]:
+    """The settings that differ when one of several y is fitted alone."""
+    others = set(response_names(settings)) - {response}
+    return {"y": response, "log": tuple(name for name in settings["log"] if name not in others)}
 
 
 def input_names(settings: Mapping[str, Any]) -> tuple[str, ...]:

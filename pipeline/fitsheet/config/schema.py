@@ -7,7 +7,7 @@ from pydantic import PrivateAttr, ValidationInfo, model_validator
 from fitsheet.config.conflicts import conflicts
 from fitsheet.config.data import Data
 from fitsheet.config.execution import Execution
-from fitsheet.config.model import CheckSettings, Column, ModelSettings, Predict
+from fitsheet.config.model import CheckSettings, Column, ModelSettings, Predict, narrowed
 from fitsheet.config.origin import Origin
 from fitsheet.config.picks import Acknowledgement, Exclusion
 from fitsheet.config.report import Report
@@ -36,13 +36,14 @@ class Config(Section):
     execution: Execution = Execution()
 
     _origin: Origin = PrivateAttr(default_factory=Origin)
+    _all_responses: tuple[str, ...] = PrivateAttr(default=())
 
     @model_validator(mode="after")
     def _sections_agree(self, info: ValidationInfo) -> Self:
         if problems := list(conflicts(self)):
             raise ValueError("\n".join(problems))
         described = {name.casefold(): column for name, column in self.columns.items()}
-        for name in (self.model.y, *self.model.inputs, *self.model.by, self.model.time, self.model.id):
+        for name in (*self.model.responses, *self.model.inputs, *self.model.by, self.model.time, self.model.id):
             if name and name.casefold() in described:  # Case does not matter in the data's header, so nor does it here.
                 self.columns.setdefault(name, described[name.casefold()])
         self._origin = (info.context or {}).get("origin", self._origin)
@@ -52,6 +53,20 @@ class Config(Section):
     def origin(self) -> Origin:
         """The config's folder, the line of each key, and its secrets."""
         return self._origin
+
+    @property
+    def all_responses(self) -> tuple[str, ...]:
+        """Every y of the run, also in a config that is for one of them."""
+        return self._all_responses or self.model.responses
+
+    def for_each_response(self) -> list[Self]:
+        """A config for each y. Loading, fitting, comparing and wording only ever see these."""
+        configs = []
+        for name in self.model.responses:
+            config = self.model_copy(update={"model": self.model.model_copy(update=narrowed(dict(self.model), name))})
+            config._all_responses = self.all_responses
+            configs.append(config)
+        return configs
 
     def redacted(self) -> dict[str, Any]:
         """Every setting, ready for JSON, with no secret."""

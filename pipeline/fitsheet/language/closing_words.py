@@ -12,7 +12,8 @@ _MOST_SHOWN = 3
 def closing_words(analysis: Analysis, changes: pl.DataFrame, since_last_run: tuple[str, ...]) -> tuple[str, ...]:
     """`changes` have their groups' labels."""
     words = Wording(analysis.dataset.study)
-    lines = [*_slopes(analysis, words), *_counts(analysis, words), *since_last_run]
+    heading = [f"{words.y}:"] if len(words.study.config.all_responses) > 1 else []
+    lines = [*heading, *_slopes(analysis, words), *_counts(analysis, words), *since_last_run]
     for label, message in changes.head(_MOST_SHOWN).select("label", "message").iter_rows():
         lines.append(f"- {label}: {message}" if label and words.study.by else f"- {message}")
     if changes.height > _MOST_SHOWN:

@@ -4,7 +4,7 @@
 `cells` parses the rest, `sql` applies `query` and `where`, and `rows` makes the groups and the ledger's counts.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from fitsheet.config import Config
-from fitsheet.errors import DataError
+from fitsheet.errors import DataError, naming_response
 from fitsheet.load.cells.doubts import described
 from fitsheet.load.cells.labels import column_key
 from fitsheet.load.cells.numerals import SYMBOL_OF
@@ -33,11 +33,27 @@ _LARGE_LOSS = 0.2  # Of the wanted rows. Ordinary gaps stay below it.
 
 def load(config: Config, sink: RowSink, *, scratch: Path, memory: int, threads: int, frame: object = None) -> Dataset:
     """Stream the usable rows into the sink. `frame`, a data frame or DuckDB relation, stands in for `data.path`."""
+    (dataset,) = load_each(config, [sink], scratch=scratch, memory=memory, threads=threads, frame=frame)
+    return dataset
+
+
+def load_each(
+    config: Config, sinks: Sequence[RowSink], *, scratch: Path, memory: int, threads: int, frame: object = None
+) -> list[Dataset]:
+    """`load` for each y, with a sink for each. A row that lacks one y is still usable for the others."""
+    datasets = []
+    with workplace(config, scratch, memory, threads) as work:
+        for own, sink in zip(config.for_each_response(), sinks, strict=True):
+            with naming_response(own.model.response, own.all_responses):
+                datasets.append(_load(own, sink, frame, work))
+    return datasets
+
+
+def _load(config: Config, sink: RowSink, frame: object, work: Workplace) -> Dataset:
     reading = config
     while True:
         try:
-            with workplace(reading, scratch, memory, threads) as work:
-                return _read(config, sink, frame, work)
+            return _read(config, sink, frame, replace(work, config=reading))
         except CategoriesFoundError as found:
             model = reading.model.model_copy(update={"categories": (*reading.model.categories, *found.names)})
             reading = reading.model_copy(update={"model": model})

@@ -91,7 +91,7 @@ class FilesReader(Reader):
     def _constants(self, index: int) -> dict[str, str]:
         """The columns that have one value in a file, such as its store, but for those that date or name the export."""
         table, model = self.openers[index](self.wanted, Remarks()), self.work.config.model
-        measures = set(map(column_key, [model.y, *model.x]))
+        measures = set(map(column_key, [model.response, *model.x]))
         chunk = next(iter(table.chunks(range(len(table.names)))))
         constants = {}
         for position, name in enumerate(map(column_key, table.names)):

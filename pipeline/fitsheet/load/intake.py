@@ -9,6 +9,7 @@ from fitsheet.load.locating import source_reader, table_reader
 from fitsheet.load.reader import Reader
 from fitsheet.load.request import ColumnRequest, Request, model_columns
 from fitsheet.load.sources.opening import open_frame
+from fitsheet.load.sources.replaying import replayed
 from fitsheet.load.workplace import Workplace
 
 IS_WANTED = "is_wanted"
@@ -48,7 +49,8 @@ def _reader(source: Source, key: Key, wanted: Request, frame: object, work: Work
     def direct(wanted: Request) -> Reader:
         if frame is None:
             return source_reader(source, key, wanted, work)
-        return table_reader(open_frame(frame), source, key, wanted, work)
+        table = work.once("frame", lambda: replayed(open_frame(frame), work))
+        return table_reader(table, source, key, wanted, work)
 
     if not source.query or (source.database and frame is None):
         readers.append(direct(wanted))

@@ -13,6 +13,7 @@ from fitsheet.load.sources.databases import described_database, file_database_ta
 from fitsheet.load.sources.files import File, local_files
 from fitsheet.load.sources.opening import open_file
 from fitsheet.load.sources.postgres import postgres_table
+from fitsheet.load.sources.replaying import replayed
 from fitsheet.load.sources.source_table import SourceTable
 from fitsheet.load.workplace import Workplace
 from fitsheet.tables.dataset import InputFile
@@ -26,13 +27,23 @@ def source_reader(source: Source, key: Key, wanted: Request, work: Workplace, pa
     """For the files or the database of the source at this key of the config."""
     place = work.config.origin.place
     if source.database is None:
-        files = _files(source.path, source, place(*(path_key or (*key, "path"))), work)
+        files = work.once(
+            path_key or key, lambda: _files(source.path, source, place(*(path_key or (*key, "path"))), work)
+        )
         setting = key_name(key)
         openers = [partial(open_file, file, source, setting, work) for file in files]
         reader: Reader = FilesReader(openers, source, key, wanted, work)
         reader.inputs, reader.has_lines = tuple(file.described() for file in files), True
         return reader
-    assert source.query
+    table, described = work.once(key, lambda: _query_result(source, key, work))
+    reader = table_reader(table, source, key, wanted, work)
+    reader.inputs = (described,)
+    return reader
+
+
+def _query_result(source: Source, key: Key, work: Workplace) -> tuple[SourceTable, InputFile]:
+    assert source.database and source.query
+    place = work.config.origin.place
     if source.database.startswith("postgres") and "://" in source.database:
         table = postgres_table(source.database, source.query, place(*key, "query"), work)
         described = InputFile(without_secrets(source.database), None, None, None)
@@ -43,9 +54,7 @@ def source_reader(source: Source, key: Key, wanted: Request, work: Workplace, pa
         if others:
             raise DataError(f"{place(*key, 'database')}: expected one file, found {len(others) + 1}")
         table, described = file_database_table(file, source.query, place(*key, "query"), work), described_database(file)
-    reader = table_reader(table, source, key, wanted, work)
-    reader.inputs = (described,)
-    return reader
+    return replayed(table, work), described
 
 
 def _files(paths: Sequence[str], source: Source, place: str, work: Workplace) -> list[File]:

@@ -58,7 +58,7 @@ class Request:
 
 def model_columns(config: Config) -> tuple[ColumnRequest, ...]:
     model, place = config.model, config.origin.place
-    wants = [ColumnRequest("y_value", model.y, "number", place("model", "y"))]
+    wants = [ColumnRequest("y_value", model.response, "number", place("model", "y"))]
     wants += [_input_column(config, name, x_column(index)) for index, name in enumerate(model.inputs)]
     if model.time:
         wants.append(ColumnRequest("time_value", model.time, "time", place("model", "time")))

@@ -2,12 +2,12 @@
 
 import tempfile
 import uuid
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fitsheet.config import Config
 from fitsheet.errors import FitsheetError
@@ -26,6 +26,14 @@ class Workplace:
     threads: int
     closing: ExitStack
     """Closes connections when the load ends."""
+    opened: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, key: Hashable, open_source: Callable[[], Item]) -> Item:
+        """Every response gets the source that the first one opened, and so the same data."""
+        if key not in self.opened:
+            self.opened[key] = open_source()
+        source: Item = self.opened[key]
+        return source
 
     @property
     def piece_size(self) -> int:

@@ -49,7 +49,7 @@ def configured_model(
         label = config.columns.get(name, Column()).label or name
         return Variable(name, column, label, "", "category", 0, len(levels[name].names), levels=levels[name])
 
-    response = variable(settings.y, "y_value")
+    response = variable(settings.response, "y_value")
     time = replace(variable(settings.time, "time_value"), is_logged=False) if settings.time else None
     inputs = {name: input_variable(name, x_column(index)) for index, name in enumerate(settings.inputs)}
     questions = [_term(inputs[name], "predictor", response, settings, marks) for name in settings.x]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fitsheet.config import Config
+from fitsheet.config.model import response_names
 from fitsheet.errors import ConfigError
 from fitsheet.publish.record import Owner, Record
 from fitsheet.publish.stored_runs import StoredRuns
@@ -77,8 +78,7 @@ def _subject(settings: dict[str, Any]) -> list[object]:
     """The input and y. A stored config may be of any release, so only keys that all have are read."""
     data = settings.get("data", {})
     sources = {name: [one.get(key) for key in _INPUT_KEYS] for name, one in data.get("sources", {}).items()}
-    y = settings["model"]["y"]
-    return [[y] if isinstance(y, str) else y, sources, *(data.get(key) for key in _INPUT_KEYS)]
+    return [sorted(response_names(settings["model"])), sources, *(data.get(key) for key in _INPUT_KEYS)]
 
 
 def _are_clones(one: Path, other: Path) -> bool:

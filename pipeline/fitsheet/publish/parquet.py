@@ -2,9 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from queue import SimpleQueue
@@ -17,9 +18,10 @@ from fitsheet.publish.stored_runs import StoredRun
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.differences import NEW_ROWS, Differences, Snapshot
-from fitsheet.tables.exports import export, exported_tables, restore
+from fitsheet.tables.exports import RESPONSE, converter, export, exported_tables, restore, stacked
 from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, GROUPS, ROWS, TableSchema
 
+_Converter = Callable[[pl.DataFrame], pl.DataFrame]
 _FLUSH_SECONDS = 0.1
 _ROWS_PER_PIECE = 125_000
 # All that a later run needs of a stored one, after the by and x columns. Changing these needs a new format_version.
@@ -41,43 +43,54 @@ _ADDED_SINCE_FIRST_RELEASE = {"df", "reported_estimate", "typical_error"}
 
 
 def write_tables(
-    folder: Path, analysis: Analysis, differences: Differences, progress: Callable[[int, int], None]
+    folder: Path, responses: Sequence[tuple[Analysis, Differences]], progress: Callable[[int, int], None]
 ) -> None:
     """All but the rows, which go through `rows_writer`."""
-    tables = {name: table for name, table in exported_tables(analysis).items() if name != ROWS.name}
-    tables[CHANGES.name] = export(CHANGES, differences.changes, analysis.dataset).lazy()
-    tables[NEW_ROWS.name] = export(NEW_ROWS, differences.new_rows, analysis.dataset)
+    tables = stacked([_tables(analysis, differences) for analysis, differences in responses])
     for done, (name, table) in enumerate(tables.items(), 1):
         with (folder / f"{name}.parquet").open("wb") as file:  # An open file keeps the path from being parsed.
             table.sink_parquet(file, compression="lz4")
         progress(done, len(tables))
 
 
+def _tables(analysis: Analysis, differences: Differences) -> dict[str, pl.LazyFrame]:
+    tables = {name: table for name, table in exported_tables(analysis).items() if name != ROWS.name}
+    tables[CHANGES.name] = export(CHANGES, differences.changes, analysis.dataset).lazy()
+    tables[NEW_ROWS.name] = export(NEW_ROWS, differences.new_rows, analysis.dataset)
+    return tables
+
+
 @contextmanager
-def rows_writer(folder: Path, dataset: Dataset) -> Iterator[Callable[[pl.LazyFrame], None]]:
-    """Writes the `ROWS` that it is handed in the background, as the disk is slower than the fit. Leaving waits."""
-    waiting: SimpleQueue[pl.LazyFrame | None] = SimpleQueue()
+def rows_writer(folder: Path, datasets: Sequence[Dataset]) -> Iterator[list[Callable[[pl.LazyFrame], None]]]:
+    """Gives a function for each dataset, which takes its `ROWS`. Leaving waits until they are written.
+
+    That is done in the background, as the disk is slower than the fit.
+    """
+    waiting: SimpleQueue[tuple[_Converter, pl.LazyFrame] | None] = SimpleQueue()
     abandoned = threading.Event()
+    converters = [converter(ROWS, dataset) for dataset in datasets]
 
     def pieces(*_: object) -> Iterator[pl.DataFrame]:
-        while (piece := waiting.get()) is not None and not abandoned.is_set():
-            yield from piece.collect().iter_slices(_ROWS_PER_PIECE)
+        while (handed := waiting.get()) is not None and not abandoned.is_set():
+            convert, piece = handed
+            yield from map(convert, piece.collect().iter_slices(_ROWS_PER_PIECE))
 
     def write() -> None:
-        rows = register_io_source(pieces, schema=ROWS.schema(len(dataset.study.model.inputs)))
+        no_rows = ROWS.schema(len(datasets[0].study.model.inputs)).to_frame()
+        rows = register_io_source(pieces, schema=converters[0](no_rows).schema)
         with (folder / f"{ROWS.name}.parquet").open("wb") as file, _flushed_meanwhile(file.fileno()):
             # Residuals hardly compress and their ranges prune nothing, and working out either is slow.
-            export(ROWS, rows, dataset).sink_parquet(file, compression="uncompressed", statistics=False)
+            rows.sink_parquet(file, compression="uncompressed", statistics=False)
 
-    def hand_over(piece: pl.LazyFrame) -> None:
+    def hand_over(convert: _Converter, piece: pl.LazyFrame) -> None:
         if writing.done():
             writing.result()  # A full disk stops the run now, not after the last fit.
-        waiting.put(piece)
+        waiting.put((convert, piece))
 
     with ThreadPoolExecutor(1) as thread:
         writing = thread.submit(write)
         try:
-            yield hand_over
+            yield [partial(hand_over, convert) for convert in converters]
             waiting.put(None)
             writing.result()
         finally:
@@ -104,6 +117,7 @@ def _flushed_meanwhile(descriptor: int) -> Iterator[None]:
 
 
 def open_snapshot(run: StoredRun) -> Snapshot:
+    """The run must come from `of_response`."""
     record = run.record
     groups, coefficients = read_table(run, GROUPS), read_table(run, COEFFICIENTS)
     return Snapshot(
@@ -111,6 +125,7 @@ def open_snapshot(run: StoredRun) -> Snapshot:
         is_of_other_version=record.versions.get("fitsheet") != version("fitsheet"),
         fingerprints=tuple(file.fingerprint for file in record.inputs),
         config=record.config,
+        all_responses=record.all_responses,
         column_kinds=record.column_kinds,
         baselines=record.baselines,
         groups=groups,
@@ -132,7 +147,10 @@ def _scan(run: StoredRun, table: TableSchema) -> pl.LazyFrame:
     try:
         if not run.is_as_written(path):
             raise _damaged(table)
-        stored = restore(table, pl.scan_parquet(path, glob=False, hive_partitioning=False), len(by), len(x))
+        stored = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        if run.record.responses:
+            stored = stored.filter(pl.col(RESPONSE) == run.record.config["model"]["y"])
+        stored = restore(table, stored, len(by), len(x))
         added_since = table.columns.keys() & _ADDED_SINCE_FIRST_RELEASE - set(stored.collect_schema())
         stored = stored.with_columns(pl.lit(None, table.columns[name][0]).alias(name) for name in added_since)
         wanted = stored.select(pl.nth(range(len(by) + len(x))), *_READ_BACK[table.name])

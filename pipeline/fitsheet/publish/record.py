@@ -7,10 +7,11 @@ from typing import Any, Literal
 import xxhash
 from pydantic import AwareDatetime, BaseModel, field_validator
 
-from fitsheet.config.model import input_names
+from fitsheet.config.model import input_names, narrowed, response_names
 from fitsheet.errors import UnreadableRunError
 
-FORMAT_VERSION = 1
+FORMAT_OF_ONE_RESPONSE, FORMAT_VERSION = 1, 2
+"""Only a run of several y needs the later format, so 0.1.0 can still read the others."""
 RECORD_FILE = "run.json"
 _PIECE = 1 << 18  # Stays in the processor's cache between the read and the hash.
 
@@ -57,8 +58,16 @@ class Counts(BaseModel):
     changes: dict[str, int]
 
 
+class ResponseRecord(BaseModel):
+    """The keys of a `Record` whose values differ between its responses."""
+
+    period: Period
+    baselines: dict[str, str]
+    counts: Counts
+
+
 class _Roles(BaseModel):
-    y: str
+    y: str | list[str]
     x: list[str]
     by: list[str]
 
@@ -80,6 +89,9 @@ class Record(BaseModel):
     """Of each x that is a category."""
     inputs: tuple[Input, ...]
     counts: Counts
+    """With several y, the sums of their counts."""
+    responses: dict[str, ResponseRecord] = {}
+    """By the name of y, where there are several."""
     warnings: tuple[str, ...]
     gates_tripped: dict[str, str]
     timings: dict[str, float]
@@ -95,6 +107,18 @@ class Record(BaseModel):
         """The user's columns that lead the stored tables."""
         settings = self.config["model"]
         return list(settings["by"] if role == "by" else input_names(settings))
+
+    def of_response(self, name: str) -> "Record":
+        """As if the run had this y alone. One that it lacks gets the first y's record, and so a changed model."""
+        if not self.responses:
+            return self
+        name = name if name in self.responses else next(iter(self.responses))
+        model = self.config["model"] | narrowed(self.config["model"], name)
+        return self.model_copy(update={"config": self.config | {"model": model}, **dict(self.responses[name])})
+
+    @property
+    def all_responses(self) -> tuple[str, ...]:
+        return tuple(self.responses) or response_names(self.config["model"])
 
     @field_validator("config")
     @classmethod

@@ -16,6 +16,9 @@ class StoredRun:
     folder: Path
     record: Record
 
+    def of_response(self, name: str) -> "StoredRun":
+        return StoredRun(self.folder, self.record.of_response(name))
+
     def is_as_written(self, path: Path) -> bool:
         """By its size and, if one was recorded, its checksum."""
         name = path.relative_to(self.folder).as_posix()

@@ -6,7 +6,7 @@ draws the charts and WeasyPrint sets the text. Everything heavy is imported late
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 
 
 def render(
-    reports: Iterable[ReportInput], workers: Workers, progress: Callable[[int, int], None]
+    reports: Iterable[Sequence[ReportInput]], workers: Workers, progress: Callable[[int, int], None]
 ) -> Iterator[tuple[str, bytes]]:
-    """Each file's relative path and content. `progress` gets the tasks done and the tasks expected."""
+    """Each file's relative path and content. A report has an input for each y. `progress` gets tasks done and due."""
     from fitsheet.render.production import Production
 
     return Production(workers, progress).files(reports)

@@ -15,6 +15,8 @@ from fitsheet.render.text import printable
 from fitsheet.render.views.report_view import ReportView
 
 _PAGES_PER_STRETCH = 14  # Each stretch repeats the fonts; a longer one keeps the other workers waiting.
+_ANCHOR = re.compile(r' (?:id="|href="#|aria-labelledby=")(?!figure-\d|end-of-summary)')
+_END_OF_SUMMARY = '<div id="end-of-summary"></div>'  # It is for paper, and each response has one.
 _CHART_PLACE = re.compile(r"<!--chart (\d+)-->")
 
 
@@ -25,8 +27,9 @@ class Heading:
 
 
 class Document:
-    def __init__(self, report: ReportView, templates: Environment) -> None:
-        self.report, self.templates = report, templates
+    def __init__(self, report: ReportView, templates: Environment, part: str = "") -> None:
+        """`part` sets its anchors apart from those of the other responses in the same file."""
+        self.report, self.templates, self.part = report, templates, part
         self._contents: list[Heading] = []
         self._sections: list[tuple[Heading, Template]] = []
         with explained(report.settings):
@@ -43,6 +46,19 @@ class Document:
                     self._contents.append(Heading(name, title))
                     self._sections.append((self._contents[-1], template))
 
+    @property
+    def first_anchor(self) -> str:
+        """Empty if it has no section."""
+        return f"{self._anchor_prefix}{self._contents[0].anchor}" if self._contents else ""
+
+    @property
+    def _anchor_prefix(self) -> str:
+        return f"{self.part}:" if self.part else ""
+
+    def _with_own_anchors(self, markup: str) -> str:
+        """Users' text is escaped by now, so it cannot pass for an attribute."""
+        return _ANCHOR.sub(rf"\g<0>{self._anchor_prefix}", markup) if self.part else markup
+
     def stretches(self) -> Iterator[str]:
         """The body, cut where a page starts anyway: before a section, and after every so many pages within one."""
         pieces: list[str] = []
@@ -56,11 +72,11 @@ class Document:
                         if pages % _PAGES_PER_STRETCH:
                             pieces.append('<div class="new-page"></div>')
                         elif (stretch := "".join(pieces)).strip():
-                            yield stretch
+                            yield self._with_own_anchors(stretch)
                             pieces = []
                         pages += 1
                         pieces.append(after)
-        yield "".join(pieces)
+        yield self._with_own_anchors("".join(pieces))
 
     def for_print(self, stretch: str, *, is_first: bool) -> str:
         return self._render("print.html.j2", body=Markup(stretch), is_first=is_first)
@@ -78,7 +94,7 @@ class Document:
             frame = f'viewBox="0 0 {caption.width} {caption.height}"'
             return f'<svg {frame} role="img" aria-label="{escape(printable(caption.description))}">{svgs[number]}</svg>'
 
-        body = _CHART_PLACE.sub(chart, "".join(stretches))
+        body = _CHART_PLACE.sub(chart, "".join(stretches)).replace(_END_OF_SUMMARY, "")
         return self._render("screen.html.j2", body=Markup(body), faces=_embedded_faces())
 
     def _title(self, template: Template, name: str) -> str:

@@ -7,7 +7,7 @@ import logging
 import math
 import unicodedata
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from jinja2 import Environment
 
@@ -21,7 +21,7 @@ from fitsheet.render.pdf.typesetting import LayoutTask, Stretch
 from fitsheet.render.tasks import Outcome, Task, run_task
 from fitsheet.render.templating import environment
 from fitsheet.render.text import printable, shorten
-from fitsheet.render.views.report_view import ReportView
+from fitsheet.render.volume import documents
 from fitsheet.tables.report_input import ReportInput
 
 # Enough that a report of some thirty groups starts Vega in one worker only, and that many charts share one font subset.
@@ -42,7 +42,7 @@ class Production:
         self._missing: set[str] = set()
         self._complaints: dict[str, None] = {}
 
-    def files(self, reports: Iterable[ReportInput]) -> Iterator[tuple[str, bytes]]:
+    def files(self, reports: Iterable[Sequence[ReportInput]]) -> Iterator[tuple[str, bytes]]:
         yield from self._run(self._tasks(reports))
         yield from self._run(self._last_drawings())
         for complaint in self._complaints:
@@ -58,13 +58,14 @@ class Production:
             yield from self._finished()
         yield from self._finished()
 
-    def _tasks(self, reports: Iterable[ReportInput]) -> Iterator[Task]:
+    def _tasks(self, reports: Iterable[Sequence[ReportInput]]) -> Iterator[Task]:
         taken: set[str] = set()
         templates = None
-        for report in reports:
+        for inputs in reports:
+            report = inputs[0]
             templates = templates or environment(report.analysis.dataset.study.config.report)
             stem = "report" if report.split_value is None else f"split/{file_stem(report.split_value, taken)}"
-            job = _Job(report, stem, templates)
+            job = _Job(inputs, stem, templates)
             self._jobs.append(job)
             for layouts in job.compose():
                 yield from self._issue(layouts, job)
@@ -112,15 +113,18 @@ class Production:
 class _Job:
     """One report's files."""
 
-    def __init__(self, report_input: ReportInput, stem: str, templates: Environment) -> None:
-        self._input, self._stem = report_input, stem
-        self._report = ReportView(report_input)
+    def __init__(self, inputs: Sequence[ReportInput], stem: str, templates: Environment) -> None:
+        self._inputs, self._stem = inputs, stem
+        self._documents = documents(inputs, templates)
+        self._report = self._documents[0].report
         self._gallery = self._report.gallery
         self._formats = self._report.settings.formats
-        self._document = Document(self._report, templates)
         self._markup: list[str] = []
+        self._sources: list[Document] = []
+        """The document of each stretch."""
         self._stretches: list[Stretch] = []
         self._drawings: list[Drawings] = []
+        self._page_count = sum(document.report.page_count for document in self._documents)
         self._issued = 0
         self._is_composed = False
 
@@ -137,22 +141,27 @@ class _Job:
         """Zero only when all are in; an estimate until all are issued."""
         expected = self._issued + math.ceil(self.plots_left / _PLOTS_PER_TASK)
         if not self._is_composed:
-            expected = max(expected + 1, self._report.page_count // _PAGES_PER_TASK)
+            expected = max(expected + 1, self._page_count // _PAGES_PER_TASK)
         return expected - len(self._stretches) - len(self._drawings)
 
     def compose(self) -> Iterator[list[LayoutTask]]:
         """Writes the markup a stretch at a time, and gives the typesetting that each needs."""
         if {"html", "pdf"} & set(self._formats):
-            for markup in self._document.stretches():
-                self._markup.append(markup)
-                if "pdf" in self._formats:
-                    self._issued += 1
-                    html = self._document.for_print(markup, is_first=len(self._markup) == 1)
-                    yield [LayoutTask(html, self._document.print_css)]
-                else:
-                    self._gallery.size_for_screen()
-                    yield []
+            for document in self._documents:
+                yield from self._compose(document)
         self._is_composed = True
+
+    def _compose(self, document: Document) -> Iterator[list[LayoutTask]]:
+        for number, markup in enumerate(document.stretches()):
+            self._markup.append(markup)
+            self._sources.append(document)
+            if "pdf" in self._formats:
+                self._issued += 1
+                is_first = len(self._markup) == 1 or (number == 0 and bool(document.part))
+                yield [LayoutTask(document.for_print(markup, is_first=is_first), document.print_css)]
+            else:
+                self._gallery.size_for_screen()
+                yield []
 
     def drawings(self, most: int, fewest: int = 1) -> Iterator[DrawTask]:
         """Tasks for the charts whose size is known. Fewer than `fewest` wait for others, if any are to come."""
@@ -166,21 +175,29 @@ class _Job:
 
     def receive(self, outcome: Outcome) -> None:
         if isinstance(outcome, Stretch):
-            self._stretches.append(outcome)
+            self._stretches.append(self._under_its_response(outcome))
             self._gallery.size(outcome.chart_heights)
         else:
             self._drawings.append(outcome)
 
+    def _under_its_response(self, stretch: Stretch) -> Stretch:
+        place = len(self._stretches)
+        document = self._sources[place]
+        if not document.part:
+            return stretch
+        is_first = self._sources[place - 1] is not document
+        return stretch.nested(printable(document.report.title) if is_first else None)
+
     def files(self) -> Iterator[tuple[str, bytes]]:
         if "html" in self._formats:
             svgs = {number: svg for batch in self._drawings for number, svg in batch.svgs.items()}
-            yield f"{self._stem}.html", self._document.for_screen(self._markup, svgs).encode()
+            yield f"{self._stem}.html", self._documents[0].for_screen(self._markup, svgs).encode()
         if "pdf" in self._formats:
             yield f"{self._stem}.pdf", self._pdf()
         if "xlsx" in self._formats:
             from fitsheet.render.xlsx import workbook
 
-            yield f"{self._stem}.xlsx", workbook(self._input)
+            yield f"{self._stem}.xlsx", workbook(*self._inputs, title=self._report.full_title)
 
     def _pdf(self) -> bytes:
         report, author = self._report, self._report.settings.author
@@ -188,7 +205,7 @@ class _Job:
             title=printable(report.full_title),
             subject=printable(report.subtitle),
             author=author and printable(author),
-            created=self._input.created,
+            created=self._inputs[0].created,
             footer=shorten(report.footer, theme.CHART_TEXT, theme.MAIN_WIDTH),
             paper=report.paper,
         )

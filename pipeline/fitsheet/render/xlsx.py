@@ -1,7 +1,7 @@
 """The tables as a formatted Excel workbook."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -12,7 +12,7 @@ from fitsheet.render.sheets import MOST_ROWS, Body, fill, reserve_body
 from fitsheet.render.views.appendix import provenance
 from fitsheet.render.views.context import ReportContext
 from fitsheet.tables.dataset import Dataset
-from fitsheet.tables.exports import TIME_COLUMNS, export, own_columns
+from fitsheet.tables.exports import RESPONSE, TIME_COLUMNS, export, own_columns
 from fitsheet.tables.report_input import Comparison, ReportInput
 from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TableSchema
 
@@ -36,6 +36,17 @@ _DROPPED = TableSchema(
 
 
 @dataclass(frozen=True)
+class _Part:
+    """One response's share of a sheet."""
+
+    name: str
+    table: TableSchema
+    grain: str
+    frame: pl.LazyFrame
+    dataset: Dataset
+
+
+@dataclass(frozen=True)
 class _Sheet:
     name: str
     table: TableSchema
@@ -45,14 +56,19 @@ class _Sheet:
     """The table's rows, of which the sheet holds as many as Excel allows."""
 
 
-def workbook(report_input: ReportInput) -> bytes:
-    """An About sheet, one sheet per table, and a glossary. Text is never a formula or a link."""
-    sheets = [sheet for sheet in _sheets(report_input) if sheet.total]
+def workbook(*inputs: ReportInput, title: str) -> bytes:
+    """An About sheet, one sheet per table, and a glossary. Text is never a formula or a link.
+
+    There is an input for each y, and they share the sheets.
+    """
+    report_input = inputs[0]
+    sheets = [_sheet(parts) for parts in zip(*map(_parts, inputs), strict=True)]
+    sheets = [sheet for sheet in sheets if sheet.total]
     archive, bodies = io.BytesIO(), {}
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with Workbook(archive, options) as book:
         book.set_properties({"created": report_input.created.replace(tzinfo=None)})
-        _write_about(book, report_input, sheets)
+        _write_about(book, inputs, title, sheets)
         for sheet in sheets:
             ours = own_columns(sheet.table)
             as_typed = {name for name in sheet.frame.columns if name not in ours} | TIME_COLUMNS | {"y_value"}
@@ -70,14 +86,26 @@ def workbook(report_input: ReportInput) -> bytes:
     return fill(archive, bodies)
 
 
-def _sheets(report_input: ReportInput) -> Iterator[_Sheet]:
+def _sheet(parts: Sequence[_Part]) -> _Sheet:
+    shown, total = [], 0
+    for part in parts:
+        room = max(0, MOST_ROWS - total)
+        shown.append(export(part.table, part.frame.head(room).collect(), part.dataset))
+        total += part.frame.select(pl.len()).collect().item()
+    first, frame = parts[0], pl.concat(shown)
+    name, grain = first.name if total <= MOST_ROWS else f"{first.name} (incomplete)", first.grain
+    if len(parts) > 1:
+        frame = frame.select(frame[RESPONSE], *frame.drop(RESPONSE))
+        grain += ", for each y"
+    return _Sheet(name, first.table, grain, frame, total)
+
+
+def _parts(report_input: ReportInput) -> Iterator[_Part]:
     analysis = report_input.analysis
     dataset, results = analysis.dataset, analysis.results
 
-    def sheet(name: str, table: TableSchema, frame: pl.DataFrame | pl.LazyFrame, grain: str = "") -> _Sheet:
-        total = frame.lazy().select(pl.len()).collect().item()
-        shown = export(table, frame.lazy().head(MOST_ROWS).collect(), dataset)
-        return _Sheet(name if total <= MOST_ROWS else f"{name} (incomplete)", table, grain or table.grain, shown, total)
+    def sheet(name: str, table: TableSchema, frame: pl.DataFrame | pl.LazyFrame, grain: str = "") -> _Part:
+        return _Part(name, table, grain or table.grain, frame.lazy(), dataset)
 
     if report_input.comparison:
         yield sheet("Changes", CHANGES, _with_labels(report_input.comparison, dataset))
@@ -98,9 +126,9 @@ def _with_labels(comparison: Comparison, dataset: Dataset) -> pl.DataFrame:
     return changes.with_columns(changes[gone.name].scatter(places, gone) for gone in comparison.missing_labels)
 
 
-def _write_about(book: Workbook, report_input: ReportInput, sheets: list[_Sheet]) -> None:
-    context = ReportContext(report_input)
-    config, title = context.study.config, context.words.title
+def _write_about(book: Workbook, inputs: Sequence[ReportInput], title: str, sheets: list[_Sheet]) -> None:
+    contexts = [ReportContext(report_input) for report_input in inputs]
+    config = contexts[0].study.config
     about = book.add_worksheet("About")
     about.hide_gridlines(2)
     about.set_column(0, 0, 24)
@@ -109,16 +137,15 @@ def _write_about(book: Workbook, report_input: ReportInput, sheets: list[_Sheet]
     name = book.add_format({"bold": True, "valign": "top"})
     link = book.add_format({"bold": True, "valign": "top", "underline": True, "font_color": config.report.accent})
     text = book.add_format({"text_wrap": True, "valign": "top"})
-    about.write_string(
-        0, 0, title if report_input.split_value is None else f"{title}: {report_input.split_value}", heading
-    )
+    about.write_string(0, 0, title, heading)
     for row, sheet in enumerate(sheets, 2):
         about.write_url(row, 0, f"internal:'{sheet.name}'!A1", link, sheet.name)
         about.write_string(row, 1, f"One row per {sheet.grain}. {_extent(sheet)}", text)
     facts = [("Columns", "Those without any value are hidden. The last sheet says what each column means.")]
-    facts += [("Note", note.text) for note in context.dataset.ledger.notes if note.needs_attention]
-    facts += [(item.text, value.text) for (item, _), (value, _) in provenance(context).rows]
-    for row, (key, value) in enumerate(facts, len(sheets) + 3):
+    for context in contexts:
+        facts += [("Note", note.text) for note in context.dataset.ledger.notes if note.needs_attention]
+        facts += [(item.text, value.text) for (item, _), (value, _) in provenance(context).rows]
+    for row, (key, value) in enumerate(dict.fromkeys(facts), len(sheets) + 3):
         about.write_string(row, 0, key, name)
         about.write_string(row, 1, value, text)
 

@@ -16,7 +16,7 @@ from fitsheet.execution.machine import Machine
 from fitsheet.execution.partitions import Partition, partitions
 from fitsheet.execution.planning import BYTES_PER_GROUP, TaskPlan, plan
 from fitsheet.execution.spool import Kept, Spool, keep, scan
-from fitsheet.load import load
+from fitsheet.load import load_each
 from fitsheet.tables.analysis import Analysis, Part, Piece, Results, among
 from fitsheet.tables.dataset import Dataset, Study
 from fitsheet.tables.disclosure import own_ledger, own_study
@@ -46,15 +46,19 @@ class _Outcome:
     """Rows and curves."""
 
 
-def read_input(config: Config, machine: Machine, frame: object = None) -> tuple[Dataset, Spool]:
-    limit = min(int(machine.memory * _HELD_SHARE_OF_MEMORY), _MOST_HELD_BYTES)
-    store = Spool(machine.scratch / "partitions", limit)
+def read_inputs(config: Config, machine: Machine, frame: object = None) -> list[tuple[Dataset, Spool]]:
+    """For each y. All are read before any is fitted, so they share the memory."""
+    names = config.model.responses
+    limit = min(int(machine.memory * _HELD_SHARE_OF_MEMORY), _MOST_HELD_BYTES) // len(names)
+    stores = [Spool(machine.scratch / "partitions", limit) for _ in names]
     memory = max(int(_LOAD_SHARE_OF_MEMORY * machine.memory), _LEAST_BYTES_TO_LOAD)
-    dataset = load(config, store, scratch=machine.scratch, memory=memory, threads=machine.threads, frame=frame)
-    is_crowded = dataset.labels.height * BYTES_PER_GROUP > _CROWDED * machine.memory
+    datasets = load_each(config, stores, scratch=machine.scratch, memory=memory, threads=machine.threads, frame=frame)
+    groups = sum(dataset.labels.height for dataset in datasets)
+    is_crowded = groups * BYTES_PER_GROUP > _CROWDED * machine.memory
     if is_crowded or config.execution.scheduler:
-        store.spill()
-    return dataset, store
+        for store in stores:
+            store.spill()
+    return list(zip(datasets, stores, strict=True))
 
 
 def analyse(

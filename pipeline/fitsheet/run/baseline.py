@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -32,17 +32,22 @@ class Baseline:
     failure: str | None = None
     """Why there is a previous run, but no `previous`."""
 
+    def of_response(self, name: str) -> "Baseline":
+        previous = self.previous and self.previous.of_response(name)
+        return replace(self, previous=previous, earlier=tuple(run.of_response(name) for run in self.earlier))
 
-def period_of(dataset: Dataset) -> Period:
-    end = dataset.time_range[1] if dataset.time_range else None
-    return Period(time_column=dataset.study.config.model.time, data_end=end, as_of=dataset.as_of)
+
+def period_of(*datasets: Dataset) -> Period:
+    """Of one response or, for them all, of the one that reaches furthest."""
+    end = max((dataset.time_range[1] for dataset in datasets if dataset.time_range), default=None)
+    return Period(time_column=datasets[0].study.config.model.time, data_end=end, as_of=datasets[0].as_of)
 
 
-def find_baseline(output: Path, dataset: Dataset) -> Baseline:
+def find_baseline(output: Path, period: Period) -> Baseline:
     """`latest`, or for a backfill the last run before its date."""
     history = read_history(output)
-    if history.precedes_latest(period_of(dataset)):
-        earlier = history.up_to(period_of(dataset))
+    if history.precedes_latest(period):
+        earlier = history.up_to(period)
         return Baseline(earlier[-1] if earlier else None, earlier, is_backfill=True)
     if history.latest in history.unreadable:
         assert history.latest is not None

@@ -4,8 +4,9 @@ from datetime import datetime
 
 import polars as pl
 
+from fitsheet.config import Config
 from fitsheet.days import SECONDS_PER_DAY
-from fitsheet.errors import DataError
+from fitsheet.errors import DataError, naming_response
 from fitsheet.language import Numbers
 from fitsheet.run.baseline import Baseline
 from fitsheet.tables.analysis import Analysis
@@ -29,7 +30,7 @@ def guard_input(dataset: Dataset, baseline: Baseline, now: datetime) -> tuple[st
         if lost and lost / (lost + usable) > guards.max_dropped:
             share = f"{numbers.fixed(lost)} of {numbers.count(lost + usable, 'row')}"
             failed["max_dropped"] = f"{share} cannot be used: {_by_reason(unusable, numbers)}."
-    if baseline.previous and usable < (before := baseline.previous.record.counts.rows_usable):
+    if usable < (before := _usable_before(baseline, config)):
         shrink = (before - usable) / before
         text = f"The input has {numbers.count(usable, 'usable row')}, {numbers.percent(shrink)} fewer than last time."
         if guards.max_shrink is None:
@@ -38,8 +39,17 @@ def guard_input(dataset: Dataset, baseline: Baseline, now: datetime) -> tuple[st
             failed["max_shrink"] = text
     if lines := [f"  guards.{key} is {getattr(guards, key):g}. {text}" for key, text in failed.items() if text]:
         advice = "Mend the input or, if it is right, pass a wider limit once with --set guards.KEY=VALUE."
-        raise DataError("\n".join(["The input failed a guard, so nothing was published.", *lines, advice]))
+        _refuse(config, ["The input failed a guard, so nothing was published.", *lines, advice])
     return tuple(warnings)
+
+
+def _usable_before(baseline: Baseline, config: Config) -> int:
+    """Zero without a previous run, or for a y that has just joined others, whose rows say nothing of its own."""
+    if baseline.previous is None:
+        return 0
+    record = baseline.previous.record
+    has_joined = len(config.all_responses) > 1 and config.model.response not in record.all_responses
+    return 0 if has_joined else record.counts.rows_usable
 
 
 def _staleness(dataset: Dataset, limit: float, now: datetime, numbers: Numbers) -> str | None:
@@ -77,4 +87,9 @@ def require_a_fit(analysis: Analysis) -> None:
     if not dataset.ledger.dropped.is_empty():
         lines.append(f"Rows left out: {_by_reason(dataset.ledger.dropped, numbers)}.")
     lines.append("`fitsheet check` shows how the data were read. Fewer terms, or fewer `by` columns, need fewer rows.")
-    raise DataError("\n".join(lines))
+    _refuse(dataset.study.config, lines)
+
+
+def _refuse(config: Config, lines: list[str]) -> None:
+    with naming_response(config.model.response, config.all_responses):
+        raise DataError("\n".join(lines))

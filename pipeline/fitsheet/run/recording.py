@@ -1,14 +1,18 @@
 """Gathers what run.json says of a run."""
 
 import platform
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
+from typing import Any
 
 import polars as pl
 
-from fitsheet.publish.record import FORMAT_VERSION, Counts, Input, Record
-from fitsheet.run.baseline import Baseline, period_of
+from fitsheet.config import Config
+from fitsheet.publish.record import FORMAT_OF_ONE_RESPONSE, FORMAT_VERSION, Counts, Input, Record, ResponseRecord
+from fitsheet.run.baseline import period_of
 from fitsheet.run.gates import tripped_gates
+from fitsheet.run.response import Response
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import InputFile
 from fitsheet.tables.differences import Differences
@@ -24,36 +28,71 @@ def versions(*, with_reports: bool) -> dict[str, str]:
 
 
 def make_record(
-    analysis: Analysis,
-    differences: Differences,
-    baseline: Baseline,
-    warnings: tuple[str, ...],
+    config: Config,
+    responses: Sequence[Response],
+    render_warnings: Sequence[str],
     run_id: str,
     created: datetime,
     files: dict[str, int],
     timings: dict[str, float],
 ) -> Record:
-    dataset, counts = analysis.dataset, _counts(analysis, differences)
-    config = dataset.study.config
-    notes = [note.text for note in dataset.ledger.notes if note.needs_attention]
+    datasets, baseline = [response.analysis.dataset for response in responses], responses[0].baseline
+    own = {response.name: _own_record(response) for response in responses}
+    is_several = len(responses) > 1
     return Record(
-        format_version=FORMAT_VERSION,
+        format_version=FORMAT_VERSION if is_several else FORMAT_OF_ONE_RESPONSE,
         run_id=run_id,
         created=created,
         previous_run=baseline.previous.folder.name if baseline.previous else None,
         is_backfill=baseline.is_backfill,
-        period=period_of(dataset),
+        period=period_of(*datasets),
         versions=versions(with_reports=bool(config.report.formats)),
         config=config.redacted(),
-        column_kinds=dict(dataset.study.kinds),
-        baselines=dataset.study.baselines,
-        inputs=tuple(map(_input, dataset.ledger.inputs)),
-        counts=counts,
-        warnings=(*warnings, *([differences.failure] if differences.failure else []), *notes),
-        gates_tripped=tripped_gates(config.fail_on, counts, compared=differences.failure is None),
+        column_kinds={name: kind for dataset in datasets for name, kind in dataset.study.kinds.items()},
+        baselines={} if is_several else datasets[0].study.baselines,
+        inputs=tuple(map(_input, datasets[0].ledger.inputs)),
+        counts=_summed([record.counts for record in own.values()]),
+        responses=own if is_several else {},
+        warnings=(*_warnings(responses), *render_warnings),
+        gates_tripped=_gates(config, responses, own),
         timings=timings,
         files=files,
     )
+
+
+def _own_record(response: Response) -> ResponseRecord:
+    dataset, counts = response.analysis.dataset, _counts(response.analysis, response.differences)
+    return ResponseRecord(period=period_of(dataset), baselines=dataset.study.baselines, counts=counts)
+
+
+def _warnings(responses: Sequence[Response]) -> Iterator[str]:
+    """Each once. One that does not hold for every y names those that it is about."""
+    about: dict[str, list[str]] = {}
+    for response in responses:
+        notes = [note.text for note in response.analysis.dataset.ledger.notes if note.needs_attention]
+        for text in dict.fromkeys(filter(None, [*response.warnings, response.differences.failure, *notes])):
+            about.setdefault(text, []).append(response.name)
+    for text, names in about.items():
+        yield text if len(names) == len(responses) else f"With {' or '.join(names)} as y: {text}"
+
+
+def _gates(config: Config, responses: Sequence[Response], own: dict[str, ResponseRecord]) -> dict[str, str]:
+    """A gate trips if it does for any y."""
+    reasons: dict[str, list[str]] = {}
+    for response in responses:
+        counts, compared = own[response.name].counts, response.differences.failure is None
+        for gate, reason in tripped_gates(config.fail_on, counts, compared=compared).items():
+            reasons.setdefault(gate, []).append(f"{reason} ({response.name})" if len(responses) > 1 else reason)
+    return {gate: ", ".join(each) for gate, each in reasons.items()}
+
+
+def _summed(counts: Sequence[Counts]) -> Counts:
+    def total(values: list[Any]) -> int | dict[str, int]:
+        if isinstance(values[0], int):
+            return int(sum(values))
+        return {key: sum(other.get(key, 0) for other in values) for value in values for key in value}
+
+    return Counts.model_validate({name: total([getattr(own, name) for own in counts]) for name in Counts.model_fields})
 
 
 def _input(file: InputFile) -> Input:

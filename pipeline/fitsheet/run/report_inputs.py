@@ -1,6 +1,6 @@
 """Gathers what each report is made from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -8,12 +8,13 @@ from fitsheet.checks import CHECKS
 from fitsheet.compare import share_of
 from fitsheet.render import drawn_groups
 from fitsheet.run.analyse import subset
-from fitsheet.run.baseline import Baseline, slopes_across_runs
+from fitsheet.run.baseline import slopes_across_runs
 from fitsheet.run.details import with_details
 from fitsheet.run.methods import methods
 from fitsheet.run.recording import versions
+from fitsheet.run.response import Response
 from fitsheet.tables.analysis import Analysis
-from fitsheet.tables.dataset import by_column
+from fitsheet.tables.dataset import Dataset, by_column
 from fitsheet.tables.differences import Differences
 from fitsheet.tables.report_input import Comparison, ReportInput
 
@@ -28,19 +29,38 @@ def edition(analysis: Analysis, comparison: Comparison | None = None, created: d
     return _with_charted(whole)
 
 
-def editions(
-    analysis: Analysis, differences: Differences, baseline: Baseline, warnings: tuple[str, ...], created: datetime
-) -> Iterator[ReportInput]:
-    """The whole run's, then one for each `split_by` value. Each is made only when it is asked for."""
-    config, history = analysis.dataset.study.config, slopes_across_runs(baseline, analysis, created)
-    whole = edition(analysis, share_of(differences, analysis.dataset, history, warnings), created)
-    yield whole
-    if config.report.split_by:
-        column = by_column(config.model.by.index(config.report.split_by))
-        for value, ids in analysis.dataset.labels.group_by(column, maintain_order=True).agg("group_id").iter_rows():
-            own = subset(whole.analysis, ids)
-            comparison = share_of(differences, own.dataset, history, is_split=True)
-            yield _with_charted(replace(whole, analysis=own, comparison=comparison, split_value=value or ""))
+def editions(responses: Sequence[Response], created: datetime) -> Iterator[list[ReportInput]]:
+    """The whole run's, then those of each `split_by` value, with one for each y. They are made only when asked for."""
+    wholes = [_whole(response, created) for response in responses]
+    yield wholes
+    groups = [_groups_by_split_value(response.analysis.dataset) for response in responses]
+    for value in dict.fromkeys(value for own in groups for value in own):
+        yield [
+            _split(whole, response.differences, value, own[value])
+            for whole, response, own in zip(wholes, responses, groups, strict=True)
+            if value in own
+        ]
+
+
+def _whole(response: Response, created: datetime) -> ReportInput:
+    analysis = response.analysis
+    history = slopes_across_runs(response.baseline, analysis, created)
+    return edition(analysis, share_of(response.differences, analysis.dataset, history, response.warnings), created)
+
+
+def _groups_by_split_value(dataset: Dataset) -> dict[str | None, list[int]]:
+    split_by = dataset.study.config.report.split_by
+    if not split_by:
+        return {}
+    column = by_column(dataset.study.by.index(split_by))
+    return dict(dataset.labels.group_by(column, maintain_order=True).agg("group_id").iter_rows())
+
+
+def _split(whole: ReportInput, differences: Differences, value: str | None, group_ids: list[int]) -> ReportInput:
+    assert whole.comparison
+    own = subset(whole.analysis, group_ids)
+    comparison = share_of(differences, own.dataset, whole.comparison.slope_history, is_split=True)
+    return _with_charted(replace(whole, analysis=own, comparison=comparison, split_value=value or ""))
 
 
 def _with_charted(report: ReportInput) -> ReportInput:

@@ -29,39 +29,40 @@ def run_config(config: Config, output: Path, *, frame: object = None, progress: 
 
 def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Machine, clock: Stopwatch) -> Outcome:
     # These load Polars, DuckDB and SciPy. By now the render workers are loading their own libraries beside us.
-    from fitsheet.compare import share_of
-    from fitsheet.language.closing_words import closing_words
     from fitsheet.publish.parquet import rows_writer, write_tables
-    from fitsheet.run.analyse import analyse, read_input
-    from fitsheet.run.baseline import compare_with, find_baseline
+    from fitsheet.run.analyse import analyse, read_inputs
+    from fitsheet.run.baseline import compare_with, find_baseline, period_of
     from fitsheet.run.guards import guard_input, require_a_fit
     from fitsheet.run.recording import make_record
     from fitsheet.run.report_inputs import editions
+    from fitsheet.run.response import Response
 
     created = datetime.now(UTC)
     with clock.stage("load"):
-        dataset, store = read_input(config, machine, frame)
-        baseline = find_baseline(folder.path, dataset)
-        warnings = guard_input(dataset, baseline, created)
-    with clock.stage("fit") as advance, rows_writer(folder.draft, dataset) as write_rows:
-        analysis = analyse(dataset, store, machine, advance, write_rows)
-        require_a_fit(analysis)
+        datasets, stores = zip(*read_inputs(config, machine, frame), strict=True)
+        earlier_runs = find_baseline(folder.path, period_of(*datasets))
+        baselines = [earlier_runs.of_response(name) for name in config.model.responses]
+        warnings = [guard_input(*pair, created) for pair in zip(datasets, baselines, strict=True)]
+    with clock.stage("fit") as advance, rows_writer(folder.draft, datasets) as writers:
+        analyses = []
+        for dataset, store, write_rows in zip(datasets, stores, writers, strict=True):
+            analyses.append(analyse(dataset, store, machine, advance, write_rows))
+            require_a_fit(analyses[-1])
     with clock.stage("compare") as advance:
-        differences = compare_with(baseline, analysis, machine, advance)
+        responses = [
+            Response(analysis, baseline, compare_with(baseline, analysis, machine, advance), warned)
+            for analysis, baseline, warned in zip(analyses, baselines, warnings, strict=True)
+        ]
+    logged: list[str] = []
     if config.report.formats:
         with clock.stage("render") as advance, logged_warnings() as logged:
-            reports = editions(analysis, differences, baseline, warnings, created)
-            for name, content in render(reports, machine.render_workers, advance):
+            for name, content in render(editions(responses, created), machine.render_workers, advance):
                 folder.write(name, content)
-        warnings += tuple(logged)
     with clock.stage("publish") as advance:
-        write_tables(folder.draft, analysis, differences, advance)
+        write_tables(folder.draft, [(each.analysis, each.differences) for each in responses], advance)
         files = folder.seal()
-        record = make_record(
-            analysis, differences, baseline, warnings, folder.new_id(created), created, files, clock.timings()
-        )
-        since_last_run = share_of(differences, dataset).summary if differences.previous_time else ()
-        summary = closing_words(analysis, differences.changes, since_last_run)
+        record = make_record(config, responses, logged, folder.new_id(created), created, files, clock.timings())
+        summary = tuple(line for response in responses for line in response.closing_lines())
         run = folder.publish(record.model_copy(update={"owner": owner_of(config, folder.path)}))
         troubles = folder.prune(config.history.keep, run) if config.history.keep else ()
     return Outcome(run.folder, run.record, summary, (*record.warnings, *troubles))

@@ -43,6 +43,8 @@ class Snapshot:
     fingerprints: tuple[str | None, ...]
     """Of its inputs."""
     config: dict[str, Any]
+    all_responses: tuple[str, ...]
+    """Every y of its run. The config and the tables are those of one."""
     column_kinds: dict[str, str]
     baselines: dict[str, str]
     groups: pl.DataFrame

@@ -1,7 +1,7 @@
 """Our tables as users get them: under their own column names, with dates as dates."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 import polars as pl
@@ -14,6 +14,7 @@ from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS,
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 CLASH_PREFIX = "data_"
+RESPONSE = "response"
 TIME_COLUMNS = frozenset({"time_value", "time_min", "time_max", "shift_time"})
 SOURCE_COLUMNS = {
     "source_file": (pl.String(), "The file that the row came from. Null for a query, a database or a frame."),
@@ -23,7 +24,8 @@ SOURCE_COLUMNS = {
 
 def own_columns(table: TableSchema) -> dict[str, tuple[pl.DataType, str]]:
     """The exported columns that follow the user's: each one's type and meaning."""
-    return {**table.columns, **SOURCE_COLUMNS} if table is ROWS else table.columns
+    columns = {**table.columns, **SOURCE_COLUMNS} if table is ROWS else table.columns
+    return {**columns, RESPONSE: (pl.String(), "The name of y.")}
 
 
 def user_names(table: TableSchema, by: Sequence[str], x: Sequence[str]) -> dict[str, str]:
@@ -45,7 +47,7 @@ def export(table: TableSchema, frame: Frame, dataset: Dataset) -> Frame:
 
     A frame that brings its own `by_0`, `by_1`, ... keeps them; otherwise they are looked up by `group_id`.
     """
-    convert = _converter(table, dataset)
+    convert = converter(table, dataset)
     if isinstance(frame, pl.DataFrame):
         return convert(frame)
     schema = convert(pl.DataFrame(schema=frame.collect_schema())).schema
@@ -65,6 +67,11 @@ def exported_tables(analysis: Analysis) -> dict[str, pl.LazyFrame]:
     return {table.name: export(table, frame, analysis.dataset) for table, frame in frames}
 
 
+def stacked(tables: Sequence[Mapping[str, pl.LazyFrame]]) -> dict[str, pl.LazyFrame]:
+    """Each table of every response, one response after the other."""
+    return {name: pl.concat(own[name] for own in tables) for name in tables[0]}
+
+
 def restore(table: TableSchema, frame: Frame, by_count: int, x_count: int) -> Frame:
     """A stored table under our names again: `by_0`, ..., `x_0`, ..., and dates as days. It has no `group_id`."""
     schema: pl.Schema = frame.collect_schema()
@@ -77,7 +84,8 @@ def restore(table: TableSchema, frame: Frame, by_count: int, x_count: int) -> Fr
     )
 
 
-def _converter(table: TableSchema, dataset: Dataset) -> Callable[[pl.DataFrame], pl.DataFrame]:
+def converter(table: TableSchema, dataset: Dataset) -> Callable[[pl.DataFrame], pl.DataFrame]:
+    """`export` for many frames, with what they share worked out once."""
     model, kinds = dataset.study.config.model, dataset.study.kinds
     names = user_names(table, model.by, model.inputs)
     by = [by_column(index) for index in range(len(model.by))]
@@ -95,6 +103,7 @@ def _converter(table: TableSchema, dataset: Dataset) -> Callable[[pl.DataFrame],
         if by and by[0] not in frame.columns:
             frame = frame.hstack(labels.drop("group_id")[places.gather(frame["group_id"])])
         frame = dataset.ledger.locate(frame) if table is ROWS else frame
+        frame = frame.with_columns(pl.lit(model.response).alias(RESPONSE))
         if table.has_x:
             frame = frame.with_columns(texts.gather(frame[x].cast(pl.UInt32)).alias(x) for x, texts in levels.items())
         return pl.DataFrame(

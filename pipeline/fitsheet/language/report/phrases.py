@@ -42,8 +42,11 @@ class Phrases(Wording):
 
     @property
     def title(self) -> str:
+        return self.title_for(self.y)
+
+    def title_for(self, responses: str) -> str:
         against = "over time" if self.model.is_all_time else f"against {self.predictors}"
-        return self.study.config.title or f"{self.y} {against}"
+        return self.study.config.title or f"{responses} {against}"
 
     def slope(self, term: str) -> Slope:
         """By its `term` in the tables."""

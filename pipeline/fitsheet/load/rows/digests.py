@@ -31,7 +31,7 @@ class Digests:
     def add(self, file: int, chunk: pl.DataFrame, wants: Sequence[ColumnRequest]) -> None:
         used = sorted([want for want in wants if not want.is_optional] or wants, key=lambda want: column_key(want.name))
         times = [want for want in used if want.role == "time"]
-        responses = [want for want in used if column_key(want.name) == column_key(self._model.y)]
+        responses = [want for want in used if column_key(want.name) == column_key(self._model.response)]
         has_id = any(column_key(want.name) == column_key(self._model.id) for want in used) if self._model.id else False
         self.is_keyed = bool(times) or has_id
         if self.is_keyed or not responses:

@@ -155,7 +155,9 @@ class _Book:
         with self.pdf.open_outline() as outline:
             for index, sheet in enumerate(self.sheets):
                 for level, label, top in sheet.bookmarks:
-                    siblings = outline.root[-1].children if level > 1 and outline.root else outline.root
+                    siblings = outline.root
+                    for _ in range(level - 1):
+                        siblings = siblings[-1].children if siblings else siblings
                     siblings.append(OutlineItem(label, self._destination(index, top)))
 
     def _destination(self, index: int, top: float) -> Array:

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -63,6 +63,15 @@ class Stretch:
     """Of the charts that may grow, by anchor."""
     missing_characters: frozenset[str]
     complaints: tuple[str, ...]
+
+    def nested(self, heading: str | None) -> "Stretch":
+        """With its bookmarks one level down, under a new one if a heading is given."""
+        sheets: list[Sheet] = []
+        for sheet in self.sheets:
+            above = [(1, heading, 0.0)] if heading and not sheets else []
+            below = [(level + 1, label, top) for level, label, top in sheet.bookmarks]
+            sheets.append(replace(sheet, bookmarks=above + below))
+        return replace(self, sheets=sheets)
 
 
 @dataclass(frozen=True)
@@ -128,7 +137,11 @@ def _lean(html: str) -> str:
 
 def _running_on(pages: list[Any]) -> str:
     """CSS that lets the next section follow a summary that needs more than its one sheet."""
-    is_cut = any("end-of-summary" in page.anchors and "summary" not in page.anchors for page in pages)
+
+    def starts_summary(page: Any) -> bool:
+        return any(name.rpartition(":")[2] == "summary" for name in page.anchors)
+
+    is_cut = any("end-of-summary" in page.anchors and not starts_summary(page) for page in pages)
     return "#end-of-summary {break-after: auto; height: 2.8rem}" if is_cut else ""
 
 

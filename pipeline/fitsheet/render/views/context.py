@@ -19,14 +19,16 @@ _LONGEST_LABEL, _LABEL_TAIL = 160, 30  # Characters. Labels often differ only at
 
 
 class ReportContext:
-    def __init__(self, report_input: ReportInput, sections: tuple[str, ...] | None = None) -> None:
+    def __init__(
+        self, report_input: ReportInput, sections: tuple[str, ...] | None = None, gallery: Gallery | None = None
+    ) -> None:
         self.input, self.analysis = report_input, report_input.analysis
         self.dataset, self.results = self.analysis.dataset, self.analysis.results
         self.study = self.dataset.study
         self.model, self.settings = self.study.model, self.study.config.report
-        self.sections = sections or self.settings.sections
+        self.sections = self.settings.sections if sections is None else sections
         self.words = Phrases(self.study)
-        self.gallery = Gallery()
+        self.gallery = gallery or Gallery()
         self.groups = self.results.groups.join(self._labels(), on="group_id", maintain_order="left")
         """`GROUPS` with each one's `label`, in reading order."""
         self.fitted = self.groups.filter(status="fitted")

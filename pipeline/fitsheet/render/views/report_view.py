@@ -10,6 +10,7 @@ from fitsheet.language.report.front_page import data_scope, subtitle
 from fitsheet.language.report.phrases import Record
 from fitsheet.language.report.time_series import series_findings
 from fitsheet.render import theme
+from fitsheet.render.gallery import Gallery
 from fitsheet.render.group_data import by_group
 from fitsheet.render.prerequisites import logo_address
 from fitsheet.render.text import shorten
@@ -40,8 +41,10 @@ class ReportView:
     calculation = _part(appendix.calculation)
     provenance = _part(appendix.provenance)
 
-    def __init__(self, report_input: ReportInput, sections: tuple[str, ...] | None = None) -> None:
-        self._context = context = ReportContext(report_input, sections)
+    def __init__(
+        self, report_input: ReportInput, sections: tuple[str, ...] | None = None, gallery: Gallery | None = None
+    ) -> None:
+        self._context = context = ReportContext(report_input, sections, gallery)
         words, model, predictions = context.words, context.model, context.results.predictions
         self.sections, self.settings, self.gallery = context.sections, context.settings, context.gallery
         self.paper = theme.PAPERS[self.settings.paper]
@@ -49,13 +52,13 @@ class ReportView:
         self.methods, self.checks = report_input.methods, report_input.check_titles
         self.summary = Summary(context)
 
-        self.title, self.split_value = words.title, report_input.split_value
-        self.full_title = self.title if self.split_value is None else f"{self.title}: {self.split_value}"
-        self.running_title = shorten(self.title, theme.CHART_TEXT, _RUNNING_TITLE_ROOM)
+        self.split_value = report_input.split_value
+        self.name_as(words.title)
         groups = context.groups.height
         self.subtitle = subtitle(words, groups)
         method = subtitle(words, groups, names_variables=bool(context.study.config.title))
-        self.scope = f"{method} · {data_scope(words, context.dataset, context.fitted, groups, context.time_step)}"
+        self.data_scope = data_scope(words, context.dataset, context.fitted, groups, context.time_step)
+        self.scope = f"{method} · {self.data_scope}"
         self.byline = " · ".join(filter(None, [self.settings.author, words.day(report_input.created)]))
         self.footer = " · ".join(filter(None, [self.split_value, self.byline]))
 
@@ -68,6 +71,11 @@ class ReportView:
         self.has_outliers = self.compares_groups and bool(context.results.flags["outlier"].any())
         self.has_risks = self.compares_groups and not predictions.filter(listings.RISKY).is_empty()
         self.has_calculation = context.fitted_count > 0 and not model.has_other_terms and model.degree == 1
+
+    def name_as(self, title: str) -> None:
+        self.title = title
+        self.full_title = title if self.split_value is None else f"{title}: {self.split_value}"
+        self.running_title = shorten(title, theme.CHART_TEXT, _RUNNING_TITLE_ROOM)
 
     @cached_property
     def logo(self) -> str | None:

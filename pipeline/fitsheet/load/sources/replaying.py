@@ -1,0 +1,36 @@
+"""Reads a database or a frame once for all the responses, as a second reading might give other rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from fitsheet.execution.spool import Spool, scan
+from fitsheet.load.request import positions
+from fitsheet.load.sources.source_table import SourceTable
+from fitsheet.load.workplace import Workplace
+
+
+def replayed(table: SourceTable, work: Workplace) -> SourceTable:
+    """The table, whose first whole reading takes every response's column and is kept on disk for the others."""
+    names = work.config.all_responses
+    if len(names) == 1:
+        return table
+    responses = {position for name in names for position in positions(name, table.names)}
+    spool = Spool(work.new_path())
+    kept: set[int] = set()
+
+    def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
+        if kept and kept.issuperset(wanted):
+            for file in spool.files:
+                yield scan([file]).collect()
+            return
+        columns = sorted({*wanted, *responses, *kept})
+        kept.clear()
+        spool.clear()
+        for chunk in table.chunks(columns):
+            spool.append(chunk)
+            yield chunk
+        kept.update(columns)
+
+    return replace(table, chunks=chunks)

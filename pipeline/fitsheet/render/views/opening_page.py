@@ -1,0 +1,33 @@
+"""The page that opens a report on several y: each one's answer and verdict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fitsheet.language.report import several_responses
+from fitsheet.render.views.report_view import ReportView
+from fitsheet.tables.report_input import ReportInput
+
+
+@dataclass(frozen=True)
+class Answer:
+    label: str
+    report: ReportView
+    anchor: str
+    """Where its part begins."""
+    rows: str
+    news: str
+
+
+class OpeningView(ReportView):
+    def __init__(self, inputs: Sequence[ReportInput]) -> None:
+        super().__init__(inputs[0], sections=())
+        words = self._context.words
+        labels = [report.analysis.dataset.study.model.response.label for report in inputs]
+        self.name_as(several_responses.title(words, labels))
+        self.scope = self.subtitle = several_responses.scope(words, labels)
+        self.answers: list[Answer] = []
+
+    def introduce(self, part: ReportView, anchor: str) -> None:
+        context = part._context
+        news = several_responses.news(context.words, context.input.comparison)
+        self.answers.append(Answer(context.words.y, part, anchor, part.data_scope, news))

@@ -1,8 +1,11 @@
 """Publishes a run, and reads it back as a user would: the tables, the closing lines and the HTML report's text."""
 
 import re
+import subprocess
+import zipfile
 from functools import cached_property
 
+import pikepdf
 import polars as pl
 import tinyhtml5
 
@@ -31,6 +34,19 @@ def text_of(element):
 
 def numbers_in(text):
     return [float(found.replace(",", "").replace("−", "-")) for found in re.findall(r"−?\d[\d,]*(?:\.\d+)?", text)]
+
+
+def all_text(path):
+    if path.suffix == ".xlsx":
+        with zipfile.ZipFile(path) as book:
+            return "".join(book.read(name).decode() for name in book.namelist())
+    if path.suffix == ".pdf":
+        with pikepdf.open(path) as document:
+            objects = b"".join(
+                item.unparse(resolved=True) for item in document.objects if isinstance(item, pikepdf.Object)
+            )
+        return subprocess.check_output(["pdftotext", path, "-"], text=True) + objects.decode("latin-1")
+    return path.read_text()
 
 
 class Published:

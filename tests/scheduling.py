@@ -67,6 +67,12 @@ class Job:
 
 
 @pytest.fixture
+def spill(monkeypatch):
+    """After `spill()`, even the smallest input waits on disk."""
+    return lambda: monkeypatch.setattr("fitsheet.run.analyse._MOST_HELD_BYTES", 0)
+
+
+@pytest.fixture
 def job(tmp_path):
     return Job(tmp_path)
 

@@ -100,7 +100,7 @@ class Regression:
         return self._tables["findings"].collect()
 
     def charts(self, *group: object, response: str | None = None) -> "dict[str, alt.LayerChart]":
-        """The charts of a group's page, by name. Give one value for each `by` column, and one y if there are several."""
+        """The charts of a group's page, by name. Give a value for each `by` column, and which of several y."""
         analysis = self._analysis_of(response)
         by, labels = analysis.dataset.study.by, analysis.dataset.labels
         if len(group) != len(by):

@@ -12,8 +12,9 @@ from fitsheet.execution.planning import plan
 from fitsheet.execution.workers import Inline
 from fitsheet.render import warm_up
 from fitsheet.run import analyse as stages
-from fitsheet.run.analyse import analyse, read_inputs, subset
+from fitsheet.run.analyse import analyse, read_inputs
 from fitsheet.run.details import with_details
+from fitsheet.run.own_share import subset
 from fitsheet.tables.dataset import Note
 
 

@@ -16,6 +16,7 @@ from fitsheet.execution import cluster as pools
 from fitsheet.execution.machine import execution
 from fitsheet.run.analyse import analyse, read_inputs
 from fitsheet.run.stages import run_config
+from questions import LAST, MODELS, shops
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
 
@@ -34,6 +35,16 @@ class TestWithTwoWorkers:
         assert (remote / "report.pdf").read_bytes().startswith(b"%PDF")
         for name in ("groups", "coefficients", "rows", "predictions", "findings"):
             assert_frame_equal(*(pl.read_parquet(run / f"{name}.parquet") for run in (remote, local)), check_exact=True)
+
+    @pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+    def test_a_cluster_fits_and_compares_every_kind_of_model(self, cluster, job, tmp_path, small_tasks, model):
+        frames = shops().filter(pl.col("month") < LAST), shops().reverse()
+        local = type(job)(tmp_path / "here")
+        local.changes(*frames, model=model)
+        job.changes(*frames, model=model, execution={"scheduler": cluster.scheduler_address})
+        assert job.table("new_rows").height >= 2
+        for name in ("groups", "coefficients", "rows", "changes", "new_rows"):
+            assert_frame_equal(job.table(name), local.table(name), check_row_order=False)
 
     def test_a_worker_killed_mid_run_changes_nothing(
         self, cluster, example, analysed, tmp_path, small_tasks, assert_same_tables

@@ -14,13 +14,13 @@ import pikepdf
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from reports import Published
 
 import fitsheet
 from fitsheet.config import make_config
 from fitsheet.errors import ConfigError, DataError
 from fitsheet.load import load_each
 from fitsheet.run.stages import run_config
+from reports import Published
 
 BOTH = {"y": ["sales", "returns"]}
 TABLES = ("groups", "coefficients", "rows", "predictions", "findings", "changes", "new_rows")
@@ -38,9 +38,11 @@ def changed(job):
     return set(job.table("changes").select("response", "store", "kind").rows())
 
 
-@pytest.mark.parametrize("execution", [{}, {"memory": "1MB"}], ids=["held", "spilled"])
-def test_each_response_has_the_tables_of_a_run_of_its_own(job, both, edited, tmp_path, execution):
-    settings = {"predict": {"at": {"spend": 99}}, "execution": execution}
+@pytest.mark.parametrize("is_spilled", [False, True])
+def test_each_response_has_the_tables_of_a_run_of_its_own(job, both, edited, tmp_path, spill, is_spilled):
+    if is_spilled:
+        spill()
+    settings = {"predict": {"at": {"spend": 99}}}
     frames = both.filter(EARLIER), edited(both, "East", date(2024, 12, 1), returns=900)
     job.changes(*frames, model=BOTH | {"log": "sales"}, **settings)
     for model in ({"y": "sales", "log": "sales"}, {"y": "returns"}):
@@ -57,7 +59,7 @@ def test_a_gate_trips_for_any_response_and_names_it(job, both, edited):
     assert job.run(both, **settings).exit_status == 0
     outcome = job.run(edited(both, "East", date(2024, 12, 1), returns=900), **settings)
     assert (outcome.exit_status, outcome.record.gates_tripped) == (3, {"new_outlier": "1 change (returns)"})
-    assert [own.counts.outliers for own in outcome.record.responses.values()] == [0, 1]
+    assert ["new_outlier" in own.counts.changes for own in outcome.record.responses.values()] == [False, True]
     assert outcome.record.counts.rows_usable == 180 + 165
 
 

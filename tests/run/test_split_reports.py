@@ -1,14 +1,11 @@
 """Nothing of another group is in a split report."""
 
-import subprocess
-import zipfile
-
-import pikepdf
 import polars as pl
 import pytest
 
 from fitsheet.config import make_config
 from fitsheet.run.stages import run_config
+from reports import all_text
 
 FORMATS = ("html", "pdf", "xlsx")
 
@@ -16,19 +13,6 @@ FORMATS = ("html", "pdf", "xlsx")
 def table(name, outlier):
     rows = [f"{name},{x},{100 + 2 * x + x * 7 % 5 + (outlier if x == 20 else 0)},{name}-{x},a" for x in range(1, 41)]
     return "\n".join(["region,x,y,order,note", *rows, ""])
-
-
-def all_text(path):
-    if path.suffix == ".xlsx":
-        with zipfile.ZipFile(path) as book:
-            return "".join(book.read(name).decode() for name in book.namelist())
-    if path.suffix == ".pdf":
-        with pikepdf.open(path) as document:
-            objects = b"".join(
-                item.unparse(resolved=True) for item in document.objects if isinstance(item, pikepdf.Object)
-            )
-        return subprocess.check_output(["pdftotext", path, "-"], text=True) + objects.decode("latin-1")
-    return path.read_text()
 
 
 @pytest.fixture(scope="module")

@@ -65,7 +65,8 @@ def share_of(
     summary = [*warnings, *filter(None, [differences.failure])]
     if differences.row_choices_changed:
         summary.append(other_rows_chosen(list(differences.row_choices_changed)))
-    if differences.previous_time and "model_changed" not in changes["kind"]:
+    has_started_afresh = "model_changed" in changes["kind"] and tallies.is_empty()
+    if differences.previous_time and not has_started_afresh:
         summary += _sentences(changes, tallies, dataset)
     return Comparison(
         previous_time=differences.previous_time,

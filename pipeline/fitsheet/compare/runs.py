@@ -1,6 +1,6 @@
 """Compares a run with the one before, from the model down to the rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import get_args
 
@@ -8,7 +8,14 @@ import polars as pl
 
 from fitsheet.compare.contents import compare_contents
 from fitsheet.compare.membership import changed_verdicts, missing_groups, new_groups
-from fitsheet.compare.settings import edits_since, has_same_groups, has_same_input, row_choices_changed, with_group_ids
+from fitsheet.compare.settings import (
+    edits_since,
+    has_same_groups,
+    has_same_input,
+    moved_baselines,
+    row_choices_changed,
+    with_group_ids,
+)
 from fitsheet.config.schedule import ChangeKind
 from fitsheet.execution.machine import Machine
 from fitsheet.language import Wording
@@ -36,7 +43,12 @@ def compare(
 
     found: dict[ChangeKind, pl.DataFrame] = {}
     if edits := edits_since(previous, study):
-        found["model_changed"] = pl.DataFrame({"edits": [edits]}).with_columns(group_id=pl.lit(None, ID), weight=0)
+        found["model_changed"] = _model_change(edits=edits)
+    elif moved := moved_baselines(previous.baselines, study):
+        # It is still the same fit, so only these x's own differences cannot be compared.
+        found["model_changed"] = _model_change(baselines=moved)
+        rebased = [slope.name for slope in study.model.slopes if slope.variable.name in moved]
+        previous = replace(previous, coefficients=previous.coefficients.filter(~pl.col("term").is_in(rebased)))
     if not has_same_groups(previous.config, study):
         return replace(differences, changes=_changes_table(found, dataset))
 
@@ -53,6 +65,10 @@ def compare(
         if files := contents.new_rows_files:
             differences = replace(differences, new_rows=pl.scan_parquet(files, glob=False, hive_partitioning=False))
     return replace(differences, changes=_changes_table(found, dataset))
+
+
+def _model_change(**facts: Sequence[object]) -> pl.DataFrame:
+    return pl.DataFrame([facts]).with_columns(group_id=pl.lit(None, ID), weight=0)
 
 
 def _changes_table(found: dict[ChangeKind, pl.DataFrame], dataset: Dataset) -> pl.DataFrame:

@@ -17,9 +17,7 @@ Stored = Mapping[str, Any]
 _ROW_CHOICES = ("query", "where", "window")
 
 
-def model_edits(
-    stored: Stored, column_kinds: Mapping[str, str], baselines: Mapping[str, str], study: Study
-) -> list[dict[str, str]]:
+def model_edits(stored: Stored, column_kinds: Mapping[str, str], study: Study) -> list[dict[str, str]]:
     """subject, was and now of each. The order of `x` or `by`, and the `id` column, are not part of the model."""
     edits = []
     for name in ("model", "checks"):
@@ -28,14 +26,19 @@ def model_edits(
             # A key that an older release lacked was, in effect, at its default.
             was = stored.get(name, {}).get(key, type(section).model_fields[key].default)
             if _unordered(was) != _unordered(now):
-                edits.append({"subject": f"`{name}.{key}`", "was": _shown(was), "now": _shown(now)})
+                edit = {"subject": f"`{name}.{key}`", "was": _shown(was), "now": _shown(now)}
+                if key == "baseline" and study.config.report.split_by:  # Every split report is told of the edit.
+                    edit |= {"was": "one level", "now": "another"}
+                edits.append(edit)
     for name, kind in study.kinds.items():
         if column_kinds.get(name, kind) != kind and {column_kinds[name], kind} != {"date", "timestamp"}:
             edits.append({"subject": name, "was": f"a {column_kinds[name]}", "now": f"a {kind}"})
-    for name, baseline in study.baselines.items():
-        if baselines.get(name, baseline) != baseline:
-            edits.append({"subject": f"the baseline of {name}", "was": baselines[name], "now": baseline})
     return edits
+
+
+def moved_baselines(stored: Mapping[str, str], study: Study) -> list[str]:
+    """The x that are now measured from another level, as when two are about as common."""
+    return [name for name, level in study.baselines.items() if stored.get(name, level) != level]
 
 
 def edits_since(previous: Snapshot, study: Study) -> list[dict[str, str]]:
@@ -43,7 +46,7 @@ def edits_since(previous: Snapshot, study: Study) -> list[dict[str, str]]:
     was, now = previous.all_responses, study.config.all_responses
     if study.config.model.response not in was and len(was) + len(now) > 2:
         return [{"subject": "`model.y`", "was": _shown(was), "now": _shown(now)}]
-    return model_edits(previous.config, previous.column_kinds, previous.baselines, study)
+    return model_edits(previous.config, previous.column_kinds, study)
 
 
 def has_same_input(previous: Snapshot, dataset: Dataset) -> bool:
@@ -53,7 +56,7 @@ def has_same_input(previous: Snapshot, dataset: Dataset) -> bool:
         return False
     was, now = previous.config, dataset.study.config.redacted()
     has_same_data = all(now["data"].get(key) == value for key, value in was["data"].items())
-    return has_same_data and was["exclude"] == now["exclude"] and not model_edits(was, {}, {}, dataset.study)
+    return has_same_data and was["exclude"] == now["exclude"] and not model_edits(was, {}, dataset.study)
 
 
 def _unordered(value: object) -> object:

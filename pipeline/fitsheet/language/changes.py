@@ -28,7 +28,13 @@ def change_messages(kind: ChangeKind, changes: pl.DataFrame, words: Wording) -> 
     return pl.Series("message", full, pl.String).append(brief)
 
 
-def _model_changed(change: Record, _: Wording) -> str:
+def _model_changed(change: Record, words: Wording) -> str:
+    if moved := change.get("baselines"):
+        names = listed(x.label for x in words.model.x if x.name in moved)
+        return (
+            f"Another level of {names} is now the commonest, and so the baseline. The differences from it start afresh "
+            "with this run. Set `model.baseline` to keep one."
+        )
     edits = (f"{edit['subject']} from {edit['was']} to {edit['now']}" for edit in change["edits"])
     return f"The model changed: {'; '.join(edits)}. Slopes, verdicts and outliers start afresh with this run."
 

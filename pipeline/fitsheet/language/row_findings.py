@@ -16,11 +16,14 @@ def unfitted(seen: Unfitted, words: Wording) -> Said:
     rows, terms = words.numbers.count(seen.rows, "usable row"), words.numbers.count(seen.terms, "term")
     if seen.has_rows_set_aside:
         rows += " with all their lags" if words.model.intervention is None else " before the intervention"
-    baseline = words.baseline(seen.culprit.variable) if isinstance(seen.culprit, Level) else ""
+    baseline = f"the baseline of {name}"
+    # A level that this group lacks is another group's, which a split report must not name.
+    if isinstance(seen.culprit, Level) and not words.study.config.report.split_by:
+        baseline += f", {words.baseline(seen.culprit.variable)}"
     reasons = {
         "repeated_periods": "Several rows share a period, so none has one period before it. Add to `model.by` what "
         "tells them apart, or add them up in `data.query`.",
-        "no_baseline": f"No row has the baseline of {name}, {baseline}, so no difference from it can be estimated.",
+        "no_baseline": f"No row has {baseline}, so no difference from it can be estimated.",
         "one_sided": f"All the rows lie on one side of the bend in {name}.",
         "few_rows": f"Too few rows: {rows}, and a model with {terms} needs at least {seen.terms + 1}.",
         "overflow": "The values are too large to compute with; rescale them in `data.query`.",

@@ -1,6 +1,6 @@
 """Reads the input and analyses it partition by partition, wherever the workers are."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, starmap
 from pathlib import Path
@@ -17,9 +17,8 @@ from fitsheet.execution.partitions import Partition, partitions
 from fitsheet.execution.planning import BYTES_PER_GROUP, TaskPlan, plan
 from fitsheet.execution.spool import Kept, Spool, keep, scan
 from fitsheet.load import load_each
-from fitsheet.tables.analysis import Analysis, Part, Piece, Results, among
+from fitsheet.tables.analysis import Analysis, Part, Piece
 from fitsheet.tables.dataset import Dataset, Study
-from fitsheet.tables.disclosure import own_ledger, own_study
 
 # The results are about four times as large as the rows.
 _HELD_SHARE_OF_MEMORY = 0.1
@@ -106,32 +105,6 @@ def analyse(
     with threadpool_limits(1, user_api="blas"):
         results = conclude(parts(), dataset)
     return Analysis(dataset, results, overview(results, dataset), tuple(pieces), tuple(details), folder)
-
-
-def subset(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
-    """All that is known of these groups, and nothing of the others. Ids and q-values stay; ranks start again at 1."""
-    wanted, whole = among(group_ids), analysis.results
-    groups = whole.groups.filter(wanted).with_columns(pl.col("attention_rank").rank("ordinal").cast(pl.Int64))
-    results = Results(
-        groups=groups,
-        coefficients=whole.coefficients.filter(wanted),
-        predictions=whole.predictions.filter(wanted),
-        findings=whole.findings.filter(wanted),
-        flags=whole.flags.filter(wanted),
-        moments=whole.moments.filter(wanted),
-    )
-    pieces = tuple(replace(one, rows=one.rows.filter(wanted)) for one in analysis.pieces if one.own(group_ids))
-    rows, usable = replace(analysis, pieces=pieces).rows, int(analysis.dataset.labels["n"].sum())
-    first, last = groups.select(pl.min("time_min"), pl.max("time_max")).row(0)
-    dataset = replace(
-        analysis.dataset,
-        study=own_study(analysis.dataset.study),
-        labels=analysis.dataset.labels.filter(wanted),
-        points=analysis.dataset.points.filter(wanted),
-        ledger=own_ledger(analysis.dataset.ledger, group_ids, rows, usable),
-        time_range=None if first is None else (first, last),
-    )
-    return replace(analysis, dataset=dataset, results=results, overview=overview(results, dataset), pieces=pieces)
 
 
 def _run_task(task: _Task) -> _Outcome:

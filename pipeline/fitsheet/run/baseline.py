@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from fitsheet.compare import compare, model_edits, nothing_compared, slope_history
+from fitsheet.compare import compare, model_edits, moved_baselines, nothing_compared, slope_history
 from fitsheet.errors import UnreadableRunError
 from fitsheet.execution.machine import Machine
 from fitsheet.publish.parquet import open_snapshot, read_table
@@ -76,7 +76,8 @@ def slopes_across_runs(baseline: Baseline, analysis: Analysis, created: datetime
     by_period = {
         run.record.created if end is None else run.record.period.data_end: run
         for run in baseline.earlier
-        if not model_edits(run.record.config, run.record.column_kinds, run.record.baselines, study)
+        if not model_edits(run.record.config, run.record.column_kinds, study)
+        and not moved_baselines(run.record.baselines, study)
         and (end is None or (run.record.period.data_end is not None and run.record.period.data_end < end))
     }
     room = max(1, min(_MOST_RUNS_DRAWN - 1, _MOST_COEFFICIENTS_READ // analysis.results.coefficients.height))

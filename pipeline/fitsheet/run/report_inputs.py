@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from fitsheet.checks import CHECKS
 from fitsheet.compare import share_of
 from fitsheet.render import drawn_groups
-from fitsheet.run.analyse import subset
 from fitsheet.run.baseline import slopes_across_runs
 from fitsheet.run.details import with_details
 from fitsheet.run.methods import methods
+from fitsheet.run.own_share import subset
 from fitsheet.run.recording import versions
 from fitsheet.run.response import Response
 from fitsheet.tables.analysis import Analysis

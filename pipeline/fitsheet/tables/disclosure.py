@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
+from fitsheet.model import Levels, Variable
 from fitsheet.tables.dataset import Ledger, Note, Study
 
+_UNNAMED_LEVEL = "a level of other groups"
 _WITHHELD = Note(
     "The whole report has a warning about the input. It is left out here, as it may concern other groups.", True
 )
@@ -27,12 +29,29 @@ def concealed_ledger(ledger: Ledger, conceal: Callable[[str], str]) -> Ledger:
     )
 
 
-def own_study(study: Study) -> Study:
-    """Without the settings that find and pick rows, which may name any group. A custom template can read them."""
-    data = study.config.data.model_copy(
-        update={"path": (), "database": None, "query": None, "where": None, "sources": {}}
-    )
-    return replace(study, config=study.config.model_copy(update={"data": data, "exclude": (), "acknowledge": ()}))
+def own_study(study: Study, rows: pl.LazyFrame, points: pl.DataFrame) -> Study:
+    """Without the settings that find and pick rows, which may name any group. A custom template can read them.
+
+    A category keeps only the levels of these `rows` and `points`: the others may be other groups' staff or customers.
+    """
+    config = study.config
+    data = config.data.model_copy(update={"path": (), "database": None, "query": None, "where": None, "sources": {}})
+    levels = {one.name: _own_levels(one, rows, points) for one in study.model.inputs if one.is_category}
+    baseline = {
+        name: level for name, level in config.model.baseline.items() if levels[name].baseline in levels[name].order
+    }
+    model = config.model.model_copy(update={"baseline": baseline})
+    config = config.model_copy(update={"data": data, "model": model, "exclude": (), "acknowledge": ()})
+    return replace(study, config=config, levels=levels)
+
+
+def _own_levels(category: Variable, rows: pl.LazyFrame, points: pl.DataFrame) -> Levels:
+    """The codes stay as they are, since the tables hold them."""
+    levels, codes = category.levels, pl.col(category.column).drop_nulls().unique().cast(pl.Int64)
+    used = set(rows.select(codes).collect(engine="streaming").to_series())
+    named = used.union(points.select(codes).to_series())
+    names = tuple(name if code in named else _UNNAMED_LEVEL for code, name in enumerate(levels.names))
+    return Levels(names, tuple(code for code in levels.order if code in used), levels.baseline)
 
 
 def own_ledger(ledger: Ledger, group_ids: Sequence[int], rows: pl.LazyFrame, rows_usable: int) -> Ledger:

@@ -19,8 +19,10 @@ def scope(words: Phrases, labels: Sequence[str]) -> str:
 
 
 def news(words: Phrases, comparison: Comparison | None) -> str:
-    if comparison is None or comparison.previous_time is None:
+    """With the warnings that lead the response's own part, such as of a shrunken input."""
+    if comparison is None:
         return ""
-    if comparison.changes.is_empty():
-        return "nothing to report since the last run"
-    return f"{words.numbers.count(comparison.changes.height, 'change')} since the last run"
+    sentences = list(comparison.summary)
+    if count := comparison.changes.height:
+        sentences.append(f"Its part reports {words.numbers.count(count, 'change')}.")
+    return " ".join(sentences)

@@ -13,7 +13,7 @@ from fitsheet.errors import ConfigError
 from fitsheet.render import preflight
 from fitsheet.render.filenames import file_stem
 from fitsheet.render.text import shorten_all, width
-from fitsheet.run.analyse import subset
+from fitsheet.run.own_share import subset
 
 LABELS = ["<b>R&D</b>", "</script>", "=1+1", "../up", "CO₂ {{ 7*7 }}", "Пермь", "東京"]
 LINE = {"x": [1.0, 2, 3, 4, 5, 6], "y": [1200.5, 2100, 2900, 4200, 5100, 5800]}

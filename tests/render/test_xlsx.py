@@ -31,11 +31,11 @@ def awkward(analysed):
     )
     analysis = analysed(make_config({"model": {"y": "y", "x": "day", "by": "=by"}}), frame)
     labels = analysis.dataset.labels.with_columns(by_0=pl.Series(LABELS))  # Loading takes control characters out.
-    return writer.workbook(edition(replace(analysis, dataset=replace(analysis.dataset, labels=labels))), title="Title")
+    return writer.workbook(edition(replace(analysis, dataset=replace(analysis.dataset, labels=labels))))
 
 
 def test_the_sheets_hold_the_tables_exactly(sales):
-    found = sheets(writer.workbook(edition(sales), title="Title"))
+    found = sheets(writer.workbook(edition(sales)))
     for name, table in exported_tables(sales).items():
         frame = (table.sort("row") if name == "rows" else table).collect()
         cells = [["" if value is None else value for value in row] for row in frame.rows()]
@@ -61,7 +61,7 @@ def test_cells_are_formatted_and_dates_that_excel_lacks_are_text(awkward):
 
 def test_rows_past_excels_limit_are_owned_up_to(sales, monkeypatch):
     monkeypatch.setattr(writer, "MOST_ROWS", 1000)
-    found = sheets(writer.workbook(edition(sales), title="Title"))
+    found = sheets(writer.workbook(edition(sales)))
     assert len(found["Rows (incomplete)"]) == 1001
     assert (
         "only the first 1,000 of 2,927 rows. rows.parquet holds them all" in dict(found["About"])["Rows (incomplete)"]
@@ -69,7 +69,7 @@ def test_rows_past_excels_limit_are_owned_up_to(sales, monkeypatch):
 
 
 def test_rows_that_were_left_out_are_counted(housing):
-    header, *rows = sheets(writer.workbook(edition(housing), title="Title"))["Left out"]
+    header, *rows = sheets(writer.workbook(edition(housing)))["Left out"]
     assert sum(row[header.index("rows")] for row in rows) == 568
 
 

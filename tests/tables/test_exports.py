@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from fitsheet.config import make_config
-from fitsheet.run.analyse import subset
+from fitsheet.run.own_share import subset
 from fitsheet.tables.exports import export, exported_tables, own_columns, restore, user_names
 from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS
 
@@ -85,10 +85,10 @@ def test_any_name_survives_the_round_trip(sales, by, x):
 
 
 def test_restoring_undoes_the_export(housing):
-    restored = restore(ROWS, collected(housing)["rows"], 1, 1).drop("by_0", "source_file", "source_line")
+    restored = restore(ROWS, collected(housing)["rows"], 1, 1).drop("by_0", "source_file", "source_line", "response")
     assert_frame_equal(restored, housing.rows.drop("group_id").collect())
 
 
 def test_a_change_may_name_a_group_that_is_gone(sales):
     gone = pl.DataFrame({"group_id": [None], "by_0": ["Atlantis"], "kind": ["missing_group"], "message": ["Gone."]})
-    assert export(CHANGES, gone, sales.dataset).rows() == [("Atlantis", "missing_group", "Gone.")]
+    assert export(CHANGES, gone, sales.dataset).rows() == [("Atlantis", "missing_group", "Gone.", "price")]

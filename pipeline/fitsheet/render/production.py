@@ -197,7 +197,7 @@ class _Job:
         if "xlsx" in self._formats:
             from fitsheet.render.xlsx import workbook
 
-            yield f"{self._stem}.xlsx", workbook(*self._inputs, title=self._report.full_title)
+            yield f"{self._stem}.xlsx", workbook(*self._inputs)
 
     def _pdf(self) -> bytes:
         report, author = self._report, self._report.settings.author

@@ -8,6 +8,7 @@ import polars as pl
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
+from fitsheet.language.report import several_responses
 from fitsheet.render.sheets import MOST_ROWS, Body, fill, reserve_body
 from fitsheet.render.views.appendix import provenance
 from fitsheet.render.views.context import ReportContext
@@ -56,7 +57,7 @@ class _Sheet:
     """The table's rows, of which the sheet holds as many as Excel allows."""
 
 
-def workbook(*inputs: ReportInput, title: str) -> bytes:
+def workbook(*inputs: ReportInput) -> bytes:
     """An About sheet, one sheet per table, and a glossary. Text is never a formula or a link.
 
     There is an input for each y, and they share the sheets.
@@ -68,7 +69,7 @@ def workbook(*inputs: ReportInput, title: str) -> bytes:
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with Workbook(archive, options) as book:
         book.set_properties({"created": report_input.created.replace(tzinfo=None)})
-        _write_about(book, inputs, title, sheets)
+        _write_about(book, inputs, sheets)
         for sheet in sheets:
             ours = own_columns(sheet.table)
             as_typed = {name for name in sheet.frame.columns if name not in ours} | TIME_COLUMNS | {"y_value"}
@@ -126,9 +127,10 @@ def _with_labels(comparison: Comparison, dataset: Dataset) -> pl.DataFrame:
     return changes.with_columns(changes[gone.name].scatter(places, gone) for gone in comparison.missing_labels)
 
 
-def _write_about(book: Workbook, inputs: Sequence[ReportInput], title: str, sheets: list[_Sheet]) -> None:
+def _write_about(book: Workbook, inputs: Sequence[ReportInput], sheets: list[_Sheet]) -> None:
     contexts = [ReportContext(report_input) for report_input in inputs]
-    config = contexts[0].study.config
+    config, split_value = contexts[0].study.config, inputs[0].split_value
+    title = several_responses.title(contexts[0].words, [context.words.y for context in contexts])
     about = book.add_worksheet("About")
     about.hide_gridlines(2)
     about.set_column(0, 0, 24)
@@ -137,7 +139,7 @@ def _write_about(book: Workbook, inputs: Sequence[ReportInput], title: str, shee
     name = book.add_format({"bold": True, "valign": "top"})
     link = book.add_format({"bold": True, "valign": "top", "underline": True, "font_color": config.report.accent})
     text = book.add_format({"text_wrap": True, "valign": "top"})
-    about.write_string(0, 0, title, heading)
+    about.write_string(0, 0, title if split_value is None else f"{title}: {split_value}", heading)
     for row, sheet in enumerate(sheets, 2):
         about.write_url(row, 0, f"internal:'{sheet.name}'!A1", link, sheet.name)
         about.write_string(row, 1, f"One row per {sheet.grain}. {_extent(sheet)}", text)

@@ -120,6 +120,23 @@ def test_a_column_for_each_period_becomes_rows_and_later_periods_join(guess, fit
     assert slopes["estimate"].sign().to_list() == [1, -1]
 
 
+def test_a_year_and_a_month_stored_as_floats_make_a_date(fitsheet):
+    table = grid(year=[2010.0, 2011.0], month=[1.0, 4.0, 7.0, 10.0]).with_columns(sales=noise(8))
+    table.write_parquet("a.parquet")
+    fitsheet("init", "a.parquet")
+    assert "Jan 1, 2010 to Oct 1, 2011" in fitsheet("check", "a.yaml")
+
+
+def test_a_stray_word_in_a_wide_table_is_named_and_its_total_is_no_group(fitsheet):
+    Path("a.csv").write_text(
+        "region,2020,2021,2022,2023\nN,1,2,4,4\nS,5,3,2,1\nW,2,9,5,TBD\nE,1,1,2,7\nTotal,9,15,13,12\n"
+    )
+    assert "line 4: 2023 is 'TBD'" in fitsheet("init", "a.csv")
+    Path("a.yaml").unlink()
+    fitsheet("init", "a.csv", "--set", "data.missing=TBD")
+    assert "Rows: 16 read, 15 usable" in fitsheet("check", "a.yaml")
+
+
 def test_months_across_and_years_down_are_one_series(guess, fitsheet):
     model, _ = guess({"Year": [2020, 2021, 2022], **{name: noise(3, seed) for seed, name in enumerate(MONTHS)}})
     assert (model.x, model.by) == (("date",), ())

@@ -62,6 +62,8 @@ def starter(data: str, settings: Sequence[str], chosen: Mapping[str, Sequence[st
         source["query"] = shaped.query
     model = _model(roles)
     problem = _first_problem(make_config({"data": source, "model": model}))
+    if problem and shaped.value:  # The query's own complaint would not name the cell.
+        problem = named[shaped.value].problem or problem
     remarks = [*shaped.remarks, *_guesses(model, roles, given)]
     if problem:
         remarks.append(f"To settle before it runs: {problem}")

@@ -127,7 +127,8 @@ def _unpivoted(columns: list[Column], wide: list[Column], heading: str, selectio
     headings = pl.concat([pl.repeat(column.name, height, eager=True) for column in wide])
     long.append(Column(name, "date" if heading == "date" else "text", headings.alias(name), None, None))
     cells = pl.concat([clues.numbers(column).head(height).alias(value) for column in wide])
-    long.append(Column(value, "number", cells, wide[0].unit, None))
+    problem = next((column.problem for column in wide if column.problem), None)
+    long.append(Column(value, "number", cells, wide[0].unit, problem))
     source = f"data UNPIVOT INCLUDE NULLS ({quoted(value)} FOR {quoted(name)} IN ({selection}))"
     remark = (
         f"The table is wide: its {len(wide):,} columns from {wide[0].name} to {wide[-1].name} become the rows of "
@@ -166,7 +167,7 @@ def _joined(shaped: Shaped, pieces: list[Column | str]) -> Shaped | None:
     if not text.count() or (days := parse_dates(text, "ymd")).count() < text.count():
         return None
     name = _new_name("date", shaped.columns)
-    joined = " || ".join(literal(piece) if isinstance(piece, str) else quoted(piece.name) for piece in pieces)
+    joined = " || ".join(map(_in_sql, pieces))
     names = [piece.name for piece in pieces if isinstance(piece, Column)]
     return replace(
         shaped,
@@ -174,6 +175,13 @@ def _joined(shaped: Shaped, pieces: list[Column | str]) -> Shaped | None:
         query=f"SELECT *, {joined} AS {quoted(name)} FROM {shaped.source}",
         remarks=[*shaped.remarks, f"{', '.join(names[:-1])} and {names[-1]} are joined into one date, `{name}`."],
     )
+
+
+def _in_sql(piece: Column | str) -> str:
+    if isinstance(piece, str):
+        return literal(piece)
+    # A year that is stored as a float would be written 2024.0.
+    return f"{quoted(piece.name)}::INT" if piece.kind == "number" else quoted(piece.name)
 
 
 def _new_name(name: str, columns: list[Column]) -> str:

@@ -206,3 +206,9 @@ def test_a_large_share_of_unusable_rows_needs_attention(read):
         "3 of 10 rows (30%) cannot be used: x is missing (3 rows)" in read(column(*range(7), *["NA"] * 3), XY).warnings
     )
     assert not read(column(*range(9), "NA"), XY, where="y > 1").warnings
+
+
+def test_a_currency_may_be_its_code_in_one_units_row_and_its_sign_in_another(tmp_path):
+    (tmp_path / "a.csv").write_text(text("x,y", "kg,EUR", "1,2", "3,5"))
+    (tmp_path / "b.csv").write_text(text("x,y", "kg,€", "4,7", "6,9"))
+    assert loaded(tmp_path, {"path": "*.csv"}, {"y": "y", "x": "x"}).rows.height == 4

@@ -126,3 +126,16 @@ class TestAcrossPieces:
     def test_two_tables(self, read):
         content = text("g,x,y", self.ROWS, "", "g,x,y", self.ROWS[:2000])
         assert [read(content, XY, table=table).rows.height for table in (1, 2)] == [3000, 2000]
+
+
+LOOKALIKES = {
+    "a sample named Base": ["dose,x,y", "Base,1,2", *(f"{at},{at + 7},{at * at}" for at in range(10, 15))],
+    "round budgets": ["x,y", "100,7", "40,3", "60,5", "150,9", "70,4", "80,6"],
+    "two cells a row, below a gap": ["x,y,note", "Jan 2021,5,", "Feb 2021,7,", "", "Mar 2021,8,", "Apr 2021,6,"],
+}
+
+
+@pytest.mark.parametrize("form", LOOKALIKES)
+def test_data_that_resemble_metadata_subtotals_or_a_footer_are_kept(read, form):
+    rows = LOOKALIKES[form]
+    assert read(text(rows), {"y": "y", "x": "x"}).rows.height == len(list(filter(None, rows))) - 1

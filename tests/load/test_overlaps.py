@@ -128,6 +128,8 @@ FIRST_PAGES = [
     {"links": [{"rel": "self"}, {"rel": "next"}]},
     {"totalSize": 90, "done": False},
     {"offset": "itr8/rec3"},
+    {"paging": {"after": "t3_x"}},
+    {"meta": {"total": 90}},
     {"total": "90", "next": None},
 ]
 WHOLE_REPLIES = [
@@ -136,6 +138,8 @@ WHOLE_REPLIES = [
     {"page": 1, "pages": 1, "offset": 0, "limit": 100},
     {"total": round(ALL["y"].sum()), "next_update": "2024-01-01"},
     {"tags": []},
+    {"offset": "+01:00", "filters": {"after": "2024-01-01"}},
+    {"survey": {"population": {"total": 5000}}},
 ]
 
 

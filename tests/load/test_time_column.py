@@ -321,6 +321,12 @@ def test_a_slip_into_the_future_shows_in_a_long_series(refusal):
         [*months(24, 2015), *months(24, 2021)],
         [*months(24), date(2023, 7, 1)],
         [1, 2, 3, 4, 5, 6, 48],
+        [1990, 2000, *range(2014, 2024)],
+        [1987, *range(2015, 2024)] * 4,
+        [date(2017, 3, 1), *months(12)] * 4,
+        [*months(3, 2015), *months(36)],
+        [1000, 1010, 1020, 1030, 1040, 1050, 2000],
+        range(200_000, 210_000, 500),
     ],
 )
 def test_honest_gaps_are_kept(read, labels):
@@ -340,3 +346,16 @@ def test_two_digit_fiscal_years_stay_together_and_in_the_past(read, form, years)
     content = series(form.format(year % 100, (year + 1) % 100) for year in years)
     assert read(content, TREND).rows["time_value"].to_list() == list(years)
     assert read(content, TREND, where="y IS NOT NULL").rows["time_value"].to_list() == list(years)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [1900, *range(2015, 2024)] * 4,
+        [date(1970, 1, 1), *months(12, 2010)] * 4,
+        [date(2012, 3, 1), *months(12) * 4],
+        [1987, *range(2015, 2024)],
+    ],
+)
+def test_a_placeholder_or_a_lone_early_time_is_no_baseline(refusal, labels):
+    assert f"t is {labels[0]}, far from" in refusal(series(labels), TREND)

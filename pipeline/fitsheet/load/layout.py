@@ -170,7 +170,8 @@ class Layout:
         is_pair = (first.str.contains("[A-Za-z]") & (filled == 2) & (len(self.columns) > 2)).fill_null(False)
         is_closing = (is_pair | (filled < 2)).cum_min(reverse=True)
         follows_gap = (is_closing & ((filled == 0) | (pl.col(LINE).diff() > 1))).cum_max()
-        return rows.filter(is_pair & (follows_gap | first.str.strip_chars().str.ends_with(":")))
+        is_unlike_the_data = is_pair.filter(~follows_gap).mean() <= 0.5
+        return rows.filter(is_pair & (follows_gap & is_unlike_the_data | first.str.strip_chars().str.ends_with(":")))
 
     def _described(self, unsure: pl.DataFrame) -> pl.DataFrame:
         """With empty cells as null, and `filled` (how many are not), `has_words` (in a measure) and `is_prose`."""

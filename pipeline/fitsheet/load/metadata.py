@@ -21,6 +21,7 @@ _NAMES_A_FACT = (
     r"(?i)^\D*\b(?:id\b|idbank|cdid|code|series|key\b|mnemonic|freq|de[cz]imal|obs|update|release|source|base\b"
     r"|weight|descri|type\b|notes?\b|p[eé]riod|mise à jour)\D*$"
 )
+_NAMES_A_SAMPLE = r"(?i)^(?:base|type|source|series)(?: case| line| \w)?$"  # As the first of several doses or sites.
 _NAMES_A_CODE = r"(?i)\b(?:id|code)\W*$"
 _YEAR = r"(?<!\d)(?:1[89]|20)\d\d"
 _VALUE, _WORDS, _NOTHING = "value", "words", "nothing"
@@ -47,7 +48,8 @@ def metadata(rows: pl.DataFrame, measures: Sequence[str]) -> tuple[int, dict[str
         has_values = any(kind[column] == _VALUE for column in measures)
         has_only_words = any(kind[column] == _WORDS for column in measures) and not has_values
         may_be_about = is_named and (has_named_rows or has_only_words)
-        is_fact = may_be_about and re.search(_NAMES_A_FACT, text[stub])
+        may_be_sample = has_values and not is_timed and re.search(_NAMES_A_SAMPLE, text[stub])
+        is_fact = may_be_about and not may_be_sample and re.search(_NAMES_A_FACT, text[stub])
         continues = is_named and follows_named_row and (is_timed or re.search(_NAMES_A_CODE, text[stub]))
         if may_be_about and re.search(NAMES_UNITS, text[stub]):
             units.append(text)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from fitsheet.errors import DataError
 from fitsheet.load.cells.labels import column_key
+from fitsheet.load.cells.numerals import SYMBOL_OF
 from fitsheet.load.cells.reading import Reading
 
 _SCALED = r"(?i)000|thousand|million|billion|\b(?:k|mn?|bn|mio|mrd|tsd)\b"
@@ -34,6 +35,8 @@ def check_scales(readings: Sequence[Reading], units: Mapping[str, Mapping[str, s
             unit = "%"
         if reading.kind == "numbers" and (unit or reading.first_bare):
             spelling = re.sub(r"(?i)per ?cent(age)?", "%", unit)
+            for code, symbol in SYMBOL_OF.items():
+                spelling = spelling.replace(code, symbol)
             stated.setdefault(re.sub(r"[\s()\[\]'’.,]", "", spelling).casefold(), (unit, reading))
     # Later exports often lack the units row, which matters only where it gives a scale.
     if not any(re.search(_SCALED, unit) or "%" in reading.marks for unit, reading in stated.values()):

@@ -135,7 +135,7 @@ def _dates_in_digits(sample: pl.Series, want: ColumnRequest, source: Source) -> 
 
 def _are_flawed_dates(digits: pl.Series) -> bool:
     """Dates with a slip, or among years, or in an order that only `date_format` can tell."""
-    has_shape = digits.str.contains(r"^(?:19|20)\d\d(?:[0-4]\d|5[0-3]|[01]\d[0-3]\d)$")
+    has_shape = digits.str.contains(r"^(?:19|20)\d\d(?:0[1-9]|[1-4]\d|5[0-3]|[01]\d[0-3]\d)$")
     is_year = digits.str.contains(r"^(?:19|20)\d\d$")
     if has_shape.any() and (has_shape | is_year).sum() >= _MOSTLY * len(digits):
         return True

@@ -12,12 +12,15 @@ _HAS_MORE = r"(?:has|is)?(?:more|next)(?:pages?|results|items|records|data)?|(?:
 _IS_LAST = r"done|(?:is)?last(?:page)?"
 _NEXT = (
     r"(?:odata)?next(?:page|records)?(?:ur[li]|link|token|cursor|offset|key|marker|number)?(?:\.\w+)?|(?:after|end)?cursor"
-    r"|continuation(?:token)?|lastevaluatedkey|after"
+    r"|continuation(?:token)?|lastevaluatedkey"
 )
 _TOTAL = (
-    r"(?:odata)?count|total(?:count|size|results?|records?|rows?|items?|elements|entries|hits)?(?:\.value)?"
+    r"odatacount|total(?:count|size|results?|records?|rows?|items?|elements|entries|hits)(?:\.value)?"
     r"|(?:records?|results?|rows?|items?)(?:count|total)|num(?:ber)?(?:found|matched)|n[b]?hits"
 )
+# Deeper in a reply, a bare total may be of anything, such as a population.
+_BARE_TOTAL = r"^(?:.*(?:meta|pag|info|hits|result|response|data|head|query|search)\w*)?\.(?:count|total(?:\.value)?)$"
+_DATE = r"\d{4}-\d\d-\d\d"
 _PAGES = r"(?:total|num|nb)?pages|pagecount|lastpage"
 
 
@@ -42,10 +45,12 @@ def page_of(file: str, wrapper: dict[str, Any], records: int, is_sum: Callable[[
 
     flags = [*values(_HAS_MORE, bool), *(not is_last for is_last in values(_IS_LAST, bool))]
     links = values(_NEXT, str, int, type(None))
-    links += [offset for offset in values("offset", str) if not offset.isdecimal()]
+    links += [offset for offset in values("offset", str) if re.search("[A-Za-z]{2}", offset)]
+    links += [after for after in values("after", str) if not re.match(_DATE, after)]
     links += [relation for relation in values("rel", str) if relation == "next"]
     has_next = any(flags or links) if flags or links else None
-    totals = [total for total in counts(_TOTAL) if total > records and not is_sum(total)]
+    bare_totals = [int(value) for path, value in members if re.search(_BARE_TOTAL, path) and str(value).isdecimal()]
+    totals = [total for total in counts(_TOTAL) + bare_totals if total > records and not is_sum(total)]
     pages = max(counts(_PAGES), default=None)
     if totals or has_next is not None or pages:
         return Page(file, records, min(totals, default=None), pages, has_next)

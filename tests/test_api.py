@@ -40,6 +40,18 @@ def test_each_kind_of_frame_is_analysed_and_written(source, tmp_path):
         assert_frame_equal(getattr(result, name), pl.read_parquet(folder / f"{name}.parquet"))
 
 
+def test_what_was_analysed_is_written_whatever_became_of_the_source(tmp_path):
+    path = tmp_path / "marks.csv"
+    path.write_text("hours,grade\n2,70\n4,80\n6,85\n8,95\n")
+    result = fitsheet.analyse(data={"path": str(path)}, model=LINE, report={"formats": ["html"]})
+    path.write_text("hours,grade\n1,9\n2,5\n3,2\n")
+    for _ in range(2):
+        outcome = result.write(tmp_path / "out")
+        assert pl.read_parquet(outcome.folder / "coefficients.parquet")["estimate"][1] == pytest.approx(4)
+        assert_frame_equal(result.rows, pl.read_parquet(outcome.folder / "rows.parquet"))
+    assert "The data are the same as in the previous run." in outcome.summary
+
+
 def test_a_notebook_gets_a_summary_and_charts(homes):
     assert repr(homes) == "<Regression of price on living_area: 26 of 28 groups fitted, 2,927 rows>"
     assert "Edwards" in homes._repr_html_()

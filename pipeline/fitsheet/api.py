@@ -63,14 +63,14 @@ def analyse(source: object = None, /, **settings: Any) -> "Regression":
         shutil.rmtree(scratch, ignore_errors=True)
         raise
     weakref.finalize(analyses[0], shutil.rmtree, scratch, ignore_errors=True)
-    return Regression(config, analyses, frame)
+    return Regression(config, analyses)
 
 
 class Regression:
     """What `analyse` found. The tables are those of a run's Parquet files, and a notebook shows its summary."""
 
-    def __init__(self, config: Config, analyses: Sequence[Analysis], frame: object) -> None:
-        self._config, self._frame = config, frame
+    def __init__(self, config: Config, analyses: Sequence[Analysis]) -> None:
+        self._config = config
         self._analyses = dict(zip(config.model.responses, analyses, strict=True))
         self._tables = stacked([exported_tables(analysis) for analysis in analyses])
 
@@ -116,8 +116,8 @@ class Regression:
         return group_charts(with_details(analysis, [state["group_id"]]), state["group_id"])
 
     def write(self, output: StrPath) -> Outcome:
-        """Publish a whole run in `output`, compared with the one before it there. It reads the source again."""
-        return run_config(self._config, Path(output), frame=self._frame)
+        """Publish these results as a whole run in `output`, compared with the one before it there."""
+        return run_config(self._config, Path(output), analysed=list(self._analyses.values()))
 
     def _analysis_of(self, response: str | None) -> Analysis:
         if response is None and len(self._analyses) == 1:

@@ -74,10 +74,17 @@ def test_one_more_copy_of_a_row_is_one_new_row(job, stores):
 
 def test_a_removed_row_is_named_and_an_aged_one_is_only_counted(job, stores):
     job.run(stores)
-    outcome = job.run(stores.filter(pl.col("month").dt.year() > 2020, (pl.col("order") != "o26")))
+    outcome = job.run(stores.filter(pl.col("order") != "o26"), data={"window": "48 months"})
     assert kinds(changes := job.changes(), "verdict_changed") == {("East", "revised_rows")}
     assert changes["East", "revised_rows"] == "1 earlier row was removed: Mar 2022."
     assert "Since the previous run, 1 row was removed and 36 aged out." in outcome.summary
+
+
+@pytest.mark.parametrize("data", [{}, {"window": "10 years"}])
+def test_an_export_that_lost_its_first_rows_is_a_change(job, stores, data):
+    changes = job.changes(stores, stores.filter(pl.col("month").dt.year() > 2020), data=data)
+    for store in ("East", "North", "West"):
+        assert changes[store, "revised_rows"].startswith("12 earlier rows were removed")
 
 
 def test_groups_that_come_and_go(job, stores):

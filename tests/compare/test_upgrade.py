@@ -52,3 +52,15 @@ def test_the_same_file_read_otherwise_is_no_revision(job, stores):
     as_if_judged_otherwise(job, "0.0.1")
     assert job.command("run", config, "-o", job.output).exit_code == 0
     assert job.changes() == {}
+
+
+def test_a_sampled_fingerprint_hides_no_revision(job, stores, edited, monkeypatch):
+    for constant, size in {"_HASHED_WHOLE": 0, "_SAMPLES": 1, "_SAMPLE_SIZE": 10}.items():
+        monkeypatch.setattr(f"fitsheet.load.sources.files.{constant}", size)
+    fingerprints = set()
+    for sales in (150.25, 170.25):
+        job.command("run", job.config_file(edited(stores, "East", LAST, sales=sales)), "-o", job.output)
+        as_if_judged_otherwise(job, "0.0.1")
+        fingerprints.add(json.loads((job.output / "latest" / "run.json").read_text())["inputs"][0]["fingerprint"])
+    assert len(fingerprints) == 1
+    assert ("East", "revised_rows") in job.changes()

@@ -78,6 +78,14 @@ def test_mixed_currencies_are_not_pooled(read, refusal):
     assert read(column("5 EUR", "6 €"), XY).rows["x_0"].to_list() == [5, 6]
 
 
+def test_each_group_has_one_currency_in_the_rows_that_are_used(read, refusal):
+    content, model = text("g;t;x;y", "a;1;$5;1", "b;1;6 €;2", "b;2;$7;3", "b;3;USD 80;4"), XY | {"by": "g", "time": "t"}
+    assert "line 4: x mixes € and $ within 'b'" in refusal(content, model)
+    assert "x mixes $ and €" in refusal(content, XY, where="x < 10")
+    assert read(content, model, where="x > 6.5").groups == {"b": 2}
+    assert read(content, model, window="2").groups == {"b": 2}
+
+
 def test_spellings_of_missing_are_counted(read):
     spellings = [
         "",

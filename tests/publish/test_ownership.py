@@ -88,3 +88,20 @@ def test_runs_that_name_no_config_are_pruned_only_by_one_on_the_same_input(check
     theirs, ours = as_released(["data.path=../apac/d.csv"]), as_released([])
     assert fitsheet.run_report("emea/config.yaml").record.previous_run == ours.name
     assert (theirs.exists(), ours.exists()) == (True, False)
+
+
+def test_the_runs_of_a_config_that_has_gone_are_not_its_neighbours(checkout, stores):
+    stores.head(50).write_csv("apac/d.csv")
+    first = fitsheet.run_report("emea/config.yaml")
+    Path("emea/config.yaml").unlink()
+    with pytest.raises(ConfigError, match="another config"):
+        fitsheet.run_report("apac/config.yaml")
+    shutil.rmtree("emea")  # Now emea may as well have been renamed.
+    second, third = (fitsheet.run_report("apac/config.yaml") for _ in range(2))
+    assert set(first.folder.parent.iterdir()) == {first.folder, third.folder}
+    assert third.record.previous_run == second.folder.name
+
+
+def test_a_moved_output_folder_carries_on(checkout, tmp_path):
+    first = fitsheet.run_report("emea/config.yaml", "emea/out")
+    assert follows(first, "emea/config.yaml", Path("emea/out").rename(tmp_path / "out"))

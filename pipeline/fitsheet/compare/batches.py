@@ -10,7 +10,7 @@ from fitsheet.errors import UnreadableRunError
 from fitsheet.execution.partitions import Partition, partitions
 from fitsheet.execution.spool import ROWS_BUFFERED_PER_PART
 from fitsheet.tables.analysis import among
-from fitsheet.tables.dataset import Study
+from fitsheet.tables.dataset import Dataset
 
 _MOST_ROWS_PER_BATCH = 400_000
 _BYTES_PER_ROW, _BYTES_PER_MEASURE = 1_500, 100  # Both runs' rows, their pairing, and a seasonal model's refit.
@@ -26,14 +26,15 @@ class MatchColumns:
     has_id: bool
     """Both runs name their rows by the same column."""
     timestamps: tuple[str, ...]
+    window_start: float | None
 
     @classmethod
-    def of(cls, study: Study, previous_id: str | None) -> "MatchColumns":
-        model = study.model
+    def of(cls, dataset: Dataset, previous_id: str | None) -> "MatchColumns":
+        model = dataset.study.model
         x = tuple(variable.column for variable in model.inputs)
         timestamps = tuple(variable.column for variable in model.measures if variable.kind == "timestamp")
-        has_id = previous_id is not None and study.config.model.id == previous_id
-        return cls(x, model.time is not None, has_id, timestamps)
+        has_id = previous_id is not None and dataset.study.config.model.id == previous_id
+        return cls(x, model.time is not None, has_id, timestamps, dataset.window_start)
 
     @property
     def measures(self) -> list[str]:

@@ -36,7 +36,7 @@ def compare_contents(
     progress: Callable[[int, int], None],
 ) -> Contents:
     study, results, labels = analysis.dataset.study, analysis.results, analysis.dataset.labels
-    columns = MatchColumns.of(study, previous.config["model"].get("id"))
+    columns = MatchColumns.of(analysis.dataset, previous.config["model"].get("id"))
     steps = results.groups.select("group_id", "time_step")
 
     # A run stores only the rows that it fitted, so the other groups can be compared only by their size.

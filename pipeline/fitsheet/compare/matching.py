@@ -6,12 +6,13 @@ from fitsheet.compare.batches import MatchColumns
 from fitsheet.tables.differences import NO_REVISION
 
 _EXAMPLES = 2
+_STORED_ROUNDING = 1e-9  # Of a day. A timestamp may come back from storage a little off.
 
 
 def match(old: pl.DataFrame, new: pl.DataFrame, columns: MatchColumns) -> pl.DataFrame:
     """One row for each row of either run: this run's columns, the previous run's with `_old`, and `fate`.
 
-    `fate` is `kept`, `revised`, `new`, `removed`, or `aged_out` for a row from before the group's first time now.
+    `fate` is `kept`, `revised`, `new`, `removed`, or `aged_out` for a row that `data.window` has left behind.
     """
     old, new = old.with_row_index("place"), new.with_row_index("place")
     pairs = _pair(_numbered(old, columns.content()), _numbered(new, columns.content()))
@@ -28,7 +29,9 @@ def match(old: pl.DataFrame, new: pl.DataFrame, columns: MatchColumns) -> pl.Dat
     present = new.drop("place").hstack(old.select(pl.all().gather(earlier)))
     both = pl.concat([present, gone.with_columns(group_id="group_id_old")], how="diagonal").drop("group_id_old")
 
-    aged = pl.col("time_value_old") < pl.col("time_value").min().over("group_id") if columns.has_time else pl.lit(False)
+    aged = pl.lit(False)
+    if columns.window_start is not None:
+        aged = pl.col("time_value_old") < columns.window_start + _STORED_ROUNDING
     fate = (
         pl.when(pl.col("row_old").is_null())
         .then(pl.lit("new"))

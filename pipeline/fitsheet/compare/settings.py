@@ -50,9 +50,10 @@ def edits_since(previous: Snapshot, study: Study) -> list[dict[str, str]]:
 
 
 def has_same_input(previous: Snapshot, dataset: Dataset) -> bool:
-    """The same files, read and fitted under the same settings. A database or a frame leaves no proof of that."""
+    """The same files, read and fitted under the same settings. A frame or a sampled file leaves no proof of it."""
     fingerprints = tuple(file.fingerprint for file in dataset.ledger.inputs)
-    if not (fingerprints and all(fingerprints) and fingerprints == previous.fingerprints):
+    covers_every_byte = all(fingerprint and fingerprint.startswith("sha256:") for fingerprint in fingerprints)
+    if not (fingerprints and covers_every_byte and fingerprints == previous.fingerprints):
         return False
     was, now = previous.config, dataset.study.config.redacted()
     has_same_data = all(now["data"].get(key) == value for key, value in was["data"].items())

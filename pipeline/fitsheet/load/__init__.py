@@ -18,6 +18,7 @@ from fitsheet.load.cells.labels import column_key
 from fitsheet.load.cells.numerals import SYMBOL_OF
 from fitsheet.load.cells.reading import Reading
 from fitsheet.load.cells.wordy import CategoriesFoundError
+from fitsheet.load.currencies import check_one_currency_per_group
 from fitsheet.load.intake import Intake, open_intake
 from fitsheet.load.remarks import counted
 from fitsheet.load.rows.observations import Observations
@@ -75,6 +76,9 @@ def _read(config: Config, sink: RowSink, frame: object, work: Workplace) -> Data
         raise DataError(f"No row is usable, so no group could be fitted: {why}. Check these columns and settings.")
     study = _study(config, intake, rows)
     kinds = study.kinds
+    for name in rows.measures.values():
+        if len({SYMBOL_OF.get(mark, mark) for mark in _marks(intake, name)}) > 1:
+            check_one_currency_per_group(name, frame, work)
     labels, label_notes = rows.groups.labels()
     counts = np.pad(rows.usable_counts, (0, labels.height - len(rows.usable_counts)))
     labels = labels.with_columns(n=counts[labels["group_id"].to_numpy()])
@@ -105,7 +109,7 @@ def _read(config: Config, sink: RowSink, frame: object, work: Workplace) -> Data
     as_of = None
     if config.data.as_of and config.model.time:
         as_of = as_of_bounds(config, kinds[config.model.time] != "number", rows.values)[0]
-    return Dataset(study, labels, planned, ledger, rows.ranges.get(config.model.time or ""), as_of)
+    return Dataset(study, labels, planned, ledger, rows.ranges.get(config.model.time or ""), as_of, rows.window_start)
 
 
 def _study(config: Config, intake: Intake, rows: Observations) -> Study:
@@ -143,11 +147,8 @@ def _readings(intake: Intake, config: Config, kinds: dict[str, ColumnKind]) -> t
             continue
         readings[name] = described(_of_column(intake, name), kind)
         if len(marks := _marks(intake, name)) > 1:
-            mixture = f"{name} mixes {' and '.join(marks)}"
-            is_pooled = not (config.model.by or config.data.where or config.data.query)
-            if is_pooled and len({SYMBOL_OF.get(mark, mark) for mark in marks}) > 1:
-                raise DataError(f"{mixture}. Convert the amounts, or keep them apart with model.by or data.where.")
-            notes.append(Note(f"{mixture}. The amounts were not converted.", True, OF_EVERY_GROUP))
+            mixture = f"{name} mixes {' and '.join(marks)}. The amounts were not converted."
+            notes.append(Note(mixture, True, OF_EVERY_GROUP))
     labels = {name: "text, as typed" for name in (*config.model.by, config.model.id) if name and name not in kinds}
     return readings | labels, notes
 

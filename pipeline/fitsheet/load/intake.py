@@ -1,5 +1,6 @@
 """Joins the readers and the SQL that the config asks for into one stream of the model's columns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fitsheet.config.data import Source
@@ -25,8 +26,8 @@ class Intake:
     everything: list[Reader]
 
 
-def open_intake(frame: object, work: Workplace) -> Intake:
-    data, columns = work.config.data, model_columns(work.config)
+def open_intake(frame: object, work: Workplace, more_columns: Sequence[ColumnRequest] = ()) -> Intake:
+    data, columns = work.config.data, (*model_columns(work.config), *more_columns)
     if frame is None and not (data.path or data.database or data.sources):
         raise ConfigError("data: needs `path`, or `database` with `query`, or a frame")
     readers: list[Reader] = []

@@ -128,6 +128,7 @@ def located(wanted: Request, names: Sequence[str], table: str) -> dict[ColumnReq
     found = locate(wanted.columns, names, table)
     roles: dict[int, Role] = dict.fromkeys(found.values(), "any")
     roles |= {position: "key" for want, position in found.items() if want.role == "label"}
+    roles |= {position: "any" for want, position in found.items() if want.role in ("number", "measure")}
     roles |= {position: "time" for want, position in found.items() if want.role == "time"}
     spelled = {position: word for word in wanted.words for position in positions(word, names)}
     words = {word.lower() for word in wanted.words}

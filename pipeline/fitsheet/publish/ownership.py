@@ -9,18 +9,21 @@ from fitsheet.config import Config
 from fitsheet.config.model import response_names
 from fitsheet.errors import ConfigError
 from fitsheet.publish.record import Owner, Record
-from fitsheet.publish.stored_runs import StoredRuns
+from fitsheet.publish.stored_runs import StoredRuns, read_history
 
 _INPUT_KEYS = ("path", "database", "query", "where")
 _GIT_SECONDS = 20
 
 
-def owner_of(config: Config, output: Path) -> Owner | None:
-    """None for settings that come from no file."""
+def owner_of(config: Config, output: Path, record: Record) -> Owner | None:
+    """For the new run. None for settings that come from no file."""
     if config.origin.file is None:
         return None
-    file = _located(config.origin.file)
-    return Owner(from_output=os.path.relpath(file, output.resolve()), from_start=os.path.relpath(file))
+    file, last = _located(config.origin.file), _last_claim(read_history(output))
+    lineage = record.run_id
+    if last and last.owner and (config.history.take_over or _is_surely_same(file, output, record, last)):
+        lineage = last.owner.lineage
+    return Owner(from_output=os.path.relpath(file, output.resolve()), from_start=os.path.relpath(file), lineage=lineage)
 
 
 def require_own_folder(config: Config, output: Path, history: StoredRuns) -> None:
@@ -45,18 +48,31 @@ def other_owner(file: Path, output: Path, history: StoredRuns) -> Path | None:
 
 def may_prune(record: Record, newest: Record) -> bool:
     """Where either names no config, the folder may have been shared, so they must be about the same thing."""
-    return bool(record.owner and newest.owner) or _subject(record.config) == _subject(newest.config)
+    if record.owner and newest.owner:
+        return record.owner.lineage == newest.owner.lineage
+    return _subject(record.config) == _subject(newest.config)
 
 
 def _may_follow(config: Config, output: Path, history: StoredRuns, last: Record) -> bool:
     has_same_subject = _subject(config.redacted()) == _subject(last.config)
     if config.origin.file is None:
         return has_same_subject
-    if _config_of(last, output).exists():
-        return other_owner(config.origin.file, output, history) is None
-    # It has gone from there: the checkout or the output folder moved, or the config was renamed.
+    ours, theirs = _located(config.origin.file), _config_of(last, output)
+    if theirs.exists():
+        return other_owner(ours, output, history) is None
     assert last.owner
-    return has_same_subject or os.path.relpath(_located(config.origin.file)) == last.owner.from_start
+    is_called_alike = os.path.relpath(ours) == last.owner.from_start
+    if theirs.parent.exists():  # It was renamed, or the output folder moved. Else the same paths lead to other data.
+        return has_same_subject and (ours.parent == theirs.parent or is_called_alike)
+    return has_same_subject or is_called_alike  # The checkout may have moved.
+
+
+def _is_surely_same(file: Path, output: Path, record: Record, last: Record) -> bool:
+    """For a config that may follow. One that has moved looks just like the neighbour of one that was deleted."""
+    fingerprints = [[each.fingerprint for each in run.inputs] for run in (record, last)]
+    has_same_files = any(fingerprints[0]) and fingerprints[0] == fingerprints[1]
+    theirs = _config_of(last, output)
+    return theirs.exists() or theirs.parent == file.parent or has_same_files
 
 
 def _last_claim(history: StoredRuns) -> Record | None:

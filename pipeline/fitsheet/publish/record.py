@@ -29,6 +29,8 @@ class Owner(BaseModel):
     from_output: str
     from_start: str
     """From the folder in which the run was started."""
+    lineage: str
+    """The id of the first run that is known to be of the same config."""
 
 
 class Period(BaseModel):

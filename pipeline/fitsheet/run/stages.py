@@ -1,8 +1,10 @@
 """One run, from the config to the published folder."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fitsheet.config import Config
 from fitsheet.execution.machine import Machine, execution
@@ -14,9 +16,22 @@ from fitsheet.run.faults import explained_faults
 from fitsheet.run.outcome import Outcome
 from fitsheet.run.progress import Progress, Stopwatch, logged_warnings
 
+if TYPE_CHECKING:
+    from fitsheet.tables.analysis import Analysis
 
-def run_config(config: Config, output: Path, *, frame: object = None, progress: Progress | None = None) -> Outcome:
-    """Publish one run in `output`. If this raises, `latest` still leads to a complete run."""
+
+def run_config(
+    config: Config,
+    output: Path,
+    *,
+    frame: object = None,
+    analysed: "Sequence[Analysis]" = (),
+    progress: Progress | None = None,
+) -> Outcome:
+    """Publish one run in `output`. If this raises, `latest` still leads to a complete run.
+
+    `analysed` has each y's analysis, if they are at hand. The input is then not read.
+    """
     output = output.absolute()
     prepare = partial(warm_up, config.report.formats)
     with explained_faults(output), hold(output) as folder:
@@ -24,10 +39,17 @@ def run_config(config: Config, output: Path, *, frame: object = None, progress: 
         with execution(config, folder.scratch, prepare) as machine, explained_faults(output, folder.work):
             if config.report.formats:
                 preflight(config)
-            return _run_stages(config, frame, folder, machine, Stopwatch(progress or Progress()))
+            return _run_stages(config, frame, analysed, folder, machine, Stopwatch(progress or Progress()))
 
 
-def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Machine, clock: Stopwatch) -> Outcome:
+def _run_stages(
+    config: Config,
+    frame: object,
+    analysed: "Sequence[Analysis]",
+    folder: OutputFolder,
+    machine: Machine,
+    clock: Stopwatch,
+) -> Outcome:
     # These load Polars, DuckDB and SciPy. By now the render workers are loading their own libraries beside us.
     from fitsheet.publish.parquet import rows_writer, write_tables
     from fitsheet.run.analyse import analyse, read_inputs
@@ -39,15 +61,20 @@ def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Ma
 
     created = datetime.now(UTC)
     with clock.stage("load"):
-        datasets, stores = zip(*read_inputs(config, machine, frame), strict=True)
+        inputs = [] if analysed else read_inputs(config, machine, frame)
+        datasets = [analysis.dataset for analysis in analysed] or [dataset for dataset, _ in inputs]
         earlier_runs = find_baseline(folder.path, period_of(*datasets))
         baselines = [earlier_runs.of_response(name) for name in config.model.responses]
         warnings = [guard_input(*pair, created) for pair in zip(datasets, baselines, strict=True)]
     with clock.stage("fit") as advance, rows_writer(folder.draft, datasets) as writers:
-        analyses = []
-        for dataset, store, write_rows in zip(datasets, stores, writers, strict=True):
-            analyses.append(analyse(dataset, store, machine, advance, write_rows))
-            require_a_fit(analyses[-1])
+        analyses = list(analysed)
+        for place, write_rows in enumerate(writers):
+            if analysed:
+                for piece in analysed[place].pieces:
+                    write_rows(piece.rows)
+            else:
+                analyses.append(analyse(*inputs[place], machine, advance, write_rows))
+                require_a_fit(analyses[-1])
     with clock.stage("compare") as advance:
         responses = [
             Response(analysis, baseline, compare_with(baseline, analysis, machine, advance), warned)
@@ -63,6 +90,6 @@ def _run_stages(config: Config, frame: object, folder: OutputFolder, machine: Ma
         files = folder.seal()
         record = make_record(config, responses, logged, folder.new_id(created), created, files, clock.timings())
         summary = tuple(line for response in responses for line in response.closing_lines())
-        run = folder.publish(record.model_copy(update={"owner": owner_of(config, folder.path)}))
+        run = folder.publish(record.model_copy(update={"owner": owner_of(config, folder.path, record)}))
         troubles = folder.prune(config.history.keep, run) if config.history.keep else ()
     return Outcome(run.folder, run.record, summary, (*record.warnings, *troubles))

@@ -144,3 +144,5 @@ class Dataset:
     """The first and last time among the usable rows."""
     as_of: float | None = None
     """`data.as_of` on the scale of the time column."""
+    window_start: float | None = None
+    """The time after which rows are in `data.window`."""

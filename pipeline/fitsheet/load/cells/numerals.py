@@ -57,6 +57,11 @@ def is_missing(tidied: pl.Series) -> pl.Series:
     return tidied.str.contains(_MISSING).fill_null(True)
 
 
+def unit_marks(cells: pl.Series) -> pl.Series:
+    """For each cell, a list of its currencies and % signs."""
+    return cells.str.replace_many(_PLAIN_FORMS).str.extract_many([*CURRENCIES, "%"])
+
+
 def number_pattern(decimal: str) -> str:
     point, group = (r"\.", ",") if decimal == "point" else (",", r"\.")
     grouped = [f"[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+" for mark in (group, " ", "'")]

@@ -9,12 +9,12 @@ from fitsheet.load.cells.evidence import Evidence
 from fitsheet.load.cells.labels import as_text
 from fitsheet.load.cells.misfits import Cell, MisfitError, check_cell_lengths, only_words, unfitting
 from fitsheet.load.cells.numerals import (
-    CURRENCIES,
     DECIMALS,
     has_footnotes,
     is_missing,
     telling_point,
     tidy,
+    unit_marks,
     without_codes,
 )
 from fitsheet.load.cells.periods import YEAR_STYLES
@@ -276,7 +276,7 @@ class Reading:
             )
 
     def _note_marks(self, odd_cells: pl.Series) -> None:
-        found = odd_cells.str.replace("％", "%").str.extract_many([*CURRENCIES, "%"]).explode(empty_as_null=False)
+        found = unit_marks(odd_cells).explode(empty_as_null=False)
         self.marks |= set(found.unique().drop_nulls())
         self.has_footnotes = self.has_footnotes or has_footnotes(odd_cells)
 

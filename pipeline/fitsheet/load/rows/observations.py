@@ -40,6 +40,7 @@ class Observations:
         self.config = config = work.config
         self.groups = Groups(config)
         self.usable_counts = np.zeros(0, np.int64)
+        self.window_start: float | None = None
         self.ranges: dict[str, tuple[float, float]] = {}
         self.measures = {want.output: want.name for want in model_columns(config) if want.role != "label"}
         self.categories = {
@@ -109,6 +110,7 @@ class Observations:
             latest += usable["time_value"].top_k(1).to_list()
             self._before_window.add(usable)
         start = window_start(self.config, max(latest), bool(self._time_is_date)) if latest else -np.inf
+        self.window_start = start
         for chunk in waiting.drain():
             yield self._without(chunk, start >= _TIME, f"before the window ({self.config.data.window})")
 

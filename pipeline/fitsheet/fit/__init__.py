@@ -49,7 +49,12 @@ def diagnose(fit: LeastSquares, settings: CheckSettings) -> tuple[Fitted, Uncert
     lead = refit.uncertainty if refit else uncertainty
     errors = np.sqrt(lead.classical_variance(lead.fit.solution.to_slopes.mT))
     margins = uncertainty.margin(solution.to_slopes.mT).half_width
-    influence = find_influence(lead.fit, screening, lead.left_out, errors, margins, settings)
+    left_out = lead.left_out
+    if refit:
+        # The first row alone is not whitened, so it stands for the whole series' level and is no row to leave out.
+        left_out = left_out.copy()
+        left_out[uncertainty.is_refit, 0] = 0
+    influence = find_influence(lead.fit, screening, left_out, errors, margins, settings)
     if refit:
         influence = replace(influence, change=project(refit.whitened.to_plain, influence.change))
     series = None

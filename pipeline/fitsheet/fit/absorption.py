@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from fitsheet.batch.padding import Batch
 from fitsheet.model import Points, Variable
@@ -38,6 +39,13 @@ class Cells:
 
     def sums(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.of_rows.ravel(), values.ravel(), len(self.keys)), np.float64)
+
+    def medians(self, values: Floats, rows: Flags) -> Floats:
+        """(G, N): for these rows, the median of the values of their cell; else zero."""
+        own = pl.DataFrame({"cell": self.of_rows[rows], "value": values[rows]})
+        medians = np.zeros_like(values)
+        medians[rows] = own.select(pl.median("value").over("cell")).to_series().to_numpy()
+        return medians
 
     def find(self, at: Points) -> tuple[Ints, Flags]:
         """(G, M): each point's cell, and whether its group has that level at all."""

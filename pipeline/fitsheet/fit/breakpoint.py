@@ -5,7 +5,7 @@ import numpy as np
 from fitsheet.batch.fitted import FEWEST_PERIODS_FOR_SHIFT, SHORTEST_STRETCH, Shift
 from fitsheet.config.model import CheckSettings
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.stats.algebra import Floats, combine, dot, pick, project, remainder
+from fitsheet.stats.algebra import Flags, Floats, Ints, combine, dot, pick, project, remainder
 from fitsheet.stats.autoregression import LagProducts, by_period, gain
 from fitsheet.stats.calendar import Calendar
 
@@ -26,6 +26,15 @@ def _smooth_gain(fit: LeastSquares, calendar: Calendar) -> Floats:
     drift, _ = remainder(solution.basis, (time**2 if fit.model.follows_time else time) * solution.scale)
     length = dot(drift, drift)
     return np.where(length > _NO_LENGTH**2, dot(drift, solution.residual) ** 2 / length, 0)
+
+
+def _is_lasting(fit: LeastSquares, row: Ints, size: Floats, left: Floats) -> Flags:
+    """Most rows of the shorter stretch lie nearer to its level than to the other. A spike near an end is no step."""
+    is_late = (2 * row >= fit.batch.n)[:, None]
+    stretch = fit.batch.real & ((np.arange(left.shape[1]) >= row[:, None]) == is_late)
+    towards_other = np.where(is_late, -left, left) * np.sign(size)[:, None]
+    stayed = stretch & (towards_other > np.abs(size)[:, None] * fit.solution.scale / 2)
+    return np.asarray(2 * stayed.sum(axis=1) < stretch.sum(axis=1))
 
 
 def find_shift(fit: LeastSquares, calendar: Calendar, settings: CheckSettings) -> tuple[Shift, Floats]:
@@ -53,5 +62,6 @@ def find_shift(fit: LeastSquares, calendar: Calendar, settings: CheckSettings) -
 
     absorbed = project(solution.basis, step) * size[:, None]
     slopes_after = solution.slopes - project(solution.to_slopes, absorbed)
-    removed = np.where(found[:, None], step * size[:, None] - combine(absorbed, solution.basis), 0)
-    return Shift(tested, found, row, size, in_errors, slopes_after), solution.residual - removed
+    left = solution.residual - step * size[:, None] + combine(absorbed, solution.basis)
+    found &= _is_lasting(fit, row, size, left)
+    return Shift(tested, found, row, size, in_errors, slopes_after), np.where(found[:, None], left, solution.residual)

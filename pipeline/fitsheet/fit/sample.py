@@ -1,19 +1,26 @@
 """Readies a batch for terms that remember earlier periods or have a parameter, and picks the rows to fit."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from fitsheet.batch.padding import Batch
 from fitsheet.fit.least_squares import solve
+from fitsheet.fit.persistence import estimate_carryover
+from fitsheet.fit.whitening import calls_for_refit, may_refit, whiten
 from fitsheet.model import Model, Points
 from fitsheet.model.term import POSITION, Shaped
-from fitsheet.stats.algebra import Floats, combine, dot, pick, project
+from fitsheet.stats.algebra import Floats, combine, dot, pick, project, remainder
 from fitsheet.stats.calendar import infer_calendar
+from fitsheet.stats.factoring import orthonormalise
 
 _CANDIDATES, _ZOOMS = 13, 4  # Each zoom narrows the range sixfold, which ends within 0.04% of it.
 _TURNS = 3  # For several parameters, each is searched for so many times with the others fixed.
-_NO_NEW_DIRECTION = 1e-9
+_NO_NEW_DIRECTION, _NO_NEW_COLUMN = 1e-9, 1e-7
+
+Filter = Callable[[Floats], Floats]
 
 
 def prepared(batch: Batch, model: Model) -> Batch:
@@ -38,6 +45,9 @@ def prepared(batch: Batch, model: Model) -> Batch:
     searched = [term for term in model.shaped if term.is_searched]
     for term in searched * (_TURNS if len(searched) > 1 else 1):
         whole = _with_parameter(whole, term, _best_parameter(whole.where(is_wanted), model, term))
+    if searched and (filtered := _whitening(whole.where(is_wanted), model)):
+        for term in searched * (_TURNS if len(searched) > 1 else 1):
+            whole = _with_parameter(whole, term, _best_parameter(whole.where(is_wanted), model, term, filtered))
     return whole.where(is_wanted)
 
 
@@ -55,7 +65,18 @@ def _with_parameter(whole: Batch, term: Shaped, parameter: Floats) -> Batch:
     return replace(whole, values=values | term.history(values, whole.mask))
 
 
-def _best_parameter(batch: Batch, model: Model, term: Shaped) -> Floats:
+def _whitening(batch: Batch, model: Model) -> Filter | None:
+    """For the groups whose errors wander. A search on their plain rows would bend the term to follow that drift."""
+    if not (model.time and may_refit(model)):
+        return None
+    calendar = infer_calendar(batch.values[model.time.column], batch.real, model.time.is_date)
+    fit = solve(batch, model.without_searches)
+    carryover = estimate_carryover(fit, calendar.period)
+    rho = np.where(calls_for_refit(carryover, calendar), carryover.summary.rho, 0)
+    return partial(whiten, rho=rho, calendar=calendar, mask=batch.mask) if rho.any() else None
+
+
+def _best_parameter(batch: Batch, model: Model, term: Shaped, filtered: Filter = np.asarray) -> Floats:
     """The one that leaves the least squared error. Only the term's last column depends on it."""
     assert batch.whole is not None
     assert batch.places is not None
@@ -65,13 +86,18 @@ def _best_parameter(batch: Batch, model: Model, term: Shaped) -> Floats:
     # The direction that only this column brings to the basis. Without it, the basis is that of the other columns.
     own = fit.factor_inverse[:, model.places[index].stop - 1]
     own = np.nan_to_num(own / np.sqrt(dot(own, own))[:, None])
-    residual = fit.solution.residual + combine(own * dot(own, fit.solution.coordinates)[:, None], basis)
+    own_column = combine(own, basis)
+    residual = fit.solution.residual + own_column * dot(own, fit.solution.coordinates)[:, None]
+    others = filtered(basis - own[:, :, None] * own_column[:, None])
+    orthonormalise(others, np.ones(own.shape, dtype=np.bool_), np.full(own.shape, _NO_NEW_COLUMN))
+    residual, _ = remainder(others, filtered(residual[:, None])[:, 0])
 
     def gain(parameter: Floats) -> Floats:
         column = term.columns(_with_parameter(whole, term, parameter).values, fit.design.origins[index])[:, -1]
         column, _, _ = fit.design.like_a_column(np.take_along_axis(column, places, 1))
-        inside, length = project(basis, column), dot(column, column)
-        outside = length - dot(inside, inside) + dot(inside, own) ** 2
+        column = filtered(column[:, None])[:, 0]
+        inside, length = project(others, column), dot(column, column)
+        outside = length - dot(inside, inside)
         return np.where(outside > _NO_NEW_DIRECTION * length, dot(column, residual) ** 2 / outside, 0)
 
     lowest, highest = low, high = term.bounds(batch.values, batch.mask)

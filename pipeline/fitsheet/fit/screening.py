@@ -121,6 +121,19 @@ def _textbook_scores(fit: LeastSquares, settings: CheckSettings) -> tuple[Floats
 
 def screen(fit: LeastSquares, target: Floats, settings: CheckSettings) -> Screening:
     """Judge each row. `target` is the OLS residual, less any level shift that would otherwise flag a whole stretch."""
+    residual = fit.solution.residual
+    screening = _screened(fit, target, residual, settings)
+    if fit.design.absorption and settings.outlier_rule == "robust" and screening.outlier.any():
+        # An outlier has pulled the mean of its absorbed level, so its fellows are judged again by their median.
+        pull = np.zeros_like(residual)
+        for cells in fit.design.absorption.categories:
+            rows = fit.batch.real & (cells.sums(screening.outlier * fit.batch.mask) > 0)[cells.of_rows]
+            pull += cells.medians((screening.residual - pull) / fit.solution.scale, rows) * fit.solution.scale
+        screening = _screened(fit, target - pull, residual - pull, settings)
+    return screening
+
+
+def _screened(fit: LeastSquares, target: Floats, residual: Floats, settings: CheckSettings) -> Screening:
     batch, solution, model = fit.batch, fit.solution, fit.model
     drivers = driver_values(model, batch.values, solution.fitted)
     judged = solution.judged
@@ -132,7 +145,7 @@ def screen(fit: LeastSquares, target: Floats, settings: CheckSettings) -> Screen
     else:
         score, beyond = np.zeros_like(target), np.zeros_like(batch.real)
     outlier = beyond & batch.real & judged[:, None] & np.isfinite(score)
-    kept, residual = batch.mask - outlier, solution.residual
+    kept = batch.mask - outlier
     if (flagged := np.flatnonzero(outlier.any(axis=1))).size:
         residual = residual.copy()
         line = refit(solution.basis[flagged], residual[flagged], kept[flagged], solution.has_constant)

@@ -10,6 +10,7 @@ import numpy as np
 
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.persistence import Carryover
+from fitsheet.model import Model
 from fitsheet.stats.algebra import Flags, Floats, dot, project, remainder
 from fitsheet.stats.calendar import Calendar
 from fitsheet.stats.factoring import invert_upper, orthonormalise
@@ -30,20 +31,36 @@ class Whitened:
     """(G, p): what it adds to the plain coordinates. The line still passes through the means."""
 
 
+def may_refit(model: Model) -> bool:
+    """A trend alone gains nothing by it."""
+    is_excluded = model.is_all_time or model.cluster or model.absorbed
+    return bool(model.time) and model.intervals == "auto" and not is_excluded
+
+
+def whiten(columns: Floats, rho: Floats, calendar: Calendar, mask: Floats) -> Floats:
+    """What is new in each period of these (G, p, N) columns, if errors have this (G,) correlation."""
+    steps = np.where(calendar.regular[:, None], np.maximum(np.diff(calendar.position, axis=1, prepend=0), 1), 1)
+    kept = rho[:, None] ** steps
+    kept[:, 0] = 0
+    factor = np.sqrt((1 - rho[:, None] ** 2) / (1 - kept**2)) * mask
+    return np.asarray((columns - kept[:, None] * np.roll(columns, 1, axis=2)) * factor[:, None])
+
+
+def calls_for_refit(carryover: Carryover, calendar: Calendar) -> Flags:
+    """Repeated periods have no order."""
+    persistence = carryover.summary
+    return (persistence.rho >= STRONG_CARRYOVER) & (persistence.p_value < _EVIDENCE) & (calendar.repeats == 0)
+
+
 def whitened(fit: LeastSquares, calendar: Calendar, carryover: Carryover) -> Whitened | None:
-    """None if no group calls for it. A trend alone gains nothing by it, and repeated periods have no order."""
-    model, solution, persistence = fit.model, fit.solution, carryover.summary
-    applies = (persistence.rho >= STRONG_CARRYOVER) & (persistence.p_value < _EVIDENCE) & (calendar.repeats == 0)
-    if model.intervals != "auto" or model.is_all_time or model.cluster or model.absorbed or not applies.any():
+    """None if no group calls for it."""
+    model, solution, applies = fit.model, fit.solution, calls_for_refit(carryover, calendar)
+    if not (may_refit(model) and applies.any()):
         return None
     # The higher case, as too little whitening lets a shared drift pass for an effect.
-    rho = np.where(applies, carryover.cases[1].rho, 0)[:, None]
-    steps = np.where(calendar.regular[:, None], np.maximum(np.diff(calendar.position, axis=1, prepend=0), 1), 1)
-    kept = rho**steps
-    kept[:, 0] = 0
-    factor = np.sqrt((1 - rho**2) / (1 - kept**2)) * fit.batch.mask
+    rho = np.where(applies, carryover.cases[1].rho, 0)
     columns = np.concatenate([solution.basis, solution.residual[:, None]], axis=1)
-    columns = (columns - kept[:, None] * np.roll(columns, 1, axis=2)) * factor[:, None]
+    columns = whiten(columns, rho, calendar, fit.batch.mask)
 
     basis, is_estimated = columns[:, :-1], fit.active[:, : solution.basis.shape[1]]
     upper, _ = orthonormalise(basis, is_estimated, np.zeros(is_estimated.shape))

@@ -8,7 +8,7 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 
 import fitsheet
-from fitting import finding, slope
+from fitting import finding, regress, slope
 
 
 @pytest.fixture(scope="module")
@@ -148,3 +148,12 @@ def test_clusters_give_the_jackknife_s_error(staff):
 def test_only_a_narrow_interval_rules_an_effect_out(rows, claim):
     x, y = np.random.default_rng(2).normal(size=(2, rows))
     assert slope(fit(pl.DataFrame({"x": x, "y": y})))["claim"] == claim
+
+
+def test_an_outlier_does_not_taint_its_absorbed_level():
+    draw = np.random.default_rng(7).normal
+    shop, x = np.repeat(np.arange(50), 6), draw(size=300)
+    y = 3 * shop + x + draw(size=300) + 300 * (np.arange(300) == 7)
+    flagged = regress({"x": x, "y": y, "shop": shop}, controls="shop", categories="shop").rows.filter("outlier")
+    assert flagged["row"].to_list() == [8]
+    assert flagged["y_expected"].item() == pytest.approx(3 + x[7], abs=2)

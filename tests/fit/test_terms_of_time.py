@@ -108,3 +108,36 @@ def test_wandering_errors_are_refitted_by_generalised_least_squares():
     assert want.bse[1] * 0.999 <= got["reported_std_error"] < 1.3 * want.bse[1]
     assert (got["interval_method"], got["claim"]) == ("prais-winsten", "clear")
     assert "refit" in finding(result, "independence")["advice"]
+
+
+def test_a_slow_effect_is_not_passed_off_as_the_whole():
+    x = carried(noise(1), 0.8)
+    result = regress({"t": months(COUNT), "x": x, "y": carried(x, 0.7) + noise(2) / 4})
+    found = finding(result, "independence")
+    assert slope(result)["reported_estimate"] < slope(result)["estimate"] / 2
+    assert result.groups["verdict"].item() == "caution"
+    assert f"Over longer stretches, the slope is {slope(result)['estimate']:.2f}, not" in found["message"]
+    assert "`carryover`" in found["advice"]
+
+
+def test_a_share_does_not_follow_wandering_errors():
+    draw = np.random.default_rng(5).normal
+    x, errors = np.exp(draw(size=(60, COUNT))), 3 * lfilter([1], [1, -0.95], draw(size=(60, COUNT)))
+    columns = {"t": months(COUNT), "x": x, "y": 2 * lfilter([1], [1, -0.5], x) + errors}
+    shares = regress(columns, carryover={"x": "auto"}).coefficients.filter(term="carryover(x)")["parameter"]
+    assert shares.is_between(0.3, 0.7).mean() > 0.95
+
+
+def test_the_first_row_of_a_refit_is_not_blamed():
+    errors = lfilter([1], [1, -0.9], np.random.default_rng(6).normal(size=(100, 60)))
+    result = regress({"t": months(60), "x": np.arange(60), "y": 0.3 * np.arange(60) + errors})
+    assert (result.findings.filter(check="influence")["level"] == "warning").mean() < 0.05
+
+
+@pytest.mark.parametrize("place", [0, -1])
+def test_a_spike_at_an_end_is_no_step(place):
+    y = noise(1) + noise(2)
+    y[place] += 500
+    result = regress({"t": months(COUNT), "x": noise(1), "y": y})
+    assert result.rows["outlier"].arg_true().to_list() == [place % COUNT]
+    assert finding(result, "level_shift")["level"] == "pass"

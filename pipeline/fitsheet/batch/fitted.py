@@ -163,6 +163,8 @@ class Fitted:
     """(G, k): their classical standard errors."""
     slope_margin: Floats
     """(G, k): half the width of the reported interval."""
+    plain_margin: Floats
+    """(G, k): the same for the plain slope, where a refit leads."""
     series: Series | None
 
     def row_name(self, group: int, place: int) -> RowName:

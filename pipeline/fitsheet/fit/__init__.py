@@ -49,8 +49,9 @@ def diagnose(fit: LeastSquares, settings: CheckSettings) -> tuple[Fitted, Uncert
     lead = refit.uncertainty if refit else uncertainty
     errors = np.sqrt(lead.classical_variance(lead.fit.solution.to_slopes.mT))
     margins = uncertainty.margin(solution.to_slopes.mT).half_width
-    left_out = lead.left_out
+    left_out, plain_margins = lead.left_out, margins
     if refit:
+        plain_margins = uncertainty.plain_margin(solution.to_slopes.mT, serial=True).half_width
         # The first row alone is not whitened, so it stands for the whole series' level and is no row to leave out.
         left_out = left_out.copy()
         left_out[uncertainty.is_refit, 0] = 0
@@ -62,6 +63,7 @@ def diagnose(fit: LeastSquares, settings: CheckSettings) -> tuple[Fitted, Uncert
         series = Series(calendar, shift, uncertainty.carryover.summary, backtest(fit, screening, calendar))
     slopes, is_refit = lead.fit.solution.slopes, uncertainty.is_refit
     fitted = Fitted(
-        batch, model, solution, screening, influence, fit.x, fit.active, is_refit, slopes, errors, margins, series
-    )
+        batch, model, solution, screening, influence, fit.x, fit.active, is_refit, slopes, errors, margins,
+        plain_margins, series,
+    )  # fmt: skip
     return fitted, uncertainty

@@ -136,7 +136,7 @@ class Uncertainty:
 
     def margin(self, vectors: Floats, *, serial: bool = True) -> Margin:
         """For linear functions of the coordinates, given as (G, p, M). `serial` lets `auto` allow for carry-over."""
-        plain = self._plain_margin(vectors, serial)
+        plain = self.plain_margin(vectors, serial)
         if not (serial and self.refit):
             return plain
         other = self.refit.uncertainty.margin(self.refit.whitened.to_plain.mT @ vectors)
@@ -146,7 +146,7 @@ class Uncertainty:
         df = np.where(applies, np.minimum(other.df, self.fit.solution.df[:, None] / 2), plain.df)
         return Margin(error, df, error * self.cutoff(df), np.where(applies, PRAIS_WINSTEN, plain.method))
 
-    def _plain_margin(self, vectors: Floats, serial: bool) -> Margin:
+    def plain_margin(self, vectors: Floats, serial: bool) -> Margin:
         solution, choice = self.fit.solution, self.fit.model.intervals
         variance = classical = self.classical_variance(vectors)
         df = np.broadcast_to(solution.df[:, None].astype(np.float64), variance.shape)

@@ -49,7 +49,8 @@ def whiten(columns: Floats, rho: Floats, calendar: Calendar, mask: Floats) -> Fl
 def calls_for_refit(carryover: Carryover, calendar: Calendar) -> Flags:
     """Repeated periods have no order."""
     persistence = carryover.summary
-    return (persistence.rho >= STRONG_CARRYOVER) & (persistence.p_value < _EVIDENCE) & (calendar.repeats == 0)
+    is_strong: Flags = (persistence.rho >= STRONG_CARRYOVER) & (persistence.p_value < _EVIDENCE)
+    return np.asarray(is_strong & (calendar.repeats == 0))
 
 
 def whitened(fit: LeastSquares, calendar: Calendar, carryover: Carryover) -> Whitened | None:

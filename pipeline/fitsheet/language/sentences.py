@@ -49,6 +49,7 @@ SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
     evidence.OddErrors: shape_findings.odd_errors,
     evidence.Collinearity: shape_findings.collinearity,
     evidence.SerialErrors: time_findings.serial_errors,
+    evidence.RefitDiffers: time_findings.refit_differs,
     evidence.SeasonLeft: time_findings.season_left,
     evidence.LevelShift: time_findings.level_shift,
     evidence.SharedTrend: time_findings.shared_trend,

@@ -4,7 +4,15 @@ from fitsheet.language.advice import Said, allowed_for
 from fitsheet.language.grammar import listed
 from fitsheet.language.wording import Wording
 from fitsheet.stats.calendar import CYCLES
-from fitsheet.tables.evidence import BeatenByNaive, LevelShift, MissedHoldout, SeasonLeft, SerialErrors, SharedTrend
+from fitsheet.tables.evidence import (
+    BeatenByNaive,
+    LevelShift,
+    MissedHoldout,
+    RefitDiffers,
+    SeasonLeft,
+    SerialErrors,
+    SharedTrend,
+)
 
 _SET_ASIDE = {
     "trend": "With a trend allowed for",
@@ -29,6 +37,15 @@ def serial_errors(seen: SerialErrors, words: Wording) -> Said:
     have = words.numbers.count(seen.periods, "period")
     worth = words.numbers.count(round(seen.effective_periods), "independent one")
     return Said(f"Each error tends to follow the last {correlation}, so {have} tell about as much as {worth}.", advice)
+
+
+def refit_differs(seen: RefitDiffers, words: Wording) -> Said:
+    x = seen.slope.variable
+    plain = words.other_slope(seen.slope, seen.plain, seen.refitted)
+    text = f"The result is for changes from one period to the next. Over longer stretches, {plain}."
+    cause = f"{x.label} may act over several periods, or drift along with something else."
+    settings = [] if x.is_category or not words.model.is_polynomial else ["`lags`", "`carryover`"]
+    return Said(text, f"{cause} Try {listed([*settings, 'more `controls`'], joint='or')}.")
 
 
 def season_left(seen: SeasonLeft, words: Wording) -> Said:

@@ -158,6 +158,12 @@ class SerialErrors(NamedTuple):
     standing: Literal["refit", "wandering", "harmful", "harmless"]
 
 
+class RefitDiffers(NamedTuple):
+    slope: Slope
+    refitted: float
+    plain: float
+
+
 class SeasonLeft(NamedTuple):
     season: Season
     share: float

@@ -1,0 +1,1 @@
+"""Forecasts many series at once, from arrays. It knows nothing of dates, tables or terms."""

@@ -8,6 +8,7 @@ from fitsheet.model.term import Coefficient, Points, Term
 from fitsheet.model.variable import Variable
 from fitsheet.stats.algebra import Floats
 from fitsheet.stats.calendar import YEARLY_WAVES, season_columns
+from fitsheet.stats.timetable import to_mid_month
 
 _LEVELS: dict[Season, list[str]] = {
     "quarter": [f"Q{number}" for number in range(1, 5)],
@@ -37,5 +38,9 @@ class Seasonal(Term):
     def has_every_level(self) -> bool:
         return self.season != "week"
 
+    def origin(self, rows: Points, mask: Floats) -> Floats:
+        """A retail month may start in the calendar month before its own."""
+        return -to_mid_month(rows[self.time.column], mask > 0)
+
     def columns(self, at: Points, origin: Floats) -> Floats:
-        return season_columns(at[self.time.column], self.season)
+        return season_columns(at[self.time.column] - origin[:, None], self.season)

@@ -20,3 +20,4 @@ model:
 
 predict:
   horizon: 6
+  totals: true   # sales add up, over the months and over the cities

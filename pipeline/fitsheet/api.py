@@ -95,6 +95,11 @@ class Regression:
         return self._tables["predictions"].collect()
 
     @cached_property
+    def totals(self) -> pl.DataFrame:
+        """One row per group and sum, and one with null `by` columns for all groups."""
+        return self._tables["totals"].collect()
+
+    @cached_property
     def findings(self) -> pl.DataFrame:
         """One row per group and check."""
         return self._tables["findings"].collect()

@@ -7,17 +7,28 @@ import numpy as np
 import polars as pl
 
 from fitsheet.checks import judge
-from fitsheet.fit import attempts, diagnose, tabulate, usable_part
+from fitsheet.fit import attempts, calendar_of, diagnose, tabulate, usable_part
 from fitsheet.fit.coefficients import coefficients_table
 from fitsheet.fit.curves import curves, partial_responses
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.predictions import predict, wanted_points
+from fitsheet.fit.sums import courses_table, forecast_totals
 from fitsheet.language import Wording
 from fitsheet.language.sentences import in_words
 from fitsheet.tables.analysis import Detail, Part
 from fitsheet.tables.dataset import Study
 from fitsheet.tables.evidence import EvidenceLog
-from fitsheet.tables.schemas import COEFFICIENTS, CURVES, FINDINGS, GROUPS, PREDICTIONS, ROWS, TableSchema
+from fitsheet.tables.schemas import (
+    COEFFICIENTS,
+    COURSES,
+    CURVES,
+    FINDINGS,
+    GROUPS,
+    PREDICTIONS,
+    ROWS,
+    TOTALS,
+    TableSchema,
+)
 
 
 def examine(rows: pl.DataFrame, points: pl.DataFrame, study: Study, *, with_detail: bool = False) -> Part:
@@ -52,6 +63,8 @@ def examine(rows: pl.DataFrame, points: pl.DataFrame, study: Study, *, with_deta
         rows=all_rows,
         predictions=whole(PREDICTIONS, risk_message="message"),
         findings=whole(FINDINGS, message="message", advice="advice"),
+        totals=whole(TOTALS),
+        courses=whole(COURSES),
         moments=pl.concat(pieces["moments"] or [pl.DataFrame()]),
         detail=detail,
     )
@@ -61,16 +74,42 @@ def slope_weights(rows: pl.DataFrame, study: Study) -> pl.DataFrame:
     """row, group_id, term, weight: each slope is the sum of weight times y."""
     with np.errstate(all="ignore"):
         fits = filter(None, map(usable_part, attempts(rows, study.model)))
-        pieces = [tabulate.weights_table(diagnose(fit, study.config.checks)[1]) for fit in fits]
+        pieces = [
+            tabulate.weights_table(diagnose(fit, study.config.checks, calendar_of(fit, study))[1]) for fit in fits
+        ]
     schema = {"row": pl.Int64(), "group_id": pl.UInt32(), "term": pl.String(), "weight": pl.Float64()}
     return pl.concat([pl.DataFrame(schema=schema), *pieces])
+
+
+def predictions_from(rows: pl.DataFrame, points: pl.DataFrame, study: Study) -> pl.DataFrame:
+    """`PREDICTIONS` at the points alone, without their words, and with each group's `residual_df`."""
+    settings, pieces = study.config.checks, []
+    latest = rows["time_value"].to_numpy().max() if study.model.time and rows.height else np.nan
+    with np.errstate(all="ignore"):
+        for fit in filter(None, map(usable_part, attempts(rows, study.model))):
+            calendar = calendar_of(fit, study)
+            wanted = wanted_points(fit, calendar, points, study, 0, latest)
+            spare = pl.DataFrame({"group_id": fit.batch.group_ids.astype(np.uint32), "residual_df": fit.solution.df})
+            for piece in predict(diagnose(fit, settings, calendar)[1], wanted, settings.gap_size, EvidenceLog()):
+                pieces.append(
+                    PREDICTIONS.conform(piece.drop("evidence"), len(study.model.inputs)).join(spare, "group_id")
+                )
+    schema = PREDICTIONS.schema(len(study.model.inputs)) | {"residual_df": pl.Int64()}
+    return pl.concat([pl.DataFrame(schema=schema), *pieces])
+
+
+def _latest(study: Study) -> float:
+    return study.model.time.high if study.model.time else np.nan
 
 
 def _tables(
     fit: LeastSquares, points: pl.DataFrame, study: Study, log: EvidenceLog, with_detail: bool
 ) -> Iterator[tuple[str, pl.DataFrame]]:
     settings, horizon = study.config.checks, study.config.predict.horizon
-    fitted, uncertainty = diagnose(fit, settings)
+    calendar, wanted = calendar_of(fit, study), None
+    if with_detail or points.height or horizon:
+        wanted = wanted_points(fit, calendar, points, study, horizon, _latest(study))
+    fitted, uncertainty = diagnose(fit, settings, calendar, wanted.forecasts if wanted else None)
     judgement = judge(fitted, settings, log)
     yield "groups", tabulate.groups_table(fitted, uncertainty).hstack(judgement.verdicts)
     yield "coefficients", coefficients_table(fitted, uncertainty, judgement.doubted)
@@ -79,12 +118,22 @@ def _tables(
     yield "rows", tabulate.rows_table(fitted, uncertainty)
     if fit.batch.whole:
         yield "rows", tabulate.rows_set_aside(fit)
-    if not (with_detail or points.height or horizon):
+    if wanted is None:
         return
-    wanted = wanted_points(uncertainty, points, horizon)
-    for piece in predict(uncertainty, wanted, settings.gap_size, log):
+    made = list(predict(uncertainty, wanted, settings.gap_size, log))
+    for piece in made:
         yield "predictions", piece
+    if calendar and horizon and study.config.predict.totals:
+        ahead = pl.concat(made).filter(point_source="horizon")
+        ahead = wanted.points.select("group_id", "point_number").join(
+            ahead, ["group_id", "point_number"], maintain_order="left"
+        )
+        absent_is_zero = study.config.predict.absent == "zero"
+        for piece in forecast_totals(fit.batch, calendar, ahead, wanted.forecasts, absent_is_zero):
+            yield "totals", piece
+        if wanted.forecasts and study.by:
+            yield "courses", courses_table(fit.batch, wanted.forecasts)
     if with_detail:
         yield "partials", partial_responses(uncertainty)
-        for piece in curves(uncertainty, fitted.influence, wanted):
+        for piece in curves(uncertainty, fitted.influence, wanted.points):
             yield "curves", piece

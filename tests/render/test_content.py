@@ -73,10 +73,11 @@ def test_a_time_series_shows_its_rhythm_gaps_backtest_and_forecast(fitted, compo
     assert "Jan 2018 to Feb 2022 · monthly · 3 missing periods · has stopped reporting" in text
     assert "Patchy stopped reporting" in text
     assert re.search(r"\+1[12]\.\d per year", text)
-    assert "Repeating the last cycle was off by" in text
+    assert "Last year’s value was off by" in text
     assert "Mar 2024" in text
     assert "Predictions at risk" not in text
     assert sum("over time" in plot.description for plot in plots) == 4
+    assert sum("the forecast for 3 periods" in plot.description for plot in plots) == 3
 
 
 def test_forecasts_are_listed_for_all_groups_and_whole_on_each_page(fitted, composed, chance):
@@ -86,9 +87,8 @@ def test_forecasts_are_listed_for_all_groups_and_whole_on_each_page(fitted, comp
         for name, start, rows in (("North", 100, 48), ("South", 300, 48), ("Shut", 100, 30))
     ]
     text = composed(fitted(pl.concat(series), {"time": "x", "by": "g"}, predict={"horizon": 8}))[0]
-    assert re.search(
-        r"Jan 2024 .* Aug 2024 95% interval Page North . \w+ 580 [\d ]+ 650 6\d\d to 65\d South . \w+ 780", text
-    )
+    assert re.search(r"Jan 2024 Feb 2024 .* Page North . \w+ 580 590 600 610 620 630 ", text)
+    assert re.search(r"Aug 2024 Its 95% interval Page North .{0,40}640 650 6\d\d to 65\d South", text)
     assert "Left out: 1 group with no forecast for these periods." in text
     assert re.search(
         r"Jun 2024 Predicted 780\.\d .* Jul 2024 Aug 2024 Predicted 8[34]\d\.\d 8[45]\d\.\d 95% interval", text

@@ -1,12 +1,15 @@
 """Finishes the tables with what only all the groups together can tell."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
+from fitsheet.across.grand_total import with_all_groups, without_the_stopped
 from fitsheet.tables.analysis import Part, Results
 from fitsheet.tables.dataset import Dataset
-from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TableSchema
+from fitsheet.tables.schemas import COEFFICIENTS, COURSES, FINDINGS, GROUPS, PREDICTIONS, ROWS, TOTALS, TableSchema
 
 # Periods of silence after which a series has stopped. Irregular series are given longer.
 _SILENT_STEPS, _SILENT_IRREGULAR_STEPS = 1.5, 10
@@ -26,20 +29,23 @@ def _false_discovery_control(coefficients: pl.DataFrame, rate: float) -> pl.Data
 def _finish_groups(groups: pl.DataFrame, moments: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
     latest = dataset.time_range[1] if dataset.time_range else None
     patience = pl.when(pl.col("time_step") == "irregular").then(_SILENT_IRREGULAR_STEPS).otherwise(_SILENT_STEPS)
-    weekend = pl.when(pl.col("time_step") == "working day").then(2).otherwise(0)
+    # A series is not silent while it is closed, or where no row means zero.
+    closed = np.inf if dataset.study.config.predict.absent == "zero" else pl.col("closed")
     # Ties go to the earlier label, so ranks never depend on the order of the file.
     return (
         dataset.labels.select("group_id")
         .join(groups, on="group_id", how="left", maintain_order="left")
-        .join(moments.select("group_id", "step", "attention"), on="group_id", how="left", maintain_order="left")
+        .join(
+            moments.select("group_id", "step", "closed", "attention"), on="group_id", how="left", maintain_order="left"
+        )
         .with_columns(
             pl.col("status").fill_null("skipped"),
             pl.col("reason").fill_null("No usable rows: every row was dropped."),
             pl.col("n").fill_null(0),
             attention_rank=pl.col("attention").round(9).rank("ordinal", descending=True),
-            stopped_reporting=pl.lit(latest, pl.Float64) - pl.col("time_max") > patience * pl.col("step") + weekend,
+            stopped_reporting=pl.lit(latest, pl.Float64) - pl.col("time_max") > patience * pl.col("step") + closed,
         )
-        .drop("step", "attention")
+        .drop("step", "closed", "attention")
     )
 
 
@@ -47,7 +53,7 @@ def conclude(parts: Iterable[Part], dataset: Dataset) -> Results:
     """The finished tables. Only the flagged rows of each part are kept. Hold no part: its memory is reused."""
     model = dataset.study.model
     places = dataset.labels["group_id"].arg_sort()
-    tables = (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS, ROWS)
+    tables = (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS, TOTALS, COURSES, ROWS)
     pieces = {table.name: [pl.DataFrame(schema=table.schema(len(model.inputs)))] for table in tables}
     summed = []
     for part in parts:
@@ -63,16 +69,22 @@ def conclude(parts: Iterable[Part], dataset: Dataset) -> Results:
         order = (keys.sort() % 2**32).cast(pl.UInt32)
         return pl.DataFrame([whole.drop_in_place(name).rechunk().gather(order) for name in whole.columns])
 
-    nothing = pl.DataFrame(schema={"group_id": pl.UInt32, "step": pl.Float64, "attention": pl.Float64})
+    nothing = pl.DataFrame(
+        schema={"group_id": pl.UInt32, "step": pl.Float64, "closed": pl.Float64, "attention": pl.Float64}
+    )
     moments, flags = pl.concat(summed or [nothing]).sort("group_id"), gathered(ROWS)
     size = (pl.col("y_value") - pl.col("y_expected")).abs()
+    groups = GROUPS.conform(_finish_groups(gathered(GROUPS), moments, dataset))
     results = Results(
-        groups=GROUPS.conform(_finish_groups(gathered(GROUPS), moments, dataset)),
+        groups=groups,
         coefficients=_false_discovery_control(gathered(COEFFICIENTS), model.rate),
         predictions=gathered(PREDICTIONS),
         findings=gathered(FINDINGS),
+        totals=without_the_stopped(gathered(TOTALS), groups),
+        courses=gathered(COURSES),
         flags=flags.sort(pl.col("acknowledged").is_null(), size, descending=True, nulls_last=True, maintain_order=True),
         moments=moments,
     )
+    results = replace(results, totals=with_all_groups(results, dataset.study))
     results.verify()
     return results

@@ -1,6 +1,7 @@
 """What fitting a batch hands to the checks. NaN marks an undefined value until the tables are made."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fitsheet.batch.padding import Batch
 from fitsheet.model import Model, Variable
@@ -15,6 +16,7 @@ FEWEST_PERIODS_FOR_SHIFT = 16
 SHORTEST_STRETCH = 4
 CLEAR_OF_NOISE = 2  # Standard errors.
 FEWEST_HELD_OUT, MOST_HELD_OUT = 3, 12
+ORIGINS = 3
 
 
 @dataclass(frozen=True)
@@ -124,16 +126,30 @@ class Persistence:
     p_value: Floats
 
 
-@dataclass(frozen=True)
-class Backtest:
+class Backtest(NamedTuple):
     """NaN where the series is too short."""
 
     periods: Floats
     error: Floats
     naive_error: Floats
     seasonal: Floats
-    """One if the seasonal naive forecast beat the last value, and so is the yardstick."""
+    """One if the yardstick is the value a cycle earlier, and zero if it is the last value."""
     coverage: Floats
+
+
+@dataclass(frozen=True)
+class RecentPast:
+    """As the forecast saw it."""
+
+    is_forecast: Flags
+    """False for a group whose predictions all lie on the line."""
+    is_unfinished: Flags
+    latest: Floats
+    usual: Floats
+    """The latest value without its leap, if it has one."""
+    absent_share: Floats
+    is_crowded: Flags
+    """Several rows share each period."""
 
 
 @dataclass(frozen=True)
@@ -142,6 +158,7 @@ class Series:
     shift: Shift
     persistence: Persistence
     backtest: Backtest
+    recent: RecentPast | None = None
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 import numpy as np
 from scipy import special
 
-from fitsheet.batch.fitted import FEWEST_HELD_OUT, MOST_HELD_OUT, Fitted
+from fitsheet.batch.fitted import FEWEST_HELD_OUT, MOST_HELD_OUT, ORIGINS, Fitted
 from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.config.model import CheckSettings
-from fitsheet.tables.evidence import BeatenByNaive, MissedHoldout
+from fitsheet.tables.evidence import BeatenByNaive, MissedHoldout, Replayed
 from fitsheet.tables.report_input import CheckTitle
 
 _MOST_MISSED = 0.5
-_CLEARLY_WORSE = 1.1
+_CLEARLY_WORSE, _FAR_WORSE = 1.1, 1.5
 _URGENCY = 0.35
 
 
@@ -27,8 +27,19 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
     findings.skip(np.isnan(missed), "no_holdout")
     is_off = (missed >= _MOST_MISSED) & (by_chance < settings.significance)
+    is_beaten = (test.error > _CLEARLY_WORSE * test.naive_error) & ~fitted.solution.exact
+    if recent := fitted.series.recent:
+        steps = fitted.series.calendar.names
+
+        def replayed(g: int) -> Replayed:
+            return Replayed(int(test.periods[g]), int(misses[g]) if is_off[g] else 0, *beaten(g)[1:], steps[g])
+
+        findings.add(
+            Grade.WARNING, recent.is_forecast & (is_off | (test.error > _FAR_WORSE * test.naive_error)), replayed
+        )
+        findings.add(Grade.NOTE, recent.is_forecast & is_beaten, replayed)
     findings.add(Grade.WARNING, is_off, lambda g: MissedHoldout(int(test.periods[g]), int(misses[g])))
-    findings.add(Grade.NOTE, (test.error > _CLEARLY_WORSE * test.naive_error) & ~fitted.solution.exact, beaten)
+    findings.add(Grade.NOTE, is_beaten, beaten)
 
 
 def _method(settings: CheckSettings) -> str:
@@ -37,9 +48,11 @@ def _method(settings: CheckSettings) -> str:
         "and predicts them from their "
         f"actual x. It warns if the reported interval misses {_MOST_MISSED:.0%} of them (the measure) and "
         f"p < {settings.significance:g}. It leaves a note if the mean absolute error is {_CLEARLY_WORSE:g} times that "
-        "of the better naive forecast: the last known value, or the value a seasonal cycle earlier."
+        "of the better naive forecast: the last known value, or the value a seasonal cycle earlier. "
+        f"A forecast is instead made again from {ORIGINS} earlier origins, and also warns at {_FAR_WORSE:g} times the "
+        "error of the value a cycle earlier."
     )
 
 
 _TITLE = CheckTitle("Backtest", "Would it have predicted the latest periods?", "Poor forecasts")
-CHECK = Check("backtest", _TITLE, run, _method, needs_time=True)
+CHECK = Check("backtest", _TITLE, run, _method, needs_time=True, bears_on_forecast=True)

@@ -12,7 +12,7 @@ from fitsheet.batch.fitted import Fitted
 from fitsheet.config.model import CheckSettings
 from fitsheet.model import Model
 from fitsheet.stats.algebra import Flags, Floats
-from fitsheet.tables.evidence import Evidence, EvidenceLog, NotChecked, Obstacle
+from fitsheet.tables.evidence import Evidence, EvidenceLog, NotChecked, Obstacle, OfTheLine
 from fitsheet.tables.report_input import CheckTitle
 
 
@@ -56,6 +56,14 @@ class Findings:
         self.add(Grade.SEVERE, where & severe, seen)
         self.add(Grade.WARNING, where, seen)
 
+    def set_aside(self, where: Flags) -> None:
+        """These groups are judged by their forecast, so a fault of their line is a note."""
+        chosen, entries = np.flatnonzero(where & (self.grade >= Grade.NOTE)), self._log.entries
+        self.grade[chosen] = Grade.NOTE
+        self.evidence[chosen] = self._log.add_each(
+            chosen, lambda g: OfTheLine(entries[self.evidence[g] - 1]), [self.evidence]
+        )
+
     def skip(self, where: Flags | bool, obstacle: Obstacle) -> None:
         chosen = where & (self.grade == Grade.PASS)
         self.grade[chosen], self.evidence[chosen] = Grade.SKIPPED, self._log.add(NotChecked(obstacle))
@@ -81,6 +89,7 @@ class Check:
     method: Callable[[CheckSettings], str]
     """For the manual and the report's appendix: how it decides, with the thresholds in force and the source."""
     needs_time: bool = False
+    bears_on_forecast: bool = False
     applies: Callable[[Model], bool] = lambda model: True
     """Where it does not, a report need not say that it was skipped."""
     is_extra: bool = False

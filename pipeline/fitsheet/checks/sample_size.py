@@ -45,4 +45,4 @@ def _method(_: CheckSettings) -> str:
 
 
 _TITLE = CheckTitle("Enough data", "Are there enough rows, with enough variation?", "Too little data")
-CHECK = Check("sample_size", _TITLE, run, _method)
+CHECK = Check("sample_size", _TITLE, run, _method, bears_on_forecast=True)

@@ -17,6 +17,7 @@ from fitsheet.checks import (
     linearity,
     normality,
     outliers,
+    recent_past,
     sample_size,
     seasonality,
     spurious_trend,
@@ -41,6 +42,7 @@ CHECKS = (
     level_shift.CHECK,
     spurious_trend.CHECK,
     backtest.CHECK,
+    recent_past.CHECK,
 )
 _LEVEL_BY_GRADE = ("pass", "skipped", "note", "warning", "warning", "warning")
 _VERDICT_BY_GRADE = ("sound", "sound", "sound", "sound", "caution", "unreliable")
@@ -62,12 +64,15 @@ class Judgement:
 
 def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog) -> Judgement:
     checks = [check for check in CHECKS if not check.is_extra or check.applies(fitted.model)]
+    recent = fitted.series.recent if fitted.series else None
     found = [Findings(fitted, log) for _ in checks]
     for check, findings in zip(checks, found, strict=True):
         if check.needs_time and fitted.series is None:
             findings.skip(True, "untimed")
         else:
             check.run(fitted, settings, findings)
+        if recent and fitted.model.is_forecast and not check.bears_on_forecast:
+            findings.set_aside(recent.is_forecast)
 
     ids, names = fitted.batch.group_ids, [check.name for check in checks]
     grade = np.column_stack([findings.grade for findings in found])

@@ -4,7 +4,7 @@ import polars as pl
 from scipy import special
 
 from fitsheet.compare.matching import with_examples
-from fitsheet.examine import examine
+from fitsheet.examine import predictions_from
 from fitsheet.tables.dataset import Study
 from fitsheet.tables.schemas import OBSERVATIONS, POINTS
 
@@ -12,7 +12,7 @@ from fitsheet.tables.schemas import OBSERVATIONS, POINTS
 # misses stand out among all groups at this false discovery rate (Benjamini and Hochberg 1995).
 _FALSE_DISCOVERIES = 0.1
 _ROUNDING = 1e-9
-_FORECAST = ("fitted", "reported_low", "reported_high", "extrapolation")
+_FORECAST = ("reported_estimate", "reported_low", "reported_high", "fitted", "extrapolation")
 
 
 def score_new_rows(old: pl.DataFrame, new: pl.DataFrame, study: Study) -> pl.DataFrame:
@@ -21,10 +21,9 @@ def score_new_rows(old: pl.DataFrame, new: pl.DataFrame, study: Study) -> pl.Dat
     new = new.select(OBSERVATIONS.schema(predictors).names())
     new = new.with_columns(point_number=pl.col("row").rank("ordinal").over("group_id").cast(pl.Int64))
     points = new.with_columns(point_source=pl.lit("path")).select(POINTS.schema(predictors).names())
-    part = examine(old.join(new, on="group_id", how="semi"), points.sort("group_id", "point_number"), study)
-    forecasts = part.predictions.filter(point_source="path").select("group_id", "point_number", *_FORECAST)
-    forecasts = forecasts.join(part.groups.select("group_id", "residual_df"), on="group_id")
-    y, slack = pl.col("y_value"), _ROUNDING * pl.max_horizontal(pl.col("y_value", "fitted").abs())
+    made = predictions_from(old.join(new, on="group_id", how="semi"), points.sort("group_id", "point_number"), study)
+    forecasts = made.select("group_id", "point_number", *_FORECAST, "residual_df")
+    y, slack = pl.col("y_value"), _ROUNDING * pl.max_horizontal(pl.col("y_value", "reported_estimate").abs())
     outside = (y < pl.col("reported_low") - slack) | (y > pl.col("reported_high") + slack)
     scored = new.join(forecasts, on=["group_id", "point_number"], how="left")
     return _mark_unfamiliar(scored.drop("point_number").with_columns(outside_interval=outside), old, study)
@@ -48,10 +47,10 @@ def judge_forecasts(scored: pl.DataFrame, study: Study) -> pl.DataFrame:
     model = study.model
     scored = scored.filter(pl.col("acknowledged").is_null(), pl.col("outside_interval").is_not_null())
     misses = scored.with_columns(scored=pl.len().over("group_id")).filter("outside_interval")
-    y, fitted, low, high = (
+    y, estimate, low, high = (
         pl.col(name).log() if model.response.is_logged else pl.col(name) for name in ("y_value", *_FORECAST[:3])
     )
-    half_widths = ((y - fitted) / (pl.when(y > fitted).then(high).otherwise(low) - fitted)).abs().fill_nan(1)
+    half_widths = ((y - estimate) / (pl.when(y > estimate).then(high).otherwise(low) - estimate)).abs().fill_nan(1)
     groups = with_examples(misses, half_widths).join(
         misses.group_by("group_id").agg(pl.first("scored", "residual_df")), on="group_id"
     )

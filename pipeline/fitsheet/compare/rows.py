@@ -103,8 +103,8 @@ def _tally(rows: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
     )
     by_score = scored.group_by("group_id").agg(
         scored=pl.col("outside_interval").count(),
-        above=(pl.col("outside_interval") & (pl.col("y_value") > pl.col("fitted"))).sum(),
-        below=(pl.col("outside_interval") & (pl.col("y_value") < pl.col("fitted"))).sum(),
+        above=(pl.col("outside_interval") & (pl.col("y_value") > pl.col("reported_estimate"))).sum(),
+        below=(pl.col("outside_interval") & (pl.col("y_value") < pl.col("reported_estimate"))).sum(),
         extrapolated=pl.sum("unfamiliar"),
     )
     tallies = by_fate.filter(pl.sum_horizontal(fates) > 0).join(by_score, on="group_id", how="left")

@@ -16,6 +16,10 @@ def conflicts(config: "Config") -> Iterator[str]:
             yield f"`data.{key}` needs `model.time`; name the date column"
     if predict.horizon and set(model.x) != {model.time}:
         yield "`predict.horizon` needs `model.time` as the only x; give the other x values in `predict.at` or `path`"
+    if predict.totals and not predict.horizon:
+        yield "`predict.totals` has nothing to sum; set `predict.horizon`"
+    if predict.absent == "zero" and not model.time:
+        yield "`predict.absent` needs `model.time`; name the date column"
     if config.report.split_by and config.report.split_by not in model.by:
         yield f"`report.split_by` must be one of `model.by` ({', '.join(model.by) or 'none is set'})"
     for index, point in enumerate(predict.at):

@@ -155,6 +155,10 @@ class Predict(Section):
     """A file of planned values: the `by` columns and the x columns."""
     horizon: int = Field(default=0, ge=0, le=1000)
     """Forecast this many periods ahead, where the terms are all made of time."""
+    totals: bool = False
+    """y adds up: sum the forecast over the horizon and over each year, for each group and for all."""
+    absent: Literal["unknown", "zero"] = "unknown"
+    """What a period without a row means to the forecast. `zero` is for data that leave out days with no sales."""
 
 
 class CheckSettings(Section):

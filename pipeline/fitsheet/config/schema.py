@@ -55,6 +55,11 @@ class Config(Section):
         return self._origin
 
     @property
+    def looks_ahead(self) -> bool:
+        """Predictions are asked of a time series."""
+        return bool(self.model.time and (self.predict.horizon or self.predict.at or self.predict.path))
+
+    @property
     def all_responses(self) -> tuple[str, ...]:
         """Every y of the run, also in a config that is for one of them."""
         return self._all_responses or self.model.responses

@@ -9,17 +9,20 @@ import polars as pl
 from fitsheet.batch.fitted import Fitted, Series
 from fitsheet.batch.padding import batches
 from fitsheet.config.model import CheckSettings
+from fitsheet.fit.ahead import Forecasts
 from fitsheet.fit.breakpoint import find_shift
 from fitsheet.fit.classical import left_out_errors
 from fitsheet.fit.deletion import find_influence
 from fitsheet.fit.holdout import backtest
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares, solve
+from fitsheet.fit.replay import recent_past
 from fitsheet.fit.sample import prepared
 from fitsheet.fit.screening import screen
 from fitsheet.model import Model
 from fitsheet.stats.algebra import project
-from fitsheet.stats.calendar import infer_calendar
+from fitsheet.stats.calendar import Calendar, infer_calendar
+from fitsheet.tables.dataset import Study
 
 
 def attempts(rows: pl.DataFrame, model: Model) -> Iterator[LeastSquares]:
@@ -36,12 +39,22 @@ def usable_part(attempt: LeastSquares) -> LeastSquares | None:
     return solve(attempt.batch.take(usable), attempt.model) if usable.any() else None
 
 
-def diagnose(fit: LeastSquares, settings: CheckSettings) -> tuple[Fitted, Uncertainty]:
+def calendar_of(fit: LeastSquares, study: Study) -> Calendar | None:
+    time, is_sparse = fit.model.time, study.config.predict.absent == "zero"
+    return (
+        infer_calendar(fit.batch.values[time.column], fit.batch.real, time.is_date, is_sparse=is_sparse)
+        if time
+        else None
+    )
+
+
+def diagnose(
+    fit: LeastSquares, settings: CheckSettings, calendar: Calendar | None, forecasts: Forecasts | None = None
+) -> tuple[Fitted, Uncertainty]:
     """What the checks need, and what intervals need, for a batch whose groups are all usable."""
     batch, solution, model = fit.batch, fit.solution, fit.model
-    calendar, shift, target = None, None, solution.residual
-    if model.time:
-        calendar = infer_calendar(batch.values[model.time.column], batch.real, model.time.is_date)
+    shift, target = None, solution.residual
+    if calendar:
         shift, target = find_shift(fit, calendar, settings)
     screening = screen(fit, target, settings)
     uncertainty = Uncertainty(fit, left_out_errors(solution), screening.spread, calendar)
@@ -60,7 +73,9 @@ def diagnose(fit: LeastSquares, settings: CheckSettings) -> tuple[Fitted, Uncert
         influence = replace(influence, change=project(refit.whitened.to_plain, influence.change))
     series = None
     if calendar and shift and uncertainty.carryover:
-        series = Series(calendar, shift, uncertainty.carryover.summary, backtest(fit, screening, calendar))
+        tested = backtest(fit, screening, calendar, forecasts)
+        recent = recent_past(forecasts, calendar) if forecasts else None
+        series = Series(calendar, shift, uncertainty.carryover.summary, tested, recent)
     slopes, is_refit = lead.fit.solution.slopes, uncertainty.is_refit
     fitted = Fitted(
         batch, model, solution, screening, influence, fit.x, fit.active, is_refit, slopes, errors, margins,

@@ -3,9 +3,11 @@
 import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_HELD_OUT, MOST_HELD_OUT, Backtest, Screening
+from fitsheet.fit.ahead import Forecasts
 from fitsheet.fit.classical import left_out_errors
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares, solve
+from fitsheet.fit.replay import replay
 from fitsheet.fit.spread import driver_values, fit_spread
 from fitsheet.stats.algebra import Floats, Ints, find_in_rows
 from fitsheet.stats.autoregression import by_period
@@ -29,7 +31,18 @@ def _naive_forecasts(fit: LeastSquares, calendar: Calendar, known: Ints, rows: I
     return means[groups, calendar.period[groups, last]], seasonal
 
 
-def backtest(fit: LeastSquares, screening: Screening, calendar: Calendar) -> Backtest:
+def backtest(fit: LeastSquares, screening: Screening, calendar: Calendar, forecasts: Forecasts | None) -> Backtest:
+    """Of the forecast, where a group has one, and otherwise of the line."""
+    if forecasts is None:
+        return _of_the_line(fit, screening, calendar)
+    if len(forecasts.groups) == len(fit.batch):
+        return replay(forecasts)
+    merged = np.array(_of_the_line(fit, screening, calendar))
+    merged[:, forecasts.groups] = replay(forecasts)
+    return Backtest(*merged)
+
+
+def _of_the_line(fit: LeastSquares, screening: Screening, calendar: Calendar) -> Backtest:
     batch, model = fit.batch, fit.model
     held = np.minimum(calendar.periods // 4, MOST_HELD_OUT)
     held[held < FEWEST_HELD_OUT] = 0

@@ -1,37 +1,58 @@
 """The model at new points: requested predictions and forecasts."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from fitsheet.fit.ahead import Forecasts, look_ahead, silent_periods
 from fitsheet.fit.extrapolation import KINDS, NONE, UNSEEN_SEASON, Reach, impossible_values, measure_reach
 from fitsheet.fit.intervals import Uncertainty
+from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.timeline import bounds_of_y
 from fitsheet.model import Points
 from fitsheet.stats.algebra import Flags, Floats, Ints
+from fitsheet.stats.calendar import Calendar
 from fitsheet.tables.arrays import Columns, choose, frame
+from fitsheet.tables.dataset import Study
 from fitsheet.tables.evidence import EvidenceLog, Risk
 
 _CELLS_AT_ONCE = 400_000  # Bounds the memory, however many points there are.
 
 
-def wanted_points(uncertainty: Uncertainty, points: pl.DataFrame, horizon: int = 0) -> pl.DataFrame:
-    """This batch's `POINTS` and its forecast periods, with `owner` and `place` to index (G, M) arrays."""
-    batch, model, calendar = uncertainty.fit.batch, uncertainty.fit.model, uncertainty.calendar
+@dataclass(frozen=True)
+class Wanted:
+    points: pl.DataFrame
+    """A batch's `POINTS` and its horizon, with `owner` and `place` to index (G, M) arrays."""
+    forecasts: Forecasts | None
+    bounds: tuple[float, float]
+    """Of y."""
+
+
+def wanted_points(
+    fit: LeastSquares, calendar: Calendar | None, points: pl.DataFrame, study: Study, horizon: int, latest: float
+) -> Wanted:
+    """The points and so many periods ahead. `latest` is the last time of any series."""
+    batch, model = fit.batch, fit.model
+    silent = silent_periods(calendar, study, latest) if calendar else np.zeros(len(batch), dtype=np.int64)
     owners = pl.DataFrame({"group_id": pl.Series(batch.group_ids, dtype=pl.UInt32), "owner": np.arange(len(batch))})
-    wanted = points.join(owners, on="group_id")
+    wanted = points.join(owners, on="group_id").with_columns(step=pl.lit(None, pl.Int64))
     if calendar and horizon:
         steps = np.arange(1, horizon + 1)
         given = np.zeros(len(batch), dtype=np.int64)
         np.maximum.at(given, wanted["owner"].to_numpy(), wanted["point_number"].to_numpy())
-        times = calendar.ahead(steps).ravel()
+        times = calendar.ahead(silent[:, None] + steps).ravel()
         ahead = owners[np.repeat(np.arange(len(batch)), horizon)].with_columns(
             *(pl.Series(variable.column, times) for variable in model.measures if variable.is_time),
             point_number=(given[:, None] + steps).ravel(),
             point_source=pl.lit("horizon"),
+            step=np.tile(steps, len(batch)),
         )
         wanted = pl.concat([wanted, ahead], how="diagonal")
-    return wanted.sort("owner", "point_number").with_columns(place=pl.int_range(pl.len()).over("owner"))
+    wanted = wanted.sort("owner", "point_number").with_columns(place=pl.int_range(pl.len()).over("owner"))
+    forecasts = look_ahead(fit, calendar, wanted, silent, study) if calendar else None
+    return Wanted(wanted.drop("step"), forecasts, bounds_of_y(study))
 
 
 def with_times(uncertainty: Uncertainty, at: Points, given: Floats | float = np.nan) -> Points:
@@ -46,18 +67,16 @@ def with_times(uncertainty: Uncertainty, at: Points, given: Floats | float = np.
     return at | {variable.column: time for variable in model.measures if variable.is_time}
 
 
-def predict(
-    uncertainty: Uncertainty, points: pl.DataFrame, gap_size: float, log: EvidenceLog
-) -> Iterator[pl.DataFrame]:
+def predict(uncertainty: Uncertainty, wanted: Wanted, gap_size: float, log: EvidenceLog) -> Iterator[pl.DataFrame]:
     """`PREDICTIONS` for `wanted_points`, with `evidence` in place of the message, in pieces of bounded size."""
     groups, terms = uncertainty.fit.estimates.shape
     width = max(1, _CELLS_AT_ONCE // (groups * terms))
-    for _, piece in points.group_by(pl.col("place") // width, maintain_order=True):
-        yield _predict(uncertainty, piece, gap_size, log)
+    for _, piece in wanted.points.group_by(pl.col("place") // width, maintain_order=True):
+        yield _predict(uncertainty, replace(wanted, points=piece), gap_size, log)
 
 
-def _predict(uncertainty: Uncertainty, points: pl.DataFrame, gap_size: float, log: EvidenceLog) -> pl.DataFrame:
-    fit = uncertainty.fit
+def _predict(uncertainty: Uncertainty, wanted: Wanted, gap_size: float, log: EvidenceLog) -> pl.DataFrame:
+    fit, points = uncertainty.fit, wanted.points
     batch, model, in_units = fit.batch, fit.model, fit.model.response.in_units
     place = points["place"].to_numpy()
     cells = points["owner"].to_numpy(), place - place.min()
@@ -81,25 +100,35 @@ def _predict(uncertainty: Uncertainty, points: pl.DataFrame, gap_size: float, lo
     confidence, prediction = unit * np.sqrt(leverage + absorbed), unit * np.sqrt(leverage + own)
     below, above = uncertainty.new_row(located, at)
     fitted = in_units(line)
-    impossible = impossible_values(fit, in_units(reported))
+    span = in_units(np.stack([reported, np.minimum(line, reported) - below, np.maximum(line, reported) + above]))
+    if model.is_forecast and uncertainty.calendar:
+        span = np.where(at["time_value"] > uncertainty.calendar.time[:, -1:], np.clip(span, *wanted.bounds), span)
+    is_forecast = np.zeros(line.shape, dtype=np.bool_)
+    if forecasts := wanted.forecasts:
+        piece, outlook = slice(place.min(), place.max() + 1), forecasts.outlook
+        is_forecast[forecasts.groups] = forecasts.is_forecast[:, piece] & ~reach.is_unseen[forecasts.groups]
+        made = np.stack([outlook.estimate[:, piece], outlook.low[:, piece], outlook.high[:, piece]])
+        span[:, is_forecast] = made[:, is_forecast[forecasts.groups]]
+    impossible = impossible_values(fit, span[0])
     wide = {
         "fitted": fitted,
         "ci_low": in_units(line - confidence),
         "ci_high": in_units(line + confidence),
         "pi_low": in_units(line - prediction),
         "pi_high": in_units(line + prediction),
-        "reported_estimate": in_units(reported),
-        "reported_low": in_units(np.minimum(line, reported) - below),
-        "reported_high": in_units(np.maximum(line, reported) + above),
+        "reported_estimate": span[0],
+        "reported_low": span[1],
+        "reported_high": span[2],
         "leverage": leverage,
         "distance_outside": np.where(reach.is_unseen, np.nan, np.abs(reach.beyond)),
         "impossible": impossible,
+        "is_forecast": is_forecast,
     }
     if model.time and (model.follows_time or model.season):
         wide["time_value"] = at[model.time.column]
     columns: Columns = {name: values[cells] for name, values in wide.items()}
     columns["extrapolation"] = choose(KINDS, reach.kind[cells])
-    columns["evidence"] = _log_risks(reach, cells, impossible[cells], reported[cells] < 0, log)
+    columns["evidence"] = _log_risks(reach, cells, impossible[cells], span[0][cells] < 0, log)
     return points.drop("owner", "place").with_columns(frame(columns))
 
 

@@ -83,6 +83,8 @@ def groups_table(fitted: Fitted, uncertainty: Uncertainty) -> pl.DataFrame:
             "backtest_naive_method": choose(["naive", "seasonal naive", None], np.nan_to_num(tested.seasonal, nan=2)),
             "backtest_coverage": tested.coverage,
         }
+        if series.recent:
+            columns["unfinished_time"] = np.where(series.recent.is_unfinished, calendar.time[:, -1], np.nan)
     return frame(columns)
 
 
@@ -134,6 +136,7 @@ def moments_table(fitted: Fitted, fit: LeastSquares) -> pl.DataFrame:
             "group_id": batch.group_ids.astype(np.uint32),
             "n": batch.n,
             "step": fitted.series.calendar.step if fitted.series else np.full(len(batch), np.nan),
+            "closed": fitted.series.calendar.closed_next if fitted.series else np.zeros(len(batch)),
             "means": np.column_stack([term_means, fit.level]),
             "products": products.reshape(len(batch), -1),
             "rss": solution.rss,

@@ -13,12 +13,21 @@ def closing_words(analysis: Analysis, changes: pl.DataFrame, since_last_run: tup
     """`changes` have their groups' labels."""
     words = Wording(analysis.dataset.study)
     heading = [f"{words.y}:"] if len(words.study.config.all_responses) > 1 else []
-    lines = [*heading, *_slopes(analysis, words), *_counts(analysis, words), *since_last_run]
+    lines = [*heading, *_total(analysis, words), *_slopes(analysis, words), *_counts(analysis, words), *since_last_run]
     for label, message in changes.head(_MOST_SHOWN).select("label", "message").iter_rows():
         lines.append(f"- {label}: {message}" if label and words.study.by else f"- {message}")
     if changes.height > _MOST_SHOWN:
         lines.append(f"- and {words.numbers.count(changes.height - _MOST_SHOWN, 'more change')} in changes.parquet")
     return tuple(lines)
+
+
+def _total(analysis: Analysis, words: Wording) -> list[str]:
+    """The last row is that of all groups."""
+    totals = analysis.results.totals.filter(kind="forecast").tail(1)
+    return [
+        f"{words.y}, forecast total: {words.y_amount(estimate)} ({words.y_range(low, high)})."
+        for estimate, low, high in totals.select("reported_estimate", "reported_low", "reported_high").iter_rows()
+    ]
 
 
 def _slopes(analysis: Analysis, words: Wording) -> list[str]:

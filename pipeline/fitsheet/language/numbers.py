@@ -28,6 +28,7 @@ class Numbers:
         self.locale = Locale.parse(locale)
         symbols = {".": get_decimal_symbol(self.locale), ",": get_group_symbol(self.locale), "-": "−"}
         self._symbols = str.maketrans(symbols)
+        self._dates: dict[tuple[float, str | None], str] = {}
 
     def fixed(self, value: float | None, decimals: int = 0) -> str:
         if value is None or not math.isfinite(value):
@@ -52,6 +53,11 @@ class Numbers:
 
     def date(self, days: float, step: str | None = None) -> str:
         """A date, as coarse as the series' `time_step` allows."""
+        if (days, step) not in self._dates:  # Babel is slow, and many groups name the same periods.
+            self._dates[days, step] = self._date(days, step)
+        return self._dates[days, step]
+
+    def _date(self, days: float, step: str | None) -> str:
         moment = to_datetime(days)
         if step in ("month", "quarter"):
             return format_skeleton("yMMM", moment, locale=self.locale)

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from fitsheet.language import risks, row_findings, shape_findings, time_findings
+from fitsheet.language import forecast_findings, risks, row_findings, shape_findings, time_findings
 from fitsheet.language.advice import Said
 from fitsheet.language.wording import Wording
 from fitsheet.tables import evidence
@@ -21,6 +21,7 @@ _OBSTACLES: dict[evidence.Obstacle, Said] = {
     "undated": Said("Time is a plain number, so it has no seasons."),
     "no_cycle": Said("The dates are too coarse, or span too little, to show a season."),
     "no_holdout": Said("Too few periods to hold some back."),
+    "no_forecast": Said("The predictions lie on the line."),
 }
 
 
@@ -32,6 +33,10 @@ def _sound(seen: evidence.Sound, _: Wording) -> Said:
     if seen.has_allowed_for_something:
         return Said("The intervals allow for what the checks found.")
     return Said("The checks found nothing that matters.")
+
+
+def _of_the_line(fault: evidence.OfTheLine, words: Wording) -> Said:
+    return Said(SENTENCES[type(fault.seen)](fault.seen, words).message, forecast_findings.NO_BEARING)
 
 
 SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
@@ -55,6 +60,11 @@ SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
     evidence.SharedTrend: time_findings.shared_trend,
     evidence.MissedHoldout: time_findings.missed_holdout,
     evidence.BeatenByNaive: time_findings.beaten_by_naive,
+    evidence.Replayed: forecast_findings.replayed,
+    evidence.LastLeap: forecast_findings.last_leap,
+    evidence.AbsentPeriods: forecast_findings.absent_periods,
+    evidence.SharedPeriods: forecast_findings.shared_periods,
+    evidence.OfTheLine: _of_the_line,
     evidence.Risk: risks.risk,
 }
 

@@ -77,6 +77,7 @@ def configured_model(
         has_intercept=settings.intercept,
         confidence=settings.confidence,
         intervals=settings.intervals,
+        looks_ahead=config.looks_ahead,
     )
 
 

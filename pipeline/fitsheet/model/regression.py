@@ -38,6 +38,8 @@ class Model:
     has_intercept: bool
     confidence: float
     intervals: Intervals
+    looks_ahead: bool
+    """It is a time series, and predictions are asked of it."""
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -173,6 +175,11 @@ class Model:
     def is_all_time(self) -> bool:
         """Time is its only x."""
         return all(x.is_time for x in self.x)
+
+    @property
+    def is_forecast(self) -> bool:
+        """The report's job is a forecast, and not the effect of an x."""
+        return self.looks_ahead and self.is_all_time
 
     @property
     def has_other_terms(self) -> bool:

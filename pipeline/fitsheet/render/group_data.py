@@ -18,6 +18,7 @@ Arrays = dict[str, NDArray[Any]]
 SAMPLE_ROWS = 1500
 MOST_FLAGS_DRAWN = 500
 _MOST_FLAGS_NAMED = 100
+_PAST_PER_PERIOD_AHEAD, _FEWEST_PAST = 3, 36
 _BATCH_GROUPS, _BATCH_ROWS = 100, 1_000_000
 
 
@@ -28,6 +29,11 @@ class Group:
     coefficients: list[Record]
     findings: list[Record]
     predictions: list[Record]
+    ahead: list[Record]
+    """The predictions for later periods, in order, where the report's job is a forecast."""
+    totals: list[Record]
+    recent: Arrays
+    """The rows that lead up to those, unsampled unless very many share their periods."""
     flags: list[Record]
     """The flagged rows that matter most, first."""
     rows: Arrays
@@ -71,7 +77,8 @@ def _batch(analysis: Analysis, facts: list[Record]) -> list[Group]:
     rows = _split(detail.rows.drop("row_label").with_columns(pl.col("acknowledged").is_not_null()), "group_id")
     curves = _split(detail.curves, "group_id", "x_index")
     coefficients, findings = by_group(results.coefficients, ids), by_group(results.findings, ids)
-    predictions = by_group(results.predictions, ids)
+    predictions, totals = by_group(results.predictions, ids), by_group(results.totals, ids)
+    ahead = by_group(forecasts_of(analysis, ids), ids)
     flags = results.flags.filter(pl.col("group_id").is_in(ids))
     located = by_group(analysis.dataset.ledger.locate(flags), ids, _MOST_FLAGS_NAMED)
     predictors = range(len(analysis.dataset.study.model.x))
@@ -81,6 +88,9 @@ def _batch(analysis: Analysis, facts: list[Record]) -> list[Group]:
             coefficients=coefficients[key],
             findings=findings[key],
             predictions=predictions[key],
+            ahead=ahead[key],
+            totals=totals[key],
+            recent=_recent(rows[key,], len(ahead[key])) if ahead[key] else {},
             flags=located[key],
             rows=_sample(rows[key,], [flag["row"] for flag in located[key]]),
             curves={index: curves[key, index] for index in predictors},
@@ -88,6 +98,32 @@ def _batch(analysis: Analysis, facts: list[Record]) -> list[Group]:
         )
         for key, group in zip(ids, facts, strict=True)
     ]
+
+
+def forecasts_of(analysis: Analysis, ids: Sequence[int] | None = None) -> pl.DataFrame:
+    """The `PREDICTIONS` for later periods, in order of time; none unless the report's job is a forecast."""
+    results = analysis.results
+    if not analysis.dataset.study.model.is_forecast:
+        return results.predictions.clear()
+    points = results.predictions if ids is None else results.predictions.filter(pl.col("group_id").is_in(ids))
+    points = points.join(results.groups.select("group_id", "time_max"), "group_id", maintain_order="left")
+    is_wanted = (pl.col("point_source") == "horizon") | (not analysis.dataset.study.config.predict.horizon)
+    later = points.filter(
+        is_wanted, pl.col("time_value") > pl.col("time_max"), pl.col("reported_estimate").is_not_null()
+    )
+    return later.drop("time_max").sort("time_value", maintain_order=True)
+
+
+def periods_shown(ahead: int) -> int:
+    """Of the past, beside a forecast of so many."""
+    return max(_PAST_PER_PERIOD_AHEAD * ahead, _FEWEST_PAST)
+
+
+def _recent(rows: Arrays, ahead: int) -> Arrays:
+    time = rows["time_value"]
+    first = np.searchsorted(time, np.unique(time)[-periods_shown(ahead) :][0])
+    stride = max(1, (time.size - first) // (2 * SAMPLE_ROWS))
+    return {name: rows[name][first:][::-stride][::-1] for name in ("time_value", "y_value", "row")}
 
 
 def _split(frame: pl.DataFrame, *keys: str) -> dict[tuple[int, ...], Arrays]:

@@ -15,7 +15,7 @@ from fitsheet.render.views.context import ReportContext
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.exports import RESPONSE, TIME_COLUMNS, export, own_columns
 from fitsheet.tables.report_input import Comparison, ReportInput
-from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TableSchema
+from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TOTALS, TableSchema
 
 _ALARM, _DOUBT = {"font_color": "#8A1C14", "bg_color": "#FBE4E1"}, {"font_color": "#6B4A00", "bg_color": "#FDF1D3"}
 _HIGHLIGHTS = {
@@ -113,6 +113,8 @@ def _parts(report_input: ReportInput) -> Iterator[_Part]:
     yield sheet("Groups", GROUPS, results.groups)
     yield sheet("Coefficients", COEFFICIENTS, results.coefficients)
     yield sheet("Predictions", PREDICTIONS, results.predictions)
+    if results.totals.height:
+        yield sheet("Totals", TOTALS, results.totals)
     yield sheet("Findings", FINDINGS, results.findings)
     yield sheet("Flagged rows", ROWS, results.flags, "outlier or influential row, the one that matters most first")
     yield sheet("Rows", ROWS, analysis.rows.sort("row"))

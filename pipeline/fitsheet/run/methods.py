@@ -1,7 +1,7 @@
 """The methods in words, for the report's appendix and the manual."""
 
 from fitsheet.across.overview import EVENT_FEWEST_GROUPS, EVENT_SHARE_OF_GROUPS
-from fitsheet.checks.verdicts import CHECKS
+from fitsheet.checks import CHECKS, recent_past
 from fitsheet.config import Config
 from fitsheet.config.model import CheckSettings
 
@@ -34,10 +34,24 @@ _VERDICTS = (
     "by the size of that reason. Flagged rows rank by their distance from the expected value, in y's own units."
 )
 _TIME = (
-    "The frequency is the usual distance between a group's times. Gaps are counted and otherwise ignored, as in R. "
+    "The frequency is the usual distance between a group's times, and times at which it is always closed are no "
+    "periods. Gaps are counted and otherwise ignored, as in R. "
     "Rows that share a period may be alike in any way. A series has stopped if it misses the last two periods of the "
     f"data. Outliers in one period form an event if they hit {EVENT_FEWEST_GROUPS} groups, "
     f"{EVENT_SHARE_OF_GROUPS:.0%} of all groups, and more than chance would."
+)
+_FORECAST = (
+    "A prediction for a later period starts from the series' line and seasons, and lets each period's error correct "
+    "the level, the slope and the season: exponential smoothing (Hyndman, Koehler, Ord and Snyder, 2008). Many "
+    "settings run side by side, on y and on its logarithm, and are weighted by how well they have forecast the "
+    "series. The seasons come from the calendar, and are shrunk by their noise. Planned x and controls act through "
+    "generalised least squares under the same errors. Lone spikes are not followed. The interval adds the errors to "
+    "come, the doubt about the slope and the effects, and the disagreement between the settings. Where time is the "
+    "only x, faults of the line are notes, and the verdict is about the forecast."
+)
+_TOTALS = (
+    "A total's interval allows for errors that carry over. That of all groups comes from a forecast of their summed "
+    "series, so it allows for shocks that they share; it is never narrower than if they erred independently."
 )
 
 
@@ -46,7 +60,7 @@ def _extrapolation(settings: CheckSettings) -> str:
         "A prediction is outside if any x is beyond its range in the group. It is hidden if each x is in range but the "
         "combination has more leverage than any row (Cook, 1975). It is in a gap if no row lies within "
         f"{settings.gap_size:g} standard deviations for each predictor, or further in a small group. Under a logarithm "
-        "of y, predictions estimate the median, not the mean."
+        "of y, the line estimates the median, not the mean."
     )
 
 
@@ -54,12 +68,16 @@ def methods(config: Config | None) -> tuple[tuple[str, str], ...]:
     """A title and a paragraph for each method that this config uses; with None, for all, at their defaults."""
     settings = config.checks if config else CheckSettings()
     timed = config is None or config.model.time is not None
+    looks_ahead = config is None or config.looks_ahead
+    checks = [check for check in CHECKS if looks_ahead or check is not recent_past.CHECK]
     return (
         ("The fit", _FIT),
         ("Intervals", _CHOSEN.get(config.model.intervals, _AUTO) if config else _AUTO),
         ("Claims across groups", _CLAIMS),
         ("Verdicts", _VERDICTS),
-        *((check.title.title, check.method(settings)) for check in CHECKS if timed or not check.needs_time),
+        *((check.title.title, check.method(settings)) for check in checks if timed or not check.needs_time),
         ("Extrapolation", _extrapolation(settings)),
         *([("Time series", _TIME)] if timed else []),
+        *([("Forecasts", _FORECAST)] if looks_ahead else []),
+        *([("Totals", _TOTALS)] if config is None or config.predict.totals else []),
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from fitsheet.across.grand_total import with_all_groups
 from fitsheet.across.overview import overview
 from fitsheet.model import Level, Model
 from fitsheet.tables.analysis import Analysis, Piece, Results, among
@@ -25,9 +26,12 @@ def subset(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
         coefficients=whole.coefficients.filter(wanted),
         predictions=whole.predictions.filter(wanted),
         findings=whole.findings.filter(wanted),
+        totals=whole.totals.filter(wanted),
+        courses=whole.courses.filter(wanted),
         flags=whole.flags.filter(wanted),
         moments=_of_terms(whole.moments.filter(wanted), analysis.dataset.study.model, study.model),
     )
+    results = replace(results, totals=with_all_groups(results, study))
     first, last = groups.select(pl.min("time_min"), pl.max("time_max")).row(0)
     dataset = replace(
         analysis.dataset,

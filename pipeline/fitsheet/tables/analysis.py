@@ -11,7 +11,7 @@ import polars as pl
 from fitsheet.model import Slope
 from fitsheet.stats.algebra import Floats, Ints
 from fitsheet.tables.dataset import Dataset
-from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS
+from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TOTALS
 
 
 def among(group_ids: Sequence[int] | Ints) -> pl.Expr:
@@ -37,6 +37,8 @@ class Part:
     rows: pl.DataFrame
     predictions: pl.DataFrame
     findings: pl.DataFrame
+    totals: pl.DataFrame
+    courses: pl.DataFrame
     moments: pl.DataFrame
     """Per fitted group, the sums from which pooled fits and rankings are made."""
     detail: Detail | None
@@ -62,12 +64,15 @@ class Results:
     coefficients: pl.DataFrame
     predictions: pl.DataFrame
     findings: pl.DataFrame
+    totals: pl.DataFrame
+    """The groups' own, then those of all groups."""
+    courses: pl.DataFrame
     flags: pl.DataFrame
     """The `ROWS` that are outliers or influential, the one that matters most first."""
     moments: pl.DataFrame
 
     def verify(self) -> None:
-        for table in (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS):
+        for table in (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS, TOTALS):
             table.verify(getattr(self, table.name))
         ROWS.verify(self.flags)
 

@@ -14,7 +14,8 @@ NEW_ROWS = TableSchema(
     ("row",),
     {
         **OBSERVATIONS.columns,
-        "fitted": (FLOAT, "What the previous run's model predicts, in y's units."),
+        "fitted": (FLOAT, "What the previous run's line predicts, in y's units."),
+        "reported_estimate": (FLOAT, "The previous run's prediction: for a later period, its forecast."),
         "reported_low": (FLOAT, "Its prediction interval, lower end."),
         "reported_high": (FLOAT, "Its prediction interval, upper end."),
         "outside_interval": (FLAG, "y fell outside that interval."),

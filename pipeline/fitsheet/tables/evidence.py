@@ -22,7 +22,7 @@ Unfit = Literal[
 Shortage = Literal["uncheckable", "overfitted", "unclear", "modest"]
 Obstacle = (
     Literal["exact", "few_rows", "few_values", "one_term"]
-    | Literal["untimed", "undated", "only_time", "few_periods", "no_cycle", "no_holdout"]
+    | Literal["untimed", "undated", "only_time", "few_periods", "no_cycle", "no_holdout", "no_forecast"]
 )
 
 
@@ -198,6 +198,42 @@ class BeatenByNaive(NamedTuple):
     naive_error: float
     """Both in y's units."""
     is_seasonal: bool
+
+
+class Replayed(NamedTuple):
+    """The forecast's own backtest."""
+
+    periods: int
+    misses: int
+    """Zero unless they are too many."""
+    error: float
+    naive_error: float
+    """Both in y's units."""
+    is_seasonal: bool
+    step: str
+
+
+class LastLeap(NamedTuple):
+    time: float
+    step: str
+    latest: float
+    usual: float
+    """Both in y's units."""
+    is_unfinished: bool
+
+
+class AbsentPeriods(NamedTuple):
+    share: float
+
+
+class SharedPeriods(NamedTuple):
+    pass
+
+
+class OfTheLine(NamedTuple):
+    """A fault of the line, where the report is about a forecast that does not depend on it."""
+
+    seen: Evidence
 
 
 class Risk(NamedTuple):

@@ -9,13 +9,13 @@ import polars as pl
 from fitsheet.days import MICROSECONDS_PER_DAY
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import ColumnKind, Dataset, by_column
-from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TableSchema, x_column
+from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TOTALS, TableSchema, x_column
 
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 CLASH_PREFIX = "data_"
 RESPONSE = "response"
-TIME_COLUMNS = frozenset({"time_value", "time_min", "time_max", "shift_time"})
+TIME_COLUMNS = frozenset({"time_value", "time_min", "time_max", "shift_time", "unfinished_time"})
 SOURCE_COLUMNS = {
     "source_file": (pl.String(), "The file that the row came from. Null for a query, a database or a frame."),
     "source_line": (pl.Int64(), "Its line in that file, or its row in the worksheet."),
@@ -62,6 +62,7 @@ def exported_tables(analysis: Analysis) -> dict[str, pl.LazyFrame]:
         (COEFFICIENTS, results.coefficients.lazy()),
         (ROWS, analysis.rows),
         (PREDICTIONS, results.predictions.lazy()),
+        (TOTALS, results.totals.lazy()),
         (FINDINGS, results.findings.lazy()),
     ]
     return {table.name: export(table, frame, analysis.dataset) for table, frame in frames}

@@ -80,7 +80,8 @@ GROUPS = TableSchema(
         "repeated_periods": (COUNT, "Rows that share a period with an earlier row."),
         "stopped_reporting": (FLAG, "The series ends well before the latest time in the data."),
         "shift_time": (FLOAT, "The first period after a level shift."),
-        "backtest_periods": (COUNT, "The latest periods, held out and predicted from the earlier ones."),
+        "unfinished_time": (FLOAT, "The latest period, if it looks unfinished and the forecast leaves it out."),
+        "backtest_periods": (COUNT, "The periods held out and predicted from earlier ones, over all origins."),
         "backtest_error": (FLOAT, "Mean absolute error over them, in y's units."),
         "backtest_naive_error": (FLOAT, "The same for the naive forecast."),
         "backtest_naive_method": (TEXT, "`naive` (the last value) or `seasonal naive` (the value a cycle earlier)."),
@@ -198,9 +199,10 @@ PREDICTIONS = TableSchema(
         "ci_high": (FLOAT, "Classical confidence interval for the line, upper end."),
         "pi_low": (FLOAT, "Classical prediction interval, lower end."),
         "pi_high": (FLOAT, "Classical prediction interval, upper end."),
-        "reported_estimate": (FLOAT, "The prediction that the report leads with."),
+        "reported_estimate": (FLOAT, "The prediction that the report leads with: the forecast, where there is one."),
         "reported_low": (FLOAT, "The prediction interval that the report leads with, lower end."),
         "reported_high": (FLOAT, "The prediction interval that the report leads with, upper end."),
+        "is_forecast": (FLAG, "The reported values follow the series' recent errors, and not the line."),
         "leverage": (FLOAT, "The point's leverage."),
         "extrapolation": (TEXT, "`none`, `gap`, `hidden` or `outside`."),
         "distance_outside": (FLOAT, "How far outside the data, in the units of the column that is furthest out."),
@@ -212,6 +214,35 @@ PREDICTIONS = TableSchema(
 
 EXTRAPOLATES = (pl.col("extrapolation") != "none") & (pl.col("point_source") != "horizon")
 """Of `PREDICTIONS`. A forecast lies beyond the data by its nature, which is no news."""
+
+TOTALS = TableSchema(
+    "totals",
+    "group and sum, and one with null `by` columns for all groups",
+    ("kind", "name"),
+    {
+        "kind": (TEXT, "`forecast` for the whole horizon, or `year` for a calendar year's actuals and forecast."),
+        "name": (TEXT, "`horizon`, or the year."),
+        "time_min": (FLOAT, "The first period in the sum."),
+        "time_max": (FLOAT, "The last."),
+        "reported_estimate": (FLOAT, "The sum, in y's units."),
+        "reported_low": (FLOAT, "Its prediction interval, lower end."),
+        "reported_high": (FLOAT, "Its prediction interval, upper end."),
+        "actual": (FLOAT, "The part that is known already. An unfinished period counts as a usual one."),
+        "previous": (FLOAT, "The same periods a year earlier, if the data or the forecast have them."),
+        "growth": (FLOAT, "The share by which the sum exceeds `previous`. For all groups, among those that have it."),
+        "complete": (FLAG, "False for a year of which the data and the horizon cover only a part."),
+    },
+)
+
+COURSES = TableSchema(
+    "courses",
+    "group with a forecast to sum",
+    (),
+    {
+        "cycles": (pl.Array(pl.Float64, 2), "The periods in its seasonal cycles, or zero."),
+        "steady": (pl.List(pl.Float64), "Its latest values, without gaps or spikes."),
+    },
+)
 
 FINDINGS = TableSchema(
     "findings",

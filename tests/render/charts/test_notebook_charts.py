@@ -57,7 +57,14 @@ def test_charts_can_be_joined_without_their_config(advertising, tmp_path):
 
 def test_every_chart_of_a_series_is_valid_and_has_real_dates(housing, tmp_path):
     charts = group_charts(housing, 0)
-    assert list(charts) == ["over_time", "residuals_over_time", "residuals", "normal_quantiles", "influence"]
+    assert list(charts) == [
+        "forecast",
+        "over_time",
+        "residuals_over_time",
+        "residuals",
+        "normal_quantiles",
+        "influence",
+    ]
     for chart in charts.values():
         chart.to_dict(validate=True)
     assert layer(charts["over_time"], "rows").data["time"][0] == datetime(2000, 1, 1, tzinfo=UTC)

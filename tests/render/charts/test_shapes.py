@@ -132,7 +132,7 @@ def test_a_forecast_has_the_band_of_the_table(shops, fitted, composed):
     plot, table = composed(analysis)[1][0], analysis.results.predictions
     band = np.column_stack([*columns(plot, "inner_band").values()])
     assert band == pytest.approx(table.select("time_value", "reported_low", "reported_high").to_numpy())
-    assert columns(plot, "thin_line")["y"][-4:] == pytest.approx(table["fitted"].to_numpy())
+    assert columns(plot, "line")["y"] == pytest.approx(table["reported_estimate"].to_numpy())
 
 
 def test_charts_flag_the_rows_that_the_tables_do(stores, composed):
@@ -144,6 +144,7 @@ def test_charts_flag_the_rows_that_the_tables_do(stores, composed):
 
 
 FLIPS = {
+    "and the forecast": (1, -1),
     "with the fitted line": (1, -1),
     "Actual and fitted": (1, -1),
     "Residuals over time": (1, -1),
@@ -176,6 +177,8 @@ def places(plot, layer, signs=(1, 1)):
     ],
 )
 def test_negating_y_flips_every_line_band_and_mark(shops, fitted, composed, model, predict):
+    if "horizon" in predict:  # A series that is always positive is also forecast by its logarithm.
+        shops = shops.with_columns(pl.col("y") - pl.col("y").mean().over("shop"))
     plots, mirrored = (
         composed(fitted(shops.with_columns(pl.col("y") * sign), {"by": "shop", **model}, predict=predict))[1]
         for sign in (1, -1)

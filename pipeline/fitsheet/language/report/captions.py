@@ -25,6 +25,10 @@ def of_group(words: Phrases, chart: str, facts: Record, x: Variable) -> str:
     return f"{subject}: {facts['label']}, {count(facts['n'], 'row')}, with {flagged}."
 
 
+def of_forecast(words: Phrases, subject: str, periods: int) -> str:
+    return f"Recent {words.y} and the forecast for {words.numbers.count(periods, 'period')}: {subject}."
+
+
 def of_lines(words: Phrases, groups: int) -> str:
     return f"{words.y} against {words.model.x[0].label}, with the fitted line of each of {groups} groups."
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fitsheet.language.forecast_findings import naive_guess
 from fitsheet.language.grammar import capitalised, sentence
-from fitsheet.language.report.phrases import Phrases, Record, naive_guess
+from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Slope
 
 MOST_SLOPES_TOLD = 3
@@ -75,7 +76,7 @@ def key_figures(words: Phrases, group: Record, coefficients: Sequence[Record]) -
         meaning = "How far rows tend to be off the fit."
         figures.append(KeyFigure(f"Typical error {words.error(group['sigma'])}", meaning))
     if group["backtest_error"] is not None:
-        guess = capitalised(naive_guess(group["backtest_naive_method"]))
+        guess = capitalised(naive_guess(group["time_step"], group["backtest_naive_method"].startswith("seasonal")))
         meaning = (
             f"Backtest of {numbers.count(group['backtest_periods'], 'period')}, "
             f"{numbers.percent(group['backtest_coverage'])} within the interval. "

@@ -116,7 +116,9 @@ class Phrases(Wording):
         return f"{flag_kind(flag)}: {name}. {values}, at {self.point(flag, step)}."
 
     def prediction_tip(self, point: Record) -> str:
-        fitted, low, high = (self.y_amount(point[key]) for key in ("fitted", "reported_low", "reported_high"))
+        fitted, low, high = (
+            self.y_amount(point[key]) for key in ("reported_estimate", "reported_low", "reported_high")
+        )
         risk = RISKS.get(point["extrapolation"], "")
         return f"Predicted at {self.point(point, None)}: {fitted} ({low} to {high}). {risk}."
 
@@ -131,10 +133,6 @@ def flag_kind(flag: Record) -> str:
         return "Influential"
     outlier = "Outlier" if flag["acknowledged"] is None else "Known outlier"
     return f"{outlier}, influential" if flag["influential"] else outlier
-
-
-def naive_guess(method: str) -> str:
-    return "repeating the last cycle" if method.startswith("seasonal") else "repeating the last value"
 
 
 def with_unit(name: str, variable: Variable) -> str:

@@ -1,14 +1,13 @@
-"""How regular the time series are, and what is to be known of their forecasts."""
+"""How regular the time series are."""
 
 from collections.abc import Iterator
 
-import numpy as np
 import polars as pl
 
 from fitsheet.language.grammar import listed, sentence
-from fitsheet.language.report.phrases import Phrases, naive_guess, with_unit
+from fitsheet.language.report.forecast_story import backtests
+from fitsheet.language.report.phrases import Phrases
 
-FORECAST_NOTE = "A forecast assumes that the past pattern goes on."
 _MOST_EXAMPLES = 3
 
 
@@ -29,32 +28,10 @@ def series_findings(words: Phrases, fitted: pl.DataFrame) -> Iterator[tuple[str,
         named = shifted["label", "shift_time", "time_step"].head(_MOST_EXAMPLES).rows()
         examples = listed(f"{label} ({words.moment(time, step)})" for label, time, step in named)
         yield "Level shifts", f"The level shifts in {count(shifted.height, 'group')}, such as {examples}."
-    if (tested := fitted.drop_nulls(["backtest_error", "backtest_naive_error"])).height:
-        better = tested.filter(pl.col("backtest_error") < pl.col("backtest_naive_error")).height
-        guess = naive_guess(tested["backtest_naive_method"].mode().sort()[0])
-        held = float(np.average(tested["backtest_coverage"].fill_null(0), weights=tested["backtest_periods"]))
-        beat = f"the model beat {guess} in {fixed(better)} of {count(tested.height, 'group')}"
-        coverage = f"its {words.level} interval held {words.numbers.percent(held)} of the time"
-        yield "Backtest", f"With the latest periods held out, {beat}, and {coverage}."
+    if tried := backtests(words, fitted):
+        yield "Backtest", f"With the latest periods held out, the model {tried[0]}, and {tried[1]}."
 
 
 def stopped_reporting(fitted: pl.DataFrame, most: int) -> str:
     labels = fitted.filter("stopped_reporting")["label"]
     return f"{listed(labels, most)} stopped reporting before the end of the data." if labels.len() else ""
-
-
-def forecasts_introduction(words: Phrases, last: str, shown: int, periods: int) -> str:
-    text = f"{with_unit(words.y, words.model.response)}, if the past pattern goes on. The interval is for {last}."
-    if shown < periods:
-        text += f" These are {shown} of the {words.numbers.fixed(periods)} periods; a group’s page has more."
-    return text
-
-
-def forecasts_note(words: Phrases, shown: int, forecast: int, fitted: int, *, has_gaps: bool) -> str:
-    """The counts are of groups."""
-    notes = ["A dash means that the group’s data end at another time, and so does its forecast."] if has_gaps else []
-    if forecast < fitted:
-        notes.append(f"Left out: {words.numbers.count(fitted - forecast, 'group')} with no forecast for these periods.")
-    if shown < forecast:
-        notes.append(f"These are the {shown} largest groups; predictions.parquet has them all.")
-    return " ".join(notes)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fitsheet.language.report.phrases import Record
 from fitsheet.render import theme
-from fitsheet.render.charts import diagnostics, layers
+from fitsheet.render.charts import diagnostics, forecast_charts, layers
 from fitsheet.render.charts.axes import variable_axis
 from fitsheet.render.charts.group_rows import FLAG_KEYS, GroupRows
 from fitsheet.render.charts.layers import joined, layer, within
@@ -40,6 +40,8 @@ class GroupCharts(GroupRows):
         """The charts that suit this model, by name: the main one first."""
         model = self.model
         makers: dict[str, Maker] = {}
+        if self.group.ahead:
+            makers["forecast"] = partial(forecast_charts.of_group, self)
         if not model.is_all_time and len(model.x) == 1:
             makers["fit"] = self.fit
         if model.time:
@@ -59,7 +61,7 @@ class GroupCharts(GroupRows):
 
     @property
     def predictions_out_of_reach(self) -> int:
-        if self.model.has_other_terms or not self.group.predictions:
+        if self.model.has_other_terms or self.group.ahead or not self.group.predictions:
             return 0
         return sum(point["fitted"] is not None for point in self.group.predictions) - len(self._on_the_line)
 
@@ -105,7 +107,7 @@ class GroupCharts(GroupRows):
             _zones(axes[0], time, when)[0],
             layer(layers.INNER_BAND, x=ahead, y=low, y2=high),
             self.trail(y),
-            layer(pen, x=joined(past, ahead), y=joined(fitted, _column(forecast, "fitted"))),
+            layer(pen, x=joined(past, ahead), y=joined(fitted, _column(forecast, "reported_estimate"))),
         ]
         keys = {layers.TRAIL: "Actual", pen: "Fitted and forecast" if is_forecast else "Fitted"}
         if is_all_time:
@@ -138,7 +140,7 @@ class GroupCharts(GroupRows):
     @cached_property
     def _on_the_line(self) -> list[Record]:
         """The predictions that the fit's chart can show. With other terms they would lie off its line."""
-        if self.model.has_other_terms:
+        if self.model.has_other_terms or self.group.ahead:
             return []
         return self._within_reach(variable_axis(self.model.x[0], self.points()[0]), self.model.x[0].column)
 
@@ -154,12 +156,12 @@ class GroupCharts(GroupRows):
         for style, is_safe in ((layers.PREDICTIONS, True), (layers.EXTRAPOLATIONS, False)):
             own = [point for point in points if (point["extrapolation"] == "none") == is_safe]
             notes = [printable(self.words.prediction_tip(point)) for point in own]
-            drawn.append(layer(style, x=_column(own, column), y=_column(own, "fitted"), note=notes))
+            drawn.append(layer(style, x=_column(own, column), y=_column(own, "reported_estimate"), note=notes))
         return drawn
 
     def _y_axis(self, y: Floats, line: Floats, points: list[Record], bands: list[Floats], title: str) -> Axis:
         """Holds the rows and the line, and the intervals as far as they do not squash these."""
-        core = [y, line, _column(points, "fitted")]
+        core = [y, line, _column(points, "reported_estimate")]
         limits = variable_axis(self.model.response, *core).widened(_BAND_ROOM)
         edges = [_column(points, "reported_low"), _column(points, "reported_high"), *bands]
         return variable_axis(self.model.response, *core, *(np.clip(edge, *limits) for edge in edges), title=title)

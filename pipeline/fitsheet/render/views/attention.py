@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from fitsheet.language.report import front_page
+from fitsheet.language.report.forecast_story import unfinished
 from fitsheet.language.report.front_page import CHANGE_KINDS
 from fitsheet.language.report.selections import and_more
 from fitsheet.language.report.time_series import stopped_reporting
@@ -136,6 +137,8 @@ def _asides(context: ReportContext, shows_predictions: bool) -> Iterator[Concern
     if (risky := predictions.filter(RISKY)).height:
         text = front_page.predictions_beyond(words, risky, predictions.height)
         yield Concern("Predictions", text, "" if shows_predictions else told_in("predictions"))
+    if period := unfinished(words, context.fitted, context.time_step):
+        yield Concern(*period, told_in("forecasts"))
     if stopped := stopped_reporting(context.fitted, front_page.MOST_LABELS_LISTED):
         yield Concern("Stopped", stopped, told_in("series"))
     if (skipped := context.groups.filter(status="skipped")["label"]).len():

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from fitsheet.language.forecast_findings import NO_BEARING
 from fitsheet.language.report.front_page import CHANGE_KINDS
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.selections import and_more
@@ -32,7 +33,7 @@ class Card:
 def checks_card(group: Group, checks: Mapping[str, CheckTitle]) -> Card:
     """A row for each thing to know, then one for all that passed and one for all that could not run."""
     findings, verdict = {finding["check"]: finding for finding in group.findings}, group.facts["verdict"]
-    warnings, notes, passed = [], [], []
+    warnings, notes, passed, of_the_line = [], [], [], []
     unchecked: dict[str, list[str]] = {}
     for name, check in checks.items():
         if name not in findings:
@@ -42,6 +43,8 @@ def checks_card(group: Group, checks: Mapping[str, CheckTitle]) -> Card:
             passed.append(check.title)
         elif level == "skipped":
             unchecked.setdefault(message, []).append(check.title)
+        elif advice == NO_BEARING:
+            of_the_line.append(check.fault)
         elif level == "note":
             notes.append(_signed(check.title, "note", message, advice))
         elif verdict == "sound":  # The intervals allow for this warning.
@@ -51,6 +54,8 @@ def checks_card(group: Group, checks: Mapping[str, CheckTitle]) -> Card:
         else:
             warnings.append(_signed(check.fault, "caution", message, advice))
     rows = warnings + notes
+    if of_the_line:
+        rows.append(_signed("The line", "note", " · ".join(of_the_line) + ".", NO_BEARING))
     if passed:
         rows.append(_signed("Passed", "sound", " · ".join(passed)))
     if unchecked:

@@ -8,7 +8,7 @@ import polars as pl
 from fitsheet.language.report.many_fits import SlopeAcrossGroups
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.render.gallery import Gallery
-from fitsheet.render.group_data import Group, gather
+from fitsheet.render.group_data import Group, forecasts_of, gather
 from fitsheet.render.views.table import TableCell, TableColumn, shortened
 from fitsheet.tables.analysis import SlopeSummary
 from fitsheet.tables.report_input import ReportInput
@@ -62,6 +62,22 @@ class ReportContext:
         """The frequency of most groups."""
         steps = self.fitted["time_step"].drop_nulls()
         return str(steps.mode().sort()[0]) if steps.len() else None
+
+    @cached_property
+    def ahead(self) -> pl.DataFrame:
+        return forecasts_of(self.analysis)
+
+    @cached_property
+    def periods_ahead(self) -> list[float]:
+        """Those that most groups forecast."""
+        end = pl.col("time_value").max().over("group_id")
+        return self.ahead.filter(end == end.mode().max())["time_value"].unique().sort().to_list()
+
+    @cached_property
+    def grand_totals(self) -> list[Record]:
+        """Of all groups' forecasts: the horizon's, then each year's."""
+        own = self.results.totals.filter(pl.col("group_id").is_null(), pl.col("kind").is_in(["forecast", "year"]))
+        return own.sort("kind", "name").to_dicts()
 
     def neediest(self, most: int, first: Sequence[int] = ()) -> pl.DataFrame:
         """The groups that most need attention, in reading order."""

@@ -1,81 +1,129 @@
-"""Forecasts, with the periods across the page."""
+"""Forecasts, with the periods across the page, and their totals."""
 
 from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
 
+from fitsheet.language.report import forecast_story
 from fitsheet.language.report.phrases import Phrases, Record
-from fitsheet.language.report.selections import median_note
-from fitsheet.language.report.time_series import FORECAST_NOTE, forecasts_introduction, forecasts_note
+from fitsheet.language.report.selections import predictions_note
 from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, ReportContext
 from fitsheet.render.views.group_lists import Listing
 from fitsheet.render.views.listings import PREDICTED, is_plain_forecast, prediction_columns
-from fitsheet.render.views.table import Table, TableCell, TableColumn, estimate_columns, fits_across, verdict_text
+from fitsheet.render.views.table import (
+    Table,
+    TableCell,
+    TableColumn,
+    estimate_columns,
+    fits_across,
+    number_column,
+    verdict_text,
+)
 
-AHEAD = (pl.col("point_source") == "horizon") & pl.col("fitted").is_not_null()
-_HORIZONS_IN_BANDS = range(3, 13)
-_PERIODS_ACROSS = (6, 4, 3)
+_FEWEST_IN_BANDS = 3
+_MOST_OF_ONLY_GROUP, _MOST_ON_A_PAGE, _MOST_ACROSS_GROUPS = 180, 24, 36  # Periods. They are the first, with no gaps.
+_PERIODS_ACROSS = (6, 4, 3, 2, 1)
 _NAME_ROOM = 120
 
 
-def of_group(points: Sequence[Record], words: Phrases) -> Table | None:
-    """All of a plain forecast, in bands of a few periods. Each point carries its group's `time_step`."""
-    if not (words.model.is_all_time and len(points) in _HORIZONS_IN_BANDS and all(map(is_plain_forecast, points))):
+def of_group(points: Sequence[Record], words: Phrases, *, is_alone: bool) -> Table | None:
+    """A plain forecast, in bands of a few periods. Each point carries its group's `time_step`."""
+    if not (words.model.is_all_time and len(points) >= _FEWEST_IN_BANDS and all(map(is_plain_forecast, points))):
         return None
-    _, fitted, intervals, _ = prediction_columns(points, words)
-    periods = [words.moment(point["time_value"], point["time_step"]) for point in points]
+    shown = points[: _MOST_OF_ONLY_GROUP if is_alone else _MOST_ON_A_PAGE]
+    _, estimates, intervals, _ = prediction_columns(shown, words)
+    periods = [words.moment(point["time_value"], point["time_step"]) for point in shown]
     for count in _PERIODS_ACROSS:
-        bands = range(0, len(points), count)
-        titles = [title for _ in bands for title in ("", fitted.heading, intervals.heading)]
+        bands = range(0, len(shown), count)
+        titles = [title for _ in bands for title in ("", estimates.heading, intervals.heading)]
         columns = [TableColumn("Forecast", titles[1:])]
-        for place in range(min(count, len(points))):
+        for place in range(min(count, len(shown))):
             cells: list[TableCell | str] = []
             for index in (start + place for start in bands):
-                if index < len(points):
-                    cells += [TableCell(periods[index], "subheading"), fitted.cells[index], intervals.cells[index]]
+                if index < len(shown):
+                    cells += [TableCell(periods[index], "subheading"), estimates.cells[index], intervals.cells[index]]
                 else:
                     cells += ["", "", ""]
             columns.append(TableColumn(periods[place], cells[1:], "number"))  # The first period is the heading.
         if fits_across(columns):
-            return Table("Predictions", columns, FORECAST_NOTE, median_note(words))
-    return None
+            break
+    return Table("Predictions", columns, forecast_story.FORECAST_NOTE, predictions_note(words, len(shown), len(points)))
 
 
 def of_groups(context: ReportContext) -> Listing:
-    """Every group, over the periods that most of them forecast."""
-    words, ahead = context.words, context.results.predictions.filter(AHEAD)
-    end = pl.col("time_value").max().over("group_id")
-    periods = ahead.filter(end == end.mode().max())["time_value"].unique().sort()
-    ahead = ahead.filter(pl.col("time_value").is_in(periods.implode()))
-    covered = context.fitted.filter(pl.col("group_id").is_in(ahead["group_id"].implode()))
-    size_rank = pl.col("y_mean").abs().rank("ordinal", descending=True)
-    groups = covered.filter(size_rank <= MOST_GROUPS_AT_A_GLANCE).to_dicts()
+    """The largest groups, over the periods that most of them forecast."""
+    words, periods = context.words, context.periods_ahead[:_MOST_ACROSS_GROUPS]
+    ahead = context.ahead.filter(pl.col("time_value").is_in(periods))
+    covered = context.fitted.join(ahead, "group_id", "semi", maintain_order="left")
+    groups = covered.filter(
+        pl.col("y_mean").abs().rank("ordinal", descending=True) <= MOST_GROUPS_AT_A_GLANCE
+    ).to_dicts()
     ahead = ahead.filter(pl.col("group_id").is_in([group["group_id"] for group in groups]))
     points = {(point["group_id"], point["time_value"]): point for point in ahead.to_dicts()}
-    verdicts = TableColumn("Verdict", [TableCell(verdict_text(group["verdict"]), group["verdict"]) for group in groups])
+    by_period = {period: [points.get((group["group_id"], period), {}) for group in groups] for period in periods}
+    *figures, interval = _figures(by_period, context)
 
-    for count in range(min(len(periods), _PERIODS_ACROSS[0]), 0, -1):
-        shown = periods.gather(np.linspace(len(periods) - 1, 0, count).round().astype(int)).sort().to_list()
-        by_period = {period: [points.get((group["group_id"], period), {}) for group in groups] for period in shown}
-        columns = context.between_group_and_page(groups, [verdicts, *_figures(by_period, context)], _NAME_ROOM)
-        if fits_across(columns):
+    totals = _totals(groups, context)
+    before, after = ([], []) if totals else ([_verdicts(groups)], [interval])
+    for count in (2 * _PERIODS_ACROSS[0], *_PERIODS_ACROSS):
+        bands = [figures[start : start + count] for start in range(0, len(figures), count)]
+        bands[0] = before + bands[0]
+        bands[-1] = bands[-1] + after
+        bands = [context.between_group_and_page(groups, band, _NAME_ROOM) for band in bands]
+        if all(map(fits_across, bands)):
             break
 
-    text = forecasts_introduction(words, words.moment(periods[-1], context.time_step), len(shown), len(periods))
     has_gaps = not all(map(all, by_period.values()))
-    note = forecasts_note(words, len(groups), covered.height, context.fitted_count, has_gaps=has_gaps)
-    return Listing(text, [Table("Forecasts", columns, median_note(words), note)])
+    note = forecast_story.forecasts_note(words, len(groups), covered.height, context.fitted_count, has_gaps=has_gaps)
+    tables = [*(Table("Forecasts", band) for band in bands[:-1]), Table("Forecasts", bands[-1], note)]
+    text = forecast_story.forecasts_introduction(words, len(periods), len(context.periods_ahead))
+    return Listing(text, [totals, *tables] if totals else tables)
+
+
+def _verdicts(groups: Sequence[Record]) -> TableColumn:
+    cells = [TableCell(verdict_text(one["verdict"]), one["verdict"]) if one["verdict"] else "" for one in groups]
+    return TableColumn("Verdict", cells)
 
 
 def _figures(by_period: dict[float, list[Record]], context: ReportContext) -> list[TableColumn]:
     """A column for each period and one for the last period's interval, all to the same decimals."""
     words = context.words
     triples = [[point.get(name) for name in PREDICTED] for points in by_period.values() for point in points]
-    estimates, intervals = estimate_columns(("", f"{words.level} interval"), triples, words.numbers)
+    estimates, intervals = estimate_columns(("", ""), triples, words.numbers)
     rows = len(triples) // len(by_period)
     columns = [
         TableColumn(words.moment(period, context.time_step), estimates.cells[start : start + rows], "number")
         for period, start in zip(by_period, range(0, len(triples), rows), strict=True)
     ]
-    return [*columns, TableColumn(intervals.heading, intervals.cells[-rows:], "number")]
+    return [*columns, TableColumn(f"Its {words.level} interval", intervals.cells[-rows:], "number")]
+
+
+def _totals(groups: list[Record], context: ReportContext) -> Table | None:
+    """The sum of all groups, then each group's: over the horizon, and over the first whole year if that differs."""
+    words, totals, whole = context.words, context.results.totals, context.grand_totals
+    if not whole:
+        return None
+    records = [{"group_id": None, "label": "All groups", "verdict": None}, *groups]
+
+    def of_each(total: Record) -> list[Record]:
+        found = {one["group_id"]: one for one in totals.filter(kind=total["kind"], name=total["name"]).to_dicts()}
+        return [found.get(record["group_id"], {}) for record in records]
+
+    def growths(sums: list[Record]) -> TableColumn:
+        shares = [one.get("growth") for one in sums]
+        return TableColumn.of_numbers("Growth", [forecast_story.growth(words, share) for share in shares], shares)
+
+    sums = of_each(whole[0])
+    triples = [[one.get(name) for name in PREDICTED] for one in sums]
+    columns = [_verdicts(records), *estimate_columns(("Total", f"{words.level} interval"), triples, words.numbers)]
+    columns.append(growths(sums))
+    if year := next((one for one in whole[1:] if one["complete"] and one["actual"]), None):
+        sums = of_each(year)
+        columns += [
+            number_column(f"Year {year['name']}", [one.get(PREDICTED[0]) for one in sums], words.numbers),
+            growths(sums),
+        ]
+    own = totals.filter(pl.col("group_id").is_not_null(), kind="forecast")
+    offset = own.filter(pl.col("time_max") != context.periods_ahead[-1]).height
+    note = forecast_story.totals_note(words, offset, context.groups.height - own.height)
+    return Table("Totals", context.between_group_and_page(records, columns, _NAME_ROOM), note)

@@ -6,6 +6,7 @@ from functools import partial
 
 from fitsheet.language.report import selections
 from fitsheet.language.report.equation import equation
+from fitsheet.language.report.forecast_story import FOLLOWS_THE_LEVEL, forecast_figures
 from fitsheet.language.report.one_fit import group_scope, key_figures
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.render import theme
@@ -34,7 +35,10 @@ class GroupPage:
         self.scope = group_scope(words, facts)
         terms = [term for term in group.coefficients if term["term_kind"] != "season" and term["estimate"] is not None]
         self.equation = equation(words, terms, facts["sigma"], group.rows)
-        self.key_figures = key_figures(words, facts, terms)
+        if group.ahead:
+            self.key_figures = forecast_figures(words, facts, group.ahead, group.totals)
+        else:
+            self.key_figures = key_figures(words, facts, terms)
 
         charts = GroupCharts(group, words)
         self.chart_note = selections.undrawn_note(words, MOST_PARTIALS, charts.predictions_out_of_reach)
@@ -54,7 +58,7 @@ class GroupPage:
         self.tables = [coefficient_table(terms, words, is_alone=context.is_single)]
         if group.flags:
             self.tables.append(_flags(group, most, words))
-        self.predictions = _predictions(group, most, words) if group.predictions else None
+        self.predictions = _predictions(group, most, context) if group.predictions else None
 
     def main_chart(self) -> Figure:
         heights = PAGE_ONE_CHART if self._context.is_single else _MAIN_CHART
@@ -99,9 +103,10 @@ def _flags(group: Group, most: int, words: Phrases) -> Table:
     return Table("Flagged rows", listings.flag_columns("Flagged rows", flags, words), note)
 
 
-def _predictions(group: Group, most: int, words: Phrases) -> Table:
+def _predictions(group: Group, most: int, context: ReportContext) -> Table:
+    words = context.words
     model, points = words.model, [point | {"time_step": group.facts["time_step"]} for point in group.predictions]
-    if forecast := forecasts.of_group(points, words):
+    if forecast := forecasts.of_group(points, words, is_alone=context.is_single):
         return forecast
     if len(points) > most + 1:  # A note on one left out would take as much room as its row.
         points.sort(key=lambda point: (not point["impossible"], not listings.is_at_risk(point)))
@@ -113,5 +118,8 @@ def _predictions(group: Group, most: int, words: Phrases) -> Table:
         names = [f"At {words.value(model.x[0], point[model.x[0].column], digits=listings.DIGITS)}" for point in points]
     else:
         names, others = [f"Point {point['point_number']}" for point in points], [first, *others]
-    notes = selections.median_note(words), selections.predictions_note(words, len(points), len(group.predictions))
+    notes = [selections.predictions_note(words, len(points), len(group.predictions))]
+    notes.insert(
+        0, FOLLOWS_THE_LEVEL if any(point["is_forecast"] for point in points) else selections.median_note(words)
+    )
     return Table("Predictions", [TableColumn("Predictions", names), *others], *notes)

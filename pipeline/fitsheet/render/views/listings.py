@@ -6,14 +6,14 @@ import polars as pl
 
 from fitsheet.language.grammar import capitalised
 from fitsheet.language.report.alignment import LARGEST_PLAIN, aligned
+from fitsheet.language.report.forecast_story import FORECAST_NOTE
 from fitsheet.language.report.phrases import RISKS, Phrases, Record, flag_kind, signed, with_unit
-from fitsheet.language.report.time_series import FORECAST_NOTE
 from fitsheet.model import Variable
 from fitsheet.render.views.table import TableCell, TableColumn, estimate_columns, number_column, shortened
 from fitsheet.tables.schemas import EXTRAPOLATES
 
 RISKY = pl.col("impossible") | EXTRAPOLATES
-PREDICTED = ("fitted", "reported_low", "reported_high")
+PREDICTED = ("reported_estimate", "reported_low", "reported_high")
 DIGITS = 4
 _MOST_X_BESIDE_FLAGS, _MOST_X_BESIDE_PREDICTIONS, _MOST_X_IN_ONE_CELL = 2, 3, 8
 _ID_ROOM, _HEADING_ROOM = 220, 170
@@ -65,7 +65,7 @@ def is_at_risk(point: Record) -> bool:
 
 def is_plain_forecast(point: Record) -> bool:
     """Its only risk is that it lies ahead."""
-    is_forecast = point["point_source"] == "horizon" and point["fitted"] is not None
+    is_forecast = point["point_source"] == "horizon" and point["reported_estimate"] is not None
     return is_forecast and is_at_risk(point) and not point["impossible"]
 
 

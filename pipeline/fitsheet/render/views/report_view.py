@@ -67,7 +67,7 @@ class ReportView:
         self.has_slopes = self.compares_groups and bool(context.analysis.overview.slopes)
         self.has_time = model.time is not None
         self.has_series = self.compares_groups and self.has_time
-        self.has_forecasts = self.compares_groups and not predictions.filter(forecasts.AHEAD).is_empty()
+        self.has_forecasts = self.compares_groups and not context.ahead.is_empty()
         self.has_outliers = self.compares_groups and bool(context.results.flags["outlier"].any())
         self.has_risks = self.compares_groups and not predictions.filter(listings.RISKY).is_empty()
         self.has_calculation = context.fitted_count > 0 and not model.has_other_terms and model.degree == 1

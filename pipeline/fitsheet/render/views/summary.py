@@ -6,12 +6,14 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from fitsheet.language.report.forecast_story import finding_of_one_forecast, total_figures
 from fitsheet.language.report.many_fits import MOST_GROUPS_NAMED, finding_of_many
-from fitsheet.language.report.one_fit import finding_of_one
+from fitsheet.language.report.one_fit import KeyFigure, finding_of_one
 from fitsheet.render import theme
 from fitsheet.render.charts import comparisons, overviews
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.gallery import Figure, Heights
+from fitsheet.render.views import forecast_summary
 from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, ReportContext
 from fitsheet.render.views.table import shortened, verdict_text
 
@@ -39,11 +41,19 @@ class Summary:
         context = self._context
         if context.is_single:
             (group,) = context.featured.values()
+            if group.ahead:
+                return finding_of_one_forecast(self._words, group.facts, group.ahead, group.totals)
             others_skipped = context.groups.height > 1
             return finding_of_one(self._words, group.facts, group.coefficients, others_skipped=others_skipped)
+        if context.periods_ahead:
+            return forecast_summary.finding(context)
         slopes = [context.across_groups(slope) for slope in context.analysis.overview.slopes]
         names = shortened(context.fitted["label"].head(MOST_GROUPS_NAMED).to_list(), NAME_ROOM)
         return finding_of_many(self._words, context.fitted, slopes, names)
+
+    @property
+    def key_figures(self) -> list[KeyFigure]:
+        return total_figures(self._words, self._context.grand_totals)
 
     @property
     def verdicts(self) -> list[VerdictCount]:
@@ -57,6 +67,8 @@ class Summary:
     @property
     def tallies(self) -> list[tuple[str, str]]:
         fitted, fixed = self._context.fitted, self._words.numbers.fixed
+        if self._context.periods_ahead:
+            return []
         tallies = [("Outliers", fixed(int(fitted["outlier_count"].sum())))]
         tallies.append(("Influential rows", fixed(int(fitted["influential_count"].sum()))))
         if isinstance(median := fitted["r_squared"].median(), float):
@@ -67,7 +79,9 @@ class Summary:
         """Every group's line while they can be told apart, else how the slopes are spread."""
         context, words = self._context, self._words
         overview = context.analysis.overview
-        if context.fitted_count <= MOST_GROUPS_AT_A_GLANCE and self._lines_can_be_compared():
+        if context.periods_ahead:
+            make = forecast_summary.chart(context)
+        elif context.fitted_count <= MOST_GROUPS_AT_A_GLANCE and self._lines_can_be_compared():
             groups = [GroupCharts(group, words) for group in context.featured.values()]
             make = partial(overviews.all_lines, groups, overview.pooled_line, words)
         elif overview.slopes:

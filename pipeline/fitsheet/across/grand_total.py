@@ -1,0 +1,112 @@
+"""The totals of all groups together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from fitsheet.forecast.ensemble import forecast
+from fitsheet.forecast.outlook import Outlook
+from fitsheet.forecast.past import Past
+from fitsheet.stats.algebra import Floats
+from fitsheet.tables.analysis import Results, among
+from fitsheet.tables.dataset import Study
+from fitsheet.tables.schemas import TOTALS
+
+_ESTIMATE, _LOW, _HIGH = (pl.col(f"reported_{name}") for name in ("estimate", "low", "high"))
+_IS_FORECAST = pl.col("kind").is_in(["forecast", "year"])
+
+
+def without_the_stopped(totals: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
+    """A series that has stopped brings its actuals to the current year, and no forecast to any total."""
+    has_stopped = among(groups.filter("stopped_reporting")["group_id"].to_numpy()) & _IS_FORECAST
+    is_current = pl.col("name").is_in(pl.col("name").filter(~has_stopped).implode())
+    ends = groups.select("group_id", last="time_max")
+    kept = totals.join(ends, "group_id", "left", maintain_order="left")
+    kept = kept.filter(~has_stopped | (is_current & (pl.col("time_min") <= pl.col("last"))))
+    instead = dict.fromkeys(("reported_estimate", "reported_low", "reported_high"), pl.col("actual"))
+    instead |= {"time_max": pl.col("last"), "previous": pl.lit(None), "growth": pl.lit(None), "complete": pl.lit(True)}
+    return kept.with_columns(
+        pl.when(has_stopped).then(value).otherwise(name).alias(name) for name, value in instead.items()
+    ).drop("last")
+
+
+def with_all_groups(results: Results, study: Study) -> pl.DataFrame:
+    """The groups' own totals, then for each kind and name their sum, with a null `group_id`.
+
+    Its interval lies between that of groups that err independently and that of groups that err all together.
+    """
+    own = results.totals.drop_nulls("group_id")
+    if own.is_empty() or not study.by:
+        return own
+    whole = _sum_of_series(results, own, study.model.confidence)
+    live = own.filter(kind="forecast")["group_id"]
+    sums = []
+    for (kind, name), parts in own.group_by("kind", "name", maintain_order=True):
+        if kind == "year" and not live.is_in(parts["group_id"].implode()).all():
+            continue  # A series that lags a little may be alone in reaching back to this year.
+        share = _share_if_independent(parts)
+        if whole and kind in ("forecast", "year"):
+            share = min(max(share, whole.share_of_width(parts)), 1)
+        sums.append(_summed(parts, share).with_columns(kind=pl.lit(kind), name=pl.lit(name)))
+    return pl.concat([own, *map(TOTALS.conform, sums)])
+
+
+def _share_if_independent(parts: pl.DataFrame) -> float:
+    width = (parts["reported_high"] - parts["reported_low"]).drop_nulls().to_numpy()
+    return float(np.linalg.norm(width) / width.sum()) if width.any() else 1.0
+
+
+def _summed(parts: pl.DataFrame, share: float) -> pl.DataFrame:
+    """The interval has this share of the parts' widths. Growth is like for like."""
+    half, lean = (_HIGH - _LOW).sum() / 2, share * ((_HIGH + _LOW) / 2 - _ESTIMATE).sum()
+    previous = pl.col("previous")
+    return parts.select(
+        pl.min("time_min"),
+        pl.max("time_max"),
+        _ESTIMATE.sum(),
+        pl.when(pl.col("actual").count() > 0).then(pl.sum("actual")).alias("actual"),
+        pl.all("complete"),
+        reported_low=pl.max_horizontal(_ESTIMATE.sum() - share * (half - lean), _LOW.sum()),
+        reported_high=pl.min_horizontal(_ESTIMATE.sum() + share * (half + lean), _HIGH.sum()),
+        previous=pl.when(previous.null_count() == 0).then(previous.sum()),
+        growth=pl.when(previous.sum() > 0).then(_ESTIMATE.filter(previous.is_not_null()).sum() / previous.sum() - 1),
+    )
+
+
+@dataclass(frozen=True)
+class _Whole:
+    """The forecast of the groups' summed series, whose errors hold whatever shocks the groups share."""
+
+    members: pl.Series
+    outlook: Outlook
+    times: Floats
+    """Of the horizon, as the first member has it."""
+
+    def share_of_width(self, parts: pl.DataFrame) -> float:
+        """Its interval over the sum of its members'. Where the two forecasts differ, that is doubt too."""
+        members = parts.filter(among(self.members.to_numpy()))
+        first, last = members.filter(group_id=self.members[0]).select("time_min", "time_max").row(0)
+        total = self.outlook.total(((self.times >= first) & (self.times <= last))[None])
+        estimate, width = members.select((_ESTIMATE - pl.col("actual")).sum(), (_HIGH - _LOW).sum()).row(0)
+        own_width = np.hypot(total.high - total.low, 2 * (total.estimate - estimate)).item()
+        return float(own_width / width) if width else 1.0
+
+
+def _sum_of_series(results: Results, totals: pl.DataFrame, confidence: float) -> _Whole | None:
+    """Of the groups with the commonest calendar. A series that began late is taken to have been level before."""
+    courses = results.courses.join(totals.filter(kind="forecast"), "group_id", "semi").sort("group_id")
+    if courses.height < 2:
+        return None
+    kinds, kind, counts = np.unique(courses["cycles"].to_numpy(), axis=0, return_inverse=True, return_counts=True)
+    courses = courses.filter(kind == counts.argmax())
+    lengths = courses["steady"].list.len().to_numpy().astype(np.int64)
+    values = courses["steady"].explode(empty_as_null=False).to_numpy()
+    ends, periods = np.cumsum(lengths), int(np.median(lengths))
+    summed = np.array([values[ends - np.minimum(age, lengths)].sum() for age in range(periods, 0, -1)])
+
+    horizon = results.predictions.filter(group_id=courses["group_id"][0], point_source="horizon")["time_value"]
+    past = Past(summed[None], tuple(filter(None, kinds[counts.argmax()].tolist())), np.zeros((1, 0, periods)))
+    steps = np.arange(1, len(horizon) + 1)[None]
+    outlook = forecast(past, steps, np.zeros((1, 0, len(horizon))), confidence, len(horizon))
+    return _Whole(courses["group_id"], outlook, horizon.to_numpy())

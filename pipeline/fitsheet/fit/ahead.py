@@ -1,0 +1,125 @@
+"""The forecast at the points that lie after a series' last period."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.sample import history
+from fitsheet.fit.timeline import (
+    FEWEST_PERIODS,
+    MOST_PERIODS,
+    Timeline,
+    is_crowded,
+    lay_out,
+    regressor_places,
+    regressors_at,
+)
+from fitsheet.forecast.outlook import Outlook
+from fitsheet.model import Points
+from fitsheet.model.term import POSITION
+from fitsheet.stats.algebra import Flags, Floats, Ints
+from fitsheet.stats.calendar import Calendar
+from fitsheet.tables.dataset import Study
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    """For K of the batch's groups. The points are those of `wanted_points`, by their `place`."""
+
+    groups: Ints
+    timeline: Timeline
+    outlook: Outlook
+    is_forecast: Flags
+    """(K, M): false for padding, and for a point that lies on the line."""
+
+
+def silent_periods(calendar: Calendar, study: Study, latest: float) -> Ints:
+    """Where absent periods are zeros, each series runs on to the `latest` time of any."""
+    if study.config.predict.absent != "zero":
+        return np.zeros(len(calendar.time), dtype=np.int64)
+    return calendar.steps_to(np.full((len(calendar.time), 1), latest), MOST_PERIODS)[:, 0]
+
+
+def look_ahead(
+    fit: LeastSquares, calendar: Calendar, wanted: pl.DataFrame, silent: Ints, study: Study
+) -> Forecasts | None:
+    """None if every point is left to the line."""
+    model = fit.model
+    if wanted.is_empty() or model.intervals != "auto" or model.absorbed:
+        return None
+    cells = wanted["owner"].to_numpy(), wanted["place"].to_numpy()
+
+    def spread_out(values: pl.Series, padding: float = np.nan) -> Floats:
+        wide = np.full((len(fit.batch), cells[1].max() + 1), padding)
+        wide[cells] = values.to_numpy()
+        return wide
+
+    at = {x.column: spread_out(wanted[x.column]) for x in model.inputs}
+    time = at[model.time_as_x.column] if model.time_as_x else spread_out(wanted["time_value"])
+    steps = spread_out(wanted["step"].fill_null(0), 0).astype(np.int64)
+    if (is_given := ~np.isnan(time) & (steps == 0)).any():
+        steps = np.where(is_given, calendar.steps_to(time, MOST_PERIODS) - silent[:, None], steps)
+    if model.follows_time or model.season:
+        # Without a date of its own, a point is for the next period.
+        steps[cells] = np.where(np.isnan(time[cells]), 1, steps[cells])
+    at["time_value"] = np.where(np.isnan(time), calendar.time[:, -1:], time)
+    is_forecast = (steps > 0) & (steps < MOST_PERIODS - silent[:, None]) & _suits(fit, calendar, study)[:, None]
+    if not is_forecast.any():
+        return None
+
+    planned = regressors_at(fit, at)
+    if model.has_memory:
+        in_plan = is_forecast & (spread_out(wanted["point_source"] == "path", 0) > 0)
+        remembered = regressors_at(fit, at | _remembered(fit, at, steps + silent[:, None], in_plan))
+        planned = np.where(np.isnan(remembered), planned, remembered)
+    timeline = lay_out(fit, calendar, silent, study)
+    is_forecast &= ((~np.isnan(timeline.past.values)).sum(axis=1) >= FEWEST_PERIODS)[:, None]
+    if not (groups := np.flatnonzero(is_forecast.any(axis=1))).size:
+        return None
+    is_forecast = is_forecast[groups]
+    timeline, planned = _only_the_planned(timeline.take(groups), planned[groups], is_forecast)
+    outlook = timeline.outlook(np.where(is_forecast, steps[groups], 1), planned)
+    return Forecasts(groups, timeline, outlook, is_forecast)
+
+
+def _suits(fit: LeastSquares, calendar: Calendar, study: Study) -> Flags:
+    """Not an exact fit, effects that show between the rows of a period, or a season over irregular dates."""
+    suits = ~fit.solution.exact | (study.config.predict.absent == "zero")
+    if regressor_places(fit.model):
+        suits &= ~is_crowded(calendar)
+    return suits & calendar.regular if fit.model.season else suits
+
+
+def _only_the_planned(timeline: Timeline, planned: Floats, is_forecast: Flags) -> tuple[Timeline, Floats]:
+    """A control that is never planned is part of the noise. One that only some points leave out is at its mean."""
+    past, is_given = timeline.past, ~np.isnan(planned) & is_forecast[:, None]
+    is_planned = is_given.any(axis=2, keepdims=True)
+    regressors = np.where(is_planned, past.regressors, 0)
+    seen = ~np.isnan(past.values)[:, None]
+    means = (regressors * seen).sum(axis=2, keepdims=True) / seen.sum(axis=2, keepdims=True)
+    kept = is_given.any(axis=(0, 2))
+    return replace(timeline, past=replace(past, regressors=regressors[:, kept])), np.where(is_given, planned, means)[
+        :, kept
+    ]
+
+
+def _remembered(fit: LeastSquares, at: Points, steps: Ints, in_plan: Flags) -> Points:
+    """The lags and stocks along a plan that follows on from the data. NaN where it has several rows for a period."""
+    model, whole = fit.model, fit.batch.whole
+    assert whole is not None
+    last = fit.batch.values[POSITION][:, -1:]
+    position = np.concatenate([whole.values[POSITION], last + steps], axis=1)
+    used = np.concatenate([whole.real & (whole.values[POSITION] <= last), in_plan], axis=1)
+    order = np.argsort(np.where(used, position, np.inf), axis=1, kind="stable")
+    mask = np.take_along_axis(used, order, 1)
+    places = np.take_along_axis(order, np.minimum(np.arange(order.shape[1]), mask.sum(axis=1, keepdims=True) - 1), 1)
+    joined = {x.column: np.concatenate([whole.values[x.column], at[x.column]], axis=1) for x in model.inputs}
+    sequence = {name: np.take_along_axis(values, places, 1) for name, values in (joined | {POSITION: position}).items()}
+    is_one_path = ~((np.diff(sequence[POSITION], axis=1) == 0) & mask[:, 1:]).any(axis=1, keepdims=True)
+    back = np.argsort(order, axis=1)[:, -steps.shape[1] :]
+    return {
+        name: np.where(in_plan & is_one_path, np.take_along_axis(values, back, 1), np.nan)
+        for name, values in history(model, sequence | fit.design.parameters, mask.astype(np.float64)).items()
+    }

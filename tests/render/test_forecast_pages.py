@@ -1,0 +1,75 @@
+"""What the report says and draws of a forecast."""
+
+import io
+import re
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+
+from fitsheet.render import xlsx
+from fitsheet.run.own_share import subset
+from fitsheet.run.report_inputs import edition
+from fitting import months
+
+MODEL = {"time": "x", "by": "g"}
+
+
+def shops(slope, names="AB", last=None):
+    """Five and a half years, to June 2023. Each shop is twice the size of the one before."""
+    noise = np.random.default_rng(1).normal(0, 0.5, (len(names), 66))
+    y = (1000 + slope * np.arange(66) + noise) * 2 ** np.arange(len(names))[:, None]
+    if last:
+        y[0, -1] = last
+    return {"g": np.repeat(list(names), 66), "x": np.tile(months(66), len(names)), "y": y.ravel()}
+
+
+def drawn(plot, name):
+    return next(layer.columns for layer in plot.layers if layer.style.name == name)
+
+
+@pytest.mark.parametrize(("slope", "change"), [(5, r"4\.\d% more"), (-5, r"8\.\d% less")])
+def test_page_one_gives_the_total_and_the_way_that_it_moves(fitted, composed, slope, change):
+    analysis = fitted(shops(slope), MODEL, predict={"horizon": 12, "totals": True})
+    text, plots = composed(analysis)
+    total = re.search(rf"in all groups totals ([\d,]+) from Jul 2023 to Jun 2024, {change} than a year earlier", text)
+    assert float(total[1].replace(",", "")) == pytest.approx(3 * (1000 + slope * np.arange(66, 78)).sum(), rel=5e-3)
+    assert "it beat last year’s value in 2 of 2 groups" in text
+    assert "The year 2023, with" in text
+    assert sum(drawn(plots[0], "line")["y"]) == pytest.approx(float(total[1].replace(",", "")), abs=1)
+    assert drawn(plots[0], "actual")["y"] == pytest.approx(3 * (1000 + slope * np.arange(30, 66)), abs=5)
+
+
+def test_without_totals_page_one_gives_the_range_and_adds_nothing_up(fitted, composed):
+    text, plots = composed(fitted(shops(5, "ABC"), MODEL, predict={"horizon": 2}))
+    assert re.search(r"for Aug 2023 runs from 1,33\d in A to 5,3\d\d in C\.", text)
+    assert "total" not in text.partition("Contents")[0]
+    assert set(drawn(plots[0], "labels")["text"]) == set("ABC")
+
+
+def test_one_series_has_every_period_on_page_one(fitted, composed):
+    text = composed(fitted(shops(5, "A"), {"time": "x"}, predict={"horizon": 12}))[0].partition("Contents")[0]
+    assert re.search(r"The forecast of y is 1,330 for Jul 2023 and 1,38\d for Jun 2024\.", text)
+    assert all(f"{month:%b %Y}" in text for month in months(12, "2023-07").tolist())
+
+
+def test_an_unfinished_month_is_named_and_kept_out_of_the_summed_chart(fitted, composed):
+    text, plots = composed(fitted(shops(5, last=200), MODEL, predict={"horizon": 3, "totals": True}))
+    assert "Jun 2023 This period looks unfinished in A, so the forecast leaves it out." in text
+    assert drawn(plots[0], "actual")["y"][-1] == pytest.approx(3 * (1000 + 5 * 64), abs=5)
+
+
+def test_a_split_report_sums_only_its_own_groups(fitted):
+    analysis = fitted(shops(5, "ABC"), MODEL, predict={"horizon": 3, "totals": True})
+    own = subset(analysis, [0, 1]).results.totals.filter(kind="forecast")
+    assert own["group_id"].to_list() == [0, 1, None]
+    assert own["reported_estimate"][2] == pytest.approx(own["reported_estimate"][:2].sum())
+
+
+def test_the_workbook_has_the_totals(fitted):
+    analysis = fitted(shops(5), MODEL, predict={"horizon": 3, "totals": True})
+    heading, *rows = openpyxl.load_workbook(io.BytesIO(xlsx.workbook(edition(analysis))))["Totals"].values
+    sheet = pl.DataFrame(rows, heading, orient="row").filter(kind="forecast")
+    assert sheet["g"].to_list() == ["A", "B", None]
+    assert sheet["reported_estimate"].to_list() == pytest.approx([4005, 8010, 12015], rel=1e-3)

@@ -20,7 +20,7 @@ from fitsheet.tables.exports import TIME_COLUMNS, own_columns
 
 DOCS = Path(__file__).resolve().parent
 _BLOCK = re.compile(r"(?<=<!-- generated -->\n).*?(?=<!-- /generated -->)", re.DOTALL)
-_EXPORTED = (schemas.GROUPS, schemas.COEFFICIENTS, schemas.ROWS, schemas.PREDICTIONS, schemas.FINDINGS)
+_EXPORTED = (schemas.GROUPS, schemas.COEFFICIENTS, schemas.ROWS, schemas.PREDICTIONS, schemas.TOTALS, schemas.FINDINGS)
 _TYPE_WORDS = {bool: "`true`, `false`", int: "whole number", float: "number", ByteSize: "size", Path: "path"}
 _COLUMN_WORDS = {pl.Float64: "number", pl.Int64: "integer", pl.String: "text", pl.Boolean: "boolean"}
 

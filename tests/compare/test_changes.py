@@ -20,7 +20,7 @@ def kinds(changes, *leaving_out):
 def test_a_first_run_has_an_empty_table_of_changes(job, stores):
     job.run(stores)
     assert job.table("changes").is_empty()
-    assert job.table("changes").columns == ["store", "kind", "message"]
+    assert job.table("changes").columns == ["store", "kind", "message", "response"]
 
 
 @each_matching

@@ -63,7 +63,8 @@ def test_a_subset_holds_nothing_of_other_groups(housing):
     dataset = replace(housing.dataset, ledger=replace(housing.dataset.ledger, notes=notes))
     part = subset(replace(housing, dataset=dataset), [waco])
     for frame in (*vars(part.results).values(), part.dataset.labels, part.dataset.ledger.dropped, part.rows.collect()):
-        assert set(frame["group_id"]) <= {waco}
+        assert set(frame["group_id"].drop_nulls()) <= {waco}
+    assert part.results.totals.filter(kind="forecast")["reported_estimate"].n_unique() == 1  # "All groups" is Waco.
     assert housing.dataset.study.config.data.path and not part.dataset.study.config.data.path
     assert part.dataset.ledger.notes == notes[1:2]
     assert part.dataset.ledger.dropped["rows"].sum() == 19

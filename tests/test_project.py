@@ -1,5 +1,6 @@
 """The examples, the generated docs and the lock."""
 
+import math
 import runpy
 import tomllib
 from pathlib import Path
@@ -33,6 +34,12 @@ def test_the_advertising_example(advertising):
 
 def test_the_housing_example_forecasts_six_months_for_every_city(housing):
     assert table(housing, "predictions")["city"].value_counts()["count"].to_list() == [6] * 46
+
+
+def test_the_pay_equity_example(example, analysed):
+    gap = table(analysed(example("pay-equity")), "coefficients").filter(term="sex[Female]")
+    percents = [100 * math.expm1(value) for value in gap.select("estimate", "reported_low", "reported_high").row(0)]
+    assert percents == pytest.approx([-4.4559, -10.0948, 1.5366], abs=1e-4)  # R's lm and confint
 
 
 def test_the_generated_docs_are_current():

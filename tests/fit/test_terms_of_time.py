@@ -141,3 +141,14 @@ def test_a_spike_at_an_end_is_no_step(place):
     result = regress({"t": months(COUNT), "x": noise(1), "y": y})
     assert result.rows["outlier"].arg_true().to_list() == [place % COUNT]
     assert finding(result, "level_shift")["level"] == "pass"
+
+
+@pytest.mark.parametrize("share", [0.7, "auto"])
+def test_data_may_begin_with_a_stock_built_up(share):
+    draw = np.random.default_rng(8)
+    x = draw.uniform(10, 50, (100, 90))
+    y = 3 * lfilter([1], [1, -0.7], x) + 5 * draw.normal(size=x.shape)
+    result = regress({"t": months(60), "x": x[:, 30:], "y": y[:, 30:]}, carryover={"x": share})
+    totals = result.coefficients.filter(term="total(x)")
+    assert ((totals["reported_low"] < 10) & (totals["reported_high"] > 10)).mean() >= 0.9
+    assert (result.groups["verdict"] == "sound").mean() >= 0.9

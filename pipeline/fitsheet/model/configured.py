@@ -12,7 +12,7 @@ from fitsheet.model.terms.carryover import Carryover
 from fitsheet.model.terms.category import Category
 from fitsheet.model.terms.lags import Lags
 from fitsheet.model.terms.polynomial import Polynomial
-from fitsheet.model.terms.searched import Searched
+from fitsheet.model.terms.searched import Opening, Searched
 from fitsheet.model.terms.season import Seasonal
 from fitsheet.model.variable import ColumnKind, Levels, Variable
 
@@ -63,6 +63,7 @@ def configured_model(
     if time and settings.season:
         adjustments.append(Seasonal(time, settings.season))
     adjustments += [Searched(term) for term in questions + adjustments if isinstance(term, Shaped) and term.is_searched]
+    adjustments += [Opening(term) for term in questions + adjustments if isinstance(term, Carryover)]
 
     return Model(
         response=response,

@@ -13,7 +13,7 @@ LARGEST_SHARE = 0.95  # A half-life of 13 periods. Beyond it a stock cannot be t
 
 @dataclass(frozen=True)
 class Carryover(Shaped):
-    """Its parameter is the share. The stock starts from nothing, and a missing period adds the mean."""
+    """Its parameter is the share. The stock opens at nothing unless that is given. A missing period adds the mean."""
 
     has_memory = True
 
@@ -38,8 +38,15 @@ class Carryover(Shaped):
         kept = share**steps
         mean = (dot(values, mask) / mask.sum(axis=1))[:, None]
         stock = _accumulated(values + mean * (share - kept) / (1 - share), kept)
-        before = np.concatenate([np.zeros_like(share), stock[:, :-1]], axis=1)
-        return {self.coefficients[0].name: stock, self._derivative_key: _accumulated(before, kept)}
+        opening = sequence.get(self.opening_key, np.zeros_like(share))[:, :1]
+        remaining = np.cumprod(kept, axis=1)
+        stock += opening * remaining
+        before = np.concatenate([opening, stock[:, :-1]], axis=1)
+        return {
+            self.coefficients[0].name: stock,
+            self._derivative_key: _accumulated(before, kept),
+            self.remaining_key: remaining,
+        }
 
     def columns(self, at: Points, origin: Floats) -> Floats:
         settled = self.slope.values(at) / (1 - at[self.parameter_key])
@@ -55,6 +62,16 @@ class Carryover(Shaped):
         expansion = super().from_origin(origin)
         expansion[:, 0, 0] = -origin
         return expansion
+
+    @property
+    def opening_key(self) -> str:
+        """The stock before the first period."""
+        return f"opening of {self.coefficients[0].name}"
+
+    @property
+    def remaining_key(self) -> str:
+        """The share of that which is left in each period."""
+        return f"remainder of {self.coefficients[0].name}"
 
     @property
     def _derivative_key(self) -> str:

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from fitsheet.model.term import Coefficient, Points, Shaped, Term
+from fitsheet.model.terms.carryover import Carryover
 from fitsheet.model.variable import Variable
 from fitsheet.stats.algebra import Floats
 
@@ -26,3 +29,18 @@ class Searched(Term):
 
     def columns(self, at: Points, origin: Floats) -> Floats:
         return self.of.derivative(at)[:, None]
+
+
+@dataclass(frozen=True)
+class Opening(Searched):
+    """The same for the stock that a carry-over opens with, in the groups that have one."""
+
+    of: Carryover
+
+    @cached_property
+    def coefficients(self) -> tuple[Coefficient, ...]:
+        return (Coefficient(self.of.opening_key, "parameter"),)
+
+    def columns(self, at: Points, origin: Floats) -> Floats:
+        nothing = np.zeros_like(at[self.variable.column])
+        return np.where(at.get(self.of.opening_key, 0) != 0, at.get(self.of.remaining_key, nothing), nothing)[:, None]

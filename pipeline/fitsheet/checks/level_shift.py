@@ -37,7 +37,8 @@ def _method(settings: CheckSettings) -> str:
     return (
         f"With {FEWEST_PERIODS_FOR_SHIFT} periods or more, finds the date, at least {SHORTEST_STRETCH} periods from "
         "either end, at which a step most improves the fit (Bai, 1997). It warns if the step fits better than a "
-        f"smooth drift, has p < {settings.significance:g} after allowing for autocorrelation and for the number of "
+        "smooth drift, holds for most rows of its shorter stretch, "
+        f"has p < {settings.significance:g} after allowing for autocorrelation and for the number of "
         f"dates tried, and its size in typical errors (the measure) is {settings.shift_size:g} or more. Rows are then "
         f"judged as outliers against their own stretch. The group is unreliable if a step of {_PLAIN_STEP} typical "
         f"errors changes a claimed slope by {_DECISIVE:.0%}."

@@ -4,6 +4,7 @@ from fitsheet.across.overview import EVENT_FEWEST_GROUPS, EVENT_SHARE_OF_GROUPS
 from fitsheet.checks import CHECKS, recent_past
 from fitsheet.config import Config
 from fitsheet.config.model import CheckSettings
+from fitsheet.run.term_methods import term_methods
 
 _FIT = (
     "Each group is fitted by ordinary least squares on all its usable rows, through a QR factorisation. No flagged row "
@@ -73,6 +74,7 @@ def methods(config: Config | None) -> tuple[tuple[str, str], ...]:
     return (
         ("The fit", _FIT),
         ("Intervals", _CHOSEN.get(config.model.intervals, _AUTO) if config else _AUTO),
+        *term_methods(config.model if config else None),
         ("Claims across groups", _CLAIMS),
         ("Verdicts", _VERDICTS),
         *((check.title.title, check.method(settings)) for check in checks if timed or not check.needs_time),

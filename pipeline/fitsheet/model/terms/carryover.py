@@ -39,7 +39,7 @@ class Carryover(Shaped):
         mean = (dot(values, mask) / mask.sum(axis=1))[:, None]
         stock = _accumulated(values + mean * (share - kept) / (1 - share), kept)
         opening = sequence.get(self.opening_key, np.zeros_like(share))[:, :1]
-        remaining = np.cumprod(kept, axis=1)
+        remaining: Floats = np.cumprod(kept, axis=1, dtype=np.float64)
         stock += opening * remaining
         before = np.concatenate([opening, stock[:, :-1]], axis=1)
         return {

@@ -78,7 +78,7 @@ def grand_totals(rng: np.random.Generator) -> bool:
         season = 40 * np.sin(np.arange(shape[2]) * np.pi / 6)
         y = rng.lognormal(0, 0.5, (*shape[:2], 1)) * (600 + season + own + shared)
         past = as_rows(y.reshape(-1, shape[2]))[0]
-        analysis = fitsheet.analyse(past, model=MODEL, predict={"horizon": HORIZON, "totals": True})._analysis
+        analysis = fitsheet.analyse(past, model=MODEL, predict={"horizon": HORIZON, "totals": True})._analyses["y"]
         worlds = analysis.dataset.labels["group_id"].to_numpy().reshape(shape[:2])
         held = 0
         for ids, actual in zip(worlds.tolist(), y[:, :, -HORIZON:].sum(axis=(1, 2)), strict=True):

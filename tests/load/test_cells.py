@@ -83,6 +83,8 @@ def test_each_group_has_one_currency_in_the_rows_that_are_used(read, refusal):
     assert "line 4: x mixes € and $ within 'b'" in refusal(content, model)
     assert "x mixes $ and €" in refusal(content, XY, where="x < 10")
     assert read(content, model, where="x > 6.5").groups == {"b": 2}
+    assert "x mixes several" in refusal(content, XY, query="SELECT * FROM data")
+    assert read(content, XY, query="SELECT x * 1.1 AS x, y FROM data").rows.height == 4
     assert read(content, model, window="2").groups == {"b": 2}
 
 

@@ -4,7 +4,7 @@
 `cells` parses the rest, `sql` applies `query` and `where`, and `rows` makes the groups and the ledger's counts.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from fitsheet.load.cells.wordy import CategoriesFoundError
 from fitsheet.load.currencies import check_one_currency_per_group
 from fitsheet.load.intake import Intake, open_intake
 from fitsheet.load.remarks import counted
-from fitsheet.load.rows.observations import Observations
+from fitsheet.load.rows.observations import Observations, observe
 from fitsheet.load.rows.period import as_of_bounds
 from fitsheet.load.rows.points import points
 from fitsheet.load.suitability import check_kinds, read_marks
@@ -63,12 +63,7 @@ def _load(config: Config, sink: RowSink, frame: object, work: Workplace) -> Data
 def _read(config: Config, sink: RowSink, frame: object, work: Workplace) -> Dataset:
     """`work.config` also lists the categories that the data have shown."""
     intake = open_intake(frame, work)
-
-    def observe(chunks: Iterator[pl.DataFrame]) -> Observations:
-        sink.clear()
-        return Observations(intake, sink, work).take(chunks)
-
-    rows = intake.reader.read(observe)
+    rows = observe(intake, sink, work)
     dropped = rows.dropped()
     rows.check()
     if not rows.usable_counts.any():
@@ -154,8 +149,7 @@ def _readings(intake: Intake, config: Config, kinds: dict[str, ColumnKind]) -> t
 
 
 def _of_column(intake: Intake, name: str) -> list[Reading]:
-    everything = (reading for reader in intake.everything for reading in reader.readings())
-    return [reading for reading in everything if column_key(reading.want.name) == column_key(name)]
+    return [reading for reading in intake.readings if column_key(reading.want.name) == column_key(name)]
 
 
 def _marks(intake: Intake, name: str) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from fitsheet.config.data import Source
 from fitsheet.config.origin import Key
 from fitsheet.errors import ConfigError
+from fitsheet.load.cells.reading import Reading
 from fitsheet.load.locating import source_reader, table_reader
 from fitsheet.load.reader import Reader
 from fitsheet.load.request import ColumnRequest, Request, model_columns
@@ -24,6 +25,10 @@ class Intake:
     numbering: Reader
     """The one whose rows and lines `row` counts."""
     everything: list[Reader]
+
+    @property
+    def readings(self) -> list[Reading]:
+        return [reading for reader in self.everything for reading in reader.readings()]
 
 
 def open_intake(frame: object, work: Workplace, more_columns: Sequence[ColumnRequest] = ()) -> Intake:

@@ -19,6 +19,7 @@ _STATISTIC = (
     r"(?i)^\W*(?:min(?:imum)?|max(?:imum)?|mean|median|average|avg|count|n|sd|st(?:andar)?d\.? ?(?:dev\w*)?|variance"
     r"|(?:grand )?total|sum|mittelwert|summe)\W*$"
 )
+LEFT_OUT_AS_TOTALS = "Left out as totals of other rows: {}."
 _LONGEST_LABEL_ALONE = 50
 _CLOSING_ROWS = 200
 _NO_HEADERS = pl.DataFrame(schema={LINE: pl.Int64, "is_ours": pl.Boolean})
@@ -62,6 +63,9 @@ class Layout:
         names = [table.names[int(column)] for column in measures]
         self._has_numbers_as_names = bool(names) and all(name.strip().isdecimal() for name in names)
 
+    def remark(self, lines: pl.Series, sentence: str, needs_attention: bool = False) -> None:
+        self.remarks.about(self.table.name, lines, sentence, needs_attention)
+
     def data_rows(self, chunk: pl.DataFrame, is_last: bool, has_numbers: bool) -> pl.DataFrame:
         """`has_numbers` says that every row is known to have one."""
         if chunk.is_empty():
@@ -84,7 +88,7 @@ class Layout:
         if not unsure.is_empty():
             kinds = self._kinds(unsure.unique(LINE).sort(LINE), chunk[LINE], is_last).drop_nulls()
             for (kind,), rows in kinds.group_by("kind", maintain_order=True):
-                self.remarks.about(self.table.name, rows[LINE], f"Left out as {kind}: {{}}.")
+                self.remark(rows[LINE], f"Left out as {kind}: {{}}.")
             chunk = chunk.filter(~pl.col(LINE).is_in(kinds[LINE].implode()))
         self.has_begun |= not chunk.is_empty()
         return self._above_statistics(chunk) if is_last else chunk
@@ -139,7 +143,7 @@ class Layout:
             self.remarks.units[self.table.name] = {self.table.names[int(at)]: unit for at, unit in units.items()}
         if not count:
             return chunk
-        self.remarks.about(self.table.name, chunk[LINE].head(count), "Left out as units or notes: {}.")
+        self.remark(chunk[LINE].head(count), "Left out as units or notes: {}.")
         self._headings += chunk.head(count).select(self._as_one_text).to_series().to_list()
         return chunk.slice(count)
 
@@ -157,7 +161,7 @@ class Layout:
         closing = chunk.tail(_CLOSING_ROWS).filter(is_statistic.fill_null(False).cum_min(reverse=True))
         if closing.height < 2 or closing.height == chunk.height:
             return chunk
-        self.remarks.about(self.table.name, closing[LINE], "Left out as totals of other rows: {}.")
+        self.remark(closing[LINE], LEFT_OUT_AS_TOTALS)
         return chunk.head(-closing.height)
 
     def _closing_notes(self, chunk: pl.DataFrame) -> pl.DataFrame:

@@ -58,15 +58,22 @@ def _query_result(source: Source, key: Key, work: Workplace) -> tuple[SourceTabl
 
 
 def _files(paths: Sequence[str], source: Source, place: str, work: Workplace) -> list[File]:
-    """Each once, however many patterns match it."""
+    """Each once, however many patterns match it. Remote ones are fetched, so that every format is read in one way."""
     files: dict[object, File] = {}
     for path in dict.fromkeys(paths):
-        if "://" in path:
-            from fitsheet.load.sources.remote import remote_files
-
-            for file in remote_files(path, source.s3, work, place):
-                files.setdefault(file.name if path.startswith("s3") else path, file)
-        else:
+        scheme = path.partition("://")[0].lower()
+        if "://" not in path:
             for file in local_files(path, work.config.origin.folder, place):
                 files.setdefault(file.path.resolve(), file)
+        elif scheme == "s3":
+            from fitsheet.load.sources.buckets import bucket_files
+
+            for file in bucket_files(path, source.s3, work, place):
+                files.setdefault(file.name, file)
+        elif scheme in ("http", "https"):
+            from fitsheet.load.sources.web import web_file
+
+            files[path] = web_file(path, work, place)
+        else:
+            raise DataError(f"{place}: {scheme}:// is not a kind of path; use https:// or s3://, or `database` for one")
     return list(files.values())

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fitsheet.load.layout import Layout
+from fitsheet.load.layout import LEFT_OUT_AS_TOTALS, Layout
 from fitsheet.load.sections import ROUNDING, section_sums
 from fitsheet.load.sources.source_table import LINE
 
@@ -101,13 +101,13 @@ class Totals:
         late = None
         if is_last and self._suspect:
             if self._is_grand_total(self._suspect):
-                self._left_out(self._suspect.row[LINE])
+                self.layout.remark(self._suspect.row[LINE], LEFT_OUT_AS_TOTALS)
             elif held:
                 held = []
             else:
                 late = self._suspect.row
         if totals:
-            self._left_out(chunk[LINE].gather(totals))
+            self.layout.remark(chunk[LINE].gather(totals), LEFT_OUT_AS_TOTALS)
         if not (marks.is_empty() or self.sql_decides):
             kept = marks.filter("ends_so", ~pl.col("index").is_in(totals + held))
             self._remark_on_lookalikes(chunk[LINE], kept, columns)
@@ -143,7 +143,7 @@ class Totals:
             own = names.filter(names.str.contains(r"\p{L}") & ~names.is_in(others[column].implode()))
             if own.is_duplicated().any():
                 sentence = "The sums of the rows beside them, but kept as a series: {}. To drop them, use `data.where`."
-                self.layout.remarks.about(self.layout.table.name, chunk[LINE].gather(at), sentence, True)
+                self.layout.remark(chunk[LINE].gather(at), sentence, True)
                 return []
         return at
 
@@ -215,9 +215,6 @@ class Totals:
         is_exact = np.isclose(suspect.values, sums, rtol=_EXACT, atol=0) & (np.abs(sums) >= _NO_COINCIDENCE)
         return suspect.is_at_an_end and bool((towers & is_exact).any())
 
-    def _left_out(self, lines: pl.Series) -> None:
-        self.layout.remarks.about(self.layout.table.name, lines, "Left out as totals of other rows: {}.")
-
     def _remark_on_lookalikes(self, lines: pl.Series, marks: pl.DataFrame, columns: dict[str, Floats]) -> None:
         if marks.is_empty():
             return
@@ -228,7 +225,7 @@ class Totals:
                 "Worded like totals, but kept, as they are not the sum of the rows beside them: {}. "
                 "If they are totals, use `data.where`."
             )
-            self.layout.remarks.about(self.layout.table.name, lines.gather(kept), sentence, True)
+            self.layout.remark(lines.gather(kept), sentence, True)
 
 
 def _finite(values: Floats) -> Floats:

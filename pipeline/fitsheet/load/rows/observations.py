@@ -63,7 +63,7 @@ class Observations:
     @property
     def values(self) -> Values:
         data = self.config.data
-        shown = proven_styles([reading for reader in self.intake.everything for reading in reader.readings()])
+        shown = proven_styles(self.intake.readings)
         return Values(shown | {style for style in (data.decimal, data.date_format) if style})
 
     @property
@@ -72,10 +72,6 @@ class Observations:
             reading.is_date for reading in self.intake.reader.readings("time_value") if reading.is_date is not None
         )
         return next(known, None if self.config.model.time else False)
-
-    @property
-    def _dates(self) -> list[str]:
-        return [column for column in self.measures if self.intake.reader.kind(column) != "number"]
 
     def check(self) -> None:
         """Refuse values that are not data. A late one would have dragged the window along."""
@@ -104,7 +100,7 @@ class Observations:
         waiting, latest = Spool(self.work.scratch), []
         for chunk in chunks:
             waiting.append(chunk)
-            usable = chunk.filter(self._fault().is_null())
+            usable = chunk.filter(self._is_usable)
             if self.config.exclude:
                 usable = usable.filter(self._excluded.texts(usable, self._time_is_date, self.values).is_null())
             latest += usable["time_value"].top_k(1).to_list()
@@ -120,7 +116,7 @@ class Observations:
         self._tally(chunk.filter(is_out).select("row", group_id=None, reason=pl.lit(reason)), deliberate=True)
         return chunk.filter(~is_out)
 
-    def _fault(self) -> pl.Expr:
+    def _faults(self) -> list[tuple[pl.Expr, str]]:
         faults = []
         for column, name in self.measures.items():
             value = pl.col(column)
@@ -128,13 +124,17 @@ class Observations:
                 (value.is_null() | value.is_nan(), f"{name} is missing"),
                 (value.is_infinite(), f"{name} is not finite"),
             ]
-            if column in self._dates:
+            if self.intake.reader.kind(column) != "number":
                 faults.append((is_open_ended(value), f"{name} is open-ended, as 9999-12-31 is"))
             if name in self.config.model.log:
                 faults.append((value <= 0, f"{name} is not positive, so it has no logarithm"))
         faults += [(pl.col(column).is_null(), f"{one.name} is missing") for column, one in self.categories.items()]
         faults += [(pl.col(column) == 0, f"the weight {self.config.model.weights} is 0") for column in self._weights]
-        return pl.coalesce(pl.when(is_faulty).then(pl.lit(reason)) for is_faulty, reason in faults)
+        return faults
+
+    @property
+    def _is_usable(self) -> pl.Expr:
+        return ~pl.any_horizontal(is_faulty for is_faulty, _ in self._faults())
 
     def _add(self, chunk: pl.DataFrame) -> None:
         chunk = chunk.with_columns(self.groups.ids(chunk))
@@ -144,14 +144,11 @@ class Observations:
             reasons = self._excluded.texts(chunk, self._time_is_date, self.values)
             self._tally(chunk.select("row", "group_id", reason=reasons).drop_nulls(), deliberate=True)
             chunk = chunk.filter(reasons.is_null())
-        logged = (pl.col(column) > 0 for column, name in self.measures.items() if name in self.config.model.log)
-        dated = (~is_open_ended(pl.col(column)) for column in self._dates)
-        weighty = (pl.col(column) != 0 for column in self._weights)
-        finite = pl.col(*self.measures, *self.categories).is_finite()
-        is_usable = chunk.select(pl.all_horizontal(finite, *logged, *dated, *weighty).fill_null(False)).to_series()
+        is_usable = chunk.select(self._is_usable).to_series()
         rows = chunk.drop(self.groups.by)
         if not is_usable.all():
-            self._tally(rows.filter(~is_usable).select("row", "group_id", reason=self._fault()), deliberate=False)
+            reason = pl.coalesce(pl.when(is_faulty).then(pl.lit(text)) for is_faulty, text in self._faults())
+            self._tally(rows.filter(~is_usable).select("row", "group_id", reason=reason), deliberate=False)
             rows = rows.filter(is_usable)
         if rows.is_empty():
             return
@@ -194,6 +191,16 @@ class Observations:
 
     def notes(self) -> list[Note]:
         return [*self._repeats.notes(self.intake.numbering.place), *self._excluded.notes(), *self._acknowledged.notes()]
+
+
+def observe(intake: Intake, sink: RowSink, work: Workplace) -> Observations:
+    """The last pass over the rows, which is the one whose reading stands."""
+
+    def one_pass(chunks: Iterator[pl.DataFrame]) -> Observations:
+        sink.clear()
+        return Observations(intake, sink, work).take(chunks)
+
+    return intake.reader.read(one_pass)
 
 
 def _batches(chunks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

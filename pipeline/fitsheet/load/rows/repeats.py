@@ -44,7 +44,7 @@ class Repeats:
     """Ids that a group has twice."""
 
     def __init__(self, work: Workplace) -> None:
-        self._work = work
+        self._model = work.config.model
         self._keys = KeyedRows(work)
 
     def add(self, rows: pl.DataFrame) -> None:
@@ -59,7 +59,7 @@ class Repeats:
             first += repeated.head(1).to_list()
         if not count:
             return []
-        model = self._work.config.model
+        model = self._model
         text = (
             f"{model.id} repeats an earlier value{' of its group' if model.by else ''} in {counted(count, 'row')}, "
             f"first at {place(min(first))}. All were used. If they are duplicates, remove them with SELECT DISTINCT in "

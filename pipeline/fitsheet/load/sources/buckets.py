@@ -14,12 +14,18 @@ from fitsheet.config.data import S3
 from fitsheet.errors import DataError, SystemFaultError
 from fitsheet.load.sources.extras import extra
 from fitsheet.load.sources.files import File
-from fitsheet.load.sources.selection import Selection, check_no_table_log, chosen_names, is_glob, listing_root
+from fitsheet.load.sources.selection import (
+    LOG_FOLDERS,
+    Selection,
+    check_no_table_log,
+    chosen_names,
+    is_glob,
+    listing_root,
+)
 from fitsheet.load.workplace import Workplace
 
 _PIECE = 1 << 20
 _CLIENT = {"allow_http": True, "timeout": timedelta(hours=6), "read_timeout": timedelta(seconds=60)}
-_LOG_FOLDERS = ("_delta_log", ".hoodie", "metadata")
 _RETRIES = {"max_retries": 3}
 
 
@@ -92,7 +98,7 @@ def _logs_above(store: Any, root: str) -> Iterator[str]:
     from obstore.exceptions import BaseError
 
     for parent in PurePosixPath(root).parents:
-        for log in _LOG_FOLDERS:
+        for log in LOG_FOLDERS:
             with suppress(BaseError):
                 yield from (item["path"] for item in next(iter(store.list(str(parent / log))), []))
 

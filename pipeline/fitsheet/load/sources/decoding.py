@@ -14,6 +14,7 @@ from xopen import xopen
 
 from fitsheet.config.encoding import encoding_of
 from fitsheet.errors import DataError
+from fitsheet.load.sources.source_table import damaged
 
 LONGEST_LINE = 2_000_000
 _CONTROLS = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
@@ -61,7 +62,7 @@ class Text:
         except (DataError, MemoryError):
             raise
         except Exception as error:  # Each decompressor has an error class of its own.
-            raise DataError(f"{self.name} is cut short or damaged ({error}); copy or export it again") from None
+            raise damaged(self.name, error) from None
         yield b""
 
     def _packed(self, stack: ExitStack) -> IO[bytes]:

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 from fitsheet.config.problems import did_you_mean
 from fitsheet.errors import DataError
 from fitsheet.load.sources.selection import (
+    LOG_FOLDERS,
     Selection,
     check_no_table_log,
     chosen_names,
@@ -23,7 +24,6 @@ from fitsheet.load.sources.selection import (
 )
 from fitsheet.tables.dataset import InputFile
 
-_LOGS = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
 _HASHED_WHOLE = 32 << 20
 _SAMPLES, _SAMPLE_SIZE = 256, 64 << 10
 
@@ -120,8 +120,8 @@ def _listed(pattern: str, folder: Path, place: str) -> Selection:
         return Selection([], ())
     selection = chosen_names(pattern, _names_under(folder / root, root, wildcard_parts(pattern)), place)
     if any(name.endswith(".parquet") for name in selection.taken):  # It may be one partition of a table.
-        above = (folder / root).resolve().parents
-        check_no_table_log([log.as_posix() for parent in above for name in _LOGS for log in parent.glob(name)], place)
+        logs = [parent / name for parent in (folder / root).resolve().parents for name in LOG_FOLDERS]
+        check_no_table_log([path.as_posix() for log in logs if log.is_dir() for path in (log, *log.glob("*"))], place)
     return selection
 
 

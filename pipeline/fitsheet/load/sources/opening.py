@@ -19,7 +19,7 @@ from fitsheet.load.sources.decoding import Text
 from fitsheet.load.sources.delimited import delimited_table
 from fitsheet.load.sources.files import File
 from fitsheet.load.sources.parquet_input import parquet_table
-from fitsheet.load.sources.source_table import SourceTable, chunk_rows, frame_table, named, numbered
+from fitsheet.load.sources.source_table import SourceTable, chunk_rows, damaged, frame_table, named, numbered
 from fitsheet.load.workplace import Workplace
 
 _JSON = r'\s*(?:(?:```|//).*\n\s*)*(?:\[\s*(?:\{|\]|\[)|\{\s*["}])'
@@ -38,15 +38,16 @@ def open_file(
     with file.unchanged():
         table = _open(file, source, replace(wanted, columns=tuple(in_path)), setting, work, remarks)
     constants = {key: value for key, value in partitions.items() if not positions(key, table.names)}
+    width = len(table.names)
+    from_path = {str(width + index): pl.lit(value, pl.String) for index, value in enumerate(constants.values())}
 
     def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
         with file.unchanged():
-            for chunk in table.chunks(wanted):
+            for chunk in table.chunks([at for at in wanted if at < width] or [0]):
                 file.check_version()
-                yield chunk
+                yield chunk.with_columns(**from_path) if from_path else chunk
 
-    watched = replace(table, names=named(table.names), chunks=chunks, choice=source.table, setting=setting)
-    return _with_constants(watched, constants)
+    return replace(table, names=[*named(table.names), *constants], chunks=chunks, choice=source.table, setting=setting)
 
 
 def _open(file: File, source: Source, wanted: Request, setting: str, work: Workplace, remarks: Remarks) -> SourceTable:
@@ -79,20 +80,8 @@ def _is_workbook(file: File) -> bool:
     try:
         with zipfile.ZipFile(file.path) as archive:
             return not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
-    except zipfile.BadZipFile:
-        raise DataError(f"{file.name} is cut short or damaged; copy or save it again") from None
-
-
-def _with_constants(table: SourceTable, constants: dict[str, str | None]) -> SourceTable:
-    if not constants:
-        return table
-    width = len(table.names)
-    columns = {str(width + index): pl.lit(value, pl.String) for index, value in enumerate(constants.values())}
-
-    def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
-        return (chunk.with_columns(**columns) for chunk in table.chunks([at for at in wanted if at < width] or [0]))
-
-    return replace(table, names=[*table.names, *constants], chunks=chunks)
+    except zipfile.BadZipFile as error:
+        raise damaged(file.name, error) from None
 
 
 def open_frame(frame: Any) -> SourceTable:

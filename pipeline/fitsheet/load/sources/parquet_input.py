@@ -6,17 +6,13 @@ from dataclasses import replace
 
 import polars as pl
 
-from fitsheet.errors import DataError
 from fitsheet.load.sources.arrow_types import admit_all_types, holds_interval
 from fitsheet.load.sources.files import File
-from fitsheet.load.sources.source_table import SourceTable, frame_table
+from fitsheet.load.sources.source_table import SourceTable, damaged, frame_table
 from fitsheet.load.workplace import Workplace
 
 
 def parquet_table(file: File, work: Workplace) -> SourceTable:
-    def damaged(error: BaseException) -> DataError:
-        return DataError(f"{file.name} is cut short or damaged ({error}); copy or export it again")
-
     def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
         if any(holds_interval(types[position]) for position in wanted):  # Polars can list these, but not read them.
             yield from _through_duckdb(file, work).chunks(wanted)
@@ -24,14 +20,14 @@ def parquet_table(file: File, work: Workplace) -> SourceTable:
         try:
             yield from table.chunks(wanted)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise damaged(error) from None
+            raise damaged(file.name, error) from None
 
     admit_all_types()
     try:
         frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
         table, types = frame_table(file.name, frame, "Parquet"), frame.collect_schema().dtypes()
     except (pl.exceptions.PolarsError, OSError) as error:
-        raise damaged(error) from None
+        raise damaged(file.name, error) from None
     return replace(table, chunks=chunks)
 
 

@@ -13,6 +13,7 @@ _TABLE_LOGS = {
     "Iceberg": r"metadata/[^/]*\.metadata\.json(?:\.gz)?",
     "Paimon": r"snapshot/snapshot-\d+",
 }
+LOG_FOLDERS = ("_delta_log", ".hoodie", "metadata", "snapshot")
 _OUR_OUTPUT = r"\.fitsheet(?:/.*)?|runs/[^/]+/run\.json"
 _HIDDEN = (".", "_", "~$")
 # Any other file is read, and refused by name if it is no table: skipping it could lose rows.

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import polars as pl
 
+from fitsheet.errors import DataError
 from fitsheet.load.cells.labels import as_text
 from fitsheet.load.sources.arrow_types import with_plain_types
 
@@ -52,6 +53,10 @@ def named(names: Sequence[str]) -> list[str]:
 
 def is_unnamed(name: str) -> bool:
     return bool(re.fullmatch(r"unnamed_\d+", name))
+
+
+def damaged(name: str, error: BaseException) -> DataError:
+    return DataError(f"{name} is cut short or damaged ({error}); copy or export it again")
 
 
 def result_of(database: str) -> str:

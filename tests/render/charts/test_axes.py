@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fitsheet.language import Numbers
@@ -26,6 +26,7 @@ def assert_apart(ticks):
 
 
 @settings(max_examples=40, deadline=None)
+@example(-1, 2, -10, 159)
 @given(st.floats(-1e3, 1e3), st.floats(1e-3, 1e3), st.integers(-12, 15), st.integers(159, 452))
 def test_numbers_read_differently_and_stay_in_the_chart(start, length, power, wide):
     chart = drawn([start * 10.0**power, (start + length) * 10.0**power], size=(wide, 110))

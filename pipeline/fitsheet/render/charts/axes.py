@@ -90,7 +90,7 @@ def _number_format(values: list[float], step: float, numbers: Numbers, *, is_sho
     largest, finest = max(map(abs, values)), math.floor(math.log10(step) + 1e-9)
     if not _PLAIN_RANGE[0] <= largest < _PLAIN_RANGE[1]:
         decimals = min(15, math.floor(math.log10(largest) + 1e-9) - finest)
-        return f".{decimals}~e", [f"{value:.{decimals}e}" for value in values]
+        return f".{decimals}~e", [f"{value:.{decimals}e}".replace("-", "−") for value in values]
     if is_short:
         return "~s", [short_number(value, numbers.locale) for value in values]
     decimals = max(0, -finest)

@@ -143,7 +143,7 @@ def test_many_fits_say_which_way_most_went(way, publish):
     run = publish(stores(way, **{name: 400 + slope * SPEND + NOISE / 100 for name, slope in slopes.items()}))
     assert f"went with {way.higher} sales in 3 of 4 groups, and the opposite in 1" in run.text
     assert f"median slope is {way.mark}2.50" in run.text
-    assert f"{way.mark}1.00 per unit of spend The pooled slope" in run.text
+    assert f"{way.mark}1.00 per unit of spend The average slope within groups" in run.text
     assert {UP: "3 up, 1 down", DOWN: "1 up, 3 down"}[way] in run.text
     assert f"went with {way.higher} sales" in run.group_page("East")
     assert f"went with {OPPOSITE[way].higher} sales" in run.group_page("West")

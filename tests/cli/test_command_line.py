@@ -23,7 +23,7 @@ def test_the_last_lines_say_what_was_found_and_where(job, stores, monkeypatch):
     job.config_file(stores, "configs/shops", data={"path": "shops.csv"})
     result = job.command("run", "shops.yaml")
     assert (result.exit_code, result.stderr) == (0, "")
-    assert "per unit of spend in the median group, significant in 3 of 3." in result.stdout
+    assert "per unit of spend within groups, significant in 3 of 3." in result.stdout
     assert result.stdout.endswith("180 of 180 rows usable.\nTables: reports/shops/latest\n")
     heading, run = job.command("history", "shops.yaml").stdout.splitlines()
     assert heading.split()[:4] == ["Run", "Data", "to", "Rows"]

@@ -47,7 +47,7 @@ def test_simpsons_paradox_leads_the_warnings(fitted, composed, chance):
 
 def test_no_claim_is_made_for_noise(fitted, composed, chance):
     text = composed(fitted({"x": chance.normal(size=50), "y": chance.normal(size=50)}))[0]
-    assert "There is no clear link between x and y" in text
+    assert "The data cannot tell whether y changes with x" in text
     assert "went with" not in text
     assert "Where x is 0, the fitted y is" in text
 

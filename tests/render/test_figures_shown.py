@@ -5,6 +5,7 @@ import re
 import numpy as np
 import polars as pl
 import pytest
+from statsmodels.stats.meta_analysis import combine_effects
 
 import faults
 import fitsheet
@@ -58,9 +59,17 @@ def one(run, table, **keys):
     return row
 
 
+def common_slope(run):
+    """By statsmodels, from the variances of the slopes' t distributions."""
+    slopes = run.table("coefficients").filter(term="spend")
+    variances = slopes["reported_std_error"] ** 2 * slopes["df"] / (slopes["df"] - 2)
+    return combine_effects(slopes["reported_estimate"].to_numpy(), variances.to_numpy(), method_re="dl").mean_effect_re
+
+
 def test_page_one(run):
     groups, slopes = run.table("groups"), run.table("coefficients").filter(term="spend")["estimate"]
     assert_shows(found(r"median slope is (\S+)", run.text), slopes.median())
+    assert_shows(found(r"(\S+) per unit of spend\.? The average slope within groups", run.text), common_slope(run))
     assert_shows(found(r"groups differ, from (\S+ to \S+)", run.text), slopes.min(), slopes.max())
     assert_shows(found(r"(\S+) Median R²", run.text), 100 * groups["r_squared"].median())
     assert_shows(found(r"(\S+) Outliers (\S+) Influential", run.text), 1, groups["influential_count"].sum())
@@ -76,10 +85,8 @@ def test_the_closing_lines(run):
     assert_shows(found(r"(\d+) sound", run.summary), run.table("groups").filter(verdict="sound").height)
 
 
-def test_the_pooled_slope_is_one_line_through_all_rows(run):
-    rows = run.table("rows")
-    pooled, _ = np.polyfit(rows["spend"], rows["y_value"], 1)
-    assert_shows(found(r"(\S+) per unit of spend\.? The pooled slope", run.text), pooled)
+def test_a_pooled_slope_that_does_not_mislead_is_not_given(run):
+    assert "through all the rows" not in run.text
 
 
 def test_the_table_of_groups(run):
@@ -102,7 +109,7 @@ def test_a_group_page(run, store):
     page, group = run.group_page(store), one(run, "groups", store=store)
     intercept, slope = run.table("coefficients").filter(store=store).to_dicts()
     assert f"{group['verdict'].capitalize()} {' '.join(group['reason'].split())}" in page
-    assert ("no clear link" in page) is not slope["significant"]
+    assert ("went with" in page) is slope["significant"]
     equation = found(r"sales = (.*?) × spend", page).replace("− ", "−")
     assert_shows(equation, intercept["estimate"], slope["estimate"])
     assert_shows(found(r"(\S+) per unit of spend", page), slope["estimate"])

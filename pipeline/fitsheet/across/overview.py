@@ -4,16 +4,19 @@ import numpy as np
 import polars as pl
 from scipy import special
 
+from fitsheet.across.common_slope import by_each_column, common_interval, group_weights, precisions
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE
 from fitsheet.config import Config
 from fitsheet.model import Slope
 from fitsheet.stats.algebra import Floats, solve_normal
-from fitsheet.tables.analysis import Event, Overview, Results, SlopeSummary
+from fitsheet.tables.analysis import FEWEST_FOR_QUARTILES, Event, Overview, Results, SlopeSummary
 from fitsheet.tables.dataset import Dataset
 
 EVENT_FEWEST_GROUPS, EVENT_SHARE_OF_GROUPS = 3, 0.05
 _EVENT_BY_CHANCE = 0.01
 _CONTRADICTING_SHARE = 0.25  # Of the groups: so many must clearly oppose the pooled slope.
+_MINORITY = 0.1  # Of the groups: with so many clearly against the rest, they have no slope in common.
+_FAR = 0.5  # Of the common slope, or of the groups' spread: so far off, the pooled slope would change a decision.
 _LINE_POINTS = 60
 
 
@@ -40,22 +43,33 @@ def _slopes_differ_p(slopes: pl.DataFrame) -> float | None:
     if measured.sum() < 2:
         return None
     estimate, error, df = estimate[measured], error[measured], df[measured]
-    # A small group's error may be tiny by luck; it must not set the common slope.
-    weight = np.maximum(df - 2, 0.1) / df / error**2
+    weight = precisions(error, df)
     t = (estimate - weight @ estimate / weight.sum()) / error
     z = special.ndtri(np.maximum(special.stdtr(df, -np.abs(t)), 1e-300))
     return float(special.chdtrc(len(z) - 1, z @ z))
 
 
-def _summarise(slope: Slope, slopes: pl.DataFrame, pooled: float, rate: float) -> SlopeSummary:
-    estimate = slopes["reported_estimate"].to_numpy()
+def _summarise(slope: Slope, slopes: pl.DataFrame, pooled: float, dataset: Dataset) -> SlopeSummary:
+    """`pooled` is NaN where it is not known."""
+    model, estimate = dataset.study.model, slopes["reported_estimate"].to_numpy()
     significant = slopes["significant"].to_numpy()
     positive, negative = int((significant & (estimate > 0)).sum()), int((significant & (estimate < 0)).sum())
     lower, median, upper = np.quantile(estimate, [0.25, 0.5, 0.75]).tolist()
-    differ_p = _slopes_differ_p(slopes)
+    differ_p, weights = _slopes_differ_p(slopes), group_weights(slopes)
+    common, interval = float(np.average(estimate, weights=weights)), common_interval(slopes, weights, model)
     against, along = (negative, positive) if pooled > 0 else (positive, negative)
+    contradicts = pooled * median < 0 and against >= max(2 * along + 1, _CONTRADICTING_SHARE * len(estimate))
+    slopes_differ = None if differ_p is None else differ_p < model.rate
+    run_both_ways = min(positive, negative) >= _MINORITY * len(estimate)
+    is_off_centre = len(estimate) >= FEWEST_FOR_QUARTILES and not lower <= common <= upper
+    usual = [lower, upper, *(interval or ())]
+    is_far = abs(pooled - common) > _FAR * max(abs(common), upper - lower) and not min(usual) <= pooled <= max(usual)
     return SlopeSummary(
         slope=slope,
+        common=common,
+        common_is_typical=not (slopes_differ and (run_both_ways or is_off_centre)),
+        common_interval=interval,
+        subgroups=by_each_column(slopes, weights, dataset),
         pooled=pooled if np.isfinite(pooled) else None,
         median=median,
         lower_quartile=lower,
@@ -63,9 +77,30 @@ def _summarise(slope: Slope, slopes: pl.DataFrame, pooled: float, rate: float) -
         positive=positive,
         negative=negative,
         differ_p=differ_p,
-        slopes_differ=None if differ_p is None else differ_p < rate,
-        pooled_contradicts=pooled * median < 0 and against >= max(2 * along + 1, _CONTRADICTING_SHARE * len(estimate)),
+        slopes_differ=slopes_differ,
+        pooled_contradicts=contradicts,
+        pooled_misleads=contradicts or is_far,
     )
+
+
+def _slope_summaries(results: Results, dataset: Dataset) -> tuple[list[SlopeSummary], tuple[Floats, Floats] | None]:
+    model, summaries, line = dataset.study.model, [], None
+    fitted = results.groups.filter(status="fitted").select("group_id")
+    pooled, means = _pooled_fit(fitted.join(results.moments, "group_id", maintain_order="left"))
+    # Each group scales its weights, absorbs its levels and searches on its own, so these sums do not add up.
+    sums_add_up = not (model.weights or model.absorbed or any(term.is_searched for term in model.shaped))
+    # A split report's model lacks the columns of other groups' levels, which the sums still have.
+    sums_add_up &= len(pooled) + int(model.has_intercept) == len(model.coefficients)
+    for slope, place in zip(model.slopes, model.slope_places, strict=True):
+        own = results.coefficients.filter(pl.col("reported_estimate").is_not_null(), term=slope.name)
+        if own.is_empty():
+            continue
+        is_known = sums_add_up and own.height > 1 and slope in model.coefficients
+        together = float(pooled[place - int(model.has_intercept)]) if is_known else np.nan
+        summaries.append(_summarise(slope, own, together, dataset))
+        if summaries[-1].pooled_misleads and model.is_polynomial and not model.has_other_terms:
+            line = _pooled_line(slope, own, together, means)
+    return summaries, line
 
 
 def _chance_outliers(groups: pl.DataFrame, config: Config) -> float:
@@ -95,23 +130,10 @@ def _events(flags: pl.DataFrame, groups: pl.DataFrame) -> tuple[Event, ...]:
 
 def overview(results: Results, dataset: Dataset) -> Overview:
     model, groups = dataset.study.model, results.groups.filter(status="fitted")
-    summaries, line = [], None
+    summaries: list[SlopeSummary] = []
+    line = None
     if model.degree == 1 and groups.height:
         with np.errstate(all="ignore"):
-            pooled, means = _pooled_fit(
-                groups.select("group_id").join(results.moments, "group_id", maintain_order="left")
-            )
-            for slope, place in zip(model.slopes, model.slope_places, strict=True):
-                own = results.coefficients.filter(term=slope.name)
-                if own.is_empty():
-                    continue
-                together = np.nan
-                if own.height == 1:
-                    together = own["reported_estimate"][0]
-                elif place < len(model.coefficients):
-                    together = float(pooled[place - int(model.has_intercept)])
-                summaries.append(_summarise(slope, own, together, model.rate))
-                if not model.has_other_terms and np.isfinite(together):
-                    line = _pooled_line(slope, own, together, means)
+            summaries, line = _slope_summaries(results, dataset)
     chance = _chance_outliers(groups, dataset.study.config)
     return Overview(tuple(summaries), chance, _events(results.flags, groups), line)

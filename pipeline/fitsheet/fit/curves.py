@@ -48,6 +48,7 @@ def curves(uncertainty: Uncertainty, influence: Influence, points: pl.DataFrame)
         band = np.minimum(uncertainty.band(located), np.minimum(below, above))
         heights = {
             "fitted": line,
+            "fitted_plain": np.where(uncertainty.is_refit[:, None], fit.line(located), np.nan),
             "band_low": line - band,
             "band_high": line + band,
             "reported_low": line - below,

@@ -2,16 +2,22 @@
 
 import polars as pl
 
-from fitsheet.language.wording import Wording
+from fitsheet.language.report.phrases import Phrases
+from fitsheet.model import Level
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.schemas import EXTRAPOLATES
 
 _MOST_SHOWN = 3
+_CLAIMS = {
+    "clear": "significant",
+    "negligible": "not significant: little or no effect",
+    "unclear": "not significant: the data cannot tell",
+}
 
 
 def closing_words(analysis: Analysis, changes: pl.DataFrame, since_last_run: tuple[str, ...]) -> tuple[str, ...]:
     """`changes` have their groups' labels."""
-    words = Wording(analysis.dataset.study)
+    words = Phrases(analysis.dataset.study)
     heading = [f"{words.y}:"] if len(words.study.config.all_responses) > 1 else []
     lines = [*heading, *_total(analysis, words), *_slopes(analysis, words), *_counts(analysis, words), *since_last_run]
     for label, message in changes.head(_MOST_SHOWN).select("label", "message").iter_rows():
@@ -21,7 +27,7 @@ def closing_words(analysis: Analysis, changes: pl.DataFrame, since_last_run: tup
     return tuple(lines)
 
 
-def _total(analysis: Analysis, words: Wording) -> list[str]:
+def _total(analysis: Analysis, words: Phrases) -> list[str]:
     """The last row is that of all groups."""
     totals = analysis.results.totals.filter(kind="forecast").tail(1)
     return [
@@ -30,21 +36,29 @@ def _total(analysis: Analysis, words: Wording) -> list[str]:
     ]
 
 
-def _slopes(analysis: Analysis, words: Wording) -> list[str]:
+def _slopes(analysis: Analysis, words: Phrases) -> list[str]:
     fitted, fixed = analysis.results.groups.filter(status="fitted").height, words.numbers.fixed
     lines = []
     for summary in analysis.overview.slopes[:_MOST_SHOWN]:
         slope, clear = summary.slope, summary.positive + summary.negative
-        against = "over time" if slope.variable.is_time else f"on {slope.variable.label}"
-        size = f"{words.y} {against}: {words.effect(slope, summary.median)} {words.step(slope)}"
-        if fitted == 1:
-            lines.append(f"{size}, {'significant' if clear else 'not significant'}.")
+        usual, where = summary.common, "within groups"
+        if not summary.common_is_typical:
+            usual, where = summary.median, "in the median group"
+        against = "over time" if slope.variable.is_time else f"on {words.slope_heading(slope)}"
+        size = f"{words.effect(slope, usual)} {words.step(slope)}"
+        if isinstance(slope, Level):
+            against, size = f"for {words.level_name(slope)}", words.effect_per_step(slope, usual)
+        lead = f"{words.y} {against}: {size}"
+        terms = analysis.results.coefficients.filter(term=slope.name)
+        if fitted > 1:
+            count = f"{fixed(clear)} of {fixed(terms.height)}"
+            lines.append(f"{lead} {where}{words.other_things_equal}, significant in {count}.")
         else:
-            lines.append(f"{size} in the median group, significant in {fixed(clear)} of {fixed(fitted)}.")
+            lines.append(f"{lead}{words.other_things_equal}, {_CLAIMS.get(terms['claim'][0], 'not significant')}.")
     return lines
 
 
-def _counts(analysis: Analysis, words: Wording) -> list[str]:
+def _counts(analysis: Analysis, words: Phrases) -> list[str]:
     results, dataset, count, fixed = analysis.results, analysis.dataset, words.numbers.count, words.numbers.fixed
     verdicts = ", ".join(f"{fixed(groups)} {name}" for name, groups in results.verdict_counts.items() if groups)
     flags = [count(results.new_outliers.height, "outlier")]

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from fitsheet.language.report.phrases import Record
+from fitsheet.model import Model
+from fitsheet.stats.algebra import Floats
 from fitsheet.tables.analysis import Analysis
 
 Arrays = dict[str, NDArray[Any]]
@@ -40,6 +42,8 @@ class Group:
     """All the rows or a sample, with each one's `normal_quantile` among all."""
     curves: dict[int, Arrays]
     flag_count: int
+    distinct: dict[str, Floats]
+    """By column: each category's levels in this group, and each other control's lowest and highest value."""
 
     @property
     def is_sampled(self) -> bool:
@@ -92,8 +96,9 @@ def _batch(analysis: Analysis, facts: list[Record]) -> list[Group]:
             totals=totals[key],
             recent=_recent(rows[key,], len(ahead[key])) if ahead[key] else {},
             flags=located[key],
-            rows=_sample(rows[key,], [flag["row"] for flag in located[key]]),
+            rows=_sample(_weighted(rows[key,], analysis.dataset.study.model), [flag["row"] for flag in located[key]]),
             curves={index: curves[key, index] for index in predictors},
+            distinct=_distinct(rows[key,], analysis.dataset.study.model),
             flag_count=int((rows[key,]["outlier"] | rows[key,]["influential"]).sum()),
         )
         for key, group in zip(ids, facts, strict=True)
@@ -119,6 +124,14 @@ def periods_shown(ahead: int) -> int:
     return max(_PAST_PER_PERIOD_AHEAD * ahead, _FEWEST_PAST)
 
 
+def _distinct(rows: Arrays, model: Model) -> dict[str, Floats]:
+    found = {}
+    for variable in (*model.x, *model.controls):
+        values = rows[variable.column]
+        found[variable.column] = np.unique(values if variable.is_category else [values.min(), values.max()])
+    return found
+
+
 def _recent(rows: Arrays, ahead: int) -> Arrays:
     time = rows["time_value"]
     first = np.searchsorted(time, np.unique(time)[-periods_shown(ahead) :][0])
@@ -135,6 +148,14 @@ def _split(frame: pl.DataFrame, *keys: str) -> dict[tuple[int, ...], Arrays]:
         parts[tuple(key)] = {name: values[start : start + count] for name, values in columns.items()}
         start += count
     return parts
+
+
+def _weighted(rows: Arrays, model: Model) -> Arrays:
+    """Each residual is scaled to a row of mean weight, as R's diagnostic plots do, and its `weight` is given."""
+    if not model.weights:
+        return rows
+    weight = rows[model.weights.column] / rows[model.weights.column].mean()
+    return rows | {"weight": weight, "residual": rows["residual"] * np.sqrt(weight)}
 
 
 def _sample(rows: Arrays, named: list[int]) -> Arrays:

@@ -25,8 +25,13 @@ _CHOSEN = {
 }
 _CLAIMS = (
     "A slope is called significant only after controlling the false discovery rate across groups (Benjamini and "
-    "Hochberg, 1995), so its own interval may exclude zero while no claim is made. Cochran's Q (1954) tests whether "
-    "the groups share one slope. The pooled slope comes from one fit to all the fitted groups' rows."
+    "Hochberg, 1995), so its own interval may exclude zero while no claim is made. An effect is little or none if its "
+    "interval holds zero and stays under a fifth of a typical error, between two levels or over two standard "
+    "deviations of x. Cochran's Q (1954) tests whether the groups share one slope. The common slope is their "
+    "random-effects mean (DerSimonian and Laird, 1986). Its interval is for that mean of these groups and, where they "
+    "share periods or clusters, holds even if they err as one. A weighted F test of the slopes sets the values of each "
+    "`by` column against one another, like with like in the others. The pooled slope, from one fit to all the rows, is "
+    "given only where it would mislead."
 )
 _VERDICTS = (
     "A group is sound if no check warns, or if the reported intervals allow for the warnings: unequal spread and "

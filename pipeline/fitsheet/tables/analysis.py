@@ -13,6 +13,8 @@ from fitsheet.stats.algebra import Floats, Ints
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TOTALS
 
+FEWEST_FOR_QUARTILES = 8  # Two groups in each quarter.
+
 
 def among(group_ids: Sequence[int] | Ints) -> pl.Expr:
     return pl.col("group_id").is_in(pl.Series(group_ids, dtype=pl.UInt32).implode())
@@ -94,12 +96,29 @@ class Results:
 
 
 @dataclass(frozen=True)
+class Subgroups:
+    """One slope across the values of one `by` column."""
+
+    label: str
+    values: tuple[tuple[str, float, int], ...]
+    """Each with its groups' common slope, and their number."""
+    p_value: float
+    """Of the test that all share one slope."""
+
+
+@dataclass(frozen=True)
 class SlopeSummary:
     """One predictor's slope across groups."""
 
     slope: Slope
+    common: float
+    """The groups' own slopes, averaged by their precision."""
+    common_is_typical: bool
+    """If not, as where groups clearly run both ways, the median leads."""
+    common_interval: tuple[float, float] | None
+    subgroups: tuple[Subgroups, ...]
     pooled: float | None
-    """The slope of one fit to all the fitted groups' rows."""
+    """The slope of one fit to all the fitted groups' rows, where their sums give it."""
     median: float
     lower_quartile: float
     upper_quartile: float
@@ -111,6 +130,8 @@ class SlopeSummary:
     slopes_differ: bool | None
     pooled_contradicts: bool
     """Simpson's paradox: the pooled slope has the opposite sign to the groups'."""
+    pooled_misleads: bool
+    """It contradicts them, or is far from them."""
 
 
 @dataclass(frozen=True)
@@ -126,13 +147,13 @@ class Event:
 @dataclass(frozen=True)
 class Overview:
     slopes: tuple[SlopeSummary, ...]
-    """One per predictor; none for a polynomial, which has no single slope."""
+    """One for each that some group estimates; none for a polynomial, which has no single slope."""
     chance_outliers: float
     """How many outliers the rule would flag if the data were clean."""
     events: tuple[Event, ...]
     """The widest first."""
     pooled_line: tuple[Floats, Floats] | None
-    """x and y along one line through all the rows, where the model is a simple one."""
+    """x and y along one line through all the rows, where the model is a simple one and that line misleads."""
 
 
 @dataclass(frozen=True)

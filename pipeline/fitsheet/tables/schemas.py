@@ -276,6 +276,7 @@ CURVES = TableSchema(
         "x_index": (COUNT, "The predictor that varies."),
         "x_value": (FLOAT, "Its value, ascending, over the data and the predictions."),
         "fitted": (FLOAT, "The line."),
+        "fitted_plain": (FLOAT, "The line of the plain fit, where `fitted` is that of a refit."),
         "band_low": (FLOAT, "The reported confidence band, lower edge."),
         "band_high": (FLOAT, "The reported confidence band, upper edge."),
         "reported_low": (FLOAT, "The reported prediction band, lower edge."),

@@ -7,6 +7,7 @@ from fitsheet.model import Slope, Variable
 
 _SUBJECTS = {
     "fit": "{y} against {x}, with the fitted line",
+    "levels": "{y} for each level of {x}, with the differences from the baseline",
     "over_time": "Actual and fitted {y} over time",
     "actual_against_fitted": "Actual against fitted {y}",
     "thumbnail": "The fit in small",

@@ -7,7 +7,7 @@ import polars as pl
 
 from fitsheet.language.forecast_findings import naive_guess
 from fitsheet.language.grammar import capitalised, listed, plural, sentence
-from fitsheet.language.report.one_fit import KeyFigure
+from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.phrases import Phrases, Record, signed, with_unit
 
 FORECAST_NOTE = "A forecast assumes that the past pattern goes on."

@@ -23,9 +23,17 @@ MOST_LABELS_LISTED = 4
 
 def subtitle(words: Phrases, groups: int, *, names_variables: bool = True) -> str:
     each = f" for each {listed(words.study.by_labels)}" if groups > 1 else ""
-    if not names_variables:
-        return f"Regression{each}"
-    return f"Regression of {words.y} on {words.predictors}" + (f",{each}" if each else "")
+    model = words.model
+    method = f"Regression{each}"
+    if names_variables:
+        method = f"Regression of {words.y} on {words.predictors}" + (f",{each}" if each else "")
+    if model.controls:
+        method += f", holding {listed((control.label for control in model.controls), MOST_LABELS_LISTED)} fixed"
+    if model.weights:
+        method += f", weighted by {model.weights.label}"
+    if model.cluster:
+        method += f", clustered by {model.cluster.label}"
+    return method
 
 
 def data_scope(words: Phrases, dataset: Dataset, fitted: pl.DataFrame, groups: int, step: str | None) -> str:

@@ -1,95 +1,146 @@
 """What the groups' fits say together: which way their slopes run, and how far they differ."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import polars as pl
 
 from fitsheet.language.grammar import listed, sentence
+from fitsheet.language.report import claims
+from fitsheet.language.report.answers import REFIT, KeyFigure, carried_for, lagged_over, slope_figure
 from fitsheet.language.report.equation import INTERVAL_METHODS
-from fitsheet.language.report.one_fit import MOST_SLOPES_TOLD, KeyFigure, direction, no_direction, slope_figure
 from fitsheet.language.report.phrases import Phrases, Record
-from fitsheet.tables.analysis import SlopeSummary
-
-MOST_GROUPS_NAMED = 3
-_FEWEST_FOR_QUARTILES = 8  # Two groups in each quarter.
+from fitsheet.language.report.subgroups import contrast
+from fitsheet.model import Level
+from fitsheet.model.terms.lags import Lags
+from fitsheet.tables.analysis import FEWEST_FOR_QUARTILES, SlopeSummary
 
 
 class SlopeAcrossGroups:
-    def __init__(self, words: Phrases, summary: SlopeSummary, terms: pl.DataFrame, groups: int) -> None:
-        """`terms` are the slope's rows of `COEFFICIENTS`, and `groups` counts the fitted groups."""
-        self._words, self._summary, self._terms, self._groups = words, summary, terms, groups
-        self.slope = summary.slope
-        self.clear = summary.positive + summary.negative
-        self.median = words.effect_per_step(self.slope, summary.median)
+    def __init__(self, words: Phrases, summary: SlopeSummary, terms: pl.DataFrame, step: str | None) -> None:
+        """`terms` are the slope's rows of `COEFFICIENTS`, and `step` is the frequency of most groups."""
+        self._words, self._summary, self._terms, self._step = words, summary, terms, step
+        self._groups, self._noun = terms.height, words.noun(summary.slope)
+        self.slope, self.clear = summary.slope, summary.positive + summary.negative
         self._quartiles = words.effect_range(self.slope, summary.lower_quartile, summary.upper_quartile, "and")
+        self._leads_with_median = not summary.common_is_typical
+        self.common = words.effect_per_step(self.slope, summary.common)
+        self.usual = f"common {self._noun} {self.common}"
+        if self._leads_with_median:
+            self.usual = f"median {self._noun} {words.effect_per_step(self.slope, summary.median)}"
 
     def directions(self) -> str:
-        words, total, fixed = self._words, self._groups, self._words.numbers.fixed
-        positive, negative = self._summary.positive, self._summary.negative
-        is_mostly_unclear = 2 * self.clear < total
-        if is_mostly_unclear and 2 * self._terms["claim"].is_in(["clear", "uneven"]).sum() >= total:
-            return self._drift()
-        if not self.clear:
-            where = "either group" if total == 2 else f"any of the {fixed(total)} groups"
-            return f"{no_direction(words, self.slope)} in {where}"
-        if is_mostly_unclear:
-            signs = {"positive": positive, "negative": negative}
-            clear = listed(f"{sign} in {fixed(count)}" for sign, count in signs.items() if count)
-            where = f"{fixed(total - self.clear)} of {fixed(total)} groups"
-            return f"{no_direction(words, self.slope)} in {where}; the slope is clearly {clear}"
-        where = f"{fixed(max(positive, negative))} of {fixed(total)} groups"
-        if total in (positive, negative):
-            where = "both groups" if total == 2 else f"all {fixed(total)} groups"
-        elif positive and negative:
-            where += f", and the opposite in {fixed(min(positive, negative))}"
-        return f"{direction(words, self.slope, is_positive=positive >= negative)} in {where}"
+        side = f"{self.slope.side} the bend, " if self.slope.side else ""
+        return side + self._directions()
 
-    def spread(self, names: Sequence[str]) -> str:
-        """`names` are those of the first few groups."""
-        words, slope, differ = self._words, self.slope, self._summary.slopes_differ
-        noun, estimates = "elasticity" if slope.is_elasticity else "slope", self._terms["estimate"].to_list()
-        if self._groups <= MOST_GROUPS_NAMED:
+    def spread(self, names: Mapping[int, str]) -> str:
+        """`names` are those of the first few groups, by their ids."""
+        words, slope, summary, noun = self._words, self.slope, self._summary, self._noun
+        differ, estimates = summary.slopes_differ, self._terms["reported_estimate"].to_list()
+        if set(self._terms["group_id"]) <= set(names):
             sizes = [words.signed_effect(slope, estimate) for estimate in estimates]
             sizes[0] += f" {words.step(slope)}"
-            each = listed(f"{size} in {name}" for size, name in zip(sizes, names, strict=True))
-            return f"The {noun} is {each}{'; chance could explain the difference' if differ is False else ''}."
-        median = f"The median {noun} is {self.median}"
+            each = listed(f"{size} in {names[key]}" for size, key in zip(sizes, self._terms["group_id"], strict=True))
+            chance = f"; chance could explain the {'gap' if slope.variable.is_category else 'difference'}"
+            return f"The {noun} is {each}{chance if differ is False else ''}."
+        lead = f"The common {noun} within groups is {self.common}"
+        if self._leads_with_median:
+            lead = f"The median {noun} is {words.effect_per_step(slope, summary.median)}"
+        elif summary.common_interval and slope.variable.is_category:
+            lead += f" (from {words.interval(slope, *summary.common_interval)})"
         if differ is None:
-            return f"{median}."
+            return f"{lead}."
         if not differ:
-            return f"{median}, and the groups could all share one slope."
-        if self._groups < _FEWEST_FOR_QUARTILES:
-            return f"{median}, but the groups differ, from {words.effect_range(slope, min(estimates), max(estimates))}."
-        return f"{median}, but the groups differ: half lie between {self._quartiles}."
+            return f"{lead}, and the groups could all share it."
+        if self._groups < FEWEST_FOR_QUARTILES:
+            return f"{lead}, but the groups differ, from {words.effect_range(slope, min(estimates), max(estimates))}."
+        return f"{lead}, but the groups differ: half lie between {self._quartiles}."
 
-    def contradiction(self) -> str:
-        return (
-            f"One line through all the rows gives {self._words.effect_per_step(self.slope, self._summary.pooled or 0)}"
-            ", the opposite sign to the groups’ own slopes (Simpson’s paradox). Use the groups’ slopes."
-        )
+    def contrasts(self) -> list[str]:
+        """A sentence for each `by` column with which the slope clearly varies, or that has just two values."""
+        rate = self._words.model.rate
+        told = (by for by in self._summary.subgroups if by.p_value < rate or (self.clear and len(by.values) == 2))
+        return [sentence(contrast(self._words, self.slope, by)) for by in told]
+
+    def shape(self) -> str:
+        """A sentence on how long the effect lasts, or on where the slope changes; empty for a plain line."""
+        words, term = self._words, self._words.model.term_of(self.slope)
+        if isinstance(term, Lags):
+            return f"The effect of {term.variable.label} adds up {lagged_over(words, term, self._step)}."
+        known = self._terms.filter("significant") if self.slope.kind == "total" else self._terms
+        if not isinstance(usual := known["parameter"].median(), float):
+            return ""
+        where = "in the median group, " if known["parameter"].n_unique() > 1 else ""
+        if known.height < self._groups and self.slope.kind == "total":
+            where = "where it is clear, "
+        if self.slope.side:
+            return sentence(
+                f"{where}the bend is where {self.slope.variable.label} is {words.value(self.slope.variable, usual)}"
+            )
+        return sentence(f"{where}{carried_for(words, usual, self._step)}")
+
+    def against_pooling(self) -> str:
+        pooled = f"One {'fit to' if self.slope.variable.is_category else 'line through'} all the rows gives "
+        pooled += self._words.effect_per_step(self.slope, self._summary.pooled or 0)
+        if self._summary.pooled_contradicts:
+            return f"{pooled}, the opposite sign to the groups’ own slopes (Simpson’s paradox). Use the groups’ slopes."
+        return f"{pooled}, as it also picks up differences between the groups. Do not use it."
 
     def key_figures(self) -> list[KeyFigure]:
-        words, summary, has_quartiles = self._words, self._summary, self._groups >= _FEWEST_FOR_QUARTILES
-        half = f" Half of the groups lie between {self._quartiles}." if has_quartiles else ""
-        figures = [slope_figure(words, self.slope, summary.median, f"The median group’s slope.{half}")]
-        if summary.pooled is not None:
-            meaning = "The pooled slope: one line through all the rows, as if there were no groups."
-            if summary.pooled_contradicts:
-                meaning += " Its sign contradicts the groups’, so do not use it."
-            elif has_quartiles and not summary.lower_quartile <= summary.pooled <= summary.upper_quartile:
-                meaning += " It also picks up differences between the groups, and is not typical of them."
-            figures.append(slope_figure(words, self.slope, summary.pooled, meaning))
+        words, summary = self._words, self._summary
+        meaning = self._common_meaning()
+        if self._groups >= FEWEST_FOR_QUARTILES:
+            median = words.signed_effect(self.slope, summary.median)
+            meaning += f" The median group has {median}, and half lie between {self._quartiles}."
+        figures = [slope_figure(words, self.slope, summary.common, meaning)]
+        many = "differences" if self.slope.variable.is_category else "slopes"
         test = "(Cochran’s Q, " + f"p {words.p_value(summary.differ_p, '= ')})".replace(" ", "\N{NO-BREAK SPACE}")
         if summary.slopes_differ:
-            figures.append(KeyFigure("The slopes differ", f"They are further apart than chance explains {test}."))
+            value = "The groups differ" if self.slope.variable.is_category else "The slopes differ"
+            figures.append(KeyFigure(value, f"They are further apart than chance explains {test}."))
         elif summary.slopes_differ is not None:
-            figures.append(KeyFigure("One slope could do", f"Chance can explain the differences between them {test}."))
+            figures.append(KeyFigure(f"One {many[:-1]} could do", f"Chance can explain the gaps between them {test}."))
         if not self.clear:
-            return [*figures, KeyFigure("No clear slope", "In no group can chance be ruled out.")]
+            return [*figures, KeyFigure(f"No clear {many[:-1]}", "In no group can chance be ruled out.")]
         signs = f"{words.numbers.fixed(summary.positive)} up, {words.numbers.fixed(summary.negative)} down"
         unclear = self._groups - self.clear
         rest = f"; {words.numbers.count(unclear, 'more is', 'more are')} unclear" if unclear else ""
-        return [*figures, KeyFigure(signs, f"Groups whose slope is clearly above or below zero{rest}.")]
+        return [*figures, KeyFigure(signs, f"Groups whose {many[:-1]} is clearly above or below zero{rest}.")]
+
+    def leading_figure(self) -> KeyFigure:
+        """For page one."""
+        lasts = self.shape() if len(self._words.model.x) > 1 else ""
+        return slope_figure(self._words, self.slope, self._summary.common, f"{self._common_meaning()} {lasts}".strip())
+
+    def in_brief(self, *, says_total: bool) -> str:
+        """As one item in a list of several x, which `says_total` if all of them are."""
+        fixed = self._words.numbers.fixed
+        side = f" {self.slope.side} the bend" if self.slope.side else ""
+        total = " in total" if self.slope.kind == "total" and not says_total else ""
+        level = f" for {self._words.level_name(self.slope)}" if isinstance(self.slope, Level) else ""
+        standing = f"clear in {fixed(self.clear) if self.clear else 'none'} of {fixed(self._groups)} groups"
+        if self._groups == 1:
+            standing = f"{'clear' if self.clear else 'not clear'} in {_every_group(self._words, 1)}"
+        return f"{self.common}{total}{side}{level} ({standing})"
+
+    def plain_beside(self) -> str:
+        """For page one: a sentence on the plain slopes, if most of those given are refits."""
+        if 2 * self._terms.filter(interval_method=REFIT).height <= self._groups:
+            return ""
+        plain = self._words.signed_effect(self.slope, self._terms.select(pl.median("estimate")).item())
+        return f"This allows for errors that carry over; plain fits give a median of {plain}."
+
+    def refit(self) -> str:
+        """A sentence on the groups whose slopes come from a refit, with the plain slope beside theirs."""
+        refits, words = self._terms.filter(interval_method=REFIT), self._words
+        if refits.is_empty():
+            return ""
+        refit, plain = refits.select(pl.median("reported_estimate", "estimate")).row(0)
+        refit, plain = (words.signed_effect(self.slope, value) for value in (refit, plain))
+        median = " at the median" if refits.height > 1 else ""
+        return (
+            f"In {words.numbers.count(refits.height, 'group')}, errors carry over and a refit allows for it: "
+            f"{refit}{median}, where a plain fit gives {plain}."
+        )
 
     def chart_note(self, drawn: int) -> str:
         numbers, methods = self._words.numbers, self._terms["interval_method"].drop_nulls().value_counts()
@@ -100,16 +151,66 @@ class SlopeAcrossGroups:
         if drawn < self._terms.height:
             slopes = numbers.fixed(self._terms.height)
             note += f" The chart shows {drawn} of the {slopes} slopes, evenly spaced by rank."
-        return note
+        pooling = self.against_pooling() if self._summary.pooled_misleads else ""
+        return " ".join(filter(None, [note, self.shape(), self.refit(), pooling]))
 
     def tip(self, term: Record) -> str:
         words, slope = self._words, self.slope
         interval = words.effect_range(slope, term["reported_low"], term["reported_high"])
-        return f"{term['label']}: {words.effect(slope, term['estimate'])} {words.step(slope)} ({interval})"
+        return f"{term['label']}: {words.effect(slope, term['reported_estimate'])} {words.step(slope)} ({interval})"
+
+    def _common_meaning(self) -> str:
+        words, slope, interval = self._words, self.slope, self._summary.common_interval
+        which = f", {slope.side} the bend" if slope.side else ""
+        if isinstance(slope, Level):
+            which = f", for {words.level_name(slope)}"
+        meaning = f"The {'average' if self._leads_with_median else 'common'} {self._noun} within groups{which}."
+        if not interval:
+            return meaning
+        doubt = ", so there may be none" if interval[0] <= 0 <= interval[1] else ""
+        return f"{meaning} The {words.level} interval is {words.interval(slope, *interval)}{doubt}."
+
+    def _directions(self) -> str:
+        words, total, fixed = self._words, self._groups, self._words.numbers.fixed
+        positive, negative = self._summary.positive, self._summary.negative
+        is_mostly_unclear = 2 * self.clear < total
+        if is_mostly_unclear and 2 * self._terms["claim"].is_in(["clear", "uneven"]).sum() >= total:
+            return self._drift()
+        if is_mostly_unclear:
+            return self._doubt()
+        where = f"{fixed(max(positive, negative))} of {fixed(total)} groups"
+        if total in (positive, negative):
+            where = _every_group(words, total)
+        elif positive and negative:
+            where += f", and the opposite in {fixed(min(positive, negative))}"
+        return f"{claims.direction(words, self.slope, is_positive=positive >= negative)} in {where}"
+
+    def _doubt(self) -> str:
+        """Where most groups have no clear slope: whether their intervals are narrow or wide."""
+        words, slope, total, fixed = self._words, self.slope, self._groups, self._words.numbers.fixed
+        doubted, small = total - self.clear, self._terms.filter(claim="negligible").height
+        if self.clear:
+            where = f"{fixed(doubted)} of {fixed(total)} groups"
+        elif small == doubted or total == 1:
+            where = _every_group(words, total)
+        else:
+            where = "either group" if total == 2 else f"any of the {fixed(total)} groups"
+        if small == doubted:
+            text = f"{claims.little_or_none(words, slope)} in {where}"
+        elif not small:
+            text = f"{claims.cannot_tell(words, slope)} in {where}"
+        else:
+            reasons = f"little or no effect in {fixed(small)}, and the data cannot tell in {fixed(doubted - small)}"
+            text = f"{claims.no_direction(words, slope)} in {where} ({reasons})"
+        if not self.clear:
+            return text
+        signs = {"positive": self._summary.positive, "negative": self._summary.negative}
+        clear = listed(f"{sign} in {fixed(count)}" for sign, count in signs.items() if count)
+        return f"{text}; the {self._noun} is clearly {clear}"
 
     def _drift(self) -> str:
         """Where most series moved, but not steadily enough for a trend to be claimed."""
-        fixed, estimates = self._words.numbers.fixed, self._terms["estimate"]
+        fixed, estimates = self._words.numbers.fixed, self._terms["reported_estimate"]
         rose, fell = int((estimates > 0).sum()), int((estimates < 0).sum())
         verb, clear = ("rose", self._summary.positive) if rose >= fell else ("fell", self._summary.negative)
         steady = f"only\N{NO-BREAK SPACE}{fixed(clear)}" if clear else "none"
@@ -117,42 +218,6 @@ class SlopeAcrossGroups:
         return f"over the period {self._words.y} {verb} {where}, but steadily enough to call it a trend in {steady}"
 
 
-def finding_of_many(words: Phrases, fitted: pl.DataFrame, slopes: list[SlopeAcrossGroups], names: Sequence[str]) -> str:
-    """Page one's answer, unless there is just one regression. `names` are those of the first few groups."""
-    if fitted.is_empty():
-        return "No group could be fitted, so there is no finding. The reasons are listed with the data."
-    if len(slopes) == 1:
-        finding = f"{sentence(slopes[0].directions())} {slopes[0].spread(names)}"
-    elif slopes:
-        finding = _of_several_slopes(words, slopes)
-    else:
-        explained = fitted["r_squared"].median()
-        amount = words.share(explained) if isinstance(explained, float) else "none"
-        curve = f"A curve in {words.model.x[0].label}"
-        finding = f"{curve} accounts for {amount} of the variation in {words.y} in the median group."
-    return f"{finding} {_trust(words, fitted)}"
-
-
-def _of_several_slopes(words: Phrases, slopes: list[SlopeAcrossGroups]) -> str:
-    """The predictors that are clear in most groups come first, and those clear in none share a clause."""
-    clear = sorted((each for each in slopes if each.clear), key=lambda each: -each.clear)
-    clauses = [f"{each.directions()} (median {each.median})" for each in clear[:MOST_SLOPES_TOLD]]
-    if others := [each.slope.variable.label for each in clear[MOST_SLOPES_TOLD:]]:
-        clauses.append(f"some groups also show a link with {listed(others, 3)}")
-    if unclear := [each.slope.variable.label for each in slopes if not each.clear]:
-        clauses.append(f"no group shows a clear link between {words.y} and {listed(unclear, 4, 'or')}")
-    clauses[0] = f"with the other terms held fixed, {clauses[0]}"
-    return " ".join(map(sentence, clauses))
-
-
-def _trust(words: Phrases, fitted: pl.DataFrame) -> str:
-    count = words.numbers.count
-    unreliable, caution = (fitted.filter(verdict=name).height for name in ("unreliable", "caution"))
-    if unreliable == fitted.height:
-        return "None of the fits is reliable as it stands."
-    if caution == fitted.height:
-        return "Every fit needs caution."
-    if unreliable:
-        others = f", and {count(caution, 'more needs', 'more need')} caution" if caution else ""
-        return f"The fit is unreliable in {count(unreliable, 'group')}{others}."
-    return f"The fit needs caution in {count(caution, 'group')}." if caution else "Every fit is sound."
+def _every_group(words: Phrases, total: int) -> str:
+    few = {1: "the one group that has it", 2: "both groups"}
+    return few.get(total, f"all {words.numbers.fixed(total)} groups")

@@ -1,6 +1,8 @@
 """What several parts of the report say alike."""
 
 import math
+import re
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -8,7 +10,7 @@ from babel.dates import format_date
 
 from fitsheet.language.grammar import listed
 from fitsheet.language.wording import Wording
-from fitsheet.model import Slope, Variable
+from fitsheet.model import Level, Slope, Variable
 from fitsheet.tables.evidence import RowName
 
 Record = dict[str, Any]
@@ -24,6 +26,7 @@ _FREQUENCIES = {
     "year": "yearly",
     "irregular": "irregular",
 }
+_BARE_LABEL = re.compile(r"true|false|yes|no|[\d.]+|[a-z]", re.IGNORECASE)
 _SMALLEST_P = 0.001
 
 
@@ -33,8 +36,19 @@ class Phrases(Wording):
         """What to add to y's name where it is drawn against one predictor."""
         if len(self.model.x) > 1:
             return ", other terms held fixed"
+        if self.model.controls:
+            return self.other_things_equal
         removed = [name for name, term in (("trend", self.model.trend), ("season", self.model.season)) if term]
         return f", adjusted for {listed(removed)}" if removed else ""
+
+    @property
+    def has_more_than_lines(self) -> bool:
+        """The config asks about x with controls, or as a category, a bend or an effect over time."""
+        return bool(self.model.controls) or not self.model.is_polynomial
+
+    @property
+    def other_things_equal(self) -> str:
+        return ", other things equal" if self.model.controls else ""
 
     @property
     def predictors(self) -> str:
@@ -46,6 +60,8 @@ class Phrases(Wording):
 
     def title_for(self, responses: str) -> str:
         against = "over time" if self.model.is_all_time else f"against {self.predictors}"
+        if all(x.is_category for x in self.model.x):
+            against = f"by {self.predictors}"
         return self.study.config.title or f"{responses} {against}"
 
     def slope(self, term: str) -> Slope:
@@ -54,17 +70,60 @@ class Phrases(Wording):
         assert isinstance(slope, Slope)
         return slope
 
+    def noun(self, slope: Slope) -> str:
+        if isinstance(slope, Level):
+            return "difference"
+        if slope.is_elasticity:
+            return "total elasticity" if slope.kind == "total" else "elasticity"
+        return "total effect" if slope.kind == "total" else "slope"
+
+    def is_bare(self, level: Level) -> bool:
+        """Its label says nothing without its column's, as a flag's or a code's does not."""
+        return bool(_BARE_LABEL.fullmatch(level.label))
+
+    def level_name(self, level: Level) -> str:
+        return f"{level.variable.label} {level.label}" if self.is_bare(level) else level.label
+
+    def slope_heading(self, slope: Slope) -> str:
+        """Tells it from the model's other slopes."""
+        if slope.side:
+            return f"{slope.variable.label}, {slope.side} the bend"
+        return f"{slope.variable.label}, in total" if slope.kind == "total" else self.subject(slope)
+
     def slope_measure(self, slope: Slope) -> str:
+        if isinstance(slope, Level):
+            return f"{_effect_unit(slope) or self.y} for {self.level_name(slope)} {self.step(slope)}"
         return f"{_effect_unit(slope) or self.y} {self.step(slope)}"
 
     def slope_title(self, slope: Slope) -> str:
         return f"{self.y}, {self.slope_measure(slope)}" if _effect_unit(slope) else self.slope_measure(slope)
 
+    def title_for_each_x(self, slope: Slope) -> str:
+        """For an axis that several x share, as their slopes are measured alike."""
+        title = self.slope_title(replace(slope, variable=replace(slope.variable, label="each")))
+        return f"{title}, in total" if slope.kind == "total" else title
+
     def signed_effect(self, slope: Slope, estimate: float) -> str:
         return signed(self.effect(slope, estimate), estimate)
 
     def effect_per_step(self, slope: Slope, estimate: float) -> str:
+        if isinstance(slope, Level):
+            return f"{self.difference(slope, estimate)} than {self.baseline(slope.variable)}"
         return f"{self.signed_effect(slope, estimate)} {self.step(slope)}"
+
+    def difference(self, slope: Slope, estimate: float) -> str:
+        """Of a level: "4.5% lower"."""
+        size = self.effect(slope, estimate, 2 if slope.response.is_logged else 3).removeprefix("−")
+        return f"{size} {'lower' if estimate < 0 else 'higher'}"
+
+    def interval(self, slope: Slope, low: float, high: float) -> str:
+        """That of a level reads "10% lower to 1.5% higher", or "3% to 10% lower"."""
+        if not isinstance(slope, Level):
+            return self.effect_range(slope, low, high)
+        if low < 0 <= high:
+            return f"{self.difference(slope, low)} to {self.difference(slope, high)}"
+        near, far = sorted((low, high), key=abs)
+        return f"{self.difference(slope, near).rpartition(' ')[0]} to {self.difference(slope, far)}"
 
     def effect_range(self, slope: Slope, low: float | None, high: float | None, joint: str = "to") -> str:
         """Both ends to the same decimal place: "$74 to $187", not "$73.62 to $187"."""
@@ -95,6 +154,9 @@ class Phrases(Wording):
                 return f"in steps of {step}"
             step = "year" if step == "1" else f"{step} years"
         return _FREQUENCIES.get(step, f"every {step}")
+
+    def period_noun(self, step: str | None) -> str:
+        return step if step and step in _FREQUENCIES and step != "irregular" else "period"
 
     def period(self, start: float, end: float, step: str | None) -> str:
         """With its frequency, where that is worth a mention."""

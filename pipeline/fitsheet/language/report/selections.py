@@ -4,6 +4,7 @@ import polars as pl
 
 from fitsheet.language.grammar import plural
 from fitsheet.language.report.phrases import Phrases, with_unit
+from fitsheet.model import Level, Slope
 
 _EXPECTED = "Expected is what the unflagged rows predict; a positive residual means the model underestimated."
 _ABOUT_ONE = 0.75
@@ -18,10 +19,14 @@ def multiples_introduction(words: Phrases, shown: int, groups: int, *, shares_sc
     return text
 
 
-def ranking_introduction(words: Phrases, shown: int, paged: int, groups: int) -> str:
-    fixed, slope = words.numbers.fixed, words.model.slopes[0]
+def ranking_introduction(words: Phrases, slope: Slope, shown: int, paged: int, groups: int) -> str:
+    fixed = words.numbers.fixed
     text = "Those that most need attention come first."
-    if words.model.degree == 1:
+    if isinstance(slope, Level):
+        text += f" Differences are in {words.slope_measure(slope)}."
+    elif slope.side or slope.kind == "total":
+        text += f" The figures are for {words.slope_heading(slope)}, in {words.slope_measure(slope)}."
+    elif words.model.degree == 1:
         text += f" {'Elasticities' if slope.is_elasticity else 'Slopes'} are in {words.slope_measure(slope)}."
     if shown < groups:
         text += f" These are {fixed(shown)} of {fixed(groups)}; groups.parquet has them all."

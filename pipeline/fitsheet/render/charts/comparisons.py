@@ -25,7 +25,7 @@ _USUAL_REACH = 1.5  # Times the median interval's. A few very wide ones are cut 
 _BARS, _FENCE = 26, 4  # A value more than so many interquartile ranges out is counted in an end bar.
 _CLEAR, _UNCLEAR = "Clear slope", "No clear slope"
 _CLEAR_BARS, _UNCLEAR_BARS = Style("clear", "rect", fill="accent"), Style("unclear", "rect", fill=theme.FAINT_DOT)
-_POOLED = replace(layers.DASHED, mark="rule")
+_COMMON = replace(layers.DASHED, mark="rule")
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,22 @@ class DrawnSlope:
     tip: str
 
 
-def sorted_slopes(slopes: Sequence[DrawnSlope], pooled: float | None, title: str, words: Phrases) -> Plot:
-    """Each slope with its interval, the largest on top. `slopes` are ascending, and `title` is their measure."""
-    count, named = len(slopes), len(slopes) <= MOST_SLOPES_NAMED
+def sorted_slopes(
+    slopes: Sequence[DrawnSlope], common: float | None, slope: Slope, words: Phrases, size: Size | None
+) -> Plot:
+    """Each slope with its interval, the largest on top. `slopes` are ascending.
+
+    Without a `common` slope they are of several x, all measured as `slope` is. Without a `size` it takes its own.
+    """
+    count, noun = len(slopes), "difference" if slope.variable.is_category else "slope"
+    title = words.title_for_each_x(slope) if common is None else words.slope_title(slope)
+    named = height_with_names(count) <= size[1] if size else count <= MOST_SLOPES_NAMED
     effects, ends = np.array([one.effect for one in slopes]), np.array([[one.low, one.high] for one in slopes])
-    pooled_effect = [] if pooled is None else [pooled]
     reaches = np.abs(ends - effects[:, None])
     usual = _USUAL_REACH * np.median(reaches[np.isfinite(reaches)]) if np.isfinite(reaches).any() else 0
-    ends = np.clip(ends, *around(effects, pooled_effect, 0, effects - usual, effects + usual).widened(0.15))
-    x_axis = around(effects, pooled_effect, ends, 0, title=title, field="slope")
-    y_axis = Axis(-0.7, count - 0.3, "none", f"Slopes with {words.level} intervals", "group")
+    ends = np.clip(ends, *around(effects, 0, effects - usual, effects + usual).widened(0.15))
+    x_axis = around(effects, ends, 0, title=title, field="slope")
+    y_axis = Axis(-0.7, count - 0.3, "none", f"{noun.capitalize()}s with {words.level} intervals", "group")
     if named:
         y_axis = replace(y_axis, ruler="category", names=_distinct([one.label for one in slopes]))
         height = _FRAME_HEIGHT + count * int(np.clip(_ROWS_HEIGHT // count, *_ROW_HEIGHTS))
@@ -58,13 +64,18 @@ def sorted_slopes(slopes: Sequence[DrawnSlope], pooled: float | None, title: str
         y_axis, height = replace(y_axis, title=f"{y_axis.title}, one line for each group"), _ROWS_HEIGHT
         labels = [(slopes[place].label, slopes[place].effect, place) for place in (0, count - 1)]
 
-    drawn = [layer(layers.MARKER, x=[0.0]), layer(_POOLED, x=pooled_effect)]
+    drawn = [layer(layers.MARKER, x=[0.0]), layer(_COMMON, x=[] if common is None else [common])]
     for style, is_clear in ((layers.UNCLEAR, False), (layers.CLEAR, True)):
         places = [place for place, one in enumerate(slopes) if one.significant == is_clear]
         drawn += _intervals(style, [slopes[place] for place in places], places, ends[places], named=named)
-    keys = {layers.CLEAR: _CLEAR, layers.UNCLEAR: _UNCLEAR, _POOLED: "All groups pooled"}
+    keys = {layers.CLEAR: f"Clear {noun}", layers.UNCLEAR: f"No clear {noun}", _COMMON: f"Common {noun}"}
     caption = captions.of_slopes(count, slopes[0].tip, slopes[-1].tip)
-    return arranged((theme.MAIN_WIDTH, height), x_axis, y_axis, drawn, caption, words.numbers, keys, labels)
+    return arranged(size or (theme.MAIN_WIDTH, height), x_axis, y_axis, drawn, caption, words.numbers, keys, labels)
+
+
+def height_with_names(slopes: int) -> int:
+    """The least at which `sorted_slopes` names them."""
+    return _FRAME_HEIGHT + slopes * _ROW_HEIGHTS[0]
 
 
 def histogram(values: Floats, is_clear: Floats | None, title: str, words: Phrases, size: Size) -> Plot:

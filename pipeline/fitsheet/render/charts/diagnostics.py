@@ -33,7 +33,7 @@ def residuals_over_time(chart: GroupRows, size: Size) -> Plot:
 
 
 def normal_quantiles(chart: GroupRows, size: Size) -> Plot:
-    x, y = chart.rows["normal_quantile"], chart.rows["residual"] / chart.group.facts["sigma"]
+    x, y = chart.rows["normal_quantile"], chart.rows["residual"] / chart.group.facts["typical_error"]
     # The line runs through the quartiles, like R's qqline, so that outliers do not tilt it.
     ends, order = np.array([x.min(), x.max()]), np.argsort(x)
     lower, upper = np.interp([-_NORMAL_QUARTILE, _NORMAL_QUARTILE], x[order], y[order])
@@ -53,4 +53,6 @@ def influence(chart: GroupRows, size: Size) -> Plot:
 def _residual_axis(chart: GroupRows, title: str, size: Size) -> Axis:
     response = chart.model.response
     unit = "log scale" if response.is_logged else response.unit
+    if chart.model.weights:
+        title = f"Weighted {title.lower()}"
     return around(chart.rows["residual"], 0, title=qualified(title, unit, size), field="residual")

@@ -8,11 +8,13 @@ from functools import cached_property, partial
 import numpy as np
 
 from fitsheet.language.report.phrases import Record
+from fitsheet.model.terms.carryover import Carryover
 from fitsheet.render import theme
 from fitsheet.render.charts import diagnostics, forecast_charts, layers
 from fitsheet.render.charts.axes import variable_axis
 from fitsheet.render.charts.group_rows import FLAG_KEYS, GroupRows
 from fitsheet.render.charts.layers import joined, layer, within
+from fitsheet.render.charts.level_chart import by_level
 from fitsheet.render.charts.plot import Axis, Layer, Plot, Size, is_wide
 from fitsheet.render.group_data import Arrays
 from fitsheet.render.text import printable
@@ -31,6 +33,7 @@ _MANY_PERIODS, _VERY_MANY_PERIODS = (
     120,
 )  # Dots get smaller, then the fitted line thinner.
 _SMALL_DOTS = replace(layers.ROWS, size=4.8)
+_PLAIN_LINE = replace(layers.DASHED, name="plain_line", stroke=theme.MUTED, dash=(2, 2))
 _PREDICTION_KEYS = {layers.PREDICTIONS: "Prediction", layers.EXTRAPOLATIONS: "Extrapolation"}
 _ZONE_KEY = {layers.ZONE: "Beyond the data"}
 
@@ -40,16 +43,20 @@ class GroupCharts(GroupRows):
         """The charts that suit this model, by name: the main one first."""
         model = self.model
         makers: dict[str, Maker] = {}
+        estimated = {term["x_index"] for term in self.group.coefficients}
+        charted = [(index, x) for index, x in enumerate(model.x[:MOST_PARTIALS]) if index in estimated]
+        effects = {f"effect_of_{x.name}": partial(self.fit, index=index) for index, x in charted}
         if self.group.ahead:
             makers["forecast"] = partial(forecast_charts.of_group, self)
         if not model.is_all_time and len(model.x) == 1:
             makers["fit"] = self.fit
+        if len(model.x) > 1 and self.words.has_more_than_lines:
+            makers |= dict(list(effects.items())[:1])
         if model.time:
             makers["over_time"] = self.fit if model.is_all_time and not model.season else self.over_time
         if len(model.x) > 1:
             makers["actual_against_fitted"] = self.actual_against_fitted
-            for index, x in enumerate(model.x[:MOST_PARTIALS]):
-                makers[f"effect_of_{x.name}"] = partial(self.fit, index=index)
+            makers |= effects
         if not self.is_exact:
             if model.time:
                 makers["residuals_over_time"] = partial(diagnostics.residuals_over_time, self)
@@ -61,13 +68,17 @@ class GroupCharts(GroupRows):
 
     @property
     def predictions_out_of_reach(self) -> int:
-        if self.model.has_other_terms or self.group.ahead or not self.group.predictions:
+        if not self._shows_predictions or not self.group.predictions:
             return 0
         return sum(point["fitted"] is not None for point in self.group.predictions) - len(self._on_the_line)
 
     def fit(self, size: Size, index: int = 0) -> Plot:
+        if self.model.x[index].is_category:
+            return by_level(self, size, index)
         variable, (x, y), points = self.model.x[index], self.points(index), self._on_the_line
-        x_axis = variable_axis(variable, x, _column(points, variable.column))
+        is_stock = isinstance(self.model.questions[index], Carryover)
+        title = "{}, smoothed by its carry-over" if is_stock and is_wide(size[0]) else "{}"
+        x_axis = variable_axis(variable, x, _column(points, variable.column), title=title)
         curve = _between(self.group.curves[index], x_axis.low, x_axis.high)
         grid, low, high = curve["x_value"], curve["reported_low"], curve["reported_high"]
         y_axis = self._y_axis(y, curve["fitted"], points, [low, high], "{}" + self.words.adjustment)
@@ -84,9 +95,14 @@ class GroupCharts(GroupRows):
         drawn.append(layer(layers.LINE, x=grid, y=curve["fitted"]))
         if is_wide(size[0]):
             drawn.append(layer(layers.DASHED, x=grid, y=within(y_axis, _without_influential(curve, y_axis))))
+        plain = curve["fitted_plain"]
+        if is_refit := bool(is_wide(size[0]) and np.isfinite(plain).any()):
+            drawn.append(layer(_PLAIN_LINE, x=grid, y=within(y_axis, plain)))
         drawn += self._predictions(points, variable.column)
 
         keys = {layers.INNER_BAND: f"{self.words.level} for the line", layers.OUTER_BAND: "for a new row"}
+        if is_refit:
+            keys = {layers.LINE: "Refit", _PLAIN_LINE: "Plain fit"} | keys
         keys |= FLAG_KEYS | {layers.DASHED: "Without them"} | _PREDICTION_KEYS | _ZONE_KEY
         return self.scatter("fit", size, (x_axis, y_axis), (x, y), drawn, keys, x_index=index)
 
@@ -127,20 +143,21 @@ class GroupCharts(GroupRows):
         keys = {layers.LINE: "A perfect fit", **FLAG_KEYS}
         return self.scatter("actual_against_fitted", size, (across, up), (x, y), drawn, keys)
 
-    def points(self, index: int = 0) -> tuple[Floats, Floats]:
-        """The rows as they stand around a predictor's curve."""
-        y = self.rows[f"partial_{index}" if self.model.has_other_terms else "y_value"]
-        return self.rows[self.model.x[index].column], y
-
     @cached_property
     def own_range_curve(self) -> Arrays:
         x, _ = self.points()
         return _between(self.group.curves[0], x.min(), x.max())
 
+    @property
+    def _shows_predictions(self) -> bool:
+        """With other terms, or a memory of earlier periods, they would lie off the fit's line."""
+        model = self.model
+        return not (model.has_other_terms or model.has_memory or model.x[0].is_category or self.group.ahead)
+
     @cached_property
     def _on_the_line(self) -> list[Record]:
-        """The predictions that the fit's chart can show. With other terms they would lie off its line."""
-        if self.model.has_other_terms or self.group.ahead:
+        """The predictions that the fit's chart can show."""
+        if not self._shows_predictions:
             return []
         return self._within_reach(variable_axis(self.model.x[0], self.points()[0]), self.model.x[0].column)
 

@@ -19,6 +19,8 @@ from fitsheet.render.text import printable
 from fitsheet.stats.algebra import Floats
 
 FLAG_KEYS = {layers.OUTLIERS: "Outlier", layers.KNOWN_OUTLIERS: "Known outlier", layers.INFLUENTIAL: "Influential"}
+_HEAVY = 2  # Times the mean weight: such rows get larger dots.
+_HEAVY_AREA, _HEAVY_AREA_ON_NARROW = 42, 20
 _NARROW_MARKS = 0.6  # Of their usual area.
 _LABELS_ON_WIDE = 8
 _MOST_AT_FULL_SIZE = 20
@@ -41,6 +43,11 @@ class GroupRows:
     def fitted(self) -> Floats:
         return self.model.response.in_units(self.rows["fitted"])
 
+    def points(self, index: int = 0) -> tuple[Floats, Floats]:
+        """The rows as they stand around a predictor's curve."""
+        is_adjusted = self.model.has_other_terms or self.model.has_memory
+        return self.rows[f"along_{index}"], self.rows[f"partial_{index}" if is_adjusted else "y_value"]
+
     def scatter(
         self,
         name: str,
@@ -58,9 +65,16 @@ class GroupRows:
         """The rows at these `points` among `others`, the flagged ones marked and named. `name` picks the caption."""
         (x, y), wide = points, is_wide(size[0])
         row, plain = self.rows["row"], ~self.rows["outlier"]
+        heavier = []
+        if self.model.weights:
+            is_heavy = plain & (self.rows["weight"] >= _HEAVY)
+            large = replace(dots, name="heavy_rows", size=_HEAVY_AREA if wide else _HEAVY_AREA_ON_NARROW)
+            heavier = [layer(large, x=x[is_heavy], y=y[is_heavy], row=row[is_heavy])]
+            plain = plain & ~is_heavy
+            keys = keys and {**keys, large: f"{_HEAVY} times the mean weight or more"}
         in_front = [one for one in others if one.style.mark in ("line", "point") and one.style != layers.TRAIL]
         behind = [one for one in others if one not in in_front]
-        drawn = [*behind, layer(dots, x=x[plain], y=y[plain], row=row[plain]), *in_front]
+        drawn = [*behind, layer(dots, x=x[plain], y=y[plain], row=row[plain]), *heavier, *in_front]
         for style, places in self._flagged.items():
             area = min(1, max(0.2, (_MOST_AT_FULL_SIZE / max(places.size, 1)) ** 0.5))
             if not wide:

@@ -14,6 +14,7 @@ from fitsheet.render.charts.axes import variable_axis
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.charts.layers import joined, layer, within
 from fitsheet.render.charts.layout import arranged
+from fitsheet.render.charts.level_chart import by_level
 from fitsheet.render.charts.plot import Axis, Layer, Plot, Size
 from fitsheet.render.group_data import Arrays
 from fitsheet.render.text import shorten_all
@@ -48,7 +49,7 @@ def all_lines(groups: Sequence[GroupCharts], pooled: tuple[Floats, Floats] | Non
         drawn.append(layer(layers.DASHED, x=pooled[0], y=within(y_axis, pooled[1])))
 
     is_whole = sum(charts.group.facts["n"] for charts in groups) <= _BACKGROUND_ROWS
-    keys = {layers.LINE: "One group’s fit", layers.DASHED: "All groups pooled"}
+    keys = {layers.LINE: "One group’s fit", layers.DASHED: "All rows pooled, which misleads"}
     keys[layers.FAINT_ROWS] = "Rows" if is_whole else "A sample of the rows"
     labels = [(groups[at].group.facts["label"], lines[at]["x_value"][-1], lines[at]["fitted"][-1]) for at in named]
     return arranged(size, x_axis, y_axis, drawn, captions.of_lines(words, len(groups)), words.numbers, keys, labels)
@@ -62,12 +63,14 @@ def thumbnails(groups: Sequence[GroupCharts], per_row: int, words: Phrases) -> t
         heights = [values for charts in chosen for values in (charts.points()[1], charts.own_range_curve["fitted"])]
         return replace(x, title=""), variable_axis(words.model.response, *heights)
 
-    common, own = axes(groups), [axes([charts]) for charts in groups]
-    filled = [np.median([pair[side].length for pair in own]) / common[side].length for side in (0, 1)]
-    shared = bool(min(filled) > _LEAST_FILLED)
     across = (theme.TEXT_WIDTH + theme.CHART_GAP) // per_row - theme.CHART_GAP
     size, plots = (across, 140 if len(groups) <= _FEW_GROUPS else 102), []
     titles = shorten_all([charts.group.facts["label"] for charts in groups], theme.CHART_TEXT, 0.93 * across)
+    if words.model.x[0].is_category:
+        return [by_level(charts, size, title=title) for charts, title in zip(groups, titles, strict=True)], False
+    common, own = axes(groups), [axes([charts]) for charts in groups]
+    filled = [np.median([pair[side].length for pair in own]) / common[side].length for side in (0, 1)]
+    shared = bool(min(filled) > _LEAST_FILLED)
     for charts, pair, title in zip(groups, own, titles, strict=True):
         x_axis, y_axis = common if shared else pair
         points, line = charts.points(), charts.own_range_curve

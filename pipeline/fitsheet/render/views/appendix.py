@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 import polars as pl
 
+from fitsheet.language.report.answers import REFIT
 from fitsheet.language.report.selections import and_more
 from fitsheet.language.report.worked_example import worked_introduction, worked_steps
 from fitsheet.render.views.context import ReportContext
@@ -57,7 +58,7 @@ def provenance(context: ReportContext) -> Table:
             facts.append(("Input", more))
         facts += [(key.capitalize(), data[key]) for key in ("query", "where") if data.get(key)]
     written = config.model_dump(include={"model"}, exclude_defaults=True)["model"].items()
-    quoted = (f"{key}: {', '.join(value) if isinstance(value, tuple) else value}" for key, value in written)
+    quoted = (f"{key}: {_as_written(value)}" for key, value in written)
     return Table.of_facts("Provenance", [*facts, ("Model", "; ".join(quoted)), *context.input.provenance])
 
 
@@ -68,7 +69,14 @@ def calculation(context: ReportContext) -> Calculation:
     rounded = [value and float(f"{value:.{_SURE_DIGITS}g}") for value in values]  # Or 8 would read 8.00000.
     results = TableColumn("Result", [words.numbers.number(value, _WORKED_DIGITS) for value in rounded], "number")
     columns = [TableColumn("Step", names), TableColumn("Formula", formulas), results]
-    return Calculation(worked_introduction(words, group), Table("Calculation", columns))
+    is_refit = REFIT in context.results.coefficients.filter(group_id=group["group_id"])["interval_method"]
+    return Calculation(worked_introduction(words, group, is_refit=is_refit), Table("Calculation", columns))
+
+
+def _as_written(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} = {setting}" for name, setting in value.items())
+    return ", ".join(value) if isinstance(value, tuple) else str(value)
 
 
 def _described(file: InputFile, context: ReportContext) -> str:
@@ -85,15 +93,19 @@ def _ledger(context: ReportContext) -> Table:
         .agg(pl.col("rows").sum(), first=pl.col("first_rows").explode().drop_nulls().sort().head(_ROWS_NAMED))
         .sort("rows", "reason", descending=[True, False])
     )
-    used, usable = int(context.fitted["n"].sum()), int(context.groups["n"].sum())
+    used, usable = int(context.fitted["n"].sum()), int(context.dataset.labels["n"].sum())
+    set_aside = int(context.fitted["rows_set_aside"].sum())
     rows = [(TableCell("Read", "sign"), usable + int(reasons["rows"].sum()), "")]
     for reason, count, first in reasons.head(_MOST_REASONS).iter_rows():
         numbers = ", ".join(map(str, first)) + (", …" if count > len(first) > 0 else "")
         rows.append((TableCell(f"Left out: {reason}"[:_LONGEST_REASON]), count, numbers))
     if others := int(reasons["rows"][_MOST_REASONS:].sum()):
         rows.append((TableCell("Left out for other reasons, given in run.json"), others, ""))
-    if usable > used:
-        rows.append((TableCell("In groups that could not be fitted"), usable - used, ""))
+    if set_aside:
+        why = "they lack their lags" if context.model.intervention is None else "they are outside the baseline"
+        rows.append((TableCell(f"Set aside, as {why}"), set_aside, ""))
+    if unfitted := usable - used - set_aside:
+        rows.append((TableCell("In groups that could not be fitted"), unfitted, ""))
     rows.append((TableCell("Used in a fit", "sign"), used, ""))
     names, counts, examples = zip(*rows, strict=True)
     counted = TableColumn("Count", list(map(context.words.numbers.fixed, counts)), "number")

@@ -98,7 +98,7 @@ def _general(context: ReportContext) -> list[Concern]:
     concerns = []
     contradicted = [slope for slope in context.analysis.overview.slopes if slope.pooled_contradicts]
     if contradicted and context.fitted_count > 1:
-        text = context.across_groups(contradicted[0]).contradiction()
+        text = context.across_groups(contradicted[0]).against_pooling()
         concerns.append(Concern("Pooling misleads", text, context.section("slopes")))
     notes = [note.text for note in context.dataset.ledger.notes if note.needs_attention][:_MOST_DATA_CONCERNS]
     return concerns + [Concern("The data", note, context.section("data"), has_code=True) for note in notes]

@@ -118,10 +118,10 @@ class ReportContext:
 
     def estimates(self, term: str) -> pl.DataFrame:
         """One slope's `COEFFICIENTS`."""
-        return self.results.coefficients.filter(pl.col("estimate").is_not_null(), term=term)
+        return self.results.coefficients.filter(pl.col("reported_estimate").is_not_null(), term=term)
 
     def across_groups(self, summary: SlopeSummary) -> SlopeAcrossGroups:
-        return SlopeAcrossGroups(self.words, summary, self.estimates(summary.slope.name), self.fitted_count)
+        return SlopeAcrossGroups(self.words, summary, self.estimates(summary.slope.name), self.time_step)
 
     @cached_property
     def _paged_ids(self) -> frozenset[int]:

@@ -45,7 +45,8 @@ def small_multiples(context: ReportContext) -> Multiples:
 
 
 def ranking(context: ReportContext) -> Listing:
-    words, slope, paged = context.words, context.model.slopes[0], context.paged["group_id"].to_list()
+    words, paged, summaries = context.words, context.paged["group_id"].to_list(), context.analysis.overview.slopes
+    slope = summaries[0].slope if summaries else context.model.slopes[0]
     ranked = context.neediest(max(_MOST_RANKED, len(paged)), first=paged).sort("attention_rank")
     slopes = context.estimates(slope.name).select("group_id", *ESTIMATED)
     groups = ranked.join(slopes, on="group_id", how="left", maintain_order="left").to_dicts()
@@ -55,7 +56,7 @@ def ranking(context: ReportContext) -> Listing:
     ]
     if context.model.degree == 1:
         triples = [[None if g[name] is None else slope.effect(g[name]) for name in ESTIMATED] for g in groups]
-        headings = "Elasticity" if slope.is_elasticity else "Slope", f"{words.level} interval"
+        headings = words.noun(slope).capitalize(), f"{words.level} interval"
         columns += estimate_columns(headings, triples, words.numbers)
     explained = ranked["r_squared"].to_list()
     columns.append(TableColumn.of_numbers("R²", list(map(words.share, explained)), explained))
@@ -63,7 +64,9 @@ def ranking(context: ReportContext) -> Listing:
     if len(paged) == len(groups) > 2 * _PRINTED_WHEN_ALL_PAGED:
         table.printed_rows = _PRINTED_WHEN_ALL_PAGED
         table.printed_note = selections.bookmarks_note(words, len(groups) - table.printed_rows)
-    return Listing(selections.ranking_introduction(words, len(groups), len(paged), context.fitted_count), [table])
+    return Listing(
+        selections.ranking_introduction(words, slope, len(groups), len(paged), context.fitted_count), [table]
+    )
 
 
 def outliers(context: ReportContext) -> Listing:

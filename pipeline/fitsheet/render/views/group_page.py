@@ -18,6 +18,7 @@ from fitsheet.render.views import forecasts, listings
 from fitsheet.render.views.cards import changes_card, checks_card
 from fitsheet.render.views.coefficients import coefficient_table
 from fitsheet.render.views.context import ReportContext
+from fitsheet.render.views.controls import controls_table, is_of_a_control
 from fitsheet.render.views.summary import PAGE_ONE_CHART
 from fitsheet.render.views.table import Table, TableColumn, verdict_text
 
@@ -34,7 +35,9 @@ class GroupPage:
         self.verdict, self.verdict_text, self.reason = facts["verdict"], verdict_text(facts["verdict"]), facts["reason"]
         self.scope = group_scope(words, facts)
         terms = [term for term in group.coefficients if term["term_kind"] != "season" and term["estimate"] is not None]
-        self.equation = equation(words, terms, facts["sigma"], group.rows)
+        terms = [term for term in terms if not is_of_a_control(words, term)]
+        self.controls = controls_table(group, words) if context.model.controls else None
+        self.equation = equation(words, terms, facts["typical_error"], group.rows)
         if group.ahead:
             self.key_figures = forecast_figures(words, facts, group.ahead, group.totals)
         else:
@@ -48,7 +51,7 @@ class GroupPage:
         makers = charts.makers()
         has_moved = any(change["kind"] == "slope_moved" for change in changes)
         if len({run["estimate"] for run in runs}) > (1 if has_moved else 2):
-            makers["runs"] = partial(slope_history, runs, context.model.slopes[0], words)
+            makers["runs"] = partial(slope_history, runs, context.analysis.overview.slopes[0].slope, words)
         self._main = makers.pop(next(iter(makers)))
         self._grid = _grid(makers)
 

@@ -46,7 +46,8 @@ def prediction_columns(points: Sequence[Record], words: Phrases) -> list[TableCo
     """Where, the prediction, its interval and its risk. Each point carries its group's `time_step`."""
     model = words.model
     if len(model.x) <= _MOST_X_BESIDE_PREDICTIONS:
-        where = [_values(x, points, words) for x in model.x]
+        varied = [control for control in model.controls if len({point[control.column] for point in points}) > 1]
+        where = [_values(x, points, words) for x in (*model.x, *varied)[:_MOST_X_BESIDE_PREDICTIONS]]
     else:
         where = [TableColumn("At", [words.point(point, point["time_step"], _MOST_X_IN_ONE_CELL) for point in points])]
     if model.time and not model.time_as_x and any(point["time_value"] is not None for point in points):
@@ -87,6 +88,8 @@ def _values(variable: Variable, records: Sequence[Record], words: Phrases) -> Ta
     if variable.is_amount:
         return number_column(_heading(variable), values, words.numbers, DIGITS)
     texts = [words.value(variable, record[variable.column], record["time_step"]) for record in records]
+    if variable.is_category:
+        return TableColumn(variable.label, shortened(texts, _HEADING_ROOM))
     return TableColumn.of_numbers(variable.label, texts, values)
 
 

@@ -23,7 +23,7 @@ from fitsheet.render.views.table import Table
 from fitsheet.tables.report_input import ReportInput
 
 Part = TypeVar("Part")
-_MOST_PREDICTION_ROWS_ON_PAGE_ONE = 7
+_MOST_ROWS_ON_PAGE_ONE = 7
 _RUNNING_TITLE_ROOM = theme.MAIN_WIDTH - 30
 
 
@@ -65,12 +65,14 @@ class ReportView:
         self.is_single, self.compares_groups = context.is_single, context.fitted_count > 1
         self.page_count = context.paged.height
         self.has_slopes = self.compares_groups and bool(context.analysis.overview.slopes)
+        self.has_controls = bool(model.controls)
         self.has_time = model.time is not None
         self.has_series = self.compares_groups and self.has_time
         self.has_forecasts = self.compares_groups and not context.ahead.is_empty()
         self.has_outliers = self.compares_groups and bool(context.results.flags["outlier"].any())
         self.has_risks = self.compares_groups and not predictions.filter(listings.RISKY).is_empty()
-        self.has_calculation = context.fitted_count > 0 and not model.has_other_terms and model.degree == 1
+        is_one_line = model.is_polynomial and model.degree == 1 and not (model.has_other_terms or model.weights)
+        self.has_calculation = context.fitted_count > 0 and is_one_line
 
     def name_as(self, title: str) -> None:
         self.title = title
@@ -98,7 +100,14 @@ class ReportView:
         """A single regression's predictions are part of its answer, so they go on page one where there is room."""
         has_room = self.is_single and "summary" in self.sections and not (self.changes and self.changes.leading)
         table = self.only_page.predictions if has_room else None
-        return table if table and len(table.rows) <= _MOST_PREDICTION_ROWS_ON_PAGE_ONE else None
+        return table if table and len(table.rows) <= _MOST_ROWS_ON_PAGE_ONE else None
+
+    @cached_property
+    def leading_controls(self) -> Table | None:
+        """What was held fixed goes there too, if nothing else has taken the room."""
+        has_room = self.is_single and "summary" in self.sections and not (self.changes and self.changes.leading)
+        table = self.only_page.controls if has_room and not self.leading_predictions else None
+        return table if table and len(table.rows) <= _MOST_ROWS_ON_PAGE_ONE else None
 
     @cached_property
     def slopes(self) -> list[slopes.SlopeComparison]:

@@ -6,19 +6,22 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from fitsheet.language.report.answers import MOST_SLOPES_TOLD, KeyFigure
 from fitsheet.language.report.forecast_story import finding_of_one_forecast, total_figures
-from fitsheet.language.report.many_fits import MOST_GROUPS_NAMED, finding_of_many
-from fitsheet.language.report.one_fit import KeyFigure, finding_of_one
+from fitsheet.language.report.joint_finding import MOST_GROUPS_NAMED, finding_of_many
+from fitsheet.language.report.one_fit import finding_of_one
 from fitsheet.render import theme
 from fitsheet.render.charts import comparisons, overviews
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.gallery import Figure, Heights
 from fitsheet.render.views import forecast_summary
 from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, ReportContext
+from fitsheet.render.views.slopes import all_slopes_chart, are_measured_alike, slopes_chart
 from fitsheet.render.views.table import shortened, verdict_text
 
 PAGE_ONE_CHART = Heights(200, 420)
 NAME_ROOM = 150
+_MOST_SLOPES_TOGETHER = 18  # Their names take about the height of the figures beside them.
 # Among this many lines, one this many times as high as the median would press the rest flat along the axis.
 _MANY_LINES, _DWARFING = 10, 15
 
@@ -48,12 +51,17 @@ class Summary:
         if context.periods_ahead:
             return forecast_summary.finding(context)
         slopes = [context.across_groups(slope) for slope in context.analysis.overview.slopes]
-        names = shortened(context.fitted["label"].head(MOST_GROUPS_NAMED).to_list(), NAME_ROOM)
+        first = context.fitted.head(MOST_GROUPS_NAMED)
+        names = dict(zip(first["group_id"], shortened(first["label"].to_list(), NAME_ROOM), strict=True))
         return finding_of_many(self._words, context.fitted, slopes, names)
 
     @property
     def key_figures(self) -> list[KeyFigure]:
-        return total_figures(self._words, self._context.grand_totals)
+        context = self._context
+        if context.periods_ahead or not self._words.has_more_than_lines:
+            return total_figures(self._words, context.grand_totals)
+        summaries = context.analysis.overview.slopes[:MOST_SLOPES_TOLD]
+        return [context.across_groups(summary).leading_figure() for summary in summaries]
 
     @property
     def verdicts(self) -> list[VerdictCount]:
@@ -67,7 +75,7 @@ class Summary:
     @property
     def tallies(self) -> list[tuple[str, str]]:
         fitted, fixed = self._context.fitted, self._words.numbers.fixed
-        if self._context.periods_ahead:
+        if self._context.periods_ahead or len(self.key_figures) > 1:
             return []
         tallies = [("Outliers", fixed(int(fitted["outlier_count"].sum())))]
         tallies.append(("Influential rows", fixed(int(fitted["influential_count"].sum()))))
@@ -79,23 +87,33 @@ class Summary:
         """Every group's line while they can be told apart, else how the slopes are spread."""
         context, words = self._context, self._words
         overview = context.analysis.overview
+        heights = PAGE_ONE_CHART
+        count = sum(context.estimates(summary.slope.name).height for summary in overview.slopes)
         if context.periods_ahead:
             make = forecast_summary.chart(context)
+        elif words.has_more_than_lines and count <= _MOST_SLOPES_TOGETHER and are_measured_alike(context):
+            make = partial(all_slopes_chart, context)
+            heights = heights._replace(least=max(heights.least, comparisons.height_with_names(count)))
+        elif context.model.x[0].is_category and overview.slopes:
+            clearest = max(overview.slopes, key=lambda summary: summary.positive + summary.negative)
+            make = partial(slopes_chart, clearest, context)
         elif context.fitted_count <= MOST_GROUPS_AT_A_GLANCE and self._lines_can_be_compared():
             groups = [GroupCharts(group, words) for group in context.featured.values()]
             make = partial(overviews.all_lines, groups, overview.pooled_line, words)
         elif overview.slopes:
             slope = overview.slopes[0].slope
             terms = context.estimates(slope.name)
-            effects = np.array([slope.effect(estimate) for estimate in terms["estimate"]])
+            effects = np.array([slope.effect(estimate) for estimate in terms["reported_estimate"]])
             is_clear = terms["significant"].fill_null(False).cast(pl.Float64).to_numpy()
             make = partial(comparisons.histogram, effects, is_clear, words.slope_title(slope), words)
         else:
             explained = 100 * context.fitted["r_squared"].fill_null(0).to_numpy()
             make = partial(comparisons.histogram, explained, None, "R² (%)", words)
-        return context.gallery.reserve(make, theme.MAIN_WIDTH, PAGE_ONE_CHART)
+        return context.gallery.reserve(make, theme.MAIN_WIDTH, heights)
 
     def _lines_can_be_compared(self) -> bool:
+        if self._context.model.x[0].is_category:
+            return False
         sizes = sorted(self._context.fitted["y_mean"].abs())
         if self._context.model.response.is_logged or len(sizes) < _MANY_LINES:
             return True

@@ -1,0 +1,63 @@
+"""Which way an effect runs, or why the report does not say."""
+
+from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.model import Level, Slope
+
+
+def direction(words: Phrases, slope: Slope, *, is_positive: bool) -> str:
+    x, higher = slope.variable, "higher" if is_positive else "lower"
+    if isinstance(slope, Level) and words.is_bare(slope):
+        return f"{words.y} is {higher} where {x.label} is {slope.label} than where it is {words.baseline(x)}"
+    if isinstance(slope, Level):
+        return f"{words.y} is {higher} for {slope.label} than for {words.baseline(x)}"
+    if x.is_time or x.is_date:
+        along = "" if x.is_time else f" by {x.label}"
+        return f"the trend in {words.y}{along} is {'upward' if is_positive else 'downward'}"
+    return f"higher {x.label} went with {higher} {words.y}"
+
+
+def no_direction(words: Phrases, slope: Slope) -> str:
+    """Where the reasons are mixed."""
+    if isinstance(slope, Level):
+        return f"there is no clear difference in {words.y} between {_pair(words, slope)}"
+    if slope.variable.is_time:
+        return f"there is no clear trend in {words.y}"
+    return f"there is no clear link between {slope.variable.label} and {words.y}"
+
+
+def cannot_tell(words: Phrases, slope: Slope) -> str:
+    """The interval holds both zero and effects that would matter."""
+    if isinstance(slope, Level):
+        return f"the data cannot tell whether {words.y} differs between {_pair(words, slope)}"
+    if slope.variable.is_time:
+        return f"the data cannot tell whether {words.y} has a trend"
+    return f"the data cannot tell whether {words.y} changes with {slope.variable.label}"
+
+
+def little_or_none(words: Phrases, slope: Slope) -> str:
+    """The interval holds only zero and small effects."""
+    if isinstance(slope, Level):
+        return f"there is little or no difference in {words.y} between {_pair(words, slope)}"
+    if slope.variable.is_time:
+        return f"{words.y} shows little or no trend"
+    return f"{slope.variable.label} shows little or no effect on {words.y}"
+
+
+def claim(words: Phrases, term: Record) -> str:
+    """`term` is a slope's row of `COEFFICIENTS`."""
+    slope, is_positive = words.slope(term["term"]), term["reported_estimate"] > 0
+    rivals = "levels and groups" if isinstance(slope, Level) else "groups"
+    clauses = {
+        "clear": direction(words, slope, is_positive=is_positive),
+        "unclear": cannot_tell(words, slope),
+        "negligible": little_or_none(words, slope),
+        "uneven": f"over the period {words.y} {'rose' if is_positive else 'fell'}, but too unevenly to call it a trend",
+        "shared_trend": f"the link with {slope.variable.label} may be no more than a shared trend",
+        "chance": f"among so many {rivals}, chance could give a {words.noun(slope)} like this",
+        "unmeasured": f"these rows cannot say how sure the {words.noun(slope)} is",
+    }
+    return clauses[term["claim"]]
+
+
+def _pair(words: Phrases, level: Level) -> str:
+    return f"{words.level_name(level)} and {words.baseline(level.variable)}"

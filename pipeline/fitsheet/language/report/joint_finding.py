@@ -1,0 +1,82 @@
+"""Page one's answer for several groups."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from fitsheet.language.grammar import listed, sentence
+from fitsheet.language.report.answers import MOST_SLOPES_TOLD
+from fitsheet.language.report.many_fits import SlopeAcrossGroups
+from fitsheet.language.report.phrases import Phrases
+
+MOST_GROUPS_NAMED = 3
+
+
+def finding_of_many(
+    words: Phrases, fitted: pl.DataFrame, slopes: list[SlopeAcrossGroups], names: Mapping[int, str]
+) -> str:
+    """Page one's answer, unless there is just one regression. `names` are those of the first few groups."""
+    if fitted.is_empty():
+        return "No group could be fitted, so there is no finding. The reasons are listed with the data."
+    if len(slopes) == 1:
+        (only,) = slopes
+        held = "other things equal, " if words.model.controls else ""
+        parts = [
+            sentence(held + only.directions()),
+            only.spread(names),
+            only.plain_beside(),
+            *only.contrasts(),
+            only.shape(),
+        ]
+        finding = " ".join(filter(None, parts))
+    elif len(words.model.x) > 1 and words.has_more_than_lines and 1 < len(slopes) <= MOST_SLOPES_TOLD:
+        finding = _side_by_side(words, slopes)
+    elif slopes:
+        finding = _of_several_slopes(words, slopes)
+    else:
+        explained = fitted["r_squared"].median()
+        amount = words.share(explained) if isinstance(explained, float) else "none"
+        curve = f"A curve in {words.model.x[0].label}"
+        finding = f"{curve} accounts for {amount} of the variation in {words.y} in the median group."
+    return f"{finding} {_trust(words, fitted)}"
+
+
+def _side_by_side(words: Phrases, slopes: list[SlopeAcrossGroups]) -> str:
+    """Each x is a question, so each gets its figure, clear or not."""
+    says_total = all(each.slope.kind == "total" for each in slopes)
+    effects = listed(each.in_brief(says_total=says_total) for each in slopes)
+    noun = "total effects" if says_total else "effects"
+    return f"Other things equal, the common {noun} on {words.y} within groups are {effects}."
+
+
+def _of_several_slopes(words: Phrases, slopes: list[SlopeAcrossGroups]) -> str:
+    """The slopes that are clear in most groups come first, and the x that are clear in none share a clause."""
+    clear = sorted((each for each in slopes if each.clear), key=lambda each: -each.clear)
+    if len(words.model.x) == 1 and len(slopes) <= MOST_SLOPES_TOLD:
+        clear = slopes  # The sides of a bend, or a few levels.
+    told = clear[:MOST_SLOPES_TOLD]
+    clauses = [f"{each.directions()} ({each.usual})" for each in told]
+    if others := [words.slope_heading(each.slope) for each in clear[MOST_SLOPES_TOLD:]]:
+        clauses.append(f"some groups also show a link with {listed(others, 3)}")
+    linked = {each.slope.variable for each in clear}
+    if unclear := dict.fromkeys(each.slope.variable.label for each in slopes if each.slope.variable not in linked):
+        clauses.append(f"no group shows a clear link between {words.y} and {listed(unclear, 4, 'or')}")
+    if len(words.model.x) > 1:
+        clauses[0] = f"with the other terms held fixed, {clauses[0]}"
+    elif words.model.controls:
+        clauses[0] = f"other things equal, {clauses[0]}"
+    shape = slopes[0].shape() if len(words.model.x) == 1 else ""
+    return " ".join(filter(None, [*map(sentence, clauses), shape]))
+
+
+def _trust(words: Phrases, fitted: pl.DataFrame) -> str:
+    count = words.numbers.count
+    unreliable, caution = (fitted.filter(verdict=name).height for name in ("unreliable", "caution"))
+    if unreliable == fitted.height:
+        return "None of the fits is reliable as it stands."
+    if caution == fitted.height:
+        return "Every fit needs caution."
+    if unreliable:
+        others = f", and {count(caution, 'more needs', 'more need')} caution" if caution else ""
+        return f"The fit is unreliable in {count(unreliable, 'group')}{others}."
+    return f"The fit needs caution in {count(caution, 'group')}." if caution else "Every fit is sound."

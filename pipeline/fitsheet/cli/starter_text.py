@@ -27,7 +27,8 @@ def config_text(
     listed = [f"#   {flow(column.name)}: {column.kind}" for column in shaped.columns[:_MOST_COLUMNS_LISTED]]
     if more := len(shaped.columns) - len(listed):
         listed.append(f"#   and {more} more")
-    described = (column for column in roles.used if column not in (roles.switch, roles.id))
+    described = [column for column in roles.used if column not in (roles.switch, roles.id)]
+    described += roles.spare[:_MOST_CONTROLS_SUGGESTED]
     lines = [
         "# `fitsheet check` shows how the data are read, and `fitsheet run` writes the report.",
         "# The data have these columns:",

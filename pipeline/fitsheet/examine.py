@@ -13,6 +13,7 @@ from fitsheet.fit.curves import curves, partial_responses
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.predictions import predict, wanted_points
 from fitsheet.fit.sums import courses_table, forecast_totals
+from fitsheet.fit.totals import summed_tables
 from fitsheet.language import Wording
 from fitsheet.language.sentences import in_words
 from fitsheet.tables.analysis import Detail, Part
@@ -27,6 +28,7 @@ from fitsheet.tables.schemas import (
     PREDICTIONS,
     ROWS,
     TOTALS,
+    TRACES,
     TableSchema,
 )
 
@@ -65,6 +67,7 @@ def examine(rows: pl.DataFrame, points: pl.DataFrame, study: Study, *, with_deta
         findings=whole(FINDINGS, message="message", advice="advice"),
         totals=whole(TOTALS),
         courses=whole(COURSES),
+        traces=whole(TRACES),
         moments=pl.concat(pieces["moments"] or [pl.DataFrame()]),
         detail=detail,
     )
@@ -118,9 +121,10 @@ def _tables(
     yield "rows", tabulate.rows_table(fitted, uncertainty)
     if fit.batch.whole:
         yield "rows", tabulate.rows_set_aside(fit)
+    made = list(predict(uncertainty, wanted, settings.gap_size, log)) if wanted else []
+    yield from summed_tables(uncertainty, wanted, made, study)
     if wanted is None:
         return
-    made = list(predict(uncertainty, wanted, settings.gap_size, log))
     for piece in made:
         yield "predictions", piece
     if calendar and horizon and study.config.predict.totals:

@@ -1,7 +1,6 @@
 """Finishes the tables with what only all the groups together can tell."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,7 +8,17 @@ import polars as pl
 from fitsheet.across.grand_total import with_all_groups, without_the_stopped
 from fitsheet.tables.analysis import Part, Results
 from fitsheet.tables.dataset import Dataset
-from fitsheet.tables.schemas import COEFFICIENTS, COURSES, FINDINGS, GROUPS, PREDICTIONS, ROWS, TOTALS, TableSchema
+from fitsheet.tables.schemas import (
+    COEFFICIENTS,
+    COURSES,
+    FINDINGS,
+    GROUPS,
+    PREDICTIONS,
+    ROWS,
+    TOTALS,
+    TRACES,
+    TableSchema,
+)
 
 # Periods of silence after which a series has stopped. Irregular series are given longer.
 _SILENT_STEPS, _SILENT_IRREGULAR_STEPS = 1.5, 10
@@ -28,6 +37,8 @@ def _false_discovery_control(coefficients: pl.DataFrame, rate: float) -> pl.Data
 
 def _finish_groups(groups: pl.DataFrame, moments: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
     latest = dataset.time_range[1] if dataset.time_range else None
+    if (intervention := dataset.study.model.intervention) is not None:
+        latest = intervention  # A group's own times are those of its baseline.
     patience = pl.when(pl.col("time_step") == "irregular").then(_SILENT_IRREGULAR_STEPS).otherwise(_SILENT_STEPS)
     # A series is not silent while it is closed, or where no row means zero.
     closed = np.inf if dataset.study.config.predict.absent == "zero" else pl.col("closed")
@@ -53,7 +64,7 @@ def conclude(parts: Iterable[Part], dataset: Dataset) -> Results:
     """The finished tables. Only the flagged rows of each part are kept. Hold no part: its memory is reused."""
     model = dataset.study.model
     places = dataset.labels["group_id"].arg_sort()
-    tables = (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS, TOTALS, COURSES, ROWS)
+    tables = (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS, TOTALS, COURSES, TRACES, ROWS)
     pieces = {table.name: [pl.DataFrame(schema=table.schema(len(model.inputs)))] for table in tables}
     summed = []
     for part in parts:
@@ -82,9 +93,10 @@ def conclude(parts: Iterable[Part], dataset: Dataset) -> Results:
         findings=gathered(FINDINGS),
         totals=without_the_stopped(gathered(TOTALS), groups),
         courses=gathered(COURSES),
+        traces=gathered(TRACES),
         flags=flags.sort(pl.col("acknowledged").is_null(), size, descending=True, nulls_last=True, maintain_order=True),
         moments=moments,
     )
-    results = replace(results, totals=with_all_groups(results, dataset.study))
+    results = with_all_groups(results, dataset.study)
     results.verify()
     return results

@@ -1,25 +1,25 @@
 """The totals of all groups together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from fitsheet.across.joint_total import with_joint_totals
 from fitsheet.forecast.ensemble import forecast
 from fitsheet.forecast.outlook import Outlook
 from fitsheet.forecast.past import Past
 from fitsheet.stats.algebra import Floats
 from fitsheet.tables.analysis import Results, among
 from fitsheet.tables.dataset import Study
-from fitsheet.tables.schemas import TOTALS
+from fitsheet.tables.schemas import IS_OF_FORECAST, TOTALS
 
 _ESTIMATE, _LOW, _HIGH = (pl.col(f"reported_{name}") for name in ("estimate", "low", "high"))
-_IS_FORECAST = pl.col("kind").is_in(["forecast", "year"])
 
 
 def without_the_stopped(totals: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
     """A series that has stopped brings its actuals to the current year, and no forecast to any total."""
-    has_stopped = among(groups.filter("stopped_reporting")["group_id"].to_numpy()) & _IS_FORECAST
+    has_stopped = among(groups.filter("stopped_reporting")["group_id"].to_numpy()) & IS_OF_FORECAST
     is_current = pl.col("name").is_in(pl.col("name").filter(~has_stopped).implode())
     ends = groups.select("group_id", last="time_max")
     kept = totals.join(ends, "group_id", "left", maintain_order="left")
@@ -31,8 +31,13 @@ def without_the_stopped(totals: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFr
     ).drop("last")
 
 
-def with_all_groups(results: Results, study: Study) -> pl.DataFrame:
-    """The groups' own totals, then for each kind and name their sum, with a null `group_id`.
+def with_all_groups(results: Results, study: Study) -> Results:
+    """From results that have only the groups' own totals."""
+    return with_joint_totals(replace(results, totals=_with_summed_forecasts(results, study)), study)
+
+
+def _with_summed_forecasts(results: Results, study: Study) -> pl.DataFrame:
+    """The groups' own totals, then for each forecast and year their sum, with a null `group_id`.
 
     Its interval lies between that of groups that err independently and that of groups that err all together.
     """
@@ -42,11 +47,11 @@ def with_all_groups(results: Results, study: Study) -> pl.DataFrame:
     whole = _sum_of_series(results, own, study.model.confidence)
     live = own.filter(kind="forecast")["group_id"]
     sums = []
-    for (kind, name), parts in own.group_by("kind", "name", maintain_order=True):
+    for (kind, name), parts in own.filter(IS_OF_FORECAST).group_by("kind", "name", maintain_order=True):
         if kind == "year" and not live.is_in(parts["group_id"].implode()).all():
             continue  # A series that lags a little may be alone in reaching back to this year.
         share = _share_if_independent(parts)
-        if whole and kind in ("forecast", "year"):
+        if whole:
             share = min(max(share, whole.share_of_width(parts)), 1)
         sums.append(_summed(parts, share).with_columns(kind=pl.lit(kind), name=pl.lit(name)))
     return pl.concat([own, *map(TOTALS.conform, sums)])

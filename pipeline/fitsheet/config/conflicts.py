@@ -16,8 +16,7 @@ def conflicts(config: "Config") -> Iterator[str]:
             yield f"`data.{key}` needs `model.time`; name the date column"
     if predict.horizon and set(model.x) != {model.time}:
         yield "`predict.horizon` needs `model.time` as the only x; give the other x values in `predict.at` or `path`"
-    if predict.totals and not predict.horizon:
-        yield "`predict.totals` has nothing to sum; set `predict.horizon`"
+    yield from _of_sums(config)
     if predict.absent == "zero" and not model.time:
         yield "`predict.absent` needs `model.time`; name the date column"
     if config.report.split_by and config.report.split_by not in model.by:
@@ -34,3 +33,19 @@ def conflicts(config: "Config") -> Iterator[str]:
             if not all(values and set(values) <= set(keys) for values in pick.rows):
                 usable = ", ".join(keys) or "none is set, so set `model.id`"
                 yield f"`{section}.{index}.rows` must give values of the by, time or id columns ({usable})"
+
+
+def _of_sums(config: "Config") -> Iterator[str]:
+    model, predict = config.model, config.predict
+    if predict.totals and not (
+        predict.horizon or predict.path or predict.scenarios or model.intervention or model.x[1:]
+    ):
+        yield "`predict.totals` has nothing to sum; set `predict.horizon` or `predict.path`"
+    if predict.horizon and model.intervention:
+        yield "`predict.horizon` would forecast from the baseline that ends at `model.intervention`; remove one"
+    choices = [name for name in (*model.x, *model.controls) if name != model.time]
+    for scenario, changes in predict.scenarios.items():
+        for name in (name for name in changes if name not in choices):
+            fix = f"choose from {', '.join(choices)}" if choices else "add one to the model"
+            rule = "only an x or a control other than the time can change"
+            yield f"`predict.scenarios.{scenario}` names {name!r}, but {rule}; {fix}"

@@ -8,6 +8,7 @@ from pydantic import Field, PositiveFloat, field_validator, model_validator
 from fitsheet.config.section import OneOrMore, Section
 
 MOST_PREDICTORS, MOST_LAGS, MOST_RESPONSES = 100, 60, 50
+MOST_SCENARIOS = 20
 Intervals = Literal["auto", "classical", "hc3", "hac"]
 Season = Literal["quarter", "month", "week", "weekday", "hour"]
 
@@ -156,7 +157,9 @@ class Predict(Section):
     horizon: int = Field(default=0, ge=0, le=1000)
     """Forecast this many periods ahead, where the terms are all made of time."""
     totals: bool = False
-    """y adds up: sum the forecast over the horizon and over each year, for each group and for all."""
+    """y adds up: sum the forecast or the plan, and show what each of several x contributes; per group and for all."""
+    scenarios: dict[str, Annotated[dict[str, str], Field(min_length=1)]] = Field(default={}, max_length=MOST_SCENARIOS)
+    """Named changes to the plan or, without one, to the rows used: `+5%`, `x2`, `-100`, or `=100` to set a value."""
     absent: Literal["unknown", "zero"] = "unknown"
     """What a period without a row means to the forecast. `zero` is for data that leave out days with no sales."""
 

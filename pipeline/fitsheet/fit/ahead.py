@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.fit.sample import history
+from fitsheet.fit.plan_history import remembered
 from fitsheet.fit.timeline import (
     FEWEST_PERIODS,
     MOST_PERIODS,
@@ -17,8 +17,6 @@ from fitsheet.fit.timeline import (
     regressors_at,
 )
 from fitsheet.forecast.outlook import Outlook
-from fitsheet.model import Points
-from fitsheet.model.term import POSITION
 from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.stats.calendar import Calendar
 from fitsheet.tables.dataset import Study
@@ -72,8 +70,8 @@ def look_ahead(
     planned = regressors_at(fit, at)
     if model.has_memory:
         in_plan = is_forecast & (spread_out(wanted["point_source"] == "path", 0) > 0)
-        remembered = regressors_at(fit, at | _remembered(fit, at, steps + silent[:, None], in_plan))
-        planned = np.where(np.isnan(remembered), planned, remembered)
+        with_history = regressors_at(fit, at | remembered(fit, at, steps + silent[:, None], in_plan))
+        planned = np.where(np.isnan(with_history), planned, with_history)
     timeline = lay_out(fit, calendar, silent, study)
     is_forecast &= ((~np.isnan(timeline.past.values)).sum(axis=1) >= FEWEST_PERIODS)[:, None]
     if not (groups := np.flatnonzero(is_forecast.any(axis=1))).size:
@@ -103,23 +101,3 @@ def _only_the_planned(timeline: Timeline, planned: Floats, is_forecast: Flags) -
     return replace(timeline, past=replace(past, regressors=regressors[:, kept])), np.where(is_given, planned, means)[
         :, kept
     ]
-
-
-def _remembered(fit: LeastSquares, at: Points, steps: Ints, in_plan: Flags) -> Points:
-    """The lags and stocks along a plan that follows on from the data. NaN where it has several rows for a period."""
-    model, whole = fit.model, fit.batch.whole
-    assert whole is not None
-    last = fit.batch.values[POSITION][:, -1:]
-    position = np.concatenate([whole.values[POSITION], last + steps], axis=1)
-    used = np.concatenate([whole.real & (whole.values[POSITION] <= last), in_plan], axis=1)
-    order = np.argsort(np.where(used, position, np.inf), axis=1, kind="stable")
-    mask = np.take_along_axis(used, order, 1)
-    places = np.take_along_axis(order, np.minimum(np.arange(order.shape[1]), mask.sum(axis=1, keepdims=True) - 1), 1)
-    joined = {x.column: np.concatenate([whole.values[x.column], at[x.column]], axis=1) for x in model.inputs}
-    sequence = {name: np.take_along_axis(values, places, 1) for name, values in (joined | {POSITION: position}).items()}
-    is_one_path = ~((np.diff(sequence[POSITION], axis=1) == 0) & mask[:, 1:]).any(axis=1, keepdims=True)
-    back = np.argsort(order, axis=1)[:, -steps.shape[1] :]
-    return {
-        name: np.where(in_plan & is_one_path, np.take_along_axis(values, back, 1), np.nan)
-        for name, values in history(model, sequence | fit.design.parameters, mask.astype(np.float64)).items()
-    }

@@ -55,6 +55,10 @@ def measure_reach(fit: LeastSquares, at: Points, is_dated: Flags, gap_size: floa
     values = np.stack(columns, axis=1)
     low, high = (np.column_stack(ends) for ends in zip(*map(batch.range_of, variables), strict=True))
     beyond = np.nan_to_num(values - np.clip(values, low[:, :, None], high[:, :, None]))
+    if not model.is_all_time:
+        # A plan lies ahead by its nature. That is a risk only if it is further ahead than the data are long.
+        is_time = np.array([variable.is_time for variable in variables])[:, None]
+        beyond = np.where(is_time & (beyond > 0) & (beyond <= (high - low)[:, :, None]), 0, beyond)
     furthest = np.nan_to_num(np.abs(beyond) / (high - low)[:, :, None]).argmax(axis=1)
     distance = np.take_along_axis(beyond, furthest[:, None], 1)[:, 0]
     ranges = np.take_along_axis(low, furthest, 1), np.take_along_axis(high, furthest, 1)
@@ -77,6 +81,8 @@ def measure_reach(fit: LeastSquares, at: Points, is_dated: Flags, gap_size: floa
 def _inside_the_ranges(fit: LeastSquares, at: Points, gap_size: float) -> tuple[Flags, Flags]:
     """(G, M) each: further from the middle of the x than any row, and far from every row, by Mahalanobis distance."""
     batch, amounts = fit.batch, [x for x in fit.model.x if not x.is_category]
+    if not fit.model.is_all_time:
+        amounts = [x for x in amounts if not x.is_time]
     if not amounts:
         nowhere = np.zeros(at[fit.model.x[0].column].shape, dtype=np.bool_)
         return nowhere, nowhere

@@ -200,7 +200,7 @@ class Uncertainty:
         own = relative(self.spread.values, self.spread.centre, slope)
         return slope, own, dot(own * own, batch.mask) / batch.n
 
-    def _relative_variance(self, at: Points, line: Floats) -> Floats:
+    def relative_variance(self, at: Points, line: Floats) -> Floats:
         """(G, M): the variance of a new error at these points, over the group's mean variance."""
         fit, spread = self.fit, self.spread
         values = driver_values(fit.model, at, line)[np.arange(len(line)), spread.driver]
@@ -218,7 +218,7 @@ class Uncertainty:
             margin = self.margin(located)
             reach = np.sqrt(error + margin.error**2) * self.cutoff(margin.df)
             return reach, reach
-        relative_variance = self._relative_variance(at, fit.line(located, at))
+        relative_variance = self.relative_variance(at, fit.line(located, at))
         # A fitted spread is itself uncertain, about as if half the rows had gone into it.
         df = np.where(solution.judged & (self.spread.slope != 0), solution.df / 2, solution.df)[:, None]
         own = np.sqrt(error * relative_variance) * self.cutoff(df)

@@ -77,11 +77,15 @@ class LeastSquares:
             line += self.design.absorption.at_points(self.level_effects, at)
         return line
 
+    def weight_variance(self, at: Points) -> Floats:
+        """(G, M): of a new row's error, over sigma squared."""
+        if self.model.weights:
+            return np.nan_to_num(self.design.mean_weight[:, None] / at[self.model.weights.column], nan=1)
+        return np.ones(at[self.model.x[0].column].shape)
+
     def own_variance(self, at: Points) -> Floats:
         """(G, M): of a new row's error and its absorbed levels' means, over sigma squared."""
-        variance = np.ones(at[self.model.x[0].column].shape)
-        if self.model.weights:
-            variance = np.nan_to_num(self.design.mean_weight[:, None] / at[self.model.weights.column], nan=1)
+        variance = self.weight_variance(at)
         return variance + self.design.absorption.variance_at(at) if self.design.absorption else variance
 
 

@@ -10,6 +10,7 @@ from fitsheet.fit.ahead import Forecasts, look_ahead, silent_periods
 from fitsheet.fit.extrapolation import KINDS, NONE, UNSEEN_SEASON, Reach, impossible_values, measure_reach
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.plan_history import centred_with_history, history_of_points
 from fitsheet.fit.timeline import bounds_of_y
 from fitsheet.model import Points
 from fitsheet.stats.algebra import Flags, Floats, Ints
@@ -28,6 +29,8 @@ class Wanted:
     forecasts: Forecasts | None
     bounds: tuple[float, float]
     """Of y."""
+    history: Points
+    """The lags and stocks of a plan that follows on from the data."""
 
 
 def wanted_points(
@@ -52,7 +55,8 @@ def wanted_points(
         wanted = pl.concat([wanted, ahead], how="diagonal")
     wanted = wanted.sort("owner", "point_number").with_columns(place=pl.int_range(pl.len()).over("owner"))
     forecasts = look_ahead(fit, calendar, wanted, silent, study) if calendar else None
-    return Wanted(wanted.drop("step"), forecasts, bounds_of_y(study))
+    history = history_of_points(fit, calendar, wanted) if calendar and model.has_memory and wanted.height else {}
+    return Wanted(wanted.drop("step"), forecasts, bounds_of_y(study), history)
 
 
 def with_times(uncertainty: Uncertainty, at: Points, given: Floats | float = np.nan) -> Points:
@@ -90,7 +94,8 @@ def _predict(uncertainty: Uncertainty, wanted: Wanted, gap_size: float, log: Evi
     given[cells] = points["time_value"].to_numpy()
     at = with_times(uncertainty, at, given)
 
-    located = fit.locate(fit.design.centred(at))
+    history = {name: values[:, place.min() : place.max() + 1] for name, values in wanted.history.items()}
+    located = fit.locate(centred_with_history(fit, at, history))
     reach = measure_reach(fit, at, ~np.isnan(given), gap_size)
     line, reported = (np.where(reach.is_unseen, np.nan, one.line(located, at)) for one in (fit, uncertainty))
     leverage = (located**2).sum(axis=1)

@@ -29,6 +29,16 @@ class Whitened:
     """(G, p, p): turns its coordinates into those of the plain basis."""
     change: Floats
     """(G, p): what it adds to the plain coordinates. The line still passes through the means."""
+    rho: Floats
+
+    def row_weights(self, plain: Floats, calendar: Calendar) -> Floats:
+        """(G, p, N): what each row's error adds to the reported coordinates, as the `plain` basis does to its own."""
+        kept, factor = _transform(self.rho, calendar, self.fit.batch.mask)
+        scaled = self.to_plain @ self.fit.solution.basis * factor[:, None]
+        weights = scaled - np.roll(scaled * kept[:, None], -1, axis=2)
+        if self.fit.model.has_intercept:
+            weights[:, 0] = plain[:, 0]
+        return np.where(self.applies[:, None, None], weights, plain)
 
 
 def may_refit(model: Model) -> bool:
@@ -39,11 +49,16 @@ def may_refit(model: Model) -> bool:
 
 def whiten(columns: Floats, rho: Floats, calendar: Calendar, mask: Floats) -> Floats:
     """What is new in each period of these (G, p, N) columns, if errors have this (G,) correlation."""
+    kept, factor = _transform(rho, calendar, mask)
+    return np.asarray((columns - kept[:, None] * np.roll(columns, 1, axis=2)) * factor[:, None])
+
+
+def _transform(rho: Floats, calendar: Calendar, mask: Floats) -> tuple[Floats, Floats]:
+    """(G, N) each: the share of the row before that is taken off each row, and the factor for what is left."""
     steps = np.where(calendar.regular[:, None], np.maximum(np.diff(calendar.position, axis=1, prepend=0), 1), 1)
     kept = rho[:, None] ** steps
     kept[:, 0] = 0
-    factor = np.sqrt((1 - rho[:, None] ** 2) / (1 - kept**2)) * mask
-    return np.asarray((columns - kept[:, None] * np.roll(columns, 1, axis=2)) * factor[:, None])
+    return kept, np.sqrt((1 - rho[:, None] ** 2) / (1 - kept**2)) * mask
 
 
 def calls_for_refit(carryover: Carryover, calendar: Calendar) -> Flags:
@@ -81,4 +96,4 @@ def whitened(fit: LeastSquares, calendar: Calendar, carryover: Carryover) -> Whi
         to_slopes=solution.to_slopes @ to_plain,
         slopes=solution.slopes + project(solution.to_slopes, change),
     )
-    return Whitened(applies, replace(fit, solution=refit), to_plain, change)
+    return Whitened(applies, replace(fit, solution=refit), to_plain, change, rho)

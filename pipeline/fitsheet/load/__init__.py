@@ -24,6 +24,7 @@ from fitsheet.load.remarks import counted
 from fitsheet.load.rows.observations import Observations, observe
 from fitsheet.load.rows.period import as_of_bounds
 from fitsheet.load.rows.points import points
+from fitsheet.load.rows.typed_changes import read_scenarios
 from fitsheet.load.suitability import check_kinds, read_marks
 from fitsheet.load.workplace import Workplace, workplace
 from fitsheet.tables.dataset import OF_EVERY_GROUP, ColumnKind, Dataset, Ledger, Note, RowSink, Study
@@ -77,8 +78,9 @@ def _read(config: Config, sink: RowSink, frame: object, work: Workplace) -> Data
     labels, label_notes = rows.groups.labels()
     counts = np.pad(rows.usable_counts, (0, labels.height - len(rows.usable_counts)))
     labels = labels.with_columns(n=counts[labels["group_id"].to_numpy()])
-    planned, plan_notes = points(study, labels, rows, work)
+    planned, plan_labels, plan_notes = points(study, labels, rows, work)
     study = replace(study, levels={one.name: one.levels() for one in rows.categories.values()})
+    study = replace(study, scenarios=read_scenarios(study, rows, planned))
     readings, reading_notes = _readings(intake, config, kinds)
     reading_notes += [
         Note(
@@ -104,7 +106,8 @@ def _read(config: Config, sink: RowSink, frame: object, work: Workplace) -> Data
     as_of = None
     if config.data.as_of and config.model.time:
         as_of = as_of_bounds(config, kinds[config.model.time] != "number", rows.values)[0]
-    return Dataset(study, labels, planned, ledger, rows.ranges.get(config.model.time or ""), as_of, rows.window_start)
+    time_range = rows.ranges.get(config.model.time or "")
+    return Dataset(study, labels, planned, ledger, time_range, as_of, rows.window_start, plan_labels)
 
 
 def _study(config: Config, intake: Intake, rows: Observations) -> Study:

@@ -9,7 +9,7 @@ from fitsheet.config import Config
 from fitsheet.config.problems import did_you_mean
 from fitsheet.errors import DataError
 from fitsheet.load.cells.labels import column_key
-from fitsheet.tables.dataset import by_column
+from fitsheet.tables.dataset import CARRIED, by_column
 from fitsheet.tables.schemas import x_column
 
 MOST_COLUMNS = 5_000
@@ -50,6 +50,8 @@ class Request:
     takes_all: bool = False
     mentions_totals: bool = False
     """The SQL speaks of totals, so it decides which to keep."""
+    carries_others: bool = False
+    """The other named columns are read too, as labels."""
 
     @property
     def required(self) -> list[str]:
@@ -126,6 +128,13 @@ def _hint(absent: str, names: Sequence[str]) -> str:
 def located(wanted: Request, names: Sequence[str], table: str) -> dict[ColumnRequest, int]:
     """The wanted columns and those that SQL may use. The latter go by `SQL_PREFIX` and the name that SQL calls them."""
     found = locate(wanted.columns, names, table)
+    if wanted.carries_others:
+        others = {name.strip(): place for place, name in enumerate(names) if place not in found.values()}
+        return found | {
+            ColumnRequest(CARRIED + name, name, "label", is_optional=True): place
+            for name, place in others.items()
+            if name
+        }
     roles: dict[int, Role] = dict.fromkeys(found.values(), "any")
     roles |= {position: "key" for want, position in found.items() if want.role == "label"}
     roles |= {position: "any" for want, position in found.items() if want.role in ("number", "measure")}

@@ -16,6 +16,7 @@ from fitsheet.load.remarks import Remarks
 from fitsheet.load.request import ColumnRequest, Request, check_width, located
 from fitsheet.load.sources.source_table import LINE, SourceTable, native
 from fitsheet.load.totals import Totals
+from fitsheet.tables.dataset import CARRIED
 
 Readings = dict[str, Reading]
 NewReading = Callable[[ColumnRequest, SourceTable], Reading]
@@ -119,4 +120,6 @@ class TableReader:
         try:
             return as_text(cells)
         except pl.exceptions.PolarsError:
+            if want.output.startswith(CARRIED):
+                return pl.Series(dtype=pl.String).clear(len(cells))
             raise DataError(f"{self.table.name}: {want.name} holds {cells.dtype}, which cannot be a label") from None

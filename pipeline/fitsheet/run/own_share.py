@@ -28,16 +28,20 @@ def subset(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
         findings=whole.findings.filter(wanted),
         totals=whole.totals.filter(wanted),
         courses=whole.courses.filter(wanted),
+        traces=whole.traces.filter(wanted),
         flags=whole.flags.filter(wanted),
         moments=_of_terms(whole.moments.filter(wanted), analysis.dataset.study.model, study.model),
     )
-    results = replace(results, totals=with_all_groups(results, study))
+    results = with_all_groups(results, study)
     first, last = groups.select(pl.min("time_min"), pl.max("time_max")).row(0)
+    if study.model.intervention is not None:  # The groups' own times end with their baselines.
+        last = rows.select(pl.max("time_value")).collect().item()
     dataset = replace(
         analysis.dataset,
         study=study,
         labels=analysis.dataset.labels.filter(wanted),
         points=points,
+        plan_labels=analysis.dataset.plan_labels.filter(wanted),
         ledger=own_ledger(analysis.dataset.ledger, group_ids, rows, usable),
         time_range=None if first is None else (first, last),
     )

@@ -36,7 +36,17 @@ def carried(columns: Floats, rho: Floats) -> Floats:
     return result
 
 
-def _pivots(products: Floats) -> tuple[Floats, Floats]:
+def accumulated(added: Floats, kept: Floats) -> Floats:
+    """s[t] = added[t] + kept[t] s[t - 1] along the last axis, by doubling the reach in each pass."""
+    total, kept, reach = added.copy(), kept.copy(), 1
+    while reach < total.shape[-1]:
+        total[..., reach:] += kept[..., reach:] * total[..., :-reach]
+        kept[..., reach:] = kept[..., reach:] * kept[..., :-reach]
+        reach *= 2
+    return total
+
+
+def pivots(products: Floats) -> tuple[Floats, Floats]:
     """The share of each column's length that the columns before it leave unexplained, and that length."""
     scaled, size = ridged(products)
     # Rounding in the whitening can leave the usual ridge just short of making the matrix positive definite.
@@ -96,10 +106,10 @@ class LagProducts:
 
     def restricted_likelihood(self, rho: Floats, df: Ints) -> tuple[Floats, Floats]:
         """The log of the REML likelihood of rho, and the innovation variance that goes with it."""
-        shares, size = _pivots(self.whitened(rho))
-        pivots = shares * size
-        logs = np.log(pivots)
-        return np.log1p(-rho * rho) / 2 - logs[:, :-1].sum(axis=1) - df * logs[:, -1], pivots[:, -1] ** 2 / df
+        shares, size = pivots(self.whitened(rho))
+        diagonals = shares * size
+        logs = np.log(diagonals)
+        return np.log1p(-rho * rho) / 2 - logs[:, :-1].sum(axis=1) - df * logs[:, -1], diagonals[:, -1] ** 2 / df
 
 
 @dataclass(frozen=True)
@@ -126,5 +136,5 @@ def gain(products: LagProducts, base: int, added: Ints, df: Ints, rho: Floats) -
 
 def added_rank(products: LagProducts, base: int) -> Ints:
     """How many of the columns between the first `base` and the response are new directions."""
-    shares, _ = _pivots(products.plain[:, :-1, :-1])
+    shares, _ = pivots(products.plain[:, :-1, :-1])
     return np.asarray((shares[:, base:] > 1e-3).sum(axis=1))

@@ -41,6 +41,7 @@ class Part:
     findings: pl.DataFrame
     totals: pl.DataFrame
     courses: pl.DataFrame
+    traces: pl.DataFrame
     moments: pl.DataFrame
     """Per fitted group, the sums from which pooled fits and rankings are made."""
     detail: Detail | None
@@ -69,6 +70,7 @@ class Results:
     totals: pl.DataFrame
     """The groups' own, then those of all groups."""
     courses: pl.DataFrame
+    traces: pl.DataFrame
     flags: pl.DataFrame
     """The `ROWS` that are outliers or influential, the one that matters most first."""
     moments: pl.DataFrame

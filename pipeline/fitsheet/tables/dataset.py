@@ -8,13 +8,16 @@ import polars as pl
 
 from fitsheet.config import Config
 from fitsheet.model import ColumnKind as ColumnKind
-from fitsheet.model import Levels, Model
+from fitsheet.model import Levels, Model, Variable
 from fitsheet.model.configured import Marks, configured_model
+from fitsheet.model.scenario import Scenario
 
 OF_EVERY_GROUP = ()
 """The `group_ids` of a note that speaks only of the config or of a column, and so belongs in every split report."""
 OF_NO_GROUP = (-1,)
 """The `group_ids` of a note that shows labels which are not in the data, and so belongs in no split report."""
+PLAN_KEY = pl.Schema({"group_id": pl.UInt32, "point_number": pl.Int64})
+CARRIED = "plan:"
 
 
 def by_column(index: int) -> str:
@@ -35,10 +38,17 @@ class Study:
     levels: dict[str, Levels] = field(default_factory=dict)
     """For the inputs that are categories."""
     marks: Marks = field(default_factory=Marks)
+    scenarios: tuple[Scenario, ...] = ()
 
     @cached_property
     def model(self) -> Model:
         return configured_model(self.config, self.kinds, self.ranges, self.levels, self.marks)
+
+    @property
+    def contributors(self) -> tuple[Variable, ...]:
+        """The x whose contributions to the sum of y are given: the amounts, if there are several and y adds up."""
+        amounts, predict = tuple(x for x in self.model.x if x.is_amount), self.config.predict
+        return amounts if len(amounts) > 1 and (predict.totals or predict.scenarios) else ()
 
     @property
     def baselines(self) -> dict[str, str]:
@@ -146,3 +156,8 @@ class Dataset:
     """`data.as_of` on the scale of the time column."""
     window_start: float | None = None
     """The time after which rows are in `data.window`."""
+    plan_labels: pl.DataFrame = field(default_factory=PLAN_KEY.to_frame)
+    """`PLAN_KEY`, then the plan's other columns as text, each named `CARRIED` and its own name."""
+
+    def with_plan_labels(self, predictions: pl.DataFrame) -> pl.DataFrame:
+        return predictions.join(self.plan_labels, PLAN_KEY.names(), "left", maintain_order="left")

@@ -8,7 +8,7 @@ import polars as pl
 
 from fitsheet.days import MICROSECONDS_PER_DAY
 from fitsheet.tables.analysis import Analysis
-from fitsheet.tables.dataset import ColumnKind, Dataset, by_column
+from fitsheet.tables.dataset import CARRIED, PLAN_KEY, ColumnKind, Dataset, by_column
 from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TOTALS, TableSchema, x_column
 
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
@@ -99,12 +99,20 @@ def converter(table: TableSchema, dataset: Dataset) -> Callable[[pl.DataFrame], 
     kind_of |= dict.fromkeys(TIME_COLUMNS, kinds[model.time] if model.time else "number")
     levels = {one.column: pl.Series(one.levels.names) for one in dataset.study.model.inputs if one.is_category}
     exported = names | {name: name for name in own_columns(table)}
+    carried = dataset.plan_labels.columns[len(PLAN_KEY) :] if table is PREDICTIONS else []
+    for inner in carried:
+        name = inner.removeprefix(CARRIED)
+        while name in exported.values():
+            name = CLASH_PREFIX + name
+        exported[inner] = name
 
     def convert(frame: pl.DataFrame) -> pl.DataFrame:
         if by and by[0] not in frame.columns:
             frame = frame.hstack(labels.drop("group_id")[places.gather(frame["group_id"])])
         frame = dataset.ledger.locate(frame) if table is ROWS else frame
         frame = frame.with_columns(pl.lit(model.response).alias(RESPONSE))
+        if carried:
+            frame = dataset.with_plan_labels(frame)
         if table.has_x:
             frame = frame.with_columns(texts.gather(frame[x].cast(pl.UInt32)).alias(x) for x, texts in levels.items())
         return pl.DataFrame(

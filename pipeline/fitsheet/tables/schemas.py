@@ -220,17 +220,45 @@ TOTALS = TableSchema(
     "group and sum, and one with null `by` columns for all groups",
     ("kind", "name"),
     {
-        "kind": (TEXT, "`forecast` for the whole horizon, or `year` for a calendar year's actuals and forecast."),
-        "name": (TEXT, "`horizon`, or the year."),
+        "kind": (
+            TEXT,
+            "`forecast` for the whole horizon, `year` for a calendar year's actuals and forecast, or `plan`. "
+            "The others are differences: `intervention`, `scenario`, `scenario_part` for one of its changes alone, "
+            "and `contribution` for one x.",
+        ),
+        "name": (TEXT, "`horizon`, the year, `plan`, the intervention's time, the scenario, or the x."),
         "time_min": (FLOAT, "The first period in the sum."),
         "time_max": (FLOAT, "The last."),
-        "reported_estimate": (FLOAT, "The sum, in y's units."),
-        "reported_low": (FLOAT, "Its prediction interval, lower end."),
-        "reported_high": (FLOAT, "Its prediction interval, upper end."),
-        "actual": (FLOAT, "The part that is known already. An unfinished period counts as a usual one."),
+        "reported_estimate": (FLOAT, "The sum or the difference, in y's units. Null if the group's rows cannot tell."),
+        "reported_low": (FLOAT, "Its interval, lower end."),
+        "reported_high": (FLOAT, "Its interval, upper end."),
+        "actual": (FLOAT, "The sum of the y that are known. In a year, an unfinished period counts as a usual one."),
+        "base": (FLOAT, "The sum that a difference is from: the baseline, the plan or the rows used."),
         "previous": (FLOAT, "The same periods a year earlier, if the data or the forecast have them."),
-        "growth": (FLOAT, "The share by which the sum exceeds `previous`. For all groups, among those that have it."),
+        "growth": (FLOAT, "A difference's share of `base`, or a sum's rise on `previous` in the groups that have it."),
         "complete": (FLAG, "False for a year of which the data and the horizon cover only a part."),
+        "input_sum": (FLOAT, "For a contribution, the sum of its x."),
+        "periods": (COUNT, "The periods in a plan or a difference."),
+        "rows": (COUNT, "Its rows."),
+        "rows_outside": (COUNT, "Those of them with a value outside the range that the fit has seen."),
+        "rows_left_out": (COUNT, "Rows of a level or a season that the fit has not seen."),
+    },
+)
+IS_OF_FORECAST = pl.col("kind").is_in(["forecast", "year"])
+"""Of `TOTALS`."""
+
+TRACES = TableSchema(
+    "traces",
+    "plan or difference in `TOTALS`",
+    ("kind", "name"),
+    {
+        "kind": TOTALS.columns["kind"],
+        "name": TOTALS.columns["name"],
+        "shocks": (pl.List(FLOAT), "The fit's errors in stretches that all groups share, as a vector of length one."),
+        **{
+            name: (pl.List(FLOAT), "For an intervention, the same column of `TOTALS` up to moments that all share.")
+            for name in ("time_max", "periods", "actual", "base", "reported_estimate", "reported_low", "reported_high")
+        },
     },
 )
 

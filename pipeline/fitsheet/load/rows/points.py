@@ -16,17 +16,21 @@ from fitsheet.load.rows.grouping import Groups
 from fitsheet.load.rows.observations import Observations
 from fitsheet.load.rows.values import Values
 from fitsheet.load.workplace import Workplace
-from fitsheet.tables.dataset import OF_NO_GROUP, Note, Study
+from fitsheet.tables.dataset import CARRIED, OF_NO_GROUP, PLAN_KEY, Note, Study
 from fitsheet.tables.schemas import POINTS
 
 MOST_POINTS = 20_000_000
+_CARRIED = pl.selectors.starts_with(CARRIED)
 _UNSURE_PERCENT = (
     "has a % sign, but the data hold plain numbers, where 40% may be 40 or 0.4. "
     "Write it as the data do; `fitsheet check` without `predict` shows their range."
 )
 
 
-def points(study: Study, labels: pl.DataFrame, rows: Observations, work: Workplace) -> tuple[pl.DataFrame, list[Note]]:
+def points(
+    study: Study, labels: pl.DataFrame, rows: Observations, work: Workplace
+) -> tuple[pl.DataFrame, pl.DataFrame, list[Note]]:
+    """`POINTS`, `Dataset.plan_labels`, and notes."""
     config, values = study.config, rows.values
     wants = [want for want in model_columns(work.config) if want.output not in ("y_value", "row_label")]
     wants = [want for want in wants if want.name != config.model.cluster or _is_needed(want, config.model)]
@@ -47,7 +51,7 @@ def points(study: Study, labels: pl.DataFrame, rows: Observations, work: Workpla
         )
     if config.predict.path:
         reader = _plan_reader(config.predict.path, wants, values, work)
-        plan = reader.read(lambda chunks: pl.concat(chunks))
+        plan = reader.read(lambda chunks: pl.concat(chunks, how="diagonal"))
         plan = plan.with_columns(one.typed(plan[output]) for output, one in rows.categories.items() if output in plan)
         for want in measures:
             _check_plan(plan, want, study, reader)
@@ -56,12 +60,15 @@ def points(study: Study, labels: pl.DataFrame, rows: Observations, work: Workpla
                 raise DataError(f"{want.place}: the planned {want.name} {_UNSURE_PERCENT}")
         matched, notes = _with_group_ids(plan, labels, rows.groups)
         parts.append(
-            matched.select("group_id", *(w.output for w in measures if w.output in plan), point_source=pl.lit("path"))
+            matched.select(
+                "group_id", _CARRIED, *(w.output for w in measures if w.output in plan), point_source=pl.lit("path")
+            )
         )
         notes = reader.notes() + notes
     everything = pl.concat(parts, how="diagonal").sort("group_id", maintain_order=True)
     numbered = everything.with_columns(point_number=pl.int_range(1, pl.len() + 1).over("group_id"))
-    return POINTS.conform(numbered, len(config.model.inputs)), notes
+    plan_labels = numbered.filter(point_source="path").select(*PLAN_KEY, _CARRIED)
+    return POINTS.conform(numbered.drop(_CARRIED), len(config.model.inputs)), plan_labels, notes
 
 
 def _is_needed(want: ColumnRequest, model: ModelSettings) -> bool:
@@ -108,7 +115,7 @@ def _plan_reader(path: str, wants: list[ColumnRequest], values: Values, work: Wo
     columns = (
         replace(want, place=place, is_optional=not _is_needed(want, model), may_be_category=False) for want in wants
     )
-    reader = source_reader(source, ("data",), Request(tuple(columns)), work, ("predict", "path"))
+    reader = source_reader(source, ("data",), Request(tuple(columns), carries_others=True), work, ("predict", "path"))
     reader.known_styles, reader.looks_ahead = values.styles, True
     return reader
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from fitsheet.model.term import POSITION, Combination, Points, Shaped, Slope
 from fitsheet.stats.algebra import Floats, dot
+from fitsheet.stats.autoregression import accumulated
 
 LARGEST_SHARE = 0.95  # A half-life of 13 periods. Beyond it a stock cannot be told from a trend.
 
@@ -37,14 +38,14 @@ class Carryover(Shaped):
         steps = np.diff(sequence[POSITION], axis=1, prepend=sequence[POSITION][:, :1] - 1)
         kept = share**steps
         mean = (dot(values, mask) / mask.sum(axis=1))[:, None]
-        stock = _accumulated(values + mean * (share - kept) / (1 - share), kept)
+        stock = accumulated(values + mean * (share - kept) / (1 - share), kept)
         opening = sequence.get(self.opening_key, np.zeros_like(share))[:, :1]
         remaining: Floats = np.cumprod(kept, axis=1, dtype=np.float64)
         stock += opening * remaining
         before = np.concatenate([opening, stock[:, :-1]], axis=1)
         return {
             self.coefficients[0].name: stock,
-            self._derivative_key: _accumulated(before, kept),
+            self._derivative_key: accumulated(before, kept),
             self.remaining_key: remaining,
         }
 
@@ -76,13 +77,3 @@ class Carryover(Shaped):
     @property
     def _derivative_key(self) -> str:
         return f"derivative of {self.coefficients[0].name}"
-
-
-def _accumulated(added: Floats, kept: Floats) -> Floats:
-    """s[t] = added[t] + kept[t] s[t - 1], by doubling the reach in each pass."""
-    total, kept, reach = added.copy(), kept.copy(), 1
-    while reach < total.shape[1]:
-        total[:, reach:] += kept[:, reach:] * total[:, :-reach]
-        kept[:, reach:] = kept[:, reach:] * kept[:, :-reach]
-        reach *= 2
-    return total

@@ -49,6 +49,11 @@ def test_groups_are_the_columns_that_split_the_rows_into_series(guess):
     assert "by: [area, kind]" in said
 
 
+def test_a_number_that_names_each_series_is_a_group_and_not_y(guess):
+    model, _ = guess(grid(year=range(2000, 2010), plant=range(1, 21)).with_columns(output=noise(200))[:, [0, 2, 1]])
+    assert (model.y, model.by, model.time) == ("output", ("plant",), "year")
+
+
 def test_labels_that_tell_orders_apart_by_chance_make_no_series(guess):
     random = np.random.default_rng(0)
     labels = {name: random.choice(list("abcdefgh"), 300) for name in ("colour", "carrier", "fabric")}

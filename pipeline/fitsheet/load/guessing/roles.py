@@ -49,9 +49,9 @@ def fill_roles(roles: Roles, columns: list[Column]) -> None:
     clock = roles.time or panel.clock([c for c in columns if c not in (roles.y, *roles.by)])
     # With a date at hand, its year, month and weekday are no amounts or categories of their own.
     varying = [c for c in varying if c is not clock and not (clock and _restates(c, clock))]
-    roles.y = roles.y or _outcome(free(), has_clock=bool(clock))
     if clock and not roles.by:
         roles.by = panel.series_groups(clock, free()) or []
+    roles.y = roles.y or _outcome(free(), has_clock=bool(clock))
     if clock and panel.is_series(clock, roles.by):
         roles.time = clock
     elif not roles.by and not any(map(clues.is_label, roles.x)):

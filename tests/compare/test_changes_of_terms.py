@@ -31,9 +31,19 @@ def test_new_rows_are_scored_and_only_an_odd_one_is_news(job, edited, model):
     changes = job.changes(SHOPS.filter(pl.col("month") < LAST), now, model=model)
     assert {store for store, _ in changes} == {"East"}
     assert "revised_rows" not in kinds(changes)
-    assert ": Dec 2024 (900, expected about" in changes["East", "new_outlier"]
+    assert changes["East", "new_outlier"].startswith("New outlier: Dec 2024")
     scored = job.table("new_rows").filter(response="sales")
     assert dict(scored.select("store", "outside_interval").rows()) == {"East": True, "Yonder": False}
+
+
+@pytest.mark.parametrize("name", ["lags", "carryover"])
+def test_new_rows_are_scored_with_what_the_periods_before_them_carry(job, name):
+    periods = range(1, 3 if name == "lags" else 20)
+    carried = sum(3 * pl.col("spend").shift(lag, fill_value=0) / 2**lag for lag in periods)
+    rows = SHOPS.with_columns(pl.col("sales") - 10 * (pl.col("kind") == "b") + carried.over("store"))
+    job.run(rows.filter(pl.col("month") < date(2024, 7, 1)), model=MODELS[name])
+    assert job.changes(rows, model=MODELS[name]) == {}
+    assert job.table("new_rows")["outside_interval"].to_list().count(False) >= 11  # Of 12, at 95%.
 
 
 @every_model

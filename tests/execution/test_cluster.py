@@ -36,8 +36,13 @@ class TestWithTwoWorkers:
         for name in ("groups", "coefficients", "rows", "predictions", "findings"):
             assert_frame_equal(*(pl.read_parquet(run / f"{name}.parquet") for run in (remote, local)), check_exact=True)
 
-    @pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
-    def test_a_cluster_fits_and_compares_every_kind_of_model(self, cluster, job, tmp_path, small_tasks, model):
+    @pytest.mark.parametrize(
+        "kinds",
+        [("category", "cluster"), ("absorbed", "weights", "carryover"), ("several", "lags"), ("bend",)],
+        ids=str,
+    )
+    def test_a_cluster_fits_and_compares_every_kind_of_model(self, cluster, job, tmp_path, small_tasks, kinds):
+        model = {key: value for kind in kinds for key, value in MODELS[kind].items()}
         frames = shops().filter(pl.col("month") < LAST), shops().reverse()
         local = type(job)(tmp_path / "here")
         local.changes(*frames, model=model)

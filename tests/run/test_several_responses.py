@@ -8,6 +8,7 @@ import subprocess
 from contextlib import closing
 from datetime import date
 
+import duckdb
 import numpy as np
 import openpyxl
 import pikepdf
@@ -21,6 +22,7 @@ from fitsheet.errors import ConfigError, DataError
 from fitsheet.load import load_each
 from fitsheet.run.stages import run_config
 from reports import Published
+from serving import serving
 
 BOTH = {"y": ["sales", "returns"]}
 TABLES = ("groups", "coefficients", "rows", "predictions", "findings", "changes", "new_rows")
@@ -52,6 +54,16 @@ def test_each_response_has_the_tables_of_a_run_of_its_own(job, both, edited, tmp
             assert_frame_equal(job.table(name).filter(response=model["y"]), alone.table(name))
     assert ("returns", "East", "new_outlier") in changed(job)
     assert dict(job.table("rows")["response"].value_counts().rows()) == {"sales": 180, "returns": 165}
+
+
+def test_each_response_has_its_own_forecast_and_totals(job, both):
+    predict = {"horizon": 3, "totals": True}
+    together = fitsheet.analyse(both, **job.settings(BOTH | {"x": "month"}, predict=predict))
+    for name in BOTH["y"]:
+        alone = fitsheet.analyse(both, **job.settings({"y": name, "x": "month"}, predict=predict))
+        assert alone.totals["store"].has_nulls()
+        assert_frame_equal(together.totals.filter(response=name), alone.totals)
+        assert_frame_equal(together.predictions.filter(response=name), alone.predictions)
 
 
 def test_a_gate_trips_for_any_response_and_names_it(job, both, edited):
@@ -94,6 +106,22 @@ def test_a_database_is_read_once(tmp_path):
     first, second = map(pl.concat, sinks)
     assert first["x_0"].to_list() == second["x_0"].to_list()
     assert second["y_value"].to_list() == [2, 3, 5, 4]
+
+
+def test_a_relation_is_read_once_also_with_a_filter_and_a_category():
+    relation = duckdb.sql("SELECT i AS a, i * i AS b, random() AS x, chr(97 + i::INT % 2) AS kind FROM range(30) t(i)")
+    model = {"y": ["a", "b"], "x": "x", "controls": "kind"}
+    rows = fitsheet.analyse(relation, model=model, data={"where": "a > 4"}).rows
+    assert rows.filter(response="a")["x"].to_list() == rows.filter(response="b")["x"].to_list()
+    assert rows.filter(response="b")["y_value"].to_list() == [i * i for i in range(5, 30)]
+
+
+@pytest.mark.usefixtures("no_proxy_or_cloud_login")
+def test_an_address_is_fetched_once(job, both):
+    with serving(lambda _: (200, both.write_csv().encode(), {})) as (host, requests):
+        job.run(None, model=BOTH, data={"path": f"http://{host}/shop.csv"})
+    assert len(requests) == 1
+    assert job.table("groups").height == 6
 
 
 @pytest.mark.parametrize(

@@ -152,3 +152,15 @@ def test_data_may_begin_with_a_stock_built_up(share):
     totals = result.coefficients.filter(term="total(x)")
     assert ((totals["reported_low"] < 10) & (totals["reported_high"] > 10)).mean() >= 0.9
     assert (result.groups["verdict"] == "sound").mean() >= 0.9
+
+
+def test_a_bend_follows_the_points_also_where_errors_wander():
+    x = carried(noise(1), 0.9)
+    columns = {"x": x, "y": 3 * np.abs(carried(x, 0.5) / 2) + carried(noise(2), 0.8)}
+    timed, untimed = (
+        slope(regress(columns | more, bend={"x": "auto"}), "bend(x)") for more in ({"t": months(COUNT)}, {})
+    )
+    assert (timed["parameter"], timed["reported_estimate"]) == pytest.approx(
+        (untimed["parameter"], untimed["estimate"])
+    )
+    assert timed["reported_std_error"] > untimed["reported_std_error"]

@@ -28,14 +28,15 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     has_outliers = any_along(influence.rows & fitted.screening.outlier)
     noise = np.where(has_outliers, np.fmin(error, influence.error_without), error)
     is_beyond_noise = np.abs(without - slope) > CLEAR_OF_NOISE * noise
-    is_telling = has_outliers | is_beyond_noise | (is_clear & ~is_clear_without) | (change >= _LARGE)
+    loses_claim = is_clear & ~is_clear_without
+    is_telling = has_outliers | is_beyond_noise | loses_claim | (change >= _LARGE)
     matters = is_lost | (found & (change >= settings.slope_change) & is_telling)
-    is_decisive = is_lost | ((change >= _DECISIVE) & is_beyond_noise)
+    is_decisive = is_lost | ((change >= _DECISIVE) & is_beyond_noise & (is_clear | is_clear_without))
     is_known = found & ~any_along(influence.rows & ~fitted.batch.acknowledged)
 
     def seen(g: int) -> InfluentialRows:
         first, of = fitted.row_name(g, influence.rows[g].argmax()), fitted.model.slopes[worst[g]]
-        return InfluentialRows(count[g], first, of, slope[g], without[g], is_clear_without[g], "harmful")
+        return InfluentialRows(count[g], first, of, slope[g], without[g], loses_claim[g], "harmful")
 
     def decider(g: int) -> DecidingRow:
         row, of = fitted.row_name(g, influence.decider[g]), fitted.model.slopes[worst[g]]
@@ -60,8 +61,8 @@ def _method(settings: CheckSettings) -> str:
     return (
         f"{rules[settings.influence_rule]} The measure is the change as a share of the larger slope. The check warns "
         f"if the rows include outliers, move the slope by two standard errors or {_LARGE:.0%}, or decide whether it "
-        f"is clear of zero. The group is unreliable if the change is also {_DECISIVE:.0%}, or if there is no slope "
-        "without them."
+        f"is clear of zero. The group is unreliable if the change is also {_DECISIVE:.0%} and the slope is clear with "
+        "or without them, or if there is no slope without them."
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.persistence import Carryover
 from fitsheet.model import Model
+from fitsheet.model.terms.bend import Bend
 from fitsheet.stats.algebra import Flags, Floats, dot, project, remainder
 from fitsheet.stats.calendar import Calendar
 from fitsheet.stats.factoring import invert_upper, orthonormalise
@@ -42,8 +43,9 @@ class Whitened:
 
 
 def may_refit(model: Model) -> bool:
-    """A trend alone gains nothing by it."""
-    is_excluded = model.is_all_time or model.cluster or model.absorbed
+    """A trend alone gains nothing by it. A bend is a shape over all of x's range, which small changes do not show."""
+    is_bent = any(isinstance(term, Bend) for term in model.questions)
+    is_excluded = model.is_all_time or model.cluster or model.absorbed or is_bent
     return bool(model.time) and model.intervals == "auto" and not is_excluded
 
 

@@ -62,7 +62,7 @@ def influential_rows(seen: InfluentialRows, words: Wording) -> Said:
         advice = "Collect rows at other values of x before relying on the slope."
     elif seen.without * seen.estimate < 0:
         outcome += ": it changes sign"
-    elif not seen.is_clear_without:
+    elif seen.loses_claim:
         outcome += ", and no longer clear of zero"
     text = f"Without {rows}, {outcome}."
     if seen.standing == "acknowledged":

@@ -38,9 +38,9 @@ _BEND = (
 _REFIT = (
     f"Where successive errors have a correlation of {STRONG_CARRYOVER:g} or more, the reported slopes come from a "
     "second fit, to what is new in each period (Prais and Winsten, 1954). It takes the correlation one standard error "
-    "above its estimate, and half the degrees of freedom, so that two unrelated series are seldom linked. A share or a "
-    "bend is searched for in the same way. There is no refit for time alone, for repeated periods, with a cluster or "
-    "with an absorbed control."
+    "above its estimate, and half the degrees of freedom, so that two unrelated series are seldom linked. A share is "
+    "searched for in the same way. There is no refit for time alone, repeated periods, a bend in x, a cluster or an "
+    "absorbed control."
 )
 
 
@@ -59,4 +59,5 @@ def term_methods(model: ModelSettings | None) -> Iterator[tuple[str, str]]:
 
 
 def _may_refit(model: ModelSettings) -> bool:
-    return bool(model.time) and model.intervals == "auto" and set(model.x) != {model.time} and not model.cluster
+    is_excluded = set(model.x) == {model.time} or model.cluster or not set(model.x).isdisjoint(model.bend)
+    return bool(model.time) and model.intervals == "auto" and not is_excluded

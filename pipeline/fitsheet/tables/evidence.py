@@ -98,7 +98,7 @@ class InfluentialRows(NamedTuple):
     estimate: float
     without: float
     """NaN if the other rows cannot give the slope."""
-    is_clear_without: bool
+    loses_claim: bool
     standing: Literal["acknowledged", "harmful", "harmless"]
 
 

@@ -64,3 +64,12 @@ def test_a_sampled_fingerprint_hides_no_revision(job, stores, edited, monkeypatc
         fingerprints.add(json.loads((job.output / "latest" / "run.json").read_text())["inputs"][0]["fingerprint"])
     assert len(fingerprints) == 1
     assert ("East", "revised_rows") in job.changes()
+
+
+def test_the_release_s_own_run_is_the_past_of_one_of_several_responses(job):
+    shutil.copytree(STORED / "format-1", job.output / "latest")
+    settings = ["--set", "model.y=[half, sales]", "--set", "data.query=SELECT *, sales / 2 AS half FROM data"]
+    assert job.command("run", STORED / "stores.yaml", "-o", job.output, *settings).exit_code == 0
+    changes = job.table("changes").select("response", "store", "kind").rows()
+    assert {("half", None, "model_changed"), ("sales", "East", "new_outlier")} <= set(changes)
+    assert ("sales", None, "model_changed") not in changes

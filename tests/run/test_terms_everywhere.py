@@ -67,3 +67,19 @@ def test_a_split_report_names_no_level_of_other_groups(job, tmp_path, model):
     assert "Zebulon" in all_text(folder / "report.html")
     for name in ("East.html", "East.xlsx"):
         assert "Zebulon" not in all_text(folder / "split" / name)
+
+
+def test_a_split_report_s_totals_are_its_own_for_each_response(job, tmp_path):
+    plan = pl.DataFrame({"store": ["East", "Yonder"], "spend": 30, "response": ["mild", "Yonder's"]})
+    plan.write_csv(tmp_path / "plan.csv")
+    model = {"y": ["sales", "price"], "intervention": "2024-01-01"}
+    predict = {"path": str(tmp_path / "plan.csv"), "totals": True, "scenarios": {"more": {"spend": "+10%"}}}
+    report = {"formats": ["html", "xlsx"], "split_by": "store"}
+    split = job.run(SHOPS, model=model, predict=predict, report=report).folder / "split"
+    shown = pl.read_excel(split / "East.xlsx", sheet_name="Totals", engine="openpyxl")
+    own = job.table("totals").filter(store="East")
+    columns = ["response", "kind", "reported_estimate"]
+    assert set(own["kind"]) >= {"plan", "scenario", "intervention"} and set(own["response"]) == {"sales", "price"}
+    assert_frame_equal(shown.select(columns).unique(), own.select(columns), check_row_order=False)
+    assert "Yonder" not in all_text(split / "East.html") + all_text(split / "East.xlsx")
+    assert job.table("predictions").filter(store="East")["data_response"].to_list() == ["mild", "mild"]

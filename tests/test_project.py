@@ -42,6 +42,13 @@ def test_the_pay_equity_example(example, analysed):
     assert percents == pytest.approx([-4.4559, -10.0948, 1.5366], abs=1e-4)  # R's lm and confint
 
 
+def test_the_seat_belt_example(example, analysed):
+    change = table(analysed(example("seat-belts")), "totals").row(0, named=True)
+    assert (change["kind"], change["periods"], change["actual"]) == ("intervention", 23, 30_399)
+    assert change["reported_estimate"] == pytest.approx(-6596, rel=0.1)  # R's arima with AR(1) errors
+    assert change["reported_high"] < 0
+
+
 def test_the_generated_docs_are_current():
     stale = runpy.run_path(str(ROOT / "docs/generate.py"))["stale_pages"]()
     assert not [page.name for page in stale], "run: make docs"

@@ -47,6 +47,7 @@ def test_groups_are_the_columns_that_split_the_rows_into_series(guess):
     assert (model.y, model.x, model.by, model.time) == ("units", ("price",), ("area", "kind"), "ending")
     assert model.controls == ("promo",)
     assert "by: [area, kind]" in said
+    assert "currency differs between rows" in said
 
 
 def test_a_number_that_names_each_series_is_a_group_and_not_y(guess):
@@ -178,7 +179,7 @@ def test_a_flag_as_x_is_compared_with_its_being_off(guess, off, on):
 def test_every_suggestion_is_valid_once_uncommented(guess, fitsheet):
     columns = {name: noise(60, seed) for seed, name in enumerate(["sales", "tv_spend", "temp", "visits"])}
     guess({"week": weeks(60), **columns}, "--x", "tv_spend", "--x", "temp")
-    text, count = re.subn("# (controls|season|trend|carryover|bend):", r"\1:", Path("a.yaml").read_text())
+    text, count = re.subn("# (controls|season|trend|carryover|bend|scenarios):", r"\1:", Path("a.yaml").read_text())
     Path("a.yaml").write_text(text)
-    assert count == 5
+    assert count == 6
     assert "are valid" in fitsheet("check", "a.yaml")

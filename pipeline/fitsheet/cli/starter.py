@@ -65,6 +65,11 @@ def starter(data: str, settings: Sequence[str], chosen: Mapping[str, Sequence[st
     if problem and shaped.value:  # The query's own complaint would not name the cell.
         problem = named[shaped.value].problem or problem
     remarks = [*shaped.remarks, *_guesses(model, roles, given)]
+    for column in shaped.columns:
+        if column.kind == "text" and clues.says(column, clues.CURRENCY) and clues.levels(column) > 1:
+            remarks.append(
+                f"Take care: {column.name} differs between rows, and amounts are added and fitted as written."
+            )
     if problem:
         remarks.append(f"To settle before it runs: {problem}")
     stem = re.sub(r"[*?]|\$\{\w+\}", "", without_secrets(data)).rstrip("/").rpartition("/")[2].partition(".")[0]

@@ -8,7 +8,7 @@ import pytest
 import faults
 from fitting import finding, regress
 
-UNREFITTED = {"intervals": "hac"}
+UNREFITTED, CLASSICAL = {"intervals": "hac"}, {"intervals": "classical"}
 OWN_CLUSTERS = {"unit": faults.STEPS}  # No refit either, but intervals that allow for carry-over.
 
 
@@ -42,7 +42,13 @@ CASES = {
         (faults.far_row(22), "warning", "caution", "Without row 10, the slope is 0.964, not 0.791"),
         (faults.far_row(100), "warning", "unreliable", "Without row 10, the slope is 0.964, not 0.113"),
         (faults.lone_lever(-200), "warning", "unreliable", "it changes sign"),
-        (faults.lone_lever(100, slope=0.06), "warning", "unreliable", "no longer clear of zero"),
+        (
+            faults.lone_lever(100, slope=0.06),
+            "warning",
+            "unreliable",
+            r"the slope is [^a-z]+, not [^a-z]+ per unit of x.$",
+        ),
+        (faults.lone_lever(100, slope=0.06) | CLASSICAL, "warning", "unreliable", "no longer clear of zero"),
     ],
     "outliers": [
         (faults.wild_rows(0), "pass", "sound", None),

@@ -31,7 +31,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     loses_claim = is_clear & ~is_clear_without
     is_telling = has_outliers | is_beyond_noise | loses_claim | (change >= _LARGE)
     matters = is_lost | (found & (change >= settings.slope_change) & is_telling)
-    is_decisive = is_lost | ((change >= _DECISIVE) & is_beyond_noise & (is_clear | is_clear_without))
+    is_the_answer = is_clear | is_clear_without | (len(fitted.model.slopes) == 1)
+    is_decisive = is_lost | ((change >= _DECISIVE) & is_beyond_noise & is_the_answer)
     is_known = found & ~any_along(influence.rows & ~fitted.batch.acknowledged)
 
     def seen(g: int) -> InfluentialRows:
@@ -61,8 +62,8 @@ def _method(settings: CheckSettings) -> str:
     return (
         f"{rules[settings.influence_rule]} The measure is the change as a share of the larger slope. The check warns "
         f"if the rows include outliers, move the slope by two standard errors or {_LARGE:.0%}, or decide whether it "
-        f"is clear of zero. The group is unreliable if the change is also {_DECISIVE:.0%} and the slope is clear with "
-        "or without them, or if there is no slope without them."
+        f"is clear of zero. The group is unreliable if the change is also {_DECISIVE:.0%}, or if there is no slope "
+        "without them. Among several slopes, one that is clear in neither fit calls only for caution."
     )
 
 

@@ -50,6 +50,9 @@ def test_a_level_is_a_difference_from_the_baseline_with_the_controls_held_fixed(
     told = r"Y is lower for Female than for Male\. Female: ([\d.]+)% lower than Male, other things equal; from "
     assert number(told + r"[\d.]+% to [\d.]+% lower\.", text) == pytest.approx(100 * (1 - gap), rel=0.05)
     assert "per unit" not in text
+    raw = np.exp(np.linalg.lstsq(design[:, :2], np.log(staff["y"]))[0][1])
+    unadjusted = number(r"(\S+)% higher With nothing held fixed: 80 rows of Female against 160 of Male", text)
+    assert unadjusted == pytest.approx(100 * (raw - 1), abs=0.5)
     assert "Left out: it never varies here" in text
     assert re.search(r"post: Senior \d\d% higher than Junior", text)
     male, female = drawn(chart, "fitted_levels")["x"]
@@ -180,9 +183,9 @@ def test_an_x_that_some_groups_never_use(fitted, composed):
     new = chance.uniform(0, 9, N) * (g == 0)
     frame = {"g": g, "x": x, "new": new, "z": chance.normal(size=N), "y": 2 * x - 3 * new + chance.normal(size=N)}
     text, (chart, *_) = composed(fitted(frame, {"x": ["new", "x"], "controls": "z", "by": "g"}))
-    assert re.search(
-        r"−\S+ per unit of new \(clear in the one group that has it\) and \+\S+ per unit of x \(clear in 4 of 4", text
-    )
+    assert "Higher new went with lower y: the common slope within groups is −" in text
+    assert "Higher x went with higher y: the common slope within groups is +" in text
+    assert "New never varies in 3 groups" in text
     assert drawn(chart, "clear")["x"] == pytest.approx([2, 2, 2, 2, -3], abs=0.2)
 
 
@@ -209,3 +212,13 @@ def test_page_one_of_many_refits_gives_the_plain_slopes_too(fitted, composed):
     plain = np.median([np.polyfit(*pair, 1)[0] for pair in zip(x, y, strict=True)])
     assert number(r"common slope within groups is (\S+) per", text) == pytest.approx(-2, abs=0.15)
     assert number(r"plain fits give a median of (\S+)\. ", text) == pytest.approx(plain, rel=0.01)
+
+
+def test_of_several_x_the_clear_one_leads(fitted, composed):
+    chance = np.random.default_rng(10)
+    idle, x, z = chance.normal(size=(3, 60))
+    frame = {"g": np.arange(60) % 4, "idle": idle, "x": x, "z": z, "y": 3 * x + chance.normal(size=60)}
+    text, _ = composed(fitted(frame, {"x": ["idle", "x"], "controls": "z", "by": "g"}))
+    assert re.search(
+        r"groups Higher x went with higher y: .*\)\. The data cannot tell whether y changes with idle", text
+    )

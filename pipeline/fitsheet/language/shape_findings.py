@@ -11,8 +11,10 @@ from fitsheet.tables.evidence import Collinearity, Curvature, LeftOut, OddErrors
 def curvature(seen: Curvature, words: Wording) -> Said:
     model, is_only_x = words.model, len(words.model.x) == 1
     subject = "The relationship" if is_only_x else f"The relationship with {seen.variable.label}"
+    has_bend = seen.variable.name in words.study.config.model.bend
+    shape = "is not straight on each side of the bend" if has_bend else "bends"
     text = (
-        f"{subject} bends: a curve would explain {words.numbers.percent(seen.share)} of the remaining scatter, and "
+        f"{subject} {shape}: a curve would explain {words.numbers.percent(seen.share)} of the remaining scatter, and "
         f"the line is typically {words.error(seen.size)} off it."
     )
     if not seen.matters:
@@ -20,7 +22,7 @@ def curvature(seen: Curvature, words: Wording) -> Said:
     if seen.has_level_shift:
         return Said(text, "The level shift may be the cause: deal with that first.")
     options = [f"`degree: {model.degree + 1}`"] if is_only_x and model.is_polynomial else []
-    if seen.loggable:
+    if seen.loggable and not has_bend:
         options.append(log_line(model, *seen.loggable))
     if not options:
         return Said(text, "Add a squared term or a product of terms in `data.query`.")

@@ -44,6 +44,8 @@ class Group:
     flag_count: int
     distinct: dict[str, Floats]
     """By column: each category's levels in this group, and each other control's lowest and highest value."""
+    raw_levels: dict[float, tuple[int, float]]
+    """Where the first x is a category: each level's rows, and their mean y on the model's scale."""
 
     @property
     def is_sampled(self) -> bool:
@@ -99,6 +101,7 @@ def _batch(analysis: Analysis, facts: list[Record]) -> list[Group]:
             rows=_sample(_weighted(rows[key,], analysis.dataset.study.model), [flag["row"] for flag in located[key]]),
             curves={index: curves[key, index] for index in predictors},
             distinct=_distinct(rows[key,], analysis.dataset.study.model),
+            raw_levels=_raw_levels(rows[key,], analysis.dataset.study.model),
             flag_count=int((rows[key,]["outlier"] | rows[key,]["influential"]).sum()),
         )
         for key, group in zip(ids, facts, strict=True)
@@ -130,6 +133,15 @@ def _distinct(rows: Arrays, model: Model) -> dict[str, Floats]:
         values = rows[variable.column]
         found[variable.column] = np.unique(values if variable.is_category else [values.min(), values.max()])
     return found
+
+
+def _raw_levels(rows: Arrays, model: Model) -> dict[float, tuple[int, float]]:
+    if not model.x[0].is_category:
+        return {}
+    codes, places, counts = np.unique(rows[model.x[0].column], return_inverse=True, return_counts=True)
+    weights = rows[model.weights.column] if model.weights else np.ones(places.size)
+    means = np.bincount(places, weights * model.response.on_scale(rows["y_value"])) / np.bincount(places, weights)
+    return {code: (int(count), float(mean)) for code, count, mean in zip(codes, counts, means, strict=True)}
 
 
 def _recent(rows: Arrays, ahead: int) -> Arrays:

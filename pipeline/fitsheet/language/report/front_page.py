@@ -28,7 +28,10 @@ def subtitle(words: Phrases, groups: int, *, names_variables: bool = True) -> st
     if names_variables:
         method = f"Regression of {words.y} on {words.predictors}" + (f",{each}" if each else "")
     if model.controls:
-        method += f", holding {listed((control.label for control in model.controls), MOST_LABELS_LISTED)} fixed"
+        held = [*(control.label for control in model.controls), *words.terms_of_time]
+        method += f", holding {listed(held, MOST_LABELS_LISTED)} fixed"
+    elif words.terms_of_time and not model.is_all_time:
+        method += f", adjusted for {listed(words.terms_of_time)}"
     if model.weights:
         method += f", weighted by {model.weights.label}"
     if model.cluster:

@@ -30,7 +30,7 @@ def control_rows(
         return [ControlRow(control.label, "Left out: the other terms determine it")]
     if list(distinct) == [0, 1] and slopes[0].kind == "control" and len(slopes) == 1 and slopes[0].step == 1:
         size = words.difference(slopes[0], estimated[slopes[0].name]["reported_estimate"])
-        return [_row(words, slopes[0], estimated, f"{size} at 1 than at 0")]
+        return [_row(words, slopes[0], estimated, f"{size} when it is 1")]
     if not control.is_category:
         effects = (words.effect_per_step(slope, estimated[slope.name]["reported_estimate"]) for slope in slopes)
         return [_row(words, slope, estimated, effect) for slope, effect in zip(slopes, effects, strict=True)]

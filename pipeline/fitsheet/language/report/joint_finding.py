@@ -25,12 +25,12 @@ def finding_of_many(
             sentence(held + only.directions()),
             only.spread(names),
             only.plain_beside(),
-            *only.contrasts(),
+            only.sharpest_contrast(),
             only.shape(),
         ]
         finding = " ".join(filter(None, parts))
     elif len(words.model.x) > 1 and words.has_more_than_lines and 1 < len(slopes) <= MOST_SLOPES_TOLD:
-        finding = _side_by_side(words, slopes)
+        finding = _side_by_side(words, slopes, fitted.height)
     elif slopes:
         finding = _of_several_slopes(words, slopes)
     else:
@@ -41,12 +41,22 @@ def finding_of_many(
     return f"{finding} {_trust(words, fitted)}"
 
 
-def _side_by_side(words: Phrases, slopes: list[SlopeAcrossGroups]) -> str:
-    """Each x is a question, so each gets its figure, clear or not."""
-    says_total = all(each.slope.kind == "total" for each in slopes)
-    effects = listed(each.in_brief(says_total=says_total) for each in slopes)
-    noun = "total effects" if says_total else "effects"
-    return f"Other things equal, the common {noun} on {words.y} within groups are {effects}."
+def _side_by_side(words: Phrases, slopes: list[SlopeAcrossGroups], groups: int) -> str:
+    """Each x is a question, so each gets an answer: first those that the groups bear out together."""
+    parts = []
+    for each in (each for each in slopes if each.is_clear_in_common):
+        parts += [sentence(each.in_common()), each.shape()]
+    others = [each for each in slopes if not each.is_clear_in_common]
+    answered = {each.slope.variable for each in slopes if not each.cannot_be_told}
+    parts += [sentence(each.directions()) for each in others if each.slope.variable in answered]
+    if untold := dict.fromkeys(each.slope.variable.label for each in others if each.slope.variable not in answered):
+        parts.append(f"The data cannot tell whether {words.y} changes with {listed(untold, joint='or')}.")
+    for each in slopes:
+        if (lacking := groups - each.groups_with_it) and each.slope.variable.is_amount and each.slope.side != "above":
+            parts.append(
+                sentence(f"{each.slope.variable.label} never varies in {words.numbers.count(lacking, 'group')}")
+            )
+    return " ".join(filter(None, [*parts, "Each is judged with the other terms held fixed."]))
 
 
 def _of_several_slopes(words: Phrases, slopes: list[SlopeAcrossGroups]) -> str:

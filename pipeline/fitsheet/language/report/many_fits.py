@@ -55,11 +55,15 @@ class SlopeAcrossGroups:
             return f"{lead}, but the groups differ, from {words.effect_range(slope, min(estimates), max(estimates))}."
         return f"{lead}, but the groups differ: half lie between {self._quartiles}."
 
-    def contrasts(self) -> list[str]:
-        """A sentence for each `by` column with which the slope clearly varies, or that has just two values."""
+    def sharpest_contrast(self) -> str:
+        """A sentence on the `by` column with which the slope varies most clearly, else on one of just two values."""
         rate = self._words.model.rate
-        told = (by for by in self._summary.subgroups if by.p_value < rate or (self.clear and len(by.values) == 2))
-        return [sentence(contrast(self._words, self.slope, by)) for by in told]
+        told = [by for by in self._summary.subgroups if by.p_value < rate or (self.clear and len(by.values) == 2)]
+        return sentence(contrast(self._words, self.slope, min(told, key=lambda by: by.p_value))) if told else ""
+
+    @property
+    def groups_with_it(self) -> int:
+        return self._groups
 
     def shape(self) -> str:
         """A sentence on how long the effect lasts, or on where the slope changes; empty for a plain line."""
@@ -108,19 +112,27 @@ class SlopeAcrossGroups:
 
     def leading_figure(self) -> KeyFigure:
         """For page one."""
-        lasts = self.shape() if len(self._words.model.x) > 1 else ""
-        return slope_figure(self._words, self.slope, self._summary.common, f"{self._common_meaning()} {lasts}".strip())
+        return slope_figure(self._words, self.slope, self._summary.common, self._common_meaning())
 
-    def in_brief(self, *, says_total: bool) -> str:
-        """As one item in a list of several x, which `says_total` if all of them are."""
-        fixed = self._words.numbers.fixed
-        side = f" {self.slope.side} the bend" if self.slope.side else ""
-        total = " in total" if self.slope.kind == "total" and not says_total else ""
-        level = f" for {self._words.level_name(self.slope)}" if isinstance(self.slope, Level) else ""
-        standing = f"clear in {fixed(self.clear) if self.clear else 'none'} of {fixed(self._groups)} groups"
-        if self._groups == 1:
-            standing = f"{'clear' if self.clear else 'not clear'} in {_every_group(self._words, 1)}"
-        return f"{self.common}{total}{side}{level} ({standing})"
+    @property
+    def is_clear_in_common(self) -> bool:
+        """Some group has it clearly, and so have all of them together, with no shared trend to explain it."""
+        low, high = self._summary.common_interval or (0, 0)
+        is_trusted = self.clear > 0 and "shared_trend" not in self._terms["claim"]
+        return is_trusted and low * high > 0 and self._summary.common_is_typical
+
+    @property
+    def cannot_be_told(self) -> bool:
+        return not self.clear and "negligible" not in self._terms["claim"]
+
+    def in_common(self) -> str:
+        """A clause for a slope that `is_clear_in_common`."""
+        words, slope, summary = self._words, self.slope, self._summary
+        assert summary.common_interval
+        side = f"{slope.side} the bend, " if slope.side else ""
+        way = claims.direction(words, slope, is_positive=summary.common > 0)
+        interval = words.interval(slope, *summary.common_interval)
+        return f"{side}{way}: the common {self._noun} within groups is {self.common} ({interval})"
 
     def plain_beside(self) -> str:
         """For page one: a sentence on the plain slopes, if most of those given are refits."""

@@ -6,6 +6,7 @@ from fitsheet.language.forecast_findings import naive_guess
 from fitsheet.language.grammar import capitalised, sentence
 from fitsheet.language.report.answers import REFIT, KeyFigure, answers
 from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.model import Level
 
 _MOST_FIGURES_BESIDE_OTHERS = 2  # With more, the column would be taller than the chart.
 _TRUST = {
@@ -25,7 +26,7 @@ def finding_of_one(words: Phrases, group: Record, coefficients: Sequence[Record]
     if clauses and any(term["interval_method"] == REFIT for term in coefficients):
         period = words.period_noun(group["time_step"])
         clauses.append(f"as errors carry over, this rests on changes from one {period} to the next")
-    if group["r_squared"] is not None:
+    if group["r_squared"] is not None and not (clauses and words.model.controls):  # Or it is mostly about them.
         fit = f"a curve in {words.model.x[0].label}" if words.model.degree > 1 else "the fit"
         error = f", and a typical row lies {words.error(group['typical_error'])} from it" if group["sigma"] else ""
         clauses.append(f"{fit} accounts for {words.share(group['r_squared'])} of the variation{error}")
@@ -58,6 +59,13 @@ def key_figures(words: Phrases, group: Record, coefficients: Sequence[Record]) -
         )
         figures.append(KeyFigure(f"Forecast error {words.y_amount(group['backtest_error'])}", meaning))
     return figures
+
+
+def unadjusted_figure(words: Phrases, level: Level, counts: tuple[int, int], gap: float) -> KeyFigure:
+    """The raw `gap` between a level and the baseline, on the model's scale, and the rows of each."""
+    own, others = words.numbers.count(counts[0], "row"), words.numbers.fixed(counts[1])
+    rows = f"{own} of {words.level_name(level)} against {others} of {words.baseline(level.variable)}"
+    return KeyFigure(words.difference(level, gap), f"With nothing held fixed: {rows}.")
 
 
 def group_scope(words: Phrases, group: Record) -> str:

@@ -38,8 +38,12 @@ class Phrases(Wording):
             return ", other terms held fixed"
         if self.model.controls:
             return self.other_things_equal
-        removed = [name for name, term in (("trend", self.model.trend), ("season", self.model.season)) if term]
-        return f", adjusted for {listed(removed)}" if removed else ""
+        return f", adjusted for {listed(self.terms_of_time)}" if self.terms_of_time else ""
+
+    @property
+    def terms_of_time(self) -> list[str]:
+        """Those that are held fixed."""
+        return [name for name, term in (("trend", self.model.trend), ("season", self.model.season)) if term]
 
     @property
     def has_more_than_lines(self) -> bool:

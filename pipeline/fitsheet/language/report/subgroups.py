@@ -12,7 +12,7 @@ def contrast(words: Phrases, slope: Slope, by: Subgroups) -> str:
     is_clear = by.p_value < words.model.rate
     if is_clear and slope.is_elasticity and len(ordered) == 2 and low * high > 0:
         weak, strong = sorted(ordered, key=lambda value: abs(value[1]))
-        sizes = " against ".join(words.numbers.number(value[1]) for value in (strong, weak))
+        sizes = " against ".join(words.signed_effect(slope, value[1]) for value in (strong, weak))
         return f"by {by.label}, {strong[0]} is more elastic than {weak[0]} ({sizes})"
     lowest = f"{words.signed_effect(slope, low)} for {low_name}"
     highest = f"{words.signed_effect(slope, high)} for {high_name}"

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 
 from fitsheet.language.report import selections
+from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.equation import equation
 from fitsheet.language.report.forecast_story import FOLLOWS_THE_LEVEL, forecast_figures
-from fitsheet.language.report.one_fit import group_scope, key_figures
+from fitsheet.language.report.one_fit import group_scope, key_figures, unadjusted_figure
 from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.model import Level
 from fitsheet.render import theme
 from fitsheet.render.charts.comparisons import slope_history
 from fitsheet.render.charts.group_charts import MOST_PARTIALS, GroupCharts
@@ -42,6 +44,7 @@ class GroupPage:
             self.key_figures = forecast_figures(words, facts, group.ahead, group.totals)
         else:
             self.key_figures = key_figures(words, facts, terms)
+            self.key_figures[1:1] = _unadjusted(group, words)
 
         charts = GroupCharts(group, words)
         self.chart_note = selections.undrawn_note(words, MOST_PARTIALS, charts.predictions_out_of_reach)
@@ -71,6 +74,16 @@ class GroupPage:
         heights = _SMALL_CHART_OF_ONLY_GROUP if self._context.is_single else _SMALL_CHART
         reserve = self._context.gallery.reserve
         return [side_by_side([reserve(make, width, heights) for make, width in row]) for row in self._grid]
+
+
+def _unadjusted(group: Group, words: Phrases) -> list[KeyFigure]:
+    """Where two levels are compared with controls held fixed, a reader also wants the gap without them."""
+    model, raw = words.model, group.raw_levels
+    if len(model.x) > 1 or not model.controls or len(raw) != 2 or model.x[0].levels.baseline not in raw:
+        return []
+    level = next(slope for slope in model.slopes if isinstance(slope, Level) and slope.code in raw)
+    (own, mean), (others, base) = raw[level.code], raw[level.variable.levels.baseline]
+    return [unadjusted_figure(words, level, (own, others), mean - base)]
 
 
 def _grid(makers: dict[str, Maker]) -> list[list[tuple[Maker, int]]]:

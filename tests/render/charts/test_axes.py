@@ -76,3 +76,9 @@ def test_numbers(ends, ruler, locale, expected):
 )
 def test_dates(ends, locale, expected):
     assert list(drawn(ends, "date", locale, size=(340, 110)).x_ticks) == expected
+
+
+def test_an_axis_is_not_stretched_to_zero_by_an_earlier_chart_of_its_kind():
+    drawn([-1, 1], locale="en_GB")
+    chart = drawn([100, 110], locale="en_GB")
+    assert all(99 <= float(label) <= 111 for label in (*chart.x_ticks, *chart.y_ticks))

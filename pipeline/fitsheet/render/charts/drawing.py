@@ -100,6 +100,7 @@ def _compiled(plot: Plot, accent: str) -> tuple[Vega, Vega]:
     for scale in vega["scales"]:
         if scale["name"] in ("x", "y"):
             scale |= {"domain": _own(f"domains.{scale['name']}"), "clamp": True}  # Cheaper than a clipping path.
+            scale["zero"] = False  # Vega-Lite sets it if this plot's domain holds zero, as the next one's may not.
     # One y axis draws its own grid, where Vega-Lite has a second one for that.
     vega["axes"] = [{**axis, "grid": axis["scale"] == "y"} for axis in vega["axes"] if axis.get("labels", True)]
     guides = [(axis["scale"], axis) for axis in vega["axes"]]

@@ -15,4 +15,4 @@ model:
   x: petrol_price           # part of the baseline; the law did not affect it
   time: month
   season: month
-  intervention: 1983-02-01  # fit the months before; compare the rest with that baseline
+  intervention: "1983-02-01"  # fit the months before; compare the rest with that baseline

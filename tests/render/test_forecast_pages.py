@@ -73,3 +73,9 @@ def test_the_workbook_has_the_totals(fitted):
     sheet = pl.DataFrame(rows, heading, orient="row").filter(kind="forecast")
     assert sheet["g"].to_list() == ["A", "B", None]
     assert sheet["reported_estimate"].to_list() == pytest.approx([4005, 8010, 12015], rel=1e-3)
+
+
+def test_page_one_says_when_the_total_mixes_periods(fitted, composed):
+    columns = {name: values[:-1] for name, values in shops(5, "ABC").items()}
+    text, _ = composed(fitted(columns, MODEL, predict={"horizon": 12, "totals": True}))
+    assert "It counts other periods for 1 group whose data end at another time." in text

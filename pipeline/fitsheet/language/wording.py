@@ -12,6 +12,8 @@ from fitsheet.tables.evidence import RowName
 _BILLION = 1e9
 _UNBROKEN = "\N{NO-BREAK SPACE}"
 
+_PLURAL_UNITS = {"years", "months", "weeks", "days", "hours", "minutes", "seconds", "miles", "degrees", "units"}
+
 
 class Wording:
     """All methods return plain text."""
@@ -115,6 +117,8 @@ class Wording:
             return f"per unit of {x.label}"
         if x.unit == "%":
             return f"per point of {x.label}"
+        if x.unit.lower() in _PLURAL_UNITS:
+            return f"per {x.unit[:-1]}" if is_only_x else f"per {x.unit[:-1]} of {x.label}"
         return f"per {x.unit}" if is_only_x and not _is_currency(x.unit) else f"per {self.amount(x, 1)} of {x.label}"
 
     def slope_name(self, slope: Slope) -> str:

@@ -51,6 +51,12 @@ def total_sentence(
     return f"The forecast of {words.y}{whose} totals {amount} {_stretch(words, *stretch, step)}{change}."
 
 
+def other_periods(words: Phrases, groups: int) -> str:
+    """To follow a total of all groups, some of which end at another time."""
+    whose = f"{words.numbers.count(groups, 'group')} whose data end at another time"
+    return f" It counts other periods for {whose}." if groups else ""
+
+
 def _guess(facts: Record) -> str:
     return naive_guess(facts["time_step"], facts["backtest_naive_method"].startswith("seasonal"))
 

@@ -74,6 +74,12 @@ class ReportContext:
         return self.ahead.filter(end == end.mode().max())["time_value"].unique().sort().to_list()
 
     @cached_property
+    def groups_out_of_step(self) -> int:
+        """How many have a total over other periods than `periods_ahead`."""
+        own = self.results.totals.filter(pl.col("group_id").is_not_null(), kind="forecast")
+        return own.filter(pl.col("time_max") != self.periods_ahead[-1]).height
+
+    @cached_property
     def grand_totals(self) -> list[Record]:
         """Of all groups' forecasts: the horizon's, then each year's."""
         own = self.results.totals.filter(pl.col("group_id").is_null(), pl.col("kind").is_in(["forecast", "year"]))

@@ -124,6 +124,5 @@ def _totals(groups: list[Record], context: ReportContext) -> Table | None:
             growths(sums),
         ]
     own = totals.filter(pl.col("group_id").is_not_null(), kind="forecast")
-    offset = own.filter(pl.col("time_max") != context.periods_ahead[-1]).height
-    note = forecast_story.totals_note(words, offset, context.groups.height - own.height)
+    note = forecast_story.totals_note(words, context.groups_out_of_step, context.groups.height - own.height)
     return Table("Totals", context.between_group_and_page(records, columns, _NAME_ROOM), note)

@@ -61,6 +61,11 @@ def test_rows_that_were_exported_twice_count_once(files, form, model):
     assert f"an earlier file has the same rows: {sum(map(len, OVERLAPS[form])) - 36} lines" in result.notes
 
 
+def test_a_sample_of_many_earlier_files_counts_once(files):
+    whole = table(1, 320)
+    assert files([*whole.iter_slices(40), whole.gather_every(8)], TIMED).rows.height == 320
+
+
 def test_one_shared_day_other_formats_coarse_values_and_sql(files, tmp_path):
     assert files([ALL[:20], ALL[19:]], TIMED).rows.height == 36
     assert files([coarse(1)[:200], coarse(1)[100:]]).rows.height == 300

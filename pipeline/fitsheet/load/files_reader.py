@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 import polars as pl
 
@@ -18,6 +18,7 @@ from fitsheet.load.sources.source_table import LINE
 from fitsheet.load.table_reader import TableReader
 
 _STRAY_CELLS = 3  # Units, a total or a footer.
+_FILES_HELD = 5  # A file is mostly compared with the few before it.
 _NAMES_AN_EXPORT = r"export|extract|snapshot|version|vintage|release|revision|^file|load|status|^asof|^runid"
 _COPY = "Left out, as an earlier file has the same rows: {}."
 _SUPERSEDED = "Left out, as a later file has them too: {}."
@@ -64,14 +65,15 @@ class FilesReader(Reader):
     def _overlaps(self) -> LeftOut:
         left_out: LeftOut = {}
         digests, constants, last_wins = self._digests, cache(self._constants), self.source.overlap == "last"
+        rows_of = lru_cache(_FILES_HELD)(digests.of)
         for earlier, later in digests.pairs():
-            shared = shared_rows(digests.of(earlier), digests.of(later), digests.is_keyed, last_wins)
+            shared = shared_rows(rows_of(earlier), rows_of(later), digests.is_keyed, last_wins)
             if shared.copies.is_empty() and shared.superseded.is_empty():
                 continue
             if any(constants(later).get(name, cell) != cell for name, cell in constants(earlier).items()):
                 continue
             if last_wins and not shared.copies.is_empty():  # So that a third file's revision finds only one of them.
-                copies = shared_rows(digests.of(later), digests.of(earlier), digests.is_keyed, last_wins).copies
+                copies = shared_rows(rows_of(later), rows_of(earlier), digests.is_keyed, last_wins).copies
                 left_out.setdefault(earlier, []).append((_SUPERSEDED, copies))
             elif not shared.copies.is_empty():
                 left_out.setdefault(later, []).append((_COPY, shared.copies))

@@ -9,13 +9,14 @@ from fitsheet.load.cells.dates import to_days
 from fitsheet.load.cells.labels import column_key
 from fitsheet.load.request import ColumnRequest
 from fitsheet.load.rows.repeats import KeyedRows
-from fitsheet.load.rows.sharing import FEW, WHOLE_ROW
+from fitsheet.load.rows.sharing import BEYOND_CHANCE, FEW, WHOLE_ROW, FileRows
 from fitsheet.load.sources.source_table import LINE
 from fitsheet.load.workplace import Workplace
 
 # Coarse values link many files by chance, so each is compared only with those that share most with it.
 _CLOSEST_FILES = 3
 _NOTABLE_SHARE = 0.05
+_LARGE_PART = 0.25  # Of an earlier file's rows, as when it is one of many parts of the later.
 
 
 class Digests:
@@ -50,8 +51,8 @@ class Digests:
         self._spans[file] = (start, height + digests.height)
         self._rows.add(digests)
 
-    def of(self, file: int) -> pl.DataFrame:
-        return self._rows.rows.slice(*self._spans[file]).collect()
+    def of(self, file: int) -> FileRows:
+        return FileRows(self._rows.rows.slice(*self._spans[file]).collect())
 
     def pairs(self) -> list[tuple[int, int]]:
         """Earlier and later files that share whole rows or, where those are a time or an id, keys."""
@@ -62,22 +63,26 @@ class Digests:
                 links.append(_links(part, pl.col("key")).with_columns(is_whole=False))
         pairs = pl.concat(links).group_by("earlier", "file", "is_whole").sum().sort("earlier", descending=True)
         shared = pl.col("len")
+        is_own = pl.col("earlier") == pl.col("file")
+        pairs = pairs.with_columns(own_repeats=shared.filter(is_own).sum().over("file", "is_whole")).filter(~is_own)
         is_close = shared.rank("ordinal", descending=True) <= _CLOSEST_FILES
-        is_notable = (is_close | (shared >= _NOTABLE_SHARE * shared.max())).over("file", "is_whole")
+        is_unusual = (shared >= _NOTABLE_SHARE * shared.max()) & (shared > BEYOND_CHANCE * pl.col("own_repeats"))
+        height = pl.col("earlier").replace_strict({file: span[1] for file, span in self._spans.items()}, default=0)
+        is_notable = (is_close | is_unusual).over("file", "is_whole") | (shared >= _LARGE_PART * height)
         if not self.is_keyed:
             is_notable &= shared >= FEW
         return pairs.filter(is_notable).select("earlier", "file").unique().sort("file", "earlier").rows()
 
 
 def _links(rows: pl.DataFrame, hashed: pl.Expr) -> pl.DataFrame:
-    """How many hashes link each `file` to an `earlier`. A hash links only to the last that has it."""
+    """How many rows link each `file` to an `earlier`, which may be itself. A row links to the last with its hash."""
     files = rows["file"].to_numpy()
     # The file's number replaces the hash's last bits, as sorting one integer is many times quicker than sorting rows.
     bits = int(files.max(initial=0)).bit_length()
     hashes = rows.select(hashed).to_series().to_numpy()
     ordered = np.sort((hashes >> bits << bits) | files)
     before, after = ordered[:-1], ordered[1:]
-    is_link = (before >> bits == after >> bits) & (before != after)
+    is_link = before >> bits == after >> bits
     links = pl.DataFrame({"earlier": before[is_link], "file": after[is_link]})
     return links.select(pl.all() % 2**bits).group_by("earlier", "file").len()
 

@@ -6,11 +6,13 @@ of the rest), `time` and `amount` (one of its numbers).
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from fitsheet.load.sources.source_table import LINE
 
-_BEYOND_CHANCE = 5  # Times the matches that chance would give.
+BEYOND_CHANCE = 5  # Times the matches that chance would give.
 FEW = 3  # Fewer matches prove nothing, in rows with no time or id or beside rows that differ.
 _TELLING_RUN = 8  # So many changing values agree by chance once in 256 times at the most.
 _LEAST_UNREVISED = 0.2  # Of the keys that both files have.
@@ -27,37 +29,72 @@ class Shared:
     """The earlier file's lines that the later may have revised."""
 
 
-def shared_rows(earlier: pl.DataFrame, later: pl.DataFrame, is_keyed: bool, is_revised: bool) -> Shared:
+class _Tally:
+    """A file's distinct hashes of one kind, in order, and how many rows have each."""
+
+    def __init__(self, hashes: pl.Series) -> None:
+        self.hashes, self.counts = np.unique(hashes.to_numpy(), return_counts=True)
+        self.pairs = float(self.counts @ (self.counts - 1.0))
+        """Of rows with one hash."""
+
+    def in_both(self, other: "_Tally") -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Our counts and theirs, for the hashes that both have."""
+        places = other.hashes.searchsorted(self.hashes).clip(max=len(other.hashes) - 1)
+        is_shared = other.hashes[places] == self.hashes
+        return self.counts[is_shared], other.counts[places[is_shared]]
+
+
+class FileRows:
+    """One file's frame, with what every comparison of it needs."""
+
+    def __init__(self, rows: pl.DataFrame) -> None:
+        self.rows, self.in_order = rows, rows.select(WHOLE_ROW).to_series()
+        self.keys, self.whole_rows = _Tally(rows["key"]), _Tally(self.in_order)
+        self.rows_per_key = rows.height / len(self.keys.hashes)
+        self.agreement = max(
+            _Tally(rows["value"]).pairs / rows.height**2,
+            int((rows["value"] == rows["value"].shift()).sum()) / rows.height,
+            self.whole_rows.pairs / max(self.keys.pairs, 1),
+        )
+        """How often two of its rows have the same value: any two, neighbours, or two with one key."""
+
+
+def shared_rows(first: FileRows, second: FileRows, is_keyed: bool, is_revised: bool) -> Shared:
     """`is_keyed` says that `key` holds a time or an id, and not x; `is_revised`, that the user has said so."""
+    earlier, later = first.rows, second.rows
     nothing = later[LINE].clear()
-    counts = earlier.group_by("key").len().join(later.group_by("key").len(), "key")
-    comparable = counts.select(pl.min_horizontal("len", "len_right").sum()).item()
-    same = _in_both(later, earlier)
-    all_agree = len(same) == comparable
-    revised = Shared(nothing, earlier.join(counts, "key", how="semi")[LINE].sort())
+    key_counts = first.keys.in_both(second.keys)
+    comparable = int(np.minimum(*key_counts).sum())
+    same = int(np.minimum(*first.whole_rows.in_both(second.whole_rows)).sum())
+    all_agree = same == comparable
+
+    def revised() -> Shared:
+        return Shared(nothing, earlier.join(later, "key", how="semi")[LINE].sort())
+
     if is_revised and is_keyed and not all_agree:
-        return revised
-    both = earlier.join(later, "key") if _rows_per_key(earlier) == _rows_per_key(later) == 1 else None
+        return revised()
+    both = earlier.join(later, "key") if first.rows_per_key == second.rows_per_key == 1 else None
     has_moved_on = is_keyed and both is not None and _has_moved_on(earlier, later, both)
-    if same.is_empty():
-        return revised if has_moved_on else Shared(nothing, nothing)
-    if (seam := _seam(earlier, later)) is not None:
+    if not same:
+        return revised() if has_moved_on else Shared(nothing, nothing)
+    if (seam := _seam(first, second)) is not None:
         return Shared(seam, nothing)
 
-    chances = pl.col("len").cast(pl.Float64) * pl.col("len_right") * _agreement(earlier, later)
-    by_chance = counts.select(pl.min_horizontal("len", "len_right", chances).sum()).item()
+    unseen = 1 / sum(file.rows.height + file.keys.pairs for file in (first, second))
+    chances = (max(first.agreement, second.agreement) + unseen) * key_counts[0] * key_counts[1]
+    by_chance = float(np.minimum(np.minimum(*key_counts), chances).sum())
     margin = 0 if is_keyed and all_agree else FEW - 1
-    is_beyond_chance = len(same) > _BEYOND_CHANCE * by_chance + margin
+    is_beyond_chance = same > BEYOND_CHANCE * by_chance + margin
     if all_agree and (is_beyond_chance or comparable - by_chance >= _TELLING_RUN):
-        return Shared(same, nothing)
-    keys_repeat = _NEARLY_ALL * max(_rows_per_key(earlier), _rows_per_key(later)) > 1
+        return Shared(_in_both(later, earlier), nothing)
+    keys_repeat = _NEARLY_ALL * max(first.rows_per_key, second.rows_per_key) > 1
     if is_beyond_chance and not is_keyed and keys_repeat and by_chance < 1:
-        return Shared(same, nothing)
+        return Shared(_in_both(later, earlier), nothing)
 
-    is_partly_revised = is_beyond_chance and len(same) >= _LEAST_UNREVISED * comparable
-    if both is not None and _differ_by_rounding(both) and len(same) < _NEARLY_ALL * comparable:
+    is_partly_revised = is_beyond_chance and same >= _LEAST_UNREVISED * comparable
+    if both is not None and _differ_by_rounding(both) and same < _NEARLY_ALL * comparable:
         is_partly_revised = False
-    return revised if is_partly_revised or has_moved_on else Shared(nothing, nothing)
+    return revised() if is_partly_revised or has_moved_on else Shared(nothing, nothing)
 
 
 def _in_both(rows: pl.DataFrame, other: pl.DataFrame) -> pl.Series:
@@ -68,41 +105,18 @@ def _in_both(rows: pl.DataFrame, other: pl.DataFrame) -> pl.Series:
     return matched.filter(pl.int_range(pl.len()).over(alike) < pl.col("len"))[LINE]
 
 
-def _rows_per_key(rows: pl.DataFrame) -> float:
-    return rows.height / rows["key"].n_unique()
-
-
-def _agreement(*files: pl.DataFrame) -> float:
-    """How often two rows have the same value by chance, from each file's own: any two, neighbours, or with one key."""
-
-    def pairs(rows: pl.DataFrame, *alike: str) -> float:
-        counts = rows.group_by(alike).len()["len"].cast(pl.Float64)
-        return float((counts * (counts - 1)).sum())
-
-    seen, unseen = [], []
-    for rows in files:
-        with_one_key = pairs(rows, "key")
-        seen += [
-            pairs(rows, "value") / rows.height**2,
-            int((rows["value"] == rows["value"].shift()).sum()) / rows.height,
-            pairs(rows, "key", "value") / max(with_one_key, 1),
-        ]
-        unseen.append(rows.height + with_one_key)
-    return max(seen) + 1 / sum(unseen)
-
-
-def _seam(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.Series | None:
+def _seam(earlier: FileRows, later: FileRows) -> pl.Series | None:
     """The later file's lines, if one file ends with a varied run of rows that the other begins with."""
     for first, second in ((earlier, later), (later, earlier)):
-        ending, opening = (rows.select(WHOLE_ROW).to_numpy().tobytes() for rows in (first, second))
-        width = len(ending) // first.height
+        ending, opening = (file.in_order.to_numpy().tobytes() for file in (first, second))
+        width = len(ending) // first.rows.height
         start = ending.find(opening[: width * _TELLING_RUN])
         if start < 0 or start % width:
             continue
-        length = min(first.height - start // width, second.height)
-        is_varied = second["value"].head(length).rle().len() >= (FEW if ending == opening else _TELLING_RUN)
+        length = min(first.rows.height - start // width, second.rows.height)
+        is_varied = second.rows["value"].head(length).rle().len() >= (FEW if ending == opening else _TELLING_RUN)
         if is_varied and ending.startswith(opening[: width * length], start):
-            return later[LINE].slice(0 if second is later else start // width, length)
+            return later.rows[LINE].slice(0 if second is later else start // width, length)
     return None
 
 

@@ -134,15 +134,19 @@ def test_a_dead_runs_work_is_cleared(job):
         assert not list(folder.draft.iterdir())
 
 
-@pytest.mark.parametrize("stored", sorted(Path(__file__).with_name("stored").glob("format-*")), ids=lambda p: p.name)
-def test_a_run_of_every_earlier_format_still_opens(job, stored):
+@pytest.mark.parametrize(
+    ("version", "config", "news", "new_rows"),
+    [(1, "stores.yaml", {("East", "new_outlier")}, 2), (2, "stores-2.yaml", set(), 4)],
+)
+def test_a_run_of_every_format_still_opens(job, version, config, news, new_rows):
     """See stored/README.md."""
-    shutil.copytree(stored, job.output / "latest")
-    config = stored.with_name("stores.yaml")
-    result = job.command("run", config, "-o", job.output, "--as-of", "2024-12-01")
+    stored = Path(__file__).with_name("stored")
+    shutil.copytree(stored / f"format-{version}", job.output / "latest")
+    settings = ["--set", "history.take_over=true"] if version > 1 else []  # It names its config, which lay elsewhere.
+    result = job.command("run", stored / config, "-o", job.output, "--as-of", "2024-12-01", *settings)
     assert (result.exit_code, result.stderr) == (0, "")
-    assert {("East", "new_outlier"), ("East", "off_forecast"), ("West", "new_group")} <= set(job.changes())
-    assert job.table("new_rows").height == 2
+    assert news | {("East", "off_forecast"), ("West", "new_group")} <= set(job.changes())
+    assert job.table("new_rows").height == new_rows
     assert "as of 2024-11-01" in job.command("history", job.output).stdout
 
 

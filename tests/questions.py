@@ -17,6 +17,10 @@ MODELS = {
     "bend": {"bend": {"spend": "auto"}},
     "several": {"y": ["sales", "price"], "controls": "kind"},
 }
+SUMS = {
+    "model": {"x": ["spend", "price"], "carryover": {"spend": 0.3}, "intervention": "2024-01-01"},
+    "predict": {"scenarios": {"more": {"spend": "+5%", "price": "-1"}}},
+}
 
 
 def shops():

@@ -16,7 +16,7 @@ from fitsheet.execution import cluster as pools
 from fitsheet.execution.machine import execution
 from fitsheet.run.analyse import analyse, read_inputs
 from fitsheet.run.stages import run_config
-from questions import LAST, MODELS, shops
+from questions import LAST, MODELS, SUMS, shops
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
 
@@ -50,6 +50,12 @@ class TestWithTwoWorkers:
         assert job.table("new_rows").height >= 2
         for name in ("groups", "coefficients", "rows", "changes", "new_rows"):
             assert_frame_equal(job.table(name), local.table(name), check_row_order=False)
+
+    def test_a_cluster_gives_the_same_totals(self, cluster, job, tmp_path, small_tasks):
+        local = type(job)(tmp_path / "here")
+        local.run(shops(), **SUMS)
+        job.run(shops(), **SUMS, execution={"scheduler": cluster.scheduler_address})
+        assert_frame_equal(job.table("totals"), local.table("totals"))
 
     def test_a_worker_killed_mid_run_changes_nothing(
         self, cluster, example, analysed, tmp_path, small_tasks, assert_same_tables

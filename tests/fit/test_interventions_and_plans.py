@@ -97,6 +97,10 @@ def test_a_level_that_the_baseline_never_saw_is_left_out():
     assert total.select("rows", "rows_left_out", "actual").row(0) == (17, 3, pytest.approx(NOISE[0, CUT:77].sum()))
 
 
+def test_rounding_after_an_exact_fit_is_no_difference():
+    assert fitsheet.analyse(panel(x=X[0], y=0.1 + 3 * X[0]), model=SINCE).totals.select(SPAN).row(0) == (0, 0, 0)
+
+
 def test_a_forecast_from_the_baseline_is_refused():
     with pytest.raises(ConfigError, match="would forecast from the baseline"):
         fitsheet.analyse(panel(y=NOISE[0]), model=SINCE | {"x": "week"}, predict={"horizon": 3})
@@ -136,7 +140,7 @@ def test_a_plan_goes_on_from_the_history(model, shape, tmp_path):
     )
 
 
-@pytest.mark.parametrize("model", [{"trend": True}, {"x": ["x", "week"]}])
+@pytest.mark.parametrize("model", [{"trend": True}, {"x": ["x", "week"]}, {"x": "week", "controls": "x"}])
 def test_a_future_date_alone_is_no_risk(model, tmp_path):
     x = np.where(IS_LATE, 0, X[0])
     far = {"at": [{"x": 0, "week": "2204-01-01"}]}

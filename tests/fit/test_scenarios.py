@@ -79,10 +79,13 @@ def test_clusters_widen_it_as_they_do_the_slope():
     assert span(result.totals, kind="scenario") == pytest.approx(PERIODS * span(result.coefficients, term="x"))
 
 
-def test_a_category_is_set_to_a_level():
+@pytest.mark.parametrize(("names", "level"), [(["a", "b"], "b"), ([False, True], True), (["no", "yes"], "=1")])
+def test_a_category_is_set_to_a_level(names, level):
     is_b = np.arange(PERIODS) % 2
     y = X + 4 * is_b + NOISE
-    result = analysed(y, {"kind": "b"}, controls="kind", intervals="classical")
+    result = analysed(
+        y, {"kind": level}, controls="kind", intervals="classical", columns={"kind": np.resize(names, PERIODS)}
+    )
     assert span(result.totals, kind="scenario") == pytest.approx(contrast(y, [X, is_b], [0, PERIODS / 2]))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, model_validator
 
 from fitsheet.config.section import OneOrMore, Section
 
@@ -11,6 +11,8 @@ MOST_PREDICTORS, MOST_LAGS, MOST_RESPONSES = 100, 60, 50
 MOST_SCENARIOS = 20
 Intervals = Literal["auto", "classical", "hc3", "hac"]
 Season = Literal["quarter", "month", "week", "weekday", "hour"]
+# In Python a flag's level may be given as True or False.
+_Change = Annotated[str, BeforeValidator(lambda given: str(given) if isinstance(given, bool) else given)]
 
 
 class Column(Section):
@@ -158,7 +160,9 @@ class Predict(Section):
     """Forecast this many periods ahead, where the terms are all made of time."""
     totals: bool = False
     """y adds up: sum the forecast or the plan, and show what each of several x contributes; per group and for all."""
-    scenarios: dict[str, Annotated[dict[str, str], Field(min_length=1)]] = Field(default={}, max_length=MOST_SCENARIOS)
+    scenarios: dict[str, Annotated[dict[str, _Change], Field(min_length=1)]] = Field(
+        default={}, max_length=MOST_SCENARIOS
+    )
     """Named changes to the plan or, without one, to the rows used: `+5%`, `x2`, `-100`, or `=100` to set a value."""
     absent: Literal["unknown", "zero"] = "unknown"
     """What a period without a row means to the forecast. `zero` is for data that leave out days with no sales."""

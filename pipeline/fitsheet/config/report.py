@@ -11,6 +11,7 @@ SECTIONS = (
     "summary",
     "changes",
     "forecasts",
+    "totals",
     "slopes",
     "fits",
     "ranking",

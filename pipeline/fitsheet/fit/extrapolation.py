@@ -37,7 +37,9 @@ class Reach:
     """That variable's range."""
 
 
-def measure_reach(fit: LeastSquares, at: Points, is_dated: Flags, gap_size: float) -> Reach:
+def measure_reach(
+    fit: LeastSquares, at: Points, is_dated: Flags, gap_size: float, is_planned: Flags | bool = False
+) -> Reach:
     """`is_dated` marks the points whose time was asked for; the others are simply for the next period."""
     batch, model = fit.batch, fit.model
     variables: list[Variable] = []
@@ -55,15 +57,19 @@ def measure_reach(fit: LeastSquares, at: Points, is_dated: Flags, gap_size: floa
     values = np.stack(columns, axis=1)
     low, high = (np.column_stack(ends) for ends in zip(*map(batch.range_of, variables), strict=True))
     beyond = np.nan_to_num(values - np.clip(values, low[:, :, None], high[:, :, None]))
-    if not model.is_all_time:
-        # A plan lies ahead by its nature. That is a risk only if it is further ahead than the data are long.
-        is_time = np.array([variable.is_time for variable in variables])[:, None]
-        beyond = np.where(is_time & (beyond > 0) & (beyond <= (high - low)[:, :, None]), 0, beyond)
+    # A plan lies ahead by its nature. That is a risk only if it is further ahead than the data are long.
+    is_time = np.array([variable.is_time for variable in variables])[:, None]
+    is_ahead = is_time & (beyond > 0) & (beyond <= (high - low)[:, :, None])
+    if model.is_all_time:
+        is_ahead &= np.broadcast_to(is_planned, is_dated.shape)[:, None]
+    beyond = np.where(is_ahead, 0, beyond)
     furthest = np.nan_to_num(np.abs(beyond) / (high - low)[:, :, None]).argmax(axis=1)
     distance = np.take_along_axis(beyond, furthest[:, None], 1)[:, 0]
     ranges = np.take_along_axis(low, furthest, 1), np.take_along_axis(high, furthest, 1)
 
     hidden, gap = _inside_the_ranges(fit, at, gap_size)
+    if model.is_all_time:
+        gap &= ~is_ahead[:, 0]
     kind = np.select([distance != 0, hidden, gap], [OUTSIDE, HIDDEN, GAP], NONE)
 
     is_unseen = np.zeros(kind.shape, dtype=np.bool_)

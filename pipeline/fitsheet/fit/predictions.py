@@ -96,7 +96,9 @@ def _predict(uncertainty: Uncertainty, wanted: Wanted, gap_size: float, log: Evi
 
     history = {name: values[:, place.min() : place.max() + 1] for name, values in wanted.history.items()}
     located = fit.locate(centred_with_history(fit, at, history))
-    reach = measure_reach(fit, at, ~np.isnan(given), gap_size)
+    is_planned = np.zeros(given.shape, dtype=np.bool_)
+    is_planned[cells] = (points["point_source"] == "path").to_numpy()
+    reach = measure_reach(fit, at, ~np.isnan(given), gap_size, is_planned)
     line, reported = (np.where(reach.is_unseen, np.nan, one.line(located, at)) for one in (fit, uncertainty))
     leverage = (located**2).sum(axis=1)
     own = fit.own_variance(at)

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from fitsheet.language.differences_told import ToldSum
 from fitsheet.language.report.phrases import Phrases
 from fitsheet.model import Level
 from fitsheet.tables.analysis import Analysis
@@ -19,7 +20,14 @@ def closing_words(analysis: Analysis, changes: pl.DataFrame, since_last_run: tup
     """`changes` have their groups' labels."""
     words = Phrases(analysis.dataset.study)
     heading = [f"{words.y}:"] if len(words.study.config.all_responses) > 1 else []
-    lines = [*heading, *_total(analysis, words), *_slopes(analysis, words), *_counts(analysis, words), *since_last_run]
+    lines = [
+        *heading,
+        *_total(analysis, words),
+        *_sums(analysis, words),
+        *_slopes(analysis, words),
+        *_counts(analysis, words),
+        *since_last_run,
+    ]
     for label, message in changes.head(_MOST_SHOWN).select("label", "message").iter_rows():
         lines.append(f"- {label}: {message}" if label and words.study.by else f"- {message}")
     if changes.height > _MOST_SHOWN:
@@ -34,6 +42,21 @@ def _total(analysis: Analysis, words: Phrases) -> list[str]:
         f"{words.y}, forecast total: {words.y_amount(estimate)} ({words.y_range(low, high)})."
         for estimate, low, high in totals.select("reported_estimate", "reported_low", "reported_high").iter_rows()
     ]
+
+
+def _sums(analysis: Analysis, words: Phrases) -> list[str]:
+    """Of all groups, or of the only one."""
+    totals, lines = analysis.results.totals.drop_nulls("reported_estimate"), []
+    scenarios = {scenario.name: scenario for scenario in words.study.scenarios[:_MOST_SHOWN]}
+    for total in (totals.filter(pl.col("group_id").is_null()) if words.study.by else totals).to_dicts():
+        told = ToldSum(words, total)
+        if total["kind"] == "intervention":
+            lines.append(f"{words.y} since {total['name']}: {told.directed(told.estimate)} ({told.directed_span}).")
+        elif total["kind"] == "plan":
+            lines.append(f"{words.y}, plan total: {told.amount(told.estimate)} ({told.span}).")
+        elif total["kind"] == "scenario" and total["name"] in scenarios:
+            lines.append(f"{told.if_changed(scenarios[total['name']])}.")
+    return lines
 
 
 def _slopes(analysis: Analysis, words: Phrases) -> list[str]:

@@ -13,7 +13,8 @@ from scipy.special import ndtri
 from fitsheet.language.report.phrases import Record
 from fitsheet.model import Model
 from fitsheet.stats.algebra import Floats
-from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.analysis import Analysis, among
+from fitsheet.tables.schemas import IS_OF_FORECAST
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -83,7 +84,8 @@ def _batch(analysis: Analysis, facts: list[Record]) -> list[Group]:
     rows = _split(detail.rows.drop("row_label").with_columns(pl.col("acknowledged").is_not_null()), "group_id")
     curves = _split(detail.curves, "group_id", "x_index")
     coefficients, findings = by_group(results.coefficients, ids), by_group(results.findings, ids)
-    predictions, totals = by_group(results.predictions, ids), by_group(results.totals, ids)
+    predictions = by_group(analysis.dataset.with_plan_labels(results.predictions.filter(among(ids))), ids)
+    totals = by_group(results.totals.filter(IS_OF_FORECAST), ids)
     ahead = by_group(forecasts_of(analysis, ids), ids)
     flags = results.flags.filter(pl.col("group_id").is_in(ids))
     located = by_group(analysis.dataset.ledger.locate(flags), ids, _MOST_FLAGS_NAMED)

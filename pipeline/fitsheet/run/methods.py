@@ -59,6 +59,19 @@ _TOTALS = (
     "A total's interval allows for errors that carry over. That of all groups comes from a forecast of their summed "
     "series, so it allows for shocks that they share; it is never narrower than if they erred independently."
 )
+_INTERVENTION = (
+    "The model is fitted on the rows before the date, and predicts those since; under a logarithm of y, their means "
+    "(Duan, 1983). Where errors carry over, this baseline starts from their latest level, which then fades. The "
+    "interval of the summed difference holds the new rows' errors and the doubt about the fit. It averages over models "
+    "of the errors by their restricted likelihood: from independent ones to a random walk, under any amount of noise, "
+    "and with a trend that may turn. Groups are taken to err together as far as they did before the date."
+)
+_SCENARIOS = (
+    "A scenario's difference comes from the reported fit, with the interval of its slopes. Under a logarithm of y, "
+    "each row changes in proportion to its own y. A contribution is the difference from having none of an x or, if it "
+    "never comes near zero, from the group's lowest. A plan's total has a prediction interval. In a total of all "
+    "groups, their errors cancel only as far as they did in the same stretches of time, or in the same clusters."
+)
 
 
 def _extrapolation(settings: CheckSettings) -> str:
@@ -66,7 +79,8 @@ def _extrapolation(settings: CheckSettings) -> str:
         "A prediction is outside if any x is beyond its range in the group. It is hidden if each x is in range but the "
         "combination has more leverage than any row (Cook, 1975). It is in a gap if no row lies within "
         f"{settings.gap_size:g} standard deviations for each predictor, or further in a small group. Under a logarithm "
-        "of y, the line estimates the median, not the mean."
+        "of y, the line estimates the median, not the mean. In a plan or beside another x, a later date counts only "
+        "if it is further ahead than the data are long."
     )
 
 
@@ -75,6 +89,7 @@ def methods(config: Config | None) -> tuple[tuple[str, str], ...]:
     settings = config.checks if config else CheckSettings()
     timed = config is None or config.model.time is not None
     looks_ahead = config is None or config.looks_ahead
+    has_sums = config is None or config.predict.scenarios or (config.predict.totals and not config.predict.horizon)
     checks = [check for check in CHECKS if looks_ahead or check is not recent_past.CHECK]
     return (
         ("The fit", _FIT),
@@ -86,5 +101,7 @@ def methods(config: Config | None) -> tuple[tuple[str, str], ...]:
         ("Extrapolation", _extrapolation(settings)),
         *([("Time series", _TIME)] if timed else []),
         *([("Forecasts", _FORECAST)] if looks_ahead else []),
-        *([("Totals", _TOTALS)] if config is None or config.predict.totals else []),
+        *([("Totals", _TOTALS)] if config is None or (config.predict.totals and config.predict.horizon) else []),
+        *([("Before and after", _INTERVENTION)] if config is None or config.model.intervention else []),
+        *([("Plans and scenarios", _SCENARIOS)] if has_sums else []),
     )

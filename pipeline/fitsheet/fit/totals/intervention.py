@@ -15,6 +15,7 @@ from fitsheet.tables.arrays import Columns
 from fitsheet.tables.dataset import Study
 
 _MOMENTS_DRAWN = 100
+_ROUNDING = 1e-12  # Of the sum. After an exact fit, so small a difference would otherwise be claimed.
 
 
 def intervention_tables(uncertainty: Uncertainty, study: Study) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -44,6 +45,9 @@ def intervention_tables(uncertainty: Uncertainty, study: Study) -> Iterator[tupl
         "reported_low": actual - high,
         "reported_high": actual - low,
     }
+    rounding = _ROUNDING * np.cumsum(np.abs(since.y), axis=1)
+    for name in ("reported_estimate", "reported_low", "reported_high"):
+        so_far[name] = np.where(np.abs(so_far[name]) < rounding, 0, so_far[name])
     totals: Columns = {name: np.where(counts.any(axis=1), values[:, -1], np.nan) for name, values in so_far.items()}
     totals |= {
         "time_min": time[:, 0],

@@ -82,7 +82,8 @@ class _Base:
             "rows_outside": self._rows_outside(changed),
         }
         if kind == "contribution":
-            totals["input_sum"] = self._sum_of(*changed)
+            ((x, least),) = changed.items()
+            totals["input_sum"] = dot(self._used(self.values[x.column] - least), self.real.astype(np.float64))
         yield from tables_of_sum(fit, kind, name, self.real[:, 0], totals, self._errors(vector), {})
 
     def _reach(self, vector: Floats) -> Floats:
@@ -98,9 +99,6 @@ class _Base:
     def _used(self, values: Floats) -> Floats:
         places = self.uncertainty.fit.batch.places
         return values if self.plan or places is None else np.take_along_axis(values, places, 1)
-
-    def _sum_of(self, variable: Variable) -> Floats:
-        return dot(self._used(self.values[variable.column]), self.real.astype(np.float64))
 
     def _rows_outside(self, changed: dict[Variable, Floats]) -> Floats:
         is_outside = np.zeros_like(self.real)

@@ -43,6 +43,8 @@ def data_scope(words: Phrases, dataset: Dataset, fitted: pl.DataFrame, groups: i
     """The data's size and period."""
     count, fixed = words.numbers.count, words.numbers.fixed
     scope = count(int(fitted["n"].sum()), "row")
+    if words.model.intervention is not None:
+        scope += " in the baseline"
     if unusable := int(dataset.ledger.dropped.filter(~pl.col("deliberate"))["rows"].sum()):
         scope += f" ({fixed(unusable)} more unusable)"
     if fitted.height < groups and groups > 1:

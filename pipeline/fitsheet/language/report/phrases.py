@@ -66,6 +66,8 @@ class Phrases(Wording):
         against = "over time" if self.model.is_all_time else f"against {self.predictors}"
         if all(x.is_category for x in self.model.x):
             against = f"by {self.predictors}"
+        if self.model.intervention is not None:
+            against = f"before and after {self.moment(self.model.intervention, None)}"
         return self.study.config.title or f"{responses} {against}"
 
     def slope(self, term: str) -> Slope:

@@ -86,7 +86,7 @@ def predictions_at_risk(context: ReportContext) -> Listing:
     worst = risky.sort("impossible", "leverage", descending=True, nulls_last=True, maintain_order=True)
     if risky.height > _MOST_PREDICTIONS:
         worst = worst.unique("group_id", keep="first", maintain_order=True).head(_MOST_PREDICTIONS)
-    points = context.labelled(worst)
+    points = context.labelled(context.dataset.with_plan_labels(worst))
     columns = context.between_group_and_page(points, listings.prediction_columns(points, words))
     notes = selections.median_note(words), selections.risks_note(len(points), risky.height)
     text = selections.risks_introduction(words, risky.height, predictions.height)

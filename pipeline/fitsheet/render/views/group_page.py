@@ -21,6 +21,7 @@ from fitsheet.render.views.cards import changes_card, checks_card
 from fitsheet.render.views.coefficients import coefficient_table
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.controls import controls_table, is_of_a_control
+from fitsheet.render.views.intervention_view import InterventionView
 from fitsheet.render.views.summary import PAGE_ONE_CHART
 from fitsheet.render.views.table import Table, TableColumn, verdict_text
 
@@ -40,7 +41,10 @@ class GroupPage:
         terms = [term for term in terms if not is_of_a_control(words, term)]
         self.controls = controls_table(group, words) if context.model.controls else None
         self.equation = equation(words, terms, facts["typical_error"], group.rows)
-        if group.ahead:
+        intervention = InterventionView.of(context, facts)
+        if intervention:
+            self.key_figures = intervention.key_figures
+        elif group.ahead:
             self.key_figures = forecast_figures(words, facts, group.ahead, group.totals)
         else:
             self.key_figures = key_figures(words, facts, terms)
@@ -52,6 +56,8 @@ class GroupPage:
             sample = selections.sample_note(words, SAMPLE_ROWS, facts["n"], MOST_FLAGS_DRAWN, group.flag_count)
             self.chart_note = f"{sample} {self.chart_note}".strip()
         makers = charts.makers()
+        if intervention:
+            makers = {"cumulative": intervention.cumulative_chart(), **makers}
         has_moved = any(change["kind"] == "slope_moved" for change in changes)
         if len({run["estimate"] for run in runs}) > (1 if has_moved else 2):
             makers["runs"] = partial(slope_history, runs, context.analysis.overview.slopes[0].slope, words)
@@ -128,7 +134,10 @@ def _predictions(group: Group, most: int, context: ReportContext) -> Table:
         points.sort(key=lambda point: (not point["impossible"], not listings.is_at_risk(point)))
         points = sorted(points[:most], key=lambda point: point["point_number"])
     first, *others = listings.prediction_columns(points, words)
-    if model.is_all_time:
+    heading = "Predictions"
+    if listings.plan_label_columns(points):
+        heading, names = f"Predictions by {first.heading}", first.cells
+    elif model.is_all_time:
         names = first.cells
     elif len(model.x) == 1 and all(point["time_value"] is None for point in points):
         names = [f"At {words.value(model.x[0], point[model.x[0].column], digits=listings.DIGITS)}" for point in points]
@@ -138,4 +147,4 @@ def _predictions(group: Group, most: int, context: ReportContext) -> Table:
     notes.insert(
         0, FOLLOWS_THE_LEVEL if any(point["is_forecast"] for point in points) else selections.median_note(words)
     )
-    return Table("Predictions", [TableColumn("Predictions", names), *others], *notes)
+    return Table("Predictions", [TableColumn(heading, names), *others], *notes)

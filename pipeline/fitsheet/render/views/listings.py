@@ -10,6 +10,7 @@ from fitsheet.language.report.forecast_story import FORECAST_NOTE
 from fitsheet.language.report.phrases import RISKS, Phrases, Record, flag_kind, signed, with_unit
 from fitsheet.model import Variable
 from fitsheet.render.views.table import TableCell, TableColumn, estimate_columns, number_column, shortened
+from fitsheet.tables.dataset import CARRIED
 from fitsheet.tables.schemas import EXTRAPOLATES
 
 RISKY = pl.col("impossible") | EXTRAPOLATES
@@ -17,6 +18,7 @@ PREDICTED = ("reported_estimate", "reported_low", "reported_high")
 DIGITS = 4
 _MOST_X_BESIDE_FLAGS, _MOST_X_BESIDE_PREDICTIONS, _MOST_X_IN_ONE_CELL = 2, 3, 8
 _ID_ROOM, _HEADING_ROOM = 220, 170
+_MOST_PLAN_LABELS, _LABEL_ROOM = 2, 110
 _LONGEST_FLAG = 300  # Characters, with the user's note.
 
 
@@ -57,7 +59,20 @@ def prediction_columns(points: Sequence[Record], words: Phrases) -> list[TableCo
     risks = [_risk(point) for point in points]
     if all(map(is_plain_forecast, points)):  # Once is enough.
         risks[1:] = [TableCell("") for _ in risks[1:]]
+    where = [*plan_label_columns(points), *where]
     return [*where, *estimate_columns(headings, triples, words.numbers, DIGITS), TableColumn("Risk", risks)]
+
+
+def plan_label_columns(points: Sequence[Record]) -> list[TableColumn]:
+    """The first of the plan's other columns. The tables have them all."""
+    names = [name for name in points[0] if name.startswith(CARRIED) and any(point[name] for point in points)]
+    return [
+        TableColumn(
+            shortened([name.removeprefix(CARRIED)], _LABEL_ROOM)[0],
+            shortened([point[name] or "" for point in points], _LABEL_ROOM),
+        )
+        for name in names[:_MOST_PLAN_LABELS]
+    ]
 
 
 def is_at_risk(point: Record) -> bool:

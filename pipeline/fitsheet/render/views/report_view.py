@@ -19,6 +19,7 @@ from fitsheet.render.views.attention import Changes, attention_table
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.group_page import GroupPage
 from fitsheet.render.views.summary import Summary
+from fitsheet.render.views.sums_view import Sums
 from fitsheet.render.views.table import Table
 from fitsheet.tables.report_input import ReportInput
 
@@ -37,6 +38,7 @@ class ReportView:
     ranking = _part(group_lists.ranking)
     outliers = _part(group_lists.outliers)
     risks = _part(group_lists.predictions_at_risk)
+    sums = _part(Sums)
     data = _part(appendix.data_account)
     calculation = _part(appendix.calculation)
     provenance = _part(appendix.provenance)
@@ -99,14 +101,14 @@ class ReportView:
     def leading_predictions(self) -> Table | None:
         """A single regression's predictions are part of its answer, so they go on page one where there is room."""
         has_room = self.is_single and "summary" in self.sections and not (self.changes and self.changes.leading)
-        table = self.only_page.predictions if has_room else None
+        table = self.only_page.predictions if has_room and not self.sums.fills_page_one else None
         return table if table and len(table.rows) <= _MOST_ROWS_ON_PAGE_ONE else None
 
     @cached_property
     def leading_controls(self) -> Table | None:
         """What was held fixed goes there too, if nothing else has taken the room."""
         has_room = self.is_single and "summary" in self.sections and not (self.changes and self.changes.leading)
-        table = self.only_page.controls if has_room and not self.leading_predictions else None
+        table = self.only_page.controls if has_room and not (self.leading_predictions or self.sums.exist) else None
         return table if table and len(table.rows) <= _MOST_ROWS_ON_PAGE_ONE else None
 
     @cached_property

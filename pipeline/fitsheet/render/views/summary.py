@@ -8,6 +8,7 @@ import polars as pl
 
 from fitsheet.language.report.answers import MOST_SLOPES_TOLD, KeyFigure
 from fitsheet.language.report.forecast_story import finding_of_one_forecast, total_figures
+from fitsheet.language.report.intervention_story import NOTHING_SINCE
 from fitsheet.language.report.joint_finding import MOST_GROUPS_NAMED, finding_of_many
 from fitsheet.language.report.one_fit import finding_of_one
 from fitsheet.render import theme
@@ -16,11 +17,13 @@ from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.gallery import Figure, Heights
 from fitsheet.render.views import forecast_summary
 from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, ReportContext
+from fitsheet.render.views.intervention_view import InterventionView
 from fitsheet.render.views.slopes import all_slopes_chart, are_measured_alike, slopes_chart
 from fitsheet.render.views.table import shortened, verdict_text
 
 PAGE_ONE_CHART = Heights(200, 420)
 NAME_ROOM = 150
+_MOST_FIGURES_OF_INTERVENTION = 2  # The verdicts need the rest of the column.
 _MOST_SLOPES_TOGETHER = 18  # Their names take about the height of the figures beside them.
 # Among this many lines, one this many times as high as the median would press the rest flat along the axis.
 _MANY_LINES, _DWARFING = 10, 15
@@ -38,10 +41,15 @@ class VerdictCount:
 class Summary:
     def __init__(self, context: ReportContext) -> None:
         self._context, self._words = context, context.words
+        self._intervention = InterventionView.of_report(context)
 
     @property
     def finding(self) -> str:
         context = self._context
+        if self._intervention:
+            return self._intervention.finding
+        if context.model.intervention is not None and context.fitted_count:
+            return NOTHING_SINCE
         if context.is_single:
             (group,) = context.featured.values()
             if group.ahead:
@@ -58,6 +66,8 @@ class Summary:
     @property
     def key_figures(self) -> list[KeyFigure]:
         context = self._context
+        if self._intervention:
+            return self._intervention.key_figures[:_MOST_FIGURES_OF_INTERVENTION]
         if context.periods_ahead or not self._words.has_more_than_lines:
             return total_figures(self._words, context.grand_totals)
         summaries = context.analysis.overview.slopes[:MOST_SLOPES_TOLD]
@@ -89,7 +99,9 @@ class Summary:
         overview = context.analysis.overview
         heights = PAGE_ONE_CHART
         count = sum(context.estimates(summary.slope.name).height for summary in overview.slopes)
-        if context.periods_ahead:
+        if self._intervention:
+            make = self._intervention.cumulative_chart()
+        elif context.periods_ahead:
             make = forecast_summary.chart(context)
         elif words.has_more_than_lines and count <= _MOST_SLOPES_TOGETHER and are_measured_alike(context):
             make = partial(all_slopes_chart, context)

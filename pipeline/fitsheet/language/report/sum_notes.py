@@ -1,0 +1,88 @@
+"""What is said around plans' totals, scenarios and contributions."""
+
+from collections.abc import Sequence
+
+from fitsheet.language.differences_told import ToldSum
+from fitsheet.language.grammar import listed, plural
+from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.model import Variable
+from fitsheet.model.scenario import counts_from_zero
+
+UNTOLD = "the data cannot tell what would follow, as no rows show such a change by itself"
+UNSUMMED = "The plan has no total, as it has a level or a season that the data lack."
+_NAMED_STEPS = ("hour", "day", "working day", "week", "month", "quarter", "year")
+_MANY_OUTSIDE = 0.1  # Of the rows. Any rise takes the few highest rows out of the range.
+
+
+def periods_told(words: Phrases, count: int, step: str | None) -> str:
+    if step == "1" and words.model.time and words.model.time.is_year:
+        step = "year"
+    return words.numbers.count(count, step if step in _NAMED_STEPS else "period")
+
+
+def extent(words: Phrases, total: Record, step: str | None) -> str:
+    """What a scenario or a contribution is summed over."""
+    size = words.numbers.count(total["rows"], "row")
+    if total["periods"]:
+        size = periods_told(words, total["periods"], step)
+    whose = "plan" if words.study.config.predict.path else "data"
+    return f"over the {size} of the {whose}" + (", in all groups" if total["group_id"] is None else "")
+
+
+def remarks(words: Phrases, total: Record) -> str:
+    notes = []
+    if (total["rows_outside"] or 0) > _MANY_OUTSIDE * total["rows"]:
+        share = words.numbers.percent(total["rows_outside"] / total["rows"])
+        notes.append(f"In {share} of the rows, it rests on values beyond those fitted.")
+    if left_out := total["rows_left_out"]:
+        rows = words.numbers.count(left_out, "row")
+        notes.append(f"It leaves out {rows} of a level or a season that the fit has not seen.")
+    return " ".join(notes)
+
+
+def shared_trend(words: Phrases, labels: Sequence[str], groups: int) -> str:
+    where = f" in {words.numbers.count(groups, 'group')}" if words.study.by else ""
+    return f"Do not act on it: the link with {listed(labels)}{where} may only be that both move with time."
+
+
+def members(words: Phrases, missing: int, unreliable: int) -> str:
+    """Of a total of all groups."""
+    count, notes = words.numbers.count, []
+    if missing:
+        notes.append(f"It leaves out {count(missing, 'group')} that {plural(missing, 'has', 'have')} no such sum.")
+    if unreliable:
+        notes.append(f"It includes {count(unreliable, 'unreliable fit')}.")
+    return " ".join(notes)
+
+
+def of_plan(words: Phrases, total: Record, step: str | None) -> str:
+    told = ToldSum(words, total)
+    return f"{words.y} would total {told.amount(told.estimate)} ({told.span}) {extent(words, total, step)}."
+
+
+def reference(x: Variable) -> str:
+    return "none" if counts_from_zero(x) else "its lowest"
+
+
+def of_contributions(words: Phrases, totals: Sequence[tuple[Variable, Record]], step: str | None) -> str:
+    parts = []
+    for x, total in totals:
+        told, against = ToldSum(words, total), "" if counts_from_zero(x) else " above its lowest"
+        parts.append(f"{x.label}{against} {told.amount(told.estimate)} ({told.span})")
+    return f"Of {words.y} {extent(words, totals[0][1], step)}: {listed(parts)}."
+
+
+def sums_introduction(words: Phrases) -> str:
+    text = f"Each sum of {words.y} is given with its {words.level} interval."
+    if words.study.scenarios or words.study.contributors:
+        text += " A change is made in every row, with all else as it is, and is taken to be the cause of what follows."
+        if words.model.has_memory:
+            text += " What would carry over beyond the last period is not counted."
+    if words.model.response.is_logged and words.study.config.predict.path:
+        text += " Under a logarithm a plan’s total may exceed the sum of its predictions, which are medians."
+    return text
+
+
+def cut_short(words: Phrases, shown: int, groups: int) -> str:
+    fixed = words.numbers.fixed
+    return f"The {fixed(shown)} largest of {fixed(groups)} groups; totals.parquet has all." if shown < groups else ""

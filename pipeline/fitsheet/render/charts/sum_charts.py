@@ -1,0 +1,85 @@
+"""An intervention's difference as it builds up, the series beside its baseline, and what each x contributes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fitsheet.language.differences_told import ToldSum
+from fitsheet.language.report.phrases import Phrases, Record, with_unit
+from fitsheet.render.charts import layers
+from fitsheet.render.charts.axes import around, variable_axis
+from fitsheet.render.charts.layers import layer
+from fitsheet.render.charts.layout import arranged
+from fitsheet.render.charts.plot import Axis, Plot, Size
+from fitsheet.stats.algebra import Floats
+
+Path = dict[str, Floats]
+"""Columns of `TOTALS`, up to some moments."""
+
+_ACTUAL = replace(layers.TRAIL, stroke=layers.ROWS.fill, weight=1.2)
+_NO_CHANGE = replace(layers.DASHED, mark="rule")
+_MOST_MARKED = 24
+
+
+def cumulative(path: Path, total: Record, when: str, words: Phrases, size: Size) -> Plot:
+    time, estimate, low, high = (
+        path[name] for name in ("time_max", "reported_estimate", "reported_low", "reported_high")
+    )
+    title = with_unit(f"{words.y} less the baseline, summed {when}", words.model.response)
+    drawn = [layer(layers.INNER_BAND, x=time, y=low, y2=high), layer(_NO_CHANGE, y=[0.0])]
+    if len(time) == 1:
+        drawn.append(layer(layers.INTERVALS, x=time, y=low, y2=high))
+    drawn.append(layer(layers.LINE, x=time, y=estimate))
+    if len(time) <= _MOST_MARKED:
+        drawn.append(layer(layers.CLEAR.scaled(0.5), x=time, y=estimate))
+    keys = {layers.LINE: "Difference so far", layers.INNER_BAND: f"{words.level} interval", _NO_CHANGE: "No change"}
+    told = ToldSum(words, total)
+    caption = f"{title}. It ends {told.directed(told.estimate)} ({told.directed_span})."
+    return arranged(
+        size, _time_axis(words, time), around(estimate, low, high, 0, title=title), drawn, caption, words.numbers, keys
+    )
+
+
+def against_baseline(before: Path, path: Path, words: Phrases, size: Size) -> Plot:
+    """`before` has the `time`, `actual` and `base` of the periods that were fitted."""
+    periods = np.diff(path["periods"], prepend=0)
+    actual, base = (np.diff(path[name], prepend=0) / periods for name in ("actual", "base"))
+    time, actual = np.append(before["time"], path["time_max"]), np.append(before["actual"], actual)
+    x_axis = _time_axis(words, time)
+    response = replace(words.model.response, is_logged=False)
+    y_axis = variable_axis(response, actual, base, before["base"], title="{}, actual and baseline")
+    drawn = [
+        layer(layers.ZONE, x=[words.model.intervention or 0], x2=[x_axis.high]),
+        layer(layers.THREAD, x=before["time"], y=before["base"]),
+        layer(_ACTUAL, x=time, y=actual),
+        layer(layers.LINE, x=path["time_max"], y=base),
+    ]
+    keys = {_ACTUAL: "Actual", layers.THREAD: "Fitted before", layers.LINE: "Baseline since"}
+    caption = f"{words.y} over time, with the fit before the intervention and the baseline since."
+    return arranged(size, x_axis, y_axis, drawn, caption, words.numbers, keys)
+
+
+def contributions(named: Sequence[tuple[str, Record]], words: Phrases, size: Size) -> Plot:
+    """The first is on top. The names must differ."""
+    names, totals = zip(*reversed(named), strict=True)
+    estimate, low, high = (
+        np.array([total[f"reported_{name}"] for total in totals], dtype=float) for name in ("estimate", "low", "high")
+    )
+    places = np.arange(len(names))
+    x_axis = around(estimate, low, high, 0, title=with_unit(words.y, words.model.response))
+    y_axis = Axis(-0.7, len(names) - 0.3, "category", f"Contributions with {words.level} intervals", "group", names)
+    drawn = [
+        layer(layers.MARKER, x=[0.0]),
+        layer(layers.INTERVALS, x=low, x2=high, y=places),
+        layer(layers.CLEAR, x=estimate, y=places),
+    ]
+    caption = f"What each x contributes to {words.y}. The largest is that of {names[estimate.argmax()]}."
+    return arranged(size, x_axis, y_axis, drawn, caption, words.numbers)
+
+
+def _time_axis(words: Phrases, time: Floats) -> Axis:
+    variable = words.model.time
+    assert variable is not None
+    axis = variable_axis(variable, time, field="time")
+    return replace(axis, title="") if variable.is_date or variable.is_year else axis

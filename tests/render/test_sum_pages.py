@@ -1,0 +1,96 @@
+"""What the pages say of an intervention, a scenario and a plan."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+
+import fitsheet
+from questions import shops
+from reports import Published
+
+MODEL = {"y": "sales", "x": "spend", "by": "store", "time": "month"}
+SINCE = {"intervention": "2024-01-01"}
+IS_LATE = pl.col("month") >= date(2024, 1, 1)
+WAYS = pytest.mark.parametrize(("sign", "way", "mark"), [(1, "higher", "+"), (-1, "lower", "−")])
+
+
+@pytest.fixture
+def publish(tmp_path):
+    def published(frame, predict=None, report=None, **model):
+        report = {"formats": ["html"]} | (report or {})
+        return Published(fitsheet.analyse(frame, model=MODEL | model, predict=predict or {}, report=report), tmp_path)
+
+    return published
+
+
+def exact(step=0):
+    """Sales are 1,000 + 3 spend + 2 price, and `step` more in 2024, but for a wobble that rounds away."""
+    wobble = pl.Series(np.random.default_rng(0).normal(0, 0.0001, shops().height))
+    return shops().with_columns(sales=1000 + 3 * pl.col("spend") + 2 * pl.col("price") + step * IS_LATE + wobble)
+
+
+@WAYS
+def test_an_intervention_is_the_headline(publish, tmp_path, sign, way, mark):
+    run = publish(exact(sign * 50).filter(store="East"), controls="price", by=[], **SINCE)
+    assert f"{way} than the earlier data predict: by 600 in 12 months, or 50 a month" in run.text
+    assert f"{mark}50 a month" in run.text
+    assert f"summed since Jan 2024. It ends 600 {way}" in (tmp_path / "latest/report.html").read_text()
+    assert f"sales since 2024-01-01: 600 {way}" in run.summary
+
+
+def test_a_date_at_which_nothing_happened_is_not_claimed(publish):
+    run = publish(shops(), controls="kind", **SINCE)
+    assert "The data cannot tell whether sales in all groups changed since Jan 2024" in run.text
+
+
+def test_groups_are_counted_by_their_own_direction(publish):
+    frame = exact().with_columns(pl.col("sales") + IS_LATE * pl.when(store="East").then(50).otherwise(-20))
+    run = publish(frame, controls="price", **SINCE)
+    assert "Of 2 groups, it is clearly lower in 1 and higher in 1" in run.text
+    shown = {row["store"]: row["Difference"] for row in run.shown("Baseline", "Difference")}
+    assert shown == {"All": "+360", "East": "+600", "Yonder": "−240"}
+    assert "−20 a month" in run.group_page("Yonder")
+
+
+def test_without_rows_since_the_page_says_so(publish):
+    frame = exact().with_columns(kind=pl.when(IS_LATE).then(pl.lit("new")).otherwise("kind"))
+    assert (
+        "has a row since the intervention that its baseline can predict"
+        in publish(frame, controls="kind", **SINCE).text
+    )
+
+
+@WAYS
+def test_a_scenario_says_which_way_and_by_how_much(publish, sign, way, mark):
+    predict = {"scenarios": {"shift": {"spend": f"{sign * 2:+}", "price": f"{sign:+}"}}}
+    run = publish(exact(), predict, x=["spend", "price"])
+    assert f"With spend 2 {way} and price 1 {way}, sales would be 1,920 {way}" in run.text
+    parts = {row["Each change alone"]: row["Difference"] for row in run.shown("Each change alone")}
+    assert parts == {f"spend 2 {way}": f"{mark}1,440", f"price 1 {way}": f"{mark}480"}
+    returns = {row["x"]: row["Per unit of x"] for row in run.shown("Against")}
+    assert {name: float(text) for name, text in returns.items()} == {"spend": 3, "price": 2}
+
+
+def test_a_scenario_beyond_the_data_says_so(publish):
+    run = publish(exact(), {"scenarios": {"far": {"spend": "+100"}}}, controls="price")
+    assert "In 100% of the rows, it rests on values beyond those fitted" in run.text
+
+
+def test_a_scenario_claims_no_more_than_its_slope(publish):
+    steps, (wobble, noise) = np.arange(120), np.random.default_rng(0).normal(size=(2, 120))
+    frame = shops().filter(store="East").with_columns(spend=steps + 3 * wobble, sales=steps + 3 * noise)
+    run = publish(frame, {"scenarios": {"more": {"spend": "+1"}}}, by=[])
+    assert "Do not act on it: the link with spend may only be that both move with time" in run.text
+
+
+def test_a_plan_has_a_total_and_its_own_labels(publish, tmp_path_factory):
+    plan = tmp_path_factory.mktemp("plans") / "plan.csv"
+    plan.write_text("campaign,spend,price\n<b>Spring</b>,20,20\nAutumn,30,20\n")
+    run = publish(exact(), {"path": str(plan), "totals": True}, controls="price", by=[], time=None)
+    assert "sales would total 2,230 (2,230 to 2,230) over the 2 rows of the plan" in run.text
+    assert [row["Predictions by campaign"] for row in run.shown("Predictions by campaign")] == [
+        "<b>Spring</b>",
+        "Autumn",
+    ]

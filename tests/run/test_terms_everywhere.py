@@ -16,6 +16,14 @@ TABLES = ("groups", "coefficients", "rows", "findings", "predictions")
 every_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 
 
+def prying_split(folder):
+    """The settings of a split report with a section that prints all that a template can read of the study."""
+    (folder / "sections").mkdir()
+    (folder / "sections" / "pry.html.j2").write_text("{{ report._context.study }}")
+    sections = [*fitsheet.config.report.SECTIONS, "pry"]
+    return {"formats": ["html", "xlsx"], "split_by": "store", "templates": folder, "sections": sections}
+
+
 @every_model
 def test_the_api_in_memory_and_a_spilled_run_have_the_same_tables(job, spill, model):
     result = fitsheet.analyse(SHOPS, **job.settings(model))
@@ -57,16 +65,28 @@ def test_a_split_report_names_no_level_of_other_groups(job, tmp_path, model):
     team = pl.when(pl.col("store") == "East").then(own).otherwise(theirs)
     team = pl.when(pl.col("month").dt.month() <= 2).then(pl.lit("shared")).otherwise(team)
     rows = SHOPS.with_columns(team=team, half=pl.col("month").dt.year() % 2)
-    (tmp_path / "sections").mkdir()
-    (tmp_path / "sections" / "pry.html.j2").write_text("{{ report._context.study }}")
-    sections = [*fitsheet.config.report.SECTIONS, "pry"]
-    report = {"formats": ["html", "xlsx"], "split_by": "store", "templates": tmp_path, "sections": sections}
+    report = prying_split(tmp_path)
     model = model | {"by": ["store", "half"]}
     job.run(rows, model=model | {"baseline": {"team": "Zebulon 2"}})
     folder = job.run(rows, model=model, report=report).folder
     assert "Zebulon" in all_text(folder / "report.html")
     for name in ("East.html", "East.xlsx"):
         assert "Zebulon" not in all_text(folder / "split" / name)
+
+
+@pytest.mark.parametrize("model", [{"x": "team", "baseline": {"team": "shared"}}, {"controls": "team"}])
+def test_a_split_report_names_no_level_of_other_groups_that_is_predicted_at(job, tmp_path, model):
+    team = pl.when(pl.col("kind") == "c").then(pl.lit("shared"))
+    team = team.when(pl.col("store") == "East").then(pl.lit("Alpha")).otherwise(pl.lit("Zebulon"))
+    spend = {} if "x" in model else {"spend": 30}
+    predict = {"at": [{"team": level, **spend} for level in ("Zebulon", "Alpha", "Slip")]}
+    predict["scenarios"] = {"moved": {"team": "Zebulon"}}
+    report = prying_split(tmp_path)
+    folder = job.run(SHOPS.with_columns(team=team), model=model, predict=predict, report=report).folder
+    for name in ("East.html", "East.xlsx"):
+        text = all_text(folder / "split" / name)
+        assert "Alpha" in text and "Slip" in text
+        assert "Zebulon" not in text
 
 
 def test_a_split_report_s_totals_are_its_own_for_each_response(job, tmp_path):

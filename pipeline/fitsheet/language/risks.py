@@ -21,6 +21,8 @@ def _extrapolation(seen: Risk, words: Wording) -> str:
     variable = seen.variable
     if variable is None:
         return f"The data hold no row from this {words.model.season}."
+    if variable.is_category and words.study.config.report.split_by:  # The level may be another report's.
+        return f"The data hold no row with this level of {variable.label}."
     if variable.is_category:
         return f"The data hold no row whose {variable.label} is {words.value(variable, seen.beyond)}."
     if seen.kind == "hidden":

@@ -1,10 +1,11 @@
 """What of the input may be shown: no secret to anyone, and nothing of other groups in a split report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
 import polars as pl
 
+from fitsheet.config.model import Predict
 from fitsheet.model import Levels, Variable
 from fitsheet.tables.dataset import Ledger, Note, Study
 
@@ -32,7 +33,8 @@ def concealed_ledger(ledger: Ledger, conceal: Callable[[str], str]) -> Ledger:
 def own_study(study: Study, rows: pl.LazyFrame, points: pl.DataFrame) -> Study:
     """Without the settings that find and pick rows, which may name any group. A custom template can read them.
 
-    A category keeps only the levels of these `rows` and `points`: the others may be other groups' staff or customers.
+    A category keeps only the levels of these `rows` and of the plan among these `points`: the others may be other
+    groups' staff or customers.
     """
     config = study.config
     data = config.data.model_copy(update={"path": (), "database": None, "query": None, "where": None, "sources": {}})
@@ -41,15 +43,28 @@ def own_study(study: Study, rows: pl.LazyFrame, points: pl.DataFrame) -> Study:
         name: level for name, level in config.model.baseline.items() if levels[name].baseline in levels[name].order
     }
     model = config.model.model_copy(update={"baseline": baseline})
-    config = config.model_copy(update={"data": data, "model": model, "exclude": (), "acknowledge": ()})
-    return replace(study, config=config, levels=levels)
+    predict = _without_levels(config.predict, levels)
+    settings = {"data": data, "model": model, "predict": predict, "exclude": (), "acknowledge": ()}
+    return replace(study, config=config.model_copy(update=settings), levels=levels)
+
+
+def _without_levels(predict: Predict, categories: Container[str]) -> Predict:
+    """Its points and scenarios are for all groups alike, so they may name any group's level."""
+
+    def amounts(values: dict[str, str]) -> dict[str, str]:
+        return {name: value for name, value in values.items() if name not in categories}
+
+    scenarios = {name: amounts(changes) for name, changes in predict.scenarios.items()}
+    return predict.model_copy(update={"at": tuple(map(amounts, predict.at)), "scenarios": scenarios})
 
 
 def _own_levels(category: Variable, rows: pl.LazyFrame, points: pl.DataFrame) -> Levels:
     """The codes stay as they are, since the tables hold them."""
     levels, codes = category.levels, pl.col(category.column).drop_nulls().unique().cast(pl.Int64)
     used = set(rows.select(codes).collect(engine="streaming").to_series())
-    named = used.union(points.select(codes).to_series())
+    planned = points.filter(point_source="path").select(codes).to_series()
+    of_no_group = set(points.select(codes).to_series()).difference(levels.order)  # As when `predict.at` has a slip.
+    named = used.union(planned, of_no_group)
     names = tuple(name if code in named else _UNNAMED_LEVEL for code, name in enumerate(levels.names))
     return Levels(names, tuple(code for code in levels.order if code in used), levels.baseline)
 

@@ -120,6 +120,26 @@ def test_only_a_narrow_interval_is_little_or_no_effect(fitted, composed, rows, s
         assert ("cannot tell" in finding) != ("little or no" in finding)
 
 
+@pytest.mark.parametrize("slope", [0, 0.37], ids=["constant", "made of a control"])
+def test_an_exact_fit_can_tell_that_x_has_no_effect(fitted, composed, slope):
+    x, z = np.random.default_rng(5).normal(size=(2, 40))
+    analysis = fitted({"x": x, "z": z, "y": 0.1 + slope * z}, {"controls": "z"})
+    finding = composed(analysis)[0].partition("Contents")[0]
+    assert "x shows little or no effect on y (the estimate is 0 per unit of x)" in finding
+
+
+@pytest.mark.parametrize("is_widened", [True, False])
+def test_the_advice_on_unequal_spread_agrees_with_the_intervals_named(fitted, composed, is_widened):
+    """Errors that grow with a control leave the slope of an unrelated x as sure as it was."""
+    chance = np.random.default_rng(6)
+    x, z = chance.lognormal(0, 0.5, size=(2, 1000))
+    y = x + z + chance.normal(size=1000) * (x if is_widened else z)
+    text = composed(fitted({"x": x, "z": z, "y": y}, {"controls": "z"}))[0]
+    assert ("The reported intervals allow for this" in text) == is_widened
+    assert ("so the classical ones stand" in text) != is_widened
+    assert ("classical" in re.search(r"Intervals: [^.]+", text)[0]) != is_widened
+
+
 def test_a_refit_leads_in_words_and_chart_with_the_plain_slope_beside_it(fitted, composed):
     chance = np.random.default_rng(3)
     x = chance.normal(size=N).cumsum()

@@ -28,10 +28,14 @@ def coefficients_table(fitted: Fitted, uncertainty: Uncertainty, doubted: Floats
 
     # An exact fit has no error to test against: a term counts if it does more than rounding would.
     is_needed = np.abs(estimates) > _ROUNDING * np.sqrt(solution.tss[:, None] * dot(fit.to_estimates, fit.to_estimates))
+    is_rounding = exact & ~is_needed
+    leading = np.where(is_rounding, 0, leading)
     reported_p = np.where(exact, np.where(is_needed, 0.0, 1.0), t_tail(leading / reported.error, reported.df))
     least_p = np.zeros(estimates.shape)
     least_p[:, model.slope_places] = doubted
     category_p = _category_tests(fit, leading, error, reported)
+    doubts = _doubts(fit, leading, reported, p_value, least_p > 0)
+    doubts[is_rounding] = CLAIMS.index("negligible")
 
     is_intercept = np.array([coefficient.kind == "intercept" for coefficient in model.reported])
     has_vif = ~is_intercept & (solution.rank[:, None] - int(model.has_intercept) >= 2)
@@ -67,7 +71,7 @@ def coefficients_table(fitted: Fitted, uncertainty: Uncertainty, doubted: Floats
             "term": choose([coefficient.name for coefficient in model.reported], place),
             "term_kind": choose([coefficient.kind for coefficient in model.reported], place),
             "interval_method": choose(METHODS, reported.method[active]),
-            "claim": choose(CLAIMS, _doubts(fit, leading, reported, p_value, least_p > 0)[active]),
+            "claim": choose(CLAIMS, doubts[active]),
             **{name: np.broadcast_to(values, active.shape)[active] for name, values in wide.items()},
         }
     )

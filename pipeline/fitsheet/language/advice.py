@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from fitsheet.model import Model, Variable
 
+_ALLOWED_FOR = "The reported intervals allow for this."
+_NO_WIDER = "Intervals that allow for this are hardly wider, if at all, so the classical ones stand."
+
 
 class Said(NamedTuple):
     message: str
@@ -24,5 +27,10 @@ def config_value(name: str) -> str:
 
 def allowed_for(model: Model) -> str:
     if model.intervals == "auto":
-        return "The reported intervals allow for this."
+        return _ALLOWED_FOR
     return "Set `intervals: auto` for intervals that allow for this."
+
+
+def beside_classical_intervals(advice: str) -> str:
+    """A check is worded apart from the intervals, so it cannot know that none had to be widened."""
+    return advice.replace(_ALLOWED_FOR, _NO_WIDER)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from fitsheet.language.advice import beside_classical_intervals
 from fitsheet.language.forecast_findings import NO_BEARING
 from fitsheet.language.report.front_page import CHANGE_KINDS
 from fitsheet.language.report.phrases import Phrases, Record
@@ -35,10 +36,13 @@ def checks_card(group: Group, checks: Mapping[str, CheckTitle]) -> Card:
     findings, verdict = {finding["check"]: finding for finding in group.findings}, group.facts["verdict"]
     warnings, notes, passed, of_the_line = [], [], [], []
     unchecked: dict[str, list[str]] = {}
+    methods = {term["interval_method"] for term in group.coefficients if term["x_index"] is not None}
     for name, check in checks.items():
         if name not in findings:
             continue
         level, message, advice = (findings[name][key] for key in ("level", "message", "advice"))
+        if advice and methods == {"classical"}:
+            advice = beside_classical_intervals(advice)
         if level == "pass":
             passed.append(check.title)
         elif level == "skipped":

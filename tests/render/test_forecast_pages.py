@@ -8,6 +8,8 @@ import openpyxl
 import polars as pl
 import pytest
 
+from fitsheet.language.report.forecast_story import finding_of_many_forecasts
+from fitsheet.language.report.phrases import Phrases
 from fitsheet.render import xlsx
 from fitsheet.run.own_share import subset
 from fitsheet.run.report_inputs import edition
@@ -36,7 +38,8 @@ def test_page_one_gives_the_total_and_the_way_that_it_moves(fitted, composed, sl
     total = re.search(rf"in all groups totals ([\d,]+) from Jul 2023 to Jun 2024, {change} than a year earlier", text)
     assert float(total[1].replace(",", "")) == pytest.approx(3 * (1000 + slope * np.arange(66, 78)).sum(), rel=5e-3)
     assert "it beat last year’s value in 2 of 2 groups" in text
-    assert "The year 2023, with" in text
+    so_far = re.search(r"The year 2023, [\d.]+% \w+ than a year earlier\. [^.]+\. Actual so far: ([\d,]+)\.", text)
+    assert float(so_far[1].replace(",", "")) == pytest.approx(3 * (1000 + slope * np.arange(60, 66)).sum(), abs=10)
     assert sum(drawn(plots[0], "line")["y"]) == pytest.approx(float(total[1].replace(",", "")), abs=1)
     assert drawn(plots[0], "actual")["y"] == pytest.approx(3 * (1000 + slope * np.arange(30, 66)), abs=5)
 
@@ -79,3 +82,16 @@ def test_page_one_says_when_the_total_mixes_periods(fitted, composed):
     columns = {name: values[:-1] for name, values in shops(5, "ABC").items()}
     text, _ = composed(fitted(columns, MODEL, predict={"horizon": 12, "totals": True}))
     assert "It counts other periods for 1 group whose data end at another time." in text
+
+
+def test_a_forecast_s_tip_names_its_period_and_does_not_call_it_outside_the_data(fitted, composed):
+    plots = composed(fitted(shops(5, "A"), {"time": "x"}, predict={"horizon": 2}))[1]
+    first, _ = drawn(plots[0], "predictions")["note"]
+    assert re.fullmatch(r"Forecast for Jul 2023: 1,330\. The 95% interval is 1,32\d to 1,33\d\.", first)
+
+
+def test_page_one_does_not_pass_an_unreliable_forecast_off_as_needing_caution(fitted):
+    analysis = fitted(shops(5, "ABC"), MODEL, predict={"horizon": 2})
+    groups = analysis.results.groups.with_columns(verdict=pl.Series(["unreliable", "caution", "unreliable"]))
+    finding = finding_of_many_forecasts(Phrases(analysis.dataset.study), "", groups)
+    assert finding.endswith("It is unreliable in 2 groups. It needs caution in 1 group.")

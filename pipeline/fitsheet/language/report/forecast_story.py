@@ -103,7 +103,9 @@ def finding_of_many_forecasts(words: Phrases, opening: str, fitted: pl.DataFrame
     said = [opening]
     if tried := backtests(words, fitted):
         said.append(f"Tried on earlier periods, it {tried[0]}.")
-    if doubtful := fitted.filter(pl.col("verdict") != "sound").height:
+    if unreliable := fitted.filter(verdict="unreliable").height:
+        said.append(f"It is unreliable in {words.numbers.count(unreliable, 'group')}.")
+    if doubtful := fitted.filter(verdict="caution").height:
         said.append(f"It needs caution in {words.numbers.count(doubtful, 'group')}.")
     return " ".join(said)
 
@@ -116,11 +118,11 @@ def total_figures(words: Phrases, totals: Sequence[Record]) -> list[KeyFigure]:
             subject = "The forecast’s total"
         elif total["kind"] == "year" and total["complete"] and len(figures) == 1:
             subject = f"The year {total['name']}"
-            if total["actual"]:
-                subject += f", with {words.y_amount(total['actual'])} so far"
         else:
             continue
         meaning = f"{subject}{_against_last_year(words, total['growth'])}. {_interval(words, total)}"
+        if total["kind"] == "year" and total["actual"]:
+            meaning += f" Actual so far: {words.y_amount(total['actual'])}."
         figure = KeyFigure(words.y_amount(total["reported_estimate"]), meaning)
         figures.setdefault((total["time_min"], total["time_max"]), figure)
     return list(figures.values())
@@ -142,6 +144,11 @@ def forecast_figures(
         )
         figures.append(KeyFigure(f"Mean error {words.y_amount(facts['backtest_error'])}", meaning))
     return figures
+
+
+def forecast_tip(words: Phrases, point: Record, step: str | None) -> str:
+    when, amount = words.moment(point["time_value"], step), words.y_amount(point["reported_estimate"])
+    return f"Forecast for {when}: {amount}. {_interval(words, point)}"
 
 
 def unfinished(words: Phrases, fitted: pl.DataFrame, step: str | None) -> tuple[str, str] | None:

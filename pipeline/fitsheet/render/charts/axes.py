@@ -1,6 +1,7 @@
 """An axis' extent, and how densely and in what format Vega is to mark it."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from fitsheet.days import DAYS_PER_MONTH, DAYS_PER_YEAR
 from fitsheet.language import Numbers
 from fitsheet.language.d3_locale import date_format, short_number
-from fitsheet.model import Variable
+from fitsheet.model import Model, Variable
 from fitsheet.render.charts.plot import Axis, Ruler
 
 _PADDING = 0.05
@@ -43,6 +44,14 @@ def variable_axis(variable: Variable, *values: ArrayLike, title: str = "{}", fie
         remarks.append("log scale")
     title = title.format(variable.label)
     return around(*values, ruler=ruler, title=f"{title} ({', '.join(remarks)})" if remarks else title, field=field)
+
+
+def time_axis(model: Model, *times: ArrayLike) -> Axis:
+    """Dates and years need no title."""
+    time = model.time
+    assert time is not None
+    axis = variable_axis(time, *times, field="time")
+    return replace(axis, title="") if time.is_date or time.is_year else axis
 
 
 def round_step(rough: float) -> float:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fitsheet.language.report import captions
+from fitsheet.language.report.forecast_story import forecast_tip
 from fitsheet.language.report.phrases import Phrases
 from fitsheet.render.charts import layers
-from fitsheet.render.charts.axes import variable_axis
+from fitsheet.render.charts.axes import time_axis, variable_axis
 from fitsheet.render.charts.group_rows import GroupRows
 from fitsheet.render.charts.layers import joined, layer
 from fitsheet.render.charts.layout import Label, arranged
@@ -45,7 +46,7 @@ def of_group(charts: GroupRows, size: Size) -> Plot:
         drawn.append(layer(_ACTUAL, x=time[~is_unfinished], y=y[~is_unfinished]))
     drawn += [layer(_DOTS, x=time, y=y, row=row), layer(layers.LINE, x=when, y=estimate)]
     if len(points) <= _MOST_MARKED:
-        notes = [printable(words.prediction_tip(point)) for point in points]
+        notes = [printable(forecast_tip(words, point, group.facts["time_step"])) for point in points]
         drawn.append(layer(layers.PREDICTIONS.scaled(0.5), x=when, y=estimate, note=notes))
     keys = {_ACTUAL if is_one_path else _DOTS: "Actual", layers.LINE: "Forecast"}
     keys[layers.INNER_BAND] = f"{words.level} interval"
@@ -79,11 +80,8 @@ def of_courses(courses: Sequence[Course], subject: str, words: Phrases, size: Si
 
 def _axes(words: Phrases, times: list[Floats], values: list[Floats], title: str) -> tuple[Axis, Axis]:
     """y is on its own scale, as a forecast is read in its units."""
-    time = words.model.time
-    assert time is not None
-    across = variable_axis(time, *times, field="time")
     up = variable_axis(replace(words.model.response, is_logged=False), *values, title=title)
-    return replace(across, title="") if time.is_date or time.is_year else across, up
+    return time_axis(words.model, *times), up
 
 
 def _zone(axis: Axis, last: float) -> Layer:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fitsheet.language.report import captions
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.render.charts import layers
-from fitsheet.render.charts.axes import variable_axis
+from fitsheet.render.charts.axes import time_axis
 from fitsheet.render.charts.layers import layer
 from fitsheet.render.charts.layout import Label, arranged
 from fitsheet.render.charts.plot import Axis, Layer, Plot, Size, Style, is_wide
@@ -102,11 +102,7 @@ class GroupRows:
         return np.insert(time, gaps, np.nan), np.insert(y, gaps, np.nan)
 
     def time_axis(self, *times: Floats) -> Axis:
-        """Dates and years need no title."""
-        time = self.model.time
-        assert time is not None
-        axis = variable_axis(time, *times, field="time")
-        return replace(axis, title="") if time.is_date or time.is_year else axis
+        return time_axis(self.model, *times)
 
     @cached_property
     def _named(self) -> dict[int, Record]:

@@ -73,6 +73,13 @@ def test_a_scenario_says_which_way_and_by_how_much(publish, sign, way, mark):
     assert {name: float(text) for name, text in returns.items()} == {"spend": 3, "price": 2}
 
 
+def test_a_scenario_gives_its_outlay_and_the_range_of_the_groups(publish):
+    frame = exact().with_columns(pl.col("spend") - 10, pl.col("sales") * pl.when(store="East").then(1).otherwise(2))
+    frame = frame.with_columns(pl.col("sales") + pl.when(store="East").then(2000).otherwise(0))
+    run = publish(frame, {"scenarios": {"less": {"spend": "-5"}}}, controls="price")
+    assert "That is 1,200 less spend in all. By group it runs from −1.3% (Yonder) to −0.5% (East)." in run.text
+
+
 def test_a_scenario_beyond_the_data_says_so(publish):
     run = publish(exact(), {"scenarios": {"far": {"spend": "+100"}}}, controls="price")
     assert "In 100% of the rows, it rests on values beyond those fitted" in run.text

@@ -237,7 +237,7 @@ TOTALS = TableSchema(
         "previous": (FLOAT, "The same periods a year earlier, if the data or the forecast have them."),
         "growth": (FLOAT, "A difference's share of `base`, or a sum's rise on `previous` in the groups that have it."),
         "complete": (FLAG, "False for a year of which the data and the horizon cover only a part."),
-        "input_sum": (FLOAT, "For a contribution, the sum of its x, above the value that it is measured against."),
+        "input_sum": (FLOAT, "Where a difference comes from one amount alone, the summed difference in that amount."),
         "periods": (COUNT, "The periods in a plan or a difference."),
         "rows": (COUNT, "Its rows."),
         "rows_outside": (COUNT, "Those of them with a value outside the range that the fit has seen."),

@@ -81,9 +81,9 @@ class _Base:
             "base": total,
             "rows_outside": self._rows_outside(changed),
         }
-        if kind == "contribution":
-            ((x, least),) = changed.items()
-            totals["input_sum"] = dot(self._used(self.values[x.column] - least), self.real.astype(np.float64))
+        (x, to), *others = changed.items()
+        if not (others or x.is_category):
+            totals["input_sum"] = sign * dot(self._used(to - self.values[x.column]), self.real.astype(np.float64))
         yield from tables_of_sum(fit, kind, name, self.real[:, 0], totals, self._errors(vector), {})
 
     def _reach(self, vector: Floats) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fitsheet.language.differences_told import ToldSum
 from fitsheet.language.grammar import listed, plural
+from fitsheet.language.report.forecast_story import growth
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Variable
 from fitsheet.model.scenario import counts_from_zero
@@ -43,6 +44,21 @@ def remarks(words: Phrases, total: Record) -> str:
 def shared_trend(words: Phrases, labels: Sequence[str], groups: int) -> str:
     where = f" in {words.numbers.count(groups, 'group')}" if words.study.by else ""
     return f"Do not act on it: the link with {listed(labels)}{where} may only be that both move with time."
+
+
+def outlay(words: Phrases, changed: Sequence[tuple[Variable, float]]) -> str:
+    """What a scenario takes of the inputs that add up, as a spend does and a price does not."""
+    parts = [
+        f"{words.amount(x, float(f'{abs(size):.3g}'))} {'more' if size > 0 else 'less'} {x.label}"
+        for x, size in changed
+        if size and counts_from_zero(x)
+    ]
+    return f"That is {listed(parts)} in all." if parts else ""
+
+
+def range_of_groups(words: Phrases, lowest: Record, highest: Record) -> str:
+    ends = (f"{growth(words, total['growth'])} ({total['label']})" for total in (lowest, highest))
+    return f"By group it runs from {' to '.join(ends)}."
 
 
 def members(words: Phrases, missing: int, unreliable: int) -> str:

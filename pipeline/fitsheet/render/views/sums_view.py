@@ -52,6 +52,10 @@ class Sums:
         """Page one then says all that there is to say."""
 
     @property
+    def baseline_note(self) -> str:
+        return intervention_story.introduction(self._words, self._step)
+
+    @property
     def title(self) -> str:
         titles = {"intervention": "before and after", "plan": "the plan", "scenario": "what if"}
         kinds = set(self._totals["kind"])
@@ -89,8 +93,7 @@ class Sums:
         words, reserve = self._words, self._context.gallery.reserve
         if self.intervention:
             heading = capitalised(intervention_story.since(words, self._step))
-            text = intervention_story.introduction(words, self._step)
-            yield SumBlock(heading, text, self.baseline_chart(), self._by_group("intervention"))
+            yield SumBlock(heading, self.baseline_note, self.baseline_chart(), self._by_group("intervention"))
         if self._of_kind("plan").height:
             yield SumBlock("Plan", self._of_plan(), [], self._by_group("plan"))
         for scenario in self._study.scenarios if self._of_kind("scenario").height else ():
@@ -138,9 +141,25 @@ class Sums:
         if not (total := self._whole("scenario", scenario.name)):
             return f"With {changes_told(words, scenario)}, {sum_notes.UNTOLD}."
         clause = f"{ToldSum(words, total).if_changed(scenario)}, {sum_notes.extent(words, total, self._step)}"
-        return " ".join(
-            [sentence(clause), *self._remarks(total), *self._doubts([one.name for one in scenario.changes])]
-        )
+        parts = [sentence(clause), self._outlay(scenario, total), self._range_of_groups(scenario)]
+        parts += [*self._remarks(total), *self._doubts([change.name for change in scenario.changes])]
+        return " ".join(filter(None, parts))
+
+    def _outlay(self, scenario: Scenario, total: Record) -> str:
+        inputs, changed = {one.name: one for one in self._context.model.inputs}, []
+        members = self._of_kind("scenario", scenario.name).drop_nulls(["group_id", "reported_estimate"])
+        for change in scenario.changes:
+            size = total["input_sum"]
+            if len(scenario.changes) > 1:
+                parts = self._of_kind("scenario_part", scenario.part_name(change))
+                size = parts.join(members, "group_id", "semi")["input_sum"].sum()
+            changed.append((inputs[change.name], size))
+        return sum_notes.outlay(self._words, changed)
+
+    def _range_of_groups(self, scenario: Scenario) -> str:
+        """In shares, which hold even where the groups' y are in different units."""
+        own = self._of_kind("scenario", scenario.name).drop_nulls(["group_id", "growth"]).sort("growth", "group_id")
+        return sum_notes.range_of_groups(self._words, *self._context.labelled(own[[0, -1]])) if own.height > 1 else ""
 
     def _doubts(self, names: Sequence[str]) -> list[str]:
         """A sum may claim no more than the slopes that it rests on."""

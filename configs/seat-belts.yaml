@@ -6,13 +6,13 @@ data:
   path: data/seatbelts.csv
 
 columns:
-  drivers: {label: Driver casualties, unit: drivers}
+  drivers: {label: Driver casualties}
   petrol_price: {label: Petrol price}
   month: {label: Month}
 
 model:
   y: drivers
-  x: petrol_price           # part of the baseline; the law did not affect it
+  x: petrol_price             # part of the baseline; the law did not affect it
   time: month
   season: month
   intervention: "1983-02-01"  # fit the months before; compare the rest with that baseline

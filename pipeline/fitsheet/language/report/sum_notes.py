@@ -77,7 +77,14 @@ def of_plan(words: Phrases, total: Record, step: str | None) -> str:
 
 
 def reference(x: Variable) -> str:
-    return "none" if counts_from_zero(x) else "its lowest"
+    return "zero" if counts_from_zero(x) else "its lowest"
+
+
+def contributions_note(words: Phrases) -> str:
+    note = "Each is estimated with the others as they are, and is uncertain, so the shares may add up to over 100%."
+    if words.study.by:
+        note += " The figure per unit weighs the groups by their amounts of x, and the common slope by their precision."
+    return note
 
 
 def of_contributions(words: Phrases, totals: Sequence[tuple[Variable, Record]], step: str | None) -> str:

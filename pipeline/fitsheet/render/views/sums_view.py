@@ -212,7 +212,7 @@ class Sums:
             self._shares("Share", records),
             number_column("Per unit of x", returns, words.numbers, 2),
         ]
-        return Table("Contributions", columns)
+        return Table("Contributions", columns, sum_notes.contributions_note(words))
 
     def _contributions_by_group(self) -> list[Table]:
         if self._group:

@@ -1,5 +1,6 @@
 """Which columns are categories, and what is wrong with a model's other columns."""
 
+import polars as pl
 import pytest
 
 import fitsheet
@@ -69,3 +70,12 @@ def test_a_flag_may_be_asked_for_in_any_spelling(fit):
 def test_what_cannot_be_fitted_is_named(fit, cells, model, message):
     with pytest.raises(fitsheet.FitsheetError, match=message):
         fit(cells, **model)
+
+
+@pytest.mark.parametrize("style", ["{}", "${}.50"])
+@pytest.mark.parametrize("every", [3, 20])
+def test_amounts_among_a_commoner_word_are_not_taken_for_levels(style, every):
+    cells = ["not recorded" if row % every else style.format(row) for row in range(600)]
+    frame = pl.DataFrame({"x": range(600), "y": Y * 50, "c": cells})
+    with pytest.raises(fitsheet.FitsheetError, match="c holds numbers, but also 'not recorded'"):
+        fitsheet.analyse(frame, model={"y": "y", "x": "x", "controls": "c"})

@@ -50,11 +50,20 @@ def column_key(name: str) -> str:
     return re.sub(r"(?<!\d)[\s_.\-\u200b]+|[\s_.\-\u200b]+(?!\d)", "", plain) or plain
 
 
+def is_numeral(cells: pl.Series) -> pl.Series:
+    """Whether each cell has the form of a number, in any style."""
+    return _is_number_or(cells, ())
+
+
 def is_value(cells: pl.Series) -> pl.Series:
     """Whether each cell has the form of a number or a date, in any style."""
+    return _is_number_or(cells, (DATE_PATTERN, DURATION_PATTERN, YEAR_PATTERN))
+
+
+def _is_number_or(cells: pl.Series, others: tuple[str, ...]) -> pl.Series:
     tidied = tidy(cells)
     found = tidied.cast(pl.Float64, strict=False).is_not_null()
-    for pattern in (*map(number_pattern, DECIMALS), DATE_PATTERN, DURATION_PATTERN, YEAR_PATTERN):
+    for pattern in (*map(number_pattern, DECIMALS), *others):
         if (~found & tidied.str.contains("[0-9]")).any():
             found |= tidied.str.contains(pattern).fill_null(False)
     return found

@@ -8,9 +8,8 @@ from fitsheet.load.cells.styles import FLAGS, likely_styles, parse
 from fitsheet.load.request import ColumnRequest
 
 _SAMPLE = 300
-_MOST_BANDS = (
-    20  # Cells such as `18-24` or `2nd` are levels if they are few, and misread amounts such as `12 kg` if not.
-)
+# Cells such as `18-24` or `2nd` are levels if they are few, and misread amounts such as `12 kg` if not.
+MOST_BANDS = 20
 
 
 class CategoriesFoundError(Exception):
@@ -38,6 +37,6 @@ def holds_labels(cells: pl.Series, want: ColumnRequest, source: Source) -> bool:
         return not want.needs_numbers
     values = 0 if styles == [FLAGS] else max(parse(sample, style).count() for style in styles)
     amounts = sample.filter(sample.str.contains(r"^\W*[0-9]"))
-    if amounts.n_unique() > min(_MOST_BANDS, len(amounts) / 2):
+    if amounts.n_unique() > min(MOST_BANDS, len(amounts) / 2):
         values = len(amounts)
     return values < len(sample) / 2

@@ -6,8 +6,9 @@ import polars as pl
 from fitsheet.config import Config
 from fitsheet.config.problems import did_you_mean
 from fitsheet.errors import ConfigError, DataError
-from fitsheet.load.cells.labels import clean, identity
+from fitsheet.load.cells.labels import clean, identity, is_numeral
 from fitsheet.load.cells.numerals import parse_flags
+from fitsheet.load.cells.wordy import MOST_BANDS
 from fitsheet.load.remarks import some
 from fitsheet.load.rows.grouping import Codes, natural_order
 from fitsheet.model import Levels
@@ -32,9 +33,8 @@ class Category:
         if (is_new := spellings >= self._spellings.height).any():
             new = pl.DataFrame({"text": cells, "place": spellings}).filter(is_new).unique("place").sort("place")
             new = new.select(clean(pl.col("text"))).with_columns(level=self._identity(pl.col("text")))
-            is_missing = new["text"].str.contains(_MISSING).fill_null(True) | new["text"].is_in(
-                self._config.data.missing
-            )
+            is_missing = new["text"].str.contains(_MISSING).fill_null(True)
+            is_missing |= new["text"].is_in(self._config.data.missing)
             codes = self._level_codes.of(new["level"]).cast(pl.Float64).set(is_missing, None)
             self._spellings = pl.concat([self._spellings, new.select("text", code=codes)])
         return self._spellings["code"].gather(spellings).alias(cells.name)
@@ -47,7 +47,7 @@ class Category:
 
     def typed(self, texts: pl.Series) -> pl.Series:
         """The codes of levels that a config or a plan names. A flag may be spelled in any way, also as 1 or 0."""
-        known = self._spellings.drop_nulls().unique("code", keep="first")
+        known = self._known()
         flags = parse_flags(known["text"])
         if not flags.null_count():
             meant = parse_flags(texts).fill_null(texts.cast(pl.Float64, strict=False))
@@ -55,24 +55,31 @@ class Category:
         return self.codes(texts)
 
     def check_words(self) -> None:
-        """Its first cells were words. If most of the rest are numbers, it is no category."""
-        known = self._spellings.drop_nulls().unique("code", keep="first").filter(pl.col("code") < len(self._rows))
-        is_number = known["text"].cast(pl.Float64, strict=False).is_not_null()
-        if self._rows[known.filter(is_number)["code"].cast(pl.Int64)].sum() > self._rows.sum() / 2:
-            words = known.filter(~is_number)["text"]
+        """Its first cells were mostly words. It is no category if numbers fill most rows, or most of many levels."""
+        used = self._used()
+        is_number = is_numeral(used["text"])
+        numbers, words = used.filter(is_number)["code"], used.filter(~is_number)["text"]
+        if self._rows[numbers].sum() > self._rows.sum() / 2 or len(numbers) > max(MOST_BANDS, len(words)):
             raise DataError(
-                f"{self.name} is mostly numbers, but also holds {some(map(repr, words), len(words))}. List those under "
+                f"{self.name} holds numbers, but also {some(map(repr, words), len(words))}. List those under "
                 "data.missing or, if its values are labels, list it under model.categories."
             )
 
     def levels(self) -> Levels:
-        known = self._spellings.drop_nulls().unique("code", keep="first").cast({"code": pl.Int64})
+        known, used = self._known(), self._used()
         names = pl.repeat("", int(known["code"].to_numpy().max()) + 1, eager=True).scatter(known["code"], known["text"])
-        used = known.filter(pl.col("code").is_in(np.flatnonzero(self._rows)))
         order = used.sort(natural_order(used["text"]))["code"].to_numpy()
         if self.name in self._config.model.x and not 1 < len(order) <= MOST_LEVELS_ASKED:
             raise DataError(self._unsuitable(names.gather(order)))
         return Levels(tuple(names), tuple(order.tolist()), self._baseline(order, names))
+
+    def _known(self) -> pl.DataFrame:
+        """Each level's code, and its text as first spelled."""
+        return self._spellings.drop_nulls().unique("code", keep="first", maintain_order=True).cast({"code": pl.Int64})
+
+    def _used(self) -> pl.DataFrame:
+        """Those that usable rows have."""
+        return self._known().filter(pl.col("code").is_in(np.flatnonzero(self._rows)))
 
     def _baseline(self, order: np.ndarray, names: pl.Series) -> int:
         if (text := self._config.model.baseline.get(self.name)) is None:

@@ -8,7 +8,7 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 
 import fitsheet
-from fitting import finding, regress, slope
+from fitting import finding, months, regress, slope
 
 
 @pytest.fixture(scope="module")
@@ -157,3 +157,11 @@ def test_an_outlier_does_not_taint_its_absorbed_level():
     flagged = regress({"x": x, "y": y, "shop": shop}, controls="shop", categories="shop").rows.filter("outlier")
     assert flagged["row"].to_list() == [8]
     assert flagged["y_expected"].item() == pytest.approx(3 + x[7], abs=2)
+
+
+def test_a_category_may_have_the_name_and_the_levels_of_the_season():
+    draw = np.random.default_rng(8)
+    columns = {"t": months(60), "x": draw.normal(size=60), "y": draw.normal(size=60)}
+    columns["quarter"] = draw.choice(["Q1", "Q2"], 60, p=[0.7, 0.3])
+    terms = regress(columns, controls="quarter", season="quarter").coefficients["term"]
+    assert {"`quarter`[Q2]", "quarter[Q2]"} <= set(terms)

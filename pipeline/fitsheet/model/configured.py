@@ -84,11 +84,8 @@ def configured_model(
 
 def _term(x: Variable, kind: str, response: Variable, settings: ModelSettings, marks: Marks) -> Term:
     if x.is_category:
-        return Category(x, response)
-    name = f"log({x.name})" if x.is_logged else x.name
-    if {"intercept": settings.intercept, "trend": settings.trend}.get(name):  # Terms are a key of the table.
-        name = f"`{name}`"
-    slope = Slope(name, kind, x, response)
+        return Category(_term_name(x, settings), x, response)
+    slope = Slope(_term_name(x, settings), kind, x, response)
     if x.name in settings.lags:
         return Lags(slope, settings.lags[x.name])
     if (share := settings.carryover.get(x.name)) is not None:
@@ -96,3 +93,14 @@ def _term(x: Variable, kind: str, response: Variable, settings: ModelSettings, m
     if x.name in settings.bend:
         return Bend(slope, marks.bends.get(x.name))
     return Polynomial(slope, settings.degree if kind == "predictor" else 1)
+
+
+def _term_name(x: Variable, settings: ModelSettings) -> str:
+    """Quoted where one of our own terms has it, since terms are a key of the coefficients table."""
+    if x.is_logged:
+        return f"log({x.name})"
+    if x.is_category:
+        is_taken = x.name == settings.season
+    else:
+        is_taken = (x.name == "intercept" and settings.intercept) or (x.name == "trend" and settings.trend)
+    return f"`{x.name}`" if is_taken else x.name

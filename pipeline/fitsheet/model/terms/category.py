@@ -31,22 +31,28 @@ class Level(Slope):
 
 @dataclass(frozen=True)
 class Category(Term):
-    label: Variable
+    name: str
+    """What its coefficients' names begin with."""
+    x: Variable
     response: Variable
 
     is_smooth = False
 
     @property
     def variable(self) -> Variable:
-        return self.label
+        return self.x
 
     @cached_property
     def coefficients(self) -> tuple[Level, ...]:
-        x, levels = self.variable, self.variable.levels
-        codes = (code for code in levels.order if code != levels.baseline)
-        return tuple(Level(f"{x.name}[{levels.names[code]}]", "level", x, self.response, code=code) for code in codes)
+        levels = self.x.levels
+        return tuple(
+            Level(f"{self.name}[{levels.names[code]}]", "level", self.x, self.response, code=code)
+            for code in levels.order
+            if code != levels.baseline
+        )
 
     def columns(self, at: Points, origin: Floats) -> Floats:
         if not self.coefficients:
-            return at[self.variable.column][:, None][:, :0]
+            groups, points = at[self.x.column].shape
+            return np.empty((groups, 0, points))
         return np.stack([level.values(at) for level in self.coefficients], axis=1)

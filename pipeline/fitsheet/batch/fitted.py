@@ -1,5 +1,6 @@
 """What fitting a batch hands to the checks. NaN marks an undefined value until the tables are made."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -26,7 +27,9 @@ class Solution:
     basis: Floats
     """(G, p, N), with zero padding. A term that a group lacks is a zero column."""
     scale: Floats
-    """(G, N): those roots, for weights that average one; zero for padding. A column to be tried needs them too."""
+    """(G, N): those roots, for weights that average one; zero for padding."""
+    trial_columns: Callable[[Floats], Floats]
+    """Readies (G, c, N) columns to be tried beside the basis: scales them, and takes out any absorbed levels."""
     has_constant: bool
     """The basis' first column is the same in every row."""
     coordinates: Floats

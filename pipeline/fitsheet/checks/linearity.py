@@ -30,7 +30,9 @@ def _bends(fitted: Fitted) -> Floats:
     for _ in range(fitted.model.degree - 1):
         power *= x
     bends = power if x.shape[1] > 1 else np.concatenate([power, power * x], axis=1)
-    return bends * fitted.solution.scale[:, None] if fitted.model.weights else bends
+    if fitted.model.weights or fitted.model.absorbed:
+        return fitted.solution.trial_columns(bends)
+    return bends
 
 
 def _products(fitted: Fitted) -> tuple[LagProducts, Floats]:

@@ -56,7 +56,7 @@ def _time_terms(fitted: Fitted, calendar: Calendar) -> list[Floats]:
         if (g := possible & free).any():
             terms.append(season_columns(time, season) * g[:, None, None])
             free &= ~g
-    return [term * fitted.solution.scale[:, None] for term in terms]
+    return [fitted.solution.trial_columns(term) for term in terms]
 
 
 def _timeless(fitted: Fitted, calendar: Calendar) -> Flags:

@@ -5,6 +5,7 @@ The other coefficients and the residuals are those of the full model (Frisch and
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,13 @@ from fitsheet.batch.padding import Batch
 from fitsheet.model import Points, Variable
 from fitsheet.stats.algebra import Flags, Floats, Ints
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 _TOLERANCE, _MOST_STEPS = 1e-12, 2000
+# The categories share a mean, so their equations are singular without a ridge. Refinement takes out its bias.
+_RIDGE, _REFINEMENTS = 1e-12, 3
+_KEYS_PER_GROUP = 2.0**33  # Room for every code. Those of levels that only a stored run has are negative.
 
 
 @dataclass(frozen=True)
@@ -55,9 +62,8 @@ class Cells:
 
 
 def _keys(variable: Variable, at: Points) -> Floats:
-    # A stored run may hold as many levels again that are gone by now; their codes are negative.
     codes = at[variable.column]
-    return np.asarray(codes + 2.0**33 * np.arange(len(codes))[:, None])
+    return np.asarray(codes + _KEYS_PER_GROUP * np.arange(len(codes))[:, None])
 
 
 @dataclass(frozen=True)
@@ -71,26 +77,49 @@ class Absorption:
         return [cells.sums(self.weights) for cells in self.categories]
 
     def effects(self, values: Floats) -> list[Floats]:
-        """The least-squares effect of each cell on these (G, N) values. Several need conjugate gradients."""
-        right = [cells.sums(values * self.weights) for cells in self.categories]
-        if len(right) == 1:
-            return [right[0] / self._sizes[0]]
-        from scipy.sparse.linalg import LinearOperator, cg
-
-        # Scaled to a unit diagonal, the normal equations converge in a few steps unless the levels barely overlap.
-        roots, cuts = np.sqrt(np.concatenate(self._sizes)), np.cumsum([len(part) for part in right])[:-1]
-
-        def normal_equations(scaled: Floats) -> Floats:
-            weighted = self.at_rows(np.split(scaled / roots, cuts)) * self.weights
-            return np.asarray(np.concatenate([cells.sums(weighted) for cells in self.categories]) / roots)
-
+        """The least-squares effect of each cell on these (G, N) values."""
+        sums = [cells.sums(values * self.weights) for cells in self.categories]
+        if len(sums) == 1:
+            return [sums[0] / self._sizes[0]]
         # One system serves all groups, so each is brought to the same size first.
-        size = np.sqrt((values * values * self.weights).sum(axis=1))
-        sizes = np.concatenate([np.where(size > 0, size, 1)[cells.owners] for cells in self.categories])
-        target = np.nan_to_num(np.concatenate(right) / roots / sizes)
-        system = LinearOperator((len(roots), len(roots)), normal_equations, dtype=np.float64)
-        solution, _ = cg(system, target, rtol=0, atol=_TOLERANCE, maxiter=_MOST_STEPS)
-        return np.split(solution * sizes / roots, cuts)
+        length = np.sqrt((values * values * self.weights).sum(axis=1))
+        length = np.where(length > 0, length, 1)
+        lengths = np.concatenate([length[cells.owners] for cells in self.categories])
+        scaled = self._solve(np.nan_to_num(np.concatenate(sums) / self._roots / lengths))
+        return np.split(scaled * lengths / self._roots, self._starts[1:])
+
+    @cached_property
+    def _roots(self) -> Floats:
+        return np.sqrt(np.concatenate(self._sizes))
+
+    @cached_property
+    def _starts(self) -> Ints:
+        """Of each category, among the cells of all."""
+        return np.cumsum([0, *(len(cells.keys) for cells in self.categories[:-1])])
+
+    @cached_property
+    def _normal_equations(self) -> "csr_array":
+        """Of a flag for each cell, scaled to a unit diagonal."""
+        from scipy.sparse import csr_array
+
+        places = [cells.of_rows.ravel() + start for cells, start in zip(self.categories, self._starts, strict=True)]
+        columns = np.column_stack(places)
+        entries = np.sqrt(self.weights).reshape(-1, 1) / self._roots[columns]
+        flags = csr_array((entries.ravel(), columns.ravel(), np.arange(0, columns.size + 1, len(places))))
+        return csr_array(flags.T @ flags)
+
+    def _solve(self, target: Floats) -> Floats:
+        """Conjugate gradients are quick unless the levels overlap only as a long chain does, which factors cheaply."""
+        from scipy.sparse import eye_array
+        from scipy.sparse.linalg import cg, splu
+
+        system = self._normal_equations
+        solution, is_unfinished = cg(system, target, rtol=0, atol=_TOLERANCE, maxiter=_MOST_STEPS)
+        if is_unfinished:
+            factors = splu((system + _RIDGE * eye_array(len(target))).tocsc(), permc_spec="MMD_AT_PLUS_A")
+            for _ in range(_REFINEMENTS):
+                solution += factors.solve(target - system @ solution)
+        return np.asarray(solution)
 
     def at_rows(self, effects: list[Floats]) -> Floats:
         return np.asarray(sum(effect[cells.of_rows] for cells, effect in zip(self.categories, effects, strict=True)))

@@ -23,7 +23,8 @@ def _smooth_gain(fit: LeastSquares, calendar: Calendar) -> Floats:
     solution = fit.solution
     time = calendar.time - calendar.time[:, :1]
     time = 2 * time / time[:, -1:] - 1
-    drift, _ = remainder(solution.basis, (time**2 if fit.model.follows_time else time) * solution.scale)
+    shape = time**2 if fit.model.follows_time else time
+    drift, _ = remainder(solution.basis, solution.trial_columns(shape[:, None])[:, 0])
     length = dot(drift, drift)
     return np.where(length > _NO_LENGTH**2, dot(drift, solution.residual) ** 2 / length, 0)
 
@@ -51,7 +52,12 @@ def find_shift(fit: LeastSquares, calendar: Calendar, settings: CheckSettings) -
     row = gains.argmax(axis=1)
     best, size = pick(gains, row), pick(after, row) / pick(outside, row)
 
-    step = (np.arange(period.shape[1]) >= row[:, None]) * solution.scale
+    is_after = np.arange(period.shape[1]) >= row[:, None]
+    step = solution.trial_columns(is_after[:, None].astype(np.float64))[:, 0]
+    if fit.model.absorbed:  # The running sums count what the levels hold of a step as unexplained.
+        new, _ = remainder(solution.basis, step)
+        size = dot(new, solution.residual) / dot(new, new)
+        best = size * dot(new, solution.residual)
     columns = np.concatenate([solution.basis, step[:, None], solution.residual[:, None]], axis=1)
     products = LagProducts.of(by_period(columns, batch.mask, period), periods)
     rho = products.correlation(absorbed=_TERMS_WORTH)

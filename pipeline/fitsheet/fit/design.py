@@ -10,6 +10,8 @@ from fitsheet.fit.absorption import Absorption, Cells
 from fitsheet.model import Model, Points
 from fitsheet.stats.algebra import Flags, Floats, dot, project
 
+_ALL_ABSORBED = 1e-14  # Of a column's squared length. Less is only rounding.
+
 
 @dataclass(frozen=True)
 class Design:
@@ -63,6 +65,15 @@ class Design:
             effects = self.absorption.effects(values)
             values = values - self.absorption.at_rows(effects)
         return values * self.scale, mean, effects
+
+    def trial_columns(self, columns: Floats) -> Floats:
+        """(G, c, N) columns to be tried beside the model's: scaled, and without what the absorbed levels hold."""
+        scaled = columns * self.scale[:, None]
+        if not self.absorption:
+            return scaled
+        within = np.stack([self.like_a_column(column)[0] for column in np.moveaxis(columns, 1, 0)], axis=1)
+        is_left = dot(within, within) > _ALL_ABSORBED * dot(scaled, scaled)
+        return np.where(is_left[:, :, None], within, 0)
 
     @cached_property
     def to_raw(self) -> Floats:

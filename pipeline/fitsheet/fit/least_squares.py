@@ -136,6 +136,7 @@ def solve(batch: Batch, model: Model) -> LeastSquares:
     solution = Solution(
         basis=basis,
         scale=design.scale,
+        trial_columns=design.trial_columns,
         has_constant=model.has_intercept and not model.weights,
         coordinates=coordinates,
         response=response,

@@ -8,8 +8,8 @@ import polars as pl
 
 from fitsheet.checks import judge
 from fitsheet.fit import attempts, calendar_of, diagnose, tabulate, usable_part
-from fitsheet.fit.coefficients import coefficients_table
 from fitsheet.fit.curves import curves, partial_responses
+from fitsheet.fit.estimates import coefficients_table
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.predictions import predict, wanted_points
 from fitsheet.fit.sums import courses_table, forecast_totals

@@ -34,9 +34,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         def replayed(g: int) -> Replayed:
             return Replayed(int(test.periods[g]), int(misses[g]) if is_off[g] else 0, *beaten(g)[1:], steps[g])
 
-        findings.add(
-            Grade.WARNING, recent.is_forecast & (is_off | (test.error > _FAR_WORSE * test.naive_error)), replayed
-        )
+        is_far_worse = test.error > _FAR_WORSE * test.naive_error
+        findings.add(Grade.WARNING, recent.is_forecast & (is_off | is_far_worse), replayed)
         findings.add(Grade.NOTE, recent.is_forecast & is_beaten, replayed)
     findings.add(Grade.WARNING, is_off, lambda g: MissedHoldout(int(test.periods[g]), int(misses[g])))
     findings.add(Grade.NOTE, is_beaten, beaten)

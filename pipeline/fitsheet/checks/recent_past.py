@@ -9,6 +9,7 @@ from fitsheet.tables.evidence import AbsentPeriods, LastLeap, SharedPeriods
 from fitsheet.tables.report_input import CheckTitle
 
 _MANY_ABSENT = 0.1  # Public holidays are under half of this.
+_FORTNIGHT = 14  # Days. Rows further apart than this are not a daily series with gaps.
 _URGENCY = 0.6
 
 
@@ -21,7 +22,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     findings.skip(~recent.is_forecast, "no_forecast")
     # Days that fall at random leave no regular step, so the share is taken from the span.
     days = calendar.time[:, -1] - calendar.time[:, 0] + 1
-    on_odd_days = ~calendar.regular & calendar.dated & (calendar.time % 1 == 0).all(axis=1) & (calendar.step < 14)
+    has_whole_days = calendar.dated & (calendar.time % 1 == 0).all(axis=1)
+    on_odd_days = ~calendar.regular & has_whole_days & (calendar.step < _FORTNIGHT)
     is_amount = (fitted.batch.range_of(fitted.model.response)[0] > 0) & (fitted.model.response.low > 0)
     absent = np.where(on_odd_days, 1 - calendar.periods / days, recent.absent_share)
     absent = np.where(is_amount, absent, 0)

@@ -40,11 +40,8 @@ def _slopes(fitted: Fitted, fit: NormalFit, df: Ints) -> _Slopes:
     value = solution.slopes + project(solution.to_slopes, fit.coefficients[:, :p])
     error = np.sqrt(quadratic(inverse(fit.products)[:, :p, :p], solution.to_slopes.mT) * (fit.rss / df)[:, None])
     p_value = np.where(value * fitted.slopes > 0, t_tail(value / error, df[:, None]), 1)
-    return _Slopes(
-        value,
-        p_value,
-        (value / fitted.slopes < _REMAINING) & (np.abs(value - fitted.slopes) > CLEAR_OF_NOISE * error),
-    )
+    is_beyond_noise = np.abs(value - fitted.slopes) > CLEAR_OF_NOISE * error
+    return _Slopes(value, p_value, (value / fitted.slopes < _REMAINING) & is_beyond_noise)
 
 
 def _time_terms(fitted: Fitted, calendar: Calendar) -> list[Floats]:

@@ -15,7 +15,7 @@ Season = Literal["quarter", "month", "week", "weekday", "hour"]
 _Change = Annotated[str, BeforeValidator(lambda given: str(given) if isinstance(given, bool) else given)]
 
 
-class Column(Section):
+class ColumnSettings(Section):
     label: str | None = None
     """The name that the report shows."""
     unit: str | None = None

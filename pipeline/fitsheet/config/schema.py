@@ -7,7 +7,7 @@ from pydantic import PrivateAttr, ValidationInfo, model_validator
 from fitsheet.config.conflicts import conflicts
 from fitsheet.config.data import Data
 from fitsheet.config.execution import Execution
-from fitsheet.config.model import CheckSettings, Column, ModelSettings, Predict, narrowed
+from fitsheet.config.model import CheckSettings, ColumnSettings, ModelSettings, Predict, narrowed
 from fitsheet.config.origin import Origin
 from fitsheet.config.picks import Acknowledgement, Exclusion
 from fitsheet.config.report import Report
@@ -19,7 +19,7 @@ class Config(Section):
     title: str | None = None
     """The report's title. The default names y and x."""
     data: Data = Data()
-    columns: dict[str, Column] = {}  # noqa: RUF012 - pydantic copies defaults
+    columns: dict[str, ColumnSettings] = {}  # noqa: RUF012 - pydantic copies defaults
     """Labels and units, by column name."""
     model: ModelSettings
     exclude: OneOrMore[Exclusion] = ()

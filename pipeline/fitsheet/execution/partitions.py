@@ -1,25 +1,24 @@
 """Hands out a table's rows by whole groups."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import numpy.typing as npt
 import polars as pl
 
 from fitsheet.execution.spool import Kept, scan, split
+from fitsheet.stats.algebra import Ints
 from fitsheet.tables.analysis import among
-
-Integers = npt.NDArray[np.int64]
 
 
 @dataclass(frozen=True)
 class Partition:
     rows: Kept
     """It may hold other groups' rows too."""
-    group_ids: Integers
+    group_ids: Ints
     """Ascending."""
 
     def read(self) -> pl.DataFrame:
@@ -30,7 +29,7 @@ class Partition:
         return scan(self.rows).filter(wanted).collect(engine="in-memory").rechunk()
 
 
-def partitions(rows: pl.LazyFrame, group_ids: Sequence[Integers], folder: Path | None) -> list[Partition]:
+def partitions(rows: pl.LazyFrame, group_ids: Sequence[Ints], folder: Path | None) -> list[Partition]:
     """One for each set of ids, which must have rows. In a folder each has its own files; else all share a frame."""
     if folder is None:
         held = rows.collect(engine="streaming")
@@ -41,10 +40,10 @@ def partitions(rows: pl.LazyFrame, group_ids: Sequence[Integers], folder: Path |
     return [Partition(files[number], ids) for number, ids in enumerate(group_ids)]
 
 
-def balanced_ranges(costs: Integers, target: int) -> list[slice]:
+def balanced_ranges(costs: Ints, target: int) -> list[slice]:
     """Consecutive stretches of about equal cost, near `target`. An item that costs more than that stands alone."""
     ends = np.cumsum(costs)
-    count = -(-int(ends[-1]) // target)
+    count = math.ceil(ends[-1] / target)
     if count > 1:
         count += count % 2  # Three tasks would leave one of two cores idle for half the time.
     even = ends.searchsorted(np.arange(1, count) * (ends[-1] / count)) + 1

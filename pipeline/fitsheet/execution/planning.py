@@ -7,7 +7,8 @@ import polars as pl
 
 from fitsheet.errors import DataError
 from fitsheet.execution.machine import PROCESS_BYTES, Machine
-from fitsheet.execution.partitions import Integers, balanced_ranges
+from fitsheet.execution.partitions import balanced_ranges
+from fitsheet.stats.algebra import Ints
 from fitsheet.tables.dataset import Dataset
 
 # Peak memory, as measured: so much for each group, row, cell of the design matrix and prediction.
@@ -25,7 +26,7 @@ _LEAST_ROOM_FOR_PREDICTIONS = 100_000_000  # They cannot spill, so a small allow
 class TaskPlan:
     """The groups of one task."""
 
-    group_ids: Integers
+    group_ids: Ints
     """Ascending, and above those of the shares before it."""
     runs_alone: bool
     """Too large to run beside other tasks within the memory allowed."""

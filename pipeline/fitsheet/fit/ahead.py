@@ -10,7 +10,7 @@ from fitsheet.fit.plan_history import remembered
 from fitsheet.fit.timeline import (
     FEWEST_PERIODS,
     MOST_PERIODS,
-    Timeline,
+    PeriodGrid,
     is_crowded,
     lay_out,
     regressor_places,
@@ -27,7 +27,7 @@ class Forecasts:
     """For K of the batch's groups. The points are those of `wanted_points`, by their `place`."""
 
     groups: Ints
-    timeline: Timeline
+    timeline: PeriodGrid
     outlook: Outlook
     is_forecast: Flags
     """(K, M): false for padding, and for a point that lies on the line."""
@@ -90,7 +90,7 @@ def _suits(fit: LeastSquares, calendar: Calendar, study: Study) -> Flags:
     return suits & calendar.regular if fit.model.season else suits
 
 
-def _only_the_planned(timeline: Timeline, planned: Floats, is_forecast: Flags) -> tuple[Timeline, Floats]:
+def _only_the_planned(timeline: PeriodGrid, planned: Floats, is_forecast: Flags) -> tuple[PeriodGrid, Floats]:
     """A control that is never planned is part of the noise. One that only some points leave out is at its mean."""
     past, is_given = timeline.past, ~np.isnan(planned) & is_forecast[:, None]
     is_planned = is_given.any(axis=2, keepdims=True)

@@ -9,7 +9,7 @@ from fitsheet.batch.fitted import Spread
 from fitsheet.fit.classical import hc3_covariance, left_out_errors, newey_west_covariance
 from fitsheet.fit.clusters import Clustering, cluster_covariance
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.fit.persistence import Carryover, estimate_carryover, estimate_drift
+from fitsheet.fit.persistence import Autocorrelation, estimate_carryover, estimate_drift
 from fitsheet.fit.spread import driver_values, relative
 from fitsheet.fit.whitening import Whitened, whitened
 from fitsheet.model import Points
@@ -106,11 +106,11 @@ class Uncertainty:
         return np.full_like(self.hc3, np.nan) if self.calendar is None else newey_west_covariance(self.fit)
 
     @cached_property
-    def carryover(self) -> Carryover | None:
+    def carryover(self) -> Autocorrelation | None:
         return None if self.calendar is None else estimate_carryover(self.fit, self.calendar.period)
 
     @cached_property
-    def _drift(self) -> Carryover | None:
+    def _drift(self) -> Autocorrelation | None:
         return None if self.calendar is None else estimate_drift(self.fit, self.calendar.period)
 
     def cutoff(self, df: Floats | Ints) -> Floats:
@@ -154,7 +154,8 @@ class Uncertainty:
         if choice in ("hc3", "hac"):
             chosen = quadratic(self.hc3 if choice == "hc3" else self.hac, vectors)
             defined = np.isfinite(chosen)
-            variance, method = np.where(defined, chosen, classical), np.where(defined, METHODS.index(choice), CLASSICAL)
+            variance = np.where(defined, chosen, classical)
+            method = np.where(defined, METHODS.index(choice), CLASSICAL)
         elif choice == "auto":
             if serial:
                 variance, df = self._serial(vectors, classical, df)
@@ -170,10 +171,8 @@ class Uncertainty:
             # The noisy jackknife may not undercut the classical variance. Shocks in time may cut across clusters.
             clustered = np.maximum(clustered, classical)
             is_serial = np.isin(method, CARRIES_OVER) & (variance > clustered)
-            variance, df = (
-                np.where(is_serial, variance, clustered),
-                np.where(is_serial, np.minimum(df, cluster_df), cluster_df),
-            )
+            variance = np.where(is_serial, variance, clustered)
+            df = np.where(is_serial, np.minimum(df, cluster_df), cluster_df)
             method = np.where(is_serial, method, CLUSTER)
         error = np.sqrt(variance)
         return Margin(error, df, error * self.cutoff(df), method)
@@ -229,7 +228,7 @@ class Uncertainty:
         return self._ahead(self.carryover, located, steps, relative_variance, reach)
 
     def _ahead(
-        self, carryover: Carryover, located: Floats, steps: Floats, relative_variance: Floats, reach: Floats
+        self, carryover: Autocorrelation, located: Floats, steps: Floats, relative_variance: Floats, reach: Floats
     ) -> tuple[Floats, Floats]:
         """Widen the reach for periods after the last, where errors carry over.
 

@@ -112,7 +112,8 @@ def solve(batch: Batch, model: Model) -> LeastSquares:
         centred = (response - level[:, None]) * design.scale
     rss, tss = dot(residual, residual), dot(centred, centred)
     magnitude = np.sqrt(tss) + np.abs(level) * root_n + dot(np.abs(project(factor_inverse, coordinates)), offsets)
-    exact = (rss <= _SURELY_EXACT * tss) | ((rss <= _PERHAPS_EXACT * tss) & (rss <= (_ROUNDING * magnitude) ** 2))
+    is_rounding = (rss <= _PERHAPS_EXACT * tss) & (rss <= (_ROUNDING * magnitude) ** 2)
+    exact = (rss <= _SURELY_EXACT * tss) | is_rounding
     residual[exact], rss[exact] = 0, 0
 
     to_combinations, has_combinations = _combinations(design, factor_inverse, is_new)
@@ -120,9 +121,7 @@ def solve(batch: Batch, model: Model) -> LeastSquares:
     estimates = project(to_estimates, coordinates)
     estimates[:, 0] += level
     active = np.concatenate([is_new, has_combinations], axis=1)
-    vif = np.full(estimates.shape, np.nan)
-    raw_columns = (factor @ invert_upper(design.to_raw))[:, int(model.has_intercept) :]
-    vif[:, : is_new.shape[1]] = dot(to_estimates, to_estimates)[:, : is_new.shape[1]] * (raw_columns**2).sum(axis=1)
+    vif = _inflation_factors(design, factor, to_estimates)
 
     to_slopes = np.concatenate([factor_inverse, to_combinations], axis=1)[:, model.slope_places]
     to_slopes *= (active[:, model.slope_places] & ~_is_rare(batch, model))[:, :, None]
@@ -170,7 +169,10 @@ def _undetermined(batch: Batch, design: Design, is_new: Flags, made_of: Floats) 
     is_lost, is_idle = np.zeros_like(is_new), np.zeros_like(is_new)
     for term, place in zip(model.questions, model.places, strict=False):
         low, high = batch.range_of(term.variable)
-        is_idle[:, place] = (design.averages[:, place] == 0) if term.variable.is_category else (low == high)[:, None]
+        if term.variable.is_category:
+            is_idle[:, place] = design.averages[:, place] == 0
+        else:
+            is_idle[:, place] = (low == high)[:, None]
         is_lost[:, place] = is_redundant[:, place]
     asked = slice(int(model.has_intercept), model.places[len(model.questions) - 1].stop)
     is_lost &= ~(is_idle & any_along(is_new[:, asked])[:, None])
@@ -195,11 +197,21 @@ def _combinations(design: Design, factor_inverse: Floats, is_new: Flags) -> tupl
     return weights @ factor_inverse, is_estimated
 
 
+def _inflation_factors(design: Design, factor: Floats, to_estimates: Floats) -> Floats:
+    """(G, r): each coefficient's variance over what it would be alone. NaN for the combinations."""
+    p = factor.shape[1]
+    raw_columns = (factor @ invert_upper(design.to_raw))[:, int(design.model.has_intercept) :]
+    vif = np.full(to_estimates.shape[:2], np.nan)
+    vif[:, :p] = dot(to_estimates, to_estimates)[:, :p] * (raw_columns**2).sum(axis=1)
+    return vif
+
+
 def _slope_vifs(model: Model, vif: Floats) -> Floats:
     """(G, k). The columns of one term overlap by design, so a term of several has none."""
     vifs = []
     for term, place in zip(model.questions, model.places, strict=False):
-        vifs += [vif[:, place.start] if len(term.coefficients) == 1 else np.ones(len(vif)) for _ in term.slopes]
+        own = vif[:, place.start] if len(term.coefficients) == 1 else np.ones(len(vif))
+        vifs += [own for _ in term.slopes]
     return np.column_stack(vifs)
 
 

@@ -38,7 +38,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Carryover:
+class Autocorrelation:
     """Two cases, a standard deviation either side of the estimate of rho."""
 
     summary: Persistence
@@ -78,7 +78,7 @@ def _highest_angle(periods: Ints) -> Floats:
     return np.asarray(np.arcsin(1 - _WALK_MARGIN / periods))
 
 
-def estimate_carryover(fit: LeastSquares, period: Ints, wanted: Flags | bool = True) -> Carryover:
+def estimate_carryover(fit: LeastSquares, period: Ints, wanted: Flags | bool = True) -> Autocorrelation:
     """`period` numbers each row's period from 0. Rows of one period may be alike in any way."""
     batch, solution = fit.batch, fit.solution
     groups, periods = np.arange(len(batch)), period[:, -1] + 1
@@ -111,10 +111,10 @@ def estimate_carryover(fit: LeastSquares, period: Ints, wanted: Flags | bool = T
     summary = Persistence(tested, np.where(tested, np.sin(angle), np.nan), p_value)
     last_error = columns[groups, -1, periods - 1] * scale / np.sqrt(last_count)
     cases = case(angle - doubt), case(angle + doubt)
-    return Carryover(summary, cases, df, within * (1 - 1 / last_count), last_error)
+    return Autocorrelation(summary, cases, df, within * (1 - 1 / last_count), last_error)
 
 
-def estimate_drift(fit: LeastSquares, period: Ints) -> Carryover | None:
+def estimate_drift(fit: LeastSquares, period: Ints) -> Autocorrelation | None:
     """The same model on blocks of periods. Noise on top of a slow drift hides it at lag one, but averages out here."""
     periods = period[:, -1:] + 1
     blocks = _BLOCKS + fit.solution.rank[:, None]

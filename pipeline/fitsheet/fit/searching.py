@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from fitsheet.fit.least_squares import LeastSquares, solve
 from fitsheet.fit.persistence import estimate_carryover
 from fitsheet.fit.whitening import calls_for_refit, may_refit, whiten
 from fitsheet.model import Model, Points
-from fitsheet.model.term import Shaped
+from fitsheet.model.term import ShapedTerm
 from fitsheet.model.terms.carryover import Carryover
 from fitsheet.stats.algebra import Flags, Floats, combine, dot, pick, remainder
 from fitsheet.stats.calendar import infer_calendar
@@ -41,7 +42,7 @@ def with_parameters(whole: Batch, is_wanted: Flags, model: Model) -> Batch:
     return search.openings(search.parameters(opened), stocks)
 
 
-def _with_value(whole: Batch, term: Shaped, key: str, value: Floats) -> Batch:
+def _with_value(whole: Batch, term: ShapedTerm, key: str, value: Floats) -> Batch:
     """The rows with one of the term's (G,) settings changed."""
     values = whole.values | {key: np.broadcast_to(value[:, None], whole.source.shape)}
     return replace(whole, values=values | term.history(values, whole.mask))
@@ -54,7 +55,7 @@ class _Search:
     filtered: Filter = np.asarray
 
     @property
-    def terms(self) -> list[Shaped]:
+    def terms(self) -> list[ShapedTerm]:
         return [term for term in self.model.shaped if term.is_searched]
 
     def _fit(self, whole: Batch) -> LeastSquares:
@@ -73,13 +74,15 @@ class _Search:
         return replace(self, filtered=partial(whiten, rho=rho, calendar=calendar, mask=fit.batch.mask))
 
     def parameters(self, whole: Batch) -> Batch:
-        for term in self.terms * (_TURNS if len(self.terms) > 1 else 1):
+        turns = _TURNS if len(self.terms) > 1 else 1
+        for _, term in product(range(turns), self.terms):
             profile = _Profile(self._fit(whole), term, self.filtered)
             lowest, highest = low, high = term.bounds(profile.fit.batch.values, profile.fit.batch.mask)
             for _ in range(_ZOOMS):
                 candidates = np.linspace(low, high, _CANDIDATES, axis=1)
                 gains = [profile.gain(_with_value(whole, term, term.parameter_key, one).values) for one in candidates.T]
-                best, step = pick(candidates, np.column_stack(gains).argmax(axis=1)), (high - low) / (_CANDIDATES - 1)
+                best = pick(candidates, np.column_stack(gains).argmax(axis=1))
+                step = (high - low) / (_CANDIDATES - 1)
                 low, high = np.maximum(best - step, lowest), np.minimum(best + step, highest)
             whole = _with_value(whole, term, term.parameter_key, best)
         return whole
@@ -87,7 +90,8 @@ class _Search:
     def openings(self, whole: Batch, stocks: list[Carryover]) -> Batch:
         """The same batch if no group's first rows show a stock from before the data."""
         for term in stocks:
-            if (opening := _Profile(self._fit(whole), term, self.filtered).opening(whole.values, term)).any():
+            opening = _Profile(self._fit(whole), term, self.filtered).opening(whole.values, term)
+            if opening.any():
                 whole = _with_value(whole, term, term.opening_key, opening)
         return whole
 
@@ -95,7 +99,7 @@ class _Search:
 class _Profile:
     """What the other columns leave of y, to be explained by the term's last column. Only that has a parameter."""
 
-    def __init__(self, fit: LeastSquares, term: Shaped, filtered: Filter) -> None:
+    def __init__(self, fit: LeastSquares, term: ShapedTerm, filtered: Filter) -> None:
         self.fit, self.term, self.filtered = fit, term, filtered
         self.index = fit.model.terms.index(term)
         # The direction that only this column brings to the basis. Without it, the basis is that of the other columns.

@@ -47,7 +47,7 @@ def regressors_at(fit: LeastSquares, at: Points) -> Floats:
 
 
 @dataclass(frozen=True)
-class Timeline:
+class PeriodGrid:
     past: Past
     """Without its cycles, which differ between groups."""
     cycles: Floats
@@ -56,7 +56,7 @@ class Timeline:
     """(G,): the standard deviation of the rows that share a period, where that is the rule."""
     confidence: float
 
-    def take(self, groups: Ints) -> "Timeline":
+    def take(self, groups: Ints) -> "PeriodGrid":
         return replace(self, past=self.past.take(groups), cycles=self.cycles[groups], within=self.within[groups])
 
     def outlook(self, steps: Ints, planned: Floats) -> Outlook:
@@ -82,7 +82,7 @@ def is_crowded(calendar: Calendar) -> Flags:
     return np.asarray(calendar.repeats > _CROWDED * calendar.real.sum(axis=1))
 
 
-def lay_out(fit: LeastSquares, calendar: Calendar, silent: Ints, study: Study) -> Timeline:
+def lay_out(fit: LeastSquares, calendar: Calendar, silent: Ints, study: Study) -> PeriodGrid:
     """Each series goes on for so many `silent` periods after its last row. Rows of one period are averaged."""
     batch, groups = fit.batch, len(fit.batch)
     age = (calendar.position[:, -1:] - calendar.position).astype(np.int64) + silent[:, None]
@@ -111,4 +111,6 @@ def lay_out(fit: LeastSquares, calendar: Calendar, silent: Ints, study: Study) -
         has_begun = np.arange(periods) >= periods - 1 - age[:, :1]
         values, is_logged = np.where(has_begun & np.isnan(values), 0, values), False
     cycles = np.where(calendar.cycle_lengths < MOST_PERIODS, calendar.cycle_lengths, 0)
-    return Timeline(Past(values, (), regressors, is_logged, *bounds_of_y(study)), cycles, within, fit.model.confidence)
+    return PeriodGrid(
+        Past(values, (), regressors, is_logged, *bounds_of_y(study)), cycles, within, fit.model.confidence
+    )

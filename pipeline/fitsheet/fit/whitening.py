@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.fit.persistence import Carryover
+from fitsheet.fit.persistence import Autocorrelation
 from fitsheet.model import Model
 from fitsheet.model.terms.bend import Bend
 from fitsheet.stats.algebra import Flags, Floats, dot, project, remainder
@@ -63,14 +63,14 @@ def _transform(rho: Floats, calendar: Calendar, mask: Floats) -> tuple[Floats, F
     return kept, np.sqrt((1 - rho[:, None] ** 2) / (1 - kept**2)) * mask
 
 
-def calls_for_refit(carryover: Carryover, calendar: Calendar) -> Flags:
+def calls_for_refit(carryover: Autocorrelation, calendar: Calendar) -> Flags:
     """Repeated periods have no order."""
     persistence = carryover.summary
     is_strong: Flags = (persistence.rho >= STRONG_CARRYOVER) & (persistence.p_value < _EVIDENCE)
     return np.asarray(is_strong & (calendar.repeats == 0))
 
 
-def whitened(fit: LeastSquares, calendar: Calendar, carryover: Carryover) -> Whitened | None:
+def whitened(fit: LeastSquares, calendar: Calendar, carryover: Autocorrelation) -> Whitened | None:
     """None if no group calls for it."""
     model, solution, applies = fit.model, fit.solution, calls_for_refit(carryover, calendar)
     if not (may_refit(model) and applies.any()):

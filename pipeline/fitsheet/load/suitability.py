@@ -6,7 +6,7 @@ from fitsheet.config import Config
 from fitsheet.errors import ConfigError
 from fitsheet.load.rows.values import Values
 from fitsheet.model import ColumnKind
-from fitsheet.model.configured import Marks
+from fitsheet.model.configured import Landmarks
 
 
 def check_kinds(config: Config, kinds: Mapping[str, ColumnKind]) -> None:
@@ -34,7 +34,7 @@ def _misfits(config: Config, kinds: Mapping[str, ColumnKind]) -> Iterator[tuple[
 
 def read_marks(
     config: Config, kinds: Mapping[str, ColumnKind], ranges: Mapping[str, tuple[float, float]], values: Values
-) -> Marks:
+) -> Landmarks:
     """Each must have rows on both sides."""
 
     def inside(text: str, column: str, *key: str) -> float:
@@ -50,5 +50,5 @@ def read_marks(
     model = config.model
     bends = {name: inside(text, name, "bend", name) for name, text in model.bend.items() if text != "auto"}
     if model.intervention and model.time:
-        return Marks(bends, inside(model.intervention, model.time, "intervention"))
-    return Marks(bends)
+        return Landmarks(bends, inside(model.intervention, model.time, "intervention"))
+    return Landmarks(bends)

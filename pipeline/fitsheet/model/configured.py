@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from fitsheet.config import Config
-from fitsheet.config.model import Column, ModelSettings
+from fitsheet.config.model import ColumnSettings, ModelSettings
 from fitsheet.model.regression import Model, x_column
-from fitsheet.model.term import Shaped, Slope, Term
+from fitsheet.model.term import ShapedTerm, Slope, Term
 from fitsheet.model.terms.bend import Bend
 from fitsheet.model.terms.carryover import Carryover
 from fitsheet.model.terms.category import Category
@@ -21,7 +21,7 @@ MOST_LEVELS_LISTED = 30
 
 
 @dataclass(frozen=True)
-class Marks:
+class Landmarks:
     """Values that the config types, read as the data are: in each column's own units, or in days."""
 
     bends: Mapping[str, float] = field(default_factory=dict)
@@ -33,20 +33,20 @@ def configured_model(
     kinds: Mapping[str, ColumnKind],
     ranges: Mapping[str, tuple[float, float]],
     levels: Mapping[str, Levels],
-    marks: Marks,
+    marks: Landmarks,
 ) -> Model:
     """The mappings go by the config's name for each column."""
     settings = config.model
 
     def variable(name: str, column: str) -> Variable:
-        described = config.columns.get(name, Column())
+        described = config.columns.get(name, ColumnSettings())
         plain = Variable(name, column, described.label or name, described.unit or "", kinds[name], *ranges[name])
         return replace(plain, is_logged=name in settings.log, is_time=name == settings.time)
 
     def input_variable(name: str, column: str) -> Variable:
         if name not in levels:
             return variable(name, column)
-        label = config.columns.get(name, Column()).label or name
+        label = config.columns.get(name, ColumnSettings()).label or name
         return Variable(name, column, label, "", "category", 0, len(levels[name].names), levels=levels[name])
 
     response = variable(settings.response, "y_value")
@@ -62,8 +62,9 @@ def configured_model(
     adjustments.sort(key=lambda term: not term.is_smooth)
     if time and settings.season:
         adjustments.append(Seasonal(time, settings.season))
-    adjustments += [Searched(term) for term in questions + adjustments if isinstance(term, Shaped) and term.is_searched]
-    adjustments += [Opening(term) for term in questions + adjustments if isinstance(term, Carryover)]
+    shaped = [term for term in questions + adjustments if isinstance(term, ShapedTerm)]
+    adjustments += [Searched(term) for term in shaped if term.is_searched]
+    adjustments += [Opening(term) for term in shaped if isinstance(term, Carryover)]
 
     return Model(
         response=response,
@@ -82,7 +83,7 @@ def configured_model(
     )
 
 
-def _term(x: Variable, kind: str, response: Variable, settings: ModelSettings, marks: Marks) -> Term:
+def _term(x: Variable, kind: str, response: Variable, settings: ModelSettings, marks: Landmarks) -> Term:
     if x.is_category:
         return Category(_term_name(x, settings), x, response)
     slope = Slope(_term_name(x, settings), kind, x, response)

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from fitsheet.config.model import Intervals, Season
-from fitsheet.model.term import Coefficient, Line, Points, Shaped, Slope, Term
+from fitsheet.model.term import Coefficient, Line, Points, ShapedTerm, Slope, Term
 from fitsheet.model.terms.polynomial import Polynomial
 from fitsheet.model.terms.searched import Searched
 from fitsheet.model.terms.season import Seasonal
@@ -56,8 +56,8 @@ class Model:
         return tuple(variable for variable in self.inputs if variable in held)
 
     @cached_property
-    def shaped(self) -> tuple[Shaped, ...]:
-        return tuple(term for term in self.terms if isinstance(term, Shaped))
+    def shaped(self) -> tuple[ShapedTerm, ...]:
+        return tuple(term for term in self.terms if isinstance(term, ShapedTerm))
 
     @property
     def has_memory(self) -> bool:

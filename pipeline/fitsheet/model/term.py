@@ -152,7 +152,7 @@ class Line(Term):
 
 
 @dataclass(frozen=True)
-class Shaped(Line):
+class ShapedTerm(Line):
     """A term with a parameter, on which only its last column depends."""
 
     parameter: float | None

@@ -58,9 +58,8 @@ class Variable:
     def is_year(self) -> bool:
         """It holds calendar years as numbers. Its name and its values must both say so."""
         is_named_so = bool(_YEAR_AS_A_WORD.search(self.name)) and not self.unit
-        return (
-            self.kind == "number" and is_named_so and _CALENDAR_YEARS[0] <= self.low <= self.high <= _CALENDAR_YEARS[1]
-        )
+        first, last = _CALENDAR_YEARS
+        return self.kind == "number" and is_named_so and first <= self.low <= self.high <= last
 
     @property
     def is_amount(self) -> bool:

@@ -48,7 +48,7 @@ class _Part:
 
 
 @dataclass(frozen=True)
-class _Sheet:
+class _TableSheet:
     name: str
     table: TableSchema
     grain: str
@@ -87,7 +87,7 @@ def workbook(*inputs: ReportInput) -> bytes:
     return fill(archive, bodies)
 
 
-def _sheet(parts: Sequence[_Part]) -> _Sheet:
+def _sheet(parts: Sequence[_Part]) -> _TableSheet:
     shown, total = [], 0
     for part in parts:
         room = max(0, MOST_ROWS - total)
@@ -98,7 +98,7 @@ def _sheet(parts: Sequence[_Part]) -> _Sheet:
     if len(parts) > 1:
         frame = frame.select(frame[RESPONSE], *frame.drop(RESPONSE))
         grain += ", for each y"
-    return _Sheet(name, first.table, grain, frame, total)
+    return _TableSheet(name, first.table, grain, frame, total)
 
 
 def _parts(report_input: ReportInput) -> Iterator[_Part]:
@@ -129,7 +129,7 @@ def _with_labels(comparison: Comparison, dataset: Dataset) -> pl.DataFrame:
     return changes.with_columns(changes[gone.name].scatter(places, gone) for gone in comparison.missing_labels)
 
 
-def _write_about(book: Workbook, inputs: Sequence[ReportInput], sheets: list[_Sheet]) -> None:
+def _write_about(book: Workbook, inputs: Sequence[ReportInput], sheets: list[_TableSheet]) -> None:
     contexts = [ReportContext(report_input) for report_input in inputs]
     config, split_value = contexts[0].study.config, inputs[0].split_value
     title = several_responses.title(contexts[0].words, [context.words.y for context in contexts])
@@ -154,7 +154,7 @@ def _write_about(book: Workbook, inputs: Sequence[ReportInput], sheets: list[_Sh
         about.write_string(row, 1, value, text)
 
 
-def _extent(sheet: _Sheet) -> str:
+def _extent(sheet: _TableSheet) -> str:
     if sheet.frame.height == sheet.total:
         return f"Rows: {sheet.total:,}."
     return (

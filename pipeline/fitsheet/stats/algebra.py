@@ -124,7 +124,7 @@ def far_fences(values: Floats, count: Ints) -> tuple[Floats, Floats]:
 
 
 @dataclass(frozen=True)
-class Refit:
+class SubsetFit:
     """Least squares on some of the rows."""
 
     coefficients: Floats
@@ -141,7 +141,7 @@ class Refit:
         return quadratic(self.inverse, self.columns)
 
 
-def refit(columns: Floats, target: Floats, weight: Floats, intercept: bool) -> Refit:
+def refit(columns: Floats, target: Floats, weight: Floats, intercept: bool) -> SubsetFit:
     """Fit `target` with these row weights. With `intercept`, column 0 is constant."""
     means = np.zeros(columns.shape[:2])
     if intercept:
@@ -154,4 +154,4 @@ def refit(columns: Floats, target: Floats, weight: Floats, intercept: bool) -> R
     residual = target - combine(coefficients, columns)
     if intercept:
         coefficients[:, 0] -= dot(coefficients, means) / columns[:, 0, 0]
-    return Refit(coefficients, residual, columns, inverted)
+    return SubsetFit(coefficients, residual, columns, inverted)

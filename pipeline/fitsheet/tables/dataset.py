@@ -9,7 +9,7 @@ import polars as pl
 from fitsheet.config import Config
 from fitsheet.model import ColumnKind as ColumnKind
 from fitsheet.model import Levels, Model, Variable
-from fitsheet.model.configured import Marks, configured_model
+from fitsheet.model.configured import Landmarks, configured_model
 from fitsheet.model.scenario import Scenario
 
 OF_EVERY_GROUP = ()
@@ -37,7 +37,7 @@ class Study:
     """Those that the data write with a % sign, so that 12% is 12."""
     levels: dict[str, Levels] = field(default_factory=dict)
     """For the inputs that are categories."""
-    marks: Marks = field(default_factory=Marks)
+    marks: Landmarks = field(default_factory=Landmarks)
     scenarios: tuple[Scenario, ...] = ()
 
     @cached_property

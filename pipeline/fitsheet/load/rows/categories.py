@@ -18,7 +18,7 @@ MOST_LEVELS_ASKED = 100
 _MISSING = r"(?i)^(?:#?n/a|nan|null|\\N|<na>|[-.?]+)$"
 
 
-class Category:
+class LevelCoder:
     """Spellings that `data.labels` would merge as groups are one level."""
 
     def __init__(self, name: str, config: Config) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from fitsheet.config.model import Column
+from fitsheet.config.model import ColumnSettings
 from fitsheet.errors import DataError
 from fitsheet.execution.spool import Spool
 from fitsheet.load.cells.dates import is_open_ended
@@ -14,7 +14,7 @@ from fitsheet.load.cells.labels import clean
 from fitsheet.load.intake import IS_WANTED, Intake
 from fitsheet.load.remarks import MOST_EXAMPLES
 from fitsheet.load.request import model_columns
-from fitsheet.load.rows.categories import Category
+from fitsheet.load.rows.categories import LevelCoder
 from fitsheet.load.rows.grouping import Groups
 from fitsheet.load.rows.period import as_of_bounds, window_start
 from fitsheet.load.rows.picking import Picks
@@ -44,13 +44,15 @@ class Observations:
         self.ranges: dict[str, tuple[float, float]] = {}
         self.measures = {want.output: want.name for want in model_columns(config) if want.role != "label"}
         self.categories = {
-            want.output: Category(want.name, config)
+            want.output: LevelCoder(want.name, config)
             for want in model_columns(config)[1 : 1 + len(config.model.inputs)]
             if want.role == "label"
         }
         self._weights = [output for output, name in self.measures.items() if name == config.model.weights]
         self.small_percents = {
-            output: name for output, name in self.measures.items() if config.columns.get(name, Column()).unit == "%"
+            output: name
+            for output, name in self.measures.items()
+            if config.columns.get(name, ColumnSettings()).unit == "%"
         }
         """The columns in % that have shown no value above 1."""
         self._excluded = Picks(config, "exclude", config.exclude, [f"excluded: {p.reason}" for p in config.exclude])

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from fitsheet.model.term import Combination, Points, Shaped, Slope
+from fitsheet.model.term import Combination, Points, ShapedTerm, Slope
 from fitsheet.stats.algebra import Floats, ascending, quantile
 
 _LEAST_ON_A_SIDE = 0.1  # The share of the rows, as is usual in a search for a break (Andrews, 1993).
 
 
 @dataclass(frozen=True)
-class Bend(Shaped):
+class Bend(ShapedTerm):
     """Its parameter is the place, in the variable's own units."""
 
     @cached_property

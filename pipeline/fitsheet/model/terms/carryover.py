@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fitsheet.model.term import POSITION, Combination, Points, Shaped, Slope
+from fitsheet.model.term import POSITION, Combination, Points, ShapedTerm, Slope
 from fitsheet.stats.algebra import Floats, dot
 from fitsheet.stats.autoregression import accumulated
 
@@ -13,7 +13,7 @@ LARGEST_SHARE = 0.95  # A half-life of 13 periods. Beyond it a stock cannot be t
 
 
 @dataclass(frozen=True)
-class Carryover(Shaped):
+class Carryover(ShapedTerm):
     """Its parameter is the share. The stock opens at nothing unless that is given. A missing period adds the mean."""
 
     has_memory = True

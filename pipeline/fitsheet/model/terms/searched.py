@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fitsheet.model.term import Coefficient, Points, Shaped, Term
+from fitsheet.model.term import Coefficient, Points, ShapedTerm, Term
 from fitsheet.model.terms.carryover import Carryover
 from fitsheet.model.variable import Variable
 from fitsheet.stats.algebra import Floats
@@ -15,7 +15,7 @@ from fitsheet.stats.algebra import Floats
 class Searched(Term):
     """A term's derivative by its parameter. Its coefficient is zero, but it widens intervals as in R's `nls`."""
 
-    of: Shaped
+    of: ShapedTerm
 
     is_smooth = False
 
@@ -43,4 +43,5 @@ class Opening(Searched):
 
     def columns(self, at: Points, origin: Floats) -> Floats:
         nothing = np.zeros_like(at[self.variable.column])
-        return np.where(at.get(self.of.opening_key, 0) != 0, at.get(self.of.remaining_key, nothing), nothing)[:, None]
+        has_opening = at.get(self.of.opening_key, nothing) != 0
+        return np.where(has_opening, at.get(self.of.remaining_key, nothing), 0)[:, None]

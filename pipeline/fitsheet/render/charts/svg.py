@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from html import escape
 from xml.etree.ElementTree import Element, fromstring
 
-from fitsheet.render.pdf.vectors import Picture, Text
+from fitsheet.render.pdf.vectors import ChartText, Picture
 
 _PAINT = ("d", "x2", "y2", "fill", "stroke", "stroke-width", "stroke-linecap", "stroke-linejoin", "stroke-dasharray")
 _TYPE = ("fill", "text-anchor", "font-weight")
@@ -30,7 +30,7 @@ def _collect(element: Element, x: float, y: float, picture: Picture) -> None:
         for child in element:
             _collect(child, x, y, picture)
     elif tag == "text" and element.text:
-        picture.texts.append((Text(element.text, _attributes(element, _TYPE)), x, y))
+        picture.texts.append((ChartText(element.text, _attributes(element, _TYPE)), x, y))
     elif tag == "line" or element.get("d"):
         start = f'<{tag} transform="translate({x:g},{y:g})"{_attributes(element, _PAINT)}'
         tip = element.get("aria-label")

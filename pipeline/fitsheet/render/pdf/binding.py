@@ -13,7 +13,7 @@ from pikepdf.models.metadata import encode_pdf_date
 from fitsheet.render import theme
 from fitsheet.render.charts.drawing import Drawings
 from fitsheet.render.pdf.typesetting import Sheet, Stretch
-from fitsheet.render.pdf.vectors import Text, lettering, to_forms
+from fitsheet.render.pdf.vectors import ChartText, lettering, to_forms
 from fitsheet.render.text import width
 
 _POINTS_PER_PIXEL = 0.75
@@ -104,7 +104,7 @@ class _Book:
             forms.append((f"/Form{copy.objgen[0]}", copy))
         return forms
 
-    def stamp(self, index: int, footer: str) -> list[tuple[Text, float, float]]:
+    def stamp(self, index: int, footer: str) -> list[tuple[ChartText, float, float]]:
         """The footer, the page's own number, and those of the pages that it refers to."""
         left, baseline = self.paper.side_margin, self.paper.height - _FOOTER_RISE
         texts = [(_muted(footer), left, baseline), *_number(index + 1, left + theme.TEXT_WIDTH, baseline)]
@@ -171,11 +171,11 @@ class _Book:
         return self.sources.enter_context(Pdf.open(io.BytesIO(content)))
 
 
-def _muted(text: str) -> Text:
-    return Text(text, f' fill="{theme.MUTED}"')
+def _muted(text: str) -> ChartText:
+    return ChartText(text, f' fill="{theme.MUTED}"')
 
 
-def _number(number: int, right: float, baseline: float) -> list[tuple[Text, float, float]]:
+def _number(number: int, right: float, baseline: float) -> list[tuple[ChartText, float, float]]:
     """Digit by digit, so that ten forms serve every page."""
     step, digits = width("0", theme.CHART_TEXT), enumerate(str(number), start=-len(str(number)))
     return [(_muted(digit), right + place * step, baseline) for place, digit in digits]

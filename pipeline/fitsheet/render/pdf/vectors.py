@@ -15,7 +15,7 @@ _EAST_ASIAN = re.compile("([\u1100-\u11ff\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef
 _ANCHOR = '<path d="M0,0h0" stroke="#fff" stroke-width="0.01"/>'
 
 
-class Text(NamedTuple):
+class ChartText(NamedTuple):
     """In the font and size that all charts share."""
 
     content: str
@@ -25,7 +25,7 @@ class Text(NamedTuple):
 @dataclass(frozen=True)
 class Picture:
     shapes: list[str] = field(default_factory=list)
-    texts: list[tuple[Text, float, float]] = field(default_factory=list)
+    texts: list[tuple[ChartText, float, float]] = field(default_factory=list)
     """Each with its x and y. They lie over the shapes."""
 
     @property
@@ -52,7 +52,7 @@ def to_forms(contents: Iterable[str]) -> bytes:
     return bytes(converter().svg_to_pdf(f"<svg {frame} {font}>{groups}</svg>"))
 
 
-def lettering(text: Text) -> str:
+def lettering(text: ChartText) -> str:
     """Left to itself, the converter would set East Asian text in a serif."""
     content = _EAST_ASIAN.sub(rf'<tspan font-family="{theme.FALLBACKS}">\1</tspan>', escape(text.content))
     return f"<text{text.attributes}>{content}</text>"

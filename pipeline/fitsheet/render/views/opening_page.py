@@ -9,7 +9,7 @@ from fitsheet.tables.report_input import ReportInput
 
 
 @dataclass(frozen=True)
-class Answer:
+class ResponseSummary:
     label: str
     report: ReportView
     anchor: str
@@ -25,9 +25,9 @@ class OpeningView(ReportView):
         labels = [report.analysis.dataset.study.model.response.label for report in inputs]
         self.name_as(several_responses.title(words, labels))
         self.scope = self.subtitle = several_responses.scope(words, labels)
-        self.answers: list[Answer] = []
+        self.answers: list[ResponseSummary] = []
 
     def introduce(self, part: ReportView, anchor: str) -> None:
         context = part._context
         news = several_responses.news(context.words, context.input.comparison)
-        self.answers.append(Answer(context.words.y, part, anchor, part.data_scope, news))
+        self.answers.append(ResponseSummary(context.words.y, part, anchor, part.data_scope, news))

@@ -36,6 +36,8 @@ def coefficients_table(fitted: Fitted, uncertainty: Uncertainty, doubted: Floats
     category_p = _category_tests(fit, leading, error, reported)
     doubts = _doubts(fit, leading, reported, p_value, least_p > 0)
     doubts[is_rounding] = CLAIMS.index("negligible")
+    # No level is surer than its category as a whole. An undefined p-value stays so.
+    reported_p = np.maximum(reported_p, np.fmax(least_p, category_p))
 
     is_intercept = np.array([coefficient.kind == "intercept" for coefficient in model.reported])
     has_vif = ~is_intercept & (solution.rank[:, None] - int(model.has_intercept) >= 2)
@@ -55,9 +57,7 @@ def coefficients_table(fitted: Fitted, uncertainty: Uncertainty, doubted: Floats
         "category_p_value": category_p,
         "reported_std_error": reported.error,
         "df": reported.df,
-        "reported_p_value": np.fmax(
-            np.maximum(reported_p, least_p), np.where(np.isnan(reported_p), np.nan, category_p)
-        ),
+        "reported_p_value": reported_p,
         "reported_low": leading - reported.half_width,
         "reported_high": leading + reported.half_width,
         "estimate_without_influential": leading + project(fit.to_estimates, fitted.influence.change),

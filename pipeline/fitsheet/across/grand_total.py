@@ -33,7 +33,8 @@ def without_the_stopped(totals: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFr
 
 def with_all_groups(results: Results, study: Study) -> Results:
     """From results that have only the groups' own totals."""
-    return with_joint_totals(replace(results, totals=_with_summed_forecasts(results, study)), study)
+    totals = _with_summed_forecasts(results, study) if study.groups_add_up else results.totals
+    return with_joint_totals(replace(results, totals=totals), study)
 
 
 def _with_summed_forecasts(results: Results, study: Study) -> pl.DataFrame:

@@ -18,7 +18,8 @@ def with_joint_totals(results: Results, study: Study) -> Results:
     """Adds a row with a null `group_id` for each sum, from the groups that have a value for it."""
     totals, traces = [results.totals], [results.traces]
     own = results.totals.filter(~IS_OF_FORECAST, pl.col(_ESTIMATE).is_not_null())
-    for (kind, name), parts in own.group_by("kind", "name", maintain_order=True) if study.by else ():
+    is_summed = study.by and study.groups_add_up
+    for (kind, name), parts in own.group_by("kind", "name", maintain_order=True) if is_summed else ():
         key = {"kind": pl.lit(kind), "name": pl.lit(name)}
         traced = parts.select("group_id").join(results.traces.filter(**key), "group_id", maintain_order="left")
         share = _share_of_widths(parts, traced["shocks"])

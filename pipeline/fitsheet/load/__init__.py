@@ -18,9 +18,9 @@ from fitsheet.load.cells.labels import column_key
 from fitsheet.load.cells.numerals import SYMBOL_OF
 from fitsheet.load.cells.reading import Reading
 from fitsheet.load.cells.wordy import CategoriesFoundError
-from fitsheet.load.currencies import check_one_currency_per_group
+from fitsheet.load.currencies import check_one_currency_per_group, currencies_to_sum
 from fitsheet.load.intake import Intake, open_intake
-from fitsheet.load.remarks import counted
+from fitsheet.load.remarks import counted, some
 from fitsheet.load.rows.observations import Observations, observe
 from fitsheet.load.rows.period import as_of_bounds
 from fitsheet.load.rows.points import points
@@ -72,9 +72,7 @@ def _read(config: Config, sink: RowSink, frame: object, work: Workplace) -> Data
         raise DataError(f"No row is usable, so no group could be fitted: {why}. Check these columns and settings.")
     study = _study(config, intake, rows)
     kinds = study.kinds
-    for name in rows.measures.values():
-        if len({SYMBOL_OF.get(mark, mark) for mark in _marks(intake, name)}) > 1:
-            check_one_currency_per_group(name, frame, work)
+    study, currency_notes = _with_currencies(study, intake, frame, work)
     labels, label_notes = rows.groups.labels()
     counts = np.pad(rows.usable_counts, (0, labels.height - len(rows.usable_counts)))
     labels = labels.with_columns(n=counts[labels["group_id"].to_numpy()])
@@ -82,6 +80,7 @@ def _read(config: Config, sink: RowSink, frame: object, work: Workplace) -> Data
     study = replace(study, levels={one.name: one.levels() for one in rows.categories.values()})
     study = replace(study, scenarios=read_scenarios(study, rows, planned))
     readings, reading_notes = _readings(intake, config, kinds)
+    reading_notes += currency_notes
     reading_notes += [
         Note(
             f"{name} is labelled as % but has no value above 1, so 0.4 is reported as 0.4%. If it means 40%, "
@@ -120,6 +119,20 @@ def _study(config: Config, intake: Intake, rows: Observations) -> Study:
     check_kinds(config, kinds)
     percentages = frozenset(name for name in kinds if "%" in _marks(intake, name))
     return Study(config, kinds, rows.ranges, percentages, marks=read_marks(config, kinds, rows.ranges, rows.values))
+
+
+def _with_currencies(study: Study, intake: Intake, frame: object, work: Workplace) -> tuple[Study, list[Note]]:
+    y = study.config.model.response
+    mixed = [name for name in study.kinds if len({SYMBOL_OF.get(mark, mark) for mark in _marks(intake, name)}) > 1]
+    for name in mixed:
+        check_one_currency_per_group(name, frame, work)
+    if len(currencies := currencies_to_sum(intake, y in mixed, frame, work)) < 2:
+        return study, []
+    text = (
+        f"The groups are not added up, as their rows are in {some(currencies, len(currencies))}. If {y} has one unit "
+        "throughout, state it under `columns`."
+    )
+    return replace(study, groups_add_up=False), [Note(text, True)]
 
 
 def _by_reason(dropped: pl.DataFrame) -> str:

@@ -38,6 +38,8 @@ class Reader:
         self.looks_ahead = False
         """It holds a plan, so its dates may lie in the future."""
         self.remarks = Remarks()
+        self.shared_names: list[str] = []
+        """Of the columns that all its tables have."""
         self._evidence: dict[str, Evidence] = {}
         self._readings: list[Readings] = [{} for _ in openers]
         self._stretches: list[pl.DataFrame] = []
@@ -57,6 +59,8 @@ class Reader:
         row, empty = 1, []
         for index, (opener, readings) in enumerate(zip(self.openers, self._readings, strict=True)):
             table, first_row = opener(self.wanted, self.remarks), row
+            names = set(table.names)
+            self.shared_names = [name for name in self.shared_names if name in names] if index else list(table.names)
             cells = TableReader(table, self.wanted, readings, self._new_reading, self.work.config.data.timezone)
             for chunk in self._rows(index, cells):
                 if not chunk.is_empty():

@@ -39,6 +39,8 @@ class Study:
     """For the inputs that are categories."""
     marks: Landmarks = field(default_factory=Landmarks)
     scenarios: tuple[Scenario, ...] = ()
+    groups_add_up: bool = True
+    """False where they are in different currencies."""
 
     @cached_property
     def model(self) -> Model:

@@ -10,6 +10,7 @@ from fitsheet.model import Variable
 from fitsheet.model.scenario import counts_from_zero
 
 UNTOLD = "the data cannot tell what would follow, as no rows show such a change by itself"
+IN_CURRENCIES = "The groups are in different currencies, so each has only a total of its own."
 UNSUMMED = "The plan has no total, as it has a level or a season that the data lack."
 _NAMED_STEPS = ("hour", "day", "working day", "week", "month", "quarter", "year")
 _MANY_OUTSIDE = 0.1  # Of the rows. Any rise takes the few highest rows out of the range.
@@ -57,8 +58,29 @@ def outlay(words: Phrases, changed: Sequence[tuple[Variable, float]]) -> str:
 
 
 def range_of_groups(words: Phrases, lowest: Record, highest: Record) -> str:
-    ends = (f"{growth(words, total['growth'])} ({total['label']})" for total in (lowest, highest))
-    return f"By group it runs from {' to '.join(ends)}."
+    return f"By group it runs from {_shares(words, lowest, highest)}."
+
+
+def scenario_by_group(words: Phrases, changes: str, totals: Sequence[Record]) -> str:
+    return _shares_of_groups(words, f"With {changes}, {words.y} would change by", totals)
+
+
+def intervention_by_group(words: Phrases, since: str, totals: Sequence[Record]) -> str:
+    return _shares_of_groups(words, f"Against its baseline, {words.y} {since} differs by", totals)
+
+
+def _shares_of_groups(words: Phrases, opening: str, totals: Sequence[Record]) -> str:
+    """For groups that have no sum: the `opening`, then the range of their differences."""
+    known = sorted((total for total in totals if total["growth"] is not None), key=lambda total: total["growth"])
+    if not known:
+        return IN_CURRENCIES
+    clear = [total for total in known if (total["reported_low"] or 0) > 0 or (total["reported_high"] or 0) < 0]
+    count = f"{words.numbers.fixed(len(clear))} of {words.numbers.count(len(known), 'group')}"
+    return f"{opening} {_shares(words, known[0], known[-1])}. That is clear of zero in {count}. {IN_CURRENCIES}"
+
+
+def _shares(words: Phrases, *ends: Record) -> str:
+    return " to ".join(f"{growth(words, total['growth'])} ({total['label']})" for total in ends)
 
 
 def members(words: Phrases, missing: int, unreliable: int) -> str:

@@ -19,6 +19,7 @@ from fitsheet.render.views.table import (
     number_column,
     verdict_text,
 )
+from fitsheet.tables.schemas import IS_OF_FORECAST
 
 _FEWEST_IN_BANDS = 3
 _MOST_OF_ONLY_GROUP, _MOST_ON_A_PAGE, _MOST_ACROSS_GROUPS = 180, 24, 36  # Periods. They are the first, with no gaps.
@@ -101,9 +102,12 @@ def _figures(by_period: dict[float, list[Record]], context: ReportContext) -> li
 def _totals(groups: list[Record], context: ReportContext) -> Table | None:
     """The sum of all groups, then each group's: over the horizon, and over the first whole year if that differs."""
     words, totals, whole = context.words, context.results.totals, context.grand_totals
+    records = [{"group_id": None, "label": "All groups", "verdict": None}, *groups]
+    if not context.study.groups_add_up:
+        records = groups
+        whole = totals.filter(IS_OF_FORECAST).unique(["kind", "name"], keep="first").sort("kind", "name").to_dicts()
     if not whole:
         return None
-    records = [{"group_id": None, "label": "All groups", "verdict": None}, *groups]
 
     def of_each(total: Record) -> list[Record]:
         found = {one["group_id"]: one for one in totals.filter(kind=total["kind"], name=total["name"]).to_dicts()}

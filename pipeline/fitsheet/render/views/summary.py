@@ -8,9 +8,10 @@ import polars as pl
 
 from fitsheet.language.report.answers import MOST_SLOPES_TOLD, KeyFigure
 from fitsheet.language.report.forecast_story import finding_of_one_forecast, total_figures
-from fitsheet.language.report.intervention_story import NOTHING_SINCE
+from fitsheet.language.report.intervention_story import NOTHING_SINCE, since
 from fitsheet.language.report.joint_finding import MOST_GROUPS_NAMED, finding_of_many
 from fitsheet.language.report.one_fit import finding_of_one
+from fitsheet.language.report.sum_notes import intervention_by_group
 from fitsheet.render import theme
 from fitsheet.render.charts import comparisons, overviews
 from fitsheet.render.charts.group_charts import GroupCharts
@@ -48,6 +49,9 @@ class Summary:
         context = self._context
         if self._intervention:
             return self._intervention.finding
+        own = context.results.totals.filter(kind="intervention")
+        if own.height and not context.study.groups_add_up:
+            return intervention_by_group(context.words, since(context.words, context.time_step), context.labelled(own))
         if context.model.intervention is not None and context.fitted_count:
             return NOTHING_SINCE
         if context.is_single:

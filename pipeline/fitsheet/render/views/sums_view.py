@@ -91,9 +91,10 @@ class Sums:
 
     def blocks(self) -> Iterator[SumBlock]:
         words, reserve = self._words, self._context.gallery.reserve
-        if self.intervention:
+        if self.intervention or (not self._study.groups_add_up and self._of_kind("intervention").height):
             heading = capitalised(intervention_story.since(words, self._step))
-            yield SumBlock(heading, self.baseline_note, self.baseline_chart(), self._by_group("intervention"))
+            charts = self.baseline_chart() if self.intervention else []
+            yield SumBlock(heading, self.baseline_note, charts, self._by_group("intervention"))
         if self._of_kind("plan").height:
             yield SumBlock("Plan", self._of_plan(), [], self._by_group("plan"))
         for scenario in self._study.scenarios if self._of_kind("scenario").height else ():
@@ -106,6 +107,8 @@ class Sums:
             text = f"What each x adds to {words.y} {sum_notes.extent(words, contributions[0][1], self._step)}."
             tables = [self._contributions_table(), *self._contributions_by_group()]
             yield SumBlock("Contributions", text, side_by_side([chart]), tables)
+        elif not self._study.groups_add_up and self._of_kind("contribution").height:
+            yield SumBlock("Contributions", sum_notes.IN_CURRENCIES, [], self._contributions_by_group())
 
     @property
     def _step(self) -> str | None:
@@ -133,11 +136,14 @@ class Sums:
 
     def _of_plan(self) -> str:
         if not (total := self._whole("plan")):
-            return sum_notes.UNSUMMED
+            return sum_notes.UNSUMMED if self._study.groups_add_up else sum_notes.IN_CURRENCIES
         return " ".join([sum_notes.of_plan(self._words, total, self._step), *self._remarks(total)])
 
     def _of_scenario(self, scenario: Scenario) -> str:
         words = self._words
+        if not (self._study.groups_add_up or self._group):
+            own = self._context.labelled(self._of_kind("scenario", scenario.name))
+            return sum_notes.scenario_by_group(words, changes_told(words, scenario), own)
         if not (total := self._whole("scenario", scenario.name)):
             return f"With {changes_told(words, scenario)}, {sum_notes.UNTOLD}."
         clause = f"{ToldSum(words, total).if_changed(scenario)}, {sum_notes.extent(words, total, self._step)}"

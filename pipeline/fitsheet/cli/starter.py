@@ -17,6 +17,7 @@ from fitsheet.errors import ConfigError, DataError
 from fitsheet.load import load
 from fitsheet.load.cells.dates import to_moments
 from fitsheet.load.cells.labels import as_text
+from fitsheet.load.cells.numerals import CURRENCY_WORDS
 from fitsheet.load.guessing import clues
 from fitsheet.load.guessing.reshaping import Shaped, made_long, with_date
 from fitsheet.load.guessing.roles import Roles, fill_roles
@@ -66,7 +67,7 @@ def starter(data: str, settings: Sequence[str], chosen: Mapping[str, Sequence[st
         problem = named[shaped.value].problem or problem
     remarks = [*shaped.remarks, *_guesses(model, roles, given)]
     for column in shaped.columns:
-        if column.kind == "text" and clues.says(column, clues.CURRENCY) and clues.levels(column) > 1:
+        if column.kind == "text" and clues.says(column, CURRENCY_WORDS) and clues.levels(column) > 1:
             remarks.append(
                 f"Take care: {column.name} differs between rows, and amounts are added and fitted as written."
             )

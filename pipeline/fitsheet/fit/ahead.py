@@ -7,6 +7,7 @@ import polars as pl
 
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.plan_history import remembered
+from fitsheet.fit.point_grid import PointGrid
 from fitsheet.fit.timeline import (
     FEWEST_PERIODS,
     MOST_PERIODS,
@@ -47,13 +48,8 @@ def look_ahead(
     model = fit.model
     if wanted.is_empty() or model.intervals != "auto" or model.absorbed:
         return None
-    cells = wanted["owner"].to_numpy(), wanted["place"].to_numpy()
-
-    def spread_out(values: pl.Series, padding: float = np.nan) -> Floats:
-        wide = np.full((len(fit.batch), cells[1].max() + 1), padding)
-        wide[cells] = values.to_numpy()
-        return wide
-
+    grid = PointGrid.of(wanted, len(fit.batch))
+    cells, spread_out = grid.cells, grid.spread_out
     at = {x.column: spread_out(wanted[x.column]) for x in model.inputs}
     time = at[model.time_as_x.column] if model.time_as_x else spread_out(wanted["time_value"])
     steps = spread_out(wanted["step"].fill_null(0), 0).astype(np.int64)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.point_grid import PointGrid
 from fitsheet.fit.sample import history
 from fitsheet.fit.timeline import MOST_PERIODS
 from fitsheet.model import Points
@@ -38,13 +39,7 @@ def remembered(fit: LeastSquares, at: Points, steps: Ints, in_plan: Flags) -> Po
 
 def history_of_points(fit: LeastSquares, calendar: Calendar, points: pl.DataFrame) -> Points:
     """`remembered` for the plan among the wanted points, by their `owner` and `place`."""
-    cells = points["owner"].to_numpy(), points["place"].to_numpy()
-
-    def spread_out(values: pl.Series) -> Floats:
-        wide = np.full((len(fit.batch), cells[1].max() + 1), np.nan)
-        wide[cells] = values.to_numpy()
-        return wide
-
+    spread_out = PointGrid.of(points, len(fit.batch)).spread_out
     at = {x.column: spread_out(points[x.column]) for x in fit.model.inputs}
     steps = steps_ahead(calendar, spread_out(points["time_value"]))
     return remembered(fit, at, steps, (spread_out(points["point_source"] == "path") > 0) & (steps > 0))

@@ -8,7 +8,7 @@ import polars as pl
 from fitsheet.config.model import ColumnSettings
 from fitsheet.errors import DataError
 from fitsheet.load.cells.labels import as_text
-from fitsheet.load.cells.numerals import SYMBOL_OF, unit_marks
+from fitsheet.load.cells.numerals import CURRENCY_WORDS, SYMBOL_OF, unit_marks
 from fitsheet.load.intake import Intake, open_intake
 from fitsheet.load.request import ColumnRequest
 from fitsheet.load.rows.observations import observe
@@ -16,7 +16,7 @@ from fitsheet.load.workplace import Workplace
 
 _AS_TYPED = "as_typed"
 _MAY_CONVERT = r"(?i)\b(?:where|having|qualify|limit|case|if|join)\b|[\w)\"](?<!select)\s*[*/]"
-_NAMES_A_CURRENCY = r"(?i)\s*(?:currency|ccy|währung|devise)[ _]?(?:code|name)?\s*"
+_NAMES_A_CURRENCY = rf"(?i)\s*(?:{CURRENCY_WORDS})[ _]?(?:code|name)?\s*"
 _FIX = "Convert the amounts, or keep them apart with model.by or data.where."
 
 

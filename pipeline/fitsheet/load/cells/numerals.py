@@ -11,6 +11,7 @@ _SYMBOLS = "$€£¥₹₩₽₺₪₫₱฿₦₴"
 _CODES = "USD EUR GBP CHF JPY CNY INR CAD AUD NZD SEK NOK DKK PLN CZK HUF BRL MXN ZAR kr zł Kč Ft"
 CURRENCIES = (*_SYMBOLS, *_CODES.split())
 SYMBOL_OF = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
+CURRENCY_WORDS = "currency|ccy|währung|devise"  # In the name of a column that says which one a row is in.
 _CURRENCY = f"(?:[A-Z]{{0,2}}[{_SYMBOLS}](?:[A-Z]{{2}})?|{_CODES.replace(' ', '|')})"
 _AFFIXES = string.ascii_letters + _SYMBOLS + "łč ()+-%"
 # Not NFKC, which would read a footnote mark or a power as one more digit.

@@ -27,7 +27,6 @@ GROUPING = (
     "group|region|store|branch|city|country|state|product|category|segment|site|market|brand|neighbou?rhood|"
     "district|county|firm|company|channel|series|species"
 )
-CURRENCY = "currency|ccy|währung|devise"
 CODED = "code|type|class|zip|sku|dept|department"
 _IDENTIFYING = "id|index|unnamed|rownames|row|no|nr|code|zip|sku|key|subject|patient|customer"
 _CALENDAR = {

@@ -8,7 +8,7 @@ import numpy as np
 from fitsheet.language.differences_told import ToldSum
 from fitsheet.language.report.phrases import Phrases, Record, with_unit
 from fitsheet.render.charts import layers
-from fitsheet.render.charts.axes import around, variable_axis
+from fitsheet.render.charts.axes import around, time_axis, variable_axis
 from fitsheet.render.charts.layers import layer
 from fitsheet.render.charts.layout import arranged
 from fitsheet.render.charts.plot import Axis, Plot, Size
@@ -37,7 +37,13 @@ def cumulative(path: Path, total: Record, when: str, words: Phrases, size: Size)
     told = ToldSum(words, total)
     caption = f"{title}. It ends {told.directed(told.estimate)} ({told.directed_span})."
     return arranged(
-        size, _time_axis(words, time), around(estimate, low, high, 0, title=title), drawn, caption, words.numbers, keys
+        size,
+        time_axis(words.model, time),
+        around(estimate, low, high, 0, title=title),
+        drawn,
+        caption,
+        words.numbers,
+        keys,
     )
 
 
@@ -46,7 +52,7 @@ def against_baseline(before: Path, path: Path, words: Phrases, size: Size) -> Pl
     periods = np.diff(path["periods"], prepend=0)
     actual, base = (np.diff(path[name], prepend=0) / periods for name in ("actual", "base"))
     time, actual = np.append(before["time"], path["time_max"]), np.append(before["actual"], actual)
-    x_axis = _time_axis(words, time)
+    x_axis = time_axis(words.model, time)
     response = replace(words.model.response, is_logged=False)
     y_axis = variable_axis(response, actual, base, before["base"], title="{}, actual and baseline")
     drawn = [
@@ -76,10 +82,3 @@ def contributions(named: Sequence[tuple[str, Record]], words: Phrases, size: Siz
     ]
     caption = f"What each x contributes to {words.y}. The largest is that of {names[estimate.argmax()]}."
     return arranged(size, x_axis, y_axis, drawn, caption, words.numbers)
-
-
-def _time_axis(words: Phrases, time: Floats) -> Axis:
-    variable = words.model.time
-    assert variable is not None
-    axis = variable_axis(variable, time, field="time")
-    return replace(axis, title="") if variable.is_date or variable.is_year else axis

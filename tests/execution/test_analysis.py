@@ -75,18 +75,18 @@ def test_a_long_horizon_over_many_groups_is_refused(example, housing, tmp_path):
     config = example("housing-trend", "execution.memory=500MB", "predict.horizon=1000")
     dataset = replace(housing.dataset, study=replace(housing.dataset.study, config=config))
     with execution(config, tmp_path) as means:
-        assert plan(with_sizes(dataset, [24] * 100), means, 2)
+        assert plan(with_sizes(dataset, [24] * 100), means)
         with pytest.raises(DataError, match=r"1,000,\d{3} predictions of 1,000 groups need.*`predict.horizon`"):
-            plan(with_sizes(dataset, [24] * 1000), means, 2)
+            plan(with_sizes(dataset, [24] * 1000), means)
 
 
 def test_what_cannot_fit_in_memory_is_refused_and_a_large_group_runs_alone(example, sales, tmp_path):
     with execution(example("sales", "execution={memory: 2GB, workers: 2}"), tmp_path) as means:
         with pytest.raises(DataError, match=r"'G50000000' has 50,000,000 rows.*Raise `execution.memory`"):
-            plan(with_sizes(sales.dataset, [10, 50_000_000]), means, 2)
+            plan(with_sizes(sales.dataset, [10, 50_000_000]), means)
         with pytest.raises(DataError, match=r"600,000 groups need about 2\.\d GB"):
-            plan(with_sizes(sales.dataset, [5] * 600_000), means, 2)
-        shares = plan(with_sizes(sales.dataset, [10, 10, 4_000_000, 0, 10]), means, 2)
+            plan(with_sizes(sales.dataset, [5] * 600_000), means)
+        shares = plan(with_sizes(sales.dataset, [10, 10, 4_000_000, 0, 10]), means)
     assert [(share.group_ids.tolist(), share.runs_alone) for share in shares] == [
         ([0, 1], False),
         ([2], True),

@@ -34,9 +34,9 @@ class TaskPlan:
     """The report will draw these groups, so the first fit should keep what their charts need."""
 
 
-def plan(dataset: Dataset, execution: Machine, design_columns: int) -> list[TaskPlan]:
+def plan(dataset: Dataset, execution: Machine) -> list[TaskPlan]:
     """Covers every group that has a usable row."""
-    config = dataset.study.config
+    config, design_columns = dataset.study.config, len(dataset.study.model.coefficients)
     groups = dataset.labels.filter(pl.col("n") > 0).sort("group_id")
     if groups.is_empty():
         return []

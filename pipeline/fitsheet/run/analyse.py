@@ -17,6 +17,8 @@ from fitsheet.execution.partitions import Partition, partitions
 from fitsheet.execution.planning import BYTES_PER_GROUP, TaskPlan, plan
 from fitsheet.execution.spool import Kept, Spool, keep, scan
 from fitsheet.load import load_each
+from fitsheet.publish.stored_runs import StoredRun
+from fitsheet.run.pilot import with_lessons
 from fitsheet.tables.analysis import Analysis, Part, Piece
 from fitsheet.tables.dataset import Dataset, Study
 
@@ -66,12 +68,16 @@ def analyse(
     machine: Machine,
     progress: Callable[[int, int], None],
     on_rows: Callable[[pl.LazyFrame], None] = lambda rows: None,
+    previous: StoredRun | None = None,
 ) -> Analysis:
     """`progress` gets the groups done and their total, and `on_rows` each partition's `ROWS`, in order.
 
     The store is left empty. A spilled result lasts as long as the scratch folder.
     """
-    plans = plan(dataset, machine, len(dataset.study.model.coefficients))
+    plan(dataset, machine)  # Refuses an input that is too large, before any of it is fitted.
+    with threadpool_limits(1, user_api="blas"):
+        dataset = with_lessons(dataset, scan(store.kept), previous)
+    plans = plan(dataset, machine)
     points = dataset.points.sort("group_id", maintain_order=True)
     folder = store.spill_folder
     divided = partitions(scan(store.kept), [planned.group_ids for planned in plans], folder)

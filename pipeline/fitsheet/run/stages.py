@@ -73,7 +73,7 @@ def _run_stages(
                 for piece in analysed[place].pieces:
                     write_rows(piece.rows)
             else:
-                analyses.append(analyse(*inputs[place], machine, advance, write_rows))
+                analyses.append(analyse(*inputs[place], machine, advance, write_rows, baselines[place].previous))
                 require_a_fit(analyses[-1])
     with clock.stage("compare") as advance:
         responses = [

@@ -11,6 +11,7 @@ from fitsheet.model import ColumnKind as ColumnKind
 from fitsheet.model import Levels, Model, Variable
 from fitsheet.model.configured import Landmarks, configured_model
 from fitsheet.model.scenario import Scenario
+from fitsheet.tables.lessons import Lessons
 
 OF_EVERY_GROUP = ()
 """The `group_ids` of a note that speaks only of the config or of a column, and so belongs in every split report."""
@@ -41,6 +42,7 @@ class Study:
     scenarios: tuple[Scenario, ...] = ()
     groups_add_up: bool = True
     """False where they are in different currencies."""
+    lessons: Lessons = field(default_factory=Lessons)
 
     @cached_property
     def model(self) -> Model:

@@ -1,0 +1,19 @@
+"""The step before the main fit, in which the groups learn from one another and from the previous run."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from fitsheet.fit.trial import draw_trial
+from fitsheet.publish.stored_runs import StoredRun
+from fitsheet.tables.dataset import Dataset
+from fitsheet.tables.lessons import Lessons
+
+
+def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | None) -> Dataset:
+    """`rows` are all the usable ones, and `previous` is the run before this one, as if it had this y alone."""
+    trial = draw_trial(rows, dataset)
+    with np.errstate(all="ignore"):
+        lessons = Lessons()
+    return replace(dataset, study=replace(trial.study, lessons=lessons))

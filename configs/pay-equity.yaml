@@ -21,3 +21,7 @@ model:
   baseline: {sex: Male}  # the level that the other is compared with
   log: salary            # the gap in percent
   id: professor
+
+report:
+  extremes: 8            # who is furthest above and below the expected pay
+  show: [rank, discipline]

@@ -86,7 +86,7 @@ def test_any_name_survives_the_round_trip(sales, by, x):
 
 def test_restoring_undoes_the_export(housing):
     restored = restore(ROWS, collected(housing)["rows"], 1, 1).drop("by_0", "source_file", "source_line", "response")
-    assert_frame_equal(restored, housing.rows.drop("group_id").collect())
+    assert_frame_equal(restored, housing.rows.drop("group_id", "shown").collect())
 
 
 def test_a_change_may_name_a_group_that_is_gone(sales):

@@ -10,6 +10,7 @@ from fitsheet.config.section import ConfigPath, OneOrMore, Section
 SECTIONS = (
     "summary",
     "changes",
+    "extremes",
     "forecasts",
     "totals",
     "slopes",
@@ -25,6 +26,7 @@ SECTIONS = (
     "methods",
     "glossary",
 )
+_MOST_EXTREMES, _MOST_SHOWN = 500, 6
 
 
 class Report(Section):
@@ -32,6 +34,10 @@ class Report(Section):
     """The files to write. `[]` writes the tables only."""
     group_pages: NonNegativeInt | Literal["all"] = 100
     """The most groups that get a page. Beyond it, those that most need attention get them."""
+    extremes: int = Field(default=0, ge=0, le=_MOST_EXTREMES)
+    """List this many rows most above what was expected, and as many most below. At most 500."""
+    show: OneOrMore[str] = Field(default=(), max_length=_MOST_SHOWN)
+    """Up to 6 more columns for the rows that are listed. They join the `rows` table too, as text."""
     split_by: str | None = None
     """One of the `by` columns. Each of its values gets one more report."""
     locale: str = "en_US"

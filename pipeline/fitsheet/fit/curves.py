@@ -21,8 +21,7 @@ _CURVE_POINTS = 32
 def partial_responses(uncertainty: Uncertainty) -> pl.DataFrame:
     """For each row and x: y as it would be with the other terms at their means, and the x to draw it at."""
     fit, columns = uncertainty.fit, {}
-    solution, real = fit.solution, fit.batch.real
-    residual = solution.response - solution.fitted - combine(uncertainty.change, solution.basis) / solution.scale
+    real, residual = fit.batch.real, fit.solution.response - uncertainty.at_rows
     for index, term in enumerate(fit.model.questions):
         along = term.settled(fit.batch.values)
         line = uncertainty.line(_held_at_means(fit, term.variable, along))

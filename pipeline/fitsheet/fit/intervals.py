@@ -74,6 +74,14 @@ class Uncertainty:
         """(G, p): what the reported fit adds to the plain coordinates."""
         return self.refit.whitened.change if self.refit else np.zeros_like(self.fit.solution.coordinates)
 
+    @property
+    def at_rows(self) -> Floats:
+        """(G, N): the reported line at each row, on the model's scale."""
+        solution = self.fit.solution
+        if not self.change.any():
+            return solution.fitted
+        return solution.fitted + combine(self.change, solution.basis) / solution.scale
+
     def line(self, located: Floats, at: Points | None = None) -> Floats:
         """(G, M): the reported fit, on the model's scale."""
         return self.fit.line(located, at) + combine(self.change, located)

@@ -93,21 +93,20 @@ def rows_table(fitted: Fitted, uncertainty: Uncertainty) -> pl.DataFrame:
     batch, solution, screening, influence = fitted.batch, fitted.solution, fitted.screening, fitted.influence
     flags = {"in_fit": batch.real, "outlier": screening.outlier, "influential": influence.rows}
     wide = row_statistics(solution, uncertainty.left_out) | flags
-    table = frame({name: values[batch.real] for name, values in wide.items()})
 
     group, row = places(screening.outlier | influence.rows)
     without_influential = solution.residual[group, row] - dot(solution.basis[group, :, row], influence.change[group])
     residual = np.where(screening.outlier[group, row], screening.residual[group, row], without_influential)
-    flagged = {
-        "y_expected": fitted.model.response.in_units(
-            solution.response[group, row] - residual / solution.scale[group, row]
-        ),
-        "outlier_score": np.where(solution.judged[group] & np.isfinite(residual), screening.score[group, row], np.nan),
-    }
+    expected = uncertainty.at_rows.copy()
+    expected[group, row] = solution.response[group, row] - residual / solution.scale[group, row]
+    wide["y_expected"] = fitted.model.response.in_units(expected)
+    table = frame({name: values[batch.real] for name, values in wide.items()})
+
+    is_scored = solution.judged[group] & np.isfinite(residual)
+    (scores,) = frame({"outlier_score": np.where(is_scored, screening.score[group, row], np.nan)})
     in_table = (np.cumsum(batch.n) - batch.n)[group] + row
-    blank = pl.Series(dtype=pl.Float64).clear(table.height)
-    sparse = [blank.alias(values.name).scatter(in_table, values) for values in frame(flagged)]
-    return batch.rows[batch.source[batch.real]].hstack([*table, *sparse])
+    sparse = scores.clear(table.height).scatter(in_table, scores)
+    return batch.rows[batch.source[batch.real]].hstack([*table, sparse])
 
 
 def rows_set_aside(fit: LeastSquares) -> pl.DataFrame:
@@ -116,7 +115,8 @@ def rows_set_aside(fit: LeastSquares) -> pl.DataFrame:
     line = fit.line(fit.locate(fit.design.centred(aside.values)), aside.values)
     has_history = np.all([~np.isnan(values) for values in aside.values.values()], axis=0)
     fitted = np.where(has_history, line, np.nan)
-    statistics = {"fitted": fitted, "residual": fit.model.response.on_scale(aside.y) - fitted}
+    y = fit.model.response
+    statistics = {"fitted": fitted, "residual": y.on_scale(aside.y) - fitted, "y_expected": y.in_units(fitted)}
     table = frame({name: values[aside.real] for name, values in statistics.items()})
     return (
         aside.rows[aside.source[aside.real]].hstack(table).with_columns(in_fit=False, outlier=False, influential=False)

@@ -10,7 +10,7 @@ from fitsheet.config.problems import did_you_mean
 from fitsheet.errors import DataError
 from fitsheet.load.cells.labels import column_key
 from fitsheet.tables.dataset import CARRIED, by_column
-from fitsheet.tables.schemas import x_column
+from fitsheet.tables.schemas import SHOWN, x_column
 
 MOST_COLUMNS = 5_000
 SQL_PREFIX = "sql:"
@@ -69,7 +69,13 @@ def model_columns(config: Config) -> tuple[ColumnRequest, ...]:
     ]
     if model.id:
         wants.append(ColumnRequest("row_label", model.id, "label", place("model", "id")))
+    wants += [ColumnRequest(output, name, "label", place("report", "show")) for output, name in shown_columns(config)]
     return tuple(wants)
+
+
+def shown_columns(config: Config) -> list[tuple[str, str]]:
+    """Our name for each column of `report.show`, and the user's."""
+    return [(f"{SHOWN}_{index}", name) for index, name in enumerate(config.report.show)]
 
 
 def _input_column(config: Config, name: str, output: str) -> ColumnRequest:

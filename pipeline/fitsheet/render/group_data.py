@@ -81,7 +81,7 @@ def gather(analysis: Analysis, facts: Sequence[Record]) -> Iterator[Group]:
 def _batch(analysis: Analysis, facts: list[Record]) -> list[Group]:
     ids, results = [group["group_id"] for group in facts], analysis.results
     detail = analysis.detail(ids)
-    rows = _split(detail.rows.drop("row_label").with_columns(pl.col("acknowledged").is_not_null()), "group_id")
+    rows = _split(detail.rows.drop("row_label", "shown").with_columns(pl.col("acknowledged").is_not_null()), "group_id")
     curves = _split(detail.curves, "group_id", "x_index")
     coefficients, findings = by_group(results.coefficients, ids), by_group(results.findings, ids)
     predictions = by_group(analysis.dataset.with_plan_labels(results.predictions.filter(among(ids))), ids)

@@ -14,6 +14,7 @@ from fitsheet.render.views.appendix import provenance
 from fitsheet.render.views.context import ReportContext
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.exports import RESPONSE, TIME_COLUMNS, export, own_columns
+from fitsheet.tables.extremes import furthest_rows
 from fitsheet.tables.report_input import Comparison, ReportInput
 from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TOTALS, TableSchema
 
@@ -115,6 +116,9 @@ def _parts(report_input: ReportInput) -> Iterator[_Part]:
     yield sheet("Predictions", PREDICTIONS, results.predictions)
     if results.totals.height:
         yield sheet("Totals", TOTALS, results.totals)
+    if dataset.study.config.report.extremes:
+        for side, rows in zip(("above", "below"), furthest_rows(analysis), strict=True):
+            yield sheet(f"Most {side}", ROWS, rows, f"row far {side} its expected value, the furthest first")
     yield sheet("Findings", FINDINGS, results.findings)
     yield sheet("Flagged rows", ROWS, results.flags, "outlier or influential row, the one that matters most first")
     yield sheet("Rows", ROWS, analysis.rows.sort("row"))

@@ -71,14 +71,14 @@ class Study:
 
     @property
     def by_labels(self) -> list[str]:
-        return [self._label(name) for name in self.by]
+        return [self.label_of(name) for name in self.by]
 
     @property
     def id_label(self) -> str | None:
         """Of the column that names a row."""
-        return self.config.model.id and self._label(self.config.model.id)
+        return self.config.model.id and self.label_of(self.config.model.id)
 
-    def _label(self, name: str) -> str:
+    def label_of(self, name: str) -> str:
         described = self.config.columns.get(name)
         return (described and described.label) or name
 

@@ -9,7 +9,17 @@ import polars as pl
 from fitsheet.days import MICROSECONDS_PER_DAY
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import CARRIED, PLAN_KEY, ColumnKind, Dataset, by_column
-from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TOTALS, TableSchema, x_column
+from fitsheet.tables.schemas import (
+    COEFFICIENTS,
+    FINDINGS,
+    GROUPS,
+    PREDICTIONS,
+    ROWS,
+    SHOWN,
+    TOTALS,
+    TableSchema,
+    x_column,
+)
 
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
@@ -24,7 +34,8 @@ SOURCE_COLUMNS = {
 
 def own_columns(table: TableSchema) -> dict[str, tuple[pl.DataType, str]]:
     """The exported columns that follow the user's: each one's type and meaning."""
-    columns = {**table.columns, **SOURCE_COLUMNS} if table is ROWS else table.columns
+    columns = {**table.columns, **SOURCE_COLUMNS} if table is ROWS else dict(table.columns)
+    columns.pop(SHOWN, None)
     return {**columns, RESPONSE: (pl.String(), "The name of y.")}
 
 
@@ -100,9 +111,14 @@ def converter(table: TableSchema, dataset: Dataset) -> Callable[[pl.DataFrame], 
     levels = {one.column: pl.Series(one.levels.names) for one in dataset.study.model.inputs if one.is_category}
     exported = names | {name: name for name in own_columns(table)}
     carried = dataset.plan_labels.columns[len(PLAN_KEY) :] if table is PREDICTIONS else []
-    for inner in carried:
+    shown = {
+        CARRIED + name: pl.col(SHOWN).list.get(place)
+        for place, name in enumerate(dataset.study.config.report.show)
+        if table is ROWS and name not in (*model.by, *model.inputs)
+    }
+    for inner in (*carried, *shown):
         name = inner.removeprefix(CARRIED)
-        while name in exported.values():
+        while name in (*exported, *exported.values(), "group_id"):
             name = CLASH_PREFIX + name
         exported[inner] = name
 
@@ -110,7 +126,7 @@ def converter(table: TableSchema, dataset: Dataset) -> Callable[[pl.DataFrame], 
         if by and by[0] not in frame.columns:
             frame = frame.hstack(labels.drop("group_id")[places.gather(frame["group_id"])])
         frame = dataset.ledger.locate(frame) if table is ROWS else frame
-        frame = frame.with_columns(pl.lit(model.response).alias(RESPONSE))
+        frame = frame.with_columns(pl.lit(model.response).alias(RESPONSE), **shown)
         if carried:
             frame = dataset.with_plan_labels(frame)
         if table.has_x:

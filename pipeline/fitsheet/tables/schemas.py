@@ -155,6 +155,7 @@ OBSERVATIONS = TableSchema(
     has_x=True,
 )
 
+SHOWN = "shown"
 ROWS = TableSchema(
     "rows",
     "usable row of a fitted group",
@@ -170,8 +171,12 @@ ROWS = TableSchema(
         "dffits": (FLOAT, "DFFITS."),
         "outlier": (FLAG, "Far from the pattern that the other rows follow."),
         "influential": (FLAG, "Drives the result, alone or with the other influential rows."),
-        "y_expected": (FLOAT, "For a flagged row, the y that the unflagged rows predict, in y's units."),
+        "y_expected": (
+            FLOAT,
+            "What the reported fit expects, in y's units. A flagged row's is from the other rows.",
+        ),
         "outlier_score": (FLOAT, "For a flagged row, its distance from that in typical errors, with sign."),
+        SHOWN: (pl.List(TEXT), "The cells of `report.show`. In an export, each has a column of its own name."),
     },
     has_x=True,
 )

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from fitsheet.language.grammar import plural
+from fitsheet.language.grammar import listed, plural
 from fitsheet.language.report.phrases import Phrases, with_unit
 from fitsheet.model import Level, Slope
 
@@ -50,6 +50,18 @@ def outliers_introduction(words: Phrases, outliers: pl.DataFrame, by_chance: flo
     if known := outliers["acknowledged"].count():
         text += f" The config acknowledges {fixed(known)}, which this list leaves out."
     return text
+
+
+def extremes_introduction(words: Phrases) -> str:
+    model = words.model
+    allowed_for = listed([variable.label for variable in (*model.x, *model.controls)] + words.terms_of_time, 6)
+    among = f" and its {listed(words.study.by_labels)}" if words.study.by else ""
+    order = "percentage" if model.response.is_logged else "amount"
+    return (
+        f"Each row's {words.y} beside what is expected from its {allowed_for}{among}, the largest {order} first. "
+        "Some rows are bound to be furthest out; any that lie beyond chance are marked as unusual. A difference may "
+        "come from something that is not allowed for here."
+    )
 
 
 def flags_note(words: Phrases, shown: int, flagged: int) -> str:

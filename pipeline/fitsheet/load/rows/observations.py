@@ -13,7 +13,7 @@ from fitsheet.load.cells.doubts import proven_styles
 from fitsheet.load.cells.labels import clean
 from fitsheet.load.intake import IS_WANTED, Intake
 from fitsheet.load.remarks import MOST_EXAMPLES
-from fitsheet.load.request import model_columns
+from fitsheet.load.request import model_columns, shown_columns
 from fitsheet.load.rows.categories import LevelCoder
 from fitsheet.load.rows.grouping import Groups
 from fitsheet.load.rows.period import as_of_bounds, window_start
@@ -24,7 +24,7 @@ from fitsheet.load.rows.values import Values
 from fitsheet.load.sources.source_table import LINE
 from fitsheet.load.workplace import Workplace
 from fitsheet.tables.dataset import Note, RowSink
-from fitsheet.tables.schemas import COUNT, FLAG, ID, TEXT
+from fitsheet.tables.schemas import COUNT, FLAG, ID, SHOWN, TEXT
 
 _DROPPED = pl.Schema({"group_id": ID, "reason": TEXT, "rows": COUNT, "first_rows": pl.List(COUNT), "deliberate": FLAG})
 SMALLEST_BATCH = 100_000
@@ -169,6 +169,8 @@ class Observations:
         counts[: len(self.usable_counts)] += self.usable_counts
         self.usable_counts = counts
         self._slips.add(rows)
+        if shown := list(dict(shown_columns(self.config))):
+            rows = rows.with_columns(pl.concat_list(clean(pl.col(one)) for one in shown).alias(SHOWN)).drop(shown)
         self.sink.append(rows)
 
     def _check_weights(self, rows: pl.DataFrame) -> None:

@@ -11,7 +11,7 @@ from fitsheet.load.cells.labels import clean
 from fitsheet.load.locating import source_reader
 from fitsheet.load.reader import Reader
 from fitsheet.load.remarks import counted, some
-from fitsheet.load.request import ColumnRequest, Request, model_columns
+from fitsheet.load.request import ColumnRequest, Request, model_columns, shown_columns
 from fitsheet.load.rows.grouping import Groups
 from fitsheet.load.rows.observations import Observations
 from fitsheet.load.rows.values import Values
@@ -32,7 +32,8 @@ def points(
 ) -> tuple[pl.DataFrame, pl.DataFrame, list[Note]]:
     """`POINTS`, `Dataset.plan_labels`, and notes."""
     config, values = study.config, rows.values
-    wants = [want for want in model_columns(work.config) if want.output not in ("y_value", "row_label")]
+    of_rows_alone = ("y_value", "row_label", *dict(shown_columns(work.config)))
+    wants = [want for want in model_columns(work.config) if want.output not in of_rows_alone]
     wants = [want for want in wants if want.name != config.model.cluster or _is_needed(want, config.model)]
     measures = [want for want in wants if want.output in (*rows.measures, *rows.categories)]
     parts = [labels.select("group_id", point_source=pl.lit("")).clear()]

@@ -11,7 +11,7 @@ from fitsheet.language.report.phrases import RISKS, Phrases, Record, flag_kind, 
 from fitsheet.model import Variable
 from fitsheet.render.views.table import TableCell, TableColumn, estimate_columns, number_column, shortened
 from fitsheet.tables.dataset import CARRIED
-from fitsheet.tables.schemas import EXTRAPOLATES
+from fitsheet.tables.schemas import EXTRAPOLATES, SHOWN
 
 RISKY = pl.col("impossible") | EXTRAPOLATES
 PREDICTED = ("reported_estimate", "reported_low", "reported_high")
@@ -24,24 +24,42 @@ _LONGEST_FLAG = 300  # Characters, with the user's note.
 
 def flag_columns(heading: str, flags: Sequence[Record], words: Phrases, *, with_x: bool = True) -> list[TableColumn]:
     """Each flag carries its group's `time_step`."""
-    model, count = words.model, len(flags)
-    actual, expected = [flag["y_value"] for flag in flags], [flag["y_expected"] for flag in flags]
+    columns = [
+        *row_columns(heading, flags, words, with_x=with_x),
+        *expectation_columns(flags, words, "Residual"),
+        TableColumn("Flag", [_flag(flag) for flag in flags]),
+    ]
+    return [*columns, TableColumn("Source", [_place_in_input(flag) for flag in flags])] if with_x else columns
+
+
+def row_columns(heading: str, rows: Sequence[Record], words: Phrases, *, with_x: bool) -> list[TableColumn]:
+    """Which row each is: its name, its time, its x if there are few, and the columns of `report.show`."""
+    model, study = words.model, words.study
+    variables = [model.time] if study.id_label and model.time else []
+    if with_x and len(model.x) <= _MOST_X_BESIDE_FLAGS:
+        variables += [x for x in model.x if not x.is_time]
+    columns = [TableColumn(heading, [_name(row, words) for row in rows])]
+    columns += [_values(variable, rows, words) for variable in variables]
+    for place, name in enumerate(study.config.report.show):
+        if all(variable.name != name for variable in variables):
+            cells = shortened([row[SHOWN][place] or "" for row in rows], _LABEL_ROOM)
+            columns.append(TableColumn(shortened([study.label_of(name)], _LABEL_ROOM)[0], cells))
+    return columns
+
+
+def expectation_columns(rows: Sequence[Record], words: Phrases, difference: str) -> list[TableColumn]:
+    """Each row's y, what was expected, and the difference under this heading."""
+    count = len(rows)
+    actual, expected = [row["y_value"] for row in rows], [row["y_expected"] for row in rows]
     residuals = [None if e is None else a - e for a, e in zip(actual, expected, strict=True)]
     texts = aligned([*actual, *expected, *residuals], words.numbers)
     if all(value.is_integer() and abs(value) < LARGEST_PLAIN for value in actual):
         texts[:count] = map(words.numbers.fixed, actual)
-    columns = [TableColumn(heading, [_name(flag, words) for flag in flags])]
-    if words.study.id_label and model.time:
-        columns.append(_values(model.time, flags, words))
-    if with_x and len(model.x) <= _MOST_X_BESIDE_FLAGS:
-        columns += [_values(x, flags, words) for x in model.x if not x.is_time]
-    columns += [
-        TableColumn.of_numbers(_heading(model.response), texts[:count], actual),
+    return [
+        TableColumn.of_numbers(_heading(words.model.response), texts[:count], actual),
         TableColumn.of_numbers("Expected", texts[count : 2 * count], expected),
-        TableColumn.of_numbers("Residual", list(map(signed, texts[2 * count :], residuals)), residuals),
-        TableColumn("Flag", [_flag(flag) for flag in flags]),
+        TableColumn.of_numbers(difference, list(map(signed, texts[2 * count :], residuals)), residuals),
     ]
-    return [*columns, TableColumn("Source", [_place_in_input(flag) for flag in flags])] if with_x else columns
 
 
 def prediction_columns(points: Sequence[Record], words: Phrases) -> list[TableColumn]:

@@ -14,7 +14,7 @@ from fitsheet.render.gallery import Gallery
 from fitsheet.render.group_data import by_group
 from fitsheet.render.prerequisites import logo_address
 from fitsheet.render.text import shorten
-from fitsheet.render.views import appendix, forecasts, group_lists, listings, slopes
+from fitsheet.render.views import appendix, extremes_view, forecasts, group_lists, listings, slopes
 from fitsheet.render.views.attention import Changes, attention_table
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.group_page import GroupPage
@@ -34,6 +34,7 @@ def _part(make: Callable[[ReportContext], Part]) -> cached_property[Part]:
 
 class ReportView:
     forecasts = _part(forecasts.of_groups)
+    extremes = _part(extremes_view.extremes)
     fits = _part(group_lists.small_multiples)
     ranking = _part(group_lists.ranking)
     outliers = _part(group_lists.outliers)

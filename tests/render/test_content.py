@@ -158,10 +158,12 @@ def test_page_one_leads_with_changes_and_the_group_shows_its_runs(stores, compos
         pl.DataFrame({"by_0": ["Closed"], "label": ["Closed"]}),
         pl.DataFrame(runs),
         ("30 rows were added.",),
+        pl.DataFrame(changes).with_columns(news="message", label=pl.Series(["Store 3", "Closed", "a", "b", "c"])),
     )
     text, plots = composed(stores, comparison)
     lead = text.partition("Higher Floor space")[0]
-    assert "What changed since Feb 1, 2025 30 rows were added. Store 3 News 0. Closed News 1." in lead
+    assert "What changed since Feb 1, 2025 Store 3 News 0. Closed News 1." in lead
+    assert lead.endswith("30 rows were added. ")
     assert "And 1 more change" in lead
     assert "New outlier News 4." in text
     assert "Since the last run Slope moved News 0." in text

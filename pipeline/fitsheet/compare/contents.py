@@ -76,7 +76,7 @@ def compare_contents(
     found = RowChanges(*(pl.concat(getattr(part, field.name) for part in parts) for field in fields(RowChanges)))
 
     of_rows: dict[ChangeKind, pl.DataFrame] = {
-        "off_forecast": surprising_misses(found.forecasts, int((found.tallies["scored"] > 0).sum())),
+        "off_forecast": surprising_misses(found.forecasts, found.tallies, analysis.dataset),
         "revised_rows": found.revisions.join(found.tallies, on="group_id"),
         "cleared_outlier": found.cleared_outliers,
         "new_outlier": found.new_outliers,

@@ -5,7 +5,7 @@ from scipy import special
 
 from fitsheet.compare.matching import with_examples
 from fitsheet.examine import predictions_from
-from fitsheet.tables.dataset import Study
+from fitsheet.tables.dataset import Dataset, Study, by_column
 from fitsheet.tables.schemas import OBSERVATIONS, POINTS
 
 # One row in twenty misses a 95% interval by design, so of many groups some always would. A group is listed when its
@@ -64,7 +64,17 @@ def judge_forecasts(scored: pl.DataFrame, study: Study) -> pl.DataFrame:
     return groups.with_columns(p_value=either * pl.col("scored").clip(upper_bound=2))
 
 
-def surprising_misses(groups: pl.DataFrame, groups_scored: int) -> pl.DataFrame:
-    """Those of `judge_forecasts` that stand out among all the groups scored."""
-    passes = pl.col("p_value") <= _FALSE_DISCOVERIES * pl.col("p_value").rank("max") / max(groups_scored, 1)
-    return groups.filter(pl.col("p_value") <= pl.col("p_value").filter(passes).max())
+def surprising_misses(groups: pl.DataFrame, tallies: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
+    """Those of `judge_forecasts` that stand out among all groups scored or, if `is_local`, in their split report."""
+    study, p = dataset.study, pl.col("p_value")
+    split_by = study.config.report.split_by
+    report = pl.col(by_column(study.by.index(split_by))) if split_by else pl.lit("")
+    scored = dataset.labels.join(tallies.filter(pl.col("scored") > 0), on="group_id", how="semi")
+    scored = scored.select("group_id", report=report).with_columns(in_run=pl.len(), in_report=pl.len().over("report"))
+
+    def stands_out(rivals: str) -> pl.Expr:
+        passes = p <= _FALSE_DISCOVERIES * p.rank("max") / pl.col(rivals)
+        return (p <= p.filter(passes).max()).fill_null(False)
+
+    groups = groups.join(scored, on="group_id").with_columns(is_local=~stands_out("in_run"))
+    return groups.filter(~pl.col("is_local") | stands_out("in_report").over("report"))

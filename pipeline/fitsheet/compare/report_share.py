@@ -58,7 +58,7 @@ def share_of(
         assert config.report.split_by is not None
         column = by_column(dataset.study.by.index(config.report.split_by))
         is_own = pl.col(column).eq_missing(dataset.labels[column][0])
-        changes = changes.filter(is_own | (pl.col("kind") == "model_changed"))
+        changes = differences.every_change.filter(is_own | (pl.col("kind") == "model_changed"))
         tallies, history = (
             f.filter(pl.col("group_id").is_in(dataset.labels["group_id"].implode())) for f in (tallies, history)
         )
@@ -74,7 +74,20 @@ def share_of(
         missing_labels=changes.filter(kind="missing_group").select(*dataset.study.by_columns, "label"),
         slope_history=history,
         summary=tuple(summary),
+        news=headlines(changes),
+        has_nothing_new=bool(differences.previous_time) and not has_started_afresh and _is_stale(tallies),
     )
+
+
+def headlines(changes: pl.DataFrame) -> pl.DataFrame:
+    """`Comparison.news`. A figure that is off its forecast is not told again as an outlier."""
+    kind, group = pl.col("kind"), pl.col("group_id")
+    is_told = (kind == "new_outlier") & group.is_in(group.filter(kind == "off_forecast").implode())
+    return changes.filter(pl.col("news").is_not_null(), ~is_told).select("group_id", "label", "kind", "news")
+
+
+def _is_stale(tallies: pl.DataFrame) -> bool:
+    return not any(tallies[fate].sum() for fate in ("new", "revised", "removed"))
 
 
 def _sentences(changes: pl.DataFrame, tallies: pl.DataFrame, dataset: Dataset) -> list[str]:

@@ -6,6 +6,7 @@ from typing import get_args
 
 import polars as pl
 
+from fitsheet.compare.arrivals import missing_periods
 from fitsheet.compare.contents import compare_contents
 from fitsheet.compare.membership import changed_verdicts, missing_groups, new_groups
 from fitsheet.compare.settings import (
@@ -19,16 +20,25 @@ from fitsheet.compare.settings import (
 from fitsheet.config.schedule import ChangeKind
 from fitsheet.execution.machine import Machine
 from fitsheet.language import Wording
+from fitsheet.language.brief.tidings import everyday_news
 from fitsheet.language.changes import change_messages
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.differences import NEW_ROWS, Differences, Snapshot
 from fitsheet.tables.schemas import CHANGES, ID
 
+_NO_HEADLINES = ("verdict_changed", "cleared_outlier")
 
-def nothing_compared(dataset: Dataset, failure: str | None = None) -> Differences:
+
+def nothing_compared(analysis: Analysis, failure: str | None = None) -> Differences:
+    """All that can be told without a previous run."""
+    late: dict[ChangeKind, pl.DataFrame] = {"missing_period": missing_periods(analysis)}
+    return replace(_without_new_rows(analysis.dataset, late), failure=failure)
+
+
+def _without_new_rows(dataset: Dataset, found: dict[ChangeKind, pl.DataFrame]) -> Differences:
     new_rows = pl.LazyFrame(schema=NEW_ROWS.schema(len(dataset.study.model.inputs)))
-    return Differences(_changes_table({}, dataset), new_rows, failure=failure)
+    return Differences(_changes_table(found, dataset), new_rows)
 
 
 def compare(
@@ -37,7 +47,7 @@ def compare(
     """`new_rows` lasts as long as the scratch folder. Raises `UnreadableRunError` if the stored rows prove damaged."""
     dataset, study, groups = analysis.dataset, analysis.dataset.study, analysis.results.groups
     chosen = row_choices_changed(previous.config, study)
-    differences = replace(nothing_compared(dataset), previous_time=previous.created, row_choices_changed=chosen)
+    differences = replace(_without_new_rows(dataset, {}), previous_time=previous.created, row_choices_changed=chosen)
     if previous.is_of_other_version and has_same_input(previous, dataset):
         return differences  # Whatever differs is of our own making.
 
@@ -50,7 +60,8 @@ def compare(
         rebased = [slope.name for slope in study.model.slopes if slope.variable.name in moved]
         previous = replace(previous, coefficients=previous.coefficients.filter(~pl.col("term").is_in(rebased)))
     if not has_same_groups(previous.config, study):
-        return replace(differences, changes=_changes_table(found, dataset))
+        found["missing_period"] = missing_periods(analysis)
+        return replace(differences, every_change=_changes_table(found, dataset))
 
     old_groups = with_group_ids(previous.groups, previous.config, study, dataset.labels)
     found["missing_group"] = missing_groups(old_groups, study.by_columns)
@@ -64,7 +75,11 @@ def compare(
         differences = replace(differences, tallies=contents.tallies)
         if files := contents.new_rows_files:
             differences = replace(differences, new_rows=pl.scan_parquet(files, glob=False, hive_partitioning=False))
-    return replace(differences, changes=_changes_table(found, dataset))
+    # Late data stay news until they come. But an upgrade alone must trip no gate.
+    has_changed = not all(table.is_empty() for table in (differences.tallies, *found.values()))
+    if has_changed or not previous.is_of_other_version:
+        found["missing_period"] = missing_periods(analysis)
+    return replace(differences, every_change=_changes_table(found, dataset))
 
 
 def _model_change(**facts: Sequence[object]) -> pl.DataFrame:
@@ -72,14 +87,25 @@ def _model_change(**facts: Sequence[object]) -> pl.DataFrame:
 
 
 def _changes_table(found: dict[ChangeKind, pl.DataFrame], dataset: Dataset) -> pl.DataFrame:
-    """`CHANGES` with the by columns and `label`: kind by kind, and within each by falling weight."""
+    """`Differences.every_change`: kind by kind, and within each by falling weight."""
     words, names = Wording(dataset.study), [*dataset.study.by_columns, "label"]
     labels = dataset.labels.select("group_id", *names)
-    tables = [CHANGES.schema().to_frame().join(labels, on="group_id")]
-    for kind in (kind for kind in get_args(ChangeKind) if kind in found):
+    columns = CHANGES.schema() | {"news": pl.String(), "is_local": pl.Boolean()}
+    tables = [pl.DataFrame(schema=columns).join(labels, on="group_id")]
+    for kind in (kind for kind in get_args(ChangeKind) if kind in found and found[kind].height):
         changes = found[kind].sort("weight", "group_id", descending=[True, False], maintain_order=True)
         if "label" not in changes:
             changes = changes.join(labels, on="group_id", how="left", maintain_order="left")
+        if "is_local" not in changes:
+            changes = changes.with_columns(is_local=False)
         worded = changes.with_columns(change_messages(kind, changes, words), kind=pl.lit(kind))
-        tables.append(worded.select(*CHANGES.schema(), *names))
+        tables.append(worded.with_columns(news=_news(kind, changes, words)).select(*columns, *names))
     return pl.concat(tables)
+
+
+def _news(kind: ChangeKind, changes: pl.DataFrame, words: Wording) -> pl.Series | pl.Expr:
+    if words.study.config.report.audience == "manager":
+        return everyday_news(kind, changes, words)
+    if kind == "missing_group":  # Without its size, so that several can share a line.
+        return pl.lit("No longer in the data.")
+    return pl.lit(None, pl.String) if kind in _NO_HEADLINES else pl.col("message")

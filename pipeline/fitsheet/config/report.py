@@ -30,6 +30,10 @@ _MOST_EXTREMES, _MOST_SHOWN = 500, 6
 
 
 class Report(Section):
+    audience: Literal["analyst", "manager"] = "analyst"
+    """`manager` makes each HTML and PDF file a brief: a page in everyday words."""
+    headline: str | None = Field(default=None, max_length=500)
+    """Your own conclusion, first on page one. It may name any group, so `split_by` reports leave it out."""
     formats: OneOrMore[Literal["html", "pdf", "xlsx"]] = ("html", "pdf")
     """The files to write. `[]` writes the tables only."""
     group_pages: NonNegativeInt | Literal["all"] = 100

@@ -8,16 +8,19 @@ from fitsheet.config.section import Section
 
 # In the order of their claim on the reader's attention.
 ChangeKind = Literal[
-    "model_changed",
+    "missing_period",
     "missing_group",
-    "slope_moved",
-    "new_outlier",
-    "verdict_changed",
     "off_forecast",
+    "new_outlier",
+    "slope_moved",
+    "model_changed",
     "revised_rows",
     "new_group",
+    "verdict_changed",
     "cleared_outlier",
 ]
+NEWS_KINDS = ("missing_period", "missing_group", "off_forecast", "new_outlier", "slope_moved")
+"""Data that did not arrive, figures far from what was expected, and effects that moved."""
 Gate = Literal[ChangeKind, "unreliable", "skipped_group", "extrapolation"]
 
 

@@ -137,6 +137,7 @@ def moments_table(fitted: Fitted, fit: LeastSquares) -> pl.DataFrame:
             "n": batch.n,
             "step": fitted.series.calendar.step if fitted.series else np.full(len(batch), np.nan),
             "closed": fitted.series.calendar.closed_next if fitted.series else np.zeros(len(batch)),
+            "due": fitted.series.calendar.ahead(np.array([1]))[:, 0] if fitted.series else np.full(len(batch), np.nan),
             "means": np.column_stack([term_means, fit.level]),
             "products": products.reshape(len(batch), -1),
             "rss": solution.rss,

@@ -15,7 +15,7 @@ from fitsheet.tables.evidence import RowName
 
 Record = dict[str, Any]
 
-_WORDED_IN_FULL = 2_000  # Far more than anyone reads.
+WORDED_IN_FULL = 2_000  # Far more than anyone reads.
 _DIGITS = range(3, 13)
 _EDITS_SHOWN = 2
 
@@ -23,8 +23,8 @@ _EDITS_SHOWN = 2
 def change_messages(kind: ChangeKind, changes: pl.DataFrame, words: Wording) -> pl.Series:
     """One for each row, which has the values that `compare/` gives for this kind. The first are worded in full."""
     in_full, in_brief = _WORDS[kind]
-    full = [in_full(change, words) for change in changes.head(_WORDED_IN_FULL).iter_rows(named=True)]
-    brief = changes.slice(_WORDED_IN_FULL).with_columns(brief=in_brief)["brief"]
+    full = [in_full(change, words) for change in changes.head(WORDED_IN_FULL).iter_rows(named=True)]
+    brief = changes.slice(WORDED_IN_FULL).with_columns(brief=in_brief)["brief"]
     return pl.Series("message", full, pl.String).append(brief)
 
 
@@ -37,6 +37,16 @@ def _model_changed(change: Record, words: Wording) -> str:
         )
     edits = (f"{edit['subject']} from {edit['was']} to {edit['now']}" for edit in change["edits"])
     return f"The model changed: {'; '.join(edits)}. Slopes, verdicts and outliers start afresh with this run."
+
+
+def absent_periods(group: Record, words: Wording) -> str:
+    """Those of a `missing_period`."""
+    latest, last = (words.moment(group[name], group["time_step"]) for name in ("latest", "last"))
+    return latest if group["missed"] == 1 else f"{latest}, or any other period since {last}"
+
+
+def _missing_period(group: Record, words: Wording) -> str:
+    return f"No usable data for {absent_periods(group, words)}."
 
 
 def _missing_group(group: Record, words: Wording) -> str:
@@ -142,6 +152,7 @@ def _from_to(word: Callable[[float, int], str], was: float, now: float) -> str:
 _WAS, _NOW = pl.col("estimate_old").round_sig_figs(4), pl.col("estimate").round_sig_figs(4)
 _WORDS: dict[ChangeKind, tuple[Callable[[Record, Wording], str], pl.Expr]] = {
     "model_changed": (_model_changed, pl.lit("The model changed.")),
+    "missing_period": (_missing_period, pl.lit("No usable data for the latest period.")),
     "missing_group": (_missing_group, pl.lit("No longer in the data.")),
     "slope_moved": (_slope_moved, pl.format("The coefficient of {} moved from {} to {}.", "term", _WAS, _NOW)),
     "new_outlier": (_new_outlier, pl.format("New outliers: {}. See the rows table.", "count")),

@@ -1,11 +1,15 @@
 """The few sentences that end a run."""
 
+from itertools import islice
+
 import polars as pl
 
 from fitsheet.language.differences_told import ToldSum
+from fitsheet.language.news import news_items
 from fitsheet.language.report.phrases import Phrases
 from fitsheet.model import Level
 from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.report_input import Comparison
 from fitsheet.tables.schemas import EXTRAPOLATES
 
 _MOST_SHOWN = 3
@@ -16,23 +20,38 @@ _CLAIMS = {
 }
 
 
-def closing_words(analysis: Analysis, changes: pl.DataFrame, since_last_run: tuple[str, ...]) -> tuple[str, ...]:
-    """`changes` have their groups' labels."""
+def closing_words(analysis: Analysis, comparison: Comparison) -> tuple[str, ...]:
+    """The news, then what was found, then what became of the rows."""
     words = Phrases(analysis.dataset.study)
     heading = [f"{words.y}:"] if len(words.study.config.all_responses) > 1 else []
-    lines = [
+    return (
         *heading,
+        *_news(comparison, words),
         *_total(analysis, words),
         *_sums(analysis, words),
         *_slopes(analysis, words),
         *_counts(analysis, words),
-        *since_last_run,
+        *(comparison.summary if comparison.previous_time else ()),
+        *_minor_changes(comparison, words),
+    )
+
+
+def _news(comparison: Comparison, words: Phrases) -> list[str]:
+    shown = list(islice(news_items(words, comparison.news, names_groups=bool(words.study.by)), _MOST_SHOWN))
+    lines = [f"- {item.line}" for item in shown]
+    others = comparison.changes.height - sum(item.changes for item in shown)
+    if lines and others:
+        lines.append(f"- and {words.numbers.count(others, 'more change')} in changes.parquet")
+    return lines
+
+
+def _minor_changes(comparison: Comparison, words: Phrases) -> list[str]:
+    """Where there is no news to count them after."""
+    if comparison.news.height or comparison.changes.is_empty():
+        return []
+    return [
+        f"{words.numbers.count(comparison.changes.height, 'minor change is', 'minor changes are')} in changes.parquet."
     ]
-    for label, message in changes.head(_MOST_SHOWN).select("label", "message").iter_rows():
-        lines.append(f"- {label}: {message}" if label and words.study.by else f"- {message}")
-    if changes.height > _MOST_SHOWN:
-        lines.append(f"- and {words.numbers.count(changes.height - _MOST_SHOWN, 'more change')} in changes.parquet")
-    return tuple(lines)
 
 
 def _total(analysis: Analysis, words: Phrases) -> list[str]:

@@ -15,6 +15,10 @@ def tally_sentences(tallies: pl.DataFrame, has_changes: bool, is_chance: bool, w
     counts = [(total[fate], text) for fate, text in _FATES.items() if total[fate]]
     if not counts:
         return [] if has_changes else ["The data are the same as in the previous run."]
+    if len(counts) == 1 and total["aged_out"]:
+        return [
+            f"No new rows arrived since the previous run. The window has left {numbers.fixed(counts[0][0])} behind."
+        ]
     (first, what), *others = counts
     parts = [f"{numbers.count(first, 'row was', 'rows were')} {what}"]
     parts += [f"{numbers.fixed(count)} {fate}" for count, fate in others]

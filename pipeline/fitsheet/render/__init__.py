@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from fitsheet.config import Config
     from fitsheet.execution.workers import Workers
     from fitsheet.tables.analysis import Analysis
-    from fitsheet.tables.report_input import ReportInput
+    from fitsheet.tables.report_input import Digest, ReportInput
 
 
 def render(
@@ -37,6 +37,13 @@ def drawn_groups(report_input: ReportInput) -> list[int]:
     context = ReportContext(report_input)
     paged = context.paged["group_id"].to_list() if {"html", "pdf"} & set(context.settings.formats) else []
     return sorted({*paged, *context.at_a_glance["group_id"]})
+
+
+def digest(inputs: Sequence[ReportInput]) -> Digest:
+    """One report, with an input for each y, in a few lines for its audience."""
+    from fitsheet.render.digests import digest_of
+
+    return digest_of(inputs)
 
 
 def preflight(config: Config) -> None:

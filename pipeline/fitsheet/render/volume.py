@@ -40,7 +40,7 @@ class _OpeningDocument(Document):
 def _as_part(report: ReportInput) -> ReportInput:
     """Without what the opening page shows, so that the part is named after its own y."""
     analysis, study = report.analysis, report.analysis.dataset.study
-    settings = study.config.report.model_copy(update={"notes": (), "logo": None})
+    settings = study.config.report.model_copy(update={"headline": None, "notes": (), "logo": None})
     config = study.config.model_copy(update={"title": None, "report": settings})
     dataset = replace(analysis.dataset, study=replace(study, config=config))
     return replace(report, analysis=replace(analysis, dataset=dataset))

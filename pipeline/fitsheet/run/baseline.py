@@ -59,11 +59,11 @@ def compare_with(
     baseline: Baseline, analysis: Analysis, machine: Machine, progress: Callable[[int, int], None]
 ) -> Differences:
     if baseline.previous is None:
-        return nothing_compared(analysis.dataset, baseline.failure)
+        return nothing_compared(analysis, baseline.failure)
     try:
         return compare(open_snapshot(baseline.previous), analysis, machine, progress)
     except UnreadableRunError as error:
-        return nothing_compared(analysis.dataset, _failure(baseline.previous.folder, str(error)))
+        return nothing_compared(analysis, _failure(baseline.previous.folder, str(error)))
 
 
 def _failure(folder: Path, problem: str) -> str:

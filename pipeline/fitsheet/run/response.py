@@ -23,6 +23,4 @@ class Response:
         return self.analysis.dataset.study.config.model.response
 
     def closing_lines(self) -> tuple[str, ...]:
-        differences = self.differences
-        since_last_run = share_of(differences, self.analysis.dataset).summary if differences.previous_time else ()
-        return closing_words(self.analysis, differences.changes, since_last_run)
+        return closing_words(self.analysis, share_of(self.differences, self.analysis.dataset))

@@ -57,8 +57,12 @@ class Snapshot:
 class Differences:
     """How a whole run differs from the one before. Each report takes its own share as a `Comparison`."""
 
-    changes: pl.DataFrame
-    """`CHANGES` with by_0, by_1, ... and label, the most important first."""
+    every_change: pl.DataFrame
+    """`CHANGES` with by_0, by_1, ... and label, the most important first.
+
+    `news` words a change for the report's audience, and is null for one that is no headline. `is_local` marks a
+    surprise that stands out only within its `split_by` value: it is in that report, and in no table.
+    """
     new_rows: pl.LazyFrame
     """`NEW_ROWS`."""
     tallies: pl.DataFrame = field(default_factory=TALLIES.to_frame)
@@ -67,3 +71,8 @@ class Differences:
     """The keys of `data` that choose other rows than last time."""
     failure: str | None = None
     """Why the previous run could not be compared."""
+
+    @property
+    def changes(self) -> pl.DataFrame:
+        """Those of the run as a whole."""
+        return self.every_change.filter(~pl.col("is_local"))

@@ -45,6 +45,7 @@ def own_study(study: Study, rows: pl.LazyFrame, points: pl.DataFrame) -> Study:
     model = config.model.model_copy(update={"baseline": baseline})
     predict = _without_levels(config.predict, levels)
     settings = {"data": data, "model": model, "predict": predict, "exclude": (), "acknowledge": ()}
+    settings["report"] = config.report.model_copy(update={"headline": None})
     return replace(study, config=config.model_copy(update=settings), levels=levels)
 
 

@@ -29,7 +29,11 @@ class Comparison:
     slope_history: pl.DataFrame
     """group_id, term, run_time, data_end, estimate, reported_low, reported_high: oldest first, this run last."""
     summary: tuple[str, ...]
-    """Sentences to lead with: new rows, how the previous model did on them, or why nothing was compared."""
+    """Sentences to follow the news: new rows, how the previous model did on them, or why nothing was compared."""
+    news: pl.DataFrame
+    """group_id, label, kind, news: the changes that are headlines, in order, worded for the report's audience."""
+    has_nothing_new: bool = False
+    """There was a previous run, and no row has come or changed since."""
 
 
 @dataclass(frozen=True)
@@ -46,3 +50,18 @@ class ReportInput:
     check_titles: dict[str, CheckTitle]
     """The checks that apply to the model, by name, in reading order."""
     split_value: str | None = None
+
+
+@dataclass(frozen=True)
+class Digest:
+    """One report in a few lines of plain text, for a message. Users' text is not escaped."""
+
+    title: str
+    split_value: str | None
+    lines: tuple[str, ...]
+    """The headline, the news, then each y's answer."""
+    has_news: bool
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(self.lines)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import polars as pl
 
+from fitsheet.language.news import news_items
 from fitsheet.language.report import front_page
 from fitsheet.language.report.forecast_story import unfinished
 from fitsheet.language.report.front_page import CHANGE_KINDS
@@ -44,12 +46,14 @@ def attention_table(context: ReportContext, *, after_changes: bool, shows_predic
 class Changes:
     def __init__(self, context: ReportContext, comparison: Comparison) -> None:
         self._context, self._changes = context, comparison.changes
-        self.heading = "What changed"
+        self.heading = "What changed" if comparison.previous_time else "News"
         if previous := comparison.previous_time:
             is_same_day = previous.date() == context.input.created.date()
             self.heading += " since the last run" if is_same_day else f" since {context.words.day(previous)}"
         self.sentences = " ".join(comparison.summary)
-        self.overflow_page_one = self._changes.height > _CHANGES_ON_PAGE_ONE
+        items = news_items(context.words, comparison.news, names_groups=context.groups.height > 1)
+        self._headlines = list(islice(items, _CHANGES_ON_PAGE_ONE))
+        self.overflow_page_one = self._changes.height > len(self._headlines)
         self._records = context.labelled(self._changes.head(_MOST_CHANGES))
         gone = (record for record in self._records if record["kind"] == "missing_group")
         for record, label in zip(gone, comparison.missing_labels["label"], strict=False):
@@ -57,13 +61,14 @@ class Changes:
 
     @property
     def leading(self) -> Table | None:
-        context, concerns = self._context, []
-        for record in self._records[:_CHANGES_ON_PAGE_ONE]:
-            is_named = record["label"] and context.groups.height > 1
-            subject = record["label"] if is_named else CHANGE_KINDS[record["kind"]]
-            concerns.append(Concern(subject, record["message"], context.anchor(record["group_id"]), verdict=""))
+        context = self._context
+        concerns = [
+            Concern(item.subject or CHANGE_KINDS[item.kind], item.text, context.anchor(item.group_id), verdict="")
+            for item in self._headlines
+        ]
+        others = self._changes.height - sum(item.changes for item in self._headlines)
         where = "the list of changes" if context.section("changes") else "changes.parquet"
-        more = and_more(context.words, self._changes.height - len(concerns), "change", where)
+        more = and_more(context.words, others, "change", where)
         return _concerns_table("Changes", concerns, more) if concerns else None
 
     @property

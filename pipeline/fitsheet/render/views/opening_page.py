@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fitsheet.language.news import news_of
 from fitsheet.language.report import several_responses
 from fitsheet.render.views.report_view import ReportView
 from fitsheet.tables.report_input import ReportInput
@@ -25,6 +26,7 @@ class OpeningView(ReportView):
         labels = [report.analysis.dataset.study.model.response.label for report in inputs]
         self.name_as(several_responses.title(words, labels))
         self.scope = self.subtitle = several_responses.scope(words, labels)
+        self.news = news_of(inputs)
         self.answers: list[ResponseSummary] = []
 
     def introduce(self, part: ReportView, anchor: str) -> None:

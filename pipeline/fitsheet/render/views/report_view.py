@@ -89,7 +89,7 @@ class ReportView:
     @cached_property
     def changes(self) -> Changes | None:
         comparison = self._context.input.comparison
-        if comparison and (comparison.previous_time or comparison.summary):
+        if comparison and (comparison.previous_time or comparison.summary or comparison.changes.height):
             return Changes(self._context, comparison)
         return None
 

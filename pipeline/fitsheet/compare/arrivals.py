@@ -1,0 +1,45 @@
+"""Groups that lack the latest period. The other groups show it, so no earlier run is needed."""
+
+import polars as pl
+
+from fitsheet.tables.analysis import Analysis
+
+# A period counts once this share of the groups have it, so that one early or mistyped date makes nobody late.
+_QUORUM = 0.1
+# A series that has been silent for longer than both of these has ended, which is no news any more.
+_MOST_PERIODS, _MOST_DAYS = 6, 100
+_SPARSE = 0.25  # A series that lacks this share of its periods is not late when it lacks one more.
+_NEARLY_A_STEP = 0.8  # Where no calendar says when the next period falls. Months differ in length.
+_ROUNDING = 1e-6  # Of a step.
+
+
+def missing_periods(analysis: Analysis) -> pl.DataFrame:
+    """Each late group's `last` period, the `latest` of those with its `time_step`, and how many it has `missed`."""
+    study, results = analysis.dataset.study, analysis.results
+    groups = results.groups.select("group_id", "n", "time_step", "missing_periods", first="time_min", last="time_max")
+    time, step = study.model.time, pl.col("step")
+    if time is None or study.config.predict.absent == "zero" or "due" not in results.moments:
+        return groups.clear().with_columns(weight=0)
+    groups = groups.join(results.moments.select("group_id", "step", "due"), on="group_id", how="left")
+    if study.model.intervention is not None:  # A group's own times end with its baseline.
+        ends = analysis.rows.group_by("group_id").agg(end=pl.max("time_value")).collect(engine="streaming")
+        groups = groups.join(ends, on="group_id").with_columns(last="end", due=pl.lit(None, pl.Float64))
+    # A skipped group has no calendar, and takes that of most groups.
+    groups = groups.drop_nulls("last").with_columns(
+        pl.col("time_step").fill_null(pl.col("time_step").drop_nulls().mode().min())
+    )
+    groups = groups.filter(pl.col("time_step") != "irregular").with_columns(
+        step.fill_null(step.median().over("time_step")),
+        latest=pl.col("last").quantile(1 - _QUORUM, "higher").over("time_step"),
+    )
+    silence = pl.col("latest") - pl.col("last")
+    due = pl.col("due").fill_null(pl.col("last") + _NEARLY_A_STEP * step)
+    missed = ((pl.col("latest") - due) / step).round().clip(0) + 1
+    is_recent = missed <= _MOST_PERIODS
+    if time.is_date:
+        is_recent |= silence <= _MOST_DAYS
+    # Series that follow one another, as trials do, were never expected together.
+    is_recent &= pl.col("last") >= pl.col("first").filter(silence <= 0).min().over("time_step")
+    gaps = pl.col("missing_periods").fill_null(0)
+    late = groups.filter(due <= pl.col("latest") + _ROUNDING * step, is_recent, gaps < _SPARSE * (gaps + pl.col("n")))
+    return late.with_columns(missed=missed, weight=-silence)

@@ -1,0 +1,1 @@
+"""The words of a manager's brief: no statistics, config keys or file names."""

@@ -1,0 +1,85 @@
+"""Amounts, ranges and effects as a manager would say them. No verb here needs to know if y's label is a plural."""
+
+from fitsheet.language.differences_told import ToldSum, direction
+from fitsheet.language.wording import Wording
+from fitsheet.model import Level, Slope
+
+_LEVEL = 0.0005  # A smaller change would read as 0.0%.
+_LARGE = 0.1  # From this change on, a decimal says nothing.
+
+
+def estimated(words: Wording, estimate: float, low: float | None, high: float | None) -> tuple[str, str]:
+    """An estimate of y and its range, to no more digits than that range can bear. The range is empty if unknown."""
+    told = ToldSum(words, {"reported_estimate": estimate, "reported_low": low, "reported_high": high})
+    has_range = told.ends is not None and told.ends[0] < told.ends[1]
+    return told.amount(estimate), told.span if has_range else ""
+
+
+def likely(span: str) -> str:
+    return f" (likely {span})" if span else ""
+
+
+def percent(words: Wording, share: float) -> str:
+    """Without its sign."""
+    return words.numbers.percent(abs(share), 0 if abs(share) >= _LARGE else 1)
+
+
+def against(words: Wording, value: float, earlier: float, when: str) -> str:
+    """Such as "6.6% up on Jul 2014". A change from zero or a loss, or in a percentage, is in y's units."""
+    change, is_percentage = value - earlier, words.model.response.unit == "%"
+    if abs(change) <= _LEVEL * abs(earlier):
+        return f"level with {when}"
+    size = words.y_amount(abs(change))
+    if is_percentage:
+        size = f"{words.numbers.number(abs(change), 2)} points"
+    elif earlier > 0 and value >= 0:
+        size = percent(words, change / earlier)
+    return f"{size} {'up' if change > 0 else 'down'} on {when}"
+
+
+def size(words: Wording, slope: Slope, estimate: float) -> str:
+    """Of an effect, without its sign."""
+    return words.effect(slope, estimate, 2 if slope.response.is_logged else 3).removeprefix("−")
+
+
+def directed(words: Wording, slope: Slope, estimate: float) -> str:
+    return f"{size(words, slope, estimate)} {direction(estimate)}"
+
+
+def level_name(level: Level, label: str) -> str:
+    """A flag or a code says nothing without its column's label."""
+    is_bare = len(label) == 1 or label.lower() in ("true", "false", "yes", "no") or label.replace(".", "").isdigit()
+    return f"{level.variable.label} {label}" if is_bare else label
+
+
+def condition(words: Wording, slope: Slope) -> str:
+    """What an effect is for: "for each extra sq ft of Living area", "a year", "for Female than for Male"."""
+    x = slope.variable
+    if isinstance(slope, Level):
+        return f"for {level_name(slope, slope.label)} than for {level_name(slope, words.baseline(x))}"
+    if x.is_logged:
+        return f"for each 1% rise in {x.label}"
+    step = words.step(slope).removeprefix("per ")
+    if x.is_time:
+        return f"per {step}".replace("per unit of ", "per ")
+    if not step.endswith(f" of {x.label}"):
+        step += f" of {x.label}"
+    return f"for each extra {step}"
+
+
+def effect(words: Wording, slope: Slope, estimate: float) -> str:
+    """A clause."""
+    if slope.variable.is_time:
+        verb = "rose" if estimate > 0 else "fell"
+        return (
+            f"over the whole period, {words.y} {verb} by about {size(words, slope, estimate)} {condition(words, slope)}"
+        )
+    return f"{words.y} came out about {directed(words, slope, estimate)} {condition(words, slope)}"
+
+
+def effect_span(words: Wording, slope: Slope, low: float, high: float) -> str:
+    """Such as "$110 to $150 higher", or "10% lower to 1.5% higher"."""
+    if low < 0 < high:
+        return f"{directed(words, slope, low)} to {directed(words, slope, high)}"
+    near, far = sorted((low, high), key=abs)
+    return f"{size(words, slope, near)} to {directed(words, slope, far)}"

@@ -1,0 +1,73 @@
+"""The changes that are news to a manager, in everyday words."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from fitsheet.language.brief import everyday
+from fitsheet.language.changes import WORDED_IN_FULL, Record, absent_periods
+from fitsheet.language.grammar import capitalised
+from fitsheet.language.wording import Wording
+from fitsheet.model import Slope
+from fitsheet.tables.evidence import RowName
+
+
+def everyday_news(kind: str, changes: pl.DataFrame, words: Wording) -> pl.Series:
+    """One for each row, as for `change_messages`; null where a manager need not hear of it."""
+    if kind not in _WORDS:
+        return pl.repeat(None, changes.height, dtype=pl.String, eager=True)
+    # Each of a split's readers gets their own in full.
+    most = changes.height if words.study.config.report.split_by else WORDED_IN_FULL
+    in_full, in_brief = _WORDS[kind]
+    told = [in_full(change, words) for change in changes.head(most).iter_rows(named=True)]
+    return pl.Series(told, dtype=pl.String).extend_constant(in_brief, changes.height - len(told))
+
+
+def _missing_period(group: Record, words: Wording) -> str:
+    return f"No figures arrived for {absent_periods(group, words)}."
+
+
+def _far_from_expected(row: Record, expected: str, is_above: bool, change: Record, words: Wording) -> str:
+    name = words.row_name(RowName(row["row"], row["row_label"], row["time_value"], change["time_step"]))
+    is_named = row["row_label"] is not None or row["time_value"] is not None
+    text = f"{words.y} came in at {words.y_amount(row['y_value'])} for {name if is_named else 'a new record'}, "
+    text += f"well {'above' if is_above else 'below'} the {expected} expected."
+    if others := change["count"] - 1:
+        text += f" {words.numbers.count(others, 'more figure was', 'more figures were')} far from expected."
+    return text
+
+
+def _off_forecast(change: Record, words: Wording) -> str:
+    row = change["examples"][0]
+    expected, _ = everyday.estimated(words, row["reported_estimate"], row["reported_low"], row["reported_high"])
+    return _far_from_expected(row, expected, row["y_value"] > row["reported_estimate"], change, words)
+
+
+def _new_outlier(change: Record, words: Wording) -> str | None:
+    """An old row that only now stands out is the analyst's business."""
+    row = change["examples"][0]
+    if row["fate"] == "kept" or row["y_expected"] is None:
+        return None
+    return _far_from_expected(row, words.y_amount(row["y_expected"]), row["y_value"] > row["y_expected"], change, words)
+
+
+def _slope_moved(change: Record, words: Wording) -> str:
+    slope = words.model.named[change["term"]]
+    assert isinstance(slope, Slope)
+    lead = f"The link between {slope.variable.label} and {words.y} has changed"
+    if slope.variable.is_time:
+        lead = f"The trend in {words.y} has changed"
+    if words.model.degree > 1:
+        return f"{lead} shape."
+    was, now = (everyday.directed(words, slope, change[name]) for name in ("estimate_old", "estimate"))
+    side = f", {slope.side} the turning point" if slope.side else ""
+    return f"{capitalised(lead)}{side}: it is now {now} {everyday.condition(words, slope)}, and was {was}."
+
+
+_WORDS: dict[str, tuple[Callable[[Record, Wording], str | None], str]] = {
+    "missing_period": (_missing_period, "The latest figures did not arrive."),
+    "missing_group": (lambda group, words: "No longer in the data.", "No longer in the data."),
+    "off_forecast": (_off_forecast, "A new figure is far from what was expected."),
+    "new_outlier": (_new_outlier, "A figure is far from what was expected."),
+    "slope_moved": (_slope_moved, "An effect has changed."),
+}

@@ -173,7 +173,7 @@ def test_batches_and_brief_messages_find_the_same_changes(job, stores, edited, m
     whole = job.changes(before, after)
     monkeypatch.setattr(batches, "_MOST_ROWS_PER_BATCH", 20)
     assert job.changes(before, after) == whole
-    monkeypatch.setattr(messages, "_WORDED_IN_FULL", 0)
+    monkeypatch.setattr(messages, "WORDED_IN_FULL", 0)
     brief = job.changes(before, after)
     assert list(brief) == list(whole)
     assert brief["East", "new_outlier"].startswith("New outliers: ")

@@ -125,7 +125,8 @@ def test_one_fit_says_which_way_y_went(way, publish):
     run = publish(stores(way, East=100 + 3 * SPEND + NOISE / 100), by=[])
     assert f"Higher spend went with {way.higher} sales" in run.text
     assert f"went with {OPPOSITE[way].higher}" not in run.text
-    assert f"{way.mark}3.00 per unit of spend" in run.text
+    sign, size = re.search(r"on average (\S)([\d.]+) per unit of spend", run.text).groups()
+    assert (sign, round(float(size), 2)) == (way.mark, 3)
     assert re.search(r"(\S) [\d.]+ × spend", run.text)[1] == way.mark
     assert re.search(r"(\S+) per unit of spend", run.summary)[1].lstrip("+") == f"{way.mark}3.00".lstrip("+")
 

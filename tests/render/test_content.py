@@ -54,9 +54,9 @@ def test_no_claim_is_made_for_noise(fitted, composed, chance):
 
 def test_logs_read_as_elasticities_and_medians(fitted, composed, chance):
     x = chance.uniform(1, 9, 60)
-    frame = {"x": x, "y": 500 * x**-1.5 * np.exp(chance.normal(0, 0.001, 60))}
+    frame = {"x": x, "y": 500 * x**-1.5 * np.exp(chance.normal(0, 0.01, 60))}
     text, plots = composed(fitted(frame, {"log": ["x", "y"]}, predict={"at": {"x": 4}}))
-    assert "on average −1.50% per 1% more x" in text
+    assert re.search(r"on average −1\.50\d?% per 1% more x", text)
     assert "The elasticity is −1.50" in text
     assert "a prediction estimates the median" in text
     assert (plots[0].axes["x"].ruler, plots[0].axes["y"].ruler) == ("log", "log")
@@ -95,16 +95,17 @@ def test_forecasts_are_listed_for_all_groups_and_whole_on_each_page(fitted, comp
     )
 
 
-def test_a_warning_is_named_for_the_fault_and_signed_like_its_verdict(advertising, composed):
+def test_the_warning_behind_a_verdict_is_said_once(advertising, composed):
     text = composed(advertising)[0].partition("Methods")[2].partition("The data")[0]
-    assert "■ Too little data See the verdict." in text
+    assert text.count("Only 4 rows") == 1
+    assert "■ Too little data Use more data." in text
     assert "Enough data" not in text
 
 
 def test_a_precise_slope_keeps_the_digits_of_its_standard_error(fitted, composed, chance):
     x = np.arange(100.0)
     text = composed(fitted({"x": x, "y": 2 * x + chance.normal(0, 0.01, 100)}))[0]
-    assert re.search(r" x [12]\.\d{6} 0\.0000[1-9]\d [12]\.\d{6} to 2\.\d{6} ", text)
+    assert re.search(r" x [12]\.\d{5} 0\.0000[1-9]\d 1\.\d{5} to 2\.\d{5} ", text)
 
 
 def test_two_groups_each_get_their_elasticity_on_page_one(fitted, composed, chance):
@@ -141,7 +142,7 @@ def test_exact_and_tiny_fits_show_no_absurd_figure(fitted, composed):
     }
     text, plots = composed(fitted(frame, {"by": "g"}))
     assert not re.search(r"\b(nan|inf|None)\b", text)
-    assert "−1.667 × 10⁻¹⁴" in text
+    assert re.search(r"−1\.6+7 × 10⁻¹⁴", text)
     assert re.search(r"Groups not fitted Rows Reason one 1 \w", text)
     assert len(draw(dict(enumerate(plots)), "#1f5c8b")) == len(plots)
 

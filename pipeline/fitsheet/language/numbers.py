@@ -13,6 +13,8 @@ from fitsheet.language.grammar import plural
 UNDEFINED = "–"
 _EPOCH = datetime(1970, 1, 1)
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+# A locale's own marks suit a page that is read from the right, and would scramble a date on ours.
+_NO_DIRECTION = str.maketrans("", "", "\N{RIGHT-TO-LEFT MARK}\N{ARABIC LETTER MARK}")
 _PLAIN_EXPONENTS = range(-5, 13)
 
 
@@ -57,11 +59,18 @@ class Numbers:
             self._dates[days, step] = self._date(days, step)
         return self._dates[days, step]
 
+    def day(self, moment: datetime) -> str:
+        return self.date((moment.date() - _EPOCH.date()).days)
+
     def _date(self, days: float, step: str | None) -> str:
         moment = to_datetime(days)
         if step in ("month", "quarter"):
-            return format_skeleton("yMMM", moment, locale=self.locale)
+            return format_skeleton("yMMM", moment, locale=self.locale).translate(_NO_DIRECTION)
         if step and step.endswith(("year", "years")):
             return str(moment.year)
-        day = format_date(moment, "medium", locale=self.locale)
-        return day if days == int(days) else f"{day} {moment:%H:%M}"
+        day = format_date(moment, "medium", locale=self.locale).translate(_NO_DIRECTION)
+        if days == int(days):
+            return day
+        if moment.microsecond:
+            return f"{day} {moment.time().isoformat('milliseconds')}"
+        return f"{day} {moment.time().isoformat('seconds' if moment.second else 'minutes')}"

@@ -31,14 +31,18 @@ class Wording:
             return UNDEFINED
         unit = "days" if variable.is_date else variable.unit
         size, sign = abs(value), "−" if value < 0 else ""
-        text = self.numbers.number(size, digits)
+        text = self.figure(variable, size, digits)
         if _BILLION <= size < 1000 * _BILLION:
             text = f"{self.numbers.number(size / _BILLION, digits)}{_UNBROKEN}billion"
         if _is_currency(unit):
-            cents = self.numbers.fixed(size, 2)
-            in_cents = text == f"{cents}0" or (len(text) == len(cents) - 1 and 0.1 <= size < 100)
-            return f"{sign}{unit}{cents if in_cents else text}"
+            return sign + unit + text
         return sign + text + (unit if unit in ("", "%") else _UNBROKEN + unit)
+
+    def figure(self, variable: Variable, value: float, digits: int = 3) -> str:
+        """An amount without its unit. Small sums of money have their cents."""
+        text, cents = self.numbers.number(value, digits), self.numbers.fixed(value, 2)
+        is_near_cents = text == f"{cents}0" or (len(text) == len(cents) - 1 and 0.1 <= abs(value) < 100)
+        return cents if is_near_cents and _is_currency(variable.unit) else text
 
     def y_amount(self, value: float | None, digits: int = 3) -> str:
         return self.amount(self.model.response, value, digits)

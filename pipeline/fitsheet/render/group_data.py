@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from fitsheet.language.report.phrases import Record
+from fitsheet.language.report.shown_terms import shown_terms
 from fitsheet.model import Model
 from fitsheet.stats.algebra import Floats
 from fitsheet.tables.analysis import Analysis, among
@@ -30,6 +31,7 @@ class Group:
     facts: Record
     """Its row of `GROUPS`, with its `label`."""
     coefficients: list[Record]
+    """As `shown_terms`."""
     findings: list[Record]
     predictions: list[Record]
     ahead: list[Record]
@@ -89,21 +91,22 @@ def _batch(analysis: Analysis, facts: list[Record]) -> list[Group]:
     ahead = by_group(forecasts_of(analysis, ids), ids)
     flags = results.flags.filter(pl.col("group_id").is_in(ids))
     located = by_group(analysis.dataset.ledger.locate(flags), ids, _MOST_FLAGS_NAMED)
-    predictors = range(len(analysis.dataset.study.model.x))
+    model = analysis.dataset.study.model
+    predictors = range(len(model.x))
     return [
         Group(
             facts=group,
-            coefficients=coefficients[key],
+            coefficients=shown_terms(model, coefficients[key], group["typical_error"], rows[key,]),
             findings=findings[key],
             predictions=predictions[key],
             ahead=ahead[key],
             totals=totals[key],
             recent=_recent(rows[key,], len(ahead[key])) if ahead[key] else {},
             flags=located[key],
-            rows=_sample(_weighted(rows[key,], analysis.dataset.study.model), [flag["row"] for flag in located[key]]),
+            rows=_sample(_weighted(rows[key,], model), [flag["row"] for flag in located[key]]),
             curves={index: curves[key, index] for index in predictors},
-            distinct=_distinct(rows[key,], analysis.dataset.study.model),
-            raw_levels=_raw_levels(rows[key,], analysis.dataset.study.model),
+            distinct=_distinct(rows[key,], model),
+            raw_levels=_raw_levels(rows[key,], model),
             flag_count=int((rows[key,]["outlier"] | rows[key,]["influential"]).sum()),
         )
         for key, group in zip(ids, facts, strict=True)

@@ -13,7 +13,7 @@ from fitsheet.config.report import Report
 from fitsheet.errors import ConfigError
 from fitsheet.render import theme
 from fitsheet.render.prerequisites import template_folders
-from fitsheet.render.text import printable
+from fitsheet.render.text import printable, unbroken
 from fitsheet.render.views.table import VERDICT_SIGNS
 
 _LONGEST_UNBROKEN = 24
@@ -68,14 +68,15 @@ _bundled_environment = lru_cache(maxsize=1)(_new_environment)
 
 
 def _finalize(value: object) -> object:
-    return printable(value) if type(value) is str else value
+    return unbroken(printable(value)) if type(value) is str else value
 
 
 def _code_spans(text: str) -> Markup:
     """Text between backticks set as code."""
-    parts = printable(text).split("`")
+    text = unbroken(printable(text))
+    parts = text.split("`")
     if len(parts) % 2 == 0:
-        return escape(printable(text))
+        return escape(text)
     return Markup().join(_code(part) if i % 2 else part for i, part in enumerate(parts))
 
 

@@ -14,15 +14,30 @@ if TYPE_CHECKING:
 
 _BREAKS = re.compile("[\t\n\r\u2028\u2029]+")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# Figures and signs that follow Hebrew or Arabic would be set from the right too, so a mark ends each such phrase.
+# A phrase runs on over what users type between words, and stops at what only we write, such as "=", "−" and "×".
+_LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
+_BETWEEN = r"""[-0-9 .,:;!?'"%/()]"""
+_FROM_THE_RIGHT = re.compile(f"({_LETTER}(?:{_BETWEEN}*+{_LETTER})*+)\N{LEFT-TO-RIGHT MARK}?")
+_ALL_FROM_THE_RIGHT = re.compile(f"{_LETTER}(?:{_BETWEEN}|{_LETTER})*+")
+_SIGN_BEFORE_SYMBOL = re.compile("[−+](?=[$£-¥\u20a0-\u20cf\u0e3f])")
 _EM = 1000
 _MOST_CHARACTERS_PER_EM = 5  # The font's narrowest letters take a fifth of an em.
 
 
 def printable(text: str) -> str:
-    r"""One line, with control characters spelled out as `\x1b`: they abort Vega, and XML forbids them."""
-    if text.isprintable():
+    r"""One line that reads in order, with control characters spelled out as `\x1b`: they abort Vega."""
+    if text.isprintable() and text.isascii():
         return text
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _BREAKS.sub(" ", text))
+    text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _BREAKS.sub(" ", text))
+    if _ALL_FROM_THE_RIGHT.fullmatch(text):
+        return text
+    return _FROM_THE_RIGHT.sub("\\1\N{LEFT-TO-RIGHT MARK}", text)
+
+
+def unbroken(text: str) -> str:
+    """No line may end between a sign and the currency after it."""
+    return _SIGN_BEFORE_SYMBOL.sub("\\g<0>\N{WORD JOINER}", text)
 
 
 def width(text: str, size: float) -> float:
@@ -61,6 +76,8 @@ def _ems(text: str) -> float:
 
 @cache
 def _advance(character: str) -> float:
+    if unicodedata.category(character) == "Cf":
+        return 0
     return 1.0 if unicodedata.east_asian_width(character) in "WF" else _font().getlength(character) / _EM
 
 

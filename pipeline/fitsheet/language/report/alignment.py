@@ -11,6 +11,14 @@ LARGEST_PLAIN = 1e13  # From here `Numbers` writes a power of ten.
 _MANY_DECIMALS, _LARGE = 3, 1e4  # Together they would make figures of nine digits or more.
 
 
+def digits_alike(values: Sequence[float], digits: int) -> list[int]:
+    """The digits that bring each to the decimal place of the largest: "$74 to $187", not "$73.62 to $187"."""
+    if not all(0 < abs(value) < math.inf for value in values):
+        return [digits for _ in values]
+    powers = [math.floor(math.log10(abs(value))) for value in values]
+    return [max(1, digits - max(powers) + power) for power in powers]
+
+
 def aligned(values: Sequence[float | None], numbers: Numbers, digits: int = 3) -> list[str]:
     """The same decimals for all, so that they line up, unless their sizes are too far apart for that."""
     sizes = [abs(value) for value in values if value and math.isfinite(value)]

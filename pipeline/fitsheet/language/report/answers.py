@@ -54,13 +54,13 @@ def answers(words: Phrases, group: Record, coefficients: Sequence[Record]) -> li
     return found[:MOST_SLOPES_TOLD]
 
 
-def slope_figure(words: Phrases, slope: Slope, estimate: float, meaning: str) -> KeyFigure:
+def slope_figure(words: Phrases, slope: Slope, estimate: float, meaning: str, digits: int = 3) -> KeyFigure:
     """The step in x moves down to the small type if it is long."""
-    if len(value := words.effect_per_step(slope, estimate)) <= _LONGEST_VALUE:
+    if len(value := words.effect_per_step(slope, estimate, digits)) <= _LONGEST_VALUE:
         return KeyFigure(value, meaning)
     if slope.variable.is_category:
         return KeyFigure(words.difference(slope, estimate), f"than {words.baseline(slope.variable)}. {meaning}")
-    return KeyFigure(words.signed_effect(slope, estimate), f"{words.step(slope)}. {meaning}")
+    return KeyFigure(words.signed_effect(slope, estimate, digits), f"{words.step(slope)}. {meaning}")
 
 
 def carried_for(words: Phrases, share: float, step: str | None) -> str:
@@ -168,7 +168,7 @@ def _of_category(words: Phrases, levels: list[Record]) -> Answer:
 
 def _sized_claim(words: Phrases, term: Record) -> str:
     slope = words.slope(term["term"])
-    size = words.effect_per_step(slope, term["reported_estimate"])
+    size = words.effect_per_step(slope, term["reported_estimate"], _digits(slope, term))
     if slope.kind == "total":
         size = f"a total effect of {size}"
     if term["significant"]:
@@ -182,13 +182,20 @@ def _figure(words: Phrases, term: Record, where: str = "") -> KeyFigure:
         clause += ", other terms held fixed"
     elif term["significant"]:
         clause += words.other_things_equal
+    digits = _digits(slope, term)
     meaning = sentence(f"in total over time, {clause}" if slope.kind == "total" else clause)
     if term["reported_low"] is not None:
-        interval = words.interval(slope, term["reported_low"], term["reported_high"])
+        interval = words.interval(slope, term["reported_low"], term["reported_high"], digits)
         meaning += f" The {words.level} interval is {interval}."
     if slope.is_elasticity:
-        meaning += f" The elasticity is {words.numbers.number(term['reported_estimate'])}."
-    return slope_figure(words, slope, term["reported_estimate"], meaning + _plain_estimate(words, term))
+        meaning += f" The elasticity is {words.numbers.number(term['reported_estimate'], digits)}."
+    return slope_figure(words, slope, term["reported_estimate"], meaning + _plain_estimate(words, term), digits)
+
+
+def _digits(slope: Slope, term: Record) -> int:
+    """Those of `shown_terms`, where the effect is the very figure that the equation has."""
+    is_the_same = slope.is_elasticity or not (slope.response.is_logged or slope.variable.is_logged)
+    return int(term.get("digits", 3)) if is_the_same else 3
 
 
 def _plain_estimate(words: Phrases, term: Record) -> str:

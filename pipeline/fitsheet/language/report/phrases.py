@@ -1,14 +1,12 @@
 """What several parts of the report say alike."""
 
-import math
 import re
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from babel.dates import format_date
-
 from fitsheet.language.grammar import listed
+from fitsheet.language.report.alignment import digits_alike
 from fitsheet.language.wording import Wording
 from fitsheet.model import Level, Slope, Variable
 from fitsheet.tables.evidence import RowName
@@ -109,36 +107,33 @@ class Phrases(Wording):
         title = self.slope_title(replace(slope, variable=replace(slope.variable, label="each")))
         return f"{title}, in total" if slope.kind == "total" else title
 
-    def signed_effect(self, slope: Slope, estimate: float) -> str:
-        return signed(self.effect(slope, estimate), estimate)
+    def signed_effect(self, slope: Slope, estimate: float, digits: int = 3) -> str:
+        return signed(self.effect(slope, estimate, digits), estimate)
 
-    def effect_per_step(self, slope: Slope, estimate: float) -> str:
+    def effect_per_step(self, slope: Slope, estimate: float, digits: int = 3) -> str:
         if isinstance(slope, Level):
             return f"{self.difference(slope, estimate)} than {self.baseline(slope.variable)}"
-        return f"{self.signed_effect(slope, estimate)} {self.step(slope)}"
+        return f"{self.signed_effect(slope, estimate, digits)} {self.step(slope)}"
 
     def difference(self, slope: Slope, estimate: float) -> str:
         """Of a level: "4.5% lower"."""
         size = self.effect(slope, estimate, 2 if slope.response.is_logged else 3).removeprefix("−")
         return f"{size} {'lower' if estimate < 0 else 'higher'}"
 
-    def interval(self, slope: Slope, low: float, high: float) -> str:
+    def interval(self, slope: Slope, low: float, high: float, digits: int = 3) -> str:
         """That of a level reads "10% lower to 1.5% higher", or "3% to 10% lower"."""
         if not isinstance(slope, Level):
-            return self.effect_range(slope, low, high)
+            return self.effect_range(slope, low, high, digits=digits)
         if low < 0 <= high:
             return f"{self.difference(slope, low)} to {self.difference(slope, high)}"
         near, far = sorted((low, high), key=abs)
         return f"{self.difference(slope, near).rpartition(' ')[0]} to {self.difference(slope, far)}"
 
-    def effect_range(self, slope: Slope, low: float | None, high: float | None, joint: str = "to") -> str:
-        """Both ends to the same decimal place: "$74 to $187", not "$73.62 to $187"."""
-        sizes = [abs(slope.effect(end or 0)) for end in (low, high)]
-        digits = [3, 3]
-        if all(0 < size < math.inf for size in sizes):
-            powers = [math.floor(math.log10(size)) for size in sizes]
-            digits = [max(1, 3 - max(powers) + power) for power in powers]
-        return f"{self.effect(slope, low, digits[0])} {joint} {self.effect(slope, high, digits[1])}"
+    def effect_range(
+        self, slope: Slope, low: float | None, high: float | None, joint: str = "to", digits: int = 3
+    ) -> str:
+        first, last = digits_alike([slope.effect(end or 0) for end in (low, high)], digits)
+        return f"{self.effect(slope, low, first)} {joint} {self.effect(slope, high, last)}"
 
     def share(self, value: float | None) -> str:
         """A percentage that reads 100% only when it is."""
@@ -171,7 +166,7 @@ class Phrases(Wording):
         return f"{period} · {self.frequency(step)}" if step and not is_a_count else period
 
     def day(self, moment: datetime) -> str:
-        return format_date(moment, "medium", locale=self.numbers.locale)
+        return self.numbers.day(moment)
 
     def row(self, row: Record, step: str | None, *, bare: bool = True) -> str:
         return self.row_name(RowName(row["row"], row["row_label"], row["time_value"], step), bare=bare)

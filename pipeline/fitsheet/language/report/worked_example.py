@@ -6,10 +6,10 @@ from fitsheet.language.report.phrases import Phrases, Record, on_scale
 from fitsheet.tables.analysis import Sums
 
 
-def worked_introduction(words: Phrases, group: Record, *, is_refit: bool) -> str:
+def worked_introduction(words: Phrases, group: Record, origin: float, *, is_refit: bool) -> str:
     (x,) = words.model.x
     subject = f" for {group['label']}" if words.study.by else ""
-    meaning = f"{on_scale(x)} in days since 1970" if x.is_date else on_scale(x)
+    meaning = f"{on_scale(x)}, in days since {words.value(x, origin)}," if x.is_date else on_scale(x)
     y = on_scale(words.model.response)
     refit = " This is the plain fit; the report leads with a refit." if is_refit else ""
     return f"The least-squares line{subject}, step by step. Here x is {meaning} and y is {y}.{refit}"

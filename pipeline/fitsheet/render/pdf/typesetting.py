@@ -142,7 +142,7 @@ def _running_on(pages: list[Any]) -> str:
         return any(name.rpartition(":")[2] == "summary" for name in page.anchors)
 
     is_cut = any("end-of-summary" in page.anchors and not starts_summary(page) for page in pages)
-    return "#end-of-summary {break-after: auto; height: 2.8rem}" if is_cut else ""
+    return "#end-of-summary {break-after: auto !important; height: 2.8rem}" if is_cut else ""
 
 
 def _rebalancing(pages: list[Any]) -> str:

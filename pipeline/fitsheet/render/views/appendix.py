@@ -65,12 +65,17 @@ def provenance(context: ReportContext) -> Table:
 def calculation(context: ReportContext) -> Calculation:
     """For the soundest of the groups that the overview draws."""
     words, group = context.words, context.at_a_glance.sort("attention_rank").row(-1, named=True)
-    names, formulas, values = zip(*worked_steps(words, group, context.results.sums(group["group_id"])), strict=True)
+    sums, (x,) = context.results.sums(group["group_id"]), context.model.x
+    origin = 0.0
+    if x.is_date and context.model.has_intercept:
+        origin = float(context.featured[group["group_id"]].rows[x.column].min())
+    steps = worked_steps(words, group, sums._replace(x_mean=sums.x_mean - origin))
+    names, formulas, values = zip(*steps, strict=True)
     rounded = [value and float(f"{value:.{_SURE_DIGITS}g}") for value in values]  # Or 8 would read 8.00000.
     results = TableColumn("Result", [words.numbers.number(value, _WORKED_DIGITS) for value in rounded], "number")
     columns = [TableColumn("Step", names), TableColumn("Formula", formulas), results]
     is_refit = REFIT in context.results.coefficients.filter(group_id=group["group_id"])["interval_method"]
-    return Calculation(worked_introduction(words, group, is_refit=is_refit), Table("Calculation", columns))
+    return Calculation(worked_introduction(words, group, origin, is_refit=is_refit), Table("Calculation", columns))
 
 
 def _as_written(value: object) -> str:

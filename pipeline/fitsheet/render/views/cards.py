@@ -54,7 +54,8 @@ def checks_card(group: Group, checks: Mapping[str, CheckTitle]) -> Card:
         elif verdict == "sound":  # The intervals allow for this warning.
             warnings.append(_signed(check.fault, "note", message, advice))
         elif name == group.facts["verdict_check"]:
-            warnings.insert(0, _signed(check.fault, verdict, "See the verdict.", advice))
+            # The verdict has its message.
+            warnings[:0] = [_signed(check.fault, verdict, "", advice)] if advice else []
         else:
             warnings.append(_signed(check.fault, "caution", message, advice))
     rows = warnings + notes

@@ -1,22 +1,23 @@
 """A group's table of coefficients."""
 
-import math
 from collections.abc import Sequence
 
 from fitsheet.language.numbers import UNDEFINED
-from fitsheet.language.report.alignment import aligned
+from fitsheet.language.report.alignment import digits_alike
 from fitsheet.language.report.answers import REFIT
-from fitsheet.language.report.equation import coefficients_note, per_date_unit, term_name
+from fitsheet.language.report.equation import coefficient_figure, coefficients_note, term_name
 from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.language.report.shown_terms import per_date_unit
 from fitsheet.model import Slope
 from fitsheet.render.views.table import Table, TableColumn, span
 
-_DIGITS = 4
-_EXACT = 1e8  # An estimate this many times its standard error has only rounding for an error.
+_DIGITS_OF_AN_ERROR = 2
 
 
 def coefficient_table(terms: Sequence[Record], words: Phrases, *, is_alone: bool) -> Table:
+    """Of `shown_terms`. One that only says where a calendar starts is left out."""
     model = words.model
+    terms = [term for term in terms if not term["is_moved"]] or terms
     estimates, errors, lows, highs, plain = zip(*(_figures(term, words) for term in terms), strict=True)
     is_adjusted = not is_alone or any(term["q_value"] != term["reported_p_value"] for term in terms)
     columns = [
@@ -30,23 +31,31 @@ def coefficient_table(terms: Sequence[Record], words: Phrases, *, is_alone: bool
         columns.insert(2, TableColumn("Plain fit", plain, "number"))
     if len(model.x) > 1:
         columns.append(TableColumn("VIF", [words.numbers.fixed(term["vif"], 1) for term in terms], "number"))
-    is_transformed = model.response.is_logged or any(x.is_logged or x.is_date for x in model.x)
+    is_transformed = model.response.is_logged or any(x.is_logged for x in model.x)
     if is_transformed and (len(model.x) > 1 or model.x[0].is_category):
         columns.append(TableColumn("Reads as", [_reading(term, words) for term in terms]))
     return Table("Coefficients", columns, coefficients_note(words, terms))
 
 
 def _figures(term: Record, words: Phrases) -> list[str]:
-    """To the same decimals along the row, and enough of them to show two digits of the standard error."""
-    values = [
-        term[name] for name in ("reported_estimate", "reported_std_error", "reported_low", "reported_high", "estimate")
+    """The estimate, its standard error, its interval's ends and the plain estimate, as the sentences give them."""
+    coefficient, digits = words.model.named[term["term"]], term["digits"]
+    unit = per_date_unit(coefficient)
+
+    def figure(name: str, digits: int) -> str:
+        return UNDEFINED if term[name] is None else coefficient_figure(words, coefficient, term[name] * unit, digits)
+
+    low, high = digits_alike([(term[end] or 0) * unit for end in ("reported_low", "reported_high")], digits)
+    error = term["reported_std_error"]
+    return [
+        figure("reported_estimate", digits),
+        words.numbers.number(None if error is None else error * unit, _DIGITS_OF_AN_ERROR),
+        figure("reported_low", low),
+        figure("reported_high", high),
+        figure("estimate", digits),
     ]
-    precision = abs(values[0]) / values[1] if values[1] else 0
-    digits = max(_DIGITS, math.ceil(math.log10(precision)) + 2) if 0 < precision < _EXACT else _DIGITS
-    factor = per_date_unit(words.model.named[term["term"]])
-    return aligned([None if value is None else value * factor for value in values], words.numbers, digits)
 
 
 def _reading(term: Record, words: Phrases) -> str:
     slope = words.model.named[term["term"]]
-    return words.effect_per_step(slope, term["reported_estimate"]) if isinstance(slope, Slope) else UNDEFINED
+    return words.effect_per_step(slope, term["reported_estimate"]) if isinstance(slope, Slope) else ""

@@ -40,7 +40,7 @@ class GroupPage:
         terms = [term for term in group.coefficients if term["term_kind"] != "season" and term["estimate"] is not None]
         terms = [term for term in terms if not is_of_a_control(words, term)]
         self.controls = controls_table(group, words) if context.model.controls else None
-        self.equation = equation(words, terms, facts["typical_error"], group.rows)
+        self.equation = equation(words, terms, facts["time_step"])
         intervention = InterventionView.of(context, facts)
         if intervention:
             self.key_figures = intervention.key_figures

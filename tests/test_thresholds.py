@@ -32,7 +32,7 @@ def test_a_prediction_is_impossible_only_beyond_what_y_has_been():
 
     is_impossible, message = risk(STEPS + 5 + NOISE, -20)
     assert is_impossible
-    assert "The prediction is negative" in message
+    assert "The line is negative here" in message
     assert not risk(STEPS - 5 + NOISE, -20)[0]
 
 

@@ -77,9 +77,7 @@ def slope_weights(rows: pl.DataFrame, study: Study) -> pl.DataFrame:
     """row, group_id, term, weight: each slope is the sum of weight times y."""
     with np.errstate(all="ignore"):
         fits = filter(None, map(usable_part, attempts(rows, study.model)))
-        pieces = [
-            tabulate.weights_table(diagnose(fit, study.config.checks, calendar_of(fit, study))[1]) for fit in fits
-        ]
+        pieces = [tabulate.weights_table(diagnose(fit, study, calendar_of(fit, study))[1]) for fit in fits]
     schema = {"row": pl.Int64(), "group_id": pl.UInt32(), "term": pl.String(), "weight": pl.Float64()}
     return pl.concat([pl.DataFrame(schema=schema), *pieces])
 
@@ -93,7 +91,7 @@ def predictions_from(rows: pl.DataFrame, points: pl.DataFrame, study: Study) -> 
             calendar = calendar_of(fit, study)
             wanted = wanted_points(fit, calendar, points, study, 0, latest)
             spare = pl.DataFrame({"group_id": fit.batch.group_ids.astype(np.uint32), "residual_df": fit.solution.df})
-            for piece in predict(diagnose(fit, settings, calendar)[1], wanted, settings.gap_size, EvidenceLog()):
+            for piece in predict(diagnose(fit, study, calendar)[1], wanted, settings.gap_size, EvidenceLog()):
                 pieces.append(
                     PREDICTIONS.conform(piece.drop("evidence"), len(study.model.inputs)).join(spare, "group_id")
                 )
@@ -112,7 +110,7 @@ def _tables(
     calendar, wanted = calendar_of(fit, study), None
     if with_detail or points.height or horizon:
         wanted = wanted_points(fit, calendar, points, study, horizon, _latest(study))
-    fitted, uncertainty = diagnose(fit, settings, calendar, wanted.forecasts if wanted else None)
+    fitted, uncertainty = diagnose(fit, study, calendar, wanted.forecasts if wanted else None)
     judgement = judge(fitted, settings, log)
     yield "groups", tabulate.groups_table(fitted, uncertainty).hstack(judgement.verdicts)
     yield "coefficients", coefficients_table(fitted, uncertainty, judgement.doubted)

@@ -60,7 +60,7 @@ def test_gap_outside_and_impossible(rng):
     assert points["extrapolation"].to_list() == ["none", "gap", "outside"]
     assert points["distance_outside"].to_list() == pytest.approx([0, 0, 15 - x.max()])
     assert points["impossible"].to_list() == [False, False, True]
-    assert points["risk_message"][2].endswith("The prediction is negative, which y never is in the data.")
+    assert points["risk_message"][2].endswith("never is in the data, so the prediction stops at the limit.")
 
 
 def test_hidden_extrapolation(rng):

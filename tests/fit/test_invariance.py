@@ -63,7 +63,8 @@ def test_other_groups(seed):
     alone, among = (regress(rows.to_dict(), predict={"at": {"x": 9}}) for rows in (own, pl.concat([own, others])))
     spanning = ["q_value", "claim", "significant", "attention_rank", "stopped_reporting"]
     for table in ("groups", "coefficients", "rows", "predictions", "findings"):
-        ours, theirs = (getattr(r, table).filter(g="a").drop(spanning, strict=False) for r in (alone, among))
+        borrowed = ["reported_low", "reported_high"] if table == "predictions" else []
+        ours, theirs = (getattr(r, table).filter(g="a").drop(spanning + borrowed, strict=False) for r in (alone, among))
         assert_frame_equal(ours, theirs, rel_tol=1e-6)
 
 

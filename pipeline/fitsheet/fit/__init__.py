@@ -8,7 +8,6 @@ import polars as pl
 
 from fitsheet.batch.fitted import Fitted, Series
 from fitsheet.batch.padding import batches
-from fitsheet.config.model import CheckSettings
 from fitsheet.fit.ahead import Forecasts
 from fitsheet.fit.breakpoint import find_shift
 from fitsheet.fit.classical import left_out_errors
@@ -49,15 +48,15 @@ def calendar_of(fit: LeastSquares, study: Study) -> Calendar | None:
 
 
 def diagnose(
-    fit: LeastSquares, settings: CheckSettings, calendar: Calendar | None, forecasts: Forecasts | None = None
+    fit: LeastSquares, study: Study, calendar: Calendar | None, forecasts: Forecasts | None = None
 ) -> tuple[Fitted, Uncertainty]:
     """What the checks need, and what intervals need, for a batch whose groups are all usable."""
-    batch, solution, model = fit.batch, fit.solution, fit.model
+    batch, solution, model, settings = fit.batch, fit.solution, fit.model, study.config.checks
     shift, target = None, solution.residual
     if calendar:
         shift, target = find_shift(fit, calendar, settings)
     screening = screen(fit, target, settings)
-    uncertainty = Uncertainty(fit, left_out_errors(solution), screening.spread, calendar)
+    uncertainty = Uncertainty(fit, left_out_errors(solution), screening.spread, calendar, lessons=study.lessons)
     refit = uncertainty.refit
     lead = refit.uncertainty if refit else uncertainty
     errors = np.sqrt(lead.classical_variance(lead.fit.solution.to_slopes.mT))

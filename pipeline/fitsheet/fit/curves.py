@@ -9,6 +9,7 @@ from fitsheet.batch.fitted import Influence
 from fitsheet.fit.absorption import Cells
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.prediction_interval import PredictionInterval
 from fitsheet.fit.predictions import with_times
 from fitsheet.model import Variable
 from fitsheet.model.terms.bend import Bend
@@ -43,15 +44,14 @@ def curves(uncertainty: Uncertainty, influence: Influence, points: pl.DataFrame)
         line = uncertainty.line(located)
         if x.is_category:
             line = np.where(Cells.of(x, batch).find({x.column: grid})[1], line, np.nan)
-        below, above = uncertainty.new_row(located, with_times(uncertainty, at | {x.column: grid}))
-        band = np.minimum(uncertainty.band(located), np.minimum(below, above))
+        interval = PredictionInterval(uncertainty, located, with_times(uncertainty, at | {x.column: grid}))
+        _, low, high = interval.span(line, line - combine(uncertainty.change, located))
+        band = np.minimum(uncertainty.band(located), interval.reach.min(axis=0))
         heights = {
             "fitted": line,
             "fitted_plain": np.where(uncertainty.is_refit[:, None], fit.line(located), np.nan),
             "band_low": line - band,
             "band_high": line + band,
-            "reported_low": line - below,
-            "reported_high": line + above,
             "fitted_without_influential": line + combine(influence.change, located),
         }
         yield frame(
@@ -59,6 +59,8 @@ def curves(uncertainty: Uncertainty, influence: Influence, points: pl.DataFrame)
                 "group_id": np.repeat(batch.group_ids, grid.shape[1]),
                 "x_index": np.full(grid.size, index),
                 "x_value": grid.ravel(),
+                "reported_low": low.ravel(),
+                "reported_high": high.ravel(),
                 **{name: model.response.in_units(values).ravel() for name, values in heights.items()},
             }
         )

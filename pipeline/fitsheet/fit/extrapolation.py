@@ -108,12 +108,13 @@ def _inside_the_ranges(fit: LeastSquares, at: Points, gap_size: float) -> tuple[
     return hidden, _nearest(rows, batch.real, points) > (radius / np.sqrt(batch.n))[:, None]
 
 
-def impossible_values(fit: LeastSquares, predicted: Floats) -> Flags:
-    """Below zero for a y that never is, or above 100 for a percentage that never is."""
+def impossible_values(fit: LeastSquares, predicted: Floats, ceiling: float) -> Flags:
+    """Below zero for a y that never is, or above the whole for a share."""
     response = fit.model.response
     lowest, highest = (bound[:, None] for bound in fit.batch.range_of(response))
     rounding = _ROUNDING * np.abs(highest)
     over_a_whole = (response.unit == "%") & (highest <= 100) & (predicted > 100 + rounding)
+    over_a_whole |= predicted > ceiling + rounding
     return np.asarray((lowest >= 0) & ((predicted < -rounding) | over_a_whole))
 
 

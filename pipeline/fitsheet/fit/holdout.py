@@ -7,6 +7,7 @@ from fitsheet.fit.ahead import Forecasts
 from fitsheet.fit.classical import left_out_errors
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares, solve
+from fitsheet.fit.prediction_interval import PredictionInterval
 from fitsheet.fit.replay import replay
 from fitsheet.fit.spread import driver_values, fit_spread
 from fitsheet.stats.algebra import Floats, Ints, find_in_rows
@@ -55,6 +56,7 @@ def _of_the_line(fit: LeastSquares, screening: Screening, calendar: Calendar) ->
     drivers = driver_values(model, past.values, solution.fitted)
     spread = fit_spread(drivers, solution.residual, past.mask * screening.kept)
     past_calendar = infer_calendar(past.time, past.real, calendar.dated)
+    # No lessons are given, since they were learnt from the held-out periods too.
     uncertainty = Uncertainty(earlier, left_out_errors(solution), spread, past_calendar, may_refit=False)
 
     places = known[:, None] + np.arange((batch.n - known).max())
@@ -63,7 +65,7 @@ def _of_the_line(fit: LeastSquares, screening: Screening, calendar: Calendar) ->
     actual = held_out[model.response.column]
     located = earlier.locate(earlier.design.centred(held_out))
     line = earlier.line(located, held_out)
-    below, above = uncertainty.new_row(located, held_out)
+    below, above = PredictionInterval(uncertainty, located, held_out).reach
     error = np.take_along_axis(fit.solution.response, rows, 1) - line
     rounding = _ROUNDING * np.abs(line)
 

@@ -1,6 +1,6 @@
-"""The intervals that the report leads with, for coefficients, for the line and for new rows."""
+"""The intervals that the report leads with, for coefficients and for the line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -8,14 +8,16 @@ import numpy as np
 from fitsheet.batch.fitted import Spread
 from fitsheet.fit.classical import hc3_covariance, left_out_errors, newey_west_covariance
 from fitsheet.fit.clusters import Clustering, cluster_covariance
+from fitsheet.fit.error_shape import ErrorSample, ErrorShape
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.persistence import Autocorrelation, estimate_carryover, estimate_drift
-from fitsheet.fit.spread import driver_values, relative
+from fitsheet.fit.spread import relative
 from fitsheet.fit.whitening import Whitened, whitened
 from fitsheet.model import Points
-from fitsheet.stats.algebra import Flags, Floats, Ints, combine, dot, pick, quadratic
+from fitsheet.stats.algebra import Flags, Floats, Ints, combine, dot, quadratic
 from fitsheet.stats.calendar import Calendar
 from fitsheet.stats.distributions import t_cutoff
+from fitsheet.tables.lessons import Lessons
 
 METHODS = ("classical", "hc3", "ar1", "ar1+hc3", "hac", "cluster", "prais-winsten")
 CLASSICAL, HC3, AR1, AR1_HC3, HAC, CLUSTER, PRAIS_WINSTEN = range(len(METHODS))
@@ -55,6 +57,8 @@ class Uncertainty:
     spread: Spread
     calendar: Calendar | None
     may_refit: bool = True
+    lessons: Lessons = field(default_factory=Lessons)
+    """Without them, a new row's interval is symmetric and has no bounds."""
 
     @cached_property
     def refit(self) -> Refit | None:
@@ -201,64 +205,6 @@ class Uncertainty:
         return np.sqrt(plain**2 + np.maximum(with_carryover**2 - without**2, 0))
 
     @cached_property
-    def _row_spread(self) -> tuple[Floats, Floats, Floats]:
-        """The slope of the spread, each row's relative typical error (G, N), and the mean of its squares."""
-        slope, batch = np.where(self.fit.solution.judged, self.spread.slope, 0), self.fit.batch
-        own = relative(self.spread.values, self.spread.centre, slope)
-        return slope, own, dot(own * own, batch.mask) / batch.n
-
-    def relative_variance(self, at: Points, line: Floats) -> Floats:
-        """(G, M): the variance of a new error at these points, over the group's mean variance."""
-        fit, spread = self.fit, self.spread
-        values = driver_values(fit.model, at, line)[np.arange(len(line)), spread.driver]
-        slope, own, mean_square = self._row_spread
-        # Beyond the data the spread may keep growing, but nothing shows that it keeps shrinking.
-        narrowest = np.where(fit.batch.real, own, np.inf).min(axis=1, keepdims=True)
-        there = np.maximum(np.nan_to_num(relative(values, spread.centre, slope), nan=1), narrowest)
-        return np.asarray(there**2 / mean_square[:, None])
-
-    def new_row(self, located: Floats, at: Points) -> tuple[Floats, Floats]:
-        """How far below and above the line a new row may lie, on the model's scale. (G, M) each."""
-        fit, solution = self.fit, self.fit.solution
-        error = fit.sigma[:, None] ** 2 * fit.own_variance(at)
-        if fit.model.intervals != "auto":
-            margin = self.margin(located)
-            reach = np.sqrt(error + margin.error**2) * self.cutoff(margin.df)
-            return reach, reach
-        relative_variance = self.relative_variance(at, fit.line(located, at))
-        # A fitted spread is itself uncertain, about as if half the rows had gone into it.
-        df = np.where(solution.judged & (self.spread.slope != 0), solution.df / 2, solution.df)[:, None]
-        own = np.sqrt(error * relative_variance) * self.cutoff(df)
-        reach = np.hypot(own, self.margin(located, serial=False).half_width)
-        if not (self.calendar and self.carryover and fit.model.time):
-            return reach, reach
-        steps = (at[fit.model.time.column] - self.calendar.time[:, -1:]) / self.calendar.step[:, None]
-        return self._ahead(self.carryover, located, steps, relative_variance, reach)
-
-    def _ahead(
-        self, carryover: Autocorrelation, located: Floats, steps: Floats, relative_variance: Floats, reach: Floats
-    ) -> tuple[Floats, Floats]:
-        """Widen the reach for periods after the last, where errors carry over.
-
-        The line stays the prediction, so the interval covers both where errors usually lie about it and where the
-        last error is likely to carry the next ones.
-        """
-        applies = (steps > 0.5) & carryover.summary.tested[:, None] & (carryover.summary.rho > 0)[:, None]
-        steps, within = np.maximum(steps, 1), carryover.within[:, None]
-        variances, fading = [], []
-        for case in carryover.cases:
-            kept = np.maximum(case.rho, 0)[:, None] ** steps
-            shared = 2 * kept * combine(case.with_last, located)
-            variances.append(case.variance[:, None] + within + quadratic(case.covariance, located) - shared)
-            fading.append(case.variance[:, None] * (1 - kept**2) + within)
-        variance, df = carryover.blend(*variances)
-        usual = np.fmax(reach, np.sqrt(variance * relative_variance) * self.cutoff(df))
-        carried = carryover.last_error[:, None] * np.maximum(carryover.summary.rho, 0)[:, None] ** steps
-        # An error made where errors are large carries over in proportion, not whole, to where they are small.
-        _, own, mean_square = self._row_spread
-        at_last = pick(own, self.fit.batch.n - 1) ** 2 / mean_square
-        carried *= np.sqrt(relative_variance / at_last[:, None])
-        fresh = np.sqrt(carryover.blend(*fading)[0] * relative_variance) * self.cutoff(carryover.df[:, None])
-        fresh = np.minimum(fresh, usual)
-        below, above = np.fmax(usual, fresh - carried), np.fmax(usual, fresh + carried)
-        return np.where(applies, below, reach), np.where(applies, above, reach)
+    def shape(self) -> ErrorShape | None:
+        lesson = self.lessons.errors
+        return ErrorShape(ErrorSample(self.fit), lesson) if lesson and self.fit.solution.judged.any() else None

@@ -11,7 +11,7 @@ from fitsheet.fit.extrapolation import KINDS, NONE, UNSEEN_SEASON, Reach, imposs
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.plan_history import centred_with_history, history_of_points
-from fitsheet.fit.timeline import bounds_of_y
+from fitsheet.fit.prediction_interval import PredictionInterval
 from fitsheet.model import Points
 from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.stats.calendar import Calendar
@@ -27,8 +27,6 @@ class Wanted:
     points: pl.DataFrame
     """A batch's `POINTS` and its horizon, with `owner` and `place` to index (G, M) arrays."""
     forecasts: Forecasts | None
-    bounds: tuple[float, float]
-    """Of y."""
     history: Points
     """The lags and stocks of a plan that follows on from the data."""
 
@@ -56,7 +54,7 @@ def wanted_points(
     wanted = wanted.sort("owner", "point_number").with_columns(place=pl.int_range(pl.len()).over("owner"))
     forecasts = look_ahead(fit, calendar, wanted, silent, study) if calendar else None
     history = history_of_points(fit, calendar, wanted) if calendar and model.has_memory and wanted.height else {}
-    return Wanted(wanted.drop("step"), forecasts, bounds_of_y(study), history)
+    return Wanted(wanted.drop("step"), forecasts, history)
 
 
 def with_times(uncertainty: Uncertainty, at: Points, given: Floats | float = np.nan) -> Points:
@@ -105,20 +103,18 @@ def _predict(uncertainty: Uncertainty, wanted: Wanted, gap_size: float, log: Evi
     absorbed = fit.design.absorption.variance_at(at) if fit.design.absorption else 0
     unit = (fit.sigma * uncertainty.cutoff(fit.solution.df))[:, None]
     confidence, prediction = unit * np.sqrt(leverage + absorbed), unit * np.sqrt(leverage + own)
-    below, above = uncertainty.new_row(located, at)
-    fitted = in_units(line)
-    span = in_units(np.stack([reported, np.minimum(line, reported) - below, np.maximum(line, reported) + above]))
-    if model.is_forecast and uncertainty.calendar:
-        span = np.where(at["time_value"] > uncertainty.calendar.time[:, -1:], np.clip(span, *wanted.bounds), span)
+    span = PredictionInterval(uncertainty, located, at).span(reported, line)
+    unbounded = in_units(reported)
     is_forecast = np.zeros(line.shape, dtype=np.bool_)
     if forecasts := wanted.forecasts:
         piece, outlook = slice(place.min(), place.max() + 1), forecasts.outlook
         is_forecast[forecasts.groups] = forecasts.is_forecast[:, piece] & ~reach.is_unseen[forecasts.groups]
         made = np.stack([outlook.estimate[:, piece], outlook.low[:, piece], outlook.high[:, piece]])
         span[:, is_forecast] = made[:, is_forecast[forecasts.groups]]
-    impossible = impossible_values(fit, span[0])
+    unbounded[is_forecast] = span[0][is_forecast]
+    impossible = impossible_values(fit, unbounded, uncertainty.lessons.bounds.ceiling)
     wide = {
-        "fitted": fitted,
+        "fitted": in_units(line),
         "ci_low": in_units(line - confidence),
         "ci_high": in_units(line + confidence),
         "pi_low": in_units(line - prediction),
@@ -135,7 +131,7 @@ def _predict(uncertainty: Uncertainty, wanted: Wanted, gap_size: float, log: Evi
         wide["time_value"] = at[model.time.column]
     columns: Columns = {name: values[cells] for name, values in wide.items()}
     columns["extrapolation"] = choose(KINDS, reach.kind[cells])
-    columns["evidence"] = _log_risks(reach, cells, impossible[cells], span[0][cells] < 0, log)
+    columns["evidence"] = _log_risks(reach, cells, impossible[cells], unbounded[cells] < 0, log)
     return points.drop("owner", "place").with_columns(frame(columns))
 
 

@@ -1,10 +1,10 @@
 """A batch's series laid out period by period, as the forecaster takes them."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fitsheet.fit.bounds import bounds_of_y
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.forecast.ensemble import forecast
 from fitsheet.forecast.outlook import Outlook
@@ -19,17 +19,6 @@ MOST_PERIODS = 3000
 """The forecast reads this many periods back, and reaches as far ahead: eight years of days, or 17 weeks of hours."""
 FEWEST_PERIODS = 3
 _CROWDED = 0.1  # With more repeats than this share of the rows, a row is not its period.
-_NAMES_A_SHARE = re.compile(r"(?i)(?<![a-z])(share|proportion|fraction|rate|pct|percent|percentage)(?![a-z])")
-
-
-def bounds_of_y(study: Study) -> tuple[float, float]:
-    """What is never negative in any group stays so, and a share stays within the whole."""
-    y = study.model.response
-    if y.low < 0:
-        return -np.inf, np.inf
-    if (y.unit == "%" or y.name in study.percentages) and y.high <= 100:
-        return 0, 100
-    return 0, 1 if y.high <= 1 and _NAMES_A_SHARE.search(y.name) else np.inf
 
 
 def regressor_places(model: Model) -> list[int]:

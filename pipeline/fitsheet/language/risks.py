@@ -1,5 +1,7 @@
 """Words for a prediction that the data do not support."""
 
+from math import isfinite
+
 from fitsheet.days import DAYS_PER_YEAR, longest_unit
 from fitsheet.language.advice import Said
 from fitsheet.language.wording import Wording
@@ -12,9 +14,15 @@ _SHORT_MONTH = 1.1  # So that 28 days read as a month.
 def risk(seen: Risk, words: Wording) -> Said:
     sentences = [] if seen.kind == "none" else [_extrapolation(seen, words)]
     if seen.impossibly:
-        side = "negative" if seen.impossibly == "low" else "above 100%"
-        sentences.append(f"The prediction is {side}, which {words.y} never is in the data.")
+        sentences.append(_impossibility(seen.impossibly == "low", words))
     return Said(" ".join(sentences))
+
+
+def _impossibility(is_low: bool, words: Wording) -> str:
+    side, bounds = "negative" if is_low else "above 100%", words.study.lessons.bounds
+    if isfinite(bounds.floor if is_low else bounds.ceiling):
+        return f"The line is {side} here, which {words.y} never is in the data, so the prediction stops at the limit."
+    return f"The prediction is {side}, which {words.y} never is in the data."
 
 
 def _extrapolation(seen: Risk, words: Wording) -> str:

@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from fitsheet.fit.bounds import learn_bounds
+from fitsheet.fit.error_shape import learn_errors
 from fitsheet.fit.trial import draw_trial
 from fitsheet.publish.stored_runs import StoredRun
 from fitsheet.tables.dataset import Dataset
@@ -15,5 +17,8 @@ def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | Non
     """`rows` are all the usable ones, and `previous` is the run before this one, as if it had this y alone."""
     trial = draw_trial(rows, dataset)
     with np.errstate(all="ignore"):
-        lessons = Lessons()
+        lessons = Lessons(
+            errors=learn_errors(trial.fits),
+            bounds=learn_bounds(trial.rows, trial.study),
+        )
     return replace(dataset, study=replace(trial.study, lessons=lessons))

@@ -109,7 +109,7 @@ def ascending(values: Floats, used: Flags) -> Floats:
     return ordered
 
 
-def quantile(ordered: Floats, count: Ints, share: float) -> Floats:
+def quantile(ordered: Floats, count: Ints, share: Floats | float) -> Floats:
     """A quantile of the first `count` values of each ascending row, interpolated as R does."""
     place = np.maximum(count - 1, 0) * share
     below, above = pick(ordered, np.floor(place).astype(np.int64)), pick(ordered, np.ceil(place).astype(np.int64))

@@ -22,6 +22,16 @@ def t_tail(t: Floats, df: Floats | Ints) -> Floats:
     return np.asarray(2 * special.stdtr(df, -np.abs(t)))
 
 
+def t_to_normal(t: Floats, df: Floats) -> Floats:
+    """The normal deviate with the same tail area. Wallace's (1959) approximation is quick, and good from 4 df."""
+    return np.asarray(np.copysign(np.sqrt(df * np.log1p(t**2 / df)), t) * (8 * df + 1) / (8 * df + 3))
+
+
+def normal_to_t(deviate: Floats, df: Floats) -> Floats:
+    """Its inverse, for positive deviates."""
+    return np.asarray(np.sqrt(df * np.expm1((deviate * (8 * df + 3) / (8 * df + 1)) ** 2 / df)))
+
+
 def f_tail(f: Floats, numerator: Ints | int, denominator: Ints | Floats) -> Floats:
     return np.asarray(special.fdtrc(numerator, denominator, np.maximum(f, 0)))
 

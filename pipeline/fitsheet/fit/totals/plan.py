@@ -84,7 +84,7 @@ def plan_tables(
         on_the_line[groups] &= ~np.take_along_axis(chosen, plan.place[groups] % chosen.shape[1], 1)
     running = plan.running_sum(on_the_line)
     if on_the_line.any():
-        sums += np.where(on_the_line.any(axis=1), np.array([running.total, *running.interval()])[:, :, -1], 0)
+        sums += np.where(on_the_line.any(axis=1), running.whole(), 0)
 
     def count(is_counted: pl.Expr) -> Ints:
         ids = predictions.filter(is_counted, point_source="path")["group_id"].to_numpy()

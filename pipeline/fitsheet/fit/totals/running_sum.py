@@ -7,6 +7,7 @@ import numpy as np
 
 from fitsheet.fit.absorption import Cells
 from fitsheet.fit.intervals import Uncertainty
+from fitsheet.fit.prediction_interval import PredictionInterval
 from fitsheet.fit.totals.sum_error import SumError
 from fitsheet.model import Points
 from fitsheet.stats.algebra import Flags, Floats, combine, dot, project
@@ -54,6 +55,30 @@ class RunningSum:
 
     def interval(self, actual: Floats | None = None) -> tuple[Floats, Floats]:
         """Of each `total`. With clusters, the rows' `actual` values show how far whole clusters stray."""
+        reach = self._reach(actual)
+        return self._ends(reach, reach)
+
+    def whole(self) -> Floats:
+        """(3, G): the whole sum and its interval, with the tails and bounds that its rows' own intervals have."""
+        floor, ceiling, _ = self.uncertainty.lessons.bounds
+        stretch = np.ones((2, len(self.counts)))
+        if self.uncertainty.shape:
+            # The rows' skewness lives on in their sum by this share, which falls as one over the root of their number.
+            shares = self._own**3 / dot(self._own, self._own)[:, None] ** 1.5
+            stretch += np.where(self.counts, (self._rows.stretch - 1) * shares, 0).sum(axis=2)
+        below, above = self._reach(None) * stretch[:, :, None]
+        held = np.where(self.counts, np.clip(self.expected, floor, ceiling) - self.expected, 0).sum(axis=1)
+        span = np.array([self.total, *self._ends(below, above)])[:, :, -1] + held
+        rows = np.maximum(self.counts.sum(axis=1), 1)
+        return np.asarray(np.clip(span, floor * rows, ceiling * rows))
+
+    def _ends(self, below: Floats, above: Floats) -> tuple[Floats, Floats]:
+        if self.uncertainty.fit.model.response.is_logged:
+            down, up = np.exp(np.nan_to_num(np.array([below, above]) / self.total))
+            return self.total / down, self.total * up
+        return self.total - below, self.total + above
+
+    def _reach(self, actual: Floats | None) -> Floats:
         uncertainty, model = self.uncertainty, self.uncertainty.fit.model
         reach = np.where(self.follows[:, None], 0, self._independent_reach())
         if self._models and uncertainty.calendar and uncertainty.carryover:
@@ -65,10 +90,7 @@ class RunningSum:
             )
         if model.cluster:
             reach = reach * np.fmax(self._cluster_reach(actual) / reach[:, -1], 1)[:, None]
-        if model.response.is_logged:
-            factor = np.exp(np.nan_to_num(reach / self.total))
-            return self.total / factor, self.total * factor
-        return self.total - reach, self.total + reach
+        return reach
 
     @cached_property
     def _models(self) -> Wandering | None:
@@ -119,8 +141,11 @@ class RunningSum:
         uncertainty, own = self.uncertainty, self._pull * self._spread
         if uncertainty.fit.model.intervals != "auto":
             return own
-        relative = uncertainty.relative_variance(self.at, uncertainty.fit.line(self.located, self.at))
-        return own * np.where(self.follows[:, None], 1, np.sqrt(relative))
+        return own * np.where(self.follows[:, None], 1, np.sqrt(self._rows.relative_variance))
+
+    @cached_property
+    def _rows(self) -> PredictionInterval:
+        return PredictionInterval(self.uncertainty, self.located, self.at)
 
     @cached_property
     def _vectors(self) -> Floats:

@@ -1,0 +1,47 @@
+"""The values that y can take, as far as its data and its name tell."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from fitsheet.tables.dataset import Study
+from fitsheet.tables.lessons import Bounds
+
+_NAMES_A_SHARE = re.compile(r"(?i)(?<![a-z])(share|proportion|fraction|rate|pct|percent|percentage)(?![a-z])")
+_NAMES_A_PERCENTAGE = re.compile(r"(?i)(?<![a-z])(pct|percent|percentage)(?![a-z])")
+# After so many rows within a bound, the next passes it less than one time in twenty. Fewer may be there by chance.
+_FEWEST_ROWS = 20
+_WHOLES = (1, 100)
+_FEWEST_IN_A_PILE, _SHARE_IN_A_PILE = 8, 0.03
+
+
+def bounds_of_y(study: Study) -> tuple[float, float]:
+    """What is never negative in any group stays so, and a share stays within the whole."""
+    y = study.model.response
+    if y.low < 0:
+        return -np.inf, np.inf
+    if y.high <= 1 and _NAMES_A_SHARE.search(y.name) and not _is_in_percent(study):
+        return 0, 1
+    if y.high <= 100 and (_is_in_percent(study) or _NAMES_A_PERCENTAGE.search(y.name)):
+        return 0, 100
+    return 0, np.inf
+
+
+def learn_bounds(rows: pl.DataFrame, study: Study) -> Bounds:
+    """For predictions from the line, given a sample of the `OBSERVATIONS`. An interval chosen by name has none."""
+    model, y = study.model, rows["y_value"]
+    floor, ceiling = bounds_of_y(study)
+    if floor < 0 or not (model.is_forecast or (model.intervals == "auto" and len(y) >= _FEWEST_ROWS)):
+        return Bounds()
+    highest = model.response.high
+    if highest == 1 and ((y == 0) | (y == 1)).all():
+        return Bounds(0, 1, is_binary=True)
+    if highest in _WHOLES and (y == highest).sum() >= max(_FEWEST_IN_A_PILE, _SHARE_IN_A_PILE * len(y)):
+        return Bounds(floor, highest)
+    return Bounds(floor, ceiling)
+
+
+def _is_in_percent(study: Study) -> bool:
+    y = study.model.response
+    return y.unit == "%" or y.name in study.percentages

@@ -1,0 +1,227 @@
+"""The errors as they really are: where they are wide, and how far each tail reaches.
+
+The typical error is log-quadratic in the rank of each driver, so no wild x can bend it. A tail is a quantile of the
+leave-one-out errors, each over its typical size. A group leans on all groups, and they on Student's t.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from fitsheet.fit.absorption import Cells
+from fitsheet.fit.classical import hc3_covariance, left_out_errors
+from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.spread import driver_values
+from fitsheet.stats.algebra import Flags, Floats, ascending, combine, dot, gram, project, quadratic, quantile
+from fitsheet.stats.distributions import normal_to_t, t_to_normal
+from fitsheet.tables.lessons import ErrorLesson
+
+# Set by the interval score on published regressions, which is flat within a factor of two of each.
+# benchmarks/calibration.py measures the coverage that they give.
+_ROWS_OF_STUDENT, _ROWS_OF_ALL_GROUPS = 20, 150  # What each counts for in a tail, beside the rows themselves.
+_SLOPE_VARIANCE = 1 / 40  # Of the log spread per standard deviation of rank, before any evidence.
+_GROUPS_OF_PRIOR = 2  # What that counts for, beside the differences that the groups show.
+_BEND = 0.6  # A bend in the spread is expected to be this much smaller than its slope.
+_INFORMATION = 1.3  # One over the squared coefficient of variation of an absolute error: normal 1.75, Laplace 1.
+_LARGEST_SIZE = 8  # In typical errors. One wild row may not set the spread.
+_SHORTEST_TAIL = 0.3  # Of a normal one.
+_DOUBT_OF_SPREAD = 1.0  # Degrees of freedom that a fitted spread costs, as 1 / df per variance of its logarithm.
+
+FEWEST_ROWS = 20  # With fewer, quantiles of the errors cover less than Student's t does.
+_MOST_ROWS = 4000  # Of a group. So many put a 2.5% tail within a tenth of itself.
+_RANK_STEPS = 12
+_ROUNDS = 4
+_MOST_CARRYOVER = 0.95
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+_TIED = 1e-9  # Of a driver's range.
+_LEAST_LEFT = 1e-3  # Of the squared errors, without one row.
+
+
+class ErrorSample:
+    """The rows of a batch that have an error to show, (G, N) each. A long group is thinned."""
+
+    def __init__(self, fit: LeastSquares) -> None:
+        solution, batch = fit.solution, fit.batch
+        order, n = np.arange(min(batch.real.shape[1], _MOST_ROWS)), batch.n[:, None]
+        places = np.where(n > _MOST_ROWS, (order * _GOLDEN_RATIO % 1 * n).astype(np.int64), order)
+
+        def thinned(values: Floats) -> Floats:
+            return np.take_along_axis(values, places if values.ndim == 2 else places[:, None], -1)
+
+        left_out = left_out_errors(solution)
+        covariance = hc3_covariance(solution, np.nan_to_num(left_out))
+        left_out, basis, leverage = thinned(left_out), thinned(solution.basis), thinned(solution.leverage)
+        self.used: Flags = (order < n) & np.isfinite(left_out) & solution.judged[:, None]
+        self.count = self.used.sum(axis=1)
+        self.df = solution.df.astype(np.float64)
+        self.worth = _worth_of_a_row(fit)
+        self.room = np.where(self.used, 1 - leverage, 1)
+        self.error = np.where(self.used, left_out * np.sqrt(self.room) / fit.sigma[:, None], 0)
+        """In residual standard errors."""
+        of_others = quadratic(covariance, basis) - (left_out * (basis**2).sum(axis=1)) ** 2
+        self.line_variance = np.fmax(of_others / self.room / fit.sigma[:, None] ** 2, leverage)
+
+        drivers = driver_values(fit.model, batch.at(places), thinned(solution.fitted))
+        self._knots = [self._quantiles(values) for values in np.moveaxis(drivers, 1, 0)]
+        raw = self._ranked(drivers)
+        self._centre = project(raw, self.used.astype(np.float64)) / np.maximum(self.count, 1)[:, None]
+        self.features = np.where(self.used[:, None], raw - self._centre[:, :, None], 0)
+        """(G, F, N)."""
+        self.information = gram(self.features, self.features) * (_INFORMATION * self.worth)[:, None, None]
+
+    def features_at(self, drivers: Floats) -> Floats:
+        """(G, F, M). An unknown driver is taken to be typical."""
+        features: Floats = self._ranked(drivers) - self._centre[:, :, None]
+        return np.nan_to_num(features)
+
+    def gradient(self, slopes: Floats) -> Floats:
+        """(G, F): of the quasi-likelihood of a gamma regression of the errors' sizes (McCullagh and Nelder, 1989)."""
+        size = np.abs(self.error) / np.exp(combine(slopes, self.features))
+        size = np.minimum(size / self.mean(size), _LARGEST_SIZE)
+        gradient: Floats = project(self.features, size / self.mean(size)) * (_INFORMATION * self.worth)[:, None]
+        return np.nan_to_num(gradient)
+
+    def mean(self, values: Floats) -> Floats:
+        """(G, 1)."""
+        return np.asarray(np.where(self.used, values, 0).sum(axis=1, keepdims=True) / self.count[:, None])
+
+    def _quantiles(self, values: Floats) -> Floats:
+        ordered = ascending(values, self.used)
+        return np.stack([quantile(ordered, self.count, share) for share in np.linspace(0, 1, _RANK_STEPS + 1)])
+
+    def _ranked(self, drivers: Floats) -> Floats:
+        """The first two Legendre polynomials of each driver's rank, which is interpolated between its quantiles."""
+        features = []
+        for values, knots in zip(np.moveaxis(drivers, 1, 0), self._knots, strict=True):
+            # Tied values get their middle rank, even where rounding has parted them.
+            slack = _TIED * (knots[-1] - knots[0])[:, None]
+            rank = np.zeros_like(values)
+            for low, high in zip(knots[:-1, :, None], knots[1:, :, None], strict=True):
+                rank += np.clip((values - low + slack) / (high - low + 2 * slack), 0, 1)
+            rank = np.where(slack > 0, 2 * rank / _RANK_STEPS - 1, 0)
+            features += [3**0.5 * rank, _BEND * 5**0.5 * (1.5 * rank**2 - 0.5)]
+        return np.stack(features, axis=1)
+
+
+@dataclass(frozen=True)
+class ErrorShape:
+    """Of each group of a batch. Its values mean nothing for a group that has too few rows to be `judged`."""
+
+    sample: ErrorSample
+    lesson: ErrorLesson
+
+    def variance(self, drivers: Floats) -> Floats:
+        """(G, M): of a new error, over sigma squared. It is no less than at the narrowest row."""
+        logs = combine(self._slopes, self.sample.features_at(drivers))
+        least = np.where(self.sample.used, self._log_spread, np.inf).min(axis=1, keepdims=True)
+        most = np.where(self.sample.used, self._log_spread, -np.inf).max(axis=1, keepdims=True)
+        return np.asarray(np.exp(2 * np.clip(logs, least, most)) * self._central_variance)
+
+    def cutoffs(self, drivers: Floats, rate: float) -> Floats:
+        """(2, G, M): how many of its standard deviations a new row may lie below the line, and above it."""
+        doubt = quadratic(self._covariance, self.sample.features_at(drivers))
+        df = 1 / (1 / self.sample.df[:, None] + _DOUBT_OF_SPREAD * doubt)
+        return normal_to_t(self.tails(rate)[:, :, None], df)
+
+    def tails(self, rate: float) -> Floats:
+        """(2, G): the normal deviates that reach as far as the lower and the upper tail."""
+        sample, shared = self.sample, np.array(self.lesson.tails)[:, None]
+        own = _tails(self.scores, sample.used, rate)
+        rows = np.where(sample.count >= FEWEST_ROWS, sample.count * sample.worth, 0)
+        tails = shared + np.nan_to_num(own - shared) * rows / (rows + _ROWS_OF_ALL_GROUPS)
+        return np.asarray(np.maximum(tails, _SHORTEST_TAIL * -special.ndtri(rate / 2)))
+
+    @cached_property
+    def scores(self) -> Floats:
+        """(G, N): each leave-one-out error, on a scale where normal errors are standard normal in any size of group."""
+        sample = self.sample
+        own = self._central_variance * np.exp(2 * self._log_spread)
+        standardised = sample.error / np.sqrt(own * sample.room + sample.line_variance)
+        df = sample.df[:, None]
+        studentised = standardised * np.sqrt((df - 1) / np.maximum(df - standardised**2, _LEAST_LEFT * df))
+        return t_to_normal(studentised, df - 1)
+
+    @cached_property
+    def _covariance(self) -> Floats:
+        """(G, F, F): of the slopes."""
+        precision = np.eye(len(self.lesson.slopes)) / self.lesson.slope_variance
+        return np.asarray(np.linalg.inv(self.sample.information + precision))
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        shared = np.array(self.lesson.slopes)
+        slopes = np.tile(shared, (len(self.sample.df), 1))
+        for _ in range(_ROUNDS):
+            pull = (slopes - shared) / self.lesson.slope_variance
+            slopes = slopes + project(self._covariance, self.sample.gradient(slopes) - pull)
+        return slopes
+
+    @cached_property
+    def _log_spread(self) -> Floats:
+        return combine(self._slopes, self.sample.features)
+
+    @cached_property
+    def _central_variance(self) -> Floats:
+        return self.sample.mean((self.sample.error / np.exp(self._log_spread)) ** 2)
+
+
+def learn_errors(fits: Sequence[LeastSquares]) -> ErrorLesson | None:
+    """What the errors of all these groups have in common. None if they are too few to tell."""
+    samples = [ErrorSample(fit) for fit in fits if fit.model.intervals == "auto" and fit.solution.judged.any()]
+    if sum(sample.count.sum() for sample in samples) < FEWEST_ROWS:
+        return None
+    slopes, variance = _shared_slopes(samples)
+    rate = fits[0].model.rate
+    normal = float(-special.ndtri(rate / 2))
+    lesson = ErrorLesson(tuple(slopes.tolist()), variance, (normal, normal))
+    scores = np.concatenate([ErrorShape(sample, lesson).scores[sample.used] for sample in samples])[None]
+    rows = sum(float(dot(sample.count.astype(np.float64), sample.worth)) for sample in samples)
+    seen = _tails(scores, np.isfinite(scores), rate)[:, 0]
+    below, above = (normal + (seen - normal) * rows / (rows + _ROWS_OF_STUDENT)).tolist()
+    return ErrorLesson(lesson.slopes, variance, (below, above))
+
+
+def _shared_slopes(samples: list[ErrorSample]) -> tuple[Floats, float]:
+    """The slopes of the log spread in all groups together, and the variance of a group's own about them."""
+    information = np.concatenate([sample.information for sample in samples])
+    slopes = np.zeros(information.shape[1])
+    precision = information.sum(axis=0) + np.eye(len(slopes)) / _SLOPE_VARIANCE
+
+    def gradients() -> Floats:
+        return np.concatenate([sample.gradient(np.tile(slopes, (len(sample.df), 1))) for sample in samples])
+
+    for _ in range(_ROUNDS):
+        slopes = slopes + np.linalg.solve(precision, gradients().sum(axis=0) - slopes / _SLOPE_VARIANCE)
+    # By the method of moments: a gradient's expected square is its information, plus its square times the variance.
+    excess, weights = (gradients() ** 2).sum() - np.einsum("gff->", information), (information**2).sum()
+    seen = max(excess / weights, 0) if weights else 0
+    others = sum(np.count_nonzero(sample.count) for sample in samples) - 1
+    return slopes, float((seen * others + _SLOPE_VARIANCE * _GROUPS_OF_PRIOR) / (others + _GROUPS_OF_PRIOR))
+
+
+def _tails(scores: Floats, used: Flags, rate: float) -> Floats:
+    """(2, G): how far down and up the scores reach, but for `rate` of them. Beyond the last they go on as if normal.
+
+    A new score falls below the k-th of n with a chance of k / (n + 1), whatever their distribution.
+    """
+    count, ordered = used.sum(axis=1), ascending(scores, used)
+    chance = np.maximum(rate / 2, 1 / (count + 1))
+    share = np.clip((chance * (count + 1) - 1) / np.maximum(count - 1, 1), 0, 1)
+    ends = np.stack([-quantile(ordered, count, share), quantile(ordered, count, 1 - share)])
+    return np.asarray(ends * special.ndtri(rate / 2) / special.ndtri(chance))
+
+
+def _worth_of_a_row(fit: LeastSquares) -> Floats:
+    """(G,): in independent rows. Errors that carry over, or are alike in a cluster, show less of their shape."""
+    residual, rss = fit.solution.residual, fit.solution.rss
+    worth = np.ones(len(rss))
+    if fit.model.time:
+        rho = np.clip(dot(residual[:, 1:], residual[:, :-1]) / rss, 0, _MOST_CARRYOVER)
+        worth = (1 - rho) / (1 + rho)
+    if fit.model.cluster:
+        cells = Cells.of(fit.model.cluster, fit.batch)
+        worth = np.minimum(worth, rss / np.bincount(cells.owners, cells.sums(residual) ** 2, len(rss)))
+    return np.nan_to_num(worth)

@@ -36,7 +36,7 @@ StrPath = str | os.PathLike[str]
 def run_report(config: StrPath, output: StrPath | None = None, *, overrides: Sequence[str] = ()) -> Outcome:
     """Do what `fitsheet run CONFIG --output OUTPUT --set OVERRIDE` does, without printing.
 
-    Raises a `FitsheetError` if nothing was published. A tripped `fail_on` gate shows in `Outcome.exit_status`.
+    Raises a `FitsheetError` if nothing was published. A failed delivery or a tripped gate shows in `exit_status`.
     """
     return run_config(read_config(config, overrides), Path(output or Path("reports", Path(config).stem)))
 
@@ -121,7 +121,7 @@ class Regression:
         return group_charts(with_details(analysis, [state["group_id"]]), state["group_id"])
 
     def write(self, output: StrPath) -> Outcome:
-        """Publish these results as a whole run in `output`, compared with the one before it there."""
+        """Publish these results as a whole run in `output`, compared with the one before it. Nothing is sent."""
         return run_config(self._config, Path(output), analysed=list(self._analyses.values()))
 
     def _analysis_of(self, response: str | None) -> Analysis:

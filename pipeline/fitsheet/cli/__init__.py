@@ -10,12 +10,17 @@ from fitsheet.cli.check import check
 from fitsheet.cli.history import history
 from fitsheet.cli.init import init
 from fitsheet.cli.run import run
-from fitsheet.errors import FitsheetError
+from fitsheet.cli.send import send
+from fitsheet.errors import FitsheetError, SetupError
+
+_NOT_ON_WINDOWS = "fitsheet needs Linux or macOS, so on Windows run it inside WSL, which `wsl --install` sets up."
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
+            if sys.platform == "win32":
+                raise SetupError(_NOT_ON_WINDOWS)
             return super().invoke(ctx)
         except FitsheetError as error:
             click.echo(f"Error: {error}", err=True)
@@ -51,7 +56,7 @@ def completion(shell: str) -> None:
     shell_complete(commands, {}, "fitsheet", "_FITSHEET_COMPLETE", f"{shell}_source")
 
 
-for command in (init, check, run, history):
+for command in (init, check, run, send, history):
     commands.add_command(command)
 
 

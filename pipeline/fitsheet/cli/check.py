@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fitsheet.cli.options import as_of_option, load_config, set_option
+from fitsheet.cli.options import as_of_option, default_output, load_config, set_option
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from fitsheet.run.readers import Readership
     from fitsheet.tables.dataset import Dataset
 
 _MOST_GROUPS_SHOWN = 30
@@ -35,16 +36,18 @@ class _Ends:
 
 @click.command()
 @click.argument("path", metavar="CONFIG")
+@click.option("--output", "-o", type=click.Path(path_type=Path), metavar="DIR", help="As given to `fitsheet run`.")
 @set_option
 @as_of_option
-def check(path: str, overrides: tuple[str, ...], as_of: str | None) -> None:
-    """Validate a config and its data, and write nothing.
+def check(path: str, output: Path | None, overrides: tuple[str, ...], as_of: str | None) -> None:
+    """Validate a config, its data and its recipients, and write or send nothing.
 
     Shows how each column was understood, the groups, and every row that is left out.
     """
     from fitsheet.execution.machine import execution
     from fitsheet.load import load_each
     from fitsheet.render import preflight
+    from fitsheet.run.readers import MailingList
 
     config = load_config(path, overrides, as_of)
     sinks = [_Ends() for _ in config.model.responses]
@@ -54,12 +57,15 @@ def check(path: str, overrides: tuple[str, ...], as_of: str | None) -> None:
         tempfile.TemporaryDirectory(prefix="fitsheet-") as scratch,
         execution(local, Path(scratch)) as limits,
     ):
+        mailing_list = config.deliver and MailingList(config, output or default_output(Path(path)), Path(scratch))
         datasets = load_each(config, sinks, scratch=Path(scratch), memory=limits.memory, threads=limits.threads)
     for dataset, ends in zip(datasets, sinks, strict=True):
         if len(datasets) > 1:
             click.echo(f"With {dataset.study.config.model.response} as y\n")
         for section in (_columns(dataset, ends), _groups(dataset), _ledger(dataset)):
             click.echo("\n".join([*section, ""]))
+    if mailing_list:
+        click.echo("\n".join([*_delivery(mailing_list.for_data(datasets)), ""]))
     preflight(config)
     click.echo(f"{path} and its data are valid.")
 
@@ -110,6 +116,12 @@ def _ledger(dataset: "Dataset") -> Iterator[str]:
     yield "\nNotes"
     for note in ledger.notes:
         yield f"  {'Attention: ' if note.needs_attention else ''}{note.text}"
+
+
+def _delivery(readership: "Readership") -> Iterator[str]:
+    whole = sum(reader.group is None for reader in readership.readers)
+    yield f"Deliveries: {whole:,} of the whole report, {len(readership.readers) - whole:,} of split reports"
+    yield from (f"  Attention: {warning}" for warning in readership.warnings)
 
 
 def _aligned(rows: Sequence[tuple[str, ...]]) -> Iterator[str]:

@@ -16,14 +16,17 @@ from fitsheet.errors import FitsheetError
 from fitsheet.run.progress import Progress
 
 if TYPE_CHECKING:
+    from fitsheet.deliver.receipt import Receipt
     from fitsheet.run.outcome import Outcome
 
+_BUG = 1
 _STAGES = {
     "load": "Reading the data",
     "fit": "Fitting and checking",
     "compare": "Looking for changes",
     "render": "Drawing the report",
     "publish": "Writing the files",
+    "deliver": "Sending the report",
 }
 # Labels come from the data, and must not be able to steer a terminal.
 _CONTROLS = {
@@ -77,13 +80,27 @@ class Log(Progress):
         self.emit("info", "published", "\n".join(lines), **details)
         for gate, why in record.gates_tripped.items():
             self.emit("warning", "gate", f"The run was published, and `fail_on: {gate}` tripped: {why}.", gate=gate)
+        if outcome.delivery:
+            self.delivered(outcome.delivery)
 
-    def failed(self, error: Exception, status: int) -> None:
+    def delivered(self, receipt: "Receipt") -> None:
+        for warning in receipt.warnings:
+            self.emit("warning", "warning", warning)
+        for line in receipt.summary:
+            self.emit("info", "delivered", line, sent=receipt.sent)
+        for failure in receipt.failures:
+            self.emit("error", "undelivered", failure, exit_status=receipt.exit_status)
+
+    def failed(self, error: Exception) -> int:
+        """Gives the exit status."""
         self.close()
-        message = str(error)
-        if not isinstance(error, FitsheetError):
+        if isinstance(error, FitsheetError):
+            message, status = str(error), error.exit_status
+        else:
+            status = _BUG
             message = "This is a bug in fitsheet.\n" + "".join(traceback.format_exception(error)).rstrip()
         self.emit("error", "failed", self.conceal(message), exit_status=status)
+        return status
 
     def stopped(self, signal_name: str, status: int) -> None:
         self.close()

@@ -13,6 +13,10 @@ set_option = click.option(
     "--set", "overrides", multiple=True, metavar="KEY.PATH=VALUE", help="Override a config key. May be repeated."
 )
 as_of_option = click.option("--as-of", metavar="DATE", help="Use only the rows up to this date, as for a backfill.")
+quiet_option = click.option("--quiet", "-q", is_flag=True, help="Print only warnings, tripped gates and errors.")
+log_format_option = click.option(
+    "--log-format", type=click.Choice(["text", "json"]), default="text", help="`json` prints one object a line."
+)
 
 
 def find_config(path: str | Path) -> Path:

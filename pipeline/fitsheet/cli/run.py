@@ -5,11 +5,9 @@ from pathlib import Path
 
 import click
 
-from fitsheet.cli.options import as_of_option, default_output, load_config, set_option
-from fitsheet.errors import FitsheetError
+from fitsheet.cli.options import as_of_option, default_output, load_config, log_format_option, quiet_option, set_option
 
-_BUG = 1
-_WORST_FIRST = (1, 2, 4, 3, 0)
+_WORST_FIRST = (1, 2, 4, 5, 3, 0)
 
 
 @click.command()
@@ -23,10 +21,8 @@ _WORST_FIRST = (1, 2, 4, 3, 0)
 )
 @set_option
 @as_of_option
-@click.option("--quiet", "-q", is_flag=True, help="Print only warnings, tripped gates and errors.")
-@click.option(
-    "--log-format", type=click.Choice(["text", "json"]), default="text", help="`json` prints one object a line."
-)
+@quiet_option
+@log_format_option
 def run(
     configs: tuple[Path, ...],
     output: Path | None,
@@ -35,13 +31,14 @@ def run(
     quiet: bool,
     log_format: str,
 ) -> None:
-    """Fit each config's model and publish its report in DIR/latest.
+    """Fit each config's model, publish its report in DIR/latest, and deliver it.
 
     \b
     Exit status (with several configs, the first of these that any of them gave):
       1  a fault of the system, or a bug
       2  bad usage, config or data
       4  another run holds the output folder
+      5  published, and a delivery failed
       3  published, and a fail_on gate tripped
       0  published
     """
@@ -62,8 +59,7 @@ def run(
                 outcome = run_config(config, folder, progress=log)
             except Exception as error:  # Not even a bug may stop the other configs.
                 stop.raise_if_asked()
-                statuses.append(error.exit_status if isinstance(error, FitsheetError) else _BUG)
-                log.failed(error, statuses[-1])
+                statuses.append(log.failed(error))
             else:
                 statuses.append(outcome.exit_status)
                 log.published(outcome, folder)

@@ -21,6 +21,8 @@ def conflicts(config: "Config") -> Iterator[str]:
         yield "`predict.absent` needs `model.time`; name the date column"
     if config.report.split_by and config.report.split_by not in model.by:
         yield f"`report.split_by` must be one of `model.by` ({', '.join(model.by) or 'none is set'})"
+    if config.deliver and config.deliver.mail and config.deliver.mail.recipients and not config.report.split_by:
+        yield "`deliver.mail.recipients` needs `report.split_by`; list those who get the whole report under `to`"
     for index, point in enumerate(predict.at):
         if unknown := [name for name in point if name not in (*model.inputs, model.time)]:
             roles = f"an x ({', '.join(model.x)}), a control or the time"

@@ -11,7 +11,7 @@ from fitsheet.config.addresses import parse_address
 Key = tuple[str | int, ...]
 HIDDEN = "***"
 _SECRET_PARAMETER = re.compile(r"[?&\s][\w-]*(?:pass|pwd|secret|token|key|sig|credential|auth)[\w-]*=([^&\s]+)", re.I)
-_SECRET_NAME = re.compile(r"pass|pwd|secret|token|key|credential", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"pass|pwd|secret|token|key|credential|webhook", re.IGNORECASE)
 # Long, and switching between letters and digits as no name does: the key in a share link.
 _RANDOM_TEXT = re.compile(r"(?=[\w-]{16})[\w-]*?(?:[A-Za-z]+[0-9]+-?){3}", re.ASCII)
 _LOCATING_KEYS = {"path", "database", "scheduler", "endpoint"}

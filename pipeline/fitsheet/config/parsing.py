@@ -145,7 +145,7 @@ def _expand(value: Any, key: Key, origin: Origin, unset: dict[Key, str]) -> Any:
         return str(value)
     if isinstance(value, str):
         value = _VARIABLE.sub(variable, value)
-        if key[0] in ("data", "predict", "execution") and "at" not in key:
+        if key[0] in ("data", "predict", "execution", "deliver") and "at" not in key:
             origin.learn(next(part for part in reversed(key) if isinstance(part, str)), value)
     return value
 

@@ -82,7 +82,7 @@ def _fits(known: str, typed: str) -> bool:
 def _keys(annotation: Any, prefix: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         for name, field in annotation.model_fields.items():
-            yield (*prefix, name)
+            yield (*prefix, field.alias or name)
             yield from _keys(field.annotation, (*prefix, name))
     else:
         is_mapping = getattr(annotation, "__origin__", None) is dict

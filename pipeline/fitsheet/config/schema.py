@@ -6,6 +6,7 @@ from pydantic import PrivateAttr, ValidationInfo, model_validator
 
 from fitsheet.config.conflicts import conflicts
 from fitsheet.config.data import Data
+from fitsheet.config.delivery import Deliver
 from fitsheet.config.execution import Execution
 from fitsheet.config.model import CheckSettings, ColumnSettings, ModelSettings, Predict, narrowed
 from fitsheet.config.origin import Origin
@@ -29,6 +30,7 @@ class Config(Section):
     predict: Predict = Predict()
     checks: CheckSettings = CheckSettings()
     report: Report = Report()
+    deliver: Deliver | None = None
     fail_on: OneOrMore[Gate] = ()
     """Exit with status 3, after publishing, if the run holds any of these."""
     guards: Guards = Guards()
@@ -65,15 +67,16 @@ class Config(Section):
         return self._all_responses or self.model.responses
 
     def for_each_response(self) -> list[Self]:
-        """A config for each y. Loading, fitting, comparing and wording only ever see these."""
+        """A config for each y. Loading, fitting, comparing and wording only ever see these, and no address."""
         configs = []
         for name in self.model.responses:
-            config = self.model_copy(update={"model": self.model.model_copy(update=narrowed(dict(self.model), name))})
+            model = self.model.model_copy(update=narrowed(dict(self.model), name))
+            config = self.model_copy(update={"model": model, "deliver": None})
             config._all_responses = self.all_responses
             configs.append(config)
         return configs
 
     def redacted(self) -> dict[str, Any]:
-        """Every setting, ready for JSON, with no secret."""
-        settings: dict[str, Any] = self._origin.redact(self.model_dump(mode="json"))
+        """Every setting, ready for JSON, with no secret. `deliver` is left out, as it is all addresses."""
+        settings: dict[str, Any] = self._origin.redact(self.model_dump(mode="json", exclude={"deliver"}))
         return settings

@@ -64,7 +64,7 @@ class OutputFolder:
 
     def publish(self, record: Record) -> StoredRun:
         """Keep the sealed draft. All that needs disk space comes first, so a full disk publishes nothing."""
-        tables = sorted(self.draft.glob("*.parquet"))
+        tables = sorted([*self.draft.glob("*.parquet"), *self.draft.glob("*.json")])
         record = record.model_copy(update={"checksums": {path.name: checksum(path) for path in tables}})
         self.write(RECORD_FILE, record.model_dump_json(indent=2).encode() + b"\n")
         _sync(self.draft / RECORD_FILE)
@@ -199,7 +199,8 @@ def hold(output: Path) -> Iterator[OutputFolder]:
         lock.acquire()
     except Timeout:
         raise BusyError(
-            f"Another run is writing to {output}. Try again when it has finished, or choose another --output."
+            f"Another run is writing to {output}, or sending from it. Try again when it has finished, "
+            "or choose another --output."
         ) from None
     folder = OutputFolder(output)
     try:

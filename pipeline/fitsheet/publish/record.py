@@ -101,7 +101,7 @@ class Record(BaseModel):
     files: dict[str, int]
     """The size of every other file that the run wrote. Pruning deletes nothing else."""
     checksums: dict[str, str] = {}
-    """Of each table, by file name. Runs of 0.1.0 have none."""
+    """Of each table and of the summaries, by file name. Runs of 0.1.0 have none."""
     owner: Owner | None = None
     """None for a run of 0.1.0, or of settings that came from no file."""
 

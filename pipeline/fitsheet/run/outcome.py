@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from fitsheet.deliver.receipt import Receipt
 from fitsheet.publish.record import Record
 
 GATE_TRIPPED = 3
@@ -19,6 +20,8 @@ class Outcome:
 
     warnings: tuple[str, ...]
     """Those of the record, and any trouble after it was written."""
+    delivery: Receipt | None = None
+    """None if nothing was to be sent: without `deliver`, or for a backfill."""
 
     @property
     def is_latest(self) -> bool:
@@ -27,4 +30,6 @@ class Outcome:
 
     @property
     def exit_status(self) -> int:
+        if self.delivery and self.delivery.failures:
+            return self.delivery.exit_status
         return GATE_TRIPPED if self.record.gates_tripped else 0

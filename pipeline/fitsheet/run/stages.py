@@ -1,6 +1,7 @@
 """One run, from the config to the published folder."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -10,13 +11,14 @@ from fitsheet.config import Config
 from fitsheet.execution.machine import Machine, execution
 from fitsheet.publish.folder import OutputFolder, hold
 from fitsheet.publish.ownership import owner_of, require_own_folder
-from fitsheet.publish.stored_runs import read_history
+from fitsheet.publish.stored_runs import StoredRun, read_history
 from fitsheet.render import preflight, render, warm_up
 from fitsheet.run.faults import explained_faults
 from fitsheet.run.outcome import Outcome
 from fitsheet.run.progress import Progress, Stopwatch, logged_warnings
 
 if TYPE_CHECKING:
+    from fitsheet.run.readers import Readership
     from fitsheet.tables.analysis import Analysis
 
 
@@ -30,16 +32,23 @@ def run_config(
 ) -> Outcome:
     """Publish one run in `output`. If this raises, `latest` still leads to a complete run.
 
-    `analysed` has each y's analysis, if they are at hand. The input is then not read.
+    `analysed` has each y's analysis, if they are at hand. The input is then not read, and nothing is sent.
     """
     output = output.absolute()
-    prepare = partial(warm_up, config.report.formats)
+    prepare, clock = partial(warm_up, config.report.formats), Stopwatch(progress or Progress())
     with explained_faults(output), hold(output) as folder:
         require_own_folder(config, output, read_history(output))
         with execution(config, folder.scratch, prepare) as machine, explained_faults(output, folder.work):
             if config.report.formats:
                 preflight(config)
-            return _run_stages(config, frame, analysed, folder, machine, Stopwatch(progress or Progress()))
+            outcome, readership = _run_stages(config, frame, analysed, folder, machine, clock)
+        if readership is None:
+            return outcome
+        from fitsheet.run.sending import send_run
+
+        with clock.stage("deliver") as advance:
+            receipt = send_run(config, StoredRun(outcome.folder, outcome.record), readership, advance)
+        return replace(outcome, delivery=receipt)
 
 
 def _run_stages(
@@ -49,23 +58,29 @@ def _run_stages(
     folder: OutputFolder,
     machine: Machine,
     clock: Stopwatch,
-) -> Outcome:
+) -> "tuple[Outcome, Readership | None]":
+    """Also gives those who are to be sent the run, if any are."""
     # These load Polars, DuckDB and SciPy. By now the render workers are loading their own libraries beside us.
+    from fitsheet.deliver.synopses import SYNOPSES_FILE
     from fitsheet.publish.parquet import rows_writer, write_tables
     from fitsheet.run.analyse import analyse, read_inputs
     from fitsheet.run.baseline import compare_with, find_baseline, period_of
     from fitsheet.run.guards import guard_input, require_a_fit
+    from fitsheet.run.readers import MailingList
     from fitsheet.run.recording import make_record
     from fitsheet.run.report_inputs import editions
     from fitsheet.run.response import Response
+    from fitsheet.run.synopsis_writer import SynopsisWriter
 
     created = datetime.now(UTC)
     with clock.stage("load"):
+        mailing_list = MailingList(config, folder.path, folder.scratch) if config.deliver and not analysed else None
         inputs = [] if analysed else read_inputs(config, machine, frame)
         datasets = [analysis.dataset for analysis in analysed] or [dataset for dataset, _ in inputs]
         earlier_runs = find_baseline(folder.path, period_of(*datasets))
         baselines = [earlier_runs.of_response(name) for name in config.model.responses]
         warnings = [guard_input(*pair, created) for pair in zip(datasets, baselines, strict=True)]
+        readership = mailing_list.for_data(datasets) if mailing_list and not earlier_runs.is_backfill else None
     with clock.stage("fit") as advance, rows_writer(folder.draft, datasets) as writers:
         analyses = list(analysed)
         for place, write_rows in enumerate(writers):
@@ -81,10 +96,12 @@ def _run_stages(
             for analysis, baseline, warned in zip(analyses, baselines, warnings, strict=True)
         ]
     logged: list[str] = []
-    if config.report.formats:
+    if config.report.formats or config.deliver:
         with clock.stage("render") as advance, logged_warnings() as logged:
-            for name, content in render(editions(responses, created), machine.render_workers, advance):
+            synopses = SynopsisWriter(config, period_of(*datasets))
+            for name, content in render(synopses.noting(editions(responses, created)), machine.render_workers, advance):
                 folder.write(name, content)
+            folder.write(SYNOPSES_FILE, synopses.content())
     with clock.stage("publish") as advance:
         write_tables(folder.draft, [(each.analysis, each.differences) for each in responses], advance)
         files = folder.seal()
@@ -92,4 +109,4 @@ def _run_stages(
         summary = tuple(line for response in responses for line in response.closing_lines())
         run = folder.publish(record.model_copy(update={"owner": owner_of(config, folder.path, record)}))
         troubles = folder.prune(config.history.keep, run) if config.history.keep else ()
-    return Outcome(run.folder, run.record, summary, (*record.warnings, *troubles))
+    return Outcome(run.folder, run.record, summary, (*record.warnings, *troubles)), readership

@@ -1,6 +1,5 @@
 """Downloads the file at an `https://` address."""
 
-import ssl
 from email.utils import mktime_tz, parsedate_tz
 from http import HTTPStatus
 from urllib.parse import unquote_to_bytes
@@ -14,13 +13,13 @@ from fitsheet.config.addresses import Address, parse_address
 from fitsheet.errors import DataError, SystemFaultError
 from fitsheet.load.sources.files import File
 from fitsheet.load.workplace import Workplace
+from fitsheet.web_client import PASSING_FAULTS, first_cause, web_session
 
 _TIMEOUT = 60
 _PIECE = 1 << 20
-_PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
 # Waits 0, 1, 2 and 4 seconds, or as long as the server asks, up to two minutes. A bad certificate is not tried again.
 RETRIES = Retry(
-    total=4, other=0, status_forcelist=_PASSING_FAULTS, backoff_factor=0.5, retry_after_max=120, raise_on_status=False
+    total=4, other=0, status_forcelist=PASSING_FAULTS, backoff_factor=0.5, retry_after_max=120, raise_on_status=False
 )
 
 
@@ -47,17 +46,13 @@ def web_file(text: str, work: Workplace, place: str) -> File:
     except ValueError:
         raise DataError(f"{place}: not a valid address; percent-encode any / ? # or @ in a password") from None
     except requests.RequestException as error:
-        raise SystemFaultError(f"{place}: cannot fetch {name}: {_first_cause(error)}") from None
+        raise SystemFaultError(f"{place}: cannot fetch {name}: {first_cause(error)}") from None
     modified = parsedate_tz(response.headers.get("Last-Modified"))
     return File(path, name, mktime_tz(modified) if modified else None)
 
 
 def _session() -> requests.Session:
-    session = requests.Session()
-    session.headers["User-Agent"] = "fitsheet"
-    session.trust_env = False  # It would send logins from ~/.netrc that the config never gave.
-    authorities = ssl.get_default_verify_paths()  # The machine's, so that a company's own are trusted.
-    session.verify = authorities.cafile or authorities.capath or True
+    session = web_session()
     for scheme in ("http://", "https://"):
         session.mount(scheme, HTTPAdapter(max_retries=RETRIES))
     return session
@@ -73,17 +68,9 @@ def _get(session: requests.Session, address: Address) -> requests.Response:
 
 def _require_whole_reply(response: requests.Response, subject: str) -> None:
     answer = f"{subject} answered {response.status_code} {response.reason}"
-    if response.status_code in _PASSING_FAULTS or response.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
+    if response.status_code in PASSING_FAULTS or response.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
         raise SystemFaultError(f"{answer}; try again later")
     if response.status_code == HTTPStatus.PARTIAL_CONTENT or "next" in response.links:
         raise DataError(f"{subject} gave only one page of its reply; ask for all rows at once, or export them")
     if response.status_code not in (HTTPStatus.OK, HTTPStatus.NON_AUTHORITATIVE_INFORMATION):
         raise DataError(f"{answer}; check the address and its login")
-
-
-def _first_cause(error: BaseException) -> str:
-    """The system's own words. The client's wrappers around them quote the whole address."""
-    while cause := error.__cause__ or error.__context__:
-        error = cause
-    is_system_error = isinstance(error, OSError) and not isinstance(error, requests.RequestException)
-    return str(error) if is_system_error else "the server's answer is not HTTP"

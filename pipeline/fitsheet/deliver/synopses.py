@@ -1,0 +1,42 @@
+"""What a run stores so that it can be sent later, without its data. It holds no address."""
+
+from pydantic import BaseModel
+
+SYNOPSES_FILE = "summaries.json"
+
+
+class Synopsis(BaseModel):
+    """Of one report. That of a split report has nothing of other groups."""
+
+    group: str | None
+    """The `split_by` value, or None for the whole report."""
+    title: str
+    lines: tuple[str, ...]
+    has_news: bool
+    stem: str | None
+    """Its files' path in the run's folder, without a suffix."""
+    fingerprint: str
+    """Equal for a rerun with the same settings and results, although that has no changes to tell."""
+
+
+class Synopses(BaseModel):
+    split_by: str | None
+    period: str
+    """Equal for runs whose data reach equally far."""
+    whole: Synopsis
+    splits: dict[str, Synopsis]
+
+    def of(self, group: str | None) -> Synopsis:
+        """A group that has left the data has no report, and its readers are told so."""
+        if group is None:
+            return self.whole
+        if group in self.splits:
+            return self.splits[group]
+        return Synopsis(
+            group=group,
+            title=f"{self.whole.title}: no data for {group}",
+            lines=(f"There is no report for {group} this time, as the data had nothing for it.",),
+            has_news=True,
+            stem=None,
+            fingerprint=f"absent {self.period}",
+        )

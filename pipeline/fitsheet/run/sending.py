@@ -1,0 +1,95 @@
+"""Sends a published run: at the end of `run`, or later by `send`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from fitsheet.config import Config
+from fitsheet.deliver.journal import Journal
+from fitsheet.deliver.owed import Account, Issue, accounts
+from fitsheet.deliver.receipt import Receipt
+from fitsheet.deliver.rounds import deliver, write_drafts
+from fitsheet.deliver.synopses import SYNOPSES_FILE, Synopses
+from fitsheet.errors import ConfigError, SystemFaultError, UnreadableRunError
+from fitsheet.publish.folder import hold
+from fitsheet.publish.ownership import require_own_folder
+from fitsheet.publish.stored_runs import RUNS, StoredRun, read_history
+from fitsheet.run.faults import explained_faults
+from fitsheet.run.readers import MailingList, Readership
+
+DRAFTS = "dry-run"
+
+
+def send_latest(config: Config, output: Path, *, dry_run: bool = False, unconfirmed: bool = False) -> Receipt:
+    """What the latest run still owes the readers that the config now names. It holds the folder, as a run does."""
+    output = output.absolute()
+    if not config.deliver:
+        raise ConfigError(f"{config.origin.place()}: there is no `deliver`, to say who gets the report")
+    if read_history(output).latest is None:
+        raise ConfigError(f"There is no run in {output} to send. Run the config first, or give the same --output.")
+    with explained_faults(output), hold(output) as folder:
+        history = read_history(output)
+        require_own_folder(config, output, history)
+        run = history.run_in(history.latest)
+        if run is None:
+            assert history.latest
+            raise UnreadableRunError(f"The run in {history.latest} {history.unreadable[history.latest]}")
+        synopses = _synopses(run)
+        if config.report.split_by not in (None, synopses.split_by):
+            raise ConfigError(f"The latest run was not split by {config.report.split_by}. Run the config again.")
+        readership = MailingList(config, output, folder.scratch).for_groups(synopses.splits)
+        return send_run(config, run, readership, lambda done, total: None, dry_run=dry_run, unconfirmed=unconfirmed)
+
+
+def send_run(
+    config: Config,
+    run: StoredRun,
+    readership: Readership,
+    progress: Callable[[int, int], None],
+    *,
+    dry_run: bool = False,
+    unconfirmed: bool = False,
+) -> Receipt:
+    """The folder must be held. The run is published by now, so a fault is a failure in the receipt, not an error."""
+    settings, output = config.deliver, run.folder.parents[1]
+    assert settings
+    issue = Issue(run.record.run_id, run.record.created, run.folder, run.record.files, _with_gates(run))
+    try:
+        journal = Journal(output)
+        due = list(accounts(issue, readership.readers, journal, only_news=settings.when == "news"))
+        if unconfirmed:
+            due = [_owed_if_unsure(account) for account in due]
+        if dry_run:
+            receipt = write_drafts(settings, due, output / DRAFTS)
+        else:
+            receipt = deliver(settings, due, journal, {path.name for path in (output / RUNS).iterdir()}, progress)
+    except SystemFaultError as error:
+        receipt = Receipt(failures=(str(error),))
+    except OSError as error:
+        failure = f"Delivery stopped, as it cannot keep its record in {output}: {error.strerror}."
+        receipt = Receipt(failures=(f"{failure} `fitsheet send` takes it up again.",))
+    failures = tuple(map(config.origin.conceal, receipt.failures))
+    return replace(receipt, warnings=(*readership.warnings, *receipt.warnings), failures=failures)
+
+
+def _owed_if_unsure(account: Account) -> Account:
+    return replace(account, standing="owed") if account.standing == "unsure" else account
+
+
+def _synopses(run: StoredRun) -> Synopses:
+    path = run.folder / SYNOPSES_FILE
+    if SYNOPSES_FILE not in run.record.files:
+        raise ConfigError(f"The run in {run.folder} has no summaries to send. Run the config again.")
+    if not (path.is_file() and run.is_as_written(path)):
+        raise UnreadableRunError(f"{path} is missing or not as fitsheet wrote it. Run the config again.")
+    return Synopses.model_validate_json(path.read_bytes())
+
+
+def _with_gates(run: StoredRun) -> Synopses:
+    """A tripped gate is news for those who get the whole report. Its counts are of all groups, so for nobody else."""
+    synopses, gates = _synopses(run), run.record.gates_tripped
+    if not gates:
+        return synopses
+    tripped = "; ".join(f"{gate.replace('_', ' ')} ({why})" for gate, why in gates.items())
+    lines = (*synopses.whole.lines, f"Needs attention: {tripped}.")
+    return synopses.model_copy(update={"whole": synopses.whole.model_copy(update={"lines": lines, "has_news": True})})

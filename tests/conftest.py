@@ -5,7 +5,7 @@ from hypothesis import settings
 
 from fitsheet.resources import bundled
 
-pytest_plugins = ["reading", "scheduling", "serving"]
+pytest_plugins = ["reading", "scheduling", "serving", "mailing"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

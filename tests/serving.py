@@ -17,6 +17,7 @@ PASSWORD = "open-sesame"
 class Asked:
     path: str
     headers: Message
+    body: bytes
 
 
 def free_port():
@@ -38,17 +39,17 @@ def serving(answer, context=None):
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            requests.append(Asked(self.path, self.headers))
+            requests.append(Asked(self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"] or 0))))
             status, body, more = answer(requests[-1])
             self.send_response(status)
             usual = {"Content-Length": len(body), "Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT", "ETag": '"1"'}
             for name, value in (usual | more).items():
                 self.send_header(name, value)
             self.end_headers()
-            if self.command == "GET":
+            if self.command != "HEAD":
                 self.wfile.write(body)
 
-        do_HEAD = do_GET
+        do_HEAD = do_POST = do_GET
 
         def log_message(self, *_):
             pass

@@ -1,9 +1,9 @@
 """Takes messages through one channel, tries again where that may help, and records every step."""
 
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from time import sleep
 from typing import Protocol
 
 from fitsheet.deliver.journal import Journal
@@ -58,7 +58,7 @@ class Dispatch:
             seconds = _wait(waiting[-1][1], idle_rounds) if waiting else None
             if seconds is None:
                 break
-            time.sleep(seconds)
+            sleep(seconds)
             idle_rounds += 1
             messages = [message for message, _ in waiting]
         self.unsent += [(message, str(setback)) for message, setback in waiting]

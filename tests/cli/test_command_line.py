@@ -115,3 +115,8 @@ def test_a_terminal_gets_a_bar_and_tables_need_no_renderer(job, stores):
     assert "━" in text and "Fitting and checking" in text and "Tables: " in text
     assert "polars" in text
     assert not any(name in text for name in ("altair", "weasyprint", "jinja2", "vl_convert", "xlsxwriter", "pikepdf"))
+
+
+def test_windows_gets_a_sentence(fitsheet, monkeypatch):
+    monkeypatch.setattr("sys.platform", "win32")
+    assert "run it inside WSL" in fitsheet("run", "sales.yaml", status=2)

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import re
 import sys
 import threading
@@ -22,6 +23,8 @@ _PANGO = {
     "darwin": "brew install pango",
     "win32": "conda install -c conda-forge pango",
 }
+# Homebrew's folder on Apple silicon, then the places where ctypes looks by default.
+_MAC_LIBRARIES = f"/opt/homebrew/lib:{os.path.expanduser('~/lib')}:/usr/local/lib:/usr/lib"  # noqa: PTH111 - it never raises
 _DEBIAN_PANGO = "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 (or: dnf install pango)"
 PANGO_MISSING = (
     f"A PDF needs the Pango library, which is not installed. Run `{_PANGO.get(sys.platform, _DEBIAN_PANGO)}`, "
@@ -86,6 +89,8 @@ class LayoutTask:
 
 @cache
 def load_weasyprint() -> Any:
+    if sys.platform == "darwin":  # Here, as macOS strips this variable from whatever a shell script or make starts.
+        os.environ.setdefault("DYLD_FALLBACK_LIBRARY_PATH", _MAC_LIBRARIES)
     try:
         with collector_paused(), redirect_stdout(io.StringIO()):  # It prints its own advice.
             import weasyprint  # type: ignore[import-untyped]

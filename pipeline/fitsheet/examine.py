@@ -16,7 +16,7 @@ from fitsheet.fit.sums import courses_table, forecast_totals
 from fitsheet.fit.totals import summed_tables
 from fitsheet.language import Wording
 from fitsheet.language.sentences import in_words
-from fitsheet.tables.analysis import Detail, Part
+from fitsheet.tables.analysis import UNFITTED_ROWS, Detail, Part, among
 from fitsheet.tables.dataset import Study
 from fitsheet.tables.evidence import EvidenceLog
 from fitsheet.tables.schemas import (
@@ -31,6 +31,8 @@ from fitsheet.tables.schemas import (
     TRACES,
     TableSchema,
 )
+
+_MOST_UNFITTED_ROWS = 200  # Of one group: enough to see why it was skipped.
 
 
 def examine(rows: pl.DataFrame, points: pl.DataFrame, study: Study, *, with_detail: bool = False) -> Part:
@@ -59,8 +61,9 @@ def examine(rows: pl.DataFrame, points: pl.DataFrame, study: Study, *, with_deta
     all_rows, detail = whole(ROWS), None
     if with_detail and pieces["partials"]:
         detail = Detail(all_rows.filter("in_fit").hstack(pl.concat(pieces["partials"])), whole(CURVES))
+    groups = whole(GROUPS, reason="message")
     return Part(
-        groups=whole(GROUPS, reason="message"),
+        groups=groups,
         coefficients=whole(COEFFICIENTS),
         rows=all_rows,
         predictions=whole(PREDICTIONS, risk_message="message"),
@@ -69,6 +72,7 @@ def examine(rows: pl.DataFrame, points: pl.DataFrame, study: Study, *, with_deta
         courses=whole(COURSES),
         traces=whole(TRACES),
         moments=pl.concat(pieces["moments"] or [pl.DataFrame()]),
+        unfitted_rows=_unfitted_rows(rows, groups),
         detail=detail,
     )
 
@@ -97,6 +101,14 @@ def predictions_from(rows: pl.DataFrame, points: pl.DataFrame, study: Study) -> 
                 )
     schema = PREDICTIONS.schema(len(study.model.inputs)) | {"residual_df": pl.Int64()}
     return pl.concat([pl.DataFrame(schema=schema), *pieces])
+
+
+def _unfitted_rows(rows: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
+    skipped = groups.filter(status="skipped")["group_id"]
+    if skipped.is_empty():
+        return pl.DataFrame(schema=UNFITTED_ROWS)
+    own = rows.filter(among(skipped.to_numpy())).sort("row")
+    return own.select(UNFITTED_ROWS.names()).filter(pl.int_range(pl.len()).over("group_id") < _MOST_UNFITTED_ROWS)
 
 
 def _latest(study: Study) -> float:

@@ -53,7 +53,7 @@ def test_text_stays_text_in_pages_and_charts(odd, rendered, edition_of):
         assert label in drawn
     assert text.startswith('Mar 4, 2025 A "<i>" & \\x1b')
     assert "Sales [k$] per bell\\x07" in chart
-    assert report.html.count("</script>") == 1
+    assert report.html.count("</script>") == 2  # Ours: the packed groups, and the code.
     assert "<b>R&D" not in report.html
 
 

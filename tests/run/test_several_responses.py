@@ -169,7 +169,7 @@ def test_the_opening_page_gives_each_answer_in_its_own_unit(job, both, tmp_path)
     page = (tmp_path / "latest" / "report.html").read_text()
     anchors = re.findall(r' id="([^"]+)"', page)
     assert len(anchors) == len(set(anchors))
-    assert {"y1:summary", "y2:group-0"} <= set(re.findall(r' href="#([^"]+)"', page)) <= set(anchors)
+    assert {"sales:summary", "returns:group-North"} <= set(re.findall(r' href="#([^"]+)"', page)) <= set(anchors)
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from fitsheet.across.grand_total import with_all_groups, without_the_stopped
-from fitsheet.tables.analysis import Part, Results
+from fitsheet.tables.analysis import UNFITTED_ROWS, Part, Results
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.schemas import (
     COEFFICIENTS,
@@ -66,11 +66,12 @@ def conclude(parts: Iterable[Part], dataset: Dataset) -> Results:
     places = dataset.labels["group_id"].arg_sort()
     tables = (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS, TOTALS, COURSES, TRACES, ROWS)
     pieces = {table.name: [pl.DataFrame(schema=table.schema(len(model.inputs)))] for table in tables}
-    summed = []
+    summed, unfitted = [], [pl.DataFrame(schema=UNFITTED_ROWS)]
     for part in parts:
         for table in tables[:-1]:
             pieces[table.name].append(getattr(part, table.name))
         pieces[ROWS.name].append(part.rows.filter(pl.col("outlier") | pl.col("influential")))
+        unfitted.append(part.unfitted_rows)
         summed += [part.moments] if part.moments.height else []
 
     def gathered(table: TableSchema) -> pl.DataFrame:
@@ -96,6 +97,7 @@ def conclude(parts: Iterable[Part], dataset: Dataset) -> Results:
         traces=gathered(TRACES),
         flags=flags.sort(pl.col("acknowledged").is_null(), size, descending=True, nulls_last=True, maintain_order=True),
         moments=moments,
+        unfitted_rows=pl.concat(unfitted),
     )
     results = with_all_groups(results, dataset.study)
     results.verify()

@@ -28,7 +28,8 @@ class Numbers:
 
     def __init__(self, locale: str) -> None:
         self.locale = Locale.parse(locale)
-        symbols = {".": get_decimal_symbol(self.locale), ",": get_group_symbol(self.locale), "-": "−"}
+        self.decimal_mark, self.thousands_mark = get_decimal_symbol(self.locale), get_group_symbol(self.locale)
+        symbols = {".": self.decimal_mark, ",": self.thousands_mark, "-": "−"}
         self._symbols = str.maketrans(symbols)
         self._dates: dict[tuple[float, str | None], str] = {}
 

@@ -36,7 +36,8 @@ def drawn_groups(report_input: ReportInput) -> list[int]:
 
     context = ReportContext(report_input)
     paged = context.paged["group_id"].to_list() if {"html", "pdf"} & set(context.settings.formats) else []
-    return sorted({*paged, *context.at_a_glance["group_id"]})
+    viewed = context.unpaged.filter(status="fitted")["group_id"]
+    return sorted({*paged, *viewed, *context.at_a_glance["group_id"]})
 
 
 def digest(inputs: Sequence[ReportInput]) -> Digest:

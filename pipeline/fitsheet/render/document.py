@@ -1,8 +1,8 @@
-"""One report's markup. The HTML file and the PDF are made from the same."""
+"""One report's markup. The HTML file and the PDF are made from the same, but for lists that paper cuts short."""
 
 import base64
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -10,13 +10,16 @@ from jinja2 import Environment, Template
 from markupsafe import Markup, escape
 
 from fitsheet.render import theme
+from fitsheet.render.charts.plot import Plot
 from fitsheet.render.templating import NEW_PAGE, explained
 from fitsheet.render.text import printable
 from fitsheet.render.views.report_view import ReportView
+from fitsheet.render.views.top_bar import PartLinks
 
 _PAGES_PER_STRETCH = 14  # Each stretch repeats the fonts; a longer one keeps the other workers waiting.
-_ANCHOR = re.compile(r' (?:id="|href="#|aria-labelledby=")(?!figure-\d|end-of-summary)')
+_ANCHOR = re.compile(r' (?:id="|href="#|data-href="#|aria-labelledby=")(?!figure-\d|end-of-summary)')
 _END_OF_SUMMARY = '<div id="end-of-summary"></div>'  # It is for paper, and each response has one.
+_ONLY_ON = {medium: re.compile(f"<!--{medium}-->.*?<!--/{medium}-->", re.DOTALL) for medium in ("paper", "screen")}
 _CHART_PLACE = re.compile(r"<!--chart (\d+)-->")
 
 
@@ -79,13 +82,31 @@ class Document:
         yield self._with_own_anchors("".join(pieces))
 
     def for_print(self, stretch: str, *, is_first: bool) -> str:
-        return self._render("print.html.j2", body=Markup(stretch), is_first=is_first)
+        return self._render("print.html.j2", body=Markup(_ONLY_ON["screen"].sub("", stretch)), is_first=is_first)
 
     @cached_property
     def print_css(self) -> str:
         return self._render("styles/print.css.j2")
 
-    def for_screen(self, stretches: Sequence[str], svgs: dict[int, str]) -> str:
+    @property
+    def links(self) -> PartLinks:
+        has_table = any(heading.anchor == "ranking" for heading in self._contents)
+        return PartLinks(self.report.response, self.first_anchor, f"{self._anchor_prefix}ranking" if has_table else "")
+
+    def views(self) -> Iterator[tuple[str, str, Plot | None]]:
+        """The anchor, markup and chart of each group that has no page."""
+        for view in self.report.views():
+            markup = self._render("group_view.html.j2", view=view, part=self.part)
+            markup = self._with_own_anchors(_ONLY_ON["paper"].sub("", markup))
+            yield self._anchor_prefix + view.anchor, markup, view.plot
+
+    def for_screen(
+        self,
+        stretches: Sequence[str],
+        svgs: dict[int, str],
+        parts: Sequence[PartLinks] = (),
+        views: Mapping[str, object] | None = None,
+    ) -> str:
         """The self-contained HTML file. Users' text is escaped by now, so it cannot pass for a chart's place."""
 
         def chart(place: re.Match[str]) -> str:
@@ -94,8 +115,9 @@ class Document:
             frame = f'viewBox="0 0 {caption.width} {caption.height}"'
             return f'<svg {frame} role="img" aria-label="{escape(printable(caption.description))}">{svgs[number]}</svg>'
 
-        body = _CHART_PLACE.sub(chart, "".join(stretches)).replace(_END_OF_SUMMARY, "")
-        return self._render("screen.html.j2", body=Markup(body), faces=_embedded_faces())
+        body = _ONLY_ON["paper"].sub("", "".join(stretches)).replace(_END_OF_SUMMARY, "")
+        body = Markup(_CHART_PLACE.sub(chart, body))
+        return self._render("screen.html.j2", body=body, faces=_embedded_faces(), parts=parts, views=views)
 
     def _title(self, template: Template, name: str) -> str:
         """A section whose `title` block comes out empty has nothing to say."""

@@ -1,4 +1,4 @@
-"""File names for `split_by` reports."""
+"""Names for `split_by` reports' files, and for anchors."""
 
 import hashlib
 import re
@@ -21,3 +21,13 @@ def file_stem(value: str, taken: set[str]) -> str:
         stem = f"{stem or 'blank'}+{hashlib.sha256(value.encode()).hexdigest()[:10]}"
     taken.add(stem.casefold())
     return stem
+
+
+def split_stem(value: str, taken: set[str]) -> str:
+    """The path of its report in the run's folder, without the suffix."""
+    return f"split/{file_stem(value, taken)}"
+
+
+def anchor_name(*values: str | None) -> str:
+    """It depends on these values alone, so a link holds from run to run, whatever else comes or goes."""
+    return ".".join(file_stem(value or "", set()) for value in values)

@@ -66,21 +66,21 @@ def by_group(frame: pl.DataFrame, ids: Sequence[int], most: int | None = None) -
     return records
 
 
-def gather(analysis: Analysis, facts: Sequence[Record]) -> Iterator[Group]:
+def gather(analysis: Analysis, facts: Sequence[Record], sample_rows: int = SAMPLE_ROWS) -> Iterator[Group]:
     """These fitted groups, in this order, read in batches that bound the memory."""
     batch: list[Record] = []
     rows = 0
     for group in facts:
         if batch and (len(batch) == _BATCH_GROUPS or rows + group["n"] > _BATCH_ROWS):
-            yield from _batch(analysis, batch)
+            yield from _batch(analysis, batch, sample_rows)
             batch, rows = [], 0
         batch.append(group)
         rows += group["n"]
     if batch:
-        yield from _batch(analysis, batch)
+        yield from _batch(analysis, batch, sample_rows)
 
 
-def _batch(analysis: Analysis, facts: list[Record]) -> list[Group]:
+def _batch(analysis: Analysis, facts: list[Record], sample_rows: int) -> list[Group]:
     ids, results = [group["group_id"] for group in facts], analysis.results
     detail = analysis.detail(ids)
     rows = _split(detail.rows.drop("row_label", "shown").with_columns(pl.col("acknowledged").is_not_null()), "group_id")
@@ -103,7 +103,7 @@ def _batch(analysis: Analysis, facts: list[Record]) -> list[Group]:
             totals=totals[key],
             recent=_recent(rows[key,], len(ahead[key])) if ahead[key] else {},
             flags=located[key],
-            rows=_sample(_weighted(rows[key,], model), [flag["row"] for flag in located[key]]),
+            rows=_sample(_weighted(rows[key,], model), located[key], sample_rows),
             curves={index: curves[key, index] for index in predictors},
             distinct=_distinct(rows[key,], model),
             raw_levels=_raw_levels(rows[key,], model),
@@ -175,16 +175,16 @@ def _weighted(rows: Arrays, model: Model) -> Arrays:
     return rows | {"weight": weight, "residual": rows["residual"] * np.sqrt(weight)}
 
 
-def _sample(rows: Arrays, named: list[int]) -> Arrays:
+def _sample(rows: Arrays, named: list[Record], most: int) -> Arrays:
     """A random sample, plus the flagged rows and the ends of each range. The same rows give the same sample."""
     count = rows["row"].size
     flagged = rows["outlier"] | rows["influential"]
     ranks = np.empty(count)
     ranks[np.argsort(rows["residual"])] = np.arange(count)
-    if count > SAMPLE_ROWS:
+    if count > most:
         chance = np.random.default_rng(0)
-        kept = np.isin(rows["row"], named)
-        kept[chance.choice(count, SAMPLE_ROWS, replace=False)] = True
+        kept = np.isin(rows["row"], [flag["row"] for flag in named])
+        kept[chance.choice(count, most, replace=False)] = True
         kept[chance.permutation(np.flatnonzero(flagged))[:MOST_FLAGS_DRAWN]] = True
         for values in rows.values():
             kept[[values.argmin(), values.argmax()]] = True

@@ -15,7 +15,8 @@ from fitsheet.execution.workers import Workers
 from fitsheet.render import theme
 from fitsheet.render.charts.drawing import Drawings, DrawTask
 from fitsheet.render.document import Document
-from fitsheet.render.filenames import file_stem
+from fitsheet.render.filenames import split_stem
+from fitsheet.render.packing import packed_views
 from fitsheet.render.pdf.binding import Imprint, bind
 from fitsheet.render.pdf.typesetting import LayoutTask, Stretch
 from fitsheet.render.tasks import Outcome, Task, run_task
@@ -64,7 +65,7 @@ class Production:
         for inputs in reports:
             report = inputs[0]
             templates = templates or environment(report.analysis.dataset.study.config.report)
-            stem = "report" if report.split_value is None else f"split/{file_stem(report.split_value, taken)}"
+            stem = "report" if report.split_value is None else split_stem(report.split_value, taken)
             job = _Job(inputs, stem, templates)
             self._jobs.append(job)
             for layouts in job.compose():
@@ -125,6 +126,7 @@ class _Job:
         self._stretches: list[Stretch] = []
         self._drawings: list[Drawings] = []
         self._page_count = sum(document.report.page_count for document in self._documents)
+        self._views: dict[str, object] = {}
         self._issued = 0
         self._is_composed = False
 
@@ -149,6 +151,7 @@ class _Job:
         if {"html", "pdf"} & set(self._formats):
             for document in self._documents:
                 yield from self._compose(document)
+        self._views = packed_views(self._documents)  # Meanwhile the workers are typesetting.
         self._is_composed = True
 
     def _compose(self, document: Document) -> Iterator[list[LayoutTask]]:
@@ -191,7 +194,8 @@ class _Job:
     def files(self) -> Iterator[tuple[str, bytes]]:
         if "html" in self._formats:
             svgs = {number: svg for batch in self._drawings for number, svg in batch.svgs.items()}
-            yield f"{self._stem}.html", self._documents[0].for_screen(self._markup, svgs).encode()
+            parts = [document.links for document in self._documents if document.part or len(self._inputs) == 1]
+            yield f"{self._stem}.html", self._documents[0].for_screen(self._markup, svgs, parts, self._views).encode()
         if "pdf" in self._formats:
             yield f"{self._stem}.pdf", self._pdf()
         if "xlsx" in self._formats:

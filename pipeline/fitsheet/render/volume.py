@@ -6,6 +6,7 @@ from dataclasses import replace
 from jinja2 import Environment
 
 from fitsheet.render.document import Document
+from fitsheet.render.filenames import anchor_name
 from fitsheet.render.views.opening_page import OpeningView
 from fitsheet.render.views.report_view import ReportView
 from fitsheet.tables.report_input import ReportInput
@@ -22,9 +23,10 @@ def documents(inputs: Sequence[ReportInput], templates: Environment) -> list[Doc
     own = tuple(name for name in wanted if name not in _ALIKE_FOR_EVERY_RESPONSE)
     shared = tuple(name for name in wanted if name in _ALIKE_FOR_EVERY_RESPONSE)
     following = []
-    for number, report in enumerate(inputs, 1):
+    for report in inputs:
         view = ReportView(_as_part(report), own, opening.gallery)
-        following.append(Document(view, templates, part=f"y{number}"))
+        part = anchor_name(report.analysis.dataset.study.model.response.name)
+        following.append(Document(view, templates, part))
         opening.introduce(view, following[-1].first_anchor)
     closing = ReportView(inputs[0], shared, opening.gallery)
     closing.running_title = opening.running_title

@@ -30,6 +30,7 @@ def subset(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
         courses=whole.courses.filter(wanted),
         traces=whole.traces.filter(wanted),
         flags=whole.flags.filter(wanted),
+        unfitted_rows=whole.unfitted_rows.filter(wanted),
         moments=_of_terms(whole.moments.filter(wanted), analysis.dataset.study.model, study.model),
     )
     results = with_all_groups(results, study)

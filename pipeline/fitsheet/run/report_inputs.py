@@ -32,9 +32,10 @@ def edition(analysis: Analysis, comparison: Comparison | None = None, created: d
 def editions(responses: Sequence[Response], created: datetime) -> Iterator[list[ReportInput]]:
     """The whole run's, then those of each `split_by` value, with one for each y. They are made only when asked for."""
     wholes = [_whole(response, created) for response in responses]
-    yield wholes
     groups = [_groups_by_split_value(response.analysis.dataset) for response in responses]
-    for value in dict.fromkeys(value for own in groups for value in own):
+    values = dict.fromkeys(value for own in groups for value in own)
+    yield [replace(whole, split_values=tuple(value or "" for value in values)) for whole in wholes]
+    for value in values:
         yield [
             _split(whole, response.differences, value, own[value])
             for whole, response, own in zip(wholes, responses, groups, strict=True)

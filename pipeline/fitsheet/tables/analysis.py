@@ -14,6 +14,7 @@ from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS, ROWS, TOTALS
 
 FEWEST_FOR_QUARTILES = 8  # Two groups in each quarter.
+UNFITTED_ROWS = pl.Schema({"group_id": pl.UInt32, "x_0": pl.Float64, "y_value": pl.Float64})
 
 
 def among(group_ids: Sequence[int] | Ints) -> pl.Expr:
@@ -44,6 +45,8 @@ class Part:
     traces: pl.DataFrame
     moments: pl.DataFrame
     """Per fitted group, the sums from which pooled fits and rankings are made."""
+    unfitted_rows: pl.DataFrame
+    """`UNFITTED_ROWS`: each skipped group's first rows, for its chart."""
     detail: Detail | None
 
 
@@ -74,6 +77,7 @@ class Results:
     flags: pl.DataFrame
     """The `ROWS` that are outliers or influential, the one that matters most first."""
     moments: pl.DataFrame
+    unfitted_rows: pl.DataFrame
 
     def verify(self) -> None:
         for table in (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS, TOTALS):

@@ -50,6 +50,8 @@ class ReportInput:
     check_titles: dict[str, CheckTitle]
     """The checks that apply to the model, by name, in reading order."""
     split_value: str | None = None
+    split_values: tuple[str, ...] = ()
+    """In the whole run's report, those that have a report of their own."""
 
 
 @dataclass(frozen=True)

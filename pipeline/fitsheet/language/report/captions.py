@@ -50,3 +50,7 @@ def of_runs(words: Phrases, slope: Slope, runs: Sequence[Record]) -> str:
 
 def run_tip(words: Phrases, slope: Slope, run: Record) -> str:
     return f"{words.day(run['run_time'])}: {words.effect(slope, run['estimate'])} {words.step(slope)}"
+
+
+def of_unfitted(words: Phrases, label: str) -> str:
+    return f"{words.y} in the rows of {label}, which could not be fitted."

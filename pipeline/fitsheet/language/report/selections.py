@@ -35,6 +35,20 @@ def ranking_introduction(words: Phrases, slope: Slope, shown: int, paged: int, g
     return text
 
 
+def screen_note(words: Phrases, shown: int, total: int, where: str, which: str = "") -> str:
+    """For a list that is too long even for the HTML. `which` is such as "largest groups"."""
+    fixed = words.numbers.fixed
+    these = f"the {fixed(shown)} {which}" if which else fixed(shown)
+    return f"These are {these} of {fixed(total)}; all are in {where}." if shown < total else ""
+
+
+def views_note(words: Phrases, viewed: int, listed: int) -> str:
+    """`viewed` of the `listed` groups have a page or a view of their own."""
+    if viewed == listed:
+        return "A name leads to its chart."
+    return f"The {words.numbers.fixed(viewed)} names that are underlined lead to a chart." if viewed else ""
+
+
 def bookmarks_note(words: Phrases, unprinted: int) -> str:
     return f"The other {words.numbers.fixed(unprinted)} are in the bookmarks, by name."
 
@@ -104,6 +118,10 @@ def sample_note(words: Phrases, sampled: int, rows: int, most_flags: int, flagge
         f"The charts show a random {fixed(sampled)} of the {fixed(rows)} rows, with the extremes "
         f"and {flags} flagged rows. The fit uses every row."
     )
+
+
+def first_rows_note(words: Phrases, drawn: int, rows: int) -> str:
+    return f"The chart shows the first {drawn} of the {words.numbers.fixed(rows)} rows." if drawn < rows else ""
 
 
 def undrawn_note(words: Phrases, most_predictors: int, predictions: int) -> str:

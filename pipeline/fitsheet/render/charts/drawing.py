@@ -45,22 +45,43 @@ class DrawTask:
         return Drawings(drawn, to_forms("".join(one.shapes) for one in drawn.values()) if self.for_pdf else b"")
 
     def _draw_together(self, numbers: list[int]) -> dict[int, Picture]:
-        spec: Vega = {"autosize": "none", "data": [], "marks": []}
-        for _, alike in groupby((self.plots[number] for number in numbers), lambda plot: (_kind(plot), _used(plot))):
-            plots, name = list(alike), f"panels_{len(spec['data'])}"
-            if (kind := (self.accent, _kind(plots[0]))) not in _COMPILED:
-                _COMPILED[kind] = _compiled(plots[0], self.accent)
-            spec["config"], group = _COMPILED[kind]  # The config is the same throughout a report.
-            used = {part: list(compress(group[part], _used(plots[0]))) for part in ("data", "marks")}
-            spec["data"].append({"name": name, "values": [_panel(plot) for plot in plots]})
-            spec["marks"].append({**group, **used, "from": {"data": name}})
+        spec = _specification([self.plots[number] for number in numbers], self.accent)
         svg = converter().vega_to_svg(json.dumps(spec, allow_nan=False), allowed_base_urls=[])
         return dict(zip(numbers, pictures(svg), strict=True))
+
+
+class Recipes:
+    """The same compiled charts, for Vega in the reader's browser to draw."""
+
+    def __init__(self, accent: str) -> None:
+        self.specs: list[Vega] = []
+        self._accent = accent
+        self._places: dict[Hashable, int] = {}
+
+    def add(self, plot: Plot) -> dict[str, Any]:
+        """The plot is drawn by putting its `panel` in place of the data of its `spec`."""
+        if (kind := (_kind(plot), *_used(plot))) not in self._places:
+            self._places[kind] = len(self.specs)
+            self.specs.append(_specification([plot], self._accent))
+        return {"spec": self._places[kind], "panel": _panel(plot)}
 
 
 def draw(plots: dict[int, Plot], accent: str) -> dict[int, str]:
     """Each plot's shapes, by the same numbers."""
     return DrawTask(plots, accent, for_pdf=False).run().svgs
+
+
+def _specification(plots: list[Plot], accent: str) -> Vega:
+    spec: Vega = {"autosize": "none", "data": [], "marks": []}
+    for _, of_a_kind in groupby(plots, lambda plot: (_kind(plot), _used(plot))):
+        alike, name = list(of_a_kind), f"panels_{len(spec['data'])}"
+        if (kind := (accent, _kind(alike[0]))) not in _COMPILED:
+            _COMPILED[kind] = _compiled(alike[0], accent)
+        spec["config"], group = _COMPILED[kind]  # The config is the same throughout a report.
+        used = {part: list(compress(group[part], _used(alike[0]))) for part in ("data", "marks")}
+        spec["data"].append({"name": name, "values": [_panel(plot) for plot in alike]})
+        spec["marks"].append({**group, **used, "from": {"data": name}})
+    return spec
 
 
 def _kind(plot: Plot) -> Hashable:

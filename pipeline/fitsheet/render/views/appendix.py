@@ -120,11 +120,17 @@ def _ledger(context: ReportContext) -> Table:
 
 def _skipped(context: ReportContext) -> Table:
     skipped = context.groups.filter(status="skipped")
-    shown = skipped.head(_MOST_SKIPPED)
-    columns = [
-        TableColumn("Groups not fitted", shown["label"].to_list()),
-        TableColumn("Rows", list(map(context.words.numbers.fixed, shown["n"])), "number"),
-        TableColumn("Reason", shown["reason"].to_list()),
-    ]
-    more = and_more(context.words, skipped.height - shown.height, "group", "groups.parquet")
-    return Table("Groups not fitted", columns, more)
+
+    def table(most: int) -> Table:
+        shown = skipped.head(most)
+        named = shown["group_id", "label"].iter_rows()
+        names = [TableCell(label, screen_link=context.screen_anchor(key)) for key, label in named]
+        columns = [
+            TableColumn("Groups not fitted", names),
+            TableColumn("Rows", list(map(context.words.numbers.fixed, shown["n"])), "number"),
+            TableColumn("Reason", shown["reason"].to_list()),
+        ]
+        return Table("Groups not fitted", columns)
+
+    more = and_more(context.words, skipped.height - _MOST_SKIPPED, "group", "groups.parquet")
+    return context.cut_list(table(_MOST_SKIPPED).noted(more), _MOST_SKIPPED, skipped.height, table, "groups.parquet")

@@ -54,10 +54,7 @@ class Changes:
         items = news_items(context.words, comparison.news, names_groups=context.groups.height > 1)
         self._headlines = list(islice(items, _CHANGES_ON_PAGE_ONE))
         self.overflow_page_one = self._changes.height > len(self._headlines)
-        self._records = context.labelled(self._changes.head(_MOST_CHANGES))
-        gone = (record for record in self._records if record["kind"] == "missing_group")
-        for record, label in zip(gone, comparison.missing_labels["label"], strict=False):
-            record["label"] = label
+        self._missing_labels = comparison.missing_labels["label"]
 
     @property
     def leading(self) -> Table | None:
@@ -79,13 +76,21 @@ class Changes:
 
     @property
     def table(self) -> Table:
-        context, records = self._context, self._records
+        total = self._changes.height
+        more = and_more(self._context.words, total - _MOST_CHANGES, "change", "changes.parquet")
+        printed = self._first(_MOST_CHANGES).noted(more)
+        return self._context.cut_list(printed, _MOST_CHANGES, total, self._first, "changes.parquet")
+
+    def _first(self, most: int) -> Table:
+        records = self._context.labelled(self._changes.head(most))
+        gone = (record for record in records if record["kind"] == "missing_group")
+        for record, label in zip(gone, self._missing_labels, strict=False):
+            record["label"] = label
         columns = [
             TableColumn("Kind", [CHANGE_KINDS[record["kind"]] for record in records]),
             TableColumn("Change", [record["message"] for record in records]),
         ]
-        more = and_more(context.words, self._changes.height - len(records), "change", "changes.parquet")
-        return Table("Changes", context.between_group_and_page(records, columns), more)
+        return Table("Changes", self._context.between_group_and_page(records, columns))
 
 
 def _concerns_table(name: str, concerns: list[Concern], note: str = "") -> Table:

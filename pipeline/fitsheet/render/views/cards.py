@@ -29,6 +29,8 @@ class CardRow:
 class Card:
     title: str
     rows: list[CardRow]
+    on_screen: "Card | None" = None
+    """What the HTML shows instead, not cut to fit a page."""
 
 
 def checks_card(group: Group, checks: Mapping[str, CheckTitle]) -> Card:
@@ -70,10 +72,11 @@ def checks_card(group: Group, checks: Mapping[str, CheckTitle]) -> Card:
 
 
 def changes_card(changes: Sequence[Record], words: Phrases) -> Card:
-    rows = [CardRow(CHANGE_KINDS[change["kind"]], "note", change["message"]) for change in changes[:_MOST_CHANGES]]
-    if more := and_more(words, len(changes) - len(rows), "change", "changes.parquet"):
-        rows.append(CardRow("More", "quiet", more))
-    return Card("Since the last run", rows)
+    rows = [CardRow(CHANGE_KINDS[change["kind"]], "note", change["message"]) for change in changes]
+    whole = Card("Since the last run", rows)
+    if more := and_more(words, len(changes) - _MOST_CHANGES, "change", "changes.parquet"):
+        return Card(whole.title, [*rows[:_MOST_CHANGES], CardRow("More", "quiet", more)], whole)
+    return whole
 
 
 def _signed(name: str, tone: str, text: str, advice: str | None = None) -> CardRow:

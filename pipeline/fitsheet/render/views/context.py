@@ -1,20 +1,25 @@
 """What every view of one report draws on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import polars as pl
 
+from fitsheet.language.report import selections
 from fitsheet.language.report.many_fits import SlopeAcrossGroups
 from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.render.filenames import anchor_name
 from fitsheet.render.gallery import Gallery
 from fitsheet.render.group_data import Group, forecasts_of, gather
-from fitsheet.render.views.table import TableCell, TableColumn, shortened
+from fitsheet.render.views.table import Table, TableCell, TableColumn, shortened
 from fitsheet.tables.analysis import SlopeSummary
 from fitsheet.tables.report_input import ReportInput
 
 MOST_GROUPS_AT_A_GLANCE = 50
 MOST_THUMBNAILS = 28  # Seven rows of four: one page.
+MOST_ON_SCREEN = 5000  # Groups, and rows of one list. So many add a few seconds to a run, and open within one.
+_MOST_ON_ALL_PAGES = 20_000  # Rows of one kind of list, which the groups' pages share equally.
+_MOST_ROWS_VIEWED = 5_000_000  # Groups are fitted again to be drawn, in this process.
 _LONGEST_LABEL, _LABEL_TAIL = 160, 30  # Characters. Labels often differ only at the end.
 
 
@@ -35,6 +40,7 @@ class ReportContext:
         self.fitted_count = self.fitted.height
         self.is_single = self.fitted_count == 1
         """There is nothing to compare, so the report is on one regression."""
+        self.has_screen = "html" in self.settings.formats
 
     @cached_property
     def paged(self) -> pl.DataFrame:
@@ -46,6 +52,22 @@ class ReportContext:
             return self.neediest(most)
         changed = comparison.changes["group_id"].drop_nulls().unique(maintain_order=True)
         return self.neediest(most, first=changed.head(most // 2).to_list())
+
+    @cached_property
+    def listed(self) -> pl.DataFrame:
+        """The groups that the HTML's table holds: those that most need attention first, and the skipped last."""
+        groups = self.groups.sort("attention_rank", nulls_last=True, maintain_order=True)
+        is_paged = pl.col("group_id").is_in(self.paged["group_id"].implode())
+        return groups.filter(is_paged | ((~is_paged).cum_sum() <= MOST_ON_SCREEN - self.paged.height))
+
+    @cached_property
+    def unpaged(self) -> pl.DataFrame:
+        """Those of them that have no page, and get a view in the HTML instead."""
+        if not (self.has_screen and self.study.by and "groups" in self.sections):
+            return self.groups.clear()
+        others = self.listed.join(self.paged, "group_id", "anti", maintain_order="left")
+        is_skipped = pl.col("status") == "skipped"
+        return others.filter(is_skipped | (pl.col("n").cum_sum() <= _MOST_ROWS_VIEWED))
 
     @property
     def at_a_glance(self) -> pl.DataFrame:
@@ -97,9 +119,25 @@ class ReportContext:
 
     def anchor(self, group_id: int | None) -> str:
         """Where the group's page is; empty if it has none."""
-        if group_id not in self._paged_ids:
+        if group_id not in self._page_anchors:
             return ""
-        return "groups" if self.is_single else f"group-{group_id}"
+        return "groups" if self.is_single else self._page_anchors[group_id]
+
+    def screen_anchor(self, group_id: int | None) -> str:
+        """Where the HTML shows a group that has no page."""
+        return self._view_anchors.get(group_id, "")
+
+    def cut_list(
+        self, table: Table, printed: int, total: int, make: Callable[[int], Table], where: str, shared_by: int = 1
+    ) -> Table:
+        """The paper's table. If it lacks some of the `total` rows, the HTML gets one that `make` fills with more.
+
+        `where` names the file that has them all, and `shared_by` counts the pages that have such a list.
+        """
+        most = min(total, MOST_ON_SCREEN, _MOST_ON_ALL_PAGES // max(shared_by, 1))
+        if self.has_screen and most > printed:
+            table.on_screen = make(most).noted(selections.screen_note(self.words, most, total, where))
+        return table
 
     def section(self, name: str) -> str:
         """The section's anchor; empty if the config leaves it out."""
@@ -118,7 +156,10 @@ class ReportContext:
             return list(columns)
         links = [self.anchor(record["group_id"]) for record in records]
         labels = shortened([record["label"] or "All" for record in records], room)
-        names = [TableCell(label, link=link) for label, link in zip(labels, links, strict=True)]
+        names = [
+            TableCell(label, link=link, screen_link=self.screen_anchor(record["group_id"]))
+            for label, link, record in zip(labels, links, records, strict=True)
+        ]
         pages = [TableColumn.of_pages(links)] if any(links) else []
         return [TableColumn(", ".join(self.study.by_labels), names), *columns, *pages]
 
@@ -130,8 +171,17 @@ class ReportContext:
         return SlopeAcrossGroups(self.words, summary, self.estimates(summary.slope.name), self.time_step)
 
     @cached_property
-    def _paged_ids(self) -> frozenset[int]:
-        return frozenset(self.paged["group_id"])
+    def _page_anchors(self) -> dict[int | None, str]:
+        return self._anchors(self.paged)
+
+    @cached_property
+    def _view_anchors(self) -> dict[int | None, str]:
+        return self._anchors(self.unpaged)
+
+    def _anchors(self, groups: pl.DataFrame) -> dict[int | None, str]:
+        named = self.dataset.labels.join(groups, "group_id", "semi")
+        values = named.select("group_id", *self.study.by_columns)
+        return {key: f"group-{anchor_name(*names)}" for key, *names in values.iter_rows()}
 
     def _labels(self) -> pl.DataFrame:
         label = pl.col("label")

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from fitsheet.language.report import forecast_story
+from fitsheet.language.report.alignment import aligned
 from fitsheet.language.report.phrases import Phrases, Record
-from fitsheet.language.report.selections import predictions_note
-from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, ReportContext
+from fitsheet.language.report.selections import predictions_note, screen_note
+from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, MOST_ON_SCREEN, ReportContext
 from fitsheet.render.views.group_lists import Listing
 from fitsheet.render.views.listings import PREDICTED, is_plain_forecast, prediction_columns
 from fitsheet.render.views.table import (
@@ -17,20 +18,33 @@ from fitsheet.render.views.table import (
     estimate_columns,
     fits_across,
     number_column,
+    span,
     verdict_text,
 )
+from fitsheet.tables.analysis import among
 from fitsheet.tables.schemas import IS_OF_FORECAST
 
 _FEWEST_IN_BANDS = 3
 _MOST_OF_ONLY_GROUP, _MOST_ON_A_PAGE, _MOST_ACROSS_GROUPS = 180, 24, 36  # Periods. They are the first, with no gaps.
 _PERIODS_ACROSS = (6, 4, 3, 2, 1)
 _NAME_ROOM = 120
+_NO_FORECAST = [None, None, None]
+_MOST_FIGURES_ON_SCREEN = 100_000  # Groups times periods: about 3 MB.
 
 
-def of_group(points: Sequence[Record], words: Phrases, *, is_alone: bool) -> Table | None:
+def is_listed_in_bands(points: Sequence[Record], words: Phrases) -> bool:
+    return words.model.is_all_time and len(points) >= _FEWEST_IN_BANDS and all(map(is_plain_forecast, points))
+
+
+def by_period(points: list[Record], words: Phrases, most: int) -> Table:
+    """A plain forecast with a row for each period, which suits a screen and a spreadsheet."""
+    periods, estimates, intervals, _ = prediction_columns(points[:most], words)
+    columns = [TableColumn("Forecast", periods.cells), estimates, intervals]
+    return Table("Predictions", columns, forecast_story.FORECAST_NOTE)
+
+
+def of_group(points: Sequence[Record], words: Phrases, *, is_alone: bool) -> Table:
     """A plain forecast, in bands of a few periods. Each point carries its group's `time_step`."""
-    if not (words.model.is_all_time and len(points) >= _FEWEST_IN_BANDS and all(map(is_plain_forecast, points))):
-        return None
     shown = points[: _MOST_OF_ONLY_GROUP if is_alone else _MOST_ON_A_PAGE]
     _, estimates, intervals, _ = prediction_columns(shown, words)
     periods = [words.moment(point["time_value"], point["time_step"]) for point in shown]
@@ -56,13 +70,8 @@ def of_groups(context: ReportContext) -> Listing:
     words, periods = context.words, context.periods_ahead[:_MOST_ACROSS_GROUPS]
     ahead = context.ahead.filter(pl.col("time_value").is_in(periods))
     covered = context.fitted.join(ahead, "group_id", "semi", maintain_order="left")
-    groups = covered.filter(
-        pl.col("y_mean").abs().rank("ordinal", descending=True) <= MOST_GROUPS_AT_A_GLANCE
-    ).to_dicts()
-    ahead = ahead.filter(pl.col("group_id").is_in([group["group_id"] for group in groups]))
-    points = {(point["group_id"], point["time_value"]): point for point in ahead.to_dicts()}
-    by_period = {period: [points.get((group["group_id"], period), {}) for group in groups] for period in periods}
-    *figures, interval = _figures(by_period, context)
+    groups = _largest(covered, MOST_GROUPS_AT_A_GLANCE)
+    (*figures, interval), has_gaps = _figures(groups, periods, context)
 
     totals = _totals(groups, context)
     before, after = ([], []) if totals else ([_verdicts(groups)], [interval])
@@ -74,11 +83,33 @@ def of_groups(context: ReportContext) -> Listing:
         if all(map(fits_across, bands)):
             break
 
-    has_gaps = not all(map(all, by_period.values()))
     note = forecast_story.forecasts_note(words, len(groups), covered.height, context.fitted_count, has_gaps=has_gaps)
     tables = [*(Table("Forecasts", band) for band in bands[:-1]), Table("Forecasts", bands[-1], note)]
     text = forecast_story.forecasts_introduction(words, len(periods), len(context.periods_ahead))
-    return Listing(text, [totals, *tables] if totals else tables)
+    return Listing(text, [totals, *tables] if totals else tables, _on_screen(context) if context.has_screen else None)
+
+
+def _on_screen(context: ReportContext) -> Listing:
+    """One table of every group and period, where the paper has bands of the first."""
+    words, all_periods = context.words, context.ahead["time_value"].unique().sort()
+    covered = context.fitted.join(context.ahead, "group_id", "semi", maintain_order="left")
+    periods = all_periods.head(MOST_ON_SCREEN).to_list()
+    groups = _largest(covered, min(MOST_ON_SCREEN, _MOST_FIGURES_ON_SCREEN // len(periods)))
+    (*figures, interval), has_gaps = _figures(groups, periods, context)
+    totals = _totals(groups, context)
+    columns = figures if totals else [_verdicts(groups), *figures, interval]
+    notes = [
+        forecast_story.forecasts_note(words, covered.height, covered.height, context.fitted_count, has_gaps=has_gaps)
+    ]
+    notes.append(screen_note(words, len(groups), covered.height, "predictions.parquet", "largest groups"))
+    notes.append(screen_note(words, len(periods), all_periods.len(), "predictions.parquet", "first periods"))
+    table = Table("Forecasts", context.between_group_and_page(groups, columns, _NAME_ROOM), *notes)
+    text = forecast_story.forecasts_introduction(words, len(periods), len(periods))
+    return Listing(text, [totals, table] if totals else [table])
+
+
+def _largest(groups: pl.DataFrame, most: int) -> list[Record]:
+    return groups.filter(pl.col("y_mean").abs().rank("ordinal", descending=True) <= most).to_dicts()
 
 
 def _verdicts(groups: Sequence[Record]) -> TableColumn:
@@ -86,17 +117,21 @@ def _verdicts(groups: Sequence[Record]) -> TableColumn:
     return TableColumn("Verdict", cells)
 
 
-def _figures(by_period: dict[float, list[Record]], context: ReportContext) -> list[TableColumn]:
-    """A column for each period and one for the last period's interval, all to the same decimals."""
-    words = context.words
-    triples = [[point.get(name) for name in PREDICTED] for points in by_period.values() for point in points]
-    estimates, intervals = estimate_columns(("", ""), triples, words.numbers)
-    rows = len(triples) // len(by_period)
+def _figures(groups: list[Record], periods: list[float], context: ReportContext) -> tuple[list[TableColumn], bool]:
+    """A column for each period and one for the last period's interval, to the same decimals; and if any has gaps."""
+    words, rows = context.words, len(groups)
+    ahead = context.ahead.filter(among([group["group_id"] for group in groups]))
+    points = {(key, time): triple for key, time, *triple in ahead.select("group_id", "time_value", *PREDICTED).rows()}
+    triples = [points.get((group["group_id"], period), _NO_FORECAST) for period in periods for group in groups]
+    last = [end for _, *ends in triples[-rows:] for end in ends]
+    texts = aligned([*(triple[0] for triple in triples), *last], words.numbers)
+    estimates, ends = texts[: len(triples)], texts[len(triples) :]
     columns = [
-        TableColumn(words.moment(period, context.time_step), estimates.cells[start : start + rows], "number")
-        for period, start in zip(by_period, range(0, len(triples), rows), strict=True)
+        TableColumn(words.moment(period, context.time_step), estimates[start : start + rows], "number")
+        for period, start in zip(periods, range(0, len(triples), rows), strict=True)
     ]
-    return [*columns, TableColumn(f"Its {words.level} interval", intervals.cells[-rows:], "number")]
+    interval = TableColumn(f"Its {words.level} interval", list(map(span, ends[::2], ends[1::2])), "number")
+    return [*columns, interval], _NO_FORECAST in triples
 
 
 def _totals(groups: list[Record], context: ReportContext) -> Table | None:

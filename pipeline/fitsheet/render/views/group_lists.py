@@ -1,12 +1,14 @@
 """The sections that list groups, outliers and predictions across the whole report."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
 from fitsheet.language.grammar import listed
 from fitsheet.language.report import selections
 from fitsheet.language.report.phrases import Record
+from fitsheet.model import Slope
 from fitsheet.render import theme
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.charts.overviews import thumbnails
@@ -25,6 +27,8 @@ _NEATER_IN_THREES = (2, 3, 5, 6, 9)
 class Listing:
     introduction: str
     tables: list[Table]
+    on_screen: "Listing | None" = None
+    """What the HTML shows instead, not cut to fit a page."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,25 @@ def ranking(context: ReportContext) -> Listing:
     words, paged, summaries = context.words, context.paged["group_id"].to_list(), context.analysis.overview.slopes
     slope = summaries[0].slope if summaries else context.model.slopes[0]
     ranked = context.neediest(max(_MOST_RANKED, len(paged)), first=paged).sort("attention_rank")
+    table = _groups_table(ranked, slope, context)
+    if len(paged) == ranked.height > 2 * _PRINTED_WHEN_ALL_PAGED:
+        table.printed_rows = _PRINTED_WHEN_ALL_PAGED
+        table.printed_note = selections.bookmarks_note(words, ranked.height - table.printed_rows)
+    text = selections.ranking_introduction(words, slope, ranked.height, len(paged), context.fitted_count)
+    if not context.has_screen or len(paged) == context.groups.height:
+        return Listing(text, [table])
+    shown = context.listed.height
+    sentences = [
+        selections.ranking_introduction(words, slope, shown, shown, shown),
+        selections.screen_note(words, shown, context.groups.height, "groups.parquet"),
+        selections.views_note(words, len(paged) + context.unpaged.height, shown),
+    ]
+    on_screen = Listing(" ".join(filter(None, sentences)), [_groups_table(context.listed, slope, context)])
+    return Listing(text, [table], on_screen)
+
+
+def _groups_table(ranked: pl.DataFrame, slope: Slope, context: ReportContext) -> Table:
+    words = context.words
     slopes = context.estimates(slope.name).select("group_id", *ESTIMATED)
     groups = ranked.join(slopes, on="group_id", how="left", maintain_order="left").to_dicts()
     columns = [
@@ -60,23 +83,26 @@ def ranking(context: ReportContext) -> Listing:
         columns += estimate_columns(headings, triples, words.numbers)
     explained = ranked["r_squared"].to_list()
     columns.append(TableColumn.of_numbers("R²", list(map(words.share, explained)), explained))
-    table = Table("Groups", context.between_group_and_page(groups, columns, room=theme.TEXT_WIDTH))
-    if len(paged) == len(groups) > 2 * _PRINTED_WHEN_ALL_PAGED:
-        table.printed_rows = _PRINTED_WHEN_ALL_PAGED
-        table.printed_note = selections.bookmarks_note(words, len(groups) - table.printed_rows)
-    return Listing(
-        selections.ranking_introduction(words, slope, len(groups), len(paged), context.fitted_count), [table]
-    )
+    return Table("Groups", context.between_group_and_page(groups, columns, room=theme.TEXT_WIDTH))
 
 
 def outliers(context: ReportContext) -> Listing:
     words, overview, time = context.words, context.analysis.overview, context.model.time
     flags, fresh = context.results.flags.filter("outlier"), context.results.new_outliers
-    tables = [_events(context)] if overview.events else []
-    if records := context.labelled(fresh.head(_MOST_OUTLIERS)):
-        heading = context.study.id_label or (time.label if time else "Row")
+    tables = []
+    if count := len(overview.events):
+        printed = min(count, _MOST_EVENTS)
+        events = partial(_events, context)
+        tables.append(context.cut_list(events(printed, count), printed, count, events, "rows.parquet"))
+    heading = context.study.id_label or (time.label if time else "Row")
+
+    def table(most: int, total: int = 0) -> Table:
+        records = context.labelled(fresh.head(most))
         columns = context.between_group_and_page(records, listings.flag_columns(heading, records, words, with_x=False))
-        tables.append(Table("Outliers", columns, selections.flags_note(words, len(records), fresh.height)))
+        return Table("Outliers", columns, selections.flags_note(words, most, total or most))
+
+    if printed := min(_MOST_OUTLIERS, fresh.height):
+        tables.append(context.cut_list(table(printed, fresh.height), printed, fresh.height, table, "rows.parquet"))
     return Listing(selections.outliers_introduction(words, flags, overview.chance_outliers), tables)
 
 
@@ -84,25 +110,35 @@ def predictions_at_risk(context: ReportContext) -> Listing:
     words, predictions = context.words, context.results.predictions
     risky = predictions.filter(listings.RISKY)
     worst = risky.sort("impossible", "leverage", descending=True, nulls_last=True, maintain_order=True)
+    printed = worst
     if risky.height > _MOST_PREDICTIONS:
-        worst = worst.unique("group_id", keep="first", maintain_order=True).head(_MOST_PREDICTIONS)
-    points = context.labelled(context.dataset.with_plan_labels(worst))
-    columns = context.between_group_and_page(points, listings.prediction_columns(points, words))
-    notes = selections.median_note(words), selections.risks_note(len(points), risky.height)
+        printed = worst.unique("group_id", keep="first", maintain_order=True).head(_MOST_PREDICTIONS)
+
+    def table(most: int, points: pl.DataFrame = worst) -> Table:
+        return predictions_table("Predictions at risk", points.head(most), context)
+
+    cut = table(printed.height, printed).noted(selections.risks_note(printed.height, risky.height))
     text = selections.risks_introduction(words, risky.height, predictions.height)
-    return Listing(text, [Table("Predictions at risk", columns, *notes)])
+    return Listing(text, [context.cut_list(cut, printed.height, risky.height, table, "predictions.parquet")])
+
+
+def predictions_table(name: str, predictions: pl.DataFrame, context: ReportContext) -> Table:
+    points = context.labelled(context.dataset.with_plan_labels(predictions))
+    columns = context.between_group_and_page(points, listings.prediction_columns(points, context.words))
+    return Table(name, columns, selections.median_note(context.words))
 
 
 def _verdict(group: Record, context: ReportContext) -> TableCell:
+    if group["status"] == "skipped":
+        return TableCell(verdict_text("skipped"), "skipped")
     text, check = verdict_text(group["verdict"]), group["verdict_check"]
     if check and group["verdict"] != "sound":
         text += f": {context.input.check_titles[check].fault.lower()}"
     return TableCell(text, group["verdict"], order=group["attention_rank"])
 
 
-def _events(context: ReportContext) -> Table:
-    words, events = context.words, context.analysis.overview.events
-    shown = events[:_MOST_EVENTS]
+def _events(context: ReportContext, most: int, total: int = 0) -> Table:
+    words, shown = context.words, context.analysis.overview.events[:most]
     names = [context.groups.filter(pl.col("group_id").is_in(event.group_ids))["label"] for event in shown]
     columns = [
         TableColumn("Events", [words.moment(event.time_value, context.time_step) for event in shown]),
@@ -110,4 +146,4 @@ def _events(context: ReportContext) -> Table:
         number_column("Below", [len(event.group_ids) - event.above for event in shown], words.numbers),
         TableColumn("Groups", [listed(labels, most=5) for labels in names]),
     ]
-    return Table("Events", columns, selections.events_note(len(shown), len(events)))
+    return Table("Events", columns, selections.events_note(most, total or most))

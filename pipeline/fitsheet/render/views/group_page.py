@@ -19,7 +19,7 @@ from fitsheet.render.group_data import MOST_FLAGS_DRAWN, SAMPLE_ROWS, Group
 from fitsheet.render.views import forecasts, listings
 from fitsheet.render.views.cards import changes_card, checks_card
 from fitsheet.render.views.coefficients import coefficient_table
-from fitsheet.render.views.context import ReportContext
+from fitsheet.render.views.context import MOST_ON_SCREEN, ReportContext
 from fitsheet.render.views.controls import controls_table, is_of_a_control
 from fitsheet.render.views.intervention_view import InterventionView
 from fitsheet.render.views.summary import PAGE_ONE_CHART
@@ -37,18 +37,11 @@ class GroupPage:
         self.anchor, self.label = context.anchor(facts["group_id"]), facts["label"]
         self.verdict, self.verdict_text, self.reason = facts["verdict"], verdict_text(facts["verdict"]), facts["reason"]
         self.scope = group_scope(words, facts)
-        terms = [term for term in group.coefficients if term["term_kind"] != "season" and term["estimate"] is not None]
-        terms = [term for term in terms if not is_of_a_control(words, term)]
+        terms = _terms(group, words)
         self.controls = controls_table(group, words) if context.model.controls else None
         self.equation = equation(words, terms, facts["time_step"])
         intervention = InterventionView.of(context, facts)
-        if intervention:
-            self.key_figures = intervention.key_figures
-        elif group.ahead:
-            self.key_figures = forecast_figures(words, facts, group.ahead, group.totals)
-        else:
-            self.key_figures = key_figures(words, facts, terms)
-            self.key_figures[1:1] = _unadjusted(group, words)
+        self.key_figures = intervention.key_figures if intervention else figures_of(group, words)
 
         charts = GroupCharts(group, words)
         self.chart_note = selections.undrawn_note(words, MOST_PARTIALS, charts.predictions_out_of_reach)
@@ -69,7 +62,7 @@ class GroupPage:
         most = _MOST_LISTED_OF_ONLY_GROUP if context.is_single else _most_listed(group, changes, len(self._grid))
         self.tables = [coefficient_table(terms, words, is_alone=context.is_single)]
         if group.flags:
-            self.tables.append(_flags(group, most, words))
+            self.tables.append(_flags(group, most, context))
         self.predictions = _predictions(group, most, context) if group.predictions else None
 
     def main_chart(self) -> Figure:
@@ -80,6 +73,19 @@ class GroupPage:
         heights = _SMALL_CHART_OF_ONLY_GROUP if self._context.is_single else _SMALL_CHART
         reserve = self._context.gallery.reserve
         return [side_by_side([reserve(make, width, heights) for make, width in row]) for row in self._grid]
+
+
+def figures_of(group: Group, words: Phrases) -> list[KeyFigure]:
+    """What stands beside a group's main chart."""
+    if group.ahead:
+        return forecast_figures(words, group.facts, group.ahead, group.totals)
+    figures = key_figures(words, group.facts, _terms(group, words))
+    return [*figures[:1], *_unadjusted(group, words), *figures[1:]]
+
+
+def _terms(group: Group, words: Phrases) -> list[Record]:
+    terms = [term for term in group.coefficients if term["term_kind"] != "season" and term["estimate"] is not None]
+    return [term for term in terms if not is_of_a_control(words, term)]
 
 
 def _unadjusted(group: Group, words: Phrases) -> list[KeyFigure]:
@@ -118,20 +124,56 @@ def _most_listed(group: Group, changes: Sequence[Record], chart_rows: int) -> in
     return _MOST_LISTED_IF_BUSY if has_two_lists or changes else _MOST_LISTED
 
 
-def _flags(group: Group, most: int, words: Phrases) -> Table:
-    shown = group.flags[:most] if len(group.flags) > most + 1 else group.flags
+def lists_on_screen(group: Group, most: int, context: ReportContext) -> list[Table]:
+    """The flagged rows and the predictions of a group that has no page."""
+    words, points, tables = context.words, _points(group), []
+    most = min(most, MOST_ON_SCREEN)
+    if group.flags:
+        note = selections.screen_note(words, most, group.flag_count, "rows.parquet")
+        tables.append(_flags_table(group, context, min(most, group.flag_count)).noted(note))
+    if points:
+        make = forecasts.by_period if forecasts.is_listed_in_bands(points, words) else _points_table
+        note = selections.screen_note(words, most, len(points), "predictions.parquet")
+        tables.append(make(points, words, most).noted(note))
+    return tables
+
+
+def _flags(group: Group, most: int, context: ReportContext) -> Table:
+    printed, total = most if len(group.flags) > most + 1 else len(group.flags), group.flag_count
+    table = partial(_flags_table, group, context)
+    return context.cut_list(table(printed, total), printed, total, table, "rows.parquet", context.paged.height)
+
+
+def _flags_table(group: Group, context: ReportContext, most: int, total: int = 0) -> Table:
+    shown = group.flags[:most]
+    if len(shown) < most:
+        own = context.results.flags.filter(group_id=group.facts["group_id"]).head(most)
+        shown = context.dataset.ledger.locate(own).to_dicts()
     flags = [flag | {"time_step": group.facts["time_step"]} for flag in shown]
-    note = selections.flags_note(words, len(flags), group.flag_count)
-    return Table("Flagged rows", listings.flag_columns("Flagged rows", flags, words), note)
+    note = selections.flags_note(context.words, most, total or most)
+    return Table("Flagged rows", listings.flag_columns("Flagged rows", flags, context.words), note)
+
+
+def _points(group: Group) -> list[Record]:
+    return [point | {"time_step": group.facts["time_step"]} for point in group.predictions]
 
 
 def _predictions(group: Group, most: int, context: ReportContext) -> Table:
-    words = context.words
-    model, points = words.model, [point | {"time_step": group.facts["time_step"]} for point in group.predictions]
-    if forecast := forecasts.of_group(points, words, is_alone=context.is_single):
-        return forecast
-    if len(points) > most + 1:  # A note on one left out would take as much room as its row.
-        points.sort(key=lambda point: (not point["impossible"], not listings.is_at_risk(point)))
+    words, points = context.words, _points(group)
+    cut_list = partial(context.cut_list, total=len(points), where="predictions.parquet", shared_by=context.paged.height)
+    if forecasts.is_listed_in_bands(points, words):
+        bands = forecasts.of_group(points, words, is_alone=context.is_single)
+        return cut_list(bands, 0, make=partial(forecasts.by_period, points, words))
+    printed = most if len(points) > most + 1 else len(points)  # A note on one would take as much room as its row.
+    table = _points_table(points, words, printed).noted(selections.predictions_note(words, printed, len(points)))
+    return cut_list(table, printed, make=partial(_points_table, points, words))
+
+
+def _points_table(points: list[Record], words: Phrases, most: int) -> Table:
+    """Those at risk are the last to be left out."""
+    model = words.model
+    if len(points) > most:
+        points = sorted(points, key=lambda point: (not point["impossible"], not listings.is_at_risk(point)))
         points = sorted(points[:most], key=lambda point: point["point_number"])
     first, *others = listings.prediction_columns(points, words)
     heading = "Predictions"
@@ -143,8 +185,5 @@ def _predictions(group: Group, most: int, context: ReportContext) -> Table:
         names = [f"At {words.value(model.x[0], point[model.x[0].column], digits=listings.DIGITS)}" for point in points]
     else:
         names, others = [f"Point {point['point_number']}" for point in points], [first, *others]
-    notes = [selections.predictions_note(words, len(points), len(group.predictions))]
-    notes.insert(
-        0, FOLLOWS_THE_LEVEL if any(point["is_forecast"] for point in points) else selections.median_note(words)
-    )
-    return Table("Predictions", [TableColumn(heading, names), *others], *notes)
+    note = FOLLOWS_THE_LEVEL if any(point["is_forecast"] for point in points) else selections.median_note(words)
+    return Table("Predictions", [TableColumn(heading, names), *others], note)

@@ -18,9 +18,11 @@ from fitsheet.render.views import appendix, extremes_view, forecasts, group_list
 from fitsheet.render.views.attention import Changes, attention_table
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.group_page import GroupPage
+from fitsheet.render.views.group_views import GroupView, group_views
 from fitsheet.render.views.summary import Summary
 from fitsheet.render.views.sums_view import Sums
 from fitsheet.render.views.table import Table
+from fitsheet.render.views.top_bar import split_links
 from fitsheet.tables.report_input import ReportInput
 
 Part = TypeVar("Part")
@@ -53,6 +55,7 @@ class ReportView:
         self.paper = theme.PAPERS[self.settings.paper]
         self.is_restyled = self.settings.templates is not None and any(self.settings.templates.glob("styles/*"))
         self.methods, self.checks = report_input.methods, report_input.check_titles
+        self.numbers = words.numbers
         self.summary = Summary(context)
 
         self.split_value = report_input.split_value
@@ -67,6 +70,8 @@ class ReportView:
 
         self.is_single, self.compares_groups = context.is_single, context.fitted_count > 1
         self.page_count = context.paged.height
+        self.view_count = context.unpaged.height
+        self.response, self.split_links = words.y, split_links(report_input)
         self.has_slopes = self.compares_groups and bool(context.analysis.overview.slopes)
         self.has_controls = bool(model.controls)
         self.has_time = model.time is not None
@@ -139,6 +144,10 @@ class ReportView:
         for group in self._context.paged_groups():
             key = group.facts["group_id"]
             yield GroupPage(group, self._context, changes.get(key, []), runs.get(key, []))
+
+    def views(self) -> Iterator[GroupView]:
+        """Of the groups that have no page, for the HTML."""
+        return group_views(self._context)
 
     def _history(self, ids: list[int]) -> tuple[dict[int, list[Record]], dict[int, list[Record]]]:
         """Each group's changes, and its first slope in each run."""

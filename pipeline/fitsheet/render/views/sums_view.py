@@ -1,6 +1,6 @@
 """Plans' totals, scenarios, contributions and the intervention: on page one, and group by group."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -184,10 +184,18 @@ class Sums:
     def _by_group(self, kind: str, name: str | None = None) -> list[Table]:
         if self._group:
             return []
+        count = self._of_kind(kind, name).drop_nulls("group_id").height
+        return [self._of_largest(partial(self._sums_table, kind, name), count)]
+
+    def _of_largest(self, make: Callable[[int], Table], groups: int) -> Table:
+        printed = min(groups, MOST_GROUPS_AT_A_GLANCE)
+        table = make(printed).noted(sum_notes.cut_short(self._words, printed, groups))
+        return self._context.cut_list(table, printed, groups, make, "totals.parquet")
+
+    def _sums_table(self, kind: str, name: str | None, most: int) -> Table:
         totals, words = self._of_kind(kind, name), self._words
-        own = totals.drop_nulls("group_id")
         size = pl.col("reported_estimate").abs().fill_null(0).rank("ordinal", descending=True)
-        shown = own.filter(size <= MOST_GROUPS_AT_A_GLANCE)
+        shown = totals.drop_nulls("group_id").filter(size <= most)
         records = self._context.labelled(pl.concat([totals.filter(pl.col("group_id").is_null()), shown]))
         if kind == "plan":
             columns = [number_column("Rows", [one["rows"] for one in records], words.numbers)]
@@ -197,8 +205,7 @@ class Sums:
             bases = [words.numbers.number(one["base"]) for one in records]
             columns = [TableColumn.of_numbers(heading, bases, [one["base"] for one in records])]
             columns += [*self._sum_columns("Difference", records), self._shares("Change", records)]
-        note = sum_notes.cut_short(words, shown.height, own.height)
-        return [Table(name or kind, self._context.between_group_and_page(records, columns), note)]
+        return Table(name or kind, self._context.between_group_and_page(records, columns))
 
     def _parts(self, scenario: Scenario) -> list[Table]:
         found = {change: self._whole("scenario_part", scenario.part_name(change)) for change in scenario.changes}
@@ -223,9 +230,13 @@ class Sums:
     def _contributions_by_group(self) -> list[Table]:
         if self._group:
             return []
-        words, own = self._words, self._of_kind("contribution").drop_nulls("group_id")
+        count = self._of_kind("contribution")["group_id"].drop_nulls().n_unique()
+        return [self._of_largest(self._contributions_of_groups, count)]
+
+    def _contributions_of_groups(self, most: int) -> Table:
+        own = self._of_kind("contribution").drop_nulls("group_id")
         groups = own.group_by("group_id", maintain_order=True).agg(pl.first("base").abs())
-        shown = groups.filter(pl.col("base").rank("ordinal", descending=True) <= MOST_GROUPS_AT_A_GLANCE)
+        shown = groups.filter(pl.col("base").rank("ordinal", descending=True) <= most)
         records = self._context.labelled(own.join(shown, "group_id", "semi", maintain_order="left"))
         labels = {x.name: x.label for x in self._study.contributors}
         columns = [
@@ -233,7 +244,7 @@ class Sums:
             *self._sum_columns("Contribution", records),
         ]
         columns = self._context.between_group_and_page(records, [*columns, self._shares("Share", records)])
-        return [Table("Contributions by group", columns, sum_notes.cut_short(words, shown.height, groups.height))]
+        return Table("Contributions by group", columns)
 
     def _sum_columns(self, heading: str, records: Sequence[Record], *, is_signed: bool = True) -> list[TableColumn]:
         def texts(column: str) -> list[str]:

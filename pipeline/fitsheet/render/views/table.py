@@ -10,7 +10,7 @@ from fitsheet.language import Numbers
 from fitsheet.language.numbers import UNDEFINED
 from fitsheet.language.report.alignment import aligned
 from fitsheet.render import theme
-from fitsheet.render.text import shorten_all, width
+from fitsheet.render.text import printable, shorten_all, width
 
 VERDICT_SIGNS = {"sound": "●", "caution": "▲", "unreliable": "■", "skipped": "○"}
 _GAP, _TIGHT_GAP = 13, 11
@@ -20,6 +20,12 @@ _SLACK = 1.04  # and this a cell, which may have a semibold part.
 _NARROWING = 0.85  # The widest text gives up at most 15% at a time, so that several columns share the loss.
 _FEW_COLUMNS, _LAST_OF_FEW = 3, 12  # Its share of the spare room keeps the others close enough to read across.
 _LONGEST_CELL = 700  # Characters.
+
+
+class Shortened(str):
+    """Text that was cut to fit the paper. The HTML shows, searches and copies the `whole`."""
+
+    whole: str
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,13 @@ class TableCell:
     """What the HTML sorts by, where not by the text."""
     alert: str = ""
     """A verdict whose sign stands before the text."""
+    screen_link: str = ""
+    """What it links to in the HTML alone."""
+
+    @property
+    def whole(self) -> str:
+        """Empty unless the text was shortened."""
+        return self.text.whole if isinstance(self.text, Shortened) else ""
 
 
 @dataclass(frozen=True)
@@ -55,12 +68,18 @@ class Table:
         self.name, self.columns, self.note = name, columns, " ".join(filter(None, notes))
         self.printed_rows, self.printed_note = len(columns[0].cells), ""
         """The PDF may stop short of the HTML, where the other rows only repeat what it says elsewhere."""
+        self.on_screen: Table | None = None
+        """What the HTML shows instead: the same list, not cut to fit a page."""
         self._cells = [[_as_cell(cell) for cell in column.cells] for column in columns]
 
     @classmethod
     def of_facts(cls, name: str, facts: Sequence[tuple[str, str]]) -> "Table":
         subjects, texts = zip(*facts, strict=True)
         return cls(name, [TableColumn("Item", [TableCell(s, "sign") for s in subjects]), TableColumn("Value", texts)])
+
+    def noted(self, note: str) -> "Table":
+        self.note = f"{self.note} {note}".strip()
+        return self
 
     @property
     def rows(self) -> list[list[tuple[TableCell, str]]]:
@@ -104,7 +123,12 @@ def fits_across(columns: Sequence[TableColumn]) -> bool:
 
 
 def shortened(texts: Sequence[str], room: int) -> list[str]:
-    return shorten_all(texts, theme.TABLE_TEXT, room)
+    short = shorten_all(texts, theme.TABLE_TEXT, room)
+    for place, text in enumerate(texts):
+        if short[place] != printable(text):
+            short[place] = cut = Shortened(short[place])
+            cut.whole = printable(text)
+    return short
 
 
 def verdict_text(verdict: str) -> str:

@@ -98,6 +98,16 @@ def test_only_those_with_news_hear_and_missing_data_are_news(inbox, stores, conf
     assert "Sent 0 messages" in command("send")
 
 
+def test_a_rerun_tells_the_news_of_a_run_that_sent_nothing(job, inbox, stores, configure):
+    configure(deliver={"when": "news"})("run")
+    inbox.mails.clear()
+    command = configure(stores.remove(store="West"), deliver={"when": "news"})
+    fitsheet.analyse(fitsheet.read_config(job.folder / "job.yaml")).write(job.output)
+    command("run")
+    assert inbox.readers == [ANALYST, WEST]
+    assert "West" in body(inbox.to(ANALYST)[0])
+
+
 @pytest.mark.parametrize("name", ["run", "check"])
 @pytest.mark.parametrize(
     ("row", "complaint"), [("Eats,ed@example.com", "'Eats'; did you mean 'East'?"), ("East,ed@", "not a mail address")]

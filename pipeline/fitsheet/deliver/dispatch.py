@@ -41,6 +41,9 @@ class Dispatch:
     on_step: Callable[[], None]
     sent: list[Message] = field(default_factory=list)
     unsent: list[tuple[Message, str]] = field(default_factory=list)
+    """For a reason of their own."""
+    stranded: list[tuple[Message, str]] = field(default_factory=list)
+    """Unsent, for a fault of the server."""
     unsure: list[tuple[Message, str]] = field(default_factory=list)
     incomplete: list[tuple[Message, str]] = field(default_factory=list)
 
@@ -61,7 +64,9 @@ class Dispatch:
             sleep(seconds)
             idle_rounds += 1
             messages = [message for message, _ in waiting]
-        self.unsent += [(message, str(setback)) for message, setback in waiting]
+        for message, setback in waiting:
+            troubles = self.unsent if isinstance(setback, DeferredError) else self.stranded
+            troubles.append((message, str(setback)))
 
     def _round(self, channel: Channel, queue: deque[Message]) -> list[tuple[Message, SetbackError]]:
         """Gives what is left. A message that stopped the round comes last, so that it cannot block the others."""

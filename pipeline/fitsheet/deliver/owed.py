@@ -4,15 +4,13 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from fitsheet.deliver.journal import Entry, Journal, News, State
-from fitsheet.deliver.synopses import Synopses, Synopsis
+from fitsheet.deliver.synopses import RERUN, Synopses, Synopsis
 
-# The same report within this time is a retry. A daily schedule's next run comes later, even when clocks change.
-_RERUN = timedelta(hours=20)
 _MOST_NEWS_CARRIED = 3
 _ATTACHED_FIRST = ("pdf", "html", "xlsx")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e]+")
@@ -36,7 +34,7 @@ class Reader:
         """For a failure that is this reader's own. A webhook's address is a secret."""
         if self.channel == "webhook":
             return "the webhook"
-        return self.address if self.group is None else f"{self.address} ({self.group})"
+        return self.address if self.group is None else f"{self.address} (for {self.group}; {self.listed_at})"
 
 
 @dataclass(frozen=True)
@@ -124,7 +122,7 @@ def _standing(message: Message, entries: Sequence[Entry], *, only_news: bool) ->
     handed_over = [entry for entry in entries if entry.state != "owed"]
     same = [entry for entry in handed_over if entry.run_id == issue.run_id]
     if not same and handed_over and handed_over[-1].fingerprint == synopsis.fingerprint:
-        is_rerun = abs(issue.created - handed_over[-1].run_created) < _RERUN
+        is_rerun = abs(issue.created - handed_over[-1].run_created) < RERUN
         if is_rerun or (only_news and handed_over[-1].state == "sent"):  # The same news again is no news.
             same = handed_over[-1:]
     if same:

@@ -41,11 +41,12 @@ def deliver(
         dispatch.through(channel, messages)
     journal.add(one.last.model_copy(update={"state": "unsure"}) for one in interrupted if one.last)
     failures = [
+        *_by_reason("Not sent to {}: {}.", dispatch.stranded, _counted),
         *_by_reason("Not sent to {}: {}.", dispatch.unsent),
         *_by_reason("Sent to {} without the report: {}. A lower `report.group_pages` shrinks it.", dispatch.incomplete),
         *_by_reason("Perhaps not sent to {}: {}. `fitsheet send --unconfirmed` sends it again.", dispatch.unsure),
     ]
-    if count := len(dispatch.unsent):
+    if count := len(dispatch.stranded) + len(dispatch.unsent):
         failures.append(f"The run is published, and `fitsheet send` sends the {_messages(count)} still owed.")
     summary = _tally(f"Sent {_messages(len(dispatch.sent))}", accounts)
     return Receipt(len(dispatch.sent), (summary,), tuple(_overtaken(accounts)), tuple(failures))
@@ -89,20 +90,27 @@ def _by_channel(settings: Deliver, messages: Sequence[Message]) -> Iterator[tupl
         yield MailChannel(settings.mail), [message for message in messages if message.reader.channel == "mail"]
 
 
-def _by_reason(sentence: str, troubles: Sequence[tuple[Message, str]]) -> Iterator[str]:
-    """An address is named only where the trouble is its own, so that a log does not become a mailing list."""
-    readers: dict[str, list[Message]] = {}
+def _named(messages: Sequence[Message]) -> str:
+    return listed(str(message.reader) for message in messages)
+
+
+def _counted(messages: Sequence[Message]) -> str:
+    """Where the fault is the server's, so that a log does not become a mailing list."""
+    if messages[0].reader.channel == "webhook":
+        return "the webhook"
+    return f"{len(messages):,} {plural(len(messages), 'reader')}"
+
+
+def _by_reason(
+    sentence: str, troubles: Sequence[tuple[Message, str]], who: Callable[[Sequence[Message]], str] = _named
+) -> Iterator[str]:
+    grouped: dict[str, list[Message]] = {}
     for message, reason in troubles:
-        readers.setdefault(reason, []).append(message)
-    for reason, messages in list(readers.items())[:_MOST_REASONS]:
-        first, *others = (message.reader for message in messages)
-        if others:
-            groups = dict.fromkeys(reader.group or "the whole report" for reader in (first, *others))
-            yield sentence.format(f"{len(messages):,} readers (of {listed(groups)})", reason)
-        else:
-            yield sentence.format(f"{first}, listed at {first.listed_at}", reason)
-    if len(readers) > _MOST_REASONS:
-        yield sentence.format("others", f"{len(readers) - _MOST_REASONS:,} more reasons")
+        grouped.setdefault(reason, []).append(message)
+    for reason, messages in list(grouped.items())[:_MOST_REASONS]:
+        yield sentence.format(who(messages), reason)
+    if len(grouped) > _MOST_REASONS:
+        yield sentence.format("others", f"{len(grouped) - _MOST_REASONS:,} more reasons")
 
 
 def _overtaken(accounts: Sequence[Account]) -> Iterator[str]:

@@ -1,8 +1,12 @@
 """What a run stores so that it can be sent later, without its data. It holds no address."""
 
+from datetime import timedelta
+
 from pydantic import BaseModel
 
 SYNOPSES_FILE = "summaries.json"
+# The same report within this time is a retry. A daily schedule's next run comes later, even when clocks change.
+RERUN = timedelta(hours=20)
 
 
 class Synopsis(BaseModel):

@@ -82,6 +82,8 @@ def _require_success(response: requests.Response) -> None:
         return
     if status // 100 == 3:
         raise RefusedError(f"{answer}, and a redirect is not followed; give the final address")
+    if status == requests.codes.gateway_timeout:
+        raise UnconfirmedError(answer)
     if status not in PASSING_FAULTS:
         raise RefusedError(f"{answer}; check that the webhook still exists")
     if status != requests.codes.too_many_requests and "Retry-After" not in response.headers:

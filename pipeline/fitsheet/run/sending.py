@@ -9,15 +9,16 @@ from fitsheet.deliver.journal import Journal
 from fitsheet.deliver.owed import Account, Issue, accounts
 from fitsheet.deliver.receipt import Receipt
 from fitsheet.deliver.rounds import deliver, write_drafts
-from fitsheet.deliver.synopses import SYNOPSES_FILE, Synopses
+from fitsheet.deliver.synopses import Synopses
 from fitsheet.errors import ConfigError, SystemFaultError, UnreadableRunError
 from fitsheet.publish.folder import hold
 from fitsheet.publish.ownership import require_own_folder
 from fitsheet.publish.stored_runs import RUNS, StoredRun, read_history
 from fitsheet.run.faults import explained_faults
 from fitsheet.run.readers import MailingList, Readership
+from fitsheet.run.synopsis_writer import stored_synopses
 
-DRAFTS = "dry-run"
+_DRAFTS = "dry-run"
 
 
 def send_latest(config: Config, output: Path, *, dry_run: bool = False, unconfirmed: bool = False) -> Receipt:
@@ -34,7 +35,7 @@ def send_latest(config: Config, output: Path, *, dry_run: bool = False, unconfir
         if run is None:
             assert history.latest
             raise UnreadableRunError(f"The run in {history.latest} {history.unreadable[history.latest]}")
-        synopses = _synopses(run)
+        synopses = stored_synopses(run)
         if config.report.split_by not in (None, synopses.split_by):
             raise ConfigError(f"The latest run was not split by {config.report.split_by}. Run the config again.")
         readership = MailingList(config, output, folder.scratch).for_groups(synopses.splits)
@@ -60,7 +61,7 @@ def send_run(
         if unconfirmed:
             due = [_owed_if_unsure(account) for account in due]
         if dry_run:
-            receipt = write_drafts(settings, due, output / DRAFTS)
+            receipt = write_drafts(settings, due, output / _DRAFTS)
         else:
             receipt = deliver(settings, due, journal, {path.name for path in (output / RUNS).iterdir()}, progress)
     except SystemFaultError as error:
@@ -76,18 +77,9 @@ def _owed_if_unsure(account: Account) -> Account:
     return replace(account, standing="owed") if account.standing == "unsure" else account
 
 
-def _synopses(run: StoredRun) -> Synopses:
-    path = run.folder / SYNOPSES_FILE
-    if SYNOPSES_FILE not in run.record.files:
-        raise ConfigError(f"The run in {run.folder} has no summaries to send. Run the config again.")
-    if not (path.is_file() and run.is_as_written(path)):
-        raise UnreadableRunError(f"{path} is missing or not as fitsheet wrote it. Run the config again.")
-    return Synopses.model_validate_json(path.read_bytes())
-
-
 def _with_gates(run: StoredRun) -> Synopses:
     """A tripped gate is news for those who get the whole report. Its counts are of all groups, so for nobody else."""
-    synopses, gates = _synopses(run), run.record.gates_tripped
+    synopses, gates = stored_synopses(run), run.record.gates_tripped
     if not gates:
         return synopses
     tripped = "; ".join(f"{gate.replace('_', ' ')} ({why})" for gate, why in gates.items())

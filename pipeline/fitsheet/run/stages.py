@@ -98,7 +98,7 @@ def _run_stages(
     logged: list[str] = []
     if config.report.formats or config.deliver:
         with clock.stage("render") as advance, logged_warnings() as logged:
-            synopses = SynopsisWriter(config, period_of(*datasets))
+            synopses = SynopsisWriter(config, period_of(*datasets), earlier_runs.previous, created)
             for name, content in render(synopses.noting(editions(responses, created)), machine.render_workers, advance):
                 folder.write(name, content)
             folder.write(SYNOPSES_FILE, synopses.content())

@@ -3,12 +3,16 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
 
 import polars as pl
 
 from fitsheet.config import Config
-from fitsheet.deliver.synopses import Synopses, Synopsis
+from fitsheet.deliver.synopses import RERUN, SYNOPSES_FILE, Synopses, Synopsis
+from fitsheet.errors import UnreadableRunError
 from fitsheet.publish.record import Period
+from fitsheet.publish.stored_runs import StoredRun
 from fitsheet.render import digest
 from fitsheet.render.filenames import file_stem
 from fitsheet.tables.report_input import ReportInput
@@ -18,39 +22,56 @@ _STEADY_DIGITS = 8  # Parallel sums differ from run to run near the thirteenth.
 
 
 class SynopsisWriter:
-    def __init__(self, config: Config, period: Period) -> None:
+    def __init__(self, config: Config, period: Period, previous: StoredRun | None, created: datetime) -> None:
         self._split_by, self._period = config.report.split_by, period.model_dump_json()
         settings = {key: value for key, value in config.redacted().items() if key not in _NOT_IN_THE_REPORT}
         self._settings = json.dumps(settings, sort_keys=True)
         self._synopses: list[Synopsis] = []
         self._taken: set[str] = set()
+        self._just_before: Synopses | None = None
+        if previous and abs(created - previous.record.created) < RERUN:
+            with suppress(UnreadableRunError):
+                self._just_before = stored_synopses(previous)
 
     def noting(self, reports: Iterable[Sequence[ReportInput]]) -> Iterator[Sequence[ReportInput]]:
         for inputs in reports:
             yield inputs  # First, so that the workers do not wait for us.
-            self.note(inputs)
+            self._note(inputs)
 
-    def note(self, inputs: Sequence[ReportInput]) -> None:
+    def _note(self, inputs: Sequence[ReportInput]) -> None:
         told, group = digest(inputs), inputs[0].split_value
         # A first report is new to its reader. And where the last run cannot be read, silence would say "no change".
         is_uncompared = any(not (report.comparison and report.comparison.previous_time) for report in inputs)
         substance = repr([self._settings, self._period, *map(_results, inputs)])
-        self._synopses.append(
-            Synopsis(
-                group=group,
-                title=told.title,
-                lines=told.lines,
-                has_news=told.has_news or is_uncompared,
-                stem="report" if group is None else f"split/{file_stem(group, self._taken)}",
-                fingerprint=hashlib.sha256(substance.encode()).hexdigest()[:16],
-            )
+        synopsis = Synopsis(
+            group=group,
+            title=told.title,
+            lines=told.lines,
+            has_news=told.has_news or is_uncompared,
+            stem="report" if group is None else f"split/{file_stem(group, self._taken)}",
+            fingerprint=hashlib.sha256(substance.encode()).hexdigest()[:16],
         )
+        earlier = self._just_before and self._just_before.of(group)
+        if earlier and earlier.fingerprint == synopsis.fingerprint:
+            # A rerun finds no change, but the first run's news may have reached nobody yet.
+            synopsis = synopsis.model_copy(update={"lines": earlier.lines, "has_news": earlier.has_news})
+        self._synopses.append(synopsis)
 
     def content(self) -> bytes:
         whole, *splits = self._synopses
         by_group = {str(synopsis.group): synopsis for synopsis in splits}
         synopses = Synopses(split_by=self._split_by, period=self._period, whole=whole, splits=by_group)
         return synopses.model_dump_json(indent=2).encode() + b"\n"
+
+
+def stored_synopses(run: StoredRun) -> Synopses:
+    path = run.folder / SYNOPSES_FILE
+    if SYNOPSES_FILE not in run.record.files:
+        raise UnreadableRunError(f"The run in {run.folder} has no summaries to send. Run the config again.")
+    with suppress(OSError, ValueError):
+        if run.is_as_written(path):
+            return Synopses.model_validate_json(path.read_bytes())
+    raise UnreadableRunError(f"{path} is missing or not as fitsheet wrote it. Run the config again.")
 
 
 def _results(report: ReportInput) -> list[int]:

@@ -15,6 +15,8 @@ from fitsheet.publish.record import Period
 from fitsheet.publish.stored_runs import StoredRun
 from fitsheet.render import digest
 from fitsheet.render.filenames import file_stem
+from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.dataset import by_column
 from fitsheet.tables.report_input import ReportInput
 
 _NOT_IN_THE_REPORT = ("execution", "history", "guards", "fail_on")
@@ -28,6 +30,8 @@ class SynopsisWriter:
         self._settings = json.dumps(settings, sort_keys=True)
         self._synopses: list[Synopsis] = []
         self._taken: set[str] = set()
+        self._hashes: list[dict[str | None, int]] = []
+        """For each y, from the whole report, which comes first."""
         self._just_before: Synopses | None = None
         if previous and abs(created - previous.record.created) < RERUN:
             with suppress(UnreadableRunError):
@@ -42,7 +46,9 @@ class SynopsisWriter:
         told, group = digest(inputs), inputs[0].split_value
         # A first report is new to its reader. And where the last run cannot be read, silence would say "no change".
         is_uncompared = any(not (report.comparison and report.comparison.previous_time) for report in inputs)
-        substance = repr([self._settings, self._period, *map(_results, inputs)])
+        if group is None:
+            self._hashes = [_result_hashes(report.analysis) for report in inputs]
+        substance = repr([self._settings, self._period, *(hashes.get(group) for hashes in self._hashes)])
         synopsis = Synopsis(
             group=group,
             title=told.title,
@@ -74,14 +80,23 @@ def stored_synopses(run: StoredRun) -> Synopses:
     raise UnreadableRunError(f"{path} is missing or not as fitsheet wrote it. Run the config again.")
 
 
-def _results(report: ReportInput) -> list[int]:
-    """Hashes that any change in a report's data is sure to move, and their order is not."""
-    results = report.analysis.results
-    columns = (
-        report.analysis.dataset.labels["label"],
-        report.analysis.dataset.labels["n"],
-        results.coefficients["estimate"].round_sig_figs(_STEADY_DIGITS),
-        results.predictions["fitted"].round_sig_figs(_STEADY_DIGITS),
-        results.totals["actual"].cast(pl.Float64).round_sig_figs(_STEADY_DIGITS),
+def _result_hashes(analysis: Analysis) -> dict[str | None, int]:
+    """For each report, a number that any change in its own data is sure to move, and their order is not."""
+    study, labels, results = analysis.dataset.study, analysis.dataset.labels, analysis.results
+
+    def hashed(table: pl.DataFrame, column: str) -> pl.DataFrame:
+        return table.select("group_id", hash=pl.col(column).cast(pl.Float64).round_sig_figs(_STEADY_DIGITS).hash())
+
+    hashes = pl.concat(
+        [
+            labels.select("group_id", hash=pl.struct("label", "n").hash()),
+            hashed(results.coefficients, "estimate"),
+            hashed(results.predictions, "fitted"),
+            hashed(results.totals, "actual"),
+        ]
     )
-    return [int(column.hash().sum()) for column in columns]
+    sums: dict[str | None, int] = {None: int(hashes["hash"].sum())}
+    if split_by := study.config.report.split_by:
+        column = by_column(study.by.index(split_by))
+        sums.update(hashes.join(labels, "group_id").group_by(column).agg(pl.sum("hash")).iter_rows())
+    return sums

@@ -4,7 +4,7 @@ The typical error is log-quadratic in the rank of each driver, so no wild x can 
 leave-one-out errors, each over its typical size. A group leans on all groups, and they on Student's t.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,20 +15,20 @@ from fitsheet.fit.absorption import Cells
 from fitsheet.fit.classical import hc3_covariance, left_out_errors
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.spread import driver_values
-from fitsheet.stats.algebra import Flags, Floats, ascending, combine, dot, gram, project, quadratic, quantile
+from fitsheet.stats.algebra import Flags, Floats, ascending, combine, diagonal, dot, gram, project, quadratic, quantile
 from fitsheet.stats.distributions import normal_to_t, t_to_normal
 from fitsheet.tables.lessons import ErrorLesson
 
 # Set by the interval score on published regressions, which is flat within a factor of two of each.
 # benchmarks/calibration.py measures the coverage that they give.
-_ROWS_OF_STUDENT, _ROWS_OF_ALL_GROUPS = 20, 150  # What each counts for in a tail, beside the rows themselves.
-_SLOPE_VARIANCE = 1 / 40  # Of the log spread per standard deviation of rank, before any evidence.
-_GROUPS_OF_PRIOR = 2  # What that counts for, beside the differences that the groups show.
+_NOISE_OF_SPREAD = 1.5  # Slopes that differ by less than this many times their noise are taken to be alike.
+_LEAST_VARIANCE, _MOST_VARIANCE = 1 / 500, 1 / 20  # Of a slope about the shared one, per standard deviation of rank.
 _BEND = 0.6  # A bend in the spread is expected to be this much smaller than its slope.
-_INFORMATION = 1.3  # One over the squared coefficient of variation of an absolute error: normal 1.75, Laplace 1.
-_LARGEST_SIZE = 8  # In typical errors. One wild row may not set the spread.
+_NOISE_OF_SHARED_TAILS, _NOISE_OF_OWN_TAILS = 1, 8  # Tails whose difference is this many times its noise count half.
+_DOUBT_OF_SPREAD = 1.0  # What a fitted spread adds to 1 / df, per variance of its logarithm.
 _SHORTEST_TAIL = 0.3  # Of a normal one.
-_DOUBT_OF_SPREAD = 1.0  # Degrees of freedom that a fitted spread costs, as 1 / df per variance of its logarithm.
+_LARGEST_SIZE = 8  # In typical errors. One wild row may not set the spread.
+_INFORMATION = 1.3  # One over the squared coefficient of variation of an absolute error: normal 1.75, Laplace 1.
 
 FEWEST_ROWS = 20  # With fewer, quantiles of the errors cover less than Student's t does.
 _MOST_ROWS = 4000  # Of a group. So many put a 2.5% tail within a tenth of itself.
@@ -115,14 +115,14 @@ class ErrorShape:
 
     def variance(self, drivers: Floats) -> Floats:
         """(G, M): of a new error, over sigma squared. It is no less than at the narrowest row."""
-        logs = combine(self._slopes, self.sample.features_at(drivers))
+        logs = combine(self._spread[0], self.sample.features_at(drivers))
         least = np.where(self.sample.used, self._log_spread, np.inf).min(axis=1, keepdims=True)
         most = np.where(self.sample.used, self._log_spread, -np.inf).max(axis=1, keepdims=True)
         return np.asarray(np.exp(2 * np.clip(logs, least, most)) * self._central_variance)
 
     def cutoffs(self, drivers: Floats, rate: float) -> Floats:
         """(2, G, M): how many of its standard deviations a new row may lie below the line, and above it."""
-        doubt = quadratic(self._covariance, self.sample.features_at(drivers))
+        doubt = quadratic(self._spread[1], self.sample.features_at(drivers))
         df = 1 / (1 / self.sample.df[:, None] + _DOUBT_OF_SPREAD * doubt)
         return normal_to_t(self.tails(rate)[:, :, None], df)
 
@@ -130,9 +130,9 @@ class ErrorShape:
         """(2, G): the normal deviates that reach as far as the lower and the upper tail."""
         sample, shared = self.sample, np.array(self.lesson.tails)[:, None]
         own = _tails(self.scores, sample.used, rate)
-        rows = np.where(sample.count >= FEWEST_ROWS, sample.count * sample.worth, 0)
-        tails = shared + np.nan_to_num(own - shared) * rows / (rows + _ROWS_OF_ALL_GROUPS)
-        return np.asarray(np.maximum(tails, _SHORTEST_TAIL * -special.ndtri(rate / 2)))
+        tails = _leaning_on(shared, own, sample.count * sample.worth / _NOISE_OF_OWN_TAILS, rate)
+        tails = np.where(sample.count >= FEWEST_ROWS, tails, shared)
+        return np.asarray(np.maximum(tails, _SHORTEST_TAIL * _normal_cutoff(rate)))
 
     @cached_property
     def scores(self) -> Floats:
@@ -145,23 +145,13 @@ class ErrorShape:
         return t_to_normal(studentised, df - 1)
 
     @cached_property
-    def _covariance(self) -> Floats:
-        """(G, F, F): of the slopes."""
-        precision = np.eye(len(self.lesson.slopes)) / self.lesson.slope_variance
-        return np.asarray(np.linalg.inv(self.sample.information + precision))
-
-    @cached_property
-    def _slopes(self) -> Floats:
-        shared = np.array(self.lesson.slopes)
-        slopes = np.tile(shared, (len(self.sample.df), 1))
-        for _ in range(_ROUNDS):
-            pull = (slopes - shared) / self.lesson.slope_variance
-            slopes = slopes + project(self._covariance, self.sample.gradient(slopes) - pull)
-        return slopes
+    def _spread(self) -> tuple[Floats, Floats]:
+        shared = np.tile(self.lesson.slopes, (len(self.sample.df), 1))
+        return _fit_slopes(shared, self.sample.gradient, self.sample.information)
 
     @cached_property
     def _log_spread(self) -> Floats:
-        return combine(self._slopes, self.sample.features)
+        return combine(self._spread[0], self.sample.features)
 
     @cached_property
     def _central_variance(self) -> Floats:
@@ -173,33 +163,46 @@ def learn_errors(fits: Sequence[LeastSquares]) -> ErrorLesson | None:
     samples = [ErrorSample(fit) for fit in fits if fit.model.intervals == "auto" and fit.solution.judged.any()]
     if sum(sample.count.sum() for sample in samples) < FEWEST_ROWS:
         return None
-    slopes, variance = _shared_slopes(samples)
     rate = fits[0].model.rate
-    normal = float(-special.ndtri(rate / 2))
-    lesson = ErrorLesson(tuple(slopes.tolist()), variance, (normal, normal))
+    normal = np.full((2, 1), _normal_cutoff(rate))
+
+    def gradient(slopes: Floats) -> Floats:
+        each = [sample.gradient(np.repeat(slopes, len(sample.df), axis=0)) for sample in samples]
+        return np.asarray(np.concatenate(each).sum(axis=0, keepdims=True))
+
+    information = np.concatenate([sample.information for sample in samples]).sum(axis=0, keepdims=True)
+    slopes, _ = _fit_slopes(np.zeros(information.shape[:2]), gradient, information)
+    lesson = ErrorLesson(tuple(slopes[0].tolist()), (normal[0, 0], normal[1, 0]))
     scores = np.concatenate([ErrorShape(sample, lesson).scores[sample.used] for sample in samples])[None]
-    rows = sum(float(dot(sample.count.astype(np.float64), sample.worth)) for sample in samples)
-    seen = _tails(scores, np.isfinite(scores), rate)[:, 0]
-    below, above = (normal + (seen - normal) * rows / (rows + _ROWS_OF_STUDENT)).tolist()
-    return ErrorLesson(lesson.slopes, variance, (below, above))
+    rows = np.concatenate([sample.count * sample.worth for sample in samples]).sum(keepdims=True)
+    seen = _tails(scores, np.isfinite(scores), rate)
+    below, above = _leaning_on(normal, seen, rows / _NOISE_OF_SHARED_TAILS, rate)[:, 0].tolist()
+    return lesson._replace(tails=(below, above))
 
 
-def _shared_slopes(samples: list[ErrorSample]) -> tuple[Floats, float]:
-    """The slopes of the log spread in all groups together, and the variance of a group's own about them."""
-    information = np.concatenate([sample.information for sample in samples])
-    slopes = np.zeros(information.shape[1])
-    precision = information.sum(axis=0) + np.eye(len(slopes)) / _SLOPE_VARIANCE
+def _fit_slopes(prior: Floats, gradient: Callable[[Floats], Floats], information: Floats) -> tuple[Floats, Floats]:
+    """The slopes of the log spread (G, F) and their covariance. They leave the `prior` only on evidence."""
+    # A gradient's expected square is its information, plus the square of that times the slopes' variance.
+    pull = gradient(prior)
+    excess = dot(pull, pull) - _NOISE_OF_SPREAD * diagonal(information).sum(axis=1)
+    variance = np.clip(np.nan_to_num(excess / (information**2).sum(axis=(1, 2))), _LEAST_VARIANCE, _MOST_VARIANCE)
+    covariance = np.asarray(np.linalg.inv(information + np.eye(prior.shape[1]) / variance[:, None, None]))
+    slopes = prior + project(covariance, pull)
+    for _ in range(_ROUNDS - 1):
+        slopes += project(covariance, gradient(slopes) - (slopes - prior) / variance[:, None])
+    return slopes, covariance
 
-    def gradients() -> Floats:
-        return np.concatenate([sample.gradient(np.tile(slopes, (len(sample.df), 1))) for sample in samples])
 
-    for _ in range(_ROUNDS):
-        slopes = slopes + np.linalg.solve(precision, gradients().sum(axis=0) - slopes / _SLOPE_VARIANCE)
-    # By the method of moments: a gradient's expected square is its information, plus its square times the variance.
-    excess, weights = (gradients() ** 2).sum() - np.einsum("gff->", information), (information**2).sum()
-    seen = max(excess / weights, 0) if weights else 0
-    others = sum(np.count_nonzero(sample.count) for sample in samples) - 1
-    return slopes, float((seen * others + _SLOPE_VARIANCE * _GROUPS_OF_PRIOR) / (others + _GROUPS_OF_PRIOR))
+def _leaning_on(prior: Floats, seen: Floats, rows: Floats, rate: float) -> Floats:
+    """(2, G): tails that are nearer to those `seen` the more these differ from the `prior`, beside their noise."""
+    density = np.exp(-(_normal_cutoff(rate) ** 2) / 2) / np.sqrt(2 * np.pi)
+    noise = rate / 2 * (1 - rate / 2) / (rows * density**2)
+    difference = ((seen - prior) ** 2).mean(axis=0)
+    return np.asarray(prior + (seen - prior) * difference / (difference + noise))
+
+
+def _normal_cutoff(rate: float) -> float:
+    return float(-special.ndtri(rate / 2))
 
 
 def _tails(scores: Floats, used: Flags, rate: float) -> Floats:
@@ -211,7 +214,7 @@ def _tails(scores: Floats, used: Flags, rate: float) -> Floats:
     chance = np.maximum(rate / 2, 1 / (count + 1))
     share = np.clip((chance * (count + 1) - 1) / np.maximum(count - 1, 1), 0, 1)
     ends = np.stack([-quantile(ordered, count, share), quantile(ordered, count, 1 - share)])
-    return np.asarray(ends * special.ndtri(rate / 2) / special.ndtri(chance))
+    return np.asarray(ends * _normal_cutoff(rate) / -special.ndtri(chance))
 
 
 def _worth_of_a_row(fit: LeastSquares) -> Floats:

@@ -10,8 +10,6 @@ class ErrorLesson(NamedTuple):
 
     slopes: tuple[float, ...]
     """Of the log spread, in the features of `fit/error_shape.py`."""
-    slope_variance: float
-    """Of a group's own slopes about them."""
     tails: tuple[float, float]
     """How far an interval reaches down and up, as normal deviates."""
 

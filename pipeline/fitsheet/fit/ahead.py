@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.fit.plan_history import remembered
+from fitsheet.fit.plan_history import steps_ahead, time_column
 from fitsheet.fit.point_grid import PointGrid
 from fitsheet.fit.timeline import (
     FEWEST_PERIODS,
@@ -18,6 +18,7 @@ from fitsheet.fit.timeline import (
     regressors_at,
 )
 from fitsheet.forecast.outlook import Outlook
+from fitsheet.model import Points
 from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.stats.calendar import Calendar
 from fitsheet.tables.dataset import Study
@@ -42,31 +43,27 @@ def silent_periods(calendar: Calendar, study: Study, latest: float) -> Ints:
 
 
 def look_ahead(
-    fit: LeastSquares, calendar: Calendar, wanted: pl.DataFrame, silent: Ints, study: Study
+    fit: LeastSquares, calendar: Calendar, wanted: pl.DataFrame, history: Points, silent: Ints, study: Study
 ) -> Forecasts | None:
-    """None if every point is left to the line."""
+    """None if every point is left to the line. `history` has the plan's lags and stocks."""
     model = fit.model
     if wanted.is_empty() or model.intervals != "auto" or model.absorbed:
         return None
-    grid = PointGrid.of(wanted, len(fit.batch))
-    cells, spread_out = grid.cells, grid.spread_out
+    spread_out = PointGrid.of(wanted, len(fit.batch)).spread_out
     at = {x.column: spread_out(wanted[x.column]) for x in model.inputs}
-    time = at[model.time_as_x.column] if model.time_as_x else spread_out(wanted["time_value"])
+    time = spread_out(wanted[time_column(model)])
     steps = spread_out(wanted["step"].fill_null(0), 0).astype(np.int64)
-    if (is_given := ~np.isnan(time) & (steps == 0)).any():
-        steps = np.where(is_given, calendar.steps_to(time, MOST_PERIODS) - silent[:, None], steps)
-    if model.follows_time or model.season:
-        # Without a date of its own, a point is for the next period.
-        steps[cells] = np.where(np.isnan(time[cells]), 1, steps[cells])
+    if (is_given := spread_out(wanted["step"].is_null(), 0) > 0).any():
+        since_silence = steps_ahead(model, calendar, time) - np.where(np.isnan(time), 0, silent[:, None])
+        steps = np.where(is_given, since_silence, steps)
     at["time_value"] = np.where(np.isnan(time), calendar.time[:, -1:], time)
     is_forecast = (steps > 0) & (steps < MOST_PERIODS - silent[:, None]) & _suits(fit, calendar, study)[:, None]
     if not is_forecast.any():
         return None
 
     planned = regressors_at(fit, at)
-    if model.has_memory:
-        in_plan = is_forecast & (spread_out(wanted["point_source"] == "path", 0) > 0)
-        with_history = regressors_at(fit, at | remembered(fit, at, steps + silent[:, None], in_plan))
+    if history:
+        with_history = regressors_at(fit, at | history)
         planned = np.where(np.isnan(with_history), planned, with_history)
     timeline = lay_out(fit, calendar, silent, study)
     is_forecast &= ((~np.isnan(timeline.past.values)).sum(axis=1) >= FEWEST_PERIODS)[:, None]

@@ -15,7 +15,19 @@ from fitsheet.fit.absorption import Cells
 from fitsheet.fit.classical import hc3_covariance, left_out_errors
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.spread import driver_values
-from fitsheet.stats.algebra import Flags, Floats, ascending, combine, diagonal, dot, gram, project, quadratic, quantile
+from fitsheet.stats.algebra import (
+    Flags,
+    Floats,
+    Ints,
+    ascending,
+    combine,
+    diagonal,
+    dot,
+    gram,
+    project,
+    quadratic,
+    quantile,
+)
 from fitsheet.stats.distributions import normal_to_t, t_to_normal
 from fitsheet.tables.lessons import ErrorLesson
 
@@ -25,7 +37,6 @@ _NOISE_OF_SPREAD = 1.5  # Slopes that differ by less than this many times their 
 _LEAST_VARIANCE, _MOST_VARIANCE = 1 / 500, 1 / 20  # Of a slope about the shared one, per standard deviation of rank.
 _BEND = 0.6  # A bend in the spread is expected to be this much smaller than its slope.
 _NOISE_OF_SHARED_TAILS, _NOISE_OF_OWN_TAILS = 1, 8  # Tails whose difference is this many times its noise count half.
-_DOUBT_OF_SPREAD = 1.0  # What a fitted spread adds to 1 / df, per variance of its logarithm.
 _SHORTEST_TAIL = 0.3  # Of a normal one.
 _LARGEST_SIZE = 8  # In typical errors. One wild row may not set the spread.
 _INFORMATION = 1.3  # One over the squared coefficient of variation of an absolute error: normal 1.75, Laplace 1.
@@ -120,11 +131,11 @@ class ErrorShape:
         most = np.where(self.sample.used, self._log_spread, -np.inf).max(axis=1, keepdims=True)
         return np.asarray(np.exp(2 * np.clip(logs, least, most)) * self._central_variance)
 
-    def cutoffs(self, drivers: Floats, rate: float) -> Floats:
+    def cutoffs(self, drivers: Floats, df: Floats | Ints, rate: float) -> Floats:
         """(2, G, M): how many of its standard deviations a new row may lie below the line, and above it."""
+        # The doubt about the spread there costs degrees of freedom.
         doubt = quadratic(self._spread[1], self.sample.features_at(drivers))
-        df = 1 / (1 / self.sample.df[:, None] + _DOUBT_OF_SPREAD * doubt)
-        return normal_to_t(self.tails(rate)[:, :, None], df)
+        return normal_to_t(self.tails(rate)[:, :, None], 1 / (1 / df[:, None] + doubt))
 
     def tails(self, rate: float) -> Floats:
         """(2, G): the normal deviates that reach as far as the lower and the upper tail."""

@@ -7,7 +7,7 @@ from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.point_grid import PointGrid
 from fitsheet.fit.sample import history
 from fitsheet.fit.timeline import MOST_PERIODS
-from fitsheet.model import Points
+from fitsheet.model import Model, Points
 from fitsheet.model.term import POSITION
 from fitsheet.model.terms.carryover import Carryover
 from fitsheet.stats.algebra import Flags, Floats, Ints
@@ -41,13 +41,19 @@ def history_of_points(fit: LeastSquares, calendar: Calendar, points: pl.DataFram
     """`remembered` for the plan among the wanted points, by their `owner` and `place`."""
     spread_out = PointGrid.of(points, len(fit.batch)).spread_out
     at = {x.column: spread_out(points[x.column]) for x in fit.model.inputs}
-    steps = steps_ahead(calendar, spread_out(points["time_value"]))
+    steps = steps_ahead(fit.model, calendar, spread_out(points[time_column(fit.model)]))
     return remembered(fit, at, steps, (spread_out(points["point_source"] == "path") > 0) & (steps > 0))
 
 
-def steps_ahead(calendar: Calendar, time: Floats) -> Ints:
-    """Periods after the last fitted one; zero for a time that is no later, or NaN."""
-    return calendar.steps_to(np.where(np.isnan(time), calendar.time[:, -1:], time), MOST_PERIODS)
+def time_column(model: Model) -> str:
+    """The one that dates a point."""
+    return model.time_as_x.column if model.time_as_x else "time_value"
+
+
+def steps_ahead(model: Model, calendar: Calendar, time: Floats) -> Ints:
+    """Periods after the last fitted one, or zero. A point with no date is for the next, if the model needs one."""
+    steps = calendar.steps_to(np.where(np.isnan(time), calendar.time[:, -1:], time), MOST_PERIODS)
+    return np.where(np.isnan(time), int(bool(model.follows_time or model.season)), steps)
 
 
 def centred_with_history(fit: LeastSquares, at: Points, earlier: Points) -> Floats:

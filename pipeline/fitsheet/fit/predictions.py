@@ -52,8 +52,8 @@ def wanted_points(
         )
         wanted = pl.concat([wanted, ahead], how="diagonal")
     wanted = wanted.sort("owner", "point_number").with_columns(place=pl.int_range(pl.len()).over("owner"))
-    forecasts = look_ahead(fit, calendar, wanted, silent, study) if calendar else None
     history = history_of_points(fit, calendar, wanted) if calendar and model.has_memory and wanted.height else {}
+    forecasts = look_ahead(fit, calendar, wanted, history, silent, study) if calendar else None
     return Wanted(wanted.drop("step"), forecasts, history)
 
 
@@ -104,15 +104,17 @@ def _predict(uncertainty: Uncertainty, wanted: Wanted, gap_size: float, log: Evi
     unit = (fit.sigma * uncertainty.cutoff(fit.solution.df))[:, None]
     confidence, prediction = unit * np.sqrt(leverage + absorbed), unit * np.sqrt(leverage + own)
     span = PredictionInterval(uncertainty, located, at).span(reported, line)
-    unbounded = in_units(reported)
     is_forecast = np.zeros(line.shape, dtype=np.bool_)
     if forecasts := wanted.forecasts:
         piece, outlook = slice(place.min(), place.max() + 1), forecasts.outlook
         is_forecast[forecasts.groups] = forecasts.is_forecast[:, piece] & ~reach.is_unseen[forecasts.groups]
         made = np.stack([outlook.estimate[:, piece], outlook.low[:, piece], outlook.high[:, piece]])
         span[:, is_forecast] = made[:, is_forecast[forecasts.groups]]
-    unbounded[is_forecast] = span[0][is_forecast]
-    impossible = impossible_values(fit, unbounded, uncertainty.lessons.bounds.ceiling)
+    # A series that has never touched zero and heads through it may really cross, so its floor is pointed out.
+    bounds = uncertainty.lessons.bounds
+    heads_through = (span[0] == bounds.floor) & (batch.range_of(model.response)[0][:, None] > bounds.floor)
+    unbounded = np.where(is_forecast & ~heads_through, span[0], in_units(reported))
+    impossible = impossible_values(fit, unbounded, bounds.ceiling)
     wide = {
         "fitted": in_units(line),
         "ci_low": in_units(line - confidence),

@@ -58,4 +58,4 @@ def _thinning(study: Study, longest: int) -> pl.Expr:
     """Keeps about `longest` rows of each group. A series keeps its latest, since gaps would hide its memory."""
     if study.model.time:
         return pl.col("time_value").rank("min", descending=True).over("group_id") <= longest
-    return ((pl.int_range(pl.len()) * _GOLDEN_RATIO) % 1 < longest / pl.len()).over("group_id")
+    return (((pl.col("row").rank("ordinal") - 1) * _GOLDEN_RATIO) % 1 < longest / pl.len()).over("group_id")

@@ -8,7 +8,7 @@ import polars as pl
 
 from fitsheet.fit.ahead import Forecasts
 from fitsheet.fit.intervals import Uncertainty
-from fitsheet.fit.plan_history import centred_with_history, remembered, steps_ahead
+from fitsheet.fit.plan_history import centred_with_history, remembered, steps_ahead, time_column
 from fitsheet.fit.predictions import Wanted, with_times
 from fitsheet.fit.totals.running_sum import RunningSum, periods_after
 from fitsheet.fit.totals.traces import tables_of_sum
@@ -29,7 +29,7 @@ class Plan:
     time: Floats
     """NaN where the plan gives none."""
     steps: Ints
-    """After the last fitted period; zero for a row that is undated or no later."""
+    """After the last fitted period, as `steps_ahead` counts them."""
 
     def centred(self, at: Points) -> Floats:
         """(G, p, M): the design, were the plan's values these."""
@@ -56,7 +56,7 @@ class Plan:
 def plan_of(uncertainty: Uncertainty, wanted: Wanted) -> Plan | None:
     """None if no group of the batch has one."""
     model, calendar, groups = uncertainty.fit.model, uncertainty.calendar, len(uncertainty.fit.batch)
-    when = model.time_as_x.column if model.time_as_x else "time_value"
+    when = time_column(model)
     rows = wanted.points.filter(point_source="path").sort("owner", when, "point_number", nulls_last=True)
     if rows.is_empty():
         return None
@@ -65,7 +65,7 @@ def plan_of(uncertainty: Uncertainty, wanted: Wanted) -> Plan | None:
     source = np.cumsum(n, axis=0) - n + np.minimum(places, n - 1)
     time = rows[when].to_numpy()[source]
     at = with_times(uncertainty, {x.column: rows[x.column].to_numpy()[source] for x in model.inputs}, time)
-    steps = steps_ahead(calendar, time) if calendar else np.zeros(time.shape, dtype=np.int64)
+    steps = steps_ahead(model, calendar, time) if calendar else np.zeros(time.shape, dtype=np.int64)
     return Plan(uncertainty, at, places < n, rows["place"].to_numpy()[source], time, steps)
 
 

@@ -47,11 +47,10 @@ def curves(uncertainty: Uncertainty, influence: Influence, points: pl.DataFrame)
         interval = PredictionInterval(uncertainty, located, with_times(uncertainty, at | {x.column: grid}))
         _, low, high = interval.span(line, line - combine(uncertainty.change, located))
         band = np.minimum(uncertainty.band(located), interval.reach.min(axis=0))
+        band_low, band_high = np.clip(model.response.in_units(np.stack([line - band, line + band])), low, high)
         heights = {
             "fitted": line,
             "fitted_plain": np.where(uncertainty.is_refit[:, None], fit.line(located), np.nan),
-            "band_low": line - band,
-            "band_high": line + band,
             "fitted_without_influential": line + combine(influence.change, located),
         }
         yield frame(
@@ -59,6 +58,8 @@ def curves(uncertainty: Uncertainty, influence: Influence, points: pl.DataFrame)
                 "group_id": np.repeat(batch.group_ids, grid.shape[1]),
                 "x_index": np.full(grid.size, index),
                 "x_value": grid.ravel(),
+                "band_low": band_low.ravel(),
+                "band_high": band_high.ravel(),
                 "reported_low": low.ravel(),
                 "reported_high": high.ravel(),
                 **{name: model.response.in_units(values).ravel() for name, values in heights.items()},

@@ -36,14 +36,16 @@ from fitsheet.tables.lessons import ErrorLesson
 _NOISE_OF_SPREAD = 1.5  # Slopes that differ by less than this many times their noise are taken to be alike.
 _LEAST_VARIANCE, _MOST_VARIANCE = 1 / 500, 1 / 20  # Of a slope about the shared one, per standard deviation of rank.
 _BEND = 0.6  # A bend in the spread is expected to be this much smaller than its slope.
-_NOISE_OF_SHARED_TAILS, _NOISE_OF_OWN_TAILS = 1, 8  # Tails whose difference is this many times its noise count half.
+_NOISE_OF_SHARED_TAILS, _NOISE_OF_OWN_TAILS = 0.5, 8  # Tails whose difference is this many times its noise count half.
 _SHORTEST_TAIL = 0.3  # Of a normal one.
 _LARGEST_SIZE = 8  # In typical errors. One wild row may not set the spread.
+_WILDEST_SCORE = 2  # Beyond the normal cut-off. Nor may it drag a quantile that is interpolated towards it.
 _INFORMATION = 1.3  # One over the squared coefficient of variation of an absolute error: normal 1.75, Laplace 1.
 
 FEWEST_ROWS = 20  # With fewer, quantiles of the errors cover less than Student's t does.
 _MOST_ROWS = 4000  # Of a group. So many put a 2.5% tail within a tenth of itself.
-_RANK_STEPS = 12
+_RANK_STEPS, _OVERLAP = 12, 3  # Each step is drawn out over its neighbours, or the band would be lumpy.
+_FEWEST_DF = 4  # Below this `normal_to_t` overshoots.
 _ROUNDS = 4
 _MOST_CARRYOVER = 0.95
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -68,7 +70,9 @@ class ErrorSample:
         self.used: Flags = (order < n) & np.isfinite(left_out) & solution.judged[:, None]
         self.count = self.used.sum(axis=1)
         self.df = solution.df.astype(np.float64)
-        self.worth = _worth_of_a_row(fit)
+        self.worth_in_cluster = _worth_in_cluster(fit)
+        self.worth = np.minimum(self.worth_in_cluster, _worth_in_time(fit))
+        """(G,): of a row, in independent rows."""
         self.room = np.where(self.used, 1 - leverage, 1)
         self.error = np.where(self.used, left_out * np.sqrt(self.room) / fit.sigma[:, None], 0)
         """In residual standard errors."""
@@ -110,7 +114,8 @@ class ErrorSample:
             # Tied values get their middle rank, even where rounding has parted them.
             slack = _TIED * (knots[-1] - knots[0])[:, None]
             rank = np.zeros_like(values)
-            for low, high in zip(knots[:-1, :, None], knots[1:, :, None], strict=True):
+            for step in range(_RANK_STEPS):
+                low, high = knots[[max(step - _OVERLAP, 0), min(step + 1 + _OVERLAP, _RANK_STEPS)], :, None]
                 rank += np.clip((values - low + slack) / (high - low + 2 * slack), 0, 1)
             rank = np.where(slack > 0, 2 * rank / _RANK_STEPS - 1, 0)
             features += [3**0.5 * rank, _BEND * 5**0.5 * (1.5 * rank**2 - 0.5)]
@@ -133,7 +138,8 @@ class ErrorShape:
 
     def cutoffs(self, drivers: Floats, df: Floats | Ints, rate: float) -> Floats:
         """(2, G, M): how many of its standard deviations a new row may lie below the line, and above it."""
-        # The doubt about the spread there costs degrees of freedom.
+        # A few clusters tell little of the errors' size, and the doubt about the spread there costs freedom too.
+        df = np.clip(df * self.sample.worth_in_cluster, _FEWEST_DF, df)
         doubt = quadratic(self._spread[1], self.sample.features_at(drivers))
         return normal_to_t(self.tails(rate)[:, :, None], 1 / (1 / df[:, None] + doubt))
 
@@ -221,21 +227,26 @@ def _tails(scores: Floats, used: Flags, rate: float) -> Floats:
 
     A new score falls below the k-th of n with a chance of k / (n + 1), whatever their distribution.
     """
-    count, ordered = used.sum(axis=1), ascending(scores, used)
+    wildest = _normal_cutoff(rate) + _WILDEST_SCORE
+    count, ordered = used.sum(axis=1), ascending(np.clip(scores, -wildest, wildest), used)
     chance = np.maximum(rate / 2, 1 / (count + 1))
     share = np.clip((chance * (count + 1) - 1) / np.maximum(count - 1, 1), 0, 1)
     ends = np.stack([-quantile(ordered, count, share), quantile(ordered, count, 1 - share)])
     return np.asarray(ends * _normal_cutoff(rate) / -special.ndtri(chance))
 
 
-def _worth_of_a_row(fit: LeastSquares) -> Floats:
-    """(G,): in independent rows. Errors that carry over, or are alike in a cluster, show less of their shape."""
+def _worth_in_time(fit: LeastSquares) -> Floats:
     residual, rss = fit.solution.residual, fit.solution.rss
-    worth = np.ones(len(rss))
-    if fit.model.time:
-        rho = np.clip(dot(residual[:, 1:], residual[:, :-1]) / rss, 0, _MOST_CARRYOVER)
-        worth = (1 - rho) / (1 + rho)
-    if fit.model.cluster:
-        cells = Cells.of(fit.model.cluster, fit.batch)
-        worth = np.minimum(worth, rss / np.bincount(cells.owners, cells.sums(residual) ** 2, len(rss)))
-    return np.nan_to_num(worth)
+    if not fit.model.time:
+        return np.ones(len(rss))
+    rho = np.clip(np.nan_to_num(dot(residual[:, 1:], residual[:, :-1]) / rss), 0, _MOST_CARRYOVER)
+    return (1 - rho) / (1 + rho)
+
+
+def _worth_in_cluster(fit: LeastSquares) -> Floats:
+    """One over the design effect (Kish, 1965)."""
+    residual, rss = fit.solution.residual, fit.solution.rss
+    if not fit.model.cluster:
+        return np.ones(len(rss))
+    cells = Cells.of(fit.model.cluster, fit.batch)
+    return np.fmin(rss / np.bincount(cells.owners, cells.sums(residual) ** 2, len(rss)), 1)

@@ -19,28 +19,43 @@ from fitsheet.resources import bundled
 from fitsheet.run.stages import run_config
 
 MONTHS_REPLAYED = 24
+BROKEN_CITY, BREAKS = "Austin", {"Austin, halved": 0.5, "Austin, doubled": 2}
 RUNS_PER_SERIES = 5
+
+
+def with_breaks(sales: pl.DataFrame, start: str) -> pl.DataFrame:
+    """Beside the real cities, copies of one whose sales change for good at `start`."""
+    copies = [
+        sales.filter(city=BROKEN_CITY).with_columns(
+            city=pl.lit(name), sales=pl.when(pl.col("month") >= start).then(pl.col("sales") * factor).otherwise("sales")
+        )
+        for name, factor in BREAKS.items()
+    ]
+    return pl.concat([sales, *copies], how="vertical_relaxed")
 
 
 def replay(overrides: list[str], show: bool) -> None:
     """Run the Texas example as of each of its last 24 months, after one run to start from."""
     example = bundled("configs") / "housing-trend.yaml"
-    months = pl.read_csv(example.parent / "data/txhousing.csv")["month"].unique().sort().tail(MONTHS_REPLAYED + 1)
-    runs = []
+    sales = pl.read_csv(example.parent / "data/txhousing.csv")
+    months = sales["month"].unique().sort().tail(MONTHS_REPLAYED + 1)
+    start = months[MONTHS_REPLAYED // 2]
+    sales, runs = with_breaks(sales, start), []
     with tempfile.TemporaryDirectory() as output:
         for month in months:
             config = read_config(example, ["report.formats=[]", *overrides, f"data.as_of={month}"])
-            outcome = run_config(config, Path(output))
+            outcome = run_config(config, Path(output), frame=sales)
             if outcome.record.previous_run:
-                runs.append(Counter(outcome.record.counts.changes))
-                print(f"{month}: {runs[-1].total()} changes {dict(runs[-1])}")
-                if show:
-                    print(*(f"    {line}" for line in outcome.summary if line.startswith(("Of ", "All "))))
-                    for city, _, message in pl.read_parquet(outcome.folder / "changes.parquet").iter_rows():
-                        print(f"    {city}: {message}")
-    totals = [run.total() for run in runs]
-    print(f"Changes per run: median {np.median(totals):g}, mean {np.mean(totals):.1f}, most {max(totals)}")
-    print("By kind:", dict(sum(runs, Counter())))
+                runs.append(pl.read_parquet(outcome.folder / "changes.parquet").with_columns(month=pl.lit(month)))
+    changes, is_planted = pl.concat(runs), pl.col("city").is_in(list(BREAKS))
+    real = changes.remove(is_planted)
+    if show:
+        for month, city, message in changes.select("month", "city", "message").iter_rows():
+            print(f"{month} {city}: {message}")
+    print(f"The real cities: {real.height} changes in {len(runs)} runs, {dict(Counter(real['kind']))}")
+    for name in BREAKS:
+        told = changes.filter(city=name).group_by("kind", maintain_order=True).agg(pl.first("month"))
+        print(f"{name} from {start}, first told as: {dict(told.iter_rows())}")
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ def test_contract(check, clean):
     assert (own["message"].is_null() == (own["level"] == "pass")).all()
     assert warnings.select(pl.col("message", "advice").str.ends_with(".").fill_null(False).all()).row(0) == (True, True)
     sound = result.groups.join(warnings, on="g").filter(verdict="sound")
-    assert sound["advice"].str.contains("intervals allow for this|refit that allows for this").all()
+    assert (own["bearing"].is_null() == (own["level"] != "warning")).all()
+    assert "counts" not in sound["bearing"]
     assert check.title.title in dict(methods(None))
 
 

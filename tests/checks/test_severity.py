@@ -9,13 +9,20 @@ import faults
 from fitting import finding, regress
 
 UNREFITTED, CLASSICAL = {"intervals": "hac"}, {"intervals": "classical"}
+PREDICTING = {"predicts": True}
 OWN_CLUSTERS = {"unit": faults.STEPS}  # No refit either, but intervals that allow for carry-over.
 
 
 def fit(columns):
     columns = dict(columns)
     intervals = columns.pop("intervals", "auto")
-    return regress(columns, intervals=intervals, cluster="unit" if "unit" in columns else None)
+    predict = {"at": {"x": 5}} if columns.pop("predicts", False) else None
+    return regress(columns, predict=predict, intervals=intervals, cluster="unit" if "unit" in columns else None)
+
+
+def faint(columns):
+    """With a slope that is only just clear, and no refit."""
+    return columns | OWN_CLUSTERS | {"y": columns["y"] - 0.9 * columns["x"]}
 
 
 # The data, the finding's level, the group's verdict, and a pattern that the message matches.
@@ -36,10 +43,11 @@ CASES = {
         (faults.bend(0.6), "warning", "unreliable", "explain 93%"),
     ],
     "influence": [
-        (faults.far_row(14), "pass", "caution", None),
+        (faults.far_row(14), "pass", "sound", None),
         (faults.faint_slope(0.25), "note", "sound", "Without row 28, .* would exclude zero"),
         (faults.faint_slope(0.3), "note", "sound", "Without row 13, .* would include zero"),
-        (faults.far_row(22), "warning", "caution", "Without row 10, the slope is 0.964, not 0.791"),
+        (faults.far_row(22), "warning", "sound", "Without row 10, the slope is 0.964, not 0.791"),
+        (faults.far_row(27), "warning", "caution", "Without row 10, the slope is 0.964, not 0.7"),
         (faults.far_row(100), "warning", "unreliable", "Without row 10, the slope is 0.964, not 0.113"),
         (faults.lone_lever(-200), "warning", "unreliable", "it changes sign"),
         (
@@ -53,7 +61,9 @@ CASES = {
     "outliers": [
         (faults.wild_rows(0), "pass", "sound", None),
         (faults.wild_rows(4.6), "note", "sound", "4.64 above.*hardly changes"),
-        (faults.wild_rows(-12), "warning", "caution", "12.0 below.*typical error is 0.999, not 1.26"),
+        (faults.wild_rows(-12), "warning", "sound", "12.0 below.*typical error is 0.999, not 1.26"),
+        (faults.wild_rows(-14) | PREDICTING, "warning", "caution", "14.0 below"),
+        (faults.wild_rows(-150), "warning", "caution", "150 below"),
         (faults.wild_rows(12, count=40), "warning", "caution", "40 rows"),
         (faults.wild_rows(12, count=55), "warning", "unreliable", "55 rows"),
     ],
@@ -66,16 +76,18 @@ CASES = {
     "normality": [
         (faults.lopsided(0.01), "pass", "sound", None),
         (faults.lopsided(0.25), "note", "sound", "above the line.*too little"),
-        (faults.lopsided(0.6), "warning", "caution", r"above the line \(skewness 1.9"),
-        (faults.lopsided(-0.6), "warning", "caution", r"below the line \(skewness −1.9"),
+        (faults.lopsided(0.6) | PREDICTING, "warning", "sound", r"above the line \(skewness 1.9"),
+        (faults.lopsided(0.6) | CLASSICAL, "warning", "sound", "above the line"),
+        (faults.lopsided(0.6) | CLASSICAL | PREDICTING, "warning", "caution", "above the line"),
+        (faults.lopsided(-0.6), "warning", "sound", r"below the line \(skewness −1.9"),
         ({"x": faults.X, "y": faults.X + np.sign(faults.NOISE) + faults.OTHER / 5}, "note", "sound", "two bands"),
-        ({"x": faults.X, "y": faults.X + np.sinh(faults.NOISE)}, "warning", "caution", "more common than in a bell"),
+        ({"x": faults.X, "y": faults.X + np.sinh(faults.NOISE)}, "warning", "sound", "more common than in a bell"),
     ],
     "collinearity": [
         (faults.twin(3), "pass", "sound", None),
         (faults.twin(7), "note", "sound", "2.6 times as wide"),
         (faults.twin(20, noise=10), "warning", "caution", "4.5 times as wide"),
-        (faults.twin(400, noise=0.05), "warning", "caution", "20 times as wide"),
+        (faults.twin(400, noise=0.05), "warning", "sound", "20 times as wide"),
         (faults.twin(400, noise=5), "warning", "unreliable", "20 times as wide"),
     ],
     "independence": [
@@ -89,8 +101,9 @@ CASES = {
     "seasonality": [
         (faults.yearly_wave(0), "pass", "sound", None),
         (faults.yearly_wave(0.48), "note", "sound", "each year explains 9%"),
-        (faults.yearly_wave(0.6), "warning", "caution", "each year explains 14%"),
-        (faults.yearly_wave(2), "warning", "caution", "each year explains 66%"),
+        (faults.yearly_wave(0.6) | PREDICTING, "warning", "caution", "each year explains 14%"),
+        (faults.yearly_wave(2), "warning", "sound", "each year explains 66%"),
+        (faults.yearly_wave(12) | UNREFITTED, "warning", "caution", "each year explains 9"),
     ],
     "level_shift": [
         (faults.step(0.7), "pass", "sound", None),
@@ -106,7 +119,8 @@ CASES = {
     ],
     "backtest": [
         (faults.late_drift(1), "pass", "sound", None),
-        (faults.late_drift(2.5), "warning", "caution", "last 12 periods.*missed 8"),
+        (faults.late_drift(2.5), "warning", "sound", "last 12 periods.*missed 8"),
+        (faults.late_drift(2.5) | PREDICTING, "warning", "caution", "last 12 periods.*missed 8"),
         (faults.late_drift(8), "warning", "caution", "last 12 periods.*missed all"),
     ],
 }
@@ -127,7 +141,7 @@ EDGES = [
     ("collinearity", faults.twin(9.5), faults.twin(10.5), "note", "warning"),
     ("collinearity", faults.twin(90, noise=10), faults.twin(110, noise=10), "caution", "unreliable"),
     ("independence", faults.carried(0.28), faults.carried(0.32), "note", "warning"),
-    ("independence", faults.carried(0.76) | OWN_CLUSTERS, faults.carried(0.82) | OWN_CLUSTERS, "sound", "caution"),
+    ("independence", faint(faults.carried(0.76)), faint(faults.carried(0.82)), "sound", "caution"),
     ("level_shift", faults.step(6, 3) | UNREFITTED, faults.step(-3, 3) | UNREFITTED, "caution", "unreliable"),
     ("spurious_trend", faults.partly_shared_trend(0.25), faults.partly_shared_trend(0.2), "pass", "warning"),
 ]

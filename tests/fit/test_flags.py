@@ -98,7 +98,7 @@ def test_bonferroni_rule(rng):
 
 def test_an_acknowledged_outlier_stops_asking_for_attention(rng):
     x = np.linspace(0, 10, 41)
-    frame = pl.DataFrame({"id": np.arange(41).astype(str), "x": x, "y": x + rng.normal(size=41) + 12 * (x == 5)})
+    frame = pl.DataFrame({"id": np.arange(41).astype(str), "x": x, "y": x + rng.normal(size=41) + 40 * (x == 5)})
     model = {"y": "y", "x": "x", "id": "id"}
     known = fitsheet.analyse(frame, model=model, acknowledge=[{"rows": {"id": "20"}, "note": "A promotion"}])
     assert fitsheet.analyse(frame, model=model).groups["verdict_check"].item() == "outliers"

@@ -13,6 +13,7 @@ from fitsheet.tables.evidence import RowName
 # Below this, residuals cannot tell an odd row or a broken assumption from chance.
 FEWEST_ROWS_TO_JUDGE = 8
 FEWEST_SPARE_ROWS = 5
+FEWEST_ROWS_FOR_QUANTILES = 20  # With fewer, quantiles of the errors cover less than Student's t does.
 FEWEST_PERIODS_FOR_SHIFT = 16
 SHORTEST_STRETCH = 4
 CLEAR_OF_NOISE = 2  # Standard errors.
@@ -96,12 +97,11 @@ class Influence:
     rows: Flags
     """(G, N): the rows that drive a slope."""
     predictor: Ints
-    """The predictor whose slope they move most."""
+    """The predictor whose slope they move most or, without such rows, the clearest."""
     change: Floats
     """(G, p): what leaving them out adds to the coordinates. NaN where the other rows cannot be fitted."""
-    slope_without: Floats
-    error_without: Floats
-    """Its standard error."""
+    errors_without: Floats
+    """(G, k): the slopes' standard errors without them."""
     decider: Ints
     """A row without which the slope's interval would cross, or clear, zero; or -1."""
     slope_without_decider: Floats
@@ -113,6 +113,8 @@ class Shift:
 
     tested: Flags
     found: Flags
+    p_value: Floats
+    """Allowing for the dates tried. One where the step does not last, or a drift fits better."""
     first_row: Ints
     size: Floats
     """On the model's scale."""
@@ -138,6 +140,8 @@ class Backtest(NamedTuple):
     seasonal: Floats
     """One if the yardstick is the value a cycle earlier, and zero if it is the last value."""
     coverage: Floats
+    least_ratio: Floats
+    """Of the error to the naive one, among the origins."""
 
 
 @dataclass(frozen=True)

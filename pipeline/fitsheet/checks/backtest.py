@@ -5,6 +5,7 @@ from scipy import special
 
 from fitsheet.batch.fitted import FEWEST_HELD_OUT, MOST_HELD_OUT, ORIGINS, Fitted
 from fitsheet.checks.finding import Check, Findings, Grade
+from fitsheet.checks.stakes import all_of, any_of, of_predictions
 from fitsheet.config.model import CheckSettings
 from fitsheet.tables.evidence import BeatenByNaive, MissedHoldout, Replayed
 from fitsheet.tables.report_input import CheckTitle
@@ -26,7 +27,10 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         return BeatenByNaive(int(test.periods[g]), test.error[g], test.naive_error[g], bool(test.seasonal[g]))
 
     findings.skip(np.isnan(missed), "no_holdout")
-    is_off = (missed >= _MOST_MISSED) & (by_chance < settings.significance)
+    # One more miss makes the p-value leap, so only the share says how near to its limit this is.
+    is_telling = (by_chance < settings.significance) | (missed < _MOST_MISSED)
+    off = all_of(missed / _MOST_MISSED, is_telling)
+    is_off = off >= 1
     is_beaten = (test.error > _CLEARLY_WORSE * test.naive_error) & ~fitted.solution.exact
     if recent := fitted.series.recent:
         steps = fitted.series.calendar.names
@@ -34,10 +38,11 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         def replayed(g: int) -> Replayed:
             return Replayed(int(test.periods[g]), int(misses[g]) if is_off[g] else 0, *beaten(g)[1:], steps[g])
 
-        is_far_worse = test.error > _FAR_WORSE * test.naive_error
-        findings.add(Grade.WARNING, recent.is_forecast & (is_off | is_far_worse), replayed)
+        poor = all_of(recent.is_forecast, any_of(off, test.error / (_FAR_WORSE * test.naive_error)))
+        # The errors from one origin move together, so one unlucky start can make the whole mean.
+        findings.weigh(poor, any_of(off, test.least_ratio / _FAR_WORSE), replayed)
         findings.add(Grade.NOTE, recent.is_forecast & is_beaten, replayed)
-    findings.add(Grade.WARNING, is_off, lambda g: MissedHoldout(int(test.periods[g]), int(misses[g])))
+    findings.weigh(off, of_predictions(fitted, off), lambda g: MissedHoldout(int(test.periods[g]), int(misses[g])))
     findings.add(Grade.NOTE, is_beaten, beaten)
 
 
@@ -46,10 +51,11 @@ def _method(settings: CheckSettings) -> str:
         f"Refits without the latest quarter of the periods, at least {FEWEST_HELD_OUT} and at most {MOST_HELD_OUT}, "
         "and predicts them from their "
         f"actual x. It warns if the reported interval misses {_MOST_MISSED:.0%} of them (the measure) and "
-        f"p < {settings.significance:g}. It leaves a note if the mean absolute error is {_CLEARLY_WORSE:g} times that "
+        f"p < {settings.significance:g}, which counts only against predictions. It leaves a note if the mean absolute "
+        f"error is {_CLEARLY_WORSE:g} times that "
         "of the better naive forecast: the last known value, or the value a seasonal cycle earlier. "
         f"A forecast is instead made again from {ORIGINS} earlier origins, and also warns at {_FAR_WORSE:g} times the "
-        "error of the value a cycle earlier."
+        "error of the value a cycle earlier. That counts only if it holds from every origin."
     )
 
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks.finding import Check, Findings, Grade
+from fitsheet.checks.stakes import all_of, at_stake
 from fitsheet.config.model import CheckSettings
-from fitsheet.stats.algebra import any_along
 from fitsheet.tables.evidence import Collinearity
 from fitsheet.tables.report_input import CheckTitle
 
@@ -21,21 +21,23 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     vifs = fitted.solution.vif
     worst, vif = vifs.argmax(axis=1), vifs.max(axis=1)
     findings.measure(vif, settings.vif, _URGENCY * vif / (vif + _HALF_URGENT * settings.vif))
-    is_blurred = np.abs(fitted.slopes) <= fitted.slope_margin
+    # A slope that is clear in spite of it stands, since its interval is as wide as the overlap makes it.
+    hidden = all_of(at_stake(fitted), fitted.slope_margin / np.abs(fitted.slopes))
+    harm, ruin = (all_of(hidden, vifs / limit).max(axis=1) for limit in (settings.vif, _SEVERE * settings.vif))
     matters = vif >= settings.vif
 
     def seen(g: int) -> Collinearity:
         return Collinearity(fitted.model.slopes[worst[g]].variable, vif[g], matters[g])
 
-    findings.warn(matters, any_along(is_blurred & (vifs >= _SEVERE * settings.vif)), seen)
+    findings.weigh(vif / settings.vif, harm, seen, ruin)
     findings.add(Grade.NOTE, vif >= _NOTED * settings.vif, seen)
 
 
 def _method(settings: CheckSettings) -> str:
     return (
         f"Warns if a predictor's variance inflation factor (the measure) is {settings.vif:g} or more, the usual limit "
-        f"(Marquardt, 1970). The group is unreliable from {_SEVERE * settings.vif:g} if that slope's "
-        "interval includes zero."
+        f"(Marquardt, 1970). That counts if it leaves the first x's slope unclear, and then the group is unreliable "
+        f"from {_SEVERE * settings.vif:g}."
     )
 
 

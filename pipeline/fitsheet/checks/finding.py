@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitsheet.batch.fitted import Fitted
+from fitsheet.checks.stakes import all_of
 from fitsheet.config.model import CheckSettings
 from fitsheet.model import Model
 from fitsheet.stats.algebra import Flags, Floats
@@ -22,8 +23,10 @@ class Grade(IntEnum):
     NOTE = 2
     ALLOWED_FOR = 3
     """A warning that the intervals allow for, so it leaves its group sound."""
-    WARNING = 4
-    SEVERE = 5
+    HARMLESS = 4
+    """A warning that could not change what the report claims, so it too leaves its group sound."""
+    WARNING = 5
+    SEVERE = 6
     """It makes its group unreliable."""
 
 
@@ -37,6 +40,8 @@ class Findings:
         self.evidence = np.zeros(groups, dtype=np.int64)
         self.measured, self.threshold = np.full(groups, np.nan), np.nan
         self.urgency = np.zeros(groups)
+        self.harm, self.ruin = np.zeros(groups), np.zeros(groups)
+        """How near `weigh` came to a WARNING and to a SEVERE one, which each start at 1."""
         self.doubted = np.zeros(fitted.slopes.shape)
         """(G, k): a p-value that a slope's own must not undercut, where the check withdraws the claim."""
 
@@ -56,10 +61,25 @@ class Findings:
         self.add(Grade.SEVERE, where & severe, seen)
         self.add(Grade.WARNING, where, seen)
 
+    def weigh(
+        self, fault: Floats | Flags, harm: Floats, seen: Callable[[int], Evidence], ruin: Floats | Flags | float = 0
+    ) -> None:
+        """Warn of a `fault`. It calls for caution if it does `harm` to a claim, and with `ruin` it overturns one.
+
+        Each is a ratio to its own limit, as in `stakes.py`, so that a verdict can be kept while they are near 1.
+        """
+        is_open = self.grade == Grade.PASS
+        harm = all_of(fault, harm, is_open)
+        ruin = all_of(harm, ruin)
+        self.harm, self.ruin = np.maximum(self.harm, harm), np.maximum(self.ruin, ruin)
+        self.warn(harm >= 1, ruin >= 1, seen)
+        self.add(Grade.HARMLESS, all_of(fault) >= 1, seen)
+
     def set_aside(self, where: Flags) -> None:
         """These groups are judged by their forecast, so a fault of their line is a note."""
         chosen, entries = np.flatnonzero(where & (self.grade >= Grade.NOTE)), self._log.entries
         self.grade[chosen] = Grade.NOTE
+        self.harm[where] = self.ruin[where] = 0
         self.evidence[chosen] = self._log.add_each(
             chosen, lambda g: OfTheLine(entries[self.evidence[g] - 1]), [self.evidence]
         )

@@ -3,9 +3,11 @@
 import numpy as np
 
 from fitsheet.batch.fitted import CLEAR_OF_NOISE, Fitted
+from fitsheet.checks import stakes
 from fitsheet.checks.finding import Check, Findings, Grade
+from fitsheet.checks.stakes import all_of, any_of
 from fitsheet.config.model import CheckSettings
-from fitsheet.stats.algebra import any_along, pick
+from fitsheet.stats.algebra import any_along, pick, project
 from fitsheet.tables.evidence import DecidingRow, InfluentialRows
 from fitsheet.tables.report_input import CheckTitle
 
@@ -14,37 +16,48 @@ _LEAST_URGENCY = 0.4
 
 
 def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
-    influence, worst = fitted.influence, fitted.influence.predictor
-    slope, error = pick(fitted.slopes, worst), pick(fitted.slope_error, worst)
-    without, count = influence.slope_without, influence.rows.sum(axis=1)
-    change = np.abs(without - slope) / np.maximum(np.abs(slope), np.abs(without))
+    influence, slopes, count = fitted.influence, fitted.slopes, fitted.influence.rows.sum(axis=1)
     found = count > 0
-    is_lost = found & np.isnan(without)
-    urgency = np.where(is_lost, 1, np.minimum(_LEAST_URGENCY + change, 1))
-    findings.measure(np.where(found, change, np.nan), settings.slope_change, urgency)
+    without = slopes + project(fitted.solution.to_slopes, influence.change)
+    is_lost = found[:, None] & np.isnan(without)
+    change = stakes.share_moved(fitted, without)
 
-    is_clear = np.abs(slope) > pick(fitted.slope_margin, worst)
-    is_clear_without = np.abs(without) > CLEAR_OF_NOISE * influence.error_without
-    has_outliers = any_along(influence.rows & fitted.screening.outlier)
-    noise = np.where(has_outliers, np.fmin(error, influence.error_without), error)
-    is_beyond_noise = np.abs(without - slope) > CLEAR_OF_NOISE * noise
-    loses_claim = is_clear & ~is_clear_without
-    is_telling = has_outliers | is_beyond_noise | loses_claim | (change >= _LARGE)
-    matters = is_lost | (found & (change >= settings.slope_change) & is_telling)
-    is_the_answer = is_clear | is_clear_without | (len(fitted.model.slopes) == 1)
-    is_decisive = is_lost | ((change >= _DECISIVE) & is_beyond_noise & is_the_answer)
+    # A robust interval swells with these very rows, so the classical error is the yardstick.
+    has_outliers = any_along(influence.rows & fitted.screening.outlier)[:, None]
+    noise = CLEAR_OF_NOISE * np.fmin(fitted.slope_error, np.where(has_outliers, influence.errors_without, np.nan))
+    beyond_noise = np.abs(without - slopes) / noise
+    clearness_without = np.abs(without) / (CLEAR_OF_NOISE * influence.errors_without)
+    shows_in_either = any_of(np.abs(slopes) / (CLEAR_OF_NOISE * fitted.slope_error), clearness_without)
+    move = all_of(shows_in_either, stakes.moved(fitted, without, noise))
+    loss_of_claim = all_of(stakes.clearness(fitted), 1 / clearness_without)
+    harms = any_of(move, all_of(loss_of_claim, change / settings.slope_change))
+    ruins = all_of(move, change / _DECISIVE)
+
+    # The slope that is told of is the one that the verdict turns on.
+    worst = np.where(any_along(harms >= 1), harms.argmax(axis=1), influence.predictor)
+    worst = np.where(any_along(ruins >= 1), ruins.argmax(axis=1), worst)
+    lost = all_of(any_along(is_lost), pick(stakes.at_stake(fitted), worst))
+    harm = any_of(harms.max(axis=1), lost, stakes.off_target(fitted, influence.change))
+    share = pick(change, worst)
+    urgency = np.where(any_along(is_lost), 1, np.minimum(_LEAST_URGENCY + share, 1))
+    findings.measure(np.where(found, share, np.nan), settings.slope_change, urgency)
+
+    is_telling = has_outliers | (beyond_noise > 1) | (loss_of_claim > 1) | (change >= _LARGE)
+    matters = found & any_along(is_lost | ((change >= settings.slope_change) & is_telling))
     is_known = found & ~any_along(influence.rows & ~fitted.batch.acknowledged)
 
     def seen(g: int) -> InfluentialRows:
-        first, of = fitted.row_name(g, influence.rows[g].argmax()), fitted.model.slopes[worst[g]]
-        return InfluentialRows(count[g], first, of, slope[g], without[g], loses_claim[g], "harmful")
+        first, j = fitted.row_name(g, influence.rows[g].argmax()), worst[g]
+        of, loses_claim = fitted.model.slopes[j], loss_of_claim[g, j] > 1
+        return InfluentialRows(count[g], first, of, slopes[g, j], without[g, j], loses_claim, "harmful")
 
     def decider(g: int) -> DecidingRow:
-        row, of = fitted.row_name(g, influence.decider[g]), fitted.model.slopes[worst[g]]
-        return DecidingRow(row, of, slope[g], influence.slope_without_decider[g], is_clear[g])
+        row, j = fitted.row_name(g, influence.decider[g]), influence.predictor[g]
+        is_clear = abs(slopes[g, j]) > fitted.slope_margin[g, j]
+        return DecidingRow(row, fitted.model.slopes[j], slopes[g, j], influence.slope_without_decider[g], is_clear)
 
     findings.add(Grade.NOTE, is_known, lambda g: seen(g)._replace(standing="acknowledged"))
-    findings.warn(matters, is_decisive, seen)
+    findings.weigh(matters, harm, seen, ruin=any_of(ruins.max(axis=1), lost))
     findings.add(Grade.NOTE, found, lambda g: seen(g)._replace(standing="harmless"))
     findings.add(Grade.NOTE, influence.decider >= 0, decider)
     findings.skip_unjudged()
@@ -62,10 +75,12 @@ def _method(settings: CheckSettings) -> str:
     return (
         f"{rules[settings.influence_rule]} The measure is the change as a share of the larger slope. The check warns "
         f"if the rows include outliers, move the slope by two standard errors or {_LARGE:.0%}, or decide whether it "
-        f"is clear of zero. The group is unreliable if the change is also {_DECISIVE:.0%}, or if there is no slope "
-        "without them. Among several slopes, one that is clear in neither fit calls only for caution."
+        f"is clear of zero. That counts if a slope loses its claim, or moves by two standard errors and "
+        f"{stakes.MATERIAL:.0%}. The group is unreliable from {_DECISIVE:.0%}, or if there is no slope without them."
     )
 
 
-_TITLE = CheckTitle("Influence", "Would the slope hold without its few most influential rows?", "Influential rows")
+_TITLE = CheckTitle(
+    "Influence", "Would the slope hold without its few most influential rows?", "Influential rows", is_particular=True
+)
 CHECK = Check("influence", _TITLE, run, _method)

@@ -3,7 +3,9 @@
 import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_PERIODS_FOR_SHIFT, SHORTEST_STRETCH, Fitted
+from fitsheet.checks import stakes
 from fitsheet.checks.finding import Check, Findings
+from fitsheet.checks.stakes import all_of, any_of
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import any_along
 from fitsheet.tables.evidence import LevelShift
@@ -19,18 +21,22 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     shift, calendar, slopes = fitted.series.shift, fitted.series.calendar, fitted.solution.slopes
     size = np.where(shift.found, shift.in_errors, np.nan)
     findings.measure(size, settings.shift_size, size / (size + _PLAIN_STEP))
-    is_moved = np.abs(shift.slopes_after - slopes) >= _DECISIVE * np.maximum(np.abs(slopes), np.abs(shift.slopes_after))
+    fault = all_of(stakes.evident(shift.p_value, settings.significance), shift.in_errors / settings.shift_size)
+    plainness = shift.in_errors / _PLAIN_STEP
     # To a refit in what is new each period, a step is only one odd period.
-    is_exposed = (size >= _PLAIN_STEP) & ~fitted.is_refit
-    is_overturned = (np.abs(slopes) > fitted.slope_margin) & is_moved & is_exposed[:, None]
+    after = np.where(fitted.is_refit[:, None], fitted.slopes, shift.slopes_after)
+    moved = stakes.moved(fitted, after)
+    harm = any_of(moved.max(axis=1), plainness, stakes.of_predictions(fitted, fault))
+    ruins = all_of(stakes.clearness(fitted), stakes.share_moved(fitted, after) / _DECISIVE, plainness[:, None])
+    told = np.where(any_along(ruins >= 1)[:, None], ruins, moved)
 
     def seen(g: int) -> LevelShift:
-        time, j = calendar.time[g, shift.first_row[g]], is_overturned[g].argmax()
-        overturned = fitted.model.slopes[j] if is_overturned[g, j] else None
+        time, j = calendar.time[g, shift.first_row[g]], told[g].argmax()
+        overturned = fitted.model.slopes[j] if told[g, j] >= 1 else None
         return LevelShift(time, calendar.names[g], shift.size[g], overturned, slopes[g, j], shift.slopes_after[g, j])
 
     findings.skip(~shift.tested, "few_periods")
-    findings.warn(shift.found, any_along(is_overturned), seen)
+    findings.weigh(fault, harm, seen, ruins.max(axis=1))
 
 
 def _method(settings: CheckSettings) -> str:
@@ -40,10 +46,10 @@ def _method(settings: CheckSettings) -> str:
         "smooth drift, holds for most rows of its shorter stretch, "
         f"has p < {settings.significance:g} after allowing for autocorrelation and for the number of "
         f"dates tried, and its size in typical errors (the measure) is {settings.shift_size:g} or more. Rows are then "
-        f"judged as outliers against their own stretch. The group is unreliable if a step of {_PLAIN_STEP} typical "
-        f"errors changes a claimed slope by {_DECISIVE:.0%}."
+        f"judged as outliers against their own stretch. A step of {_PLAIN_STEP} typical errors always counts, "
+        f"and the group is unreliable if it changes a claimed slope by {_DECISIVE:.0%}."
     )
 
 
-_TITLE = CheckTitle("Level shift", "Does one level hold for the whole period?", "Level shift")
+_TITLE = CheckTitle("Level shift", "Does one level hold for the whole period?", "Level shift", is_particular=True)
 CHECK = Check("level_shift", _TITLE, run, _method, needs_time=True)

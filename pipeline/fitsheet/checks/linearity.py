@@ -3,6 +3,7 @@
 import numpy as np
 
 from fitsheet.batch.fitted import Fitted
+from fitsheet.checks import stakes
 from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import Floats, diagonal, dot, gram, project
@@ -67,7 +68,10 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
     found = (test.p_value < settings.significance) & (test.share >= _NOTED * settings.pattern_share)
     is_most = test.share >= _MOST_OF_THE_SCATTER
-    matters = found & (test.share >= settings.pattern_share) & (size >= np.where(is_most, _VISIBLE / 2, _VISIBLE))
+    visibility = size / np.where(is_most, _VISIBLE / 2, _VISIBLE)
+    evidence = stakes.evident(test.p_value, settings.significance)
+    fault = stakes.all_of(evidence, test.share / settings.pattern_share, visibility)
+    matters = fault >= 1
     gain_alone = products.plain[:, base:-1, -1] ** 2 / diagonal(products.plain)[:, base:-1]
     culprit = np.nan_to_num(gain_alone[:, : len(model.slopes)]).argmax(axis=1)
     may_be_logged = {variable: fitted.may_be_logged(variable) for variable in (model.response, *model.x)}
@@ -79,7 +83,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
     findings.skip(added == 0, "few_values")
     findings.skip(df < _FEWEST_SPARE_ROWS, "few_rows")
-    findings.warn(matters, (size >= _DOMINANT) & is_most & ~has_shift, seen)
+    ruin = stakes.all_of(size / _DOMINANT, test.share / _MOST_OF_THE_SCATTER, ~has_shift)
+    harm = stakes.any_of(stakes.bent(fitted, bend, culprit), stakes.of_predictions(fitted, fault), ruin)
+    findings.weigh(fault, harm, seen, ruin)
     findings.add(Grade.NOTE, found, seen)
 
 
@@ -89,7 +95,8 @@ def _method(settings: CheckSettings) -> str:
         "tests them by F, as in Ramsey's RESET (1969), without the outliers and allowing for unequal spread and "
         f"autocorrelation. It warns if p < {settings.significance:g}, the curve explains {settings.pattern_share:.0%} "
         f"of the residual variance (the measure), and the bend is {_VISIBLE:.0%} of the standard deviation of y (half "
-        f"that if it explains half the variance). The group is unreliable from {_MOST_OF_THE_SCATTER:.0%} "
+        f"that if it explains half the variance). That counts if the bend is {stakes.UNEVEN:.0%} of that of x's "
+        f"effect, or {stakes.STALLED:.0%} for a trend. The group is unreliable from {_MOST_OF_THE_SCATTER:.0%} "
         f"and {_DOMINANT:.0%}."
     )
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from fitsheet.batch.fitted import Fitted
+from fitsheet.batch.fitted import FEWEST_ROWS_FOR_QUANTILES, Fitted
 from fitsheet.checks.finding import Check, Findings, Grade
+from fitsheet.checks.stakes import all_of, of_predictions
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import ascending, dot
 from fitsheet.stats.distributions import SHAPIRO_MOST_ROWS, shapiro_p
@@ -41,7 +42,10 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     def seen(g: int) -> OddErrors:
         return OddErrors(shape[g], skewness[g], kurtosis[g], matters[g], log_may_help[g])
 
-    findings.add(Grade.WARNING, matters, seen)
+    has_own_intervals = (fitted.model.intervals == "auto") & (fitted.batch.n >= FEWEST_ROWS_FOR_QUANTILES)
+    findings.add(Grade.ALLOWED_FOR, matters & has_own_intervals, seen)
+    fault = all_of(found, size / settings.skewness)
+    findings.weigh(fault, of_predictions(fitted, all_of(fault, ~has_own_intervals)), seen)
     findings.add(Grade.NOTE, found, seen)
 
 
@@ -50,7 +54,7 @@ def _method(settings: CheckSettings) -> str:
         "Takes the residuals without the outliers, each over the typical error at its place. The measure is the larger "
         f"of their skewness and a third of their excess kurtosis. It warns from {settings.skewness:g} if the "
         f"Shapiro-Wilk test (Royston, 1995) gives p < {settings.significance:g}; above {SHAPIRO_MOST_ROWS:,} rows the "
-        "size alone decides. The shape of the errors matters for prediction intervals, and hardly for slopes."
+        "size alone decides. It counts only against a prediction whose interval assumes a bell curve."
     )
 
 

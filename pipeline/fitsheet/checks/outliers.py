@@ -3,14 +3,18 @@
 import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE, FEWEST_SPARE_ROWS, Fitted
+from fitsheet.checks import stakes
 from fitsheet.checks.finding import Check, Findings, Grade
+from fitsheet.checks.stakes import all_of, any_of
 from fitsheet.config.model import CheckSettings
-from fitsheet.stats.algebra import Floats, any_along, dot, pick
+from fitsheet.stats.algebra import Floats, any_along, dot, pick, project
 from fitsheet.tables.evidence import OutlyingRows
 from fitsheet.tables.report_input import CheckTitle
 
 _SWELLING = 1.05
+_WIDER_PREDICTIONS = 1.25
 _SECOND_PATTERN, _FEWEST_IN_A_PATTERN = 0.2, 5
+_HINT_OF_A_PATTERN = 0.5  # Of that share. So many rows may well have a slope of their own.
 _URGENCY = 0.6
 
 
@@ -40,11 +44,19 @@ def _grade(fitted: Fitted, sigma: Floats, swelling: Floats, findings: Findings) 
         return OutlyingRows(count[g], fitted.row_name(g, worst[g]), excess[g], sigma[g], screening.sigma[g], "harmful")
 
     found = count > 0
-    are_many = (count >= _FEWEST_IN_A_PATTERN) & (count >= _SECOND_PATTERN * batch.n)
+    second_pattern = all_of(count >= _FEWEST_IN_A_PATTERN, count / (_SECOND_PATTERN * batch.n))
     findings.add(Grade.NOTE, found & ~has_fresh, lambda g: seen(g)._replace(standing="acknowledged"))
-    findings.add(Grade.SEVERE, are_many, lambda g: seen(g)._replace(standing="second_pattern"))
-    findings.add(Grade.WARNING, found & (swelling >= _SWELLING), seen)
+    findings.weigh(second_pattern, second_pattern, lambda g: seen(g)._replace(standing="second_pattern"), ruin=np.inf)
+    harm = any_of(_harm(fitted, swelling), second_pattern / _HINT_OF_A_PATTERN)
+    findings.weigh(all_of(found, (swelling - 1) / (_SWELLING - 1)), harm, seen)
     findings.add(Grade.NOTE, found, lambda g: seen(g)._replace(standing="harmless"))
+
+
+def _harm(fitted: Fitted, swelling: Floats) -> Floats:
+    """A move of a slope is for the check of influence, which tries these rows too."""
+    pull = project(fitted.solution.basis, fitted.solution.residual - fitted.screening.residual)
+    widening = stakes.of_predictions(fitted, (swelling - 1) / (_WIDER_PREDICTIONS - 1))
+    return any_of(stakes.blurred(fitted, swelling).max(axis=1), widening, stakes.off_target(fitted, pull))
 
 
 def _method(settings: CheckSettings) -> str:
@@ -54,8 +66,10 @@ def _method(settings: CheckSettings) -> str:
         "1993), allowing for leverage and for a spread that changes. Those left are outliers, as is a handful of "
         "rows far out in x that miss on the same side together. The cut-off grows with the group's size, so that at "
         f"most about {settings.false_alarm_rate:.0%} of clean groups get a flag, and rises further where the errors "
-        "are skewed or heavy-tailed throughout. A y with many ties, such as a count, is not judged more finely than "
-        f"its step. Groups under {FEWEST_ROWS_TO_JUDGE} rows, or with fewer than {FEWEST_SPARE_ROWS} more rows than "
+        "are skewed or heavy-tailed throughout. Five or more groups learn that together: Student's t is fitted to "
+        "each side of their pooled errors, short of three typical errors, where outliers have no say. A y with many "
+        "ties, such as a count, is not judged more finely than its step. "
+        f"Groups under {FEWEST_ROWS_TO_JUDGE} rows, or with fewer than {FEWEST_SPARE_ROWS} more rows than "
         "terms, are too few to judge.",
         "bonferroni": "A row is an outlier if its studentised residual has a Bonferroni-adjusted p-value under "
         f"{settings.false_alarm_rate:g}.",
@@ -63,10 +77,11 @@ def _method(settings: CheckSettings) -> str:
     }
     return (
         f"{rules[settings.outlier_rule]} Outliers stay in the fit. The check warns if they make the typical error "
-        f"{_SWELLING:g} times as large (the measure); the group is unreliable if they are {_SECOND_PATTERN:.0%} of its "
-        f"rows and at least {_FEWEST_IN_A_PATTERN}."
+        f"{_SWELLING:g} times as large (the measure), which counts against a prediction from {_WIDER_PREDICTIONS:g}. "
+        f"{_FEWEST_IN_A_PATTERN} or more always count if they are {_HINT_OF_A_PATTERN * _SECOND_PATTERN:.0%} of the "
+        f"rows, and from {_SECOND_PATTERN:.0%} the group is unreliable."
     )
 
 
-_TITLE = CheckTitle("Outliers", "Do all rows follow the same pattern?", "Outliers")
+_TITLE = CheckTitle("Outliers", "Do all rows follow the same pattern?", "Outliers", is_particular=True)
 CHECK = Check("outliers", _TITLE, run, _method)

@@ -4,8 +4,9 @@ import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE, FEWEST_SPARE_ROWS, Fitted
 from fitsheet.checks.finding import Check, Findings, Grade
+from fitsheet.checks.stakes import all_of, clearness
 from fitsheet.config.model import CheckSettings
-from fitsheet.stats.algebra import Flags, any_along
+from fitsheet.stats.algebra import Flags
 from fitsheet.tables.evidence import FewRows, NoScatter, Shortage
 from fitsheet.tables.report_input import CheckTitle
 
@@ -30,8 +31,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     findings.add(Grade.WARNING, solution.exact, lambda _: NoScatter(is_constant=False), alike=[solution.exact])
     too_few(Grade.WARNING, per_term < _FEWEST_PER_TERM, "overfitted")
     # Few rows are enough where the pattern is plain, but "no clear slope" from so few says next to nothing.
-    has_clear_slope = any_along(np.abs(fitted.slopes) > fitted.slope_margin)
-    too_few(Grade.WARNING, (n < _COMFORTABLE_ROWS) & ~has_clear_slope, "unclear")
+    doubt = all_of(n < _COMFORTABLE_ROWS, 1 / clearness(fitted).max(axis=1))
+    findings.weigh(doubt, doubt, lambda g: FewRows(n[g], solution.rank[g], "unclear"))
     too_few(Grade.NOTE, (n < _COMFORTABLE_ROWS) | (per_term < _COMFORTABLE_PER_TERM), "modest")
 
 

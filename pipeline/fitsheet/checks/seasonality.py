@@ -3,10 +3,12 @@
 import numpy as np
 
 from fitsheet.batch.fitted import Fitted
+from fitsheet.checks import stakes
 from fitsheet.checks.finding import Check, Findings, Grade
+from fitsheet.checks.stakes import any_of
 from fitsheet.config.model import CheckSettings, Season
-from fitsheet.stats.algebra import Flags, Floats
-from fitsheet.stats.autoregression import LagProducts, added_rank, by_period, gain
+from fitsheet.stats.algebra import Flags, Floats, project
+from fitsheet.stats.autoregression import LagProducts, added_rank, by_period, gain, regress
 from fitsheet.stats.calendar import CYCLES, Calendar, season_columns
 from fitsheet.tables.evidence import SeasonLeft
 from fitsheet.tables.report_input import CheckTitle
@@ -38,6 +40,18 @@ def _test(fitted: Fitted, calendar: Calendar, season: Season, g: Flags) -> tuple
     return np.where((df >= _FEWEST_SPARE_PERIODS) & (added > 0), test.p_value, np.nan), test.share
 
 
+def _change_of_slopes(fitted: Fitted, season: Season, g: Flags) -> Floats:
+    """What this season's terms would add to the reported slopes of the groups `g`."""
+    assert fitted.series
+    solution = fitted.solution
+    tried = solution.trial_columns(season_columns(fitted.series.calendar.time, season))
+    columns = np.concatenate([solution.basis[g], tried[g], solution.residual[g, None]], axis=1)
+    rho = np.where(fitted.is_refit, fitted.series.persistence.rho, 0)
+    products, base = LagProducts.of(columns, fitted.batch.n[g]).whitened(rho[g]), solution.basis.shape[1]
+    change = regress(products, columns.shape[1] - 1).coefficients[:, :base] - regress(products, base).coefficients
+    return project(solution.to_slopes[g], change)
+
+
 def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     assert fitted.series
     findings.skip_unjudged()
@@ -55,13 +69,19 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
             shares[g, place] = np.where(p_value < settings.significance, share, 0)
     best, share = shares.argmax(axis=1), shares.max(axis=1)
     findings.measure(np.where(ran, share, np.nan), settings.pattern_share, _URGENCY * share)
+    slopes = fitted.slopes.copy()
+    for place, season in enumerate(seasons):
+        if (g := (best == place) & (share > 0)).any():
+            slopes[g] += _change_of_slopes(fitted, season, g)
 
     def seen(g: int) -> SeasonLeft:
         return SeasonLeft(seasons[best[g]], share[g])
 
     findings.skip(not calendar.dated, "undated")
     findings.skip(~ran, "no_cycle")
-    findings.add(Grade.WARNING, share >= settings.pattern_share, seen)
+    fault = share / settings.pattern_share
+    harms = [stakes.moved(fitted, slopes), stakes.blurred(fitted, 1 / np.sqrt(1 - share))]
+    findings.weigh(fault, any_of(any_of(*harms).max(axis=1), stakes.of_predictions(fitted, fault)), seen)
     findings.add(Grade.NOTE, share >= _NOTED * settings.pattern_share, seen)
 
 

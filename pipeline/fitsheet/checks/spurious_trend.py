@@ -6,6 +6,7 @@ import numpy as np
 
 from fitsheet.batch.fitted import CLEAR_OF_NOISE, FEWEST_SPARE_ROWS, Fitted
 from fitsheet.checks.finding import Check, Findings
+from fitsheet.checks.stakes import all_of, at_stake, clearness
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import Flags, Floats, Ints, any_along, dot, inverse, pick, project, quadratic
 from fitsheet.stats.autoregression import LagProducts, NormalFit, added_rank, gain, regress
@@ -93,7 +94,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     drifted = apparent & wandering & differenced.undercuts & (differenced.p_value > _SURVIVES_IN_CHANGES)
     ran = solution.judged & (df >= FEWEST_SPARE_ROWS) & (calendar.periods >= FEWEST_SPARE_ROWS)
     spurious = (explained | drifted) & ran[:, None]
-    worst = spurious.argmax(axis=1)
+    worst = np.where(spurious, at_stake(fitted), -1).argmax(axis=1)
     remaining = np.where(spurious & ~explained, differenced.value, plain)
     share = np.where(ran, pick(remaining / fitted.slopes, worst), np.nan)
     findings.measure(share, _REMAINING, np.clip(_URGENCY - share / 4, 0, 1))
@@ -109,7 +110,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         return SharedTrend(model.slopes[j], fitted.slopes[g, j], remaining[g, j], set_aside[g], season)
 
     findings.skip(~ran, "few_periods")
-    findings.warn(any_along(spurious), any_along(spurious & (np.abs(fitted.slopes) > fitted.slope_margin)), seen)
+    harm, ruin = (all_of(spurious, each).max(axis=1) for each in (at_stake(fitted), clearness(fitted)))
+    findings.weigh(any_along(spurious), harm, seen, ruin)
 
 
 def _method(_: CheckSettings) -> str:

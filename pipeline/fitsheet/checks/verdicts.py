@@ -23,10 +23,12 @@ from fitsheet.checks import (
     spurious_trend,
 )
 from fitsheet.checks.finding import Findings, Grade
+from fitsheet.checks.steadiness import steadied
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import Floats, Ints, pick
 from fitsheet.tables.arrays import Columns, choose, frame
-from fitsheet.tables.evidence import EvidenceLog, Sound
+from fitsheet.tables.evidence import EvidenceLog, KeptVerdict, Sound
+from fitsheet.tables.precedents import LastVerdicts
 
 CHECKS = (
     sample_size.CHECK,
@@ -44,8 +46,9 @@ CHECKS = (
     backtest.CHECK,
     recent_past.CHECK,
 )
-_LEVEL_BY_GRADE = ("pass", "skipped", "note", "warning", "warning", "warning")
-_VERDICT_BY_GRADE = ("sound", "sound", "sound", "sound", "caution", "unreliable")
+_LEVEL_BY_GRADE = ("pass", "skipped", "note", "warning", "warning", "warning", "warning")
+_BEARING_BY_GRADE = (None, None, None, "allowed_for", "harmless", "counts", "counts")
+_VERDICT_BY_GRADE = ("sound", "sound", "sound", "sound", "sound", "caution", "unreliable")
 # The parts of a group's attention beyond its worst grade. They add up to under 1, so none passes a worse grade.
 _FOR_ANY_FINDING, _FOR_URGENCY, _FOR_OTHER_FINDINGS = 0.05, 0.8, 0.14
 
@@ -62,7 +65,7 @@ class Judgement:
     """(G, k): the least p-value that each slope may be given; above zero where a check withdrew the claim."""
 
 
-def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog) -> Judgement:
+def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog, last: LastVerdicts | None = None) -> Judgement:
     checks = [check for check in CHECKS if not check.is_extra or check.applies(fitted.model)]
     recent = fitted.series.recent if fitted.series else None
     found = [Findings(fitted, log) for _ in checks]
@@ -87,17 +90,36 @@ def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog) -> Judgemen
         "threshold": np.tile([findings.threshold for findings in found], len(ids)),
     }
 
-    main, attention = _concerns(grade, np.column_stack([findings.urgency for findings in found]))
-    worst = grade.max(axis=1)
+    standing = grade
+    if last:
+        harm, ruin = np.column_stack([one.harm for one in found]), np.column_stack([one.ruin for one in found])
+        standing = steadied(grade, harm, ruin, *_last(last, ids, names))
+    main, attention = _concerns(standing, np.column_stack([findings.urgency for findings in found]))
+    worst = standing.max(axis=1)
     is_warned = worst >= Grade.WARNING
-    if_sound = np.where(worst == Grade.ALLOWED_FOR, log.add(Sound(True)), log.add(Sound(False)))
+    if_sound = np.array([log.add(Sound(bearing)) for bearing in _BEARING_BY_GRADE[: Grade.WARNING]])
+    reason = np.where(is_warned, pick(evidence, main), if_sound[np.minimum(worst, Grade.HARMLESS)])
+    for g in np.flatnonzero(np.maximum(worst, Grade.HARMLESS) != np.maximum(grade.max(axis=1), Grade.HARMLESS)):
+        if grade[g].max() > worst[g]:
+            place = grade[g].argmax()
+            reason[g] = log.add(KeptVerdict(checks[place].title.fault, log.entries[evidence[g, place] - 1]))
+        else:
+            reason[g] = log.add(KeptVerdict(checks[main[g]].title.fault, None))
     verdicts: Columns = {
         "verdict": choose(_VERDICT_BY_GRADE, worst),
         "verdict_check": choose([*names, None], np.where(is_warned, main, len(names))),
-        "evidence": np.where(is_warned, pick(evidence, main), if_sound),
+        "evidence": reason,
     }
+    table["bearing"] = choose(_BEARING_BY_GRADE, np.minimum(grade, standing).ravel())
     doubted = np.max([findings.doubted for findings in found], axis=0)
     return Judgement(frame(table), frame(verdicts), attention, doubted)
+
+
+def _last(last: LastVerdicts, ids: Ints, names: list[str]) -> tuple[Ints, Ints]:
+    """These groups' last verdicts, and the place among `names` of the check behind each. Both are -1 for none."""
+    verdicts, reasons = (np.frombuffer(each, np.int8)[ids].astype(np.int64) for each in (last.verdicts, last.reasons))
+    places = [names.index(name) if name in names else -1 for name in last.checks]
+    return verdicts, np.array([*places, -1])[reasons]
 
 
 def _concerns(grade: Ints, urgency: Floats) -> tuple[Ints, Floats]:

@@ -1,7 +1,16 @@
 """What changed since the previous run."""
 
+from fitsheet.compare.last_verdicts import last_verdicts
 from fitsheet.compare.report_share import share_of, slope_history
 from fitsheet.compare.runs import compare, nothing_compared
 from fitsheet.compare.settings import model_edits, moved_baselines
 
-__all__ = ["compare", "model_edits", "moved_baselines", "nothing_compared", "share_of", "slope_history"]
+__all__ = [
+    "compare",
+    "last_verdicts",
+    "model_edits",
+    "moved_baselines",
+    "nothing_compared",
+    "share_of",
+    "slope_history",
+]

@@ -63,11 +63,12 @@ def find_shift(fit: LeastSquares, calendar: Calendar, settings: CheckSettings) -
     rho = products.correlation(absorbed=_TERMS_WORTH)
     test = gain(products, solution.basis.shape[1], np.ones_like(periods), periods - solution.rank - 1, rho)
     in_errors = np.abs(size) / np.sqrt(np.maximum(solution.rss - best, 0) / (solution.df - 1))
-    found = tested & (test.p_value * periods < settings.significance) & (best > _smooth_gain(fit, calendar))
-    found &= in_errors >= settings.shift_size
 
     absorbed = project(solution.basis, step) * size[:, None]
     slopes_after = solution.slopes - project(solution.to_slopes, absorbed)
     left = solution.residual - step * size[:, None] + combine(absorbed, solution.basis)
-    found &= _is_lasting(fit, row, size, left)
-    return Shift(tested, found, row, size, in_errors, slopes_after), np.where(found[:, None], left, solution.residual)
+    is_a_step = tested & (best > _smooth_gain(fit, calendar)) & _is_lasting(fit, row, size, left)
+    p_value = np.where(is_a_step, test.p_value * periods, 1)
+    found = (p_value < settings.significance) & (in_errors >= settings.shift_size)
+    shift = Shift(tested, found, p_value, row, size, in_errors, slopes_after)
+    return shift, np.where(found[:, None], left, solution.residual)

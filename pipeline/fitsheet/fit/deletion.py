@@ -145,14 +145,12 @@ def find_influence(
     rows = _drivers(fit, screening, pulls, left_out, errors, settings)
     predictor = np.nan_to_num(np.abs(solution.slopes) / errors).argmax(axis=1)
     change = np.full(solution.coordinates.shape, np.nan)
-    error_without = np.full(groups, np.nan)
+    errors_without = np.full(errors.shape, np.nan)
     if (g := np.flatnonzero(rows.any(axis=1))).size:
-        moved, _, errors_without, lost = _without(fit, g, rows[g])
+        moved, _, errors_without[g], lost = _without(fit, g, rows[g])
         size = np.nan_to_num(np.abs(project(solution.to_slopes[g], moved)) / errors[g])
         predictor[g] = np.where(lost, np.inf, size).argmax(axis=1)
         change[g] = np.where(any_along(lost)[:, None], np.nan, moved)
-        error_without[g] = pick(errors_without, predictor[g])
     slope, pull = pick(solution.slopes, predictor), pulls[np.arange(groups), predictor]
-    slope_without = slope + pick(project(solution.to_slopes, change), predictor)
     decider = _decider(fit, pull, left_out, slope, pick(margins, predictor))
-    return Influence(rows, predictor, change, slope_without, error_without, *decider)
+    return Influence(rows, predictor, change, errors_without, *decider)

@@ -48,7 +48,7 @@ def _of_the_line(fit: LeastSquares, screening: Screening, calendar: Calendar) ->
     held = np.minimum(calendar.periods // 4, MOST_HELD_OUT)
     held[held < FEWEST_HELD_OUT] = 0
     if not held.any():
-        return Backtest(*np.full((5, len(batch)), np.nan))
+        return Backtest(*np.full((len(Backtest._fields), len(batch)), np.nan))
     known = ((calendar.period < (calendar.periods - held)[:, None]) & batch.real).sum(axis=1)
     earlier = solve(batch.head(known), model)
     past, solution = earlier.batch, earlier.solution
@@ -75,7 +75,8 @@ def _of_the_line(fit: LeastSquares, screening: Screening, calendar: Calendar) ->
     naive, seasonal = (mean(np.abs(actual - forecast)) for forecast in _naive_forecasts(fit, calendar, known, rows))
     coverage = mean(((error >= -below - rounding) & (error <= above + rounding)).astype(np.float64))
     mean_error = mean(np.abs(actual - model.response.in_units(line)))
-    results = held, mean_error, np.fmin(naive, seasonal), seasonal < naive, coverage
+    yardstick = np.fmin(naive, seasonal)
+    results = held, mean_error, yardstick, seasonal < naive, coverage, mean_error / yardstick
     ran = (
         (held > 0)
         & earlier.usable

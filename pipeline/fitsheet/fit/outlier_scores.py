@@ -7,6 +7,7 @@ from fitsheet.batch.fitted import Spread
 from fitsheet.fit.spread import fit_spread, relative
 from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, dot, places, quantile, refit
 from fitsheet.stats.distributions import t_cutoff
+from fitsheet.tables.precedents import Tail
 
 # benchmarks/calibration.py measures the false flags and the finds that these give.
 # Up to so many far-out rows, each so many errors off, are flagged together if jointly this far past the cut-off.
@@ -17,6 +18,8 @@ _FAN_REACH = 0.25  # How far beyond the kept rows a fan is carried, as a share o
 # A row at the narrow end of a fan is not worth a flag for an error that is small everywhere else.
 _NARROWEST_FOR_FLAGS = 0.6
 _MOST_ALLOWANCE = 2.5
+# Times the false alarms. Real tails thin out sooner than a t that fits their shoulders, and wild rows must still show.
+_ALARMS_IN_HEAVY_TAILS = 2
 _TIGHT_BY_CHANCE = (
     4,
     8,
@@ -130,3 +133,10 @@ def shape_allowance(score: Floats, kept: Flags, n: Ints, false_alarms: float) ->
     long_side = np.clip(np.maximum(tails, 1 + skewness * (z * z - 1) / (6 * z)), 1, _MOST_ALLOWANCE)
     short_side = np.where(skewness > _ONE_SIDED, 1, np.clip(tails, 1, _MOST_ALLOWANCE))
     return np.where(lean < 0, long_side, short_side), np.where(lean < 0, short_side, long_side)
+
+
+def tail_allowance(tail: Tail, n: Ints, false_alarms: float) -> Floats:
+    """How far to raise the cut-off on one side, for a tail that all the groups have."""
+    reach = tail.start + tail.scale * t_cutoff(np.full(len(n), tail.df), _ALARMS_IN_HEAVY_TAILS * false_alarms / n)
+    ratio = np.clip(reach / -special.ndtri(false_alarms / n / 2), 1, _MOST_ALLOWANCE)
+    return np.asarray(1 + tail.trust * (ratio - 1))

@@ -30,7 +30,7 @@ def replay(forecasts: Forecasts) -> Backtest:
     source = np.arange(periods) - held
     known = np.where(source >= 0, np.take_along_axis(values[group], np.maximum(source, 0), 1), np.nan)
     can_run = (horizon[group] >= FEWEST_HELD_OUT) & ((~np.isnan(known)).sum(axis=1) >= _FEWEST_KNOWN)
-    results = np.full((5, len(values)), np.nan)
+    results = np.full((len(Backtest._fields), len(values)), np.nan)
     if can_run.any():
         group, held, source, known = group[can_run], held[can_run], source[can_run], known[can_run]
         steps = np.minimum(np.arange(1, horizon.max() + 1), horizon[group, None])
@@ -49,9 +49,11 @@ def replay(forecasts: Forecasts) -> Backtest:
         count = np.bincount(group, scored.sum(axis=1), len(values))
         results[0] = np.where(count > 0, count, np.nan)
         scores = np.abs(actual - made.estimate), np.abs(actual - naive), is_seasonal, is_inside
-        for row, score in zip(results[1:], scores, strict=True):
+        for row, score in zip(results[1:-1], scores, strict=True):
             row[:] = np.bincount(group, np.where(scored, score, 0).sum(axis=1), len(values)) / count
         results[3] = np.rint(results[3])
+        ours, theirs = (np.where(scored, score, 0).sum(axis=1) for score in scores[:2])
+        np.fmin.at(results[-1], group, ours / theirs)
     return Backtest(*results)
 
 

@@ -9,11 +9,12 @@ import numpy as np
 from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Screening
 from fitsheet.config.model import CheckSettings
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.fit.outlier_scores import past_cutoff, score_rows, shape_allowance, size_cutoff
+from fitsheet.fit.outlier_scores import past_cutoff, score_rows, shape_allowance, size_cutoff, tail_allowance
 from fitsheet.fit.robust_start import even_sample, least_absolute_fit, trimmed_fit
 from fitsheet.fit.spread import driver_values, fit_spread, relative
 from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, combine, dot, far_fences, refit
 from fitsheet.stats.distributions import t_cutoff
+from fitsheet.tables.precedents import Tails
 
 # benchmarks/calibration.py measures the false flags and the finds that these give.
 LARGEST_CLUSTER = 0.2  # Of a group's rows.
@@ -79,7 +80,9 @@ def _core(fit: LeastSquares, target: Floats) -> tuple[Flags, Flags, Floats]:
     return np.where((massed | ~fit.solution.judged)[:, None], batch.real, core), far, least
 
 
-def _robust_scores(fit: LeastSquares, target: Floats, drivers: Floats, false_alarms: float) -> tuple[Floats, Flags]:
+def _robust_scores(
+    fit: LeastSquares, target: Floats, drivers: Floats, false_alarms: float, tails: Tails | None
+) -> tuple[Floats, Flags]:
     batch, solution = fit.batch, fit.solution
     kept, far, least = _core(fit, target)
     score, strict = np.zeros_like(target), np.zeros_like(target)
@@ -102,8 +105,11 @@ def _robust_scores(fit: LeastSquares, target: Floats, drivers: Floats, false_ala
         open_groups = np.arange(len(batch))[g][joining.any(axis=1) & ~settled]
         if not open_groups.size:
             break
-    if (g := np.flatnonzero((batch.n >= _FEWEST_ROWS_FOR_SHAPE) & beyond.any(axis=1))).size:
-        below, above = shape_allowance(score[g], kept[g], batch.n[g], false_alarms)
+    if (g := np.flatnonzero(beyond.any(axis=1))).size:
+        n = batch.n[g]
+        below, above = np.where(n >= _FEWEST_ROWS_FOR_SHAPE, shape_allowance(score[g], kept[g], n, false_alarms), 1)
+        if tails:
+            below, above = np.maximum((below, above), [tail_allowance(tail, n, false_alarms) for tail in tails])
         allowance = np.where(score[g] < 0, below[:, None], above[:, None])
         beyond[g] &= past_cutoff(score[g] / allowance, strict[g] / allowance, cutoff[g], far[g])
     return np.where(beyond, strict, score), beyond
@@ -119,21 +125,23 @@ def _textbook_scores(fit: LeastSquares, settings: CheckSettings) -> tuple[Floats
     return studentised, np.abs(studentised) > t_cutoff(df - 1, settings.false_alarm_rate / fit.batch.n[:, None])
 
 
-def screen(fit: LeastSquares, target: Floats, settings: CheckSettings) -> Screening:
+def screen(fit: LeastSquares, target: Floats, settings: CheckSettings, tails: Tails | None = None) -> Screening:
     """Judge each row. `target` is the OLS residual, less any level shift that would otherwise flag a whole stretch."""
     residual = fit.solution.residual
-    screening = _screened(fit, target, residual, settings)
+    screening = _screened(fit, target, residual, settings, tails)
     if fit.design.absorption and settings.outlier_rule == "robust" and screening.outlier.any():
         # An outlier has pulled the mean of its absorbed level, so its fellows are judged again by their median.
         pull = np.zeros_like(residual)
         for cells in fit.design.absorption.categories:
             rows = fit.batch.real & (cells.sums(screening.outlier * fit.batch.mask) > 0)[cells.of_rows]
             pull += cells.medians((screening.residual - pull) / fit.solution.scale, rows) * fit.solution.scale
-        screening = _screened(fit, target - pull, residual - pull, settings)
+        screening = _screened(fit, target - pull, residual - pull, settings, tails)
     return screening
 
 
-def _screened(fit: LeastSquares, target: Floats, residual: Floats, settings: CheckSettings) -> Screening:
+def _screened(
+    fit: LeastSquares, target: Floats, residual: Floats, settings: CheckSettings, tails: Tails | None
+) -> Screening:
     batch, solution, model = fit.batch, fit.solution, fit.model
     drivers = driver_values(model, batch.values, solution.fitted)
     judged = solution.judged
@@ -141,7 +149,8 @@ def _screened(fit: LeastSquares, target: Floats, residual: Floats, settings: Che
         score, beyond = _textbook_scores(fit, settings)
         judged = ~solution.exact & (solution.df > 1)
     elif judged.any():
-        score, beyond = _robust_scores(fit, target, drivers, settings.false_alarm_rate * _CUTOFF_SHARE_OF_ALARMS)
+        false_alarms = settings.false_alarm_rate * _CUTOFF_SHARE_OF_ALARMS
+        score, beyond = _robust_scores(fit, target, drivers, false_alarms, tails)
     else:
         score, beyond = np.zeros_like(target), np.zeros_like(batch.real)
     outlier = beyond & batch.real & judged[:, None] & np.isfinite(score)

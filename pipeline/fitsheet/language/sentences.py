@@ -23,6 +23,11 @@ _OBSTACLES: dict[evidence.Obstacle, Said] = {
     "no_holdout": Said("Too few periods to hold some back."),
     "no_forecast": Said("The predictions lie on the line."),
 }
+_SOUND = {
+    None: "The checks found nothing that matters.",
+    "allowed_for": "The intervals allow for what the checks found.",
+    "harmless": "What the checks found does not change the result.",
+}
 
 
 def _not_checked(seen: evidence.NotChecked, _: Wording) -> Said:
@@ -30,9 +35,15 @@ def _not_checked(seen: evidence.NotChecked, _: Wording) -> Said:
 
 
 def _sound(seen: evidence.Sound, _: Wording) -> Said:
-    if seen.has_allowed_for_something:
-        return Said("The intervals allow for what the checks found.")
-    return Said("The checks found nothing that matters.")
+    return Said(_SOUND[seen.bearing])
+
+
+def _kept_verdict(kept: evidence.KeptVerdict, words: Wording) -> Said:
+    if kept.seen is None:
+        text = f"The earlier warning ({kept.fault.lower()}) has eased only to just under its limit"
+    else:
+        text = f"{SENTENCES[type(kept.seen)](kept.seen, words).message} That is only just past the limit"
+    return Said(f"{text}, so the verdict stays as it was.")
 
 
 def _of_the_line(fault: evidence.OfTheLine, words: Wording) -> Said:
@@ -42,6 +53,7 @@ def _of_the_line(fault: evidence.OfTheLine, words: Wording) -> Said:
 SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
     evidence.NotChecked: _not_checked,
     evidence.Sound: _sound,
+    evidence.KeptVerdict: _kept_verdict,
     evidence.Unfitted: row_findings.unfitted,
     evidence.LeftOut: shape_findings.left_out,
     evidence.FewRows: row_findings.few_rows,

@@ -66,6 +66,7 @@ def configured_model(
     adjustments += [Searched(term) for term in shaped if term.is_searched]
     adjustments += [Opening(term) for term in shaped if isinstance(term, Carryover)]
 
+    asked = config.predict
     return Model(
         response=response,
         inputs=tuple(inputs.values()),
@@ -79,6 +80,7 @@ def configured_model(
         has_intercept=settings.intercept,
         confidence=settings.confidence,
         intervals=settings.intervals,
+        predicts=bool(asked.at or asked.path or asked.horizon) or marks.intervention is not None,
         looks_ahead=config.looks_ahead,
     )
 

@@ -38,6 +38,8 @@ class Model:
     has_intercept: bool
     confidence: float
     intervals: Intervals
+    predicts: bool
+    """Predictions are asked of it, or a baseline for an intervention."""
     looks_ahead: bool
     """It is a time series, and predictions are asked of it."""
 

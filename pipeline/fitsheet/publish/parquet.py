@@ -26,7 +26,7 @@ _FLUSH_SECONDS = 0.1
 _ROWS_PER_PIECE = 125_000
 # All that a later run needs of a stored one, after the by and x columns. Changing these needs a new format_version.
 _READ_BACK = {
-    GROUPS.name: ("status", "verdict", "n", "sigma", "typical_error"),
+    GROUPS.name: ("status", "verdict", "verdict_check", "n", "sigma", "typical_error"),
     COEFFICIENTS.name: (
         "term",
         "estimate",

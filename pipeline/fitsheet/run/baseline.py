@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from fitsheet.compare import compare, model_edits, moved_baselines, nothing_compared, slope_history
+from fitsheet.compare import compare, last_verdicts, model_edits, moved_baselines, nothing_compared, slope_history
 from fitsheet.errors import UnreadableRunError
 from fitsheet.execution.machine import Machine
 from fitsheet.publish.parquet import open_snapshot, read_table
@@ -17,7 +17,8 @@ from fitsheet.publish.stored_runs import StoredRun, read_history
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.differences import Differences
-from fitsheet.tables.schemas import COEFFICIENTS
+from fitsheet.tables.precedents import LastVerdicts
+from fitsheet.tables.schemas import COEFFICIENTS, GROUPS
 
 _MOST_RUNS_DRAWN = 24
 _MOST_COEFFICIENTS_READ = 4_000_000
@@ -53,6 +54,15 @@ def find_baseline(output: Path, period: Period) -> Baseline:
         assert history.latest is not None
         return Baseline(None, history.runs, False, _failure(history.latest, history.unreadable[history.latest]))
     return Baseline(history.run_in(history.latest), history.runs, is_backfill=False)
+
+
+def verdicts_to_keep(previous: StoredRun | None, dataset: Dataset) -> LastVerdicts | None:
+    """None where verdicts start afresh."""
+    if previous is None or model_edits(previous.record.config, previous.record.column_kinds, dataset.study):
+        return None
+    with suppress(UnreadableRunError):  # The comparison will say so.
+        return last_verdicts(read_table(previous, GROUPS), previous.record.config, dataset)
+    return None
 
 
 def compare_with(

@@ -1,7 +1,8 @@
 """The methods in words, for the report's appendix and the manual."""
 
 from fitsheet.across.overview import EVENT_FEWEST_GROUPS, EVENT_SHARE_OF_GROUPS
-from fitsheet.checks import CHECKS, recent_past
+from fitsheet.checks import CHECKS, recent_past, stakes
+from fitsheet.checks.steadiness import NEAR
 from fitsheet.config import Config
 from fitsheet.config.model import CheckSettings
 from fitsheet.run.term_methods import term_methods
@@ -34,10 +35,16 @@ _CLAIMS = (
     "given only where it would mislead."
 )
 _VERDICTS = (
-    "A group is sound if no check warns, or if the reported intervals allow for the warnings: unequal spread and "
-    "moderate autocorrelation. It calls for caution on any other warning, and is unreliable if a warning is severe "
-    "enough to overturn the result. The main reason is the warning that matters most. Groups rank by verdict, then "
-    "by the size of that reason. Flagged rows rank by their distance from the expected value, in y's own units."
+    "A warning calls for caution only if it could change what the report claims: the effect of the first x, that of "
+    "another x if it is clear, or a prediction that was asked for. Unless a check says otherwise, allowing for the "
+    f"fault must move such a slope by {stakes.MATERIAL:.0%} and out of its interval; or the fault must make the "
+    f"typical error {stakes.BLURRING:g} times as large, and so widen that interval by {stakes.MATERIAL:.0%} of the "
+    "slope. A curve, a season or a step counts against any prediction, as do rows that move the line by a third of a "
+    "typical error. "
+    "A group is unreliable if a warning is severe enough to overturn the result, and sound if none counts. "
+    f"It keeps the previous run's verdict while the finding that would change it is within a factor of {NEAR:g} of "
+    "its limit. Groups rank by verdict, then by the size of the main reason. Flagged rows rank by their distance from "
+    "the expected value, in y's own units."
 )
 _TIME = (
     "The frequency is the usual distance between a group's times, and times at which it is always closed are no "

@@ -69,7 +69,16 @@ class Unfitted(NamedTuple):
 
 
 class Sound(NamedTuple):
-    has_allowed_for_something: bool
+    bearing: str | None
+    """Of its gravest warning, if it has any."""
+
+
+class KeptVerdict(NamedTuple):
+    """The previous run's, as the finding that would change it is near its limit."""
+
+    fault: str
+    seen: Evidence | None
+    """What is just past the limit. None if it is just short."""
 
 
 class NotChecked(NamedTuple):

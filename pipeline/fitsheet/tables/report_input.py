@@ -14,6 +14,8 @@ class CheckTitle(NamedTuple):
     question: str
     fault: str
     """What to call its warning. Some titles name the assumption, and would say the opposite."""
+    is_particular: bool = False
+    """It names a group's own rows or dates, so it is told for each group even if nearly all have it."""
 
 
 @dataclass(frozen=True)

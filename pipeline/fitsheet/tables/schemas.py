@@ -284,6 +284,10 @@ FINDINGS = TableSchema(
     {
         "check": (TEXT, "The check's name."),
         "level": (TEXT, "`pass`, `note`, `warning` or `skipped`."),
+        "bearing": (
+            TEXT,
+            "A warning `counts` against the verdict, is `allowed_for` by intervals, or is `harmless`.",
+        ),
         "message": (TEXT, "What was seen and whether it matters. Null for a pass."),
         "advice": (TEXT, "What to do. Config lines stand between backticks."),
         "measured": (FLOAT, "The size of the departure, as the methods page defines it for this check."),

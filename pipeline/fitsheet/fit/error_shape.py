@@ -31,8 +31,7 @@ from fitsheet.stats.algebra import (
 from fitsheet.stats.distributions import normal_to_t, t_to_normal
 from fitsheet.tables.lessons import ErrorLesson
 
-# Set by the interval score on published regressions, which is flat within a factor of two of each.
-# benchmarks/calibration.py measures the coverage that they give.
+# Chosen by the held-out interval score on published regressions. benchmarks/calibration.py measures their coverage.
 _NOISE_OF_SPREAD = 1.5  # Slopes that differ by less than this many times their noise are taken to be alike.
 _LEAST_VARIANCE, _MOST_VARIANCE = 1 / 500, 1 / 20  # Of a slope about the shared one, per standard deviation of rank.
 _BEND = 0.6  # A bend in the spread is expected to be this much smaller than its slope.
@@ -42,12 +41,12 @@ _LARGEST_SIZE = 8  # In typical errors. One wild row may not set the spread.
 _WILDEST_SCORE = 2  # Beyond the normal cut-off. Nor may it drag a quantile that is interpolated towards it.
 _INFORMATION = 1.3  # One over the squared coefficient of variation of an absolute error: normal 1.75, Laplace 1.
 
-FEWEST_ROWS = 20  # With fewer, quantiles of the errors cover less than Student's t does.
+_FEWEST_ROWS = 20  # With fewer, quantiles of the errors cover less than Student's t does.
 _MOST_ROWS = 4000  # Of a group. So many put a 2.5% tail within a tenth of itself.
 _RANK_STEPS, _OVERLAP = 12, 3  # Each step is drawn out over its neighbours, or the band would be lumpy.
 _FEWEST_DF = 4  # Below this `normal_to_t` overshoots.
-_ROUNDS = 4
-_MOST_CARRYOVER = 0.95
+_ROUNDS = 4  # Of Fisher scoring.
+_MOST_CARRYOVER = 0.95  # Even a random walk shows a little of its errors.
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _TIED = 1e-9  # Of a driver's range.
 _LEAST_LEFT = 1e-3  # Of the squared errors, without one row.
@@ -130,7 +129,7 @@ class ErrorShape:
     lesson: ErrorLesson
 
     def variance(self, drivers: Floats) -> Floats:
-        """(G, M): of a new error, over sigma squared. It is no less than at the narrowest row."""
+        """(G, M): of a new error, over sigma squared. It stays within what the rows have."""
         logs = combine(self._spread[0], self.sample.features_at(drivers))
         least = np.where(self.sample.used, self._log_spread, np.inf).min(axis=1, keepdims=True)
         most = np.where(self.sample.used, self._log_spread, -np.inf).max(axis=1, keepdims=True)
@@ -148,7 +147,7 @@ class ErrorShape:
         sample, shared = self.sample, np.array(self.lesson.tails)[:, None]
         own = _tails(self.scores, sample.used, rate)
         tails = _leaning_on(shared, own, sample.count * sample.worth / _NOISE_OF_OWN_TAILS, rate)
-        tails = np.where(sample.count >= FEWEST_ROWS, tails, shared)
+        tails = np.where(sample.count >= _FEWEST_ROWS, tails, shared)
         return np.asarray(np.maximum(tails, _SHORTEST_TAIL * _normal_cutoff(rate)))
 
     @cached_property
@@ -178,7 +177,7 @@ class ErrorShape:
 def learn_errors(fits: Sequence[LeastSquares]) -> ErrorLesson | None:
     """What the errors of all these groups have in common. None if they are too few to tell."""
     samples = [ErrorSample(fit) for fit in fits if fit.model.intervals == "auto" and fit.solution.judged.any()]
-    if sum(sample.count.sum() for sample in samples) < FEWEST_ROWS:
+    if sum(sample.count.sum() for sample in samples) < _FEWEST_ROWS:
         return None
     rate = fits[0].model.rate
     normal = np.full((2, 1), _normal_cutoff(rate))

@@ -60,15 +60,6 @@ class Uncertainty:
     lessons: Lessons = field(default_factory=Lessons)
     """Without them, a new row's interval is symmetric and has no bounds."""
 
-    @property
-    def sigma(self) -> Floats:
-        """(G,): the typical error of a new row of mean weight."""
-        return self.fit.sigma
-
-    @property
-    def residual_df(self) -> Floats | Ints:
-        return self.fit.solution.df
-
     @cached_property
     def refit(self) -> Refit | None:
         if not (self.may_refit and self.calendar and self.carryover):

@@ -41,12 +41,12 @@ class PredictionInterval:
     def reach(self) -> Floats:
         """(2, G, M): from the line, on the model's scale."""
         uncertainty, fit = self.uncertainty, self.uncertainty.fit
-        variance = uncertainty.sigma[:, None] ** 2 * fit.own_variance(self.at)
+        variance = fit.sigma[:, None] ** 2 * fit.own_variance(self.at)
         if fit.model.intervals != "auto":
             margin = uncertainty.margin(self.located)
             reach = np.sqrt(variance + margin.error**2) * uncertainty.cutoff(margin.df)
             return np.stack([reach, reach])
-        own = np.sqrt(variance * self.relative_variance) * uncertainty.cutoff(uncertainty.residual_df)[:, None]
+        own = np.sqrt(variance * self.relative_variance) * uncertainty.cutoff(fit.solution.df)[:, None]
         of_line = uncertainty.margin(self.located, serial=False).half_width
         reach = np.maximum(np.hypot(own, of_line) * self.stretch, of_line)
         calendar, carryover = uncertainty.calendar, uncertainty.carryover
@@ -58,7 +58,7 @@ class PredictionInterval:
     @cached_property
     def stretch(self) -> Floats:
         """(2, G, M): each tail's length over that of Student's t."""
-        uncertainty, df = self.uncertainty, self.uncertainty.residual_df
+        uncertainty, df = self.uncertainty, self.uncertainty.fit.solution.df
         student = uncertainty.cutoff(df)[:, None]
         if uncertainty.shape:
             cutoffs = uncertainty.shape.cutoffs(self._drivers, df, uncertainty.fit.model.rate)

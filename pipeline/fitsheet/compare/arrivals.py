@@ -3,9 +3,8 @@
 import polars as pl
 
 from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.differences import latest_period
 
-# A period counts once this share of the groups have it, so that one early or mistyped date makes nobody late.
-_QUORUM = 0.1
 # A series that has been silent for longer than both of these has ended, which is no news any more.
 _MOST_PERIODS, _MOST_DAYS = 6, 100
 _SPARSE = 0.25  # A series that lacks this share of its periods is not late when it lacks one more.
@@ -30,7 +29,7 @@ def missing_periods(analysis: Analysis) -> pl.DataFrame:
     )
     groups = groups.filter(pl.col("time_step") != "irregular").with_columns(
         step.fill_null(step.median().over("time_step")),
-        latest=pl.col("last").quantile(1 - _QUORUM, "higher").over("time_step"),
+        latest=latest_period(pl.col("last")).over("time_step"),
     )
     silence = pl.col("latest") - pl.col("last")
     due = pl.col("due").fill_null(pl.col("last") + _NEARLY_A_STEP * step)

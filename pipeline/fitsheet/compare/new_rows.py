@@ -10,7 +10,7 @@ from fitsheet.compare.matching import with_examples
 from fitsheet.examine import predictions_from
 from fitsheet.fit.error_shape import learn_errors
 from fitsheet.fit.trial import draw_trial
-from fitsheet.tables.dataset import Dataset, Study, by_column
+from fitsheet.tables.dataset import Dataset, Study
 from fitsheet.tables.schemas import OBSERVATIONS, POINTS
 
 # One row in twenty misses a 95% interval by design, so of many groups some always would. A group is listed when its
@@ -81,8 +81,7 @@ def judge_forecasts(scored: pl.DataFrame, study: Study) -> pl.DataFrame:
 def surprising_misses(groups: pl.DataFrame, tallies: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
     """Those of `judge_forecasts` that stand out among all groups scored or, if `is_local`, in their split report."""
     study, p = dataset.study, pl.col("p_value")
-    split_by = study.config.report.split_by
-    report = pl.col(by_column(study.by.index(split_by))) if split_by else pl.lit("")
+    report = pl.col(study.split_column) if study.config.report.split_by else pl.lit("")
     scored = dataset.labels.join(tallies.filter(pl.col("scored") > 0), on="group_id", how="semi")
     scored = scored.select("group_id", report=report).with_columns(in_run=pl.len(), in_report=pl.len().over("report"))
 

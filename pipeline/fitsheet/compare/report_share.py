@@ -1,6 +1,7 @@
 """One report's share of the differences: the whole run's, or one `split_by` value's."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 import polars as pl
@@ -11,7 +12,7 @@ from fitsheet.compare.slope_moves import REPORTED, is_slope
 from fitsheet.language import Wording
 from fitsheet.language.row_tallies import other_rows_chosen, tally_sentences
 from fitsheet.tables.analysis import Analysis
-from fitsheet.tables.dataset import Dataset, by_column
+from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.differences import Differences
 from fitsheet.tables.report_input import Comparison
 from fitsheet.tables.schemas import CHANGES, FLOAT, ID, TEXT
@@ -52,11 +53,10 @@ def share_of(
     is_split: bool = False,
 ) -> Comparison:
     """With `is_split`, `dataset` holds the groups of one `split_by` value, and nothing is said of the others."""
-    config, changes, tallies = dataset.study.config, differences.changes, differences.tallies
+    changes, tallies = differences.changes, differences.tallies
     history = _HISTORY.to_frame() if history is None else history
     if is_split:
-        assert config.report.split_by is not None
-        column = by_column(dataset.study.by.index(config.report.split_by))
+        column = dataset.study.split_column
         is_own = pl.col(column).eq_missing(dataset.labels[column][0])
         changes = differences.every_change.filter(is_own | (pl.col("kind") == "model_changed"))
         tallies, history = (
@@ -76,7 +76,16 @@ def share_of(
         summary=tuple(summary),
         news=headlines(changes),
         has_nothing_new=bool(differences.previous_time) and not has_started_afresh and _is_stale(tallies),
+        has_warning=bool(warnings),
     )
+
+
+def news_alone(whole: Comparison, differences: Differences, is_own: pl.Expr, group_id: int) -> Comparison:
+    """All that a split brief on one group needs, quickly. `is_own` picks the changes of its `split_by` value."""
+    own = differences.every_change.filter(is_own) if differences.every_change.height else differences.every_change
+    news = headlines(own) if own.height else whole.news.clear()
+    is_idle = bool(differences.tallies.height) and _is_stale(differences.tallies.filter(group_id=group_id))
+    return replace(whole, news=news, has_nothing_new=whole.has_nothing_new or is_idle)
 
 
 def headlines(changes: pl.DataFrame) -> pl.DataFrame:

@@ -40,13 +40,13 @@ def _model_changed(change: Record, words: Wording) -> str:
 
 
 def absent_periods(group: Record, words: Wording) -> str:
-    """Those of a `missing_period`."""
+    """Of a `missing_period`: "for Jul 2015", or "after May 2015"."""
     latest, last = (words.moment(group[name], group["time_step"]) for name in ("latest", "last"))
-    return latest if group["missed"] == 1 else f"{latest}, or any other period since {last}"
+    return f"for {latest}" if group["missed"] == 1 else f"after {last}"
 
 
 def _missing_period(group: Record, words: Wording) -> str:
-    return f"No usable data for {absent_periods(group, words)}."
+    return f"No usable data {absent_periods(group, words)}."
 
 
 def _missing_group(group: Record, words: Wording) -> str:

@@ -50,7 +50,10 @@ def news_items(words: Wording, news: pl.DataFrame, *, names_groups: bool) -> Ite
         changes: list[dict[str, Any]] = list(alike)
         if kind in _ABSENCES and len(changes) > 1:
             names = listed((change["label"] for change in changes), _MOST_NAMED)
-            yield NewsItem(kind, group_count(words, len(changes)), f"{text} They are {names}.", None, len(changes))
+            told = (
+                f"{text.removesuffix('.')} from {names}." if kind == "missing_period" else f"{text} They were {names}."
+            )
+            yield NewsItem(kind, group_count(words, len(changes)), told, None, len(changes))
             continue
         for change in changes:
             is_named = names_groups or kind == "missing_group"
@@ -66,7 +69,7 @@ def news_of(inputs: Sequence[ReportInput]) -> list[NewsItem]:
             continue
         dataset, news = report.analysis.dataset, report.comparison.news
         words = Wording(dataset.study)
-        names_groups = dataset.labels.height > 1
+        names_groups = report.group_id is None and dataset.labels.height > 1
         items = list(islice(news_items(words, news, names_groups=names_groups), _MOST_ITEMS))
         untold += news.height - sum(item.changes for item in items)
         for item in items:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from fitsheet.errors import SetupError
@@ -25,9 +26,16 @@ def render(
     reports: Iterable[Sequence[ReportInput]], workers: Workers, progress: Callable[[int, int], None]
 ) -> Iterator[tuple[str, bytes]]:
     """Each file's relative path and content. A report has an input for each y. `progress` gets tasks done and due."""
+    reports = iter(reports)
+    whole = next(reports)
+    settings = whole[0].analysis.dataset.study.config.report
+    if settings.audience == "manager" and {"html", "pdf"} & set(settings.formats):
+        from fitsheet.render.brief.bundling import BriefProduction
+
+        return BriefProduction(whole[0], workers, progress).files(chain([whole], reports))
     from fitsheet.render.production import Production
 
-    return Production(workers, progress).files(reports)
+    return Production(workers, progress).files(chain([whole], reports))
 
 
 def drawn_groups(report_input: ReportInput) -> list[int]:
@@ -35,6 +43,9 @@ def drawn_groups(report_input: ReportInput) -> list[int]:
     from fitsheet.render.views.context import ReportContext
 
     context = ReportContext(report_input)
+    if context.settings.audience == "manager":
+        has_splits = context.settings.split_by and report_input.split_value is None
+        return sorted((context.fitted if has_splits else context.at_a_glance)["group_id"])
     paged = context.paged["group_id"].to_list() if {"html", "pdf"} & set(context.settings.formats) else []
     viewed = context.unpaged.filter(status="fitted")["group_id"]
     return sorted({*paged, *viewed, *context.at_a_glance["group_id"]})

@@ -6,6 +6,7 @@ from fitsheet.config.schedule import NEWS_KINDS
 from fitsheet.language.news import news_of
 from fitsheet.language.report import several_responses
 from fitsheet.language.report.phrases import Phrases
+from fitsheet.render.brief.sheet import briefs
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.summary import Summary
 from fitsheet.render.views.sums_view import Sums
@@ -17,12 +18,28 @@ def digest_of(inputs: Sequence[ReportInput]) -> Digest:
     title = several_responses.title(words, [report.analysis.dataset.study.model.response.label for report in inputs])
     news = news_of(inputs)
     headline = words.study.config.report.headline if value is None else None
-    lines = [headline, *(item.line for item in news), *map(_finding, inputs)]
-    has_news = any(item.kind in NEWS_KINDS for item in news)
-    return Digest(title if value is None else f"{title}: {value}", value, tuple(filter(None, lines)), has_news)
+    lines = [headline, *(item.line for item in news), *_answers(inputs)]
+    title += "" if value is None else f": {value}"
+    urgent = tuple(item.line for item in news if item.kind in NEWS_KINDS)
+    return Digest(title + _last_period(words, inputs[0]), value, tuple(filter(None, lines)), urgent)
+
+
+def _last_period(words: Phrases, report: ReportInput) -> str:
+    """It tells one month's subject from the next."""
+    times, steps = report.analysis.dataset.time_range, report.analysis.results.groups["time_step"].drop_nulls()
+    return f", {words.moment(times[1], str(steps.mode().min()))}" if times and steps.len() else ""
+
+
+def _answers(inputs: Sequence[ReportInput]) -> list[str]:
+    if inputs[0].analysis.dataset.study.config.report.audience == "analyst":
+        return list(map(_finding, inputs))
+    ((brief, _),) = briefs([inputs])
+    told = ([part.answer, *part.details, part.trust.text if part.trust else ""] for part in brief.parts)
+    return [*brief.remarks, *(" ".join(filter(None, sentences)) for sentences in told)]
 
 
 def _finding(report: ReportInput) -> str:
     context = ReportContext(report)
+    finding = Summary(context).finding.replace("the reasons below", "the reasons in the report")
     sums = Sums(context).leading
-    return " ".join([Summary(context).finding, *(row[1][0].text for row in (sums.rows if sums else ()))])
+    return " ".join([finding, *(row[1][0].text for row in (sums.rows if sums else ()))])

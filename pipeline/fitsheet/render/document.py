@@ -117,7 +117,7 @@ class Document:
 
         body = _ONLY_ON["paper"].sub("", "".join(stretches)).replace(_END_OF_SUMMARY, "")
         body = Markup(_CHART_PLACE.sub(chart, body))
-        return self._render("screen.html.j2", body=body, faces=_embedded_faces(), parts=parts, views=views)
+        return self._render("screen.html.j2", body=body, faces=embedded_faces(), parts=parts, views=views)
 
     def _title(self, template: Template, name: str) -> str:
         """A section whose `title` block comes out empty has nothing to say."""
@@ -131,7 +131,7 @@ class Document:
 
 
 @cache
-def _embedded_faces() -> list[tuple[str, int, Markup]]:
+def embedded_faces() -> list[tuple[str, int, Markup]]:
     return [
         (family, weight, Markup(base64.b64encode((theme.FONTS / f"{stem}.woff2").read_bytes()).decode()))
         for family, weight, stem in theme.FACES

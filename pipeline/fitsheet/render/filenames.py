@@ -9,6 +9,11 @@ _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 _MOST_BYTES = 100
 
 
+def report_stem(split_value: str | None, taken: set[str]) -> str:
+    """A report's path in the run's folder, without its suffix."""
+    return "report" if split_value is None else f"split/{file_stem(split_value, taken)}"
+
+
 def file_stem(value: str, taken: set[str]) -> str:
     """A name that is safe on any system and unique even where case is ignored. It is added to `taken`.
 
@@ -21,11 +26,6 @@ def file_stem(value: str, taken: set[str]) -> str:
         stem = f"{stem or 'blank'}+{hashlib.sha256(value.encode()).hexdigest()[:10]}"
     taken.add(stem.casefold())
     return stem
-
-
-def split_stem(value: str, taken: set[str]) -> str:
-    """The path of its report in the run's folder, without the suffix."""
-    return f"split/{file_stem(value, taken)}"
 
 
 def anchor_name(*values: str | None) -> str:

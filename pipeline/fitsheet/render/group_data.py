@@ -38,7 +38,7 @@ class Group:
     """The predictions for later periods, in order, where the report's job is a forecast."""
     totals: list[Record]
     recent: Arrays
-    """The rows that lead up to those, unsampled unless very many share their periods."""
+    """The latest rows of a series, unsampled unless very many share their periods."""
     flags: list[Record]
     """The flagged rows that matter most, first."""
     rows: Arrays
@@ -101,7 +101,7 @@ def _batch(analysis: Analysis, facts: list[Record], sample_rows: int) -> list[Gr
             predictions=predictions[key],
             ahead=ahead[key],
             totals=totals[key],
-            recent=_recent(rows[key,], len(ahead[key])) if ahead[key] else {},
+            recent=_recent(rows[key,], len(ahead[key])) if analysis.dataset.study.model.time else {},
             flags=located[key],
             rows=_sample(_weighted(rows[key,], model), located[key], sample_rows),
             curves={index: curves[key, index] for index in predictors},

@@ -15,7 +15,7 @@ from fitsheet.execution.workers import Workers
 from fitsheet.render import theme
 from fitsheet.render.charts.drawing import Drawings, DrawTask
 from fitsheet.render.document import Document
-from fitsheet.render.filenames import split_stem
+from fitsheet.render.filenames import report_stem
 from fitsheet.render.packing import packed_views
 from fitsheet.render.pdf.binding import Imprint, bind
 from fitsheet.render.pdf.typesetting import LayoutTask, Stretch
@@ -46,10 +46,7 @@ class Production:
     def files(self, reports: Iterable[Sequence[ReportInput]]) -> Iterator[tuple[str, bytes]]:
         yield from self._run(self._tasks(reports))
         yield from self._run(self._last_drawings())
-        for complaint in self._complaints:
-            _LOG.warning("The PDF's styles or pictures have a fault: %s", complaint)
-        if self._missing:
-            _LOG.warning(_missing_font(self._missing))
+        warn_of_faults(self._complaints, self._missing)
 
     def _run(self, tasks: Iterator[Task]) -> Iterator[tuple[str, bytes]]:
         for outcome in self._workers.map(run_task, tasks):
@@ -65,8 +62,7 @@ class Production:
         for inputs in reports:
             report = inputs[0]
             templates = templates or environment(report.analysis.dataset.study.config.report)
-            stem = "report" if report.split_value is None else split_stem(report.split_value, taken)
-            job = _Job(inputs, stem, templates)
+            job = _Job(inputs, report_stem(report.split_value, taken), templates)
             self._jobs.append(job)
             for layouts in job.compose():
                 yield from self._issue(layouts, job)
@@ -215,6 +211,13 @@ class _Job:
         )
         descriptions = {number: caption.description for number, caption in self._gallery.captions.items()}
         return bind(self._stretches, self._drawings, descriptions, imprint)
+
+
+def warn_of_faults(complaints: Iterable[str], missing_characters: set[str]) -> None:
+    for complaint in complaints:
+        _LOG.warning("The PDF's styles or pictures have a fault: %s", complaint)
+    if missing_characters:
+        _LOG.warning(_missing_font(missing_characters))
 
 
 def _missing_font(characters: set[str]) -> str:

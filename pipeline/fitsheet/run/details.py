@@ -21,7 +21,7 @@ def with_details(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
     wanted = np.array(group_ids, dtype=np.int64)
     for piece in details:
         wanted = np.setdiff1d(wanted, piece.group_ids)
-    for rows in _batches(analysis, np.unique(wanted).tolist()):
+    for rows in observations_of(analysis, np.unique(wanted).tolist()):
         with threadpool_limits(1, user_api="blas"):
             detail = examine(rows, dataset.points, dataset.study, with_detail=True).detail
         assert detail
@@ -30,7 +30,7 @@ def with_details(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
     return replace(analysis, details=tuple(details))
 
 
-def _batches(analysis: Analysis, group_ids: list[int]) -> Iterator[pl.DataFrame]:
+def observations_of(analysis: Analysis, group_ids: list[int]) -> Iterator[pl.DataFrame]:
     """A few groups from each of many pieces make one fit, not many."""
     columns = OBSERVATIONS.schema(len(analysis.dataset.study.model.inputs)).names()
     batch: list[pl.DataFrame] = []

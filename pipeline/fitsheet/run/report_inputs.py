@@ -4,17 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import polars as pl
+
 from fitsheet.checks import CHECKS
-from fitsheet.compare import share_of
+from fitsheet.compare import news_alone, share_of
 from fitsheet.render import drawn_groups
 from fitsheet.run.baseline import slopes_across_runs
 from fitsheet.run.details import with_details
+from fitsheet.run.latest_figures import latest_figures
 from fitsheet.run.methods import methods
 from fitsheet.run.own_share import subset
 from fitsheet.run.recording import versions
 from fitsheet.run.response import Response
-from fitsheet.tables.analysis import Analysis
-from fitsheet.tables.dataset import Dataset, by_column
+from fitsheet.tables.analysis import Analysis, among
+from fitsheet.tables.dataset import Dataset, Study
 from fitsheet.tables.differences import Differences
 from fitsheet.tables.report_input import Comparison, ReportInput
 
@@ -46,22 +49,36 @@ def editions(responses: Sequence[Response], created: datetime) -> Iterator[list[
 def _whole(response: Response, created: datetime) -> ReportInput:
     analysis = response.analysis
     history = slopes_across_runs(response.baseline, analysis, created)
-    return edition(analysis, share_of(response.differences, analysis.dataset, history, response.warnings), created)
+    whole = edition(analysis, share_of(response.differences, analysis.dataset, history, response.warnings), created)
+    if analysis.dataset.study.config.report.audience == "manager":
+        return replace(whole, latest=latest_figures(analysis, response.differences.new_rows))
+    return whole
 
 
 def _groups_by_split_value(dataset: Dataset) -> dict[str | None, list[int]]:
-    split_by = dataset.study.config.report.split_by
-    if not split_by:
+    if not dataset.study.config.report.split_by:
         return {}
-    column = by_column(dataset.study.by.index(split_by))
-    return dict(dataset.labels.group_by(column, maintain_order=True).agg("group_id").iter_rows())
+    return dict(dataset.labels.group_by(dataset.study.split_column, maintain_order=True).agg("group_id").iter_rows())
 
 
 def _split(whole: ReportInput, differences: Differences, value: str | None, group_ids: list[int]) -> ReportInput:
     assert whole.comparison
+    study = whole.analysis.dataset.study
+    if len(group_ids) == 1 and _needs_only_own_records(study):
+        is_own = pl.col(study.split_column).eq_missing(value)
+        news = news_alone(whole.comparison, differences, is_own, group_ids[0])
+        return replace(whole, comparison=news, split_value=value or "", group_id=group_ids[0])
     own = subset(whole.analysis, group_ids)
     comparison = share_of(differences, own.dataset, whole.comparison.slope_history, is_split=True)
-    return _with_charted(replace(whole, analysis=own, comparison=comparison, split_value=value or ""))
+    latest = None if whole.latest is None else whole.latest.filter(among(group_ids))
+    return _with_charted(replace(whole, analysis=own, comparison=comparison, latest=latest, split_value=value or ""))
+
+
+def _needs_only_own_records(study: Study) -> bool:
+    """A category's levels may be other groups', so only `subset` makes them safe to name."""
+    report, model = study.config.report, study.model
+    needs_tables = "xlsx" in report.formats or bool(report.extremes) or model.intervention is not None
+    return report.audience == "manager" and not needs_tables and not any(one.is_category for one in model.inputs)
 
 
 def _with_charted(report: ReportInput) -> ReportInput:

@@ -14,9 +14,8 @@ from fitsheet.errors import UnreadableRunError
 from fitsheet.publish.record import Period
 from fitsheet.publish.stored_runs import StoredRun
 from fitsheet.render import digest
-from fitsheet.render.filenames import file_stem
+from fitsheet.render.filenames import report_stem
 from fitsheet.tables.analysis import Analysis
-from fitsheet.tables.dataset import by_column
 from fitsheet.tables.report_input import ReportInput
 
 _NOT_IN_THE_REPORT = ("execution", "history", "guards", "fail_on")
@@ -54,7 +53,7 @@ class SynopsisWriter:
             title=told.title,
             lines=told.lines,
             has_news=told.has_news or is_uncompared,
-            stem="report" if group is None else f"split/{file_stem(group, self._taken)}",
+            stem=report_stem(group, self._taken),
             fingerprint=hashlib.sha256(substance.encode()).hexdigest()[:16],
         )
         earlier = self._just_before and self._just_before.of(group)
@@ -96,7 +95,6 @@ def _result_hashes(analysis: Analysis) -> dict[str | None, int]:
         ]
     )
     sums: dict[str | None, int] = {None: int(hashes["hash"].sum())}
-    if split_by := study.config.report.split_by:
-        column = by_column(study.by.index(split_by))
-        sums.update(hashes.join(labels, "group_id").group_by(column).agg(pl.sum("hash")).iter_rows())
+    if study.config.report.split_by:
+        sums.update(hashes.join(labels, "group_id").group_by(study.split_column).agg(pl.sum("hash")).iter_rows())
     return sums

@@ -70,6 +70,11 @@ class Study:
         return [by_column(index) for index in range(len(self.by))]
 
     @property
+    def split_column(self) -> str:
+        """That of `report.split_by`, which must be set."""
+        return by_column(self.by.index(self.config.report.split_by or ""))
+
+    @property
     def by_labels(self) -> list[str]:
         return [self.label_of(name) for name in self.by]
 

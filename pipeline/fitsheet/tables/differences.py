@@ -27,6 +27,14 @@ NEW_ROWS = TableSchema(
 # Sums that a database adds in another order differ by about 1e-13 of their size. That is no revision.
 NO_REVISION = 1e-12
 
+_QUORUM = 0.1  # One early or mistyped date must not make every other group late.
+
+
+def latest_period(ends: pl.Expr) -> pl.Expr:
+    """The latest of the groups' last times that enough of them have reached."""
+    return ends.quantile(1 - _QUORUM, "higher")
+
+
 TALLIES = pl.Schema(
     {"group_id": ID}
     | dict.fromkeys(("new", "revised", "removed", "aged_out", "borderline"), COUNT)

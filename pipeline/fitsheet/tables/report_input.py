@@ -36,6 +36,8 @@ class Comparison:
     """group_id, label, kind, news: the changes that are headlines, in order, worded for the report's audience."""
     has_nothing_new: bool = False
     """There was a previous run, and no row has come or changed since."""
+    has_warning: bool = False
+    """A guard has warned of the input."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,12 @@ class ReportInput:
     split_value: str | None = None
     split_values: tuple[str, ...] = ()
     """In the whole run's report, those that have a report of their own."""
+    latest: pl.DataFrame | None = None
+    """For a brief, each series' last `time_value` and `y_value`, the `reported_*` that were expected of it, an
+    `earlier_time` and `earlier_value` to set beside it, and perhaps the forecast that comes `next`."""
+    group_id: int | None = None
+    """Set for a split brief on one group. `analysis` and `latest` are then the whole run's, and only this group's
+    records may be read: to cut them to size would take longer than the brief."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +72,12 @@ class Digest:
     split_value: str | None
     lines: tuple[str, ...]
     """The headline, the news, then each y's answer."""
-    has_news: bool
+    news: tuple[str, ...]
+    """Those of the lines that tell of missing data, a surprise or a moved effect."""
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.news)
 
     @property
     def text(self) -> str:

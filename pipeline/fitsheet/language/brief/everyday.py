@@ -1,18 +1,22 @@
 """Amounts, ranges and effects as a manager would say them. No verb here needs to know if y's label is a plural."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from fitsheet.language.differences_told import ToldSum, direction
 from fitsheet.language.wording import Wording
-from fitsheet.model import Level, Slope
+from fitsheet.model import Level, Slope, Variable
 
 _LEVEL = 0.0005  # A smaller change would read as 0.0%.
+_DIGITS = 2  # Of an effect. Its range seldom bears more.
 _LARGE = 0.1  # From this change on, a decimal says nothing.
 
 
-def estimated(words: Wording, estimate: float, low: float | None, high: float | None) -> tuple[str, str]:
+def estimated(words: Wording, record: Mapping[str, Any]) -> tuple[str, str]:
     """An estimate of y and its range, to no more digits than that range can bear. The range is empty if unknown."""
-    told = ToldSum(words, {"reported_estimate": estimate, "reported_low": low, "reported_high": high})
+    told = ToldSum(words, record)
     has_range = told.ends is not None and told.ends[0] < told.ends[1]
-    return told.amount(estimate), told.span if has_range else ""
+    return told.amount(told.estimate), told.span if has_range else ""
 
 
 def likely(span: str) -> str:
@@ -39,24 +43,28 @@ def against(words: Wording, value: float, earlier: float, when: str) -> str:
 
 def size(words: Wording, slope: Slope, estimate: float) -> str:
     """Of an effect, without its sign."""
-    return words.effect(slope, estimate, 2 if slope.response.is_logged else 3).removeprefix("−")
+    return words.effect(slope, estimate, _DIGITS).removeprefix("−")
+
+
+def signed_size(words: Wording, slope: Slope, estimate: float) -> str:
+    return f"{'−' if estimate < 0 else '+'}{size(words, slope, estimate)}"
 
 
 def directed(words: Wording, slope: Slope, estimate: float) -> str:
     return f"{size(words, slope, estimate)} {direction(estimate)}"
 
 
-def level_name(level: Level, label: str) -> str:
+def level_name(category: Variable, label: str) -> str:
     """A flag or a code says nothing without its column's label."""
     is_bare = len(label) == 1 or label.lower() in ("true", "false", "yes", "no") or label.replace(".", "").isdigit()
-    return f"{level.variable.label} {label}" if is_bare else label
+    return f"{category.label} {label}" if is_bare else label
 
 
 def condition(words: Wording, slope: Slope) -> str:
     """What an effect is for: "for each extra sq ft of Living area", "a year", "for Female than for Male"."""
     x = slope.variable
     if isinstance(slope, Level):
-        return f"for {level_name(slope, slope.label)} than for {level_name(slope, words.baseline(x))}"
+        return f"for {level_name(x, slope.label)} than for {level_name(x, words.baseline(x))}"
     if x.is_logged:
         return f"for each 1% rise in {x.label}"
     step = words.step(slope).removeprefix("per ")

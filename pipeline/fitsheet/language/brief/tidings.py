@@ -24,14 +24,14 @@ def everyday_news(kind: str, changes: pl.DataFrame, words: Wording) -> pl.Series
 
 
 def _missing_period(group: Record, words: Wording) -> str:
-    return f"No figures arrived for {absent_periods(group, words)}."
+    return f"No figures arrived {absent_periods(group, words)}."
 
 
 def _far_from_expected(row: Record, expected: str, is_above: bool, change: Record, words: Wording) -> str:
     name = words.row_name(RowName(row["row"], row["row_label"], row["time_value"], change["time_step"]))
     is_named = row["row_label"] is not None or row["time_value"] is not None
     text = f"{words.y} came in at {words.y_amount(row['y_value'])} for {name if is_named else 'a new record'}, "
-    text += f"well {'above' if is_above else 'below'} the {expected} expected."
+    text += f"well {'above' if is_above else 'below'} {expected}."
     if others := change["count"] - 1:
         text += f" {words.numbers.count(others, 'more figure was', 'more figures were')} far from expected."
     return text
@@ -39,7 +39,8 @@ def _far_from_expected(row: Record, expected: str, is_above: bool, change: Recor
 
 def _off_forecast(change: Record, words: Wording) -> str:
     row = change["examples"][0]
-    expected, _ = everyday.estimated(words, row["reported_estimate"], row["reported_low"], row["reported_high"])
+    amount, span = everyday.estimated(words, row)
+    expected = f"the {amount} expected" + (f"; {span} would have been normal" if span else "")
     return _far_from_expected(row, expected, row["y_value"] > row["reported_estimate"], change, words)
 
 
@@ -48,7 +49,8 @@ def _new_outlier(change: Record, words: Wording) -> str | None:
     row = change["examples"][0]
     if row["fate"] == "kept" or row["y_expected"] is None:
         return None
-    return _far_from_expected(row, words.y_amount(row["y_expected"]), row["y_value"] > row["y_expected"], change, words)
+    expected = f"the {words.y_amount(row['y_expected'])} expected"
+    return _far_from_expected(row, expected, row["y_value"] > row["y_expected"], change, words)
 
 
 def _slope_moved(change: Record, words: Wording) -> str:

@@ -31,9 +31,13 @@ def extent(words: Phrases, total: Record, step: str | None) -> str:
     return f"over the {size} of the {whose}" + (", in all groups" if total["group_id"] is None else "")
 
 
+def reaches_beyond(total: Record) -> bool:
+    return bool((total["rows_outside"] or 0) > _MANY_OUTSIDE * total["rows"])
+
+
 def remarks(words: Phrases, total: Record) -> str:
     notes = []
-    if (total["rows_outside"] or 0) > _MANY_OUTSIDE * total["rows"]:
+    if reaches_beyond(total):
         share = words.numbers.percent(total["rows_outside"] / total["rows"])
         notes.append(f"In {share} of the rows, it rests on values beyond those fitted.")
     if left_out := total["rows_left_out"]:

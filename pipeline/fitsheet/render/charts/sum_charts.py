@@ -62,6 +62,9 @@ def against_baseline(before: Path, path: Path, words: Phrases, size: Size) -> Pl
         layer(layers.LINE, x=path["time_max"], y=base),
     ]
     keys = {_ACTUAL: "Actual", layers.THREAD: "Fitted before", layers.LINE: "Baseline since"}
+    if words.study.config.report.audience == "manager":
+        y_axis = replace(y_axis, title=with_unit(words.y, response))
+        keys |= {layers.THREAD: "Earlier pattern", layers.LINE: "Had it gone on"}
     caption = f"{words.y} over time, with the fit before the intervention and the baseline since."
     return arranged(size, x_axis, y_axis, drawn, caption, words.numbers, keys)
 

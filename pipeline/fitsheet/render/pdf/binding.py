@@ -32,7 +32,8 @@ class Imprint:
     subject: str
     author: str | None
     created: datetime
-    footer: str
+    footer: str | None
+    """None for pages that have no numbers either."""
     paper: theme.Paper
 
 
@@ -42,11 +43,13 @@ def bind(
     """`descriptions` holds each figure's alternative text."""
     with ExitStack() as sources, Pdf.new() as pdf:
         book = _Book(pdf, sources, imprint.paper, stretches)
-        stamps = [book.stamp(index, imprint.footer) for index in range(len(book.pages))]
+        stamps = [
+            [] if imprint.footer is None else book.stamp(index, imprint.footer) for index in range(len(book.pages))
+        ]
         # Text is what takes the converter's time. Each distinct one is set once, and all share one subset of the font.
         placed = [*stamps, *(picture.texts for batch in drawings for picture in batch.pictures.values())]
         texts = list(dict.fromkeys(text for each in placed for text, _, _ in each))
-        letters = dict(zip(texts, book.adopt(to_forms(map(lettering, texts))), strict=True))
+        letters = dict(zip(texts, book.adopt(to_forms(map(lettering, texts))) if texts else [], strict=True))
         charts = {}
         for batch in drawings:
             for (number, picture), shapes in zip(batch.pictures.items(), book.adopt(batch.shapes), strict=True):
@@ -55,16 +58,21 @@ def bind(
             book.overlay(index, _painting([(letters[text], x, y) for text, x, y in stamp]), charts, descriptions)
             book.link(index)
         book.outline()
-        _describe(pdf, imprint)
-        saved = io.BytesIO()
-        pdf.save(
-            saved,
-            min_version="1.7",
-            object_stream_mode=pikepdf.ObjectStreamMode.generate,
-            stream_decode_level=pikepdf.StreamDecodeLevel.none,
-            deterministic_id=True,
-        )
-    return saved.getvalue()
+        pdf.Root.PageMode = Name.UseOutlines
+        return saved(pdf, imprint)
+
+
+def saved(pdf: Pdf, imprint: Imprint) -> bytes:
+    _describe(pdf, imprint)
+    content = io.BytesIO()
+    pdf.save(
+        content,
+        min_version="1.7",
+        object_stream_mode=pikepdf.ObjectStreamMode.generate,
+        stream_decode_level=pikepdf.StreamDecodeLevel.none,
+        deterministic_id=True,
+    )
+    return content.getvalue()
 
 
 @dataclass(frozen=True)
@@ -193,5 +201,4 @@ def _describe(pdf: Pdf, imprint: Imprint) -> None:
         if value:
             pdf.docinfo[key] = value
     pdf.Root.Lang = "en"
-    pdf.Root.PageMode = Name.UseOutlines
     pdf.Root.ViewerPreferences = Dictionary(DisplayDocTitle=True)

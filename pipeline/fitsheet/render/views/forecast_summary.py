@@ -4,6 +4,7 @@ from functools import partial
 
 import polars as pl
 
+from fitsheet.language.news import group_count
 from fitsheet.language.report import forecast_story
 from fitsheet.render.charts.forecast_charts import Course, of_courses
 from fitsheet.render.gallery import Maker
@@ -37,7 +38,9 @@ def chart(context: ReportContext) -> Maker:
     )
     if context.grand_totals and (summed := _summed(groups, context)):
         subject = (
-            "all groups" if groups.height == context.fitted_count else f"the {groups.height} groups that are up to date"
+            "all groups"
+            if groups.height == context.fitted_count
+            else f"the {group_count(context.words, groups.height)} that are up to date"
         )
         return partial(of_courses, [summed], f"{subject}, summed", context.words)
     largest = groups.sort(pl.col("y_mean").abs(), descending=True, maintain_order=True).head(_MOST_DRAWN)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 from urllib.parse import quote
 
-from fitsheet.render.filenames import split_stem
+from fitsheet.render.filenames import report_stem
 from fitsheet.tables.report_input import ReportInput
 
 _FORMAT_NAMES = {"pdf": "PDF", "xlsx": "Excel"}
@@ -29,7 +29,7 @@ def split_links(report: ReportInput) -> list[SplitLinks]:
     formats = report.analysis.dataset.study.config.report.formats
     names = {suffix: name for suffix, name in _FORMAT_NAMES.items() if suffix in formats}
     taken: set[str] = set()
-    stems = {value: quote(split_stem(value, taken)) for value in report.split_values}
+    stems = {value: quote(report_stem(value, taken)) for value in report.split_values}
     return [
         SplitLinks(value, f"{stem}.html", {name: f"{stem}.{suffix}" for suffix, name in names.items()})
         for value, stem in stems.items()

@@ -1,0 +1,172 @@
+"""What each x goes with, in one group or in all."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from fitsheet.language.brief import everyday
+from fitsheet.language.brief.passage import Passage, paragraph
+from fitsheet.language.grammar import capitalised, listed, sentence
+from fitsheet.language.news import group_count
+from fitsheet.language.report.answers import MOST_SLOPES_TOLD, KeyFigure, carried_for, lagged_over
+from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.model import Level, Slope
+from fitsheet.model.terms.carryover import LARGEST_SHARE
+from fitsheet.model.terms.lags import Lags
+from fitsheet.stats.algebra import Floats
+from fitsheet.tables.analysis import SlopeSummary
+
+_MOST_HELD_NAMED = 6
+
+
+def effects_of_one(words: Phrases, coefficients: Sequence[Record], step: str | None) -> Passage:
+    """The clear ones first, and an x before time."""
+    names = {slope.name for slope in words.model.slopes}
+    terms = [term for term in coefficients if term["term"] in names and term["reported_estimate"] is not None]
+    terms.sort(key=lambda term: (words.slope(term["term"]).variable.is_time, not term["significant"]))
+    told = sum((_of_one(words, term, step) for term in terms[:MOST_SLOPES_TOLD]), Passage())
+    estimated = {words.slope(term["term"]).variable for term in terms}
+    idle = [f"{x.label} never varied, so nothing can be said of it." for x in words.model.x if x not in estimated]
+    return told + paragraph([*_untold(words, len(terms)), *idle, *like_for_like(words)])
+
+
+def _of_one(words: Phrases, term: Record, step: str | None) -> Passage:
+    slope, estimate = words.slope(term["term"]), term["reported_estimate"]
+    low, high = term["reported_low"], term["reported_high"]
+    span = "" if low is None or low == high else everyday.effect_span(words, slope, low, high)
+    where, condition = _side(words, slope, term["parameter"]), everyday.condition(words, slope)
+    if term["significant"]:
+        clause = where + everyday.effect(words, slope, estimate)
+        sentences = [sentence(clause if slope.variable.is_time else clause + everyday.likely(span))]
+        sentences += _duration(words, slope, term["parameter"], step)
+        figure = KeyFigure(everyday.signed_size(words, slope, estimate), capitalised(where + condition))
+        return paragraph(sentences, [figure])
+    doubt = sentence(where + _doubt(words, slope, term["claim"], estimate))
+    if isinstance(slope, Level) and term["claim"] != "negligible":
+        doubt = sentence(f"{everyday.effect(words, slope, estimate)}, but that could be chance")
+    if span and term["claim"] in ("unclear", "negligible") and not slope.variable.is_time:
+        span += "" if isinstance(slope, Level) else f" {condition}"
+        return paragraph([doubt, f"The true figure could be anywhere from {span}."])
+    return paragraph([doubt])
+
+
+def _doubt(words: Phrases, slope: Slope, claim: str, estimate: float = 0) -> str:
+    x, y = slope.variable.label, words.y
+    if claim == "uneven":
+        return f"over the whole period, {y} {'rose' if estimate > 0 else 'fell'}, but not steadily"
+    if claim == "shared_trend":
+        return f"{x} and {y} moved over time, but that alone does not show a link between them"
+    extent = "little or no" if claim == "negligible" else "no clear"
+    if isinstance(slope, Level):
+        names = (everyday.level_name(slope.variable, name) for name in (slope.label, words.baseline(slope.variable)))
+        return f"the figures show {extent} gap in {y} between {listed(names)}"
+    if slope.variable.is_time:
+        return f"the figures show {extent} long-run trend in {y}"
+    if claim != "negligible":
+        return f"the figures cannot tell whether {x} makes a difference to {y}"
+    return f"the figures show {extent} link between {x} and {y}"
+
+
+def _side(words: Phrases, slope: Slope, place: float | None) -> str:
+    if not slope.side:
+        return ""
+    point = "its turning point" if place is None else f"about {words.value(slope.variable, place)}"
+    return f"with {slope.variable.label} {slope.side} {point}, "
+
+
+def _duration(words: Phrases, slope: Slope, share: float | None, step: str | None) -> list[str]:
+    term = words.model.term_of(slope)
+    if isinstance(term, Lags):
+        return [f"That adds up {lagged_over(words, term, step)}."]
+    if slope.kind != "total" or share is None:
+        return []
+    if np.isclose(share, LARGEST_SHARE):
+        return ["That is the total over time, and it builds up slowly."]
+    return [f"That is the total over time: {carried_for(words, share, step)}."]
+
+
+def _untold(words: Phrases, slopes: int) -> list[str]:
+    if slopes <= MOST_SLOPES_TOLD:
+        return []
+    return [f"These are {MOST_SLOPES_TOLD} of {words.numbers.count(slopes, 'comparison')}, the clear ones first."]
+
+
+def like_for_like(words: Phrases) -> list[str]:
+    if held := [control.label for control in words.model.controls]:
+        return [f"This compares like with like in {listed(held, _MOST_HELD_NAMED)}."]
+    return ["Each figure allows for the others."] if len(words.model.x) > 1 else []
+
+
+def curve_of_one(words: Phrases, x: Floats, y: Floats) -> Passage:
+    """A polynomial, by its ends and its turn."""
+    variable = words.model.x[0]
+
+    def at(place: int) -> str:
+        return f"{words.y_amount(float(f'{y[place]:.3g}'))} at {words.value(variable, float(x[place]))}"
+
+    sentences = [f"Along {variable.label}, {words.y} followed a curve, from about {at(0)} to {at(-1)}."]
+    for name, place in (("peak", int(y.argmax())), ("low point", int(y.argmin()))):
+        if 0 < place < len(y) - 1:
+            sentences.append(f"Its {name} is about {at(place)}.")
+    return paragraph(sentences + like_for_like(words))
+
+
+def effects_of_all(words: Phrases, summaries: Sequence[SlopeSummary], terms: pl.DataFrame, step: str | None) -> Passage:
+    """`terms` are `COEFFICIENTS` with each group's `label`."""
+    if words.model.degree > 1:
+        return paragraph([f"Along {words.model.x[0].label}, {words.y} followed a curve, so no one figure sums it up."])
+    told = Passage()
+    for summary in in_order(summaries)[:MOST_SLOPES_TOLD]:
+        own = terms.filter(pl.col("reported_estimate").is_not_null(), term=summary.slope.name)
+        told += _of_all(words, summary, own, step, names_ends=len(summaries) == 1)
+    return told + paragraph([*_untold(words, len(summaries)), *like_for_like(words)])
+
+
+def in_order(summaries: Sequence[SlopeSummary]) -> list[SlopeSummary]:
+    return sorted(summaries, key=lambda one: (one.slope.variable.is_time, not one.positive + one.negative))
+
+
+def _of_all(words: Phrases, summary: SlopeSummary, own: pl.DataFrame, step: str | None, *, names_ends: bool) -> Passage:
+    slope, fixed, groups = summary.slope, words.numbers.fixed, group_count(words, own.height)
+    usual = summary.common if summary.common_is_typical else summary.median
+    alike, opposite = summary.positive, summary.negative
+    if usual < 0:
+        alike, opposite = opposite, alike
+    low, high = summary.common_interval or (0, 0)
+    holds_together = low * high > 0 and summary.common_is_typical and "shared_trend" not in own["claim"]
+    parameter = own.select(pl.median("parameter")).item()
+    where = _side(words, slope, parameter)
+    if not (2 * alike > own.height or (alike and holds_together)):
+        claim = own.filter(~pl.col("significant"))["claim"].mode().min()
+        if claim == "uneven":
+            count = f"{fixed(int((own['reported_estimate'] * usual > 0).sum()))} of {groups}"
+            way = "rose" if usual > 0 else "fell"
+            return paragraph([f"Over the whole period, {words.y} {way} in {count}, though mostly not steadily."])
+        return paragraph(_mixed(words, summary, where + _doubt(words, slope, str(claim), usual), own.height))
+
+    sentences = [sentence(where + everyday.effect(words, slope, usual))]
+    sentences += _duration(words, slope, parameter, step)
+    extent = f"all {groups}" if alike == own.height else f"{fixed(alike)} of {groups}"
+    contrary = f", and the opposite in {fixed(opposite)}" if opposite else ""
+    sentences.append(f"That is the typical figure; the direction is clear in {extent}{contrary}.")
+    clear = own.filter("significant").sort("reported_estimate", "group_id")
+    if names_ends and summary.slopes_differ and clear.height > 1 and not slope.variable.is_time:
+        ends = clear[[0, -1]].select("reported_estimate", "label").rows()
+        named = (f"{everyday.directed(words, slope, estimate)} in {label}" for estimate, label in ends)
+        sentences.append(f"Where it is clear, it runs from {' to '.join(named)}.")
+    figure = KeyFigure(everyday.signed_size(words, slope, usual), capitalised(where + everyday.condition(words, slope)))
+    return paragraph(sentences, [figure])
+
+
+def _mixed(words: Phrases, summary: SlopeSummary, doubt: str, groups: int) -> list[str]:
+    """Where no one figure speaks for the groups."""
+    slope, fixed = summary.slope, words.numbers.fixed
+    counts = {"higher": summary.positive, "lower": summary.negative}
+    if not any(counts.values()):
+        return [sentence(doubt)]
+    ways = listed(f"{way} in {fixed(count)}" for way, count in counts.items() if count)
+    clear = f"{words.y} came out clearly {ways} of {group_count(words, groups)} {everyday.condition(words, slope)}."
+    if slope.variable.is_time:
+        clear = f"Over the whole period, {words.y} moved steadily {ways} of {group_count(words, groups)}."
+    return [clear, sentence(f"in the others, {doubt}")] if sum(counts.values()) < groups else [clear]

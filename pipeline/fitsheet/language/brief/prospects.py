@@ -1,0 +1,137 @@
+"""What a change has done, and what a plan, a scenario or a given x would bring."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from fitsheet.language.brief.everyday import estimated, likely
+from fitsheet.language.brief.passage import Passage, paragraph
+from fitsheet.language.differences_told import ToldSum, changes_told, direction
+from fitsheet.language.grammar import capitalised, listed
+from fitsheet.language.news import group_count
+from fitsheet.language.report.answers import KeyFigure
+from fitsheet.language.report.intervention_story import since
+from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.language.report.sum_notes import periods_told, reaches_beyond
+
+MOST_TOLD = 3
+BEYOND = "That is beyond past experience, so treat it as a guess."
+
+
+def since_the_change(words: Phrases, total: Record, step: str | None) -> Passage:
+    told, when = ToldSum(words, total), since(words, step)
+    stretch = periods_told(words, total["periods"], step)
+    figures = [
+        KeyFigure(words.y_amount(total["actual"]), f"Actual, {when}"),
+        KeyFigure(told.amount(total["base"]), "Had the earlier pattern gone on"),
+        KeyFigure(told.signed(told.estimate), f"Difference, over {stretch}"),
+    ]
+    if not told.is_clear:
+        doubt = f"The figures show no clear change in {words.y} {when}."
+        span = [f"Over {stretch} in all, it could be anywhere from {told.directed_span}."] if told.ends else []
+        return paragraph([doubt, *span], figures)
+    size = f"about {told.share} {direction(told.estimate)}" if told.share else direction(told.estimate)
+    sentences = [
+        f"{capitalised(when)}, {words.y} came out {size} than if the earlier pattern had gone on.",
+        f"That is about {told.amount(abs(told.estimate))} over {stretch}{likely(told.directed_span)}.",
+        "Anything else that changed at that time counts in this too.",
+    ]
+    return paragraph(sentences, figures)
+
+
+def changed_groups(words: Phrases, totals: pl.DataFrame) -> str:
+    """`totals` are the groups' own differences since the change."""
+    counts = {"lower": int((totals["reported_high"] < 0).sum()), "higher": int((totals["reported_low"] > 0).sum())}
+    ways = [f"{way} in {words.numbers.fixed(count)}" for way, count in counts.items() if count]
+    found = f"it is clearly {listed(ways)}" if ways else "none shows a clear change"
+    return f"That is the total of {group_count(words, totals.height)}; taken one by one, {found}."
+
+
+def planned(words: Phrases, totals: Sequence[Record], step: str | None) -> Passage:
+    """`totals` are those of one group, or of all."""
+    known = {(total["kind"], total["name"]): total for total in totals if total["reported_estimate"] is not None}
+    sentences, figures = [], []
+    if plan := known.get(("plan", "plan")):
+        amount, span = estimated(words, plan)
+        sentences.append(
+            f"On the plan, expect {words.y} to total about {amount}{_over(words, plan, step)}{likely(span)}."
+        )
+        sentences += [BEYOND] if reaches_beyond(plan) else []
+        figures.append(KeyFigure(amount, "Total on the plan"))
+    for scenario in words.study.scenarios[:MOST_TOLD]:
+        opening = f"With {changes_told(words, scenario)}"
+        if total := known.get(("scenario", scenario.name)):
+            sentences.append(f"{opening}, {_what_if(words, total, step)}.")
+            sentences += [BEYOND] if reaches_beyond(total) else []
+        elif any(total["kind"] == "scenario" for total in totals):
+            sentences.append(f"{opening}, the figures cannot tell what would follow.")
+    return paragraph(list(dict.fromkeys(sentences)), figures)
+
+
+def _over(words: Phrases, total: Record, step: str | None) -> str:
+    return f" over {periods_told(words, total['periods'], step)}" if total["periods"] else ""
+
+
+def _what_if(words: Phrases, total: Record, step: str | None) -> str:
+    told = ToldSum(words, total)
+    if told.ends == (0, 0):
+        return f"{words.y} would be the same"
+    if not told.is_clear:
+        return f"{words.y} could move either way in all{_over(words, total, step)}: from {told.directed_span}"
+    share = f", or {told.share}" if told.share else ""
+    size = f"about {told.directed(told.estimate)} in all{_over(words, total, step)}"
+    return f"{words.y} would be {size}{likely(told.directed_span)}{share}"
+
+
+def _at(words: Phrases, point: Record) -> str:
+    shown = [x for x in words.model.x[:MOST_TOLD] if point[x.column] is not None]
+    values = [
+        words.moment(point[x.column], None) if x.is_time else f"{x.label} at {words.value(x, point[x.column])}"
+        for x in shown
+    ]
+    return f"With {listed(values)}" if values else "As asked"
+
+
+def predicted(words: Phrases, points: Sequence[Record]) -> Passage:
+    """One group's `PREDICTIONS` at given values."""
+    sentences = []
+    for point in points[:MOST_TOLD]:
+        amount, span = estimated(words, point)
+        if point["impossible"]:
+            sentences.append(f"{_at(words, point)}, the pattern gives no sensible figure.")
+        elif point["extrapolation"] == "none":
+            sentences.append(f"{_at(words, point)}, expect about {amount}{likely(span)}.")
+        else:
+            sentences.append(f"{_at(words, point)}, which is beyond past experience, {amount} is only a guess.")
+    if len(points) > MOST_TOLD:
+        sentences.append(f"Those are the first {MOST_TOLD} of {words.numbers.count(len(points), 'case')}.")
+    return paragraph(sentences)
+
+
+def predicted_in_all(words: Phrases, points: pl.DataFrame) -> Passage:
+    """The `PREDICTIONS` of `predict.at`, with each group's `label`. Only groups that have seen such values count."""
+    sentences = []
+    for _, alike in (
+        points.filter(pl.col("point_number") <= MOST_TOLD)
+        .sort("point_number")
+        .group_by("point_number", maintain_order=True)
+    ):
+        safe = alike.filter(~pl.col("impossible"), extrapolation="none").sort("reported_estimate", "group_id")
+        opening = _at(words, alike.row(0, named=True))
+        if safe.is_empty():
+            sentences.append(f"{opening}, past experience is no guide.")
+            continue
+        scope = (
+            ""
+            if safe.height in (1, alike.height)
+            else f", among the {group_count(words, safe.height)} with such records"
+        )
+        sentences.append(f"{opening}, expect {lowest_to_highest(words, safe)}{scope}.")
+    return paragraph(sentences)
+
+
+def lowest_to_highest(words: Phrases, points: pl.DataFrame) -> str:
+    """`points` are ascending predictions, each with its group's `label`."""
+    ends = points.gather_every(max(points.height - 1, 1)).to_dicts()
+    named = [f"{estimated(words, point)[0]} in {point['label']}" for point in ends]
+    return f"from {named[0]} to {named[1]}" if len(named) > 1 else f"about {named[0]}"

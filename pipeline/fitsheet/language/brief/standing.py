@@ -1,0 +1,137 @@
+"""Where a series stands, and what comes next."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from fitsheet.language.brief.everyday import against, estimated, likely, percent
+from fitsheet.language.brief.passage import Passage, paragraph
+from fitsheet.language.grammar import capitalised, listed
+from fitsheet.language.news import group_count
+from fitsheet.language.report.answers import KeyFigure
+from fitsheet.language.report.phrases import Phrases, Record
+
+_MOST_NAMED = 4
+_CLOSE = 1 / 3  # Of the way to the end of the likely range. About half of all figures land so near.
+_ACTUAL, _EXPECTED, _EARLIER = pl.col("y_value"), pl.col("reported_estimate"), pl.col("earlier_value")
+
+
+def latest_of_one(words: Phrases, latest: Record, facts: Record) -> Passage:
+    """`latest` is the group's row of `ReportInput.latest`."""
+    step, value = facts["time_step"], latest["y_value"]
+    when, earlier = words.moment(latest["time_value"], step), words.moment(latest["earlier_time"], step)
+    opening = f"{words.y} came in at {words.y_amount(value)} for {when}"
+    figures = [KeyFigure(words.y_amount(value), capitalised(when))]
+    clauses = [against(words, value, latest["earlier_value"], earlier)]
+    if latest["reported_estimate"] is not None:
+        expected, _ = estimated(words, latest)
+        clauses.append(_beside_expected(latest, f"the {expected} expected"))
+        figures.append(KeyFigure(expected, "Expected"))
+    figures.append(KeyFigure(words.y_amount(latest["earlier_value"]), capitalised(earlier)))
+    sentences = [f"{opening}: {', and '.join(clauses)}."]
+    if facts["unfinished_time"] == latest["time_value"]:
+        sentences = [f"{opening}, which looks incomplete.", "The forecast leaves that figure out."]
+    if facts["stopped_reporting"]:
+        sentences.append("No figures have arrived since.")
+    return paragraph(sentences, figures)
+
+
+def _beside_expected(latest: Record, expected: str) -> str:
+    miss = latest["y_value"] - latest["reported_estimate"]
+    side, end = ("above", latest["reported_high"]) if miss > 0 else ("below", latest["reported_low"])
+    if end is None or latest["reported_low"] == latest["reported_high"]:
+        return f"against {expected}"
+    reach = abs(end - latest["reported_estimate"])
+    if abs(miss) <= _CLOSE * reach:
+        return f"close to {expected}"
+    return f"well {side} {expected}" if abs(miss) > reach else f"{side} {expected}, but not unusually so"
+
+
+def outlook_of_one(words: Phrases, ahead: Sequence[Record], totals: Sequence[Record], step: str | None) -> Passage:
+    """`ahead` are the predictions for later periods, in order."""
+    if not ahead:
+        return Passage()
+    (amount, span), when = estimated(words, ahead[0]), words.moment(ahead[0]["time_value"], step)
+    sentences, figures = [f"For {when}, expect about {amount}{likely(span)}."], [KeyFigure(amount, f"Next: {when}")]
+    total = next((one for one in totals if one["kind"] == "forecast"), None)
+    if total and len(ahead) > 1:
+        sentences += forecast_total(words, total, total["time_min"], total["time_max"], step).paragraphs[0]
+    elif len(ahead) > 1:
+        amount, span = estimated(words, ahead[-1])
+        sentences.append(f"By {words.moment(ahead[-1]['time_value'], step)}, about {amount}{likely(span)}.")
+    return paragraph(sentences, figures)
+
+
+def forecast_total(words: Phrases, total: Record, first: float, last: float, step: str | None) -> Passage:
+    (amount, span), growth = estimated(words, total), total["growth"]
+    stretch = " to ".join(dict.fromkeys(words.moment(time, step) for time in (first, last)))
+    change = "" if growth is None else f", {percent(words, growth)} {'up' if growth > 0 else 'down'} on a year earlier"
+    sentence = f"For {stretch} in all, expect about {amount}{likely(span)}{change}."
+    return paragraph([sentence], [KeyFigure(amount, f"Next: {stretch}")])
+
+
+def latest_of_all(words: Phrases, current: pl.DataFrame, groups: int, step: str | None) -> Passage:
+    """`current` are the rows of `ReportInput.latest` for one period, with their `label`, out of so many `groups`."""
+    study, when = words.study, words.moment(current["time_value"][0], step)
+    earlier_time = current.select(pl.col("earlier_time").mode().min()).item()
+    alike, earlier = current.filter(earlier_time=earlier_time), words.moment(earlier_time, step)
+    if study.config.predict.totals and study.groups_add_up:
+        where = f"across {group_count(words, groups)}"
+        if current.height < groups:
+            where = f"in the {group_count(words, current.height)} with a figure"
+        passage = _summed(words, current, alike, f"{when} {where}", (when, earlier))
+    else:
+        passage = _counted(words, alike, when, earlier)
+    return passage + paragraph(_outside_their_range(words, current))
+
+
+def _summed(words: Phrases, current: pl.DataFrame, alike: pl.DataFrame, where: str, names: tuple[str, str]) -> Passage:
+    actual, expected = current.select(_ACTUAL.sum(), _EXPECTED.sum()).row(0)
+    now, before = alike.select(_ACTUAL.sum(), _EARLIER.sum()).row(0)
+    figures = [KeyFigure(words.y_amount(actual), capitalised(names[0]))]
+    clauses = [against(words, now, before, names[1])]
+    if not current["reported_estimate"].has_nulls():
+        rounded = words.y_amount(float(f"{expected:.3g}"))
+        clauses.insert(0, f"{_margin(words, actual, expected)} the {rounded} expected")
+        figures.append(KeyFigure(rounded, "Expected"))
+    if alike.height == current.height:
+        figures.append(KeyFigure(words.y_amount(before), capitalised(names[1])))
+    else:
+        clauses[-1] += ", like for like"
+    return paragraph([f"{words.y} came in at {words.y_amount(actual)} for {where}: {', and '.join(clauses)}."], figures)
+
+
+def _margin(words: Phrases, actual: float, expected: float) -> str:
+    if actual == expected or min(actual, expected) <= 0:
+        return "against"
+    return f"{percent(words, actual / expected - 1)} {'above' if actual > expected else 'below'}"
+
+
+def _counted(words: Phrases, alike: pl.DataFrame, when: str, earlier: str) -> Passage:
+    """For a y that does not add up. The middle group is so by its change."""
+    up, down = alike.select(up=(_ACTUAL > _EARLIER).sum(), down=(_ACTUAL < _EARLIER).sum()).row(0)
+    way, fixed = "higher" if up >= down else "lower", words.numbers.fixed
+    count = f"{fixed(max(up, down))} of {group_count(words, alike.height)}"
+    middle = alike.sort(change_in_latest(words, alike), "group_id").row(alike.height // 2, named=True)
+    typical = against(words, middle["y_value"], middle["earlier_value"], earlier)
+    figures = [KeyFigure(f"{fixed(up)} up", f"On {earlier}"), KeyFigure(f"{fixed(down)} down", f"On {earlier}")]
+    sentence = f"For {when}, {words.y} came in {way} than for {earlier} in {count}. The middle one was {typical}."
+    return paragraph([sentence], figures)
+
+
+def is_told_in_percent(words: Phrases, latest: pl.DataFrame) -> bool:
+    return words.model.response.unit != "%" and latest.select(((_EARLIER > 0) & (_ACTUAL >= 0)).all()).item()
+
+
+def change_in_latest(words: Phrases, latest: pl.DataFrame) -> pl.Expr:
+    return 100 * (_ACTUAL / _EARLIER - 1) if is_told_in_percent(words, latest) else _ACTUAL - _EARLIER
+
+
+def _outside_their_range(words: Phrases, current: pl.DataFrame) -> list[str]:
+    sentences = []
+    for side, end in (("above", pl.col("reported_high")), ("below", pl.col("reported_low"))):
+        reach = (_ACTUAL - _EXPECTED) / (end - _EXPECTED)
+        beyond = current.filter(reach > 1, end != _EXPECTED).sort(reach, descending=True, maintain_order=True)
+        if beyond.height:
+            sentences.append(f"Well {side} what was expected: {listed(beyond['label'], _MOST_NAMED)}.")
+    return sentences

@@ -1,0 +1,129 @@
+"""How far to trust an answer, in one sentence, and what it rests on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from fitsheet.language.brief.everyday import percent
+from fitsheet.language.grammar import listed
+from fitsheet.language.news import group_count
+from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.stats.algebra import Floats
+
+_REASONS = {
+    "sample_size": "there are too few records to be sure",
+    "influence": "a few unusual records sway the result",
+    "outliers": "some records lie far from the rest",
+    "linearity": "the real pattern bends in a way that this does not capture",
+    "equal_variance": "the figures scatter much more in some cases than in others",
+    "normality": "the figures now and then take unusually large swings",
+    "collinearity": "the factors move together, so their effects are hard to tell apart",
+    "independence": "the figures drift for long stretches",
+    "seasonality": "it does not allow for the seasons",
+    "level_shift": "the level jumped partway through the period",
+    "spurious_trend": "both may simply have moved with time",
+    "backtest": "it did poorly when tried on past periods",
+    "recent_past": "the latest figures look unusual or incomplete",
+    "left_out": "some factors could not be measured here",
+    "omitted_category": "it mixes kinds of record that behave differently",
+    "repeated_units": "many records are repeats of the same cases",
+    "limits": "many figures sit at a floor or a ceiling",
+}
+_OTHER_REASON = "the figures do not follow the pattern well"
+_MOST_NAMED = 4
+_WIDE_MISS = 0.1  # Of y. A forecast that usually misses by more needs a margin, however sound its method.
+INPUT_WARNING = "The data behind this report drew a warning. Check with whoever sends it before you act on it."
+
+NOTHING_NEW = "No new figures have arrived since the last report."
+
+
+class Trust(NamedTuple):
+    verdict: str
+    text: str
+
+
+def trust_in_one(words: Phrases, facts: Record, recent: Floats | None) -> Trust:
+    """`recent` are the latest y, if the answer is a forecast."""
+    verdict, reason = facts["verdict"], _REASONS.get(facts["verdict_check"], _OTHER_REASON)
+    if verdict == "unreliable":
+        return Trust(verdict, f"Do not act on {_doubted(words)} yet: {reason}.")
+    if verdict == "caution":
+        return Trust(verdict, f"Take {_doubted(words)} as a rough guide: {reason}.")
+    if recent is None or (error := facts["backtest_error"]) is None:
+        return Trust(verdict, f"The checks found no reason to doubt this{_cause(words)}.")
+    usual = float(np.abs(recent).mean())
+    size = (
+        percent(words, error / usual)
+        if recent.min() > 0 and words.model.response.unit != "%"
+        else words.y_amount(error, 2)
+    )
+    record = f"tried on past {words.period_noun(facts['time_step'])}s, forecasts were off by about {size}"
+    if error > _WIDE_MISS * usual:
+        return Trust("caution", f"Plan with a wide margin: {record}.")
+    return Trust(verdict, f"You can plan on this: {record}.")
+
+
+def _doubted(words: Phrases) -> str:
+    """The actual figures are not in doubt."""
+    return "the outlook" if words.model.is_all_time and words.model.intervention is None else "this"
+
+
+def _cause(words: Phrases) -> str:
+    if words.model.is_all_time or words.model.intervention is not None:
+        return ""
+    if words.model.x[0].is_category:
+        return ", though a gap alone does not show its cause"
+    return ", though a link is no proof of cause"
+
+
+def trust_in_all(words: Phrases, groups: pl.DataFrame) -> Trust:
+    """`groups` are `GROUPS` with their `label`. The verdict is that of most."""
+    fitted = groups.filter(status="fitted").sort("attention_rank")
+    unreliable, rough = (fitted.filter(verdict=name)["label"] for name in ("unreliable", "caution"))
+    sound = fitted.height - unreliable.len() - rough.len()
+    if sound == fitted.height:
+        return Trust("sound", f"The checks found no reason to doubt this{_cause(words)}.")
+    clauses = []
+    if sound:
+        clauses.append(f"holds up in {words.numbers.fixed(sound)} of {group_count(words, fitted.height)}")
+    if rough.len():
+        clauses.append(f"is a rough guide in {_named(words, rough)}")
+    if unreliable.len():
+        clauses.append(f"should not be acted on in {_named(words, unreliable)}")
+    verdict = "sound" if 2 * sound > fitted.height else "caution"
+    if 2 * unreliable.len() >= fitted.height:
+        verdict = "unreliable"
+    return Trust(verdict, f"{_doubted(words).capitalize()} {'; it '.join(clauses)}.")
+
+
+def _named(words: Phrases, labels: pl.Series) -> str:
+    return listed(labels) if labels.len() <= _MOST_NAMED else group_count(words, labels.len())
+
+
+def no_answer(words: Phrases, groups: Sequence[Record]) -> str:
+    """Where every one of these was skipped."""
+    rows = sum(group["n"] for group in groups)
+    if not rows:
+        return f"There are no usable figures for {words.y}, so there is no answer yet."
+    records = words.numbers.count(rows, "record is", "records are")
+    return f"There is no answer for {words.y} yet: the {records} too few, or too much alike, to show a pattern."
+
+
+def left_out(words: Phrases, labels: pl.Series) -> list[str]:
+    return [f"Left out, for lack of suitable figures: {listed(labels, _MOST_NAMED)}."] if labels.len() else []
+
+
+def basis(words: Phrases, used: int, unusable: int) -> str:
+    text = words.numbers.count(used, "record")
+    return f"{text} ({words.numbers.fixed(unusable)} more could not be used)" if unusable else text
+
+
+def small_print(words: Phrases, bases: dict[str, str], *, has_ranges: bool) -> str:
+    """`bases` holds each y's `basis`, by its label."""
+    distinct = set(bases.values())
+    text = (
+        f"Based on {distinct.pop() if len(distinct) == 1 else listed(f'{size} for {y}' for y, size in bases.items())}."
+    )
+    return f"{text} A “likely” range should hold {words.level} of the time." if has_ranges else text

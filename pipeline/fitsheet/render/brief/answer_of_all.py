@@ -1,0 +1,169 @@
+"""One y's part of a brief that has the whole of its analysis to draw on."""
+
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+
+from fitsheet.language.brief import effects_told, everyday, prospects, standing, trust
+from fitsheet.language.brief.passage import Passage, paragraph
+from fitsheet.language.grammar import capitalised
+from fitsheet.language.news import group_count
+from fitsheet.language.report.intervention_story import since
+from fitsheet.language.report.phrases import signed
+from fitsheet.language.report.sum_notes import intervention_by_group
+from fitsheet.render.brief import pictures
+from fitsheet.render.brief.answer_of_one import BriefAnswer, answers_by_group, arranged_answer
+from fitsheet.render.charts import overviews
+from fitsheet.render.charts.group_charts import GroupCharts
+from fitsheet.render.gallery import Maker
+from fitsheet.render.views import forecast_summary
+from fitsheet.render.views.context import ReportContext
+from fitsheet.render.views.intervention_view import InterventionView
+from fitsheet.render.views.table import Table, TableColumn, shortened
+from fitsheet.tables.differences import latest_period
+
+_MOST_LISTED, _NAME_ROOM = 8, 200
+
+
+def answer_of_report(context: ReportContext) -> BriefAnswer:
+    words = context.words
+    if not context.fitted_count:
+        return BriefAnswer(paragraph([trust.no_answer(words, context.groups.to_dicts())]))
+    others = trust.left_out(words, context.groups.filter(status="skipped")["label"])
+    if context.is_single:
+        key, label = context.fitted.select("group_id", "label").row(0)
+        answer = answers_by_group(context.input, words, [key])[key]
+        others = [f"This is for {label} alone.", *others] if others else []
+    else:
+        answer = _of_groups(context)
+    if context.model.intervention is not None:
+        answer = _of_intervention(context, answer)
+    return replace(answer, passage=answer.passage + paragraph(others))
+
+
+def _of_groups(context: ReportContext) -> BriefAnswer:
+    words, results, step = context.words, context.results, context.time_step
+    effects = effects_told.effects_of_all(
+        words, context.analysis.overview.slopes, _with_labels(results.coefficients, context), step
+    )
+    current = _current(context)
+    series = Passage() if current is None else standing.latest_of_all(words, current, context.groups.height, step)
+    plans = prospects.planned(words, results.totals.filter(pl.col("group_id").is_null()).to_dicts(), step)
+    given = results.predictions.filter(point_source="at").drop_nulls("reported_estimate")
+    given = given.join(context.fitted.filter(verdict="unreliable"), on="group_id", how="anti", maintain_order="left")
+    plans += prospects.predicted_in_all(words, _with_labels(given, context))
+    passage = arranged_answer(words, effects, series + _outlook(context), plans)
+    tables = () if current is None else (_furthest_from_expected(context, current),)
+    return BriefAnswer(passage, trust.trust_in_all(words, context.groups), _chart(context, current), tables)
+
+
+def _with_labels(frame: pl.DataFrame, context: ReportContext) -> pl.DataFrame:
+    return frame.join(context.groups.select("group_id", "label"), on="group_id", maintain_order="left")
+
+
+def _current(context: ReportContext) -> pl.DataFrame | None:
+    """The figures of the groups that are up to date."""
+    if context.input.latest is None:
+        return None
+    latest = context.input.latest.join(context.fitted.filter(time_step=context.time_step), on="group_id", how="semi")
+    if latest.is_empty():
+        return None
+    time = pl.col("time_value")
+    return _with_labels(latest.filter(time == latest_period(time)), context)
+
+
+def _outlook(context: ReportContext) -> Passage:
+    words, periods, step = context.words, context.periods_ahead, context.time_step
+    if not periods:
+        return Passage()
+    if not context.grand_totals:
+        points = context.ahead.filter(time_value=periods[0]).sort("reported_estimate", "group_id")
+        ends = prospects.lowest_to_highest(words, _with_labels(points, context))
+        return paragraph([f"For {words.moment(periods[0], step)}, expect {ends}."])
+    total = standing.forecast_total(words, context.grand_totals[0], periods[0], periods[-1], step)
+    if late := context.groups_out_of_step:
+        total += paragraph(
+            [f"For {group_count(words, late)} whose figures end at another time, it covers other periods."]
+        )
+    return total
+
+
+def _of_intervention(context: ReportContext, answer: BriefAnswer) -> BriefAnswer:
+    words, step = context.words, context.time_step
+    own = context.results.totals.filter(kind="intervention").drop_nulls(["group_id", "reported_estimate"])
+    if not (view := InterventionView.of_report(context)):
+        text = f"There are no figures {since(words, step)} to compare with the earlier ones."
+        if own.height:
+            text = intervention_by_group(words, since(words, step), context.labelled(own))
+        return replace(answer, passage=paragraph([text]), tables=())
+    passage = prospects.since_the_change(words, view.total, step)
+    if not context.is_single:
+        passage += paragraph([prospects.changed_groups(words, own)])
+    return replace(answer, passage=passage, chart=view.baseline_chart(), tables=())
+
+
+def _chart(context: ReportContext, current: pl.DataFrame | None) -> Maker:
+    words, summaries = context.words, effects_told.in_order(context.analysis.overview.slopes)
+    if context.periods_ahead and context.grand_totals:
+        return forecast_summary.chart(context)
+    if current is not None and context.model.is_all_time:
+        return _changes_chart(context, current)
+    if not summaries:
+        return partial(overviews.all_lines, [GroupCharts(one, words) for one in context.featured.values()], None, words)
+    slope = summaries[0].slope
+    terms = _with_labels(context.estimates(slope.name), context).sort("reported_estimate", "group_id")
+    # The furthest estimates are those of the groups with the least to go on.
+    doubted = context.fitted.filter(verdict="unreliable")
+    if 2 * doubted.height < terms.height:
+        terms = terms.join(doubted, on="group_id", how="anti", maintain_order="left")
+    ranked = [
+        pictures.Bar(label, slope.effect(estimate), everyday.signed_size(words, slope, estimate), is_clear)
+        for label, estimate, is_clear in terms.select("label", "reported_estimate", "significant").iter_rows()
+    ]
+    return partial(pictures.bars, words, ranked, f"{words.y} {everyday.condition(words, slope)}")
+
+
+def _changes_chart(context: ReportContext, current: pl.DataFrame) -> Maker:
+    words = context.words
+    alike = current.filter(pl.col("earlier_time") == pl.col("earlier_time").mode().min())
+    in_percent = standing.is_told_in_percent(words, alike)
+    ranked = []
+    for label, change in (
+        alike.select("label", change=standing.change_in_latest(words, alike)).sort("change", "label").rows()
+    ):
+        text = f"{words.numbers.fixed(change, 1)}%" if in_percent else words.y_amount(change)
+        ranked.append(pictures.Bar(label, change, signed(text, change)))
+    earlier = words.moment(alike["earlier_time"][0], context.time_step)
+    return partial(pictures.bars, words, ranked, f"Change on {earlier}")
+
+
+def _furthest_from_expected(context: ReportContext, current: pl.DataFrame) -> Table:
+    words, step = context.words, context.time_step
+    reach = (pl.col("y_value") - pl.col("reported_estimate")).abs() / (pl.col("reported_high") - pl.col("reported_low"))
+    rows = (
+        current.sort(reach.fill_nan(0).fill_null(0), descending=True, maintain_order=True).head(_MOST_LISTED).to_dicts()
+    )
+    columns = [
+        TableColumn(", ".join(context.study.by_labels), shortened([row["label"] for row in rows], _NAME_ROOM)),
+        TableColumn(
+            capitalised(words.moment(rows[0]["time_value"], step)),
+            [words.y_amount(row["y_value"]) for row in rows],
+            "number",
+        ),
+        TableColumn(
+            "Expected",
+            ["" if row["reported_estimate"] is None else everyday.estimated(words, row)[0] for row in rows],
+            "number",
+        ),
+        TableColumn(
+            "Change",
+            [
+                everyday.against(words, row["y_value"], row["earlier_value"], words.moment(row["earlier_time"], step))
+                for row in rows
+            ],
+            "number",
+        ),
+    ]
+    note = f"The {len(rows)} of {group_count(words, current.height)} with the biggest surprises."
+    return Table("Latest figures", columns, note if len(rows) < current.height else "")

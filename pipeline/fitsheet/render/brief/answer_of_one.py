@@ -1,0 +1,124 @@
+"""One y's part of a brief on one group. It reads that group's records and nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from fitsheet.language.brief import effects_told, prospects, standing
+from fitsheet.language.brief.everyday import estimated, level_name
+from fitsheet.language.brief.passage import Passage, paragraph
+from fitsheet.language.brief.trust import Trust, no_answer, trust_in_one
+from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.render.brief import pictures
+from fitsheet.render.charts.group_charts import GroupCharts
+from fitsheet.render.gallery import Maker
+from fitsheet.render.group_data import Group, by_group, gather, periods_shown
+from fitsheet.render.views.table import Table, TableColumn
+from fitsheet.tables.analysis import among
+from fitsheet.tables.report_input import ReportInput
+
+_MOST_PERIODS_LISTED = 6
+_RECENT_PERIODS = 12
+
+
+@dataclass(frozen=True)
+class BriefAnswer:
+    passage: Passage
+    trust: Trust | None = None
+    chart: Maker | None = None
+    tables: tuple[Table, ...] = ()
+    """Shown where the brief has one y."""
+
+
+def answers_by_group(report: ReportInput, words: Phrases, ids: Sequence[int]) -> dict[int, BriefAnswer]:
+    """Many at once, as reading the tables costs the same for one group as for fifty."""
+    analysis = report.analysis
+    labels = analysis.dataset.labels.select("group_id", "label")
+    facts = analysis.results.groups.filter(among(ids)).join(labels, on="group_id").to_dicts()
+    answers = {
+        group["group_id"]: BriefAnswer(paragraph([no_answer(words, [group])]))
+        for group in facts
+        if not group["verdict"]
+    }
+    totals = by_group(analysis.results.totals, ids)
+    latest = by_group(pl.DataFrame(schema=labels.schema) if report.latest is None else report.latest, ids)
+    for group in gather(analysis, [group for group in facts if group["verdict"]]):
+        key = group.facts["group_id"]
+        answers[key] = _answer(words, group, totals[key], next(iter(latest[key]), None))
+    return answers
+
+
+def _answer(words: Phrases, group: Group, totals: list[Record], latest: Record | None) -> BriefAnswer:
+    model, facts, step = words.model, group.facts, group.facts["time_step"]
+    charts = GroupCharts(group, words)
+    points = [point for point in group.predictions if point["reported_estimate"] is not None]
+    ahead = sorted((point for point in points if _is_later(point, facts)), key=lambda point: point["time_value"])
+    given = [point for point in points if not _is_later(point, facts)]
+    if not ahead and latest and (following := latest.get("next")) and following["reported_estimate"] is not None:
+        ahead = [following]
+    if facts["stopped_reporting"]:
+        ahead = []
+
+    if model.degree > 1:
+        effects = effects_told.curve_of_one(words, charts.own_range_curve["x_value"], charts.own_range_curve["fitted"])
+    else:
+        effects = effects_told.effects_of_one(words, group.coefficients, step)
+    now = standing.latest_of_one(words, latest, facts) if latest else Passage()
+    plans = prospects.planned(words, totals, step)
+    if not any(total["kind"] == "plan" for total in totals):
+        plans += prospects.predicted(words, given)
+    passage = arranged_answer(words, effects, now + standing.outlook_of_one(words, ahead, totals, step), plans)
+
+    recent = group.recent["y_value"][-_RECENT_PERIODS:] if ahead and model.is_all_time else None
+    trust = trust_in_one(words, facts, recent)
+    return BriefAnswer(passage, trust, _chart(charts, latest, ahead), _periods_ahead(words, ahead, step))
+
+
+def arranged_answer(words: Phrases, effects: Passage, series: Passage, plans: Passage) -> Passage:
+    """The effect of x is the answer, unless x is only time. A series' own figures are the ones to show."""
+    if words.model.is_all_time:
+        return Passage(series.paragraphs + effects.paragraphs, series.figures or effects.figures) + plans
+    return effects + plans + series
+
+
+def _is_later(point: Record, facts: Record) -> bool:
+    return point["time_value"] is not None and point["time_value"] > facts["time_max"]
+
+
+def _chart(charts: GroupCharts, latest: Record | None, ahead: list[Record]) -> Maker:
+    words, group = charts.words, charts.group
+    terms = [
+        term for term in group.coefficients if term["x_index"] is not None and term["reported_estimate"] is not None
+    ]
+    terms.sort(key=lambda term: (words.model.x[term["x_index"]].is_time, not term["significant"]))
+    index = terms[0]["x_index"] if terms else 0
+    x = words.model.x[index]
+    if latest and (ahead or x.is_time or not (terms and terms[0]["significant"])):
+        rows, shown = group.recent, periods_shown(len(ahead))
+        return partial(pictures.course, words, (rows["time_value"][-shown:], rows["y_value"][-shown:]), latest, ahead)
+    if not x.is_category:
+        return partial(pictures.pattern, charts, index)
+    curve, present = group.curves[index], set(group.distinct[x.column])
+    levels = [
+        pictures.Bar(level_name(x, words.value(x, code)), y, words.y_amount(float(f"{y:.3g}")))
+        for code, y in zip(curve["x_value"], curve["fitted"], strict=True)
+        if code in present and np.isfinite(y)
+    ]
+    title = f"Typical {words.y} by {x.label}" + (", like for like" if words.model.has_other_terms else "")
+    return partial(pictures.bars, words, sorted(levels, key=lambda bar: bar.value), title)
+
+
+def _periods_ahead(words: Phrases, ahead: list[Record], step: str | None) -> tuple[Table, ...]:
+    if len(shown := ahead[:_MOST_PERIODS_LISTED]) < 2:
+        return ()
+    amounts, spans = zip(*(estimated(words, point) for point in shown), strict=True)
+    columns = [
+        TableColumn("What comes next", [words.moment(point["time_value"], step) for point in shown]),
+        TableColumn("Forecast", amounts, "number"),
+        TableColumn("Likely range", spans, "number"),
+    ]
+    note = f"The first {len(shown)} of {words.numbers.fixed(len(ahead))}." if len(shown) < len(ahead) else ""
+    return (Table("What comes next", columns, note),)

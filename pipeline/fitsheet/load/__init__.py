@@ -25,12 +25,15 @@ from fitsheet.load.rows.observations import Observations, observe
 from fitsheet.load.rows.period import as_of_bounds
 from fitsheet.load.rows.points import points
 from fitsheet.load.rows.typed_changes import read_scenarios
+from fitsheet.load.spare_columns import SpareFaultError
 from fitsheet.load.suitability import check_kinds, read_marks
 from fitsheet.load.workplace import Workplace, workplace
 from fitsheet.tables.dataset import OF_EVERY_GROUP, ColumnKind, Dataset, Ledger, Note, RowSink, Study
 from fitsheet.tables.disclosure import concealed_ledger
+from fitsheet.tables.spare import SpareSample
 
 _LARGE_LOSS = 0.2  # Of the wanted rows. Ordinary gaps stay below it.
+_SPARE_FAILED = "spare columns failed"
 
 
 def load(config: Config, sink: RowSink, *, scratch: Path, memory: int, threads: int, frame: object = None) -> Dataset:
@@ -59,11 +62,14 @@ def _load(config: Config, sink: RowSink, frame: object, work: Workplace) -> Data
         except CategoriesFoundError as found:
             model = reading.model.model_copy(update={"categories": (*reading.model.categories, *found.names)})
             reading = reading.model_copy(update={"model": model})
+        except SpareFaultError:
+            work.opened[_SPARE_FAILED] = True
 
 
 def _read(config: Config, sink: RowSink, frame: object, work: Workplace) -> Dataset:
     """`work.config` also lists the categories that the data have shown."""
-    intake = open_intake(frame, work)
+    with_spare = _SPARE_FAILED not in work.opened
+    intake = open_intake(frame, work, with_spare=with_spare)
     rows = observe(intake, sink, work)
     dropped = rows.dropped()
     rows.check()
@@ -106,7 +112,8 @@ def _read(config: Config, sink: RowSink, frame: object, work: Workplace) -> Data
     if config.data.as_of and config.model.time:
         as_of = as_of_bounds(config, kinds[config.model.time] != "number", rows.values)[0]
     time_range = rows.ranges.get(config.model.time or "")
-    return Dataset(study, labels, planned, ledger, time_range, as_of, rows.window_start, plan_labels)
+    spare = rows.spare.sample(intake.numbering.shared_names) if with_spare else SpareSample(is_unreadable=True)
+    return Dataset(study, labels, planned, ledger, time_range, as_of, rows.window_start, plan_labels, spare)
 
 
 def _study(config: Config, intake: Intake, rows: Observations) -> Study:

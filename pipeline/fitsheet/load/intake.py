@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from fitsheet.config import Config
 from fitsheet.config.data import Source
 from fitsheet.config.origin import Key
 from fitsheet.errors import ConfigError
@@ -31,22 +32,33 @@ class Intake:
         return [reading for reader in self.everything for reading in reader.readings()]
 
 
-def open_intake(frame: object, work: Workplace, more_columns: Sequence[ColumnRequest] = ()) -> Intake:
+def open_intake(
+    frame: object, work: Workplace, more_columns: Sequence[ColumnRequest] = (), *, with_spare: bool = False
+) -> Intake:
     data, columns = work.config.data, (*model_columns(work.config), *more_columns)
     if frame is None and not (data.path or data.database or data.sources):
         raise ConfigError("data: needs `path`, or `database` with `query`, or a frame")
     readers: list[Reader] = []
+    beside = _in_the_fit(work.config) if with_spare else None
     if not data.where:
-        reader = _reader(data, _DATA, Request(columns), frame, work, readers)
+        reader = _reader(data, _DATA, Request(columns, spare_beside=beside), frame, work, readers)
         return Intake(reader, reader, readers)
     from fitsheet.load import sql
 
-    numbering = _reader(data, _DATA, sql.wanted_by_sql([data.where], columns, takes_all=False), frame, work, readers)
+    seen = replace(sql.wanted_by_sql([data.where], columns, takes_all=False), spare_beside=beside)
+    numbering = _reader(data, _DATA, seen, frame, work, readers)
     table = replace(sql.where_table(data.where, numbering, work), describe_line=numbering.place)
     in_order = (*columns, ColumnRequest(IS_WANTED, IS_WANTED, "number"))
-    wanted = Request(tuple(replace(want, position=position) for position, want in enumerate(in_order)))
+    placed = tuple(replace(want, position=position) for position, want in enumerate(in_order))
+    wanted = Request(placed, spare_beside=beside)
     reader = table_reader(table, data, _DATA, wanted, work)
     return Intake(reader, numbering, [*readers, reader])
+
+
+def _in_the_fit(config: Config) -> tuple[str, ...]:
+    """Not the `id` or the `cluster`, which may yet need holding fixed."""
+    model = config.model
+    return *config.all_responses, *model.x, *model.controls, *model.by, *filter(None, [model.time, model.weights])
 
 
 def _reader(source: Source, key: Key, wanted: Request, frame: object, work: Workplace, readers: list[Reader]) -> Reader:

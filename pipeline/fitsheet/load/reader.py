@@ -19,6 +19,7 @@ from fitsheet.load.cells.series import choose_series
 from fitsheet.load.remarks import Remarks, some
 from fitsheet.load.request import ColumnRequest, Request
 from fitsheet.load.sources.source_table import LINE, SourceTable
+from fitsheet.load.spare_columns import SpareColumns
 from fitsheet.load.table_reader import Readings, TableReader
 from fitsheet.load.workplace import Workplace
 from fitsheet.tables.dataset import ColumnKind, InputFile, Note
@@ -40,6 +41,7 @@ class Reader:
         self.remarks = Remarks()
         self.shared_names: list[str] = []
         """Of the columns that all its tables have."""
+        self.spare = SpareColumns(wanted)
         self._evidence: dict[str, Evidence] = {}
         self._readings: list[Readings] = [{} for _ in openers]
         self._stretches: list[pl.DataFrame] = []
@@ -61,7 +63,8 @@ class Reader:
             table, first_row = opener(self.wanted, self.remarks), row
             names = set(table.names)
             self.shared_names = [name for name in self.shared_names if name in names] if index else list(table.names)
-            cells = TableReader(table, self.wanted, readings, self._new_reading, self.work.config.data.timezone)
+            zone = self.work.config.data.timezone
+            cells = TableReader(table, self.wanted, readings, self._new_reading, zone, self.spare)
             for chunk in self._rows(index, cells):
                 if not chunk.is_empty():
                     chunk = chunk.with_columns(pl.int_range(row, row + chunk.height, eager=True).alias("row"))

@@ -52,6 +52,8 @@ class Request:
     """The SQL speaks of totals, so it decides which to keep."""
     carries_others: bool = False
     """The other named columns are read too, as labels."""
+    spare_beside: tuple[str, ...] | None = None
+    """If given, the columns other than these are read too, where they could be labels."""
 
     @property
     def required(self) -> list[str]:

@@ -21,6 +21,7 @@ from fitsheet.load.request import SQL_PREFIX, ColumnRequest, Request
 from fitsheet.load.rows.sentinels import Sentinels
 from fitsheet.load.sources.duck import OUR_PREFIX, connect, explained, literal, quoted, relation_table, select
 from fitsheet.load.sources.source_table import LINE, SourceTable
+from fitsheet.load.spare_columns import SPARE
 from fitsheet.load.text_order import check_text_order
 from fitsheet.load.totals import TOTAL_WORD
 from fitsheet.load.workplace import Workplace
@@ -48,7 +49,7 @@ def query_table(query: str, readers: dict[str, Reader], key: Key, work: Workplac
 
 
 def where_table(where: str, reader: Reader, work: Workplace) -> SourceTable:
-    """Every row: the wanted columns in their order, then whether it meets the condition.
+    """Every row: the wanted columns in their order, then whether it meets the condition, then the spare columns.
 
     A row that does not is blanked, so that a bad cell in it does no harm.
     """
@@ -56,7 +57,8 @@ def where_table(where: str, reader: Reader, work: Workplace) -> SourceTable:
     _make_view(connection, "data", reader, work)
     meets = quoted(OUR_PREFIX + "meets")
     columns = ", ".join(f"if({meets}, {quoted(OUR_PREFIX + want.output)}, NULL)" for want in reader.wanted.columns)
-    query = f"SELECT {columns}, {meets} FROM (SELECT *, ((\n{where}\n) IS TRUE) AS {meets} FROM data)"
+    spare = "".join(f", {quoted(OUR_PREFIX + SPARE + name)} AS {quoted(name)}" for name in reader.spare.types or ())
+    query = f"SELECT {columns}, {meets}{spare} FROM (SELECT *, ((\n{where}\n) IS TRUE) AS {meets} FROM data)"
     if re.search(r"(?i)\b(select|from|over|in)\b", where):  # These may become joins, which lose the order.
         query += f" ORDER BY {quoted(OUR_PREFIX + 'row')}"
     check_text_order(connection, query, {"data": reader}, place)

@@ -15,6 +15,7 @@ from fitsheet.load.layout import Layout, value_columns, with_last
 from fitsheet.load.remarks import Remarks
 from fitsheet.load.request import ColumnRequest, Request, check_width, located
 from fitsheet.load.sources.source_table import LINE, SourceTable, native
+from fitsheet.load.spare_columns import SpareColumns
 from fitsheet.load.totals import Totals
 from fitsheet.tables.dataset import CARRIED
 
@@ -26,19 +27,27 @@ class TableReader:
     """`readings` outlives the reader, so that a second pass starts with all that the first has learnt."""
 
     def __init__(
-        self, table: SourceTable, wanted: Request, readings: Readings, new_reading: NewReading, zone: str | None
+        self,
+        table: SourceTable,
+        wanted: Request,
+        readings: Readings,
+        new_reading: NewReading,
+        zone: str | None,
+        spare: SpareColumns,
     ) -> None:
         check_width(len(table.names), table.name)
         self.table, self.wanted, self.readings, self.zone = table, wanted, readings, zone
+        self._spare = spare
         self.columns = {want: str(position) for want, position in located(wanted, table.names, table.name).items()}
-        outline = replace(table, names=[], chunks=lambda _: (), form=str)  # Lets go of a workbook's cells.
+        # Lets go of a workbook's cells.
+        outline = replace(table, names=[], chunks=lambda _: (), form=str, label_places=None)
         for want in self.columns:
             if want.role != "label" and want.output not in readings:
                 readings[want.output] = new_reading(want, outline)
 
     def chunks(self, remarks: Remarks) -> Iterator[pl.DataFrame]:
-        """The data rows: `LINE`, and each wanted column under its `output` name."""
-        chunks = self.table.chunks(sorted(set(map(int, self.columns.values()))))
+        """The data rows: `LINE`, each wanted column under its `output` name, and the spare ones."""
+        chunks = self._spare.chunks(self.table, sorted(set(map(int, self.columns.values()))))
         if not self.table.is_laid_out:
             yield from (self._parsed(chunk, {}) for chunk in chunks)
             return
@@ -101,7 +110,7 @@ class TableReader:
             else:
                 cells = self.readings[want.output].keep_type(cells, chunk[LINE])
             columns.append(cells.alias(want.output))
-        return pl.DataFrame(columns)
+        return pl.DataFrame([*columns, *self._spare.of(chunk)])
 
     def _find_categories(self, chunk: pl.DataFrame) -> None:
         """Among the columns that have had no value yet. SQL may mend a column, so only its result is judged."""

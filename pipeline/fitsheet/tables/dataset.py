@@ -12,6 +12,7 @@ from fitsheet.model import Levels, Model, Variable
 from fitsheet.model.configured import Landmarks, configured_model
 from fitsheet.model.scenario import Scenario
 from fitsheet.tables.lessons import Lessons
+from fitsheet.tables.spare import SpareSample
 
 OF_EVERY_GROUP = ()
 """The `group_ids` of a note that speaks only of the config or of a column, and so belongs in every split report."""
@@ -167,6 +168,8 @@ class Dataset:
     """The time after which rows are in `data.window`."""
     plan_labels: pl.DataFrame = field(default_factory=PLAN_KEY.to_frame)
     """`PLAN_KEY`, then the plan's other columns as text, each named `CARRIED` and its own name."""
+    spare: SpareSample = field(default_factory=SpareSample)
+    """Emptied once the pilot has learnt from it."""
 
     def with_plan_labels(self, predictions: pl.DataFrame) -> pl.DataFrame:
         return predictions.join(self.plan_labels, PLAN_KEY.names(), "left", maintain_order="left")

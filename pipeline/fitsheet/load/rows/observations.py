@@ -20,6 +20,7 @@ from fitsheet.load.rows.period import as_of_bounds, window_start
 from fitsheet.load.rows.picking import Picks
 from fitsheet.load.rows.repeats import Repeats
 from fitsheet.load.rows.slips import Slips
+from fitsheet.load.rows.spare_sample import SpareSampler
 from fitsheet.load.rows.values import Values
 from fitsheet.load.sources.source_table import LINE
 from fitsheet.load.workplace import Workplace
@@ -39,6 +40,7 @@ class Observations:
         self.intake, self.sink, self.work = intake, sink, work
         self.config = config = work.config
         self.groups = Groups(config)
+        self.spare = SpareSampler(config)
         self.usable_counts = np.zeros(0, np.int64)
         self.window_start: float | None = None
         self.ranges: dict[str, tuple[float, float]] = {}
@@ -171,7 +173,7 @@ class Observations:
         self._slips.add(rows)
         if shown := list(dict(shown_columns(self.config))):
             rows = rows.with_columns(pl.concat_list(clean(pl.col(one)) for one in shown).alias(SHOWN)).drop(shown)
-        self.sink.append(rows)
+        self.sink.append(self.spare.add(rows))
 
     def _check_weights(self, rows: pl.DataFrame) -> None:
         for column in self._weights:

@@ -19,6 +19,7 @@ OUR_PREFIX = "fitsheet:"
 _QUOTING = (
     """SQL puts text in single quotes and a name with spaces in double ones: "Unit price" > 0 AND city = 'Waco'"""
 )
+_LABEL_TYPES = r"(?s)VARCHAR|UUID|BOOLEAN|ENUM\(.*\)|U?(?:TINYINT|SMALLINT|INTEGER|BIGINT)|DECIMAL\(\d+,0\)"
 _QUERIES = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # PIVOT is several statements inside.
 
 
@@ -80,7 +81,10 @@ def relation_table(
             rows = pl.scan_arrow_c_stream(relation().project(columns))
             yield from numbered(map(with_plain_types, rows.collect_batches(chunk_size=chunk_rows(len(wanted)))))
 
-    return SourceTable(name, names, chunks, lambda: form)
+    def label_places(among: list[int]) -> list[int]:
+        return [position for position in among if re.fullmatch(_LABEL_TYPES, types[position])]
+
+    return SourceTable(name, names, chunks, lambda: form, label_places=label_places)
 
 
 def _readable(column: str, kind: str) -> str:

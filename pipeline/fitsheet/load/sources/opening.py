@@ -18,6 +18,7 @@ from fitsheet.load.sources.databases import database_kind
 from fitsheet.load.sources.decoding import Text
 from fitsheet.load.sources.delimited import delimited_table
 from fitsheet.load.sources.files import File
+from fitsheet.load.sources.label_columns import ROWS_TO_REPEAT, could_be_label
 from fitsheet.load.sources.parquet_input import parquet_table
 from fitsheet.load.sources.source_table import SourceTable, chunk_rows, damaged, frame_table, named, numbered
 from fitsheet.load.workplace import Workplace
@@ -47,7 +48,12 @@ def open_file(
                 file.check_version()
                 yield chunk.with_columns(**from_path) if from_path else chunk
 
-    return replace(table, names=[*named(table.names), *constants], chunks=chunks, choice=source.table, setting=setting)
+    def label_places(among: list[int]) -> list[int]:
+        assert table.label_places
+        return [*table.label_places([at for at in among if at < width]), *(at for at in among if at >= width)]
+
+    opened = replace(table, names=[*named(table.names), *constants], chunks=chunks, choice=source.table, setting=setting)
+    return replace(opened, label_places=label_places) if table.label_places else opened
 
 
 def _open(file: File, source: Source, wanted: Request, setting: str, work: Workplace, remarks: Remarks) -> SourceTable:
@@ -88,7 +94,7 @@ def open_frame(frame: Any) -> SourceTable:
     """A Polars or pandas frame, a DuckDB relation, or anything else that offers an Arrow stream."""
     name, library = "the frame", type(frame).__module__.partition(".")[0]
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return frame_table(name, frame.lazy(), "a Polars frame")
+        return frame_table(name, frame.lazy(), "a Polars frame", may_peek=isinstance(frame, pl.DataFrame))
     if library == "pandas" and hasattr(frame, "columns"):
         return _pandas_table(name, frame)
     if "duckdb" in library and hasattr(frame, "project"):
@@ -106,21 +112,26 @@ def _pandas_table(name: str, frame: Any) -> SourceTable:
     named_levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
     frame = frame.reset_index(named_levels) if named_levels else frame
 
-    def converted(position: int) -> pl.Series:
-        column = frame.iloc[:, position]
-        # Times with a zone go as text, which keeps each one's offset whatever library made the zone.
-        if column.dtype.kind == "M" and column.dt.tz is None:
-            return pl.Series(column.to_numpy("datetime64[us]"))
-        if column.dtype.kind == "m":
-            return pl.Series(column.to_numpy("timedelta64[us]"))
-        if column.dtype.kind == "f" or (column.dtype.kind in "iub" and not column.hasnans):
-            return pl.Series(
-                column.to_numpy(float, na_value=float("nan")) if column.dtype.kind == "f" else column.to_numpy()
-            )
-        return pl.Series(column.astype("string").to_numpy(object, na_value=None).tolist(), dtype=pl.String)
-
     def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
-        columns = pl.DataFrame({str(position): converted(position) for position in wanted})
+        columns = pl.DataFrame({str(position): _converted(frame.iloc[:, position]) for position in wanted})
         return numbered(columns.iter_slices(chunk_rows(len(wanted))))
 
-    return SourceTable(name, [str(column) for column in frame.columns], chunks, lambda: "a pandas frame")
+    def label_places(among: list[int]) -> list[int]:
+        start = frame.head(ROWS_TO_REPEAT)
+        return [position for position in among if could_be_label(_converted(start.iloc[:, position]))]
+
+    names = [str(column) for column in frame.columns]
+    return SourceTable(name, names, chunks, lambda: "a pandas frame", label_places=label_places)
+
+
+def _converted(column: Any) -> pl.Series:
+    # Times with a zone go as text, which keeps each one's offset whatever library made the zone.
+    if column.dtype.kind == "M" and column.dt.tz is None:
+        return pl.Series(column.to_numpy("datetime64[us]"))
+    if column.dtype.kind == "m":
+        return pl.Series(column.to_numpy("timedelta64[us]"))
+    if column.dtype.kind == "f":
+        return pl.Series(column.to_numpy(float, na_value=float("nan")))
+    if column.dtype.kind in "iub" and not column.hasnans:
+        return pl.Series(column.to_numpy())
+    return pl.Series(column.astype("string").to_numpy(object, na_value=None).tolist(), dtype=pl.String)

@@ -18,6 +18,7 @@ _CONNECT_TIMEOUT = 20
 _AS_STORED = ("int2", "int4", "int8", "float4", "float8", "bool", "interval")
 _DECIMALS = ("numeric", "money")
 _TIMES = ("date", "timestamp", "timestamptz")
+_NO_LABELS = (*_DECIMALS, *_TIMES, "float4", "float8", "interval", "bytea", "json", "jsonb", "xml")
 _REFUSED_LOGIN = re.compile("password|authentication|does not exist|invalid|pg_hba|permission denied|not permitted")
 # SQLSTATE classes: connection, transaction rollback, resources, locks, operator intervention, system and internal.
 _SERVER_FAULTS = ("08", "40", "53", "55P03", "57", "58", "XX")
@@ -44,7 +45,10 @@ def postgres_table(address: str, query: str, place: str, work: Workplace) -> Sou
             for chunk in numbered(rows.collect_batches(chunk_size=chunk_rows(len(wanted)))):
                 yield _with_decimals(with_plain_types(chunk), decimals)
 
-    return SourceTable(result_of(server.name), names, chunks, lambda: "a PostgreSQL table")
+    def label_places(among: list[int]) -> list[int]:
+        return [position for position in among if types[position] not in _NO_LABELS]
+
+    return SourceTable(result_of(server.name), names, chunks, lambda: "a PostgreSQL table", label_places=label_places)
 
 
 def _null_row(result: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 from typing import Any, Literal
 
 import polars as pl
@@ -11,6 +12,7 @@ import polars as pl
 from fitsheet.errors import DataError
 from fitsheet.load.cells.labels import as_text
 from fitsheet.load.sources.arrow_types import with_plain_types
+from fitsheet.load.sources.label_columns import label_places
 
 LINE = "line"
 _CELLS_PER_CHUNK = 3_000_000
@@ -39,6 +41,8 @@ class SourceTable:
     """Which to use, if it proves to be several tables."""
     setting: str = "data"
     """Its source's key in the config."""
+    label_places: Callable[[list[int]], Sequence[int]] | None = None
+    """Which of these positions could hold labels. None where the chunks hold every column anyway."""
 
     def place(self, line: int) -> str:
         if self.describe_line:
@@ -73,14 +77,14 @@ def numbered(chunks: Iterable[pl.DataFrame], first: int = 1) -> Iterator[pl.Data
         first += chunk.height
 
 
-def frame_table(name: str, frame: pl.LazyFrame, form: str) -> SourceTable:
+def frame_table(name: str, frame: pl.LazyFrame, form: str, *, may_peek: bool = True) -> SourceTable:
     names = frame.collect_schema().names()
 
     def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
         columns = frame.select(pl.nth(position).alias(str(position)) for position in wanted)
         return numbered(map(with_plain_types, columns.collect_batches(chunk_size=chunk_rows(len(wanted)))))
 
-    return SourceTable(name, names, chunks, lambda: form)
+    return SourceTable(name, names, chunks, lambda: form, label_places=partial(label_places, frame, may_peek=may_peek))
 
 
 def from_cells(rows: Sequence[Sequence[Any]]) -> pl.DataFrame:

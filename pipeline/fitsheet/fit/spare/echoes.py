@@ -1,0 +1,107 @@
+"""Columns that go with the data, but that no one should hold fixed or cluster by: they only echo what is there."""
+
+import numpy as np
+import polars as pl
+
+from fitsheet.fit.spare.strata import Strata, centred, ranks_in_groups
+from fitsheet.stats.algebra import Flags, Floats
+from fitsheet.stats.distributions import f_tail, t_tail
+
+# These are judgements, tried on simulated bands, grades and counts, and on published data.
+_MOST_GRADES = 12  # More levels than this are things, such as stores, and no verdict on y.
+_FEWEST_VALUES_OF_AN_AMOUNT = 6
+_SPARSE = 0.1  # Of the numbers in their range. Codes are given out in order, and amounts are not.
+_NEAR_A_CUT, _VALLEY = 0.1, 0.5
+_CLEARLY = 0.001
+_NEXT_TO_NOTHING = 0.03
+_MOSTLY = 0.5
+_AS_MUCH = 0.8
+
+
+def is_echo(strata: Strata) -> bool:
+    fit = strata.fit
+    columns = [variable.column for variable in fit.study.model.measures if not variable.is_category]
+    is_banding = any(_is_banding(strata, fit.rows[column].to_numpy()[fit.places]) for column in columns)
+    return is_banding or _follows_from_y(strata) or _is_amount(strata)
+
+
+def stands_for_a_curve(strata: Strata, gain: Floats) -> Flags:
+    """(G,): the label mostly tells x, and a curve in x would take as much as this `gain` from the squared errors."""
+    tells_x = np.max([strata.share(x) for x in strata.fit.x.T], axis=0) > _MOSTLY
+    return np.asarray(tells_x & (strata.fit.curve_gain > _AS_MUCH * gain))
+
+
+def _is_banding(strata: Strata, values: Floats) -> bool:
+    """Its levels are ranges of these values, cut where the rows lie thick. Kinds that lie apart are no bands."""
+    rows = pl.DataFrame({"code": strata.codes, "value": values}).filter(pl.col("code") >= 0)
+    ends = rows.group_by("code").agg(low=pl.min("value"), high=pl.max("value")).sort("low", "high")
+    low, high = ends["low"].to_numpy(), ends["high"].to_numpy()
+    is_tiled = (high[:-1] <= low[1:]).all() and (high > low).any()
+    return bool(is_tiled) and not _lie_apart(strata, values)
+
+
+def _follows_from_y(strata: Strata) -> bool:
+    """As a grade or an award does: once y is known, it says nothing more of x. A cause of both would."""
+    fit = strata.fit
+    if strata.codes.max() >= _MOST_GRADES:
+        return False
+    y = centred(fit, fit.response)
+    if strata.p_values(ranks_in_groups(fit, y))[1] > _CLEARLY or _lie_apart(strata, y):
+        return False
+    y_within = strata.within(y)
+    spent, left = int((strata.count - 1).sum()), np.maximum((fit.n - strata.count - 1).sum(keepdims=True), 1)
+    for x in fit.x.T:
+        x_centred = centred(fit, x)
+        size = fit.sums(x_centred**2)
+        by_y = np.nansum(_unexplained(strata, x_centred, y) / size)
+        by_both = np.nansum(_unexplained(strata, strata.within(x), y_within) / size)
+        noise = by_both / left
+        p_value = f_tail(np.maximum(by_y - by_both, 0) / spent / noise, spent, left)
+        by_label = np.sum(strata.share(x))
+        if p_value * fit.x.shape[1] < _CLEARLY and by_y - by_both - spent * noise > _NEXT_TO_NOTHING * by_label:
+            return False
+    return True
+
+
+def _unexplained(strata: Strata, x: Floats, y: Floats) -> Floats:
+    sums = strata.fit.sums
+    return np.asarray(sums(x * x) - np.nan_to_num(sums(x * y) ** 2 / sums(y * y), posinf=0))
+
+
+def _is_amount(strata: Strata) -> bool:
+    """Whole numbers are no codes if they are far apart, or if rows of neighbouring numbers are alike."""
+    fit = strata.fit
+    if strata.label.numbers is None:
+        return False
+    numbers = strata.label.numbers[fit.places]
+    is_known = np.isfinite(numbers)
+    values, level, sizes = np.unique(numbers[is_known], return_inverse=True, return_counts=True)
+    if len(values) < _FEWEST_VALUES_OF_AN_AMOUNT:
+        return False
+    stand_together = np.count_nonzero(np.diff(numbers[is_known])) < 2 * len(strata.sizes)
+    if np.median(np.diff(values)) > 1 / _SPARSE and not stand_together:
+        return True
+    for column in (fit.residual, fit.response, *fit.x.T):
+        means = np.bincount(level, centred(fit, ranks_in_groups(fit, column))[is_known]) / sizes
+        covariance = np.cov(np.arange(len(values)), means, aweights=sizes)
+        explained = covariance[0, 1] ** 2 / (covariance[0, 0] * covariance[1, 1])
+        df = np.array([len(values) - 2])
+        if explained > _MOSTLY and t_tail(np.sqrt(df * explained / max(1 - explained, 1e-12)), df) < 10 * _CLEARLY:
+            return True
+    return False
+
+
+def _lie_apart(strata: Strata, values: Floats) -> bool:
+    """Whether, between two neighbouring levels, the rows thin out to well below the middle of either."""
+    rows = pl.DataFrame({"code": strata.codes, "value": values}).filter(pl.col("code") >= 0)
+    value = pl.col("value")
+    levels = rows.group_by("code").agg(pl.len(), middle=value.median(), width=value.quantile(0.75) - value.quantile(0.25))
+    levels = levels.sort("middle", "code")
+    sizes, ordered = levels["len"].cast(pl.Int64).to_numpy(), rows["value"].sort().to_numpy()
+    density = sizes / 2 / levels["width"].to_numpy()
+    cuts = np.cumsum(sizes)[:-1]
+    reach = np.maximum(_NEAR_A_CUT * np.minimum(sizes[:-1], sizes[1:]), 5).astype(np.int64)
+    first, last = np.maximum(cuts - reach, 0), np.minimum(cuts + reach, len(ordered)) - 1
+    at_cuts = (last - first) / (ordered[last] - ordered[first])
+    beside = np.minimum(density[:-1], density[1:])
+    return bool(np.mean(np.isfinite(beside) & (at_cuts < _VALLEY * beside)) >= _MOSTLY)

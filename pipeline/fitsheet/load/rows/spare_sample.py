@@ -1,0 +1,117 @@
+"""Keeps a sample of the usable rows with their spare columns, which go no further."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import polars as pl
+
+from fitsheet.config import Config
+from fitsheet.load.cells.labels import as_text, is_numeral
+from fitsheet.load.cells.wordy import holds_labels
+from fitsheet.load.request import ColumnRequest
+from fitsheet.load.rows.categories import LevelCoder
+from fitsheet.load.spare_columns import SPARE
+from fitsheet.stats.algebra import Floats, Ints
+from fitsheet.tables.spare import SpareLabel, SpareSample
+
+MOST_SAMPLED_ROWS, _MOST_CELLS = 100_000, 2_000_000
+_LONG_GROUP = 1_000  # Longer groups are thinned before any group is passed over.
+_STRETCH = 32  # Rows are taken in stretches, since those of one unit often stand together.
+_ROWS_PER_ROUND = 500_000  # The sample is cut at fixed rows, so that the size of the chunks has no say in it.
+_GOLDEN_RATIO = 2_654_435_769  # Of 2**32.
+_MOST_MISSING = 0.1  # Using the column would drop these rows.
+_FEWEST_ROWS_PER_LEVEL = 1.5
+_LONGEST_LABEL = 200
+_LAST_WORD = r"(?:^|[\W_]|(?-i:(?<=[a-z])(?=[A-Z])))(?i:{})$"
+_NAMES_A_CODE = _LAST_WORD.format(
+    "id|code|key|no|nr|number|subject|patient|person|firm|company|store|site|school|state|county|district|region"
+)
+_NAMES_A_PERIOD = _LAST_WORD.format("year|yr|quarter|qtr|month|week|weekday|day|hour|date|period|season")
+
+
+class SpareSampler:
+    """All the rows of a small input. Of a large one, stretches of the long groups, and then only some groups."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._held: list[pl.DataFrame] = []
+        self._round = 0
+        self._share_of_groups = 1.0
+        self._shares = np.zeros(0)
+        """Of each group's rows."""
+
+    def add(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows without their spare columns."""
+        if not (spare := _spare(rows)):
+            return rows
+        rounds = rows["row"].to_numpy() // _ROWS_PER_ROUND
+        starts = [0, *(np.flatnonzero(np.diff(rounds)) + 1).tolist()]
+        for start, stop in zip(starts, [*starts[1:], rows.height], strict=True):
+            if rounds[start] > self._round and self._held:
+                self._cut()
+            self._round = int(rounds[start])
+            self._held.append(self._drawn(rows[start:stop]))
+        return rows.drop(spare)
+
+    def sample(self, shared_names: Collection[str]) -> SpareSample:
+        """Only the columns that every table has could be used."""
+        if not self._held:
+            return SpareSample()
+        rows, names = self._cut(), {name.strip() for name in shared_names}
+        spare = [rows[column].alias(column.removeprefix(SPARE)) for column in _spare(rows)]
+        labels = tuple(filter(None, (self._label(cells) for cells in spare if cells.name in names)))
+        return SpareSample(rows.drop(_spare(rows)), labels) if labels else SpareSample()
+
+    def _drawn(self, rows: pl.DataFrame) -> pl.DataFrame:
+        ids = rows["group_id"].to_numpy()
+        new = np.arange(len(self._shares), int(ids.max(initial=0)) + 1)
+        self._shares = np.append(self._shares, _lots(new) < self._share_of_groups)
+        if self._shares.min() == 1:
+            return rows
+        drawn = rows.filter(_lots(rows["row"].to_numpy() // _STRETCH) < self._shares[ids])
+        # A filtered text still holds on to its whole chunk.
+        return drawn.with_columns(pl.col(pl.String) + "")
+
+    def _cut(self) -> pl.DataFrame:
+        rows = pl.concat(self._held)
+        while rows.height > min(MOST_SAMPLED_ROWS, _MOST_CELLS // len(_spare(rows))):
+            counts = np.bincount(rows["group_id"].to_numpy(), minlength=len(self._shares))
+            if counts.max() > _LONG_GROUP:
+                self._shares[counts > max(_LONG_GROUP, counts.max() / 2)] /= 2
+            else:
+                self._share_of_groups /= 2
+                self._shares[_lots(np.arange(len(counts))) >= self._share_of_groups] = 0
+            rows = self._drawn(rows)
+        self._held = [rows]
+        return rows
+
+    def _label(self, cells: pl.Series) -> SpareLabel | None:
+        """None for a column that could not be a category."""
+        name, text = cells.name, as_text(cells)
+        if self._config.model.time and re.search(_NAMES_A_PERIOD, name):  # The checks of a series speak for these.
+            return None
+        distinct = text.drop_nulls().unique(maintain_order=True)
+        if not 1 < len(distinct) <= len(text) / _FEWEST_ROWS_PER_LEVEL:
+            return None
+        codes = LevelCoder(name, self._config).codes(text)
+        if codes.null_count() > _MOST_MISSING * len(codes) or (distinct.str.len_chars() > _LONGEST_LABEL).any():
+            return None
+        is_worded = holds_labels(text, ColumnRequest(name, name, "measure"), self._config.data)
+        numbers = text.str.strip_chars().cast(pl.Float64, strict=False)
+        may_be_amount = numbers.count() > len(numbers) / 2 and not re.search(_NAMES_A_CODE, name)
+        return SpareLabel(
+            name,
+            codes.fill_null(-1).cast(pl.Int64).to_numpy(),
+            needs_listing=not is_worded or bool(is_numeral(distinct).any()),
+            numbers=numbers.to_numpy() if may_be_amount else None,
+        )
+
+
+def _spare(rows: pl.DataFrame) -> list[str]:
+    return [column for column in rows.columns if column.startswith(SPARE)]
+
+
+def _lots(numbers: Ints) -> Floats:
+    """From 0 to 1, spread evenly, and in step with no cycle in the file."""
+    return np.asarray(numbers.astype(np.uint32) * np.uint32(_GOLDEN_RATIO) / 2**32)

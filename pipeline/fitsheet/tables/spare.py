@@ -1,0 +1,78 @@
+"""The label columns that the config does not use, and what trying them showed. No label's text is kept."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import polars as pl
+
+from fitsheet.stats.algebra import Floats, Ints
+
+LARGE_CHANGE = 1 / 3
+"""Of the larger of two slopes, so that one is half as large again as the other."""
+MANY_LEVELS = 10
+"""From here on, levels may be units such as people or stores. Fewer are kinds, which are held fixed instead."""
+
+
+@dataclass(frozen=True, eq=False)
+class SpareLabel:
+    name: str
+    codes: Ints
+    """The level of each of the sample's rows, from 0; or -1 where it is missing."""
+    needs_listing: bool
+    """As a control, it is read as labels only if `categories` names it."""
+    numbers: Floats | None
+    """Each row's value, if they are whole numbers that may as well be a count or an age."""
+
+
+@dataclass(frozen=True)
+class SpareSample:
+    rows: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """`OBSERVATIONS`: all of a small input."""
+    labels: tuple[SpareLabel, ...] = ()
+    is_unreadable: bool = False
+    """The source failed to give its other columns."""
+
+
+class HeldSlope(NamedTuple):
+    """A group's slope that moves when the spare labels are held fixed."""
+
+    place: int
+    """Among `Model.slopes`."""
+    plain: float
+    held: float
+    by_first: float | None
+    """With only the first of several held fixed, if that moves it too."""
+    size: float
+    """The change, over the larger of the two."""
+    is_overturned: bool
+    """The plain slope is clear of zero, and the other is not, or has the other sign."""
+
+
+class ClusteredSlope(NamedTuple):
+    """A group's slope whose interval widens when the units are allowed for."""
+
+    place: int
+    ratio: float
+    rows: int
+    units: int
+    loses_claim: bool
+
+
+@dataclass(frozen=True)
+class SpareLessons:
+    """The mappings go by `group_id`, and hold only the groups that have something to report."""
+
+    is_unreadable: bool = False
+    seen: frozenset[int] | None = None
+    """The groups in the sample, if it is not the whole input."""
+    thinned: frozenset[int] = frozenset()
+    """Those of which it has only some rows."""
+    categories: tuple[str, ...] = ()
+    """The columns to hold fixed. One choice serves all groups, as one config does."""
+    to_list: tuple[str, ...] = ()
+    """Those of them that `categories` must name."""
+    held: Mapping[int, HeldSlope] = field(default_factory=dict)
+    unit: str = ""
+    """The column to cluster by."""
+    clustered: Mapping[int, ClusteredSlope] = field(default_factory=dict)

@@ -9,6 +9,7 @@ from fitsheet.model import Model, Variable
 from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.stats.calendar import Calendar
 from fitsheet.tables.evidence import RowName
+from fitsheet.tables.lessons import Lessons
 
 # Below this, residuals cannot tell an odd row or a broken assumption from chance.
 FEWEST_ROWS_TO_JUDGE = 8
@@ -190,6 +191,7 @@ class Fitted:
     plain_margin: Floats
     """(G, k): the same for the plain slope, where a refit leads."""
     series: Series | None
+    lessons: Lessons
 
     def row_name(self, group: int, place: int) -> RowName:
         rows, source = self.batch.rows, int(self.batch.source[group, place])

@@ -8,6 +8,10 @@ import polars as pl
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks import (
     backtest,
+    limits,
+    forced_origin,
+    omitted_category,
+    repeated_units,
     collinearity,
     equal_variance,
     independence,
@@ -32,6 +36,10 @@ from fitsheet.tables.precedents import LastVerdicts
 
 CHECKS = (
     sample_size.CHECK,
+    limits.CHECK,
+    forced_origin.CHECK,
+    omitted_category.CHECK,
+    repeated_units.CHECK,
     linearity.CHECK,
     influence.CHECK,
     outliers.CHECK,

@@ -78,6 +78,6 @@ def diagnose(
     slopes, is_refit = lead.fit.solution.slopes, uncertainty.is_refit
     fitted = Fitted(
         batch, model, solution, screening, influence, fit.x, fit.active, is_refit, slopes, errors, margins,
-        plain_margins, series,
+        plain_margins, series, study.lessons,
     )  # fmt: skip
     return fitted, uncertainty

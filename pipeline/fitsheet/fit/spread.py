@@ -27,14 +27,17 @@ def relative(values: Floats, centre: Floats, slope: Floats) -> Floats:
 
 
 def _reweighted(offset: Floats, size: Floats, kept: Floats, slope: Floats) -> Floats:
-    """Wide rows are noisy, so a second pass that trusts them less is much steadier on skewed x."""
+    """Wide rows are noisy, so a second pass that trusts them less is much steadier on skewed x.
+
+    It leans on the narrow end, whose own pattern may run the other way, so it has no say in the direction.
+    """
     weight = kept / relative(offset, np.zeros(len(slope)), slope) ** 2
     total = weight.sum(axis=1)
     mean_offset, mean_size = dot(weight, offset) / total, dot(weight, size) / total
     weighted = weight * (offset - mean_offset[:, None])
     rise = dot(weighted, size) / dot(weighted, offset)
     at_centre = mean_size - rise * mean_offset
-    return np.where(at_centre > 0, rise / at_centre, slope)
+    return np.where((at_centre > 0) & (rise * slope > 0), rise / at_centre, slope)
 
 
 def fit_spread(drivers: Floats, residual: Floats, kept: Floats) -> Spread:

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from fitsheet.language import forecast_findings, risks, row_findings, shape_findings, time_findings
+from fitsheet.language import column_findings, forecast_findings, risks, row_findings, shape_findings, time_findings
 from fitsheet.language.advice import Said
 from fitsheet.language.wording import Wording
 from fitsheet.tables import evidence
@@ -17,6 +17,11 @@ _OBSTACLES: dict[evidence.Obstacle, Said] = {
     "few_values": Said("Too few distinct values of x to show a curve."),
     "one_term": Said("There is only one predictor."),
     "only_time": Said("Time is the only predictor, so the trend is the finding."),
+    "unreadable_columns": Said("The source's other columns could not be read."),
+    "not_sampled": Said(
+        "The input is large, and this group is not in the sample, where an unused column matters.",
+        "See this check's advice for the sampled groups.",
+    ),
     "untimed": Said("Not a time series.", "If the rows follow one another in time, set `model.time`."),
     "undated": Said("Time is a plain number, so it has no seasons."),
     "no_cycle": Said("The dates are too coarse, or span too little, to show a season."),
@@ -65,6 +70,11 @@ SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
     evidence.UnequalSpread: shape_findings.unequal_spread,
     evidence.OddErrors: shape_findings.odd_errors,
     evidence.Collinearity: shape_findings.collinearity,
+    evidence.OmittedCategory: column_findings.omitted_category,
+    evidence.RepeatedUnits: column_findings.repeated_units,
+    evidence.TwoValues: column_findings.two_values,
+    evidence.PileAtLimit: column_findings.pile_at_limit,
+    evidence.ForcedOrigin: column_findings.forced_origin,
     evidence.SerialErrors: time_findings.serial_errors,
     evidence.RefitDiffers: time_findings.refit_differs,
     evidence.SeasonLeft: time_findings.season_left,

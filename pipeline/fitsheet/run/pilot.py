@@ -7,10 +7,12 @@ import polars as pl
 
 from fitsheet.fit.bounds import learn_bounds
 from fitsheet.fit.error_shape import learn_errors
+from fitsheet.fit.spare import learn_from_spare
 from fitsheet.fit.trial import draw_trial
 from fitsheet.publish.stored_runs import StoredRun
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.lessons import Lessons
+from fitsheet.tables.spare import SpareSample
 
 
 def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | None) -> Dataset:
@@ -20,5 +22,6 @@ def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | Non
         lessons = Lessons(
             errors=learn_errors(trial.fits),
             bounds=learn_bounds(trial.rows, trial.study),
+            spare=learn_from_spare(dataset, trial.study),
         )
-    return replace(dataset, study=replace(trial.study, lessons=lessons))
+    return replace(dataset, study=replace(trial.study, lessons=lessons), spare=SpareSample())

@@ -21,7 +21,7 @@ Unfit = Literal[
 ]
 Shortage = Literal["uncheckable", "overfitted", "unclear", "modest"]
 Obstacle = (
-    Literal["exact", "few_rows", "few_values", "one_term"]
+    Literal["exact", "few_rows", "few_values", "one_term", "unreadable_columns", "not_sampled"]
     | Literal["untimed", "undated", "only_time", "few_periods", "no_cycle", "no_holdout", "no_forecast"]
 )
 
@@ -158,6 +158,52 @@ class Collinearity(NamedTuple):
     variable: Variable
     vif: float
     matters: bool
+
+
+class OmittedCategory(NamedTuple):
+    columns: tuple[str, ...]
+    to_list: tuple[str, ...]
+    """Those of them that `categories` must name."""
+    slope: Slope
+    plain: float
+    held: float
+    by_first: float | None
+    """With only the first of several held fixed."""
+    is_sampled: bool
+
+
+class RepeatedUnits(NamedTuple):
+    column: str
+    slope: Slope
+    ratio: float
+    rows: int
+    units: int
+    loses_claim: bool
+    is_sampled: bool
+
+
+class TwoValues(NamedTuple):
+    low: float
+    high: float
+    """Both in y's units."""
+    share_beyond: float
+    """Of the rows, whose fitted value lies outside them."""
+
+
+class PileAtLimit(NamedTuple):
+    floor: tuple[float, float] | None
+    cap: tuple[float, float] | None
+    """Each in y's units, with its share of the rows."""
+    share_beyond: float
+
+
+class ForcedOrigin(NamedTuple):
+    slope: Slope
+    forced: float
+    free: float
+    is_clear: bool
+    """Of the slope with a free intercept."""
+    is_refuted: bool
 
 
 class SerialErrors(NamedTuple):

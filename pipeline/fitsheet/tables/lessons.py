@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
+from fitsheet.tables.spare import SpareLessons
+
 
 class ErrorLesson(NamedTuple):
     """What the groups' errors have in common."""
@@ -28,3 +30,4 @@ class Lessons:
 
     errors: ErrorLesson | None = None
     bounds: Bounds = field(default_factory=Bounds)
+    spare: SpareLessons = field(default_factory=SpareLessons)

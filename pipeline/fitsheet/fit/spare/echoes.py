@@ -12,8 +12,8 @@ _MOST_GRADES = 12  # More levels than this are things, such as stores, and no ve
 _FEWEST_VALUES_OF_AN_AMOUNT = 6
 _SPARSE = 0.1  # Of the numbers in their range. Codes are given out in order, and amounts are not.
 _NEAR_A_CUT, _VALLEY = 0.1, 0.5
-_CLEARLY = 0.001
-_NEXT_TO_NOTHING = 0.03
+_CLEARLY = 0.01
+_NEXT_TO_NOTHING = 0.03  # Of what the label tells of x by itself.
 _MOSTLY = 0.5
 _AS_MUCH = 0.8
 
@@ -27,7 +27,7 @@ def is_echo(strata: Strata) -> bool:
 
 def stands_for_a_curve(strata: Strata, gain: Floats) -> Flags:
     """(G,): the label mostly tells x, and a curve in x would take as much as this `gain` from the squared errors."""
-    tells_x = np.max([strata.share(x) for x in strata.fit.x.T], axis=0) > _MOSTLY
+    tells_x = np.max([strata.share(ranks_in_groups(strata.fit, x)) for x in strata.fit.x.T], axis=0) > _MOSTLY
     return np.asarray(tells_x & (strata.fit.curve_gain > _AS_MUCH * gain))
 
 
@@ -45,20 +45,20 @@ def _follows_from_y(strata: Strata) -> bool:
     fit = strata.fit
     if strata.codes.max() >= _MOST_GRADES:
         return False
-    y = centred(fit, fit.response)
-    if strata.p_values(ranks_in_groups(fit, y))[1] > _CLEARLY or _lie_apart(strata, y):
+    y = centred(fit, ranks_in_groups(fit, fit.response))
+    if strata.p_values(y)[1] > _CLEARLY or _lie_apart(strata, centred(fit, fit.response)):
         return False
     y_within = strata.within(y)
     spent, left = int((strata.count - 1).sum()), np.maximum((fit.n - strata.count - 1).sum(keepdims=True), 1)
-    for x in fit.x.T:
+    for x in (ranks_in_groups(fit, column) for column in fit.x.T):
         x_centred = centred(fit, x)
         size = fit.sums(x_centred**2)
         by_y = np.nansum(_unexplained(strata, x_centred, y) / size)
         by_both = np.nansum(_unexplained(strata, strata.within(x), y_within) / size)
         noise = by_both / left
         p_value = f_tail(np.maximum(by_y - by_both, 0) / spent / noise, spent, left)
-        by_label = np.sum(strata.share(x))
-        if p_value * fit.x.shape[1] < _CLEARLY and by_y - by_both - spent * noise > _NEXT_TO_NOTHING * by_label:
+        still_told = (by_y - by_both - spent * noise) / np.sum(strata.share(x))
+        if p_value * fit.x.shape[1] < _CLEARLY and still_told > _NEXT_TO_NOTHING:
             return False
     return True
 
@@ -86,7 +86,7 @@ def _is_amount(strata: Strata) -> bool:
         covariance = np.cov(np.arange(len(values)), means, aweights=sizes)
         explained = covariance[0, 1] ** 2 / (covariance[0, 0] * covariance[1, 1])
         df = np.array([len(values) - 2])
-        if explained > _MOSTLY and t_tail(np.sqrt(df * explained / max(1 - explained, 1e-12)), df) < 10 * _CLEARLY:
+        if explained > _MOSTLY and t_tail(np.sqrt(df * explained / max(1 - explained, 1e-12)), df) < _CLEARLY:
             return True
     return False
 

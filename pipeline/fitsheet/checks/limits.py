@@ -1,0 +1,79 @@
+"""Is y a yes or no, or does it pile up at a floor or a cap, which a line would run through?"""
+
+import numpy as np
+
+from fitsheet.batch.fitted import Fitted
+from fitsheet.checks.finding import Check, Findings, Grade
+from fitsheet.config.model import CheckSettings
+from fitsheet.stats.algebra import Flags, Floats, Ints
+from fitsheet.tables.evidence import PileAtLimit, TwoValues
+from fitsheet.tables.report_input import CheckTitle
+
+# On 84 published data sets, these two found only real floors and caps.
+_FEWEST_AT_LIMIT, _LEAST_SHARE = 8, 0.03
+_OVER_NEIGHBOUR = 2
+_COUNT_AT_ZERO = 0.25
+# A pile flattens the slope by about its share of the rows (Greene, 1981).
+_HARMFUL_SHARE = 0.15
+_IMPOSSIBLE_SHARE = 0.05
+_URGENCY = 1.0  # It is the cause of the curve, the skew and the outliers that the other checks see.
+
+
+def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
+    if findings.skip_unjudged():
+        return
+    batch, response = fitted.batch, fitted.model.response
+    low, high = batch.range_of(response)
+    at_low, at_high = _count(batch.y == low[:, None], fitted), _count(batch.y == high[:, None], fitted)
+    is_two_valued = at_low + at_high == batch.n
+    is_floor, is_cap = _is_pile(fitted, low, at_low), _is_pile(fitted, high, at_high)
+    is_found = is_two_valued | is_floor | is_cap
+    share = (np.where(is_floor, at_low, 0) + np.where(is_cap, at_high, 0)) / batch.n
+    share[is_two_valued] = 1
+    findings.measure(share, _LEAST_SHARE, np.full(len(batch), _URGENCY))
+    if not is_found.any():
+        return
+    line = response.in_units(fitted.solution.fitted)
+    below, above = _count(line < low[:, None], fitted), _count(line > high[:, None], fitted)
+    beyond = (np.where(is_two_valued | is_floor, below, 0) + np.where(is_two_valued | is_cap, above, 0)) / batch.n
+
+    def seen(g: int) -> TwoValues | PileAtLimit:
+        if is_two_valued[g]:
+            return TwoValues(low[g], high[g], beyond[g])
+        floor = (low[g], at_low[g] / batch.n[g]) if is_floor[g] else None
+        cap = (high[g], at_high[g] / batch.n[g]) if is_cap[g] else None
+        return PileAtLimit(floor, cap, beyond[g])
+
+    is_harmful = (beyond >= _IMPOSSIBLE_SHARE) | (~is_two_valued & (share >= _HARMFUL_SHARE))
+    findings.add(Grade.WARNING, is_found & is_harmful, seen)
+    findings.add(Grade.NOTE, is_found, seen)
+
+
+def _count(flags: Flags, fitted: Fitted) -> Ints:
+    return np.asarray(np.count_nonzero(flags & fitted.batch.real, axis=1))
+
+
+def _is_pile(fitted: Fitted, limit: Floats, count: Ints) -> Flags:
+    """Many rows are at the limit, and far more than at the next value, unlike at the end of a coarse scale."""
+    batch = fitted.batch
+    is_pile = (count >= _FEWEST_AT_LIMIT) & (count >= _LEAST_SHARE * batch.n)
+    if (g := np.flatnonzero(is_pile)).size:
+        distance = np.where(batch.real[g], np.abs(batch.y[g] - limit[g, None]), 0)
+        nearest = np.where(distance > 0, distance, np.inf).min(axis=1, keepdims=True)
+        neighbours = np.count_nonzero(distance == nearest, axis=1)
+        # A count falls off from zero in steps, and yet that is a floor if most of the others are near it.
+        is_commonest_zero = (limit[g] == 0) & (count[g] > neighbours) & (count[g] >= _COUNT_AT_ZERO * batch.n[g])
+        is_pile[g] = (count[g] >= _OVER_NEIGHBOUR * neighbours) | is_commonest_zero
+    return is_pile
+
+
+def _method(_: CheckSettings) -> str:
+    return (
+        f"Warns if y takes only two values, or if {_FEWEST_AT_LIMIT} rows and {_LEAST_SHARE:.0%} of all (the measure) "
+        "pile up at its lowest or highest. That counts against the verdict if the pile holds "
+        f"{_HARMFUL_SHARE:.0%} of the rows, or the line passes the limit for {_IMPOSSIBLE_SHARE:.0%} of them."
+    )
+
+
+_TITLE = CheckTitle("Limits", "Is y free of a floor, a cap or a yes-or-no scale?", "A floor or a cap")
+CHECK = Check("limits", _TITLE, run, _method)

@@ -1,0 +1,43 @@
+"""Does a label column that the model leaves out change the answer?"""
+
+import numpy as np
+
+from fitsheet.batch.fitted import Fitted
+from fitsheet.checks.finding import Check, Findings, Grade
+from fitsheet.checks.spare_findings import skip_untried
+from fitsheet.config.model import CheckSettings
+from fitsheet.tables.evidence import OmittedCategory
+from fitsheet.tables.report_input import CheckTitle
+from fitsheet.tables.spare import LARGE_CHANGE
+
+_OVERTURNING = 2 / 3  # Of the slope. With a smaller change, losing the claim is mostly a loss of precision.
+
+
+def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
+    spare, ids = fitted.lessons.spare, fitted.batch.group_ids
+    skip_untried(fitted, findings, has_lesson=bool(spare.held))
+    size, is_overturned = np.zeros(len(ids)), np.zeros(len(ids), np.bool_)
+    for g in np.flatnonzero(np.isin(ids, list(spare.held))):
+        size[g], is_overturned[g] = spare.held[ids[g]].size, spare.held[ids[g]].is_overturned
+    findings.measure(size, LARGE_CHANGE, np.sqrt(size))
+
+    def seen(g: int) -> OmittedCategory:
+        held = spare.held[ids[g]]
+        slope, is_sampled = fitted.model.slopes[held.place], ids[g] in spare.thinned
+        return OmittedCategory(spare.categories, spare.to_list, slope, held.plain, held.held, held.by_first, is_sampled)
+
+    findings.warn(size >= LARGE_CHANGE, is_overturned & (size >= _OVERTURNING), seen)
+    findings.add(Grade.NOTE, size > 0, seen)
+
+
+def _method(settings: CheckSettings) -> str:
+    return (
+        "Holds each unused column of labels, flags or codes fixed in turn, unless it only bands or follows from y or "
+        f"x. It warns if a slope moves beyond its interval, with p < {settings.significance:g} over all the columns "
+        f"and groups (Hausman, 1978), and by {LARGE_CHANGE:.0%} of the larger slope (the measure). The group is "
+        "unreliable if a claimed slope reverses or vanishes. A large input is tried on a sample."
+    )
+
+
+_TITLE = CheckTitle("Other columns", "Does the slope hold within the file's other categories?", "A category left out")
+CHECK = Check("omitted_category", _TITLE, run, _method, applies=lambda model: model.has_intercept, is_extra=True)

@@ -1,0 +1,44 @@
+"""Do rows that share a state, a person or a store err alike, so that the intervals are too narrow?"""
+
+import numpy as np
+
+from fitsheet.batch.fitted import Fitted
+from fitsheet.checks.finding import Check, Findings, Grade
+from fitsheet.checks.spare_findings import skip_untried
+from fitsheet.config.model import CheckSettings
+from fitsheet.tables.evidence import RepeatedUnits
+from fitsheet.tables.report_input import CheckTitle
+from fitsheet.tables.spare import MANY_LEVELS
+
+_MUCH_WIDER = 1.5  # A 95% interval that is this much too narrow misses one time in five.
+_URGENCY = 0.8
+
+
+def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
+    spare, ids = fitted.lessons.spare, fitted.batch.group_ids
+    if not fitted.model.cluster:
+        skip_untried(fitted, findings, has_lesson=bool(spare.clustered))
+    ratio, loses_claim = np.ones(len(ids)), np.zeros(len(ids), np.bool_)
+    for g in np.flatnonzero(np.isin(ids, list(spare.clustered))):
+        ratio[g], loses_claim[g] = spare.clustered[ids[g]].ratio, spare.clustered[ids[g]].loses_claim
+    findings.measure(ratio, _MUCH_WIDER, _URGENCY * (1 - 1 / ratio))
+
+    def seen(g: int) -> RepeatedUnits:
+        one, is_sampled = spare.clustered[ids[g]], ids[g] in spare.thinned
+        slope = fitted.model.slopes[one.place]
+        return RepeatedUnits(spare.unit, slope, one.ratio, one.rows, one.units, one.loses_claim, is_sampled)
+
+    findings.warn((ratio >= _MUCH_WIDER) | loses_claim, loses_claim & (ratio >= _MUCH_WIDER), seen)
+    findings.add(Grade.NOTE, ratio > 1, seen)
+
+
+def _method(settings: CheckSettings) -> str:
+    return (
+        f"Tries each unused column of {MANY_LEVELS} labels or more as the `cluster`, if the ranks of the errors differ "
+        f"among its labels with p < {settings.significance:g} over all such columns. It warns if a slope's interval "
+        f"would be {_MUCH_WIDER:g} times as wide (the measure), or would hold zero. With both, the group is unreliable."
+    )
+
+
+_TITLE = CheckTitle("Separate units", "Does each row stand for a unit of its own?", "Repeated units")
+CHECK = Check("repeated_units", _TITLE, run, _method)

@@ -1,0 +1,85 @@
+"""Words for what the unused columns, the limits of y and a forced origin show. No label's value is ever quoted."""
+
+from collections.abc import Iterable
+
+from fitsheet.language.advice import Said, config_value
+from fitsheet.language.grammar import listed, plural, sentence
+from fitsheet.language.wording import Wording
+from fitsheet.tables.evidence import ForcedOrigin, OmittedCategory, PileAtLimit, RepeatedUnits, TwoValues
+
+_SAMPLED = "in a sample of the rows, "
+_WORTH_A_MENTION = 0.01  # Of the rows.
+
+
+def omitted_category(seen: OmittedCategory, words: Wording) -> Said:
+    first, *others = labels = [words.study.label_of(name) for name in seen.columns]
+    opening = _SAMPLED if seen.is_sampled else ""
+    held, estimate = (labels, seen.held) if seen.by_first is None else ([first], seen.by_first)
+    text = sentence(f"{opening}with {listed(held)} held fixed, {words.other_slope(seen.slope, estimate, seen.plain)}")
+    if seen.by_first is not None:
+        text += f" With {listed(others)} too, it is {words.effect(seen.slope, seen.held)}."
+    model = words.study.config.model
+    lines = [_list_line("controls", (*model.controls, *seen.columns))]
+    if seen.to_list:
+        lines.append(_list_line("categories", (*model.categories, *seen.to_list)))
+    unless = f"{listed(labels)} {plural(len(labels), 'is', 'are')} caused by {seen.slope.variable.label} or {words.y}"
+    return Said(text, f"To compare like with like, set {listed(lines)}, unless {unless}.")
+
+
+def _list_line(key: str, names: Iterable[str]) -> str:
+    return f"`{key}: [{', '.join(map(config_value, names))}]`"
+
+
+def repeated_units(seen: RepeatedUnits, words: Wording) -> Said:
+    numbers, unit = words.numbers, words.study.label_of(seen.column)
+    rows = f"a sample of {numbers.fixed(seen.rows)}" if seen.is_sampled else f"the {numbers.fixed(seen.rows)}"
+    interval = f"the interval of {words.slope_name(seen.slope)}"
+    if len(words.model.x) > 1 and seen.slope.variable.label not in interval:
+        interval += f" of {seen.slope.variable.label}"
+    times = f"{'at least ' if seen.is_sampled else ''}{numbers.fixed(seen.ratio, 1)} times"
+    text = (
+        f"Rows with the same {unit} err alike, and {rows} rows have only {numbers.fixed(seen.units)} values of it. "
+        f"Allowing for that makes {interval} {times} as wide{', and it then holds zero' if seen.loses_claim else ''}."
+    )
+    removal = "" if words.model.intervals == "auto" else ", and remove `intervals`"
+    return Said(text, f"Set `cluster: {config_value(seen.column)}`{removal}.")
+
+
+def two_values(seen: TwoValues, words: Wording) -> Said:
+    low, high = words.y_amount(seen.low), words.y_amount(seen.high)
+    if (seen.low, seen.high) == (0, 1):
+        text = f"{words.y} is only ever {low} or {high}, so the line gives the chance of a {high}."
+        meaning = "the average change in that chance"
+    else:
+        text = f"{words.y} is only ever {low} or {high}, so the line only reflects how often each occurs."
+        meaning = "an average change"
+    if seen.share_beyond >= _WORTH_A_MENTION:
+        text += f" It leaves that range for {words.numbers.percent(seen.share_beyond)} of the rows."
+    return Said(text, f"Read a slope as {meaning}. The line cannot predict single rows: a logistic model suits that.")
+
+
+def pile_at_limit(seen: PileAtLimit, words: Wording) -> Said:
+    ends = {name: end for name, end in (("floor", seen.floor), ("cap", seen.cap)) if end}
+    piles = [
+        f"a {name} of {words.y_amount(value)} in {words.numbers.percent(share)} of the rows"
+        for name, (value, share) in ends.items()
+    ]
+    text = f"{words.y} sits at {listed(piles)}, where it can move no further."
+    limit = f"the {' or '.join(ends)}"
+    if seen.share_beyond >= _WORTH_A_MENTION:
+        text += f" The line runs past {limit} for {words.numbers.percent(seen.share_beyond)}."
+    return Said(
+        text,
+        f"Read a slope as the average over all rows: away from {limit}, the effect tends to be larger. The line "
+        "cannot tell which rows will sit there, or what lies beyond.",
+    )
+
+
+def forced_origin(seen: ForcedOrigin, words: Wording) -> Said:
+    verdict = "the data do not pass there" if seen.is_refuted else "the slope rests on that alone"
+    unclear = "" if seen.is_clear else ", and is not clear of zero"
+    text = (
+        f"The line is forced through the origin, and {verdict}. "
+        f"With an intercept, {words.other_slope(seen.slope, seen.free, seen.forced)}{unclear}."
+    )
+    return Said(text, f"Remove `intercept: false`, unless {words.y} must be proportional even so.")

@@ -61,7 +61,7 @@ def _is_pile(fitted: Fitted, limit: Floats, count: Ints) -> Flags:
         distance = np.where(batch.real[g], np.abs(batch.y[g] - limit[g, None]), 0)
         nearest = np.where(distance > 0, distance, np.inf).min(axis=1, keepdims=True)
         neighbours = np.count_nonzero(distance == nearest, axis=1)
-        # A count falls off from zero in steps, and yet that is a floor if most of the others are near it.
+        # A count falls off from zero only in steps, and yet so many zeros are a floor.
         is_commonest_zero = (limit[g] == 0) & (count[g] > neighbours) & (count[g] >= _COUNT_AT_ZERO * batch.n[g])
         is_pile[g] = (count[g] >= _OVER_NEIGHBOUR * neighbours) | is_commonest_zero
     return is_pile

@@ -38,6 +38,8 @@ def finding_of_many(
         amount = words.share(explained) if isinstance(explained, float) else "none"
         curve = f"A curve in {words.model.x[0].label}"
         finding = f"{curve} accounts for {amount} of the variation in {words.y} in the median group."
+        if not words.model.has_intercept:
+            finding = f"{curve}, forced through the origin, is fitted to {words.y} in each group."
     return f"{finding} {_trust(words, fitted)}"
 
 

@@ -26,9 +26,11 @@ def finding_of_one(words: Phrases, group: Record, coefficients: Sequence[Record]
     if clauses and any(term["interval_method"] == REFIT for term in coefficients):
         period = words.period_noun(group["time_step"])
         clauses.append(f"as errors carry over, this rests on changes from one {period} to the next")
-    if group["r_squared"] is not None and not (clauses and words.model.controls):  # Or it is mostly about them.
-        fit = f"a curve in {words.model.x[0].label}" if words.model.degree > 1 else "the fit"
-        error = f", and a typical row lies {words.error(group['typical_error'])} from it" if group["sigma"] else ""
+    fit = f"a curve in {words.model.x[0].label}" if words.model.degree > 1 else "the fit"
+    error = f", and a typical row lies {words.error(group['typical_error'])} from it" if group["sigma"] else ""
+    if not words.model.has_intercept:  # R² is then about zero, and near 100% for any data that lie far from it.
+        clauses.append(f"{fit} is forced through the origin{error}")
+    elif group["r_squared"] is not None and not (clauses and words.model.controls):  # Or it is mostly about them.
         clauses.append(f"{fit} accounts for {words.share(group['r_squared'])} of the variation{error}")
     if clauses and others_skipped:
         clauses[0] = f"in {group['label']}, the only group that could be fitted, {clauses[0]}"
@@ -44,8 +46,9 @@ def key_figures(words: Phrases, group: Record, coefficients: Sequence[Record]) -
         return figures
     if group["r_squared"] is not None:
         scale = ", on the log scale" if model.response.is_logged else ""
-        centre = "" if model.has_intercept else ", about zero"
-        meaning = f"Share of the variation accounted for{scale}{centre}."
+        meaning = f"Share of the variation accounted for{scale}."
+        if not model.has_intercept:
+            meaning = "Measured from zero, as the fit is forced through the origin. Even unrelated data score high."
         figures.append(KeyFigure(f"R² {words.share(group['r_squared'])}", meaning))
     if group["sigma"] is not None:
         meaning = f"How far rows{' of average weight' if model.weights else ''} tend to be off the fit."

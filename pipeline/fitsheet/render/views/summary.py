@@ -94,7 +94,8 @@ class Summary:
         tallies = [("Outliers", fixed(int(fitted["outlier_count"].sum())))]
         tallies.append(("Influential rows", fixed(int(fitted["influential_count"].sum()))))
         if isinstance(median := fitted["r_squared"].median(), float):
-            tallies.append(("Median R²", self._words.share(median)))
+            name = "Median R²" if self._words.model.has_intercept else "Median R² from a forced origin"
+            tallies.append((name, self._words.share(median)))
         return tallies
 
     def chart(self) -> Figure:

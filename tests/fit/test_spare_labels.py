@@ -93,7 +93,10 @@ def test_the_advised_cluster_widens_the_interval_as_quoted(written):
     assert found["advice"] == "Set `cluster: teacher`, and remove `intervals`."
     after = regress(data, **pasted(found["advice"]))
     wider, narrower = (slope(one)["reported_high"] - slope(one)["reported_low"] for one in (after, before))
-    assert f"360 rows have only 30 values of it. Allowing for that makes the interval of the slope {wider / narrower:.1f} times" in found["message"]
+    assert (
+        f"360 rows have only 30 values of it. Allowing for that makes the interval of the slope {wider / narrower:.1f} times"
+        in found["message"]
+    )
     line = sm.OLS(data["y"], sm.add_constant(data["x"]))
     reference = line.fit(cov_type="cluster", cov_kwds={"groups": teacher}).bse[1] / line.fit().bse[1]
     assert found["measured"] == pytest.approx(reference, rel=0.25)

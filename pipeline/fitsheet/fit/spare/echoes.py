@@ -95,7 +95,9 @@ def _lie_apart(strata: Strata, values: Floats) -> bool:
     """Whether, between two neighbouring levels, the rows thin out to well below the middle of either."""
     rows = pl.DataFrame({"code": strata.codes, "value": values}).filter(pl.col("code") >= 0)
     value = pl.col("value")
-    levels = rows.group_by("code").agg(pl.len(), middle=value.median(), width=value.quantile(0.75) - value.quantile(0.25))
+    levels = rows.group_by("code").agg(
+        pl.len(), middle=value.median(), width=value.quantile(0.75) - value.quantile(0.25)
+    )
     levels = levels.sort("middle", "code")
     sizes, ordered = levels["len"].cast(pl.Int64).to_numpy(), rows["value"].sort().to_numpy()
     density = sizes / 2 / levels["width"].to_numpy()

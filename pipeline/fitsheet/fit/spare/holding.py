@@ -8,7 +8,7 @@ import numpy as np
 from fitsheet.fit.spare.echoes import is_echo, stands_for_a_curve
 from fitsheet.fit.spare.refits import SampleFit, refit_with
 from fitsheet.fit.spare.strata import MOST_TRIED, Strata, ranks_in_groups
-from fitsheet.stats.algebra import Floats
+from fitsheet.stats.algebra import Flags, Floats
 from fitsheet.stats.distributions import t_tail
 from fitsheet.tables.spare import LARGE_CHANGE, MANY_LEVELS, HeldSlope, SpareLabel, SpareLessons
 
@@ -98,7 +98,7 @@ def _change(
     return _Change(held, size, float(current.n @ size.max(axis=1)))
 
 
-def _is_beyond_chance(strata: Strata, held: SampleFit, limit: float) -> np.ndarray:
+def _is_beyond_chance(strata: Strata, held: SampleFit, limit: float) -> Flags:
     """(G, k), by Hausman's test (1978) with the larger of its classical and robust variances."""
     before = strata.fit
     df = before.like(held, held.df.astype(np.float64))[:, None]
@@ -114,7 +114,7 @@ def _is_beyond_chance(strata: Strata, held: SampleFit, limit: float) -> np.ndarr
     # A change that the groups share is sought in each. Any other must stand out among them all.
     is_real = (p_value < limit / t.size) | ((p_together < limit / t.shape[1]) & (p_value < _IN_ONE_GROUP))
     # Many levels may be units drawn by lot, whose own luck tilts the plain line. That is for `cluster` to allow for.
-    by_strata = t_tail(np.abs(change) / np.sqrt(strata.clustered_variance(influence)), strata.count[:, None] - 1.0)
+    by_strata = t_tail(np.abs(change) / np.sqrt(strata.clustered_variance(influence)), strata.count[:, None] - 1)
     return np.asarray(is_real & ((strata.count < MANY_LEVELS)[:, None] | (by_strata < _IN_ONE_GROUP)))
 
 

@@ -29,7 +29,7 @@ class Strata:
     @cached_property
     def of_rows(self) -> Ints:
         keys = self.fit.group * (self.codes.max() + 2) + self.codes + 1
-        return pl.Series(keys).rank("dense").cast(pl.Int64).to_numpy() - 1
+        return np.asarray(pl.Series(keys).rank("dense").to_numpy() - 1, np.int64)
 
     @cached_property
     def sizes(self) -> Ints:

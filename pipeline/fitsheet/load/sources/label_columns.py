@@ -19,9 +19,9 @@ def could_be_label(cells: pl.Series) -> bool:
     some = start.drop_nulls().head(_CELLS_JUDGED)
     if some.dtype == pl.String or some.dtype.is_float():
         numbers = some.cast(pl.Float64, strict=False).fill_nan(None)
-        amounts = (numbers != numbers.round()).sum()
+        amounts = int((numbers != numbers.round()).sum())
         if some.dtype == pl.String:
-            amounts += is_value(some.filter(numbers.is_null())).sum()
+            amounts += int(is_value(some.filter(numbers.is_null())).sum())
         if amounts > (1 - _NEARLY_ALL) * len(some):
             return False
     return len(start) < ROWS_TO_REPEAT or start.n_unique() < _NEARLY_ALL * len(start)
@@ -42,4 +42,6 @@ def label_places(frame: pl.LazyFrame, among: list[int], *, may_peek: bool) -> li
 
 
 def _has_label_type(dtype: pl.DataType) -> bool:
-    return dtype in _WORDS or dtype.is_integer() or dtype.is_float() or (isinstance(dtype, pl.Decimal) and not dtype.scale)
+    return (
+        dtype in _WORDS or dtype.is_integer() or dtype.is_float() or (isinstance(dtype, pl.Decimal) and not dtype.scale)
+    )

@@ -52,7 +52,9 @@ def open_file(
         assert table.label_places
         return [*table.label_places([at for at in among if at < width]), *(at for at in among if at >= width)]
 
-    opened = replace(table, names=[*named(table.names), *constants], chunks=chunks, choice=source.table, setting=setting)
+    opened = replace(
+        table, names=[*named(table.names), *constants], chunks=chunks, choice=source.table, setting=setting
+    )
     return replace(opened, label_places=label_places) if table.label_places else opened
 
 

@@ -93,10 +93,8 @@ def test_the_advised_cluster_widens_the_interval_as_quoted(written):
     assert found["advice"] == "Set `cluster: teacher`, and remove `intervals`."
     after = regress(data, **pasted(found["advice"]))
     wider, narrower = (slope(one)["reported_high"] - slope(one)["reported_low"] for one in (after, before))
-    assert (
-        f"360 rows have only 30 values of it. Allowing for that makes the interval of the slope {wider / narrower:.1f} times"
-        in found["message"]
-    )
+    assert "the 360 rows have only 30 values of it" in found["message"]
+    assert f"the interval of the slope {wider / narrower:.1f} times as wide" in found["message"]
     line = sm.OLS(data["y"], sm.add_constant(data["x"]))
     reference = line.fit(cov_type="cluster", cov_kwds={"groups": teacher}).bse[1] / line.fit().bse[1]
     assert found["measured"] == pytest.approx(reference, rel=0.25)
@@ -147,7 +145,7 @@ def test_an_age_in_whole_years_is_no_label():
 
 
 def test_a_sample_says_that_it_is_one(monkeypatch):
-    monkeypatch.setattr(spare_sample, "MOST_SAMPLED_ROWS", 2_000)
+    monkeypatch.setattr(spare_sample, "MOST_ROWS_TRIED", 4_000)
     data, kind = confounded(shape=(9_000,))
     in_order = {name: values[np.argsort(kind)] for name, values in (data | {"kind": named(kind)}).items()}
     message = finding(regress(in_order), "omitted_category")["message"]

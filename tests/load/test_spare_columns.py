@@ -94,7 +94,7 @@ def test_a_column_that_fails_costs_only_the_checks(kind):
 
 
 def test_the_sample_is_bounded_whatever_the_chunks(tmp_path, monkeypatch):
-    monkeypatch.setattr(spare_sample, "MOST_SAMPLED_ROWS", 3_000)
+    monkeypatch.setattr(spare_sample, "MOST_ROWS_TRIED", 6_000)
     monkeypatch.setattr(spare_sample, "_ROWS_PER_ROUND", 5_000)
     monkeypatch.setattr(observations, "SMALLEST_BATCH", 1)
     rows = np.arange(24_000)

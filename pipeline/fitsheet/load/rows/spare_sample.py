@@ -15,7 +15,8 @@ from fitsheet.load.spare_columns import SPARE
 from fitsheet.stats.algebra import Floats, Ints
 from fitsheet.tables.spare import SpareLabel, SpareSample
 
-MOST_SAMPLED_ROWS, _MOST_CELLS = 100_000, 2_000_000
+MOST_ROWS_TRIED, _MOST_CELLS = 100_000, 2_000_000
+_SAMPLE_SHARE_OF_ROOM = 0.5  # Once the figures cannot be exact, more rows would add little to them.
 _LONG_GROUP = 1_000  # Longer groups are thinned before any group is passed over.
 _STRETCH = 32  # Rows are taken in stretches, since those of one unit often stand together.
 _ROWS_PER_ROUND = 500_000  # The sample is cut at fixed rows, so that the size of the chunks has no say in it.
@@ -67,7 +68,7 @@ class SpareSampler:
         ids = rows["group_id"].to_numpy()
         new = np.arange(len(self._shares), int(ids.max(initial=0)) + 1)
         self._shares = np.append(self._shares, _lots(new) < self._share_of_groups)
-        if self._shares.min() == 1:
+        if self._shares.min(initial=1) == 1:
             return rows
         drawn = rows.filter(_lots(rows["row"].to_numpy() // _STRETCH) < self._shares[ids])
         # A filtered text still holds on to its whole chunk.
@@ -75,16 +76,23 @@ class SpareSampler:
 
     def _cut(self) -> pl.DataFrame:
         rows = pl.concat(self._held)
-        while rows.height > min(MOST_SAMPLED_ROWS, _MOST_CELLS // len(_spare(rows))):
-            counts = np.bincount(rows["group_id"].to_numpy(), minlength=len(self._shares))
-            if counts.max() > _LONG_GROUP:
-                self._shares[counts > max(_LONG_GROUP, counts.max() / 2)] /= 2
-            else:
-                self._share_of_groups /= 2
-                self._shares[_lots(np.arange(len(counts))) >= self._share_of_groups] = 0
+        room = min(MOST_ROWS_TRIED, _MOST_CELLS // len(_spare(rows)))
+        if rows.height > room or self._shares.min() < 1:
+            ids, lots = rows["group_id"].to_numpy(), _lots(rows["row"].to_numpy() // _STRETCH)
+            while len(ids) > room * _SAMPLE_SHARE_OF_ROOM:
+                self._halve(np.bincount(ids, minlength=len(self._shares)))
+                is_kept = lots < self._shares[ids]
+                ids, lots = ids[is_kept], lots[is_kept]
             rows = self._drawn(rows)
         self._held = [rows]
         return rows
+
+    def _halve(self, counts: Ints) -> None:
+        if counts.max() > _LONG_GROUP:
+            self._shares[counts > max(_LONG_GROUP, counts.max() / 2)] /= 2
+        else:
+            self._share_of_groups /= 2
+            self._shares[_lots(np.arange(len(counts))) >= self._share_of_groups] = 0
 
     def _label(self, cells: pl.Series) -> SpareLabel | None:
         """None for a column that could not be a category."""
@@ -98,18 +106,21 @@ class SpareSampler:
         if codes.null_count() > _MOST_MISSING * len(codes) or (distinct.str.len_chars() > _LONGEST_LABEL).any():
             return None
         is_worded = holds_labels(text, ColumnRequest(name, name, "measure"), self._config.data)
-        numbers = text.str.strip_chars().cast(pl.Float64, strict=False)
-        may_be_amount = numbers.count() > len(numbers) / 2 and not re.search(_NAMES_A_CODE, name)
+        may_be_amount = _numbers(distinct).count() > len(distinct) / 2 and not re.search(_NAMES_A_CODE, name)
         return SpareLabel(
             name,
             codes.fill_null(-1).cast(pl.Int64).to_numpy(),
             needs_listing=not is_worded or bool(is_numeral(distinct).any()),
-            numbers=numbers.to_numpy() if may_be_amount else None,
+            numbers=_numbers(text).to_numpy() if may_be_amount else None,
         )
 
 
 def _spare(rows: pl.DataFrame) -> list[str]:
     return [column for column in rows.columns if column.startswith(SPARE)]
+
+
+def _numbers(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars().cast(pl.Float64, strict=False)
 
 
 def _lots(numbers: Ints) -> Floats:

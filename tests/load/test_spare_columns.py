@@ -23,11 +23,12 @@ FRAME = pl.DataFrame(
         "flag": ROWS % 4 == 0,
         "chick": ROWS // 5,
         "weight": ROWS % 3 + 0.25,
-        "day": [f"2024-01-{1 + row % 9:02}" for row in ROWS],
+        "day": [f"2024-01-{1 + row % 25:02}" for row in ROWS],
         "serial": ROWS,
+        "age": ["18-24", "25-34"] * 30,
     }
 )
-FOUND = {"kind": 2, "flag": 2, "chick": 12}
+FOUND = {"kind": 2, "flag": 2, "chick": 12, "age": 2}
 
 
 def levels(result):
@@ -66,14 +67,14 @@ def test_every_source_gives_the_same_labels(kind, tmp_path):
 def test_the_labels_stay_with_their_rows(tmp_path):
     FRAME.with_columns(y=pl.when(pl.col("serial") % 11 > 0).then("y")).write_csv(tmp_path / "data.csv")
     spare = loaded(tmp_path, {"path": "data.csv", "where": "serial >= 5"}, MODEL).dataset.spare
-    assert (spare.labels[-1].numbers == spare.rows["y_value"].to_numpy() / 1.5 // 5).all()
+    assert (spare.labels[2].numbers == spare.rows["y_value"].to_numpy() / 1.5 // 5).all()
 
 
 def test_files_may_differ_in_their_other_columns(tmp_path):
     FRAME[:30].write_parquet(tmp_path / "1.parquet")
     FRAME[30:].drop("flag").with_columns(more=pl.lit("a")).reverse().write_csv(tmp_path / "2.csv")
     result = loaded(tmp_path, {"path": ["1.parquet", "2.csv"]}, MODEL)
-    assert (levels(result), result.rows.height) == ({"kind": 2, "chick": 12}, 60)
+    assert (levels(result), result.rows.height) == ({"kind": 2, "chick": 12, "age": 2}, 60)
 
 
 def test_odd_columns_are_passed_over(tmp_path):

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from fitsheet.load.cells.labels import is_value
+from fitsheet.load.cells.labels import is_numeral, is_value
+from fitsheet.load.cells.wordy import MOST_BANDS
 
 _CELLS_JUDGED = 500
 ROWS_TO_REPEAT = 50_000  # A column that hardly repeats itself in so many rows names each row, or measures it.
@@ -16,12 +17,13 @@ def could_be_label(cells: pl.Series) -> bool:
     if not _has_label_type(cells.dtype):
         return False
     start = cells.head(ROWS_TO_REPEAT)
-    some = start.drop_nulls().head(_CELLS_JUDGED)
+    some = start.gather_every(max(1, len(start) // _CELLS_JUDGED)).drop_nulls()
     if some.dtype == pl.String or some.dtype.is_float():
         numbers = some.cast(pl.Float64, strict=False).fill_nan(None)
         amounts = int((numbers != numbers.round()).sum())
         if some.dtype == pl.String:
-            amounts += int(is_value(some.filter(numbers.is_null())).sum())
+            others = some.filter(numbers.is_null())  # A few such as 18-24 are bands, whatever dates they resemble.
+            amounts += int((is_value(others) if others.n_unique() > MOST_BANDS else is_numeral(others)).sum())
         if amounts > (1 - _NEARLY_ALL) * len(some):
             return False
     return len(start) < ROWS_TO_REPEAT or start.n_unique() < _NEARLY_ALL * len(start)

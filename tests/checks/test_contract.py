@@ -11,6 +11,7 @@ from fitting import finding, months, regress, warned_share
 
 SHAPE = (60, 72)
 STEPS = np.arange(SHAPE[1])
+UNITS = STEPS % 12
 
 
 def faulty(name):
@@ -24,6 +25,8 @@ def faulty(name):
         "outliers": {"y": x + noise + 9 * (STEPS == 9)},
         "equal_variance": {"y": x + x * noise},
         "normality": {"y": x + rng.exponential(size=SHAPE)},
+        "limits": {"y": np.maximum(x + noise, 4)},
+        "repeated_units": {"x": x[:, UNITS], "y": (x + 3 * other)[:, UNITS] + noise, "unit_id": UNITS},
         "collinearity": {"x2": x + other / 4},
         "independence": {"y": x + lfilter([1], [1, -0.75], noise)},
         "seasonality": {"y": x + noise + 2 * (STEPS % 12 >= 9)},

@@ -169,7 +169,8 @@ def test_a_fault_is_graded_by_its_size(check, columns, level, verdict, pattern):
 
 
 def test_every_check_has_cases():
-    assert set(regress(faults.carried(0)).findings["check"]) == set(CASES)
+    tested_apart = {"limits", "omitted_category", "repeated_units"}
+    assert set(regress(faults.carried(0)).findings["check"]) == set(CASES) | tested_apart
 
 
 def test_a_sound_group_says_whether_anything_was_allowed_for():

@@ -135,7 +135,7 @@ class Regression:
         return f"<Regression {'; '.join(map(_described, self._analyses.values()))}>"
 
     def _repr_html_(self) -> str:
-        return "".join(summary_html(edition(analysis)) for analysis in self._analyses.values())
+        return "".join(summary_html(edition(analysis, sections=("summary",))) for analysis in self._analyses.values())
 
 
 def _described(analysis: Analysis) -> str:

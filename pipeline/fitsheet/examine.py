@@ -148,6 +148,6 @@ def _tables(
         if wanted.forecasts and study.by:
             yield "courses", courses_table(fit.batch, wanted.forecasts)
     if with_detail:
-        yield "partials", partial_responses(uncertainty)
+        yield "partials", partial_responses(uncertainty, fitted.influence)
         for piece in curves(uncertainty, fitted.influence, wanted.points):
             yield "curves", piece

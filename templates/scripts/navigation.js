@@ -74,5 +74,9 @@ addEventListener("scroll", () => {
   pause = setTimeout(remember, 150); // Browsers limit how often the history may be written.
 });
 addEventListener("input", remember);
-addEventListener("click", ({ target }) => target.closest("a[href]") && remember(), { capture: true });
+addEventListener("click", ({ target }) => {
+  const link = target.closest("a[href]");
+  if (link) remember();
+  if (link?.href === location.href) history.replaceState(null, ""); // It adds no step, and must still go there.
+});
 addEventListener("popstate", arrive);

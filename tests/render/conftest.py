@@ -1,6 +1,7 @@
 """Reports are rendered in this process, once each, and read back with Poppler and Chromium."""
 
 import re
+import shutil
 import subprocess
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -8,6 +9,7 @@ from datetime import UTC, datetime
 import numpy as np
 import polars as pl
 import pytest
+from playwright.sync_api import sync_playwright
 
 from fitsheet.config import make_config
 from fitsheet.execution.workers import Inline
@@ -18,6 +20,7 @@ from fitsheet.render.views.report_view import ReportView
 from fitsheet.run.report_inputs import edition
 
 CREATED = datetime(2025, 3, 4, 6, 30, tzinfo=UTC)
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,15 @@ def no_complaints(caplog):
     yield
     assert not caplog.get_records("setup")
     assert not caplog.get_records("call")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture(scope="session")

@@ -1,22 +1,9 @@
 """The HTML file in real Chromium."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 NAMES = ".searchable tbody tr:visible td:first-child"
 STORE_7 = "article:has(h3:text-is('Store 7'))"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture(scope="module")

@@ -19,8 +19,11 @@ from fitsheet.tables.arrays import frame
 _CURVE_POINTS = 32
 
 
-def partial_responses(uncertainty: Uncertainty) -> pl.DataFrame:
-    """For each row and x: y as it would be with the other terms at their means, and the x to draw it at."""
+def partial_responses(uncertainty: Uncertainty, influence: Influence) -> pl.DataFrame:
+    """For each row and x: y as it would be with the other terms at their means, and the x to draw it at.
+
+    `tips_result` marks the row that the influence check names in a group that has no influential rows.
+    """
     fit, columns = uncertainty.fit, {}
     real, residual = fit.batch.real, fit.solution.response - uncertainty.at_rows
     for index, term in enumerate(fit.model.questions):
@@ -28,6 +31,8 @@ def partial_responses(uncertainty: Uncertainty) -> pl.DataFrame:
         line = uncertainty.line(_held_at_means(fit, term.variable, along))
         columns[f"partial_{index}"] = fit.model.response.in_units(line + residual)[real]
         columns[f"along_{index}"] = along[real]
+    decider = np.where(influence.rows.any(axis=1), -1, influence.decider)
+    columns["tips_result"] = (np.arange(real.shape[1]) == decider[:, None])[real]
     return frame(columns)
 
 

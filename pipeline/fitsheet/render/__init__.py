@@ -38,11 +38,11 @@ def render(
     return Production(workers, progress).files(chain([whole], reports))
 
 
-def drawn_groups(report_input: ReportInput) -> list[int]:
-    """The groups whose `Detail` the report will ask for."""
+def drawn_groups(report_input: ReportInput, sections: tuple[str, ...] | None = None) -> list[int]:
+    """The groups whose `Detail` the report will ask for, with the config's sections or with these."""
     from fitsheet.render.views.context import ReportContext
 
-    context = ReportContext(report_input)
+    context = ReportContext(report_input, sections)
     if context.settings.audience == "manager":
         has_splits = context.settings.split_by and report_input.split_value is None
         return sorted((context.fitted if has_splits else context.at_a_glance)["group_id"])

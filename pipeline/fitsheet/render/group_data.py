@@ -41,6 +41,8 @@ class Group:
     """The latest rows of a series, unsampled unless very many share their periods."""
     flags: list[Record]
     """The flagged rows that matter most, first."""
+    tipping: list[Record]
+    """The one unflagged row, if any, that decides whether the slope is clear of zero."""
     rows: Arrays
     """All the rows or a sample, with each one's `normal_quantile` among all."""
     curves: dict[int, Arrays]
@@ -84,6 +86,7 @@ def _batch(analysis: Analysis, facts: list[Record], sample_rows: int) -> list[Gr
     ids, results = [group["group_id"] for group in facts], analysis.results
     detail = analysis.detail(ids)
     rows = _split(detail.rows.drop("row_label", "shown").with_columns(pl.col("acknowledged").is_not_null()), "group_id")
+    tipping = by_group(detail.rows.filter("tips_result", ~pl.col("outlier")), ids)
     curves = _split(detail.curves, "group_id", "x_index")
     coefficients, findings = by_group(results.coefficients, ids), by_group(results.findings, ids)
     predictions = by_group(analysis.dataset.with_plan_labels(results.predictions.filter(among(ids))), ids)
@@ -103,7 +106,8 @@ def _batch(analysis: Analysis, facts: list[Record], sample_rows: int) -> list[Gr
             totals=totals[key],
             recent=_recent(rows[key,], len(ahead[key])) if analysis.dataset.study.model.time else {},
             flags=located[key],
-            rows=_sample(_weighted(rows[key,], model), located[key], sample_rows),
+            tipping=tipping[key],
+            rows=_sample(_weighted(rows[key,], model), located[key] + tipping[key], sample_rows),
             curves={index: curves[key, index] for index in predictors},
             distinct=_distinct(rows[key,], model),
             raw_levels=_raw_levels(rows[key,], model),

@@ -22,14 +22,20 @@ from fitsheet.tables.differences import Differences
 from fitsheet.tables.report_input import Comparison, ReportInput
 
 
-def edition(analysis: Analysis, comparison: Comparison | None = None, created: datetime | None = None) -> ReportInput:
+def edition(
+    analysis: Analysis,
+    comparison: Comparison | None = None,
+    created: datetime | None = None,
+    sections: tuple[str, ...] | None = None,
+) -> ReportInput:
+    """`sections` are those that it will be asked for, if not the config's."""
     config, model = analysis.dataset.study.config, analysis.dataset.study.model
     software = ", ".join(f"{name} {number}" for name, number in versions(with_reports=False).items())
     period = {"As of": config.data.as_of, "Window": config.data.window}
     provenance = (*((name, value) for name, value in period.items() if value), ("Software", software))
     checks = {one.name: one.title for one in CHECKS if one.applies(model) and (model.time or not one.needs_time)}
     whole = ReportInput(analysis, comparison, created or datetime.now(UTC), provenance, methods(config), checks)
-    return _with_charted(whole)
+    return _with_charted(whole, sections)
 
 
 def editions(responses: Sequence[Response], created: datetime) -> Iterator[list[ReportInput]]:
@@ -81,5 +87,5 @@ def _needs_only_own_records(study: Study) -> bool:
     return report.audience == "manager" and not needs_tables and not any(one.is_category for one in model.inputs)
 
 
-def _with_charted(report: ReportInput) -> ReportInput:
-    return replace(report, analysis=with_details(report.analysis, drawn_groups(report)))
+def _with_charted(report: ReportInput, sections: tuple[str, ...] | None = None) -> ReportInput:
+    return replace(report, analysis=with_details(report.analysis, drawn_groups(report, sections)))

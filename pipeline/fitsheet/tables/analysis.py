@@ -26,7 +26,7 @@ class Detail:
     """What the charts of some groups need."""
 
     rows: pl.DataFrame
-    """`ROWS`, in time or file order, plus `partial_0`, `partial_1`, ...: y with the other terms held at their means."""
+    """`ROWS`, in time or file order, with the columns of `fit.curves.partial_responses`."""
     curves: pl.DataFrame
     """`CURVES`."""
 

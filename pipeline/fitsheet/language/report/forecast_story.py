@@ -151,6 +151,12 @@ def forecast_tip(words: Phrases, point: Record, step: str | None) -> str:
     return f"Forecast for {when}: {amount}. {_interval(words, point)}"
 
 
+def course_tip(words: Phrases, label: str, time: float, estimate: float, step: str | None) -> str:
+    """`label` is empty for the sum of the groups."""
+    text = f"Forecast for {words.moment(time, step)}: {words.y_amount(estimate)}."
+    return f"{label}. {text}" if label else text
+
+
 def unfinished(words: Phrases, fitted: pl.DataFrame, step: str | None) -> tuple[str, str] | None:
     """The period that most often looks unfinished, and where."""
     groups = fitted.drop_nulls("unfinished_time")

@@ -193,7 +193,7 @@ class Phrases(Wording):
 
 def flag_kind(flag: Record) -> str:
     if not flag["outlier"]:
-        return "Influential"
+        return "Influential" if flag["influential"] else "Tips the result"
     outlier = "Outlier" if flag["acknowledged"] is None else "Known outlier"
     return f"{outlier}, influential" if flag["influential"] else outlier
 

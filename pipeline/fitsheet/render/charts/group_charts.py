@@ -131,6 +131,9 @@ class GroupCharts(GroupRows):
             drawn.append(layer(layers.LINE, x=trend["x_value"], y=within(axes[1], trend["fitted"])))
             keys[layers.LINE] = "Trend"
         drawn += self._predictions(single, "time_value")
+        if forecast:
+            notes = [printable(self.words.prediction_tip(point)) for point in forecast]
+            drawn.append(layer(layers.TIPS, x=ahead, y=_column(forecast, "reported_estimate"), note=notes))
         dots = _SMALL_DOTS if time.size > _MANY_PERIODS else layers.ROWS
         keys |= {layers.INNER_BAND: f"{self.words.level} interval"} | _PREDICTION_KEYS | FLAG_KEYS | _ZONE_KEY
         return self.scatter("over_time", size, axes, (time, y), drawn, keys if is_main else None, dots=dots)

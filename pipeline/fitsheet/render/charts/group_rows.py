@@ -19,6 +19,7 @@ from fitsheet.render.text import printable
 from fitsheet.stats.algebra import Floats
 
 FLAG_KEYS = {layers.OUTLIERS: "Outlier", layers.KNOWN_OUTLIERS: "Known outlier", layers.INFLUENTIAL: "Influential"}
+FLAG_KEYS[layers.SINGLED_OUT] = "Tips the result"
 _HEAVY = 2  # Times the mean weight: such rows get larger dots.
 _HEAVY_AREA, _HEAVY_AREA_ON_NARROW = 42, 20
 _NARROW_MARKS = 0.6  # Of their usual area.
@@ -75,16 +76,22 @@ class GroupRows:
         in_front = [one for one in others if one.style.mark in ("line", "point") and one.style != layers.TRAIL]
         behind = [one for one in others if one not in in_front]
         drawn = [*behind, layer(dots, x=x[plain], y=y[plain], row=row[plain]), *heavier, *in_front]
-        for style, places in self._flagged.items():
-            area = min(1, max(0.2, (_MOST_AT_FULL_SIZE / max(places.size, 1)) ** 0.5))
-            if not wide:
-                area *= _NARROW_MARKS
-            notes = [self._tips.get(place, "") for place in places]
-            drawn.append(layer(style.scaled(area), x=x[places], y=y[places], row=row[places], note=notes))
+        drawn += self.flag_layers(x, y, wide=wide)
         named = list(self._named.items())[: _LABELS_ON_WIDE if wide else labels_on_narrow]
         names = [(self.words.row(flag, self.group.facts["time_step"]), x[at], y[at]) for at, flag in named]
         caption = captions.of_group(self.words, name, self.group.facts, self.model.x[x_index])
         return arranged(size, *axes, drawn, caption, self.words.numbers, keys if wide else None, [*names, *labels])
+
+    def flag_layers(self, x: Floats, y: Floats, *, wide: bool = True) -> list[Layer]:
+        """The marks of the rows that findings name. `x` and `y` place all the rows; one at NaN is not drawn."""
+        drawn = []
+        for style, places in self._flagged.items():
+            area = min(1, max(0.2, (_MOST_AT_FULL_SIZE / max(places.size, 1)) ** 0.5))
+            if not wide:
+                area *= _NARROW_MARKS
+            rows, notes = self.rows["row"][places], [self._tips.get(place, "") for place in places]
+            drawn.append(layer(style.scaled(area), x=x[places], y=y[places], row=rows, note=notes))
+        return drawn
 
     def trail(self, y: Floats) -> Layer:
         """Joins the rows in order of time, if each period has one and all are drawn."""
@@ -107,9 +114,9 @@ class GroupRows:
     @cached_property
     def _named(self) -> dict[int, Record]:
         """The flags that matter most, first, by their place among the rows."""
-        order = np.argsort(self.rows["row"])
-        places = order[np.searchsorted(self.rows["row"], [flag["row"] for flag in self.group.flags], sorter=order)]
-        return dict(zip(places.tolist(), self.group.flags, strict=True))
+        order, flags = np.argsort(self.rows["row"]), self.group.tipping + self.group.flags
+        places = order[np.searchsorted(self.rows["row"], [flag["row"] for flag in flags], sorter=order)]
+        return dict(zip(places.tolist(), flags, strict=True))
 
     @cached_property
     def _tips(self) -> dict[int, str]:
@@ -123,4 +130,5 @@ class GroupRows:
             layers.OUTLIERS: np.flatnonzero(outlier & ~known),
             layers.KNOWN_OUTLIERS: np.flatnonzero(outlier & known),
             layers.INFLUENTIAL: np.flatnonzero(self.rows["influential"]),
+            layers.SINGLED_OUT: np.flatnonzero(self.rows["tips_result"] & ~outlier),
         }

@@ -16,8 +16,10 @@ FAINT_ROWS = Style("rows", "dots", fill=theme.FAINT_DOT, size=BY_CROWD)
 OUTLIERS = Style("outliers", "point", fill=theme.FLAG, shape="diamond", size=62)
 KNOWN_OUTLIERS = Style("known_outliers", "point", fill=_WHITE, stroke=theme.MUTED, shape="diamond", size=48)
 INFLUENTIAL = Style("influential", "point", stroke=theme.INK, size=105)
+SINGLED_OUT = Style("singled_out", "point", stroke=theme.INK, shape="triangle-up", size=170)
 PREDICTIONS = Style("predictions", "point", fill="accent", stroke="accent", shape="square")
 EXTRAPOLATIONS = Style("extrapolations", "point", fill=_WHITE, stroke="accent", shape="square")
+TIPS = Style("tips", "point")  # Unseen: they give a line its values on hover.
 CLEAR = Style("clear", "point", fill="accent", stroke="accent")
 UNCLEAR = Style("unclear", "point", fill=_WHITE, stroke=theme.MUTED)
 

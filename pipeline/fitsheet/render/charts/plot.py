@@ -41,9 +41,11 @@ class Axis:
     def shares(self, values: list[float]) -> list[float]:
         """How far along it each value lies, from 0 to 1. Like the report's scales, it stops at its ends."""
         low, high, length = self.low, self.high, self.length
+        if values and not low <= min(values) <= max(values) <= high:
+            values = [min(max(value, low), high) for value in values]
         if self.ruler == "log":
-            return [math.log(min(max(value, low), high) / low) / length for value in values]
-        return [(min(max(value, low), high) - low) / length for value in values]
+            return [math.log(value / low) / length for value in values]
+        return [(value - low) / length for value in values]
 
     def widened(self, share: float) -> tuple[float, float]:
         """The ends, each moved out by this share of the length."""

@@ -42,7 +42,7 @@ def chart(context: ReportContext) -> Maker:
             if groups.height == context.fitted_count
             else f"the {group_count(context.words, groups.height)} that are up to date"
         )
-        return partial(of_courses, [summed], f"{subject}, summed", context.words)
+        return partial(of_courses, [summed], f"{subject}, summed", context.time_step, context.words)
     largest = groups.sort(pl.col("y_mean").abs(), descending=True, maintain_order=True).head(_MOST_DRAWN)
     courses = []
     for key, label in largest.select("group_id", "label").iter_rows():
@@ -50,7 +50,7 @@ def chart(context: ReportContext) -> Maker:
         ahead = context.ahead.filter(group_id=key).select(_TIME, "reported_estimate")
         courses.append(_course(label, past.tail(periods_shown(len(periods))).collect(), ahead))
     subject = "by group" if largest.height == groups.height else f"the {largest.height} largest groups"
-    return partial(of_courses, courses, subject, context.words)
+    return partial(of_courses, courses, subject, context.time_step, context.words)
 
 
 def _summed(groups: pl.DataFrame, context: ReportContext) -> Course | None:

@@ -32,7 +32,7 @@ from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import Floats, Ints, pick
 from fitsheet.tables.arrays import Columns, choose, frame
 from fitsheet.tables.evidence import EvidenceLog, KeptVerdict, Sound
-from fitsheet.tables.precedents import LastVerdicts
+from fitsheet.tables.lessons import LastVerdicts
 
 CHECKS = (
     sample_size.CHECK,
@@ -73,7 +73,7 @@ class Judgement:
     """(G, k): the least p-value that each slope may be given; above zero where a check withdrew the claim."""
 
 
-def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog, last: LastVerdicts | None = None) -> Judgement:
+def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog) -> Judgement:
     checks = [check for check in CHECKS if not check.is_extra or check.applies(fitted.model)]
     recent = fitted.series.recent if fitted.series else None
     found = [Findings(fitted, log) for _ in checks]
@@ -99,7 +99,7 @@ def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog, last: LastV
     }
 
     standing = grade
-    if last:
+    if last := fitted.lessons.last_verdicts:
         harm, ruin = np.column_stack([one.harm for one in found]), np.column_stack([one.ruin for one in found])
         standing = steadied(grade, harm, ruin, *_last(last, ids, names))
     main, attention = _concerns(standing, np.column_stack([findings.urgency for findings in found]))

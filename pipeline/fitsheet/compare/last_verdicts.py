@@ -5,7 +5,7 @@ import polars as pl
 
 from fitsheet.compare.settings import Stored, with_group_ids
 from fitsheet.tables.dataset import Dataset
-from fitsheet.tables.precedents import LastVerdicts
+from fitsheet.tables.lessons import LastVerdicts
 
 _PLACES = {"sound": 0, "caution": 1, "unreliable": 2}
 

@@ -55,7 +55,7 @@ def diagnose(
     shift, target = None, solution.residual
     if calendar:
         shift, target = find_shift(fit, calendar, settings)
-    screening = screen(fit, target, settings)
+    screening = screen(fit, target, settings, study.lessons.tails)
     uncertainty = Uncertainty(fit, left_out_errors(solution), screening.spread, calendar, lessons=study.lessons)
     refit = uncertainty.refit
     lead = refit.uncertainty if refit else uncertainty

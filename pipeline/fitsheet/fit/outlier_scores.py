@@ -7,7 +7,7 @@ from fitsheet.batch.fitted import Spread
 from fitsheet.fit.spread import fit_spread, relative
 from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, dot, places, quantile, refit
 from fitsheet.stats.distributions import t_cutoff
-from fitsheet.tables.precedents import Tail
+from fitsheet.tables.lessons import Tail
 
 # benchmarks/calibration.py measures the false flags and the finds that these give.
 # Up to so many far-out rows, each so many errors off, are flagged together if jointly this far past the cut-off.

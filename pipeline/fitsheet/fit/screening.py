@@ -14,7 +14,7 @@ from fitsheet.fit.robust_start import even_sample, least_absolute_fit, trimmed_f
 from fitsheet.fit.spread import driver_values, fit_spread, relative
 from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, combine, dot, far_fences, refit
 from fitsheet.stats.distributions import t_cutoff
-from fitsheet.tables.precedents import Tails
+from fitsheet.tables.lessons import Tails
 
 # benchmarks/calibration.py measures the false flags and the finds that these give.
 LARGEST_CLUSTER = 0.2  # Of a group's rows.

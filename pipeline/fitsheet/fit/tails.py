@@ -12,7 +12,7 @@ from fitsheet.config.model import CheckSettings
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.screening import screen
 from fitsheet.stats.algebra import Flags, Floats
-from fitsheet.tables.precedents import Tail, Tails
+from fitsheet.tables.lessons import Tail, Tails
 
 # benchmarks/calibration.py measures the false flags and the finds that these give.
 FEWEST_GROUPS = 5

@@ -17,7 +17,7 @@ from fitsheet.publish.stored_runs import StoredRun, read_history
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.differences import Differences
-from fitsheet.tables.precedents import LastVerdicts
+from fitsheet.tables.lessons import LastVerdicts
 from fitsheet.tables.schemas import COEFFICIENTS, GROUPS
 
 _MOST_RUNS_DRAWN = 24

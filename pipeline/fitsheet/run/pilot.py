@@ -8,8 +8,10 @@ import polars as pl
 from fitsheet.fit.bounds import learn_bounds
 from fitsheet.fit.error_shape import learn_errors
 from fitsheet.fit.spare import learn_from_spare
+from fitsheet.fit.tails import learn_tails
 from fitsheet.fit.trial import draw_trial
 from fitsheet.publish.stored_runs import StoredRun
+from fitsheet.run.baseline import verdicts_to_keep
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.lessons import Lessons
 from fitsheet.tables.spare import SpareSample
@@ -23,5 +25,7 @@ def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | Non
             errors=learn_errors(trial.fits),
             bounds=learn_bounds(trial.rows, trial.study),
             spare=learn_from_spare(dataset, trial.study),
+            tails=learn_tails(trial.fits, trial.study.config.checks),
+            last_verdicts=verdicts_to_keep(previous, dataset),
         )
     return replace(dataset, study=replace(trial.study, lessons=lessons), spare=SpareSample())

@@ -24,6 +24,31 @@ class Bounds(NamedTuple):
     is_binary: bool = False
 
 
+class Tail(NamedTuple):
+    """One side of the errors, in typical errors: from `start` on, it is Student's t."""
+
+    start: float
+    scale: float
+    df: float
+    trust: float
+    """From 0, where the errors may as well be normal, to 1."""
+
+
+class Tails(NamedTuple):
+    below: Tail
+    above: Tail
+
+
+class LastVerdicts(NamedTuple):
+    """A signed byte for each `group_id`, as they travel with every task. It is -1 for a group that had no verdict."""
+
+    verdicts: bytes
+    """0 for sound, 1 for caution and 2 for unreliable."""
+    reasons: bytes
+    """A place in `checks`."""
+    checks: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Lessons:
     """The same for every task, so no result depends on how the groups are divided. The defaults are to know nothing."""
@@ -31,3 +56,5 @@ class Lessons:
     errors: ErrorLesson | None = None
     bounds: Bounds = field(default_factory=Bounds)
     spare: SpareLessons = field(default_factory=SpareLessons)
+    tails: Tails | None = None
+    last_verdicts: LastVerdicts | None = None

@@ -19,11 +19,11 @@ class Office:
     issue: Issue = None
     kept: list = field(default_factory=list)
 
-    def publish(self, day=0, title="Sales", lines=("Sales rose.",), pdf=b"%PDF", has_news=False, fingerprint=None):
+    def publish(self, day=0, title="Sales", lines=("Sales rose.",), pdf=b"%PDF", news=(), fingerprint=None):
         created = datetime(2026, 3, 1, tzinfo=UTC) + timedelta(days=day)
         (self.output / "report.pdf").write_bytes(pdf)
-        told = {"title": title, "lines": lines, "has_news": has_news, "fingerprint": fingerprint or str(day)}
-        whole = Synopsis(group=None, stem="report", **told)
+        told = {"title": title, "lines": lines, "fingerprint": fingerprint or str(day)}
+        whole = Synopsis(group=None, stem="report", news=news, has_news=bool(news), **told)
         synopses = Synopses(split_by=None, period=str(day), whole=whole, splits={})
         self.issue = Issue(f"run{day}", created, self.output, {"report.pdf": len(pdf)}, synopses)
         self.kept.append(self.issue.run_id)

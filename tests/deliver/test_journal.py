@@ -7,7 +7,7 @@ from fitsheet.errors import SystemFaultError
 from mailing import body
 
 ANN, BOB, CY = TEAM = ["ann@example.com", "bob@example.com", "cy@example.com"]
-NEWS = {"lines": ("No data arrived for March.", "Sales rose."), "has_news": True}
+NEWS = {"lines": ("No data arrived for March.", "Sales rose."), "news": ("No data arrived for March.",)}
 
 
 def refuse_bob(command, address, server):
@@ -72,7 +72,7 @@ def test_the_next_run_replaces_what_is_owed_and_repeats_its_news_once(office, in
     receipt = office.send(**settings)
     assert receipt.summary == ("Sent 1 message; 2 held back for lack of news.",)
     assert "run1 still owed 1 message" in receipt.warnings[0]
-    assert body(inbox.to(BOB)[0]).split("\r\n\r\n")[:3] == [
+    assert body(inbox.to(BOB)[0]).strip().split("\r\n\r\n") == [
         "Sales fell.",
         "The report of 2 March 2026 may not have reached you. It said:",
         "No data arrived for March.",

@@ -37,11 +37,13 @@ def configure(job, inbox, stores):
     return write
 
 
-def test_each_reader_gets_their_own_report_and_nothing_of_another(job, inbox, stores, configure):
+@pytest.mark.parametrize("audience", ["analyst", "manager"])
+def test_each_reader_gets_their_own_report_and_nothing_of_another(job, inbox, stores, configure, audience):
     names = {"East": "A b", "North": "A_b", "West": "Zebulon"}  # The first two compete for a file name.
     frame = stores.with_columns(pl.col("store").replace(names))
     managers = f"store,email\nA b,{EAST}\nA_b,{NORTH}\n"
-    output = configure(frame, managers, "pdf", fail_on="extrapolation", predict={"at": {"spend": 900}})("run", status=3)
+    command = configure(frame, managers, "pdf", fail_on="extrapolation", predict={"at": {"spend": 900}})
+    output = command("run", "--set", f"report.audience={audience}", status=3)
     assert "no address for Zebulon" in output and inbox.readers == [ANALYST, EAST, NORTH]
     for address, own, other in ((EAST, "A b", "A_b"), (NORTH, "A_b", "A b")):
         (mail,) = inbox.to(address)

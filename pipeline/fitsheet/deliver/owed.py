@@ -81,7 +81,7 @@ class Message:
     def entry(self, state: State) -> Entry:
         news = self.missed
         if self.synopsis.has_news:
-            news = (*news, News(run_id=self.issue.run_id, day=self.issue.created.date(), lines=self.synopsis.lines))
+            news = (*news, News(run_id=self.issue.run_id, day=self.issue.created.date(), lines=self.synopsis.news))
         return Entry(
             time=datetime.now(UTC),
             run_id=self.issue.run_id,

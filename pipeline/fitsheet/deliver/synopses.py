@@ -16,7 +16,10 @@ class Synopsis(BaseModel):
     """The `split_by` value, or None for the whole report."""
     title: str
     lines: tuple[str, ...]
+    news: tuple[str, ...]
+    """Those of the lines that are worth repeating to a reader who missed them."""
     has_news: bool
+    """Also for a report that follows no other, although it has no such lines."""
     stem: str | None
     """Its files' path in the run's folder, without a suffix."""
     fingerprint: str
@@ -36,10 +39,12 @@ class Synopses(BaseModel):
             return self.whole
         if group in self.splits:
             return self.splits[group]
+        notice = (f"There is no report for {group} this time, as the data had nothing for it.",)
         return Synopsis(
             group=group,
             title=f"{self.whole.title}: no data for {group}",
-            lines=(f"There is no report for {group} this time, as the data had nothing for it.",),
+            lines=notice,
+            news=notice,
             has_news=True,
             stem=None,
             fingerprint=f"absent {self.period}",

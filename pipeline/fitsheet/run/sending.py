@@ -83,5 +83,6 @@ def _with_gates(run: StoredRun) -> Synopses:
     if not gates:
         return synopses
     tripped = "; ".join(f"{gate.replace('_', ' ')} ({why})" for gate, why in gates.items())
-    lines = (*synopses.whole.lines, f"Needs attention: {tripped}.")
-    return synopses.model_copy(update={"whole": synopses.whole.model_copy(update={"lines": lines, "has_news": True})})
+    whole, line = synopses.whole, f"Needs attention: {tripped}."
+    whole = whole.model_copy(update={"lines": (*whole.lines, line), "news": (*whole.news, line), "has_news": True})
+    return synopses.model_copy(update={"whole": whole})

@@ -52,6 +52,7 @@ class SynopsisWriter:
             group=group,
             title=told.title,
             lines=told.lines,
+            news=told.news,
             has_news=told.has_news or is_uncompared,
             stem=report_stem(group, self._taken),
             fingerprint=hashlib.sha256(substance.encode()).hexdigest()[:16],
@@ -59,7 +60,7 @@ class SynopsisWriter:
         earlier = self._just_before and self._just_before.of(group)
         if earlier and earlier.fingerprint == synopsis.fingerprint:
             # A rerun finds no change, but the first run's news may have reached nobody yet.
-            synopsis = synopsis.model_copy(update={"lines": earlier.lines, "has_news": earlier.has_news})
+            synopsis = earlier.model_copy(update={"stem": synopsis.stem})
         self._synopses.append(synopsis)
 
     def content(self) -> bytes:

@@ -25,7 +25,9 @@ const main = document.querySelector("main");
 
 
 function enliven(root) {
-  for (const link of root.querySelectorAll("a[data-href]")) link.href = link.dataset.href;
+  for (const link of root.querySelectorAll("a[data-href]")) {
+    if (hasView(nameIn(link.dataset.href))) link.href = link.dataset.href;
+  }
   for (const cell of root.querySelectorAll("td[title]")) {
     (cell.querySelector("a") ?? cell).textContent = cell.title;
     cell.removeAttribute("title");

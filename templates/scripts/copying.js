@@ -1,6 +1,9 @@
 // Tables for a spreadsheet: figures as plain numbers, an interval as two columns, and text as text.
 const MONTHS_AND_TIMES = /\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*|[ap]m\b|(?<=\d)[et]/gi;
 
+// The report's own wording of a period, which a spreadsheet is welcome to read as a date.
+class Period extends String {}
+
 // Rows of numbers and strings, from rows of cells. Each column's heading, if there are any, comes first.
 function gridOf(rows, headings) {
   const columns = (rows[0] ?? headings).flatMap((_, place) => columnsOf(rows.map((row) => row[place]), headings?.[place]));
@@ -9,13 +12,16 @@ function gridOf(rows, headings) {
 
 function columnsOf(cells, heading) {
   const name = visible(heading?.textContent ?? "");
-  const textOf = (cell) => visible(cell.textContent).replace(cell.matches(".number") ? /^–$/ : /^[●▲■○]\s/, "");
+  const textOf = (cell) => {
+    const text = visible(cell.textContent).replace(cell.matches(".number") ? /^–$/ : /^[●▲■○]\s/, "");
+    return cell.matches(".number, [data-order]") ? new Period(text) : text;
+  };
   const figures = cells.map((cell) => (cell.matches(".number") ? figuresIn(cell.textContent) : null));
   const units = new Set(figures.filter(Boolean).map((figure) => figure.unit));
   const [unit] = units;
   const title = units.size === 1 && unit && !name.includes(unit) ? `${name} (${unit})` : name;
   const end = (side) => figures.map((figure, place) => figure?.numbers[side] ?? (side ? "" : textOf(cells[place])));
-  const columns = [[title, ...end(0)]];
+  const columns = [[heading?.matches(".number") ? new Period(title) : title, ...end(0)]];
   if (figures.some((figure) => figure?.numbers.length === 2)) {
     columns[0][0] = `${title}, low`;
     columns.push([`${title}, high`, ...end(1)]);
@@ -27,7 +33,7 @@ function columnsOf(cells, heading) {
 // Plain text has no types. An apostrophe keeps a spreadsheet from taking a label for a formula, a number or a date.
 function field(value, separator) {
   if (typeof value === "number") return String(value).replace(".", decimal);
-  const readsAsValue = /\d/.test(value) && !/\p{L}/u.test(value.replace(MONTHS_AND_TIMES, ""));
+  const readsAsValue = !(value instanceof Period) && /\d/.test(value) && !/\p{L}/u.test(value.replace(MONTHS_AND_TIMES, ""));
   const text = readsAsValue || /^[=+\-@]|^(true|false)$/i.test(value) ? `'${value}` : value;
   return /["\n\t,;]/.test(text) || text.includes(separator) ? `"${text.replaceAll('"', '""')}"` : text;
 }

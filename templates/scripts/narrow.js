@@ -24,7 +24,7 @@ function fitTables(frames) {
     const headings = [...frame.querySelectorAll("th")].map((heading) => heading.textContent);
     for (const cell of frame.querySelectorAll("tr:not([hidden]) td:not([data-heading])")) {
       cell.dataset.heading = headings[cell.cellIndex];
-      cell.classList.toggle("long", cell.textContent.length > LONG_CELL);
+      cell.classList.toggle("long", cell.matches(".text") && cell.textContent.length > LONG_CELL);
     }
   }
 }

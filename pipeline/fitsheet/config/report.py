@@ -37,7 +37,7 @@ class Report(Section):
     formats: OneOrMore[Literal["html", "pdf", "xlsx"]] = ("html", "pdf")
     """The files to write. `[]` writes the tables only."""
     group_pages: NonNegativeInt | Literal["all"] = 100
-    """The most groups that get a page. Beyond it, those that most need attention get them."""
+    """The most groups that get a page. Those that most need attention get them; the HTML charts the rest too."""
     extremes: int = Field(default=0, ge=0, le=_MOST_EXTREMES)
     """List this many rows most above what was expected, and as many most below. At most 500."""
     show: OneOrMore[str] = Field(default=(), max_length=_MOST_SHOWN)

@@ -31,6 +31,11 @@ class Concern:
     verdict: str = "caution"
     """Whose sign and colour it takes, if any."""
     has_code: bool = False
+    screen_anchor: str = ""
+
+    @classmethod
+    def of_group(cls, subject: str, text: str, key: int | None, verdict: str, context: ReportContext) -> "Concern":
+        return cls(subject, text, context.anchor(key), verdict, screen_anchor=context.screen_anchor(key))
 
 
 def attention_table(context: ReportContext, *, after_changes: bool, shows_predictions: bool) -> Table | None:
@@ -60,7 +65,7 @@ class Changes:
     def leading(self) -> Table | None:
         context = self._context
         concerns = [
-            Concern(item.subject or CHANGE_KINDS[item.kind], item.text, context.anchor(item.group_id), verdict="")
+            Concern.of_group(item.subject or CHANGE_KINDS[item.kind], item.text, item.group_id, "", context)
             for item in self._headlines
         ]
         others = self._changes.height - sum(item.changes for item in self._headlines)
@@ -96,7 +101,7 @@ class Changes:
 def _concerns_table(name: str, concerns: list[Concern], note: str = "") -> Table:
     texts = [f"{VERDICT_SIGNS[each.verdict]} {each.subject}" if each.verdict else each.subject for each in concerns]
     subjects = [
-        TableCell(text, f"sign {each.verdict}", each.anchor)
+        TableCell(text, f"sign {each.verdict}", each.anchor, screen_link=each.screen_anchor)
         for text, each in zip(shortened(texts, NAME_ROOM), concerns, strict=True)
     ]
     findings = [TableCell(each.text, "coded") if each.has_code else each.text for each in concerns]
@@ -122,7 +127,7 @@ def _worst_groups(context: ReportContext, most: int) -> Iterator[Concern]:
     warned = dict(context.results.findings.filter(level="warning")["check"].value_counts().iter_rows())
     for group in chosen.head(most).to_dicts():
         text = front_page.shared_warning(context.words, group["reason"], warned.pop(group["verdict_check"], 0))
-        yield Concern(group["label"], text, context.anchor(group["group_id"]), group["verdict"])
+        yield Concern.of_group(group["label"], text, group["group_id"], group["verdict"], context)
 
 
 def _warnings(context: ReportContext) -> Iterator[Concern]:

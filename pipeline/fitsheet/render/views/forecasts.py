@@ -68,8 +68,7 @@ def of_group(points: Sequence[Record], words: Phrases, *, is_alone: bool) -> Tab
 def of_groups(context: ReportContext) -> Listing:
     """The largest groups, over the periods that most of them forecast."""
     words, periods = context.words, context.periods_ahead[:_MOST_ACROSS_GROUPS]
-    ahead = context.ahead.filter(pl.col("time_value").is_in(periods))
-    covered = context.fitted.join(ahead, "group_id", "semi", maintain_order="left")
+    covered = _covered(periods, context)
     groups = _largest(covered, MOST_GROUPS_AT_A_GLANCE)
     (*figures, interval), has_gaps = _figures(groups, periods, context)
 
@@ -91,21 +90,25 @@ def of_groups(context: ReportContext) -> Listing:
 
 def _on_screen(context: ReportContext) -> Listing:
     """One table of every group and period, where the paper has bands of the first."""
-    words, all_periods = context.words, context.ahead["time_value"].unique().sort()
-    covered = context.fitted.join(context.ahead, "group_id", "semi", maintain_order="left")
-    periods = all_periods.head(MOST_ON_SCREEN).to_list()
+    words, periods = context.words, context.periods_ahead[:MOST_ON_SCREEN]
+    covered = _covered(periods, context)
     groups = _largest(covered, min(MOST_ON_SCREEN, _MOST_FIGURES_ON_SCREEN // len(periods)))
     (*figures, interval), has_gaps = _figures(groups, periods, context)
     totals = _totals(groups, context)
     columns = figures if totals else [_verdicts(groups), *figures, interval]
-    notes = [
-        forecast_story.forecasts_note(words, covered.height, covered.height, context.fitted_count, has_gaps=has_gaps)
-    ]
-    notes.append(screen_note(words, len(groups), covered.height, "predictions.parquet", "largest groups"))
-    notes.append(screen_note(words, len(periods), all_periods.len(), "predictions.parquet", "first periods"))
+    notes = (
+        forecast_story.forecasts_note(words, covered.height, covered.height, context.fitted_count, has_gaps=has_gaps),
+        screen_note(words, len(groups), covered.height, "predictions.parquet", "largest groups"),
+        screen_note(words, len(periods), len(context.periods_ahead), "predictions.parquet", "first periods"),
+    )
     table = Table("Forecasts", context.between_group_and_page(groups, columns, _NAME_ROOM), *notes)
     text = forecast_story.forecasts_introduction(words, len(periods), len(periods))
     return Listing(text, [totals, table] if totals else [table])
+
+
+def _covered(periods: list[float], context: ReportContext) -> pl.DataFrame:
+    ahead = context.ahead.filter(pl.col("time_value").is_in(periods))
+    return context.fitted.join(ahead, "group_id", "semi", maintain_order="left")
 
 
 def _largest(groups: pl.DataFrame, most: int) -> list[Record]:

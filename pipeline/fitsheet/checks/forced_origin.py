@@ -3,13 +3,13 @@
 import numpy as np
 
 from fitsheet.batch.fitted import Fitted
-from fitsheet.checks.finding import Check, Findings, Grade
+from fitsheet.checks.finding import Check, Findings
+from fitsheet.checks.stakes import MATERIAL, all_of, any_of, at_stake, evident
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import dot, pick, project, remainder
 from fitsheet.stats.distributions import t_cutoff, t_tail
 from fitsheet.tables.evidence import ForcedOrigin
 from fitsheet.tables.report_input import CheckTitle
-from fitsheet.tables.spare import LARGE_CHANGE
 
 _ONLY_ROUNDING = 1e-20  # Of a column's squared length. The terms then make a constant of their own.
 
@@ -23,33 +23,34 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     intercept = np.where(length > _ONLY_ROUNDING * fitted.batch.n, dot(constant, solution.residual) / length, 0)
     df = solution.df - 1
     variance = np.maximum(solution.rss - intercept**2 * length, 0) / df
-    is_off_origin = t_tail(np.abs(intercept) * np.sqrt(length / variance), df) < settings.significance
+    refuted = evident(t_tail(np.abs(intercept) * np.sqrt(length / variance), df), settings.significance)
 
     borrowed = project(solution.to_slopes, inside)
     free = slopes - intercept[:, None] * borrowed
     error = np.sqrt(variance[:, None] * (dot(solution.to_slopes, solution.to_slopes) + borrowed**2 / length[:, None]))
     is_clear = np.abs(free) > error * t_cutoff(df, fitted.model.rate)[:, None]
     sizes = np.nan_to_num(np.abs(free - slopes) / np.maximum(np.abs(free), np.abs(slopes)))
+    sizes[at_stake(fitted) < 1] = 0
     j = sizes.argmax(axis=1)
     size = pick(sizes, j)
     is_claimed = np.abs(fitted.slopes) > fitted.slope_margin
     is_overturned = pick(is_claimed & (~is_clear | (free * slopes < 0)), j)
-    findings.measure(size, LARGE_CHANGE, np.sqrt(size))
+    findings.measure(size, MATERIAL, np.sqrt(size))
 
     def seen(g: int) -> ForcedOrigin:
         slope = fitted.model.slopes[j[g]]
-        return ForcedOrigin(slope, slopes[g, j[g]], free[g, j[g]], is_clear[g, j[g]], is_off_origin[g])
+        return ForcedOrigin(slope, slopes[g, j[g]], free[g, j[g]], is_clear[g, j[g]], refuted[g] >= 1)
 
-    findings.warn(is_off_origin & (size >= LARGE_CHANGE), is_overturned, seen)
-    # Far from zero, a few rows cannot refute the origin, and yet it is all that the claim rests on.
-    findings.add(Grade.WARNING, is_overturned & (size >= LARGE_CHANGE), seen)
-    findings.add(Grade.NOTE, is_off_origin, seen)
+    # Far from zero, a few rows cannot refute the origin, and yet it may be all that the claim rests on.
+    fault = any_of(refuted, all_of(is_overturned, size / MATERIAL))
+    findings.weigh(fault, size / MATERIAL, seen, all_of(is_overturned, refuted))
 
 
 def _method(settings: CheckSettings) -> str:
     return (
-        f"Under `intercept: false`, fits the intercept too. It warns if that moves a slope by {LARGE_CHANGE:.0%} (the "
-        f"measure), and either has p < {settings.significance:g} or undoes a claim. With both, the group is unreliable."
+        f"Under `intercept: false`, fits the intercept too. It warns if that has p < {settings.significance:g} or "
+        "undoes a claim; with both, the group is unreliable. It stays sound if no slope moves by "
+        f"{MATERIAL:.0%} (the measure)."
     )
 
 

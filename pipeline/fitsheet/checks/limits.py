@@ -3,7 +3,8 @@
 import numpy as np
 
 from fitsheet.batch.fitted import Fitted
-from fitsheet.checks.finding import Check, Findings, Grade
+from fitsheet.checks.finding import Check, Findings
+from fitsheet.checks.stakes import all_of, any_of, of_predictions
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.tables.evidence import PileAtLimit, TwoValues
@@ -44,9 +45,10 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         cap = (high[g], at_high[g] / batch.n[g]) if is_cap[g] else None
         return PileAtLimit(floor, cap, beyond[g])
 
-    is_harmful = (beyond >= _IMPOSSIBLE_SHARE) | (~is_two_valued & (share >= _HARMFUL_SHARE))
-    findings.add(Grade.WARNING, is_found & is_harmful, seen)
-    findings.add(Grade.NOTE, is_found, seen)
+    # For a yes or no, the slope is still the average change in the chance, but no row is ever near its prediction.
+    flattening = np.where(is_two_valued, 0, share / _HARMFUL_SHARE)
+    harm = any_of(beyond / _IMPOSSIBLE_SHARE, flattening, of_predictions(fitted, all_of(is_two_valued)))
+    findings.weigh(is_found, harm, seen)
 
 
 def _count(flags: Flags, fitted: Fitted) -> Ints:

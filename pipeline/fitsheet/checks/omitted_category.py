@@ -5,6 +5,7 @@ import numpy as np
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.checks.spare_findings import skip_untried
+from fitsheet.checks.stakes import all_of
 from fitsheet.config.model import CheckSettings
 from fitsheet.tables.evidence import OmittedCategory
 from fitsheet.tables.report_input import CheckTitle
@@ -26,7 +27,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         slope, is_sampled = fitted.model.slopes[held.place], ids[g] in spare.thinned
         return OmittedCategory(spare.categories, spare.to_list, slope, held.plain, held.held, held.by_first, is_sampled)
 
-    findings.warn(size >= LARGE_CHANGE, is_overturned & (size >= _OVERTURNING), seen)
+    findings.weigh(size / LARGE_CHANGE, size / LARGE_CHANGE, seen, all_of(is_overturned, size / _OVERTURNING))
     findings.add(Grade.NOTE, size > 0, seen)
 
 

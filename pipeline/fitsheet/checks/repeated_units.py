@@ -5,12 +5,15 @@ import numpy as np
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.checks.spare_findings import skip_untried
+from fitsheet.checks.stakes import MATERIAL, all_of, any_of
 from fitsheet.config.model import CheckSettings
+from fitsheet.stats.algebra import pick
 from fitsheet.tables.evidence import RepeatedUnits
 from fitsheet.tables.report_input import CheckTitle
 from fitsheet.tables.spare import MANY_LEVELS
 
 _MUCH_WIDER = 1.5  # A 95% interval that is this much too narrow misses one time in five.
+_MISLEADING = 2  # And then one time in three.
 _URGENCY = 0.8
 
 
@@ -19,8 +22,10 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     if not fitted.model.cluster:
         skip_untried(fitted, findings, has_lesson=bool(spare.clustered))
     ratio, loses_claim = np.ones(len(ids)), np.zeros(len(ids), np.bool_)
+    place = np.zeros(len(ids), np.int64)
     for g in np.flatnonzero(np.isin(ids, list(spare.clustered))):
-        ratio[g], loses_claim[g] = spare.clustered[ids[g]].ratio, spare.clustered[ids[g]].loses_claim
+        found = spare.clustered[ids[g]]
+        place[g], ratio[g], loses_claim[g] = found.place, found.ratio, found.loses_claim
     findings.measure(ratio, _MUCH_WIDER, _URGENCY * (1 - 1 / ratio))
 
     def seen(g: int) -> RepeatedUnits:
@@ -28,7 +33,10 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         slope = fitted.model.slopes[one.place]
         return RepeatedUnits(spare.unit, slope, one.ratio, one.rows, one.units, one.loses_claim, is_sampled)
 
-    findings.warn((ratio >= _MUCH_WIDER) | loses_claim, loses_claim & (ratio >= _MUCH_WIDER), seen)
+    hidden_doubt = (ratio - 1) * pick(fitted.slope_margin / np.abs(fitted.slopes), place)
+    fault = any_of(ratio / _MUCH_WIDER, all_of(loses_claim))
+    harm = any_of(ratio / _MISLEADING, hidden_doubt / MATERIAL, all_of(loses_claim))
+    findings.weigh(fault, harm, seen, all_of(loses_claim, ratio / _MUCH_WIDER))
     findings.add(Grade.NOTE, ratio > 1, seen)
 
 
@@ -36,7 +44,8 @@ def _method(settings: CheckSettings) -> str:
     return (
         f"Tries each unused column of {MANY_LEVELS} labels or more as the `cluster`, if the ranks of the errors differ "
         f"among its labels with p < {settings.significance:g} over all such columns. It warns if a slope's interval "
-        f"would be {_MUCH_WIDER:g} times as wide (the measure), or would hold zero. With both, the group is unreliable."
+        f"would be {_MUCH_WIDER:g} times as wide (the measure), or would hold zero. With both, the group is unreliable. "
+        f"It stays sound if the interval would not double, nor reach {MATERIAL:.0%} of the slope further."
     )
 
 

@@ -77,5 +77,5 @@ def _method(_: CheckSettings) -> str:
     )
 
 
-_TITLE = CheckTitle("Limits", "Is y free of a floor, a cap or a yes-or-no scale?", "A floor or a cap")
+_TITLE = CheckTitle("Limits", "Is y free of a floor, a cap or a yes-or-no scale?", "Bounded outcome")
 CHECK = Check("limits", _TITLE, run, _method)

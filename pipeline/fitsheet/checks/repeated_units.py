@@ -44,8 +44,8 @@ def _method(settings: CheckSettings) -> str:
     return (
         f"Tries each unused column of {MANY_LEVELS} labels or more as the `cluster`, if the ranks of the errors differ "
         f"among its labels with p < {settings.significance:g} over all such columns. It warns if a slope's interval "
-        f"would be {_MUCH_WIDER:g} times as wide (the measure), or would hold zero. With both, the group is unreliable. "
-        f"It stays sound if the interval would not double, nor reach {MATERIAL:.0%} of the slope further."
+        f"would be {_MUCH_WIDER:g} times as wide (the measure), or would hold zero. With both, the group is "
+        f"unreliable. It stays sound if the interval would not double, nor reach {MATERIAL:.0%} of the slope further."
     )
 
 

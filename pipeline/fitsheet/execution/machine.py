@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fitsheet.config import Config
+from fitsheet.execution.allowance import available_cores, available_memory
 from fitsheet.execution.cluster import cluster
-from fitsheet.execution.limits import available_cores, available_memory
 from fitsheet.execution.pool import pool
 from fitsheet.execution.processes import ProcessExecutor
 from fitsheet.execution.workers import Inline, Workers

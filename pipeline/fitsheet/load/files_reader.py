@@ -11,7 +11,7 @@ from fitsheet.load.cells.dates import DATE_PATTERN
 from fitsheet.load.cells.labels import as_text, column_key
 from fitsheet.load.reader import Reader, Result
 from fitsheet.load.remarks import Remarks, counted
-from fitsheet.load.rows.digests import Digests
+from fitsheet.load.rows.row_hashes import Digests
 from fitsheet.load.rows.sharing import shared_rows
 from fitsheet.load.sources.paging import check_whole
 from fitsheet.load.sources.source_table import LINE

@@ -12,8 +12,8 @@ from fitsheet.config.origin import Key, key_name
 from fitsheet.errors import DataError
 from fitsheet.load.cells.agreement import check_scales, make_alike, stands
 from fitsheet.load.cells.clock import Clock
+from fitsheet.load.cells.column_evidence import Evidence
 from fitsheet.load.cells.doubts import proven_styles, settle
-from fitsheet.load.cells.evidence import Evidence
 from fitsheet.load.cells.reading import Reading
 from fitsheet.load.cells.series import choose_series
 from fitsheet.load.remarks import Remarks, some

@@ -11,9 +11,9 @@ from fitsheet.load.cells.misfits import check_cell_lengths
 from fitsheet.load.cells.reading import Reading
 from fitsheet.load.cells.styles import shown_styles
 from fitsheet.load.cells.wordy import CategoriesFoundError, holds_labels
-from fitsheet.load.layout import Layout, value_columns, with_last
 from fitsheet.load.remarks import Remarks
 from fitsheet.load.request import ColumnRequest, Request, check_width, located
+from fitsheet.load.sheet_layout import Layout, value_columns, with_last
 from fitsheet.load.sources.source_table import LINE, SourceTable, native
 from fitsheet.load.spare_columns import SpareColumns
 from fitsheet.load.totals import Totals

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fitsheet.load.layout import LEFT_OUT_AS_TOTALS, Layout
 from fitsheet.load.sections import ROUNDING, section_sums
+from fitsheet.load.sheet_layout import LEFT_OUT_AS_TOTALS, Layout
 from fitsheet.load.sources.source_table import LINE
 
 _STEMS = "(?i-u:total|sum|gesamt|totaal|average|mean|overall|ensemble|world)|合計|合计|^All"  # A quick first sieve.

@@ -4,8 +4,8 @@ import polars as pl
 
 from fitsheet.config.data import Source
 from fitsheet.errors import DataError
+from fitsheet.load.cells.column_evidence import Evidence
 from fitsheet.load.cells.dates import ORDERS, plain_dates, to_days, to_moments
-from fitsheet.load.cells.evidence import Evidence
 from fitsheet.load.cells.labels import as_text
 from fitsheet.load.cells.misfits import Cell, MisfitError, check_cell_lengths, only_words, unfitting
 from fitsheet.load.cells.numerals import (

@@ -7,7 +7,7 @@ from fitsheet.errors import DataError
 from fitsheet.load.cells.dates import to_moments
 from fitsheet.load.intake import Intake
 from fitsheet.load.rows.sentinels import Sentinels
-from fitsheet.load.rows.timeline import Timeline
+from fitsheet.load.rows.stray_times import Timeline
 
 
 class Slips:

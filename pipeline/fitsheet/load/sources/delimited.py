@@ -8,9 +8,9 @@ import polars as pl
 
 from fitsheet.errors import DataError
 from fitsheet.load.cells.labels import is_value
-from fitsheet.load.layout import PROSE
 from fitsheet.load.remarks import Remarks
 from fitsheet.load.request import Request, check_width
+from fitsheet.load.sheet_layout import PROSE
 from fitsheet.load.sources.decoding import LONGEST_LINE, Text
 from fitsheet.load.sources.header import LATEST_HEADER_LINE, Header, find_header
 from fitsheet.load.sources.records import Dialect

@@ -1,7 +1,7 @@
 import psutil
 import pytest
 
-from fitsheet.execution.limits import available_cores, available_memory
+from fitsheet.execution.allowance import available_cores, available_memory
 
 V1 = "4:memory:/docker/abc\n2:cpu,cpuacct:/docker/abc\n"
 

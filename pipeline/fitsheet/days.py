@@ -1,5 +1,6 @@
 """Inside fitsheet a date or timestamp is a float of days since 1970. These are the other units beside a day."""
 
+WEEKS_OF_A_YEAR = 364  # In days: the same weekday, a year on.
 DAYS_PER_YEAR = 365.25
 DAYS_PER_MONTH = DAYS_PER_YEAR / 12
 SECONDS_PER_DAY = 86_400

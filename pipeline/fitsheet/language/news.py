@@ -38,10 +38,15 @@ class NewsItem:
         return f"{self.subject}: {self.text}" if self.subject else self.text
 
 
-def group_count(words: Wording, count: int) -> str:
-    """Such as "46 cities", where the one `by` column has a name whose plural we know."""
+def group_noun(words: Wording) -> str:
+    """Such as "city", where the one `by` column has a name whose plural we know."""
     name = " ".join(words.study.by_labels).lower()
-    return words.numbers.count(count, name, _NOUNS[name]) if name in _NOUNS else words.numbers.count(count, "group")
+    return name if name in _NOUNS else "group"
+
+
+def group_count(words: Wording, count: int) -> str:
+    noun = group_noun(words)
+    return words.numbers.count(count, noun, _NOUNS.get(noun, ""))
 
 
 def news_items(words: Wording, news: pl.DataFrame, *, names_groups: bool) -> Iterator[NewsItem]:
@@ -84,6 +89,6 @@ def news_of(inputs: Sequence[ReportInput]) -> list[NewsItem]:
 
 def _with_responses(item: NewsItem, labels: list[str], responses: int) -> NewsItem:
     """Says which y it is of, unless it is of all, or says so itself."""
-    if len(labels) == responses or (item.kind not in _ABSENCES and labels[0] in item.text):
+    if len(labels) == responses or (item.kind not in _ABSENCES and labels[0].lower() in item.text.lower()):
         return item
     return replace(item, subject=f"{item.subject} ({listed(labels)})" if item.subject else listed(labels))

@@ -34,7 +34,7 @@ def _answers(inputs: Sequence[ReportInput]) -> list[str]:
     if inputs[0].analysis.dataset.study.config.report.audience == "analyst":
         return list(map(_finding, inputs))
     ((brief, _),) = briefs([inputs])
-    told = ([part.answer, *part.details, part.trust.text if part.trust else ""] for part in brief.parts)
+    told = ([part.answer, part.support, *part.details, part.trust.text if part.trust else ""] for part in brief.parts)
     return [*brief.remarks, *(" ".join(filter(None, sentences)) for sentences in told)]
 
 

@@ -4,7 +4,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from fitsheet.compare.new_rows import score_new_rows
-from fitsheet.days import DAYS_PER_YEAR
+from fitsheet.days import DAYS_PER_YEAR, WEEKS_OF_A_YEAR
 from fitsheet.examine import predictions_from
 from fitsheet.run.details import observations_of
 from fitsheet.tables.analysis import Analysis
@@ -13,7 +13,7 @@ from fitsheet.tables.schemas import FLOAT, ID, POINTS
 
 _TIME, _Y = pl.col("time_value"), pl.col("y_value")
 _ESTIMATED = ("reported_estimate", "reported_low", "reported_high")
-_WEEKS_OF_A_YEAR, _SHORTEST_MONTH = 364, 28  # Days. Days and weeks are set beside the same weekday.
+_SHORTEST_MONTH = 28  # Days.
 _SAME_PERIOD = 0.25  # Of a step.
 _EXPECTED = pl.Schema({"group_id": ID} | dict.fromkeys(_ESTIMATED, FLOAT))
 
@@ -52,7 +52,7 @@ def _actuals(analysis: Analysis, series: pl.DataFrame) -> pl.DataFrame:
     assert time is not None
     year = pl.lit(1.0 if time.is_year else None, FLOAT)
     if time.is_date:
-        year = pl.when(step < _SHORTEST_MONTH).then(_WEEKS_OF_A_YEAR).otherwise(DAYS_PER_YEAR)
+        year = pl.when(step < _SHORTEST_MONTH).then(WEEKS_OF_A_YEAR).otherwise(DAYS_PER_YEAR)
     age = pl.col("last") - _TIME
     is_last_year = ((age - year).abs() <= _SAME_PERIOD * step).fill_null(False)
     order = pl.when(age == 0).then(-2).when(is_last_year).then(-1).otherwise(age)

@@ -8,7 +8,7 @@ import polars as pl
 from fitsheet.language.brief import everyday
 from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.grammar import capitalised, listed, sentence
-from fitsheet.language.news import group_count
+from fitsheet.language.news import group_count, group_noun
 from fitsheet.language.report.answers import MOST_SLOPES_TOLD, KeyFigure, carried_for, lagged_over
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Level, Slope
@@ -20,11 +20,15 @@ from fitsheet.tables.analysis import SlopeSummary
 _MOST_HELD_NAMED = 6
 
 
+def leading_terms(words: Phrases, coefficients: Sequence[Record]) -> list[Record]:
+    """One group's slopes, in the config's order; but the clear ones come first, and any x before time."""
+    estimated = {term["term"]: term for term in coefficients if term["reported_estimate"] is not None}
+    terms = [estimated[slope.name] for slope in words.model.slopes if slope.name in estimated]
+    return sorted(terms, key=lambda term: (words.slope(term["term"]).variable.is_time, not term["significant"]))
+
+
 def effects_of_one(words: Phrases, coefficients: Sequence[Record], step: str | None) -> Passage:
-    """The clear ones first, and an x before time."""
-    names = {slope.name for slope in words.model.slopes}
-    terms = [term for term in coefficients if term["term"] in names and term["reported_estimate"] is not None]
-    terms.sort(key=lambda term: (words.slope(term["term"]).variable.is_time, not term["significant"]))
+    terms = leading_terms(words, coefficients)
     told = sum((_of_one(words, term, step) for term in terms[:MOST_SLOPES_TOLD]), Passage())
     estimated = {words.slope(term["term"]).variable for term in terms}
     idle = [f"{x.label} never varied, so nothing can be said of it." for x in words.model.x if x not in estimated]
@@ -145,11 +149,11 @@ def _of_all(words: Phrases, summary: SlopeSummary, own: pl.DataFrame, step: str 
             return paragraph([f"Over the whole period, {words.y} {way} in {count}, though mostly not steadily."])
         return paragraph(_mixed(words, summary, where + _doubt(words, slope, str(claim), usual), own.height))
 
-    sentences = [sentence(where + everyday.effect(words, slope, usual))]
+    sentences = [f"In a typical {group_noun(words)}, {where}{everyday.effect(words, slope, usual)}."]
     sentences += _duration(words, slope, parameter, step)
     extent = f"all {groups}" if alike == own.height else f"{fixed(alike)} of {groups}"
     contrary = f", and the opposite in {fixed(opposite)}" if opposite else ""
-    sentences.append(f"That is the typical figure; the direction is clear in {extent}{contrary}.")
+    sentences.append(f"The direction is clear in {extent}{contrary}.")
     clear = own.filter("significant").sort("reported_estimate", "group_id")
     if names_ends and summary.slopes_differ and clear.height > 1 and not slope.variable.is_time:
         ends = clear[[0, -1]].select("reported_estimate", "label").rows()

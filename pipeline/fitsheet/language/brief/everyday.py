@@ -79,9 +79,7 @@ def effect(words: Wording, slope: Slope, estimate: float) -> str:
     """A clause."""
     if slope.variable.is_time:
         verb = "rose" if estimate > 0 else "fell"
-        return (
-            f"over the whole period, {words.y} {verb} by about {size(words, slope, estimate)} {condition(words, slope)}"
-        )
+        return f"{words.y} {verb} by about {size(words, slope, estimate)} {condition(words, slope)} over the long run"
     return f"{words.y} came out about {directed(words, slope, estimate)} {condition(words, slope)}"
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from fitsheet.language.grammar import capitalised
 from fitsheet.language.report.answers import KeyFigure
 
 
@@ -17,5 +18,5 @@ class Passage:
 
 
 def paragraph(sentences: Iterable[str], figures: Iterable[KeyFigure] = ()) -> Passage:
-    said = tuple(sentences)
+    said = tuple(map(capitalised, sentences))
     return Passage((said,) if said else (), tuple(figures))

@@ -15,7 +15,7 @@ from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.sum_notes import periods_told, reaches_beyond
 
 MOST_TOLD = 3
-BEYOND = "That is beyond past experience, so treat it as a guess."
+BEYOND = "Part of that lies beyond past experience, so it is less sure."
 
 
 def since_the_change(words: Phrases, total: Record, step: str | None) -> Passage:
@@ -81,6 +81,17 @@ def _what_if(words: Phrases, total: Record, step: str | None) -> str:
     share = f", or {told.share}" if told.share else ""
     size = f"about {told.directed(told.estimate)} in all{_over(words, total, step)}"
     return f"{words.y} would be {size}{likely(told.directed_span)}{share}"
+
+
+def furthest_named(words: Phrases, side: str, rows: Sequence[Record]) -> list[str]:
+    """`rows` are `ROWS` with their group's `label`, the furthest from expected first."""
+
+    def named(row: Record) -> str:
+        where = f" in {row['label']}" if words.study.by else ""
+        amounts = f"{words.y_amount(row['y_value'])}, expected {words.y_amount(row['y_expected'])}"
+        return f"{words.row(row, row['time_step'], bare=False)}{where} ({amounts})"
+
+    return [f"Furthest {side} expected: {listed(map(named, rows[:MOST_TOLD]))}."] if rows else []
 
 
 def _at(words: Phrases, point: Record) -> str:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from fitsheet.days import WEEKS_OF_A_YEAR
 from fitsheet.language.brief.everyday import against, estimated, likely, percent
 from fitsheet.language.brief.passage import Passage, paragraph
+from fitsheet.language.brief.prospects import BEYOND
 from fitsheet.language.grammar import capitalised, listed
 from fitsheet.language.news import group_count
 from fitsheet.language.report.answers import KeyFigure
@@ -19,7 +21,7 @@ _ACTUAL, _EXPECTED, _EARLIER = pl.col("y_value"), pl.col("reported_estimate"), p
 def latest_of_one(words: Phrases, latest: Record, facts: Record) -> Passage:
     """`latest` is the group's row of `ReportInput.latest`."""
     step, value = facts["time_step"], latest["y_value"]
-    when, earlier = words.moment(latest["time_value"], step), words.moment(latest["earlier_time"], step)
+    when, earlier = words.moment(latest["time_value"], step), earlier_period(words, latest, step)
     opening = f"{words.y} came in at {words.y_amount(value)} for {when}"
     figures = [KeyFigure(words.y_amount(value), capitalised(when))]
     clauses = [against(words, value, latest["earlier_value"], earlier)]
@@ -34,6 +36,13 @@ def latest_of_one(words: Phrases, latest: Record, facts: Record) -> Passage:
     if facts["stopped_reporting"]:
         sentences.append("No figures have arrived since.")
     return paragraph(sentences, figures)
+
+
+def earlier_period(words: Phrases, latest: Record, step: str | None) -> str:
+    """A date alone would not show that a day or a week is last year's."""
+    if step in ("day", "week") and latest["time_value"] - latest["earlier_time"] == WEEKS_OF_A_YEAR:
+        return f"the same {step} last year"
+    return words.moment(latest["earlier_time"], step)
 
 
 def _beside_expected(latest: Record, expected: str) -> str:
@@ -59,6 +68,8 @@ def outlook_of_one(words: Phrases, ahead: Sequence[Record], totals: Sequence[Rec
     elif len(ahead) > 1:
         amount, span = estimated(words, ahead[-1])
         sentences.append(f"By {words.moment(ahead[-1]['time_value'], step)}, about {amount}{likely(span)}.")
+    if any(point.get("point_source") in ("at", "path") and point["extrapolation"] != "none" for point in ahead):
+        sentences.append(BEYOND)
     return paragraph(sentences, figures)
 
 
@@ -74,7 +85,8 @@ def latest_of_all(words: Phrases, current: pl.DataFrame, groups: int, step: str 
     """`current` are the rows of `ReportInput.latest` for one period, with their `label`, out of so many `groups`."""
     study, when = words.study, words.moment(current["time_value"][0], step)
     earlier_time = current.select(pl.col("earlier_time").mode().min()).item()
-    alike, earlier = current.filter(earlier_time=earlier_time), words.moment(earlier_time, step)
+    alike = current.filter(earlier_time=earlier_time)
+    earlier = earlier_period(words, alike.row(0, named=True), step)
     if study.config.predict.totals and study.groups_add_up:
         where = f"across {group_count(words, groups)}"
         if current.height < groups:

@@ -29,8 +29,9 @@ def _missing_period(group: Record, words: Wording) -> str:
 
 def _far_from_expected(row: Record, expected: str, is_above: bool, change: Record, words: Wording) -> str:
     name = words.row_name(RowName(row["row"], row["row_label"], row["time_value"], change["time_step"]))
-    is_named = row["row_label"] is not None or row["time_value"] is not None
-    text = f"{words.y} came in at {words.y_amount(row['y_value'])} for {name if is_named else 'a new record'}, "
+    if row["row_label"] is None and row["time_value"] is None:
+        name = "a new record"
+    text = f"{capitalised(words.y)} came in at {words.y_amount(row['y_value'])} for {name}, "
     text += f"well {'above' if is_above else 'below'} {expected}."
     if others := change["count"] - 1:
         text += f" {words.numbers.count(others, 'more figure was', 'more figures were')} far from expected."

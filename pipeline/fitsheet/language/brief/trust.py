@@ -29,6 +29,7 @@ _REASONS = {
     "left_out": "some factors could not be measured here",
     "omitted_category": "it mixes kinds of record that behave differently",
     "repeated_units": "many records are repeats of the same cases",
+    "forced_origin": "it assumes a start from zero, which the figures do not bear out",
     "limits": "many figures sit at a floor or a ceiling",
 }
 _OTHER_REASON = "the figures do not follow the pattern well"
@@ -105,6 +106,8 @@ def _named(words: Phrases, labels: pl.Series) -> str:
 def no_answer(words: Phrases, groups: Sequence[Record]) -> str:
     """Where every one of these was skipped."""
     rows = sum(group["n"] for group in groups)
+    if words.model.intervention is not None:
+        return f"There is no answer for {words.y}: the records from before the change are too few to compare with."
     if not rows:
         return f"There are no usable figures for {words.y}, so there is no answer yet."
     records = words.numbers.count(rows, "record is", "records are")

@@ -10,20 +10,22 @@ from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.grammar import capitalised
 from fitsheet.language.news import group_count
 from fitsheet.language.report.intervention_story import since
-from fitsheet.language.report.phrases import signed
-from fitsheet.language.report.sum_notes import intervention_by_group
+from fitsheet.language.report.phrases import Record, signed
+from fitsheet.language.report.sum_notes import IN_CURRENCIES, intervention_by_group
 from fitsheet.render.brief import pictures
 from fitsheet.render.brief.answer_of_one import BriefAnswer, answers_by_group, arranged_answer
 from fitsheet.render.charts import overviews
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.gallery import Maker
-from fitsheet.render.views import forecast_summary
+from fitsheet.render.views import forecast_summary, listings
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.intervention_view import InterventionView
 from fitsheet.render.views.table import Table, TableColumn, shortened
 from fitsheet.tables.differences import latest_period
+from fitsheet.tables.extremes import furthest_rows
 
-_MOST_LISTED, _NAME_ROOM = 8, 200
+_MOST_LISTED, _MOST_EXTREMES = 8, 15  # More would not keep to two pages.
+_NAME_ROOM = 160
 
 
 def answer_of_report(context: ReportContext) -> BriefAnswer:
@@ -39,7 +41,30 @@ def answer_of_report(context: ReportContext) -> BriefAnswer:
         answer = _of_groups(context)
     if context.model.intervention is not None:
         answer = _of_intervention(context, answer)
+    if context.settings.extremes:
+        answer = _with_extremes(context, answer)
     return replace(answer, passage=answer.passage + paragraph(others))
+
+
+def _with_extremes(context: ReportContext, answer: BriefAnswer) -> BriefAnswer:
+    """In tables, or with several y in a sentence each."""
+    words, passage, tables = context.words, answer.passage, []
+    for side, furthest in zip(("above", "below"), furthest_rows(context.analysis), strict=True):
+        rows = context.labelled(furthest.head(_MOST_EXTREMES))
+        if len(context.study.config.all_responses) > 1:
+            passage += paragraph(prospects.furthest_named(words, side, rows))
+        elif rows:
+            columns = listings.row_columns(f"Most {side} expected", rows, words, with_x=False)
+            if not context.is_single:
+                columns.append(_names(context, rows))
+            columns += listings.expectation_columns(rows, words, "Difference")
+            note = f"The first {len(rows)} of {furthest.height}." if len(rows) < furthest.height else ""
+            tables.append(Table(f"Most {side} expected", columns, note))
+    return replace(answer, passage=passage, tables=tuple(tables) or answer.tables)
+
+
+def _names(context: ReportContext, rows: list[Record]) -> TableColumn:
+    return TableColumn(", ".join(context.study.by_labels), shortened([row["label"] for row in rows], _NAME_ROOM))
 
 
 def _of_groups(context: ReportContext) -> BriefAnswer:
@@ -50,6 +75,8 @@ def _of_groups(context: ReportContext) -> BriefAnswer:
     current = _current(context)
     series = Passage() if current is None else standing.latest_of_all(words, current, context.groups.height, step)
     plans = prospects.planned(words, results.totals.filter(pl.col("group_id").is_null()).to_dicts(), step)
+    if results.totals.height and not context.study.groups_add_up:
+        plans += paragraph([IN_CURRENCIES])
     given = results.predictions.filter(point_source="at").drop_nulls("reported_estimate")
     given = given.join(context.fitted.filter(verdict="unreliable"), on="group_id", how="anti", maintain_order="left")
     plans += prospects.predicted_in_all(words, _with_labels(given, context))
@@ -134,7 +161,7 @@ def _changes_chart(context: ReportContext, current: pl.DataFrame) -> Maker:
     ):
         text = f"{words.numbers.fixed(change, 1)}%" if in_percent else words.y_amount(change)
         ranked.append(pictures.Bar(label, change, signed(text, change)))
-    earlier = words.moment(alike["earlier_time"][0], context.time_step)
+    earlier = standing.earlier_period(words, alike.row(0, named=True), context.time_step)
     return partial(pictures.bars, words, ranked, f"Change on {earlier}")
 
 
@@ -145,7 +172,7 @@ def _furthest_from_expected(context: ReportContext, current: pl.DataFrame) -> Ta
         current.sort(reach.fill_nan(0).fill_null(0), descending=True, maintain_order=True).head(_MOST_LISTED).to_dicts()
     )
     columns = [
-        TableColumn(", ".join(context.study.by_labels), shortened([row["label"] for row in rows], _NAME_ROOM)),
+        _names(context, rows),
         TableColumn(
             capitalised(words.moment(rows[0]["time_value"], step)),
             [words.y_amount(row["y_value"]) for row in rows],
@@ -159,7 +186,7 @@ def _furthest_from_expected(context: ReportContext, current: pl.DataFrame) -> Ta
         TableColumn(
             "Change",
             [
-                everyday.against(words, row["y_value"], row["earlier_value"], words.moment(row["earlier_time"], step))
+                everyday.against(words, row["y_value"], row["earlier_value"], standing.earlier_period(words, row, step))
                 for row in rows
             ],
             "number",

@@ -90,11 +90,8 @@ def _is_later(point: Record, facts: Record) -> bool:
 
 def _chart(charts: GroupCharts, latest: Record | None, ahead: list[Record]) -> Maker:
     words, group = charts.words, charts.group
-    terms = [
-        term for term in group.coefficients if term["x_index"] is not None and term["reported_estimate"] is not None
-    ]
-    terms.sort(key=lambda term: (words.model.x[term["x_index"]].is_time, not term["significant"]))
-    index = terms[0]["x_index"] if terms else 0
+    terms = effects_told.leading_terms(words, group.coefficients)
+    index = words.model.x.index(words.slope(terms[0]["term"]).variable) if terms else 0
     x = words.model.x[index]
     if latest and (ahead or x.is_time or not (terms and terms[0]["significant"])):
         rows, shown = group.recent, periods_shown(len(ahead))

@@ -49,8 +49,9 @@ def pattern(rows: GroupRows, index: int, size: Size) -> Plot:
         layer(layers.ROWS, x=x, y=y),
         layer(layers.LINE, x=grid, y=line),
     ]
-    keys = {layers.ROWS: "Records", layers.LINE: "Typical", layers.OUTER_BAND: "Likely range"}
-    return arranged(size, *axes, drawn, f"{words.y} against {variable.label}.", words.numbers, keys)
+    # A legend would take Vega longer than all the rest.
+    up = replace(axes[1], title=f"{axes[1].title}: typical line and likely range")
+    return arranged(size, axes[0], up, drawn, f"{words.y} against {variable.label}.", words.numbers)
 
 
 def _plain(variable: Variable, values: Floats) -> Variable:

@@ -27,6 +27,8 @@ class BriefPart:
 
     label: str
     answer: str
+    support: str
+    """What belongs with the answer."""
     details: list[str]
     figures: tuple[KeyFigure, ...]
     trust: Trust | None
@@ -91,7 +93,7 @@ def _brief(inputs: Sequence[ReportInput], readings: list[_Reading]) -> tuple[Bri
     parts = [_part(label, answer, is_alone=len(inputs) == 1) for label, answer in zip(labels, answers, strict=True)]
     groups = first.analysis.dataset.labels.height if first.group_id is None else 1
     bases = {reading.words.y: reading.basis(report.group_id) for report, reading in pairs}
-    said = [text for part in parts for text in (part.answer, *part.details)]
+    said = [text for part in parts for text in (part.answer, part.support, *part.details)]
     news = news_of(inputs)
     brief = Brief(
         title=several_responses.title(words, labels),
@@ -111,9 +113,9 @@ def _brief(inputs: Sequence[ReportInput], readings: list[_Reading]) -> tuple[Bri
 
 def _part(label: str, answer: BriefAnswer, *, is_alone: bool) -> BriefPart:
     (lead, *rest), *others = answer.passage.paragraphs
-    details = [" ".join(sentences) for sentences in (rest, *others) if sentences]
+    details = [" ".join(sentences) for sentences in others]
     figures = answer.passage.figures[: _MOST_FIGURES if is_alone else _MOST_FIGURES_BESIDE_A_CHART]
-    return BriefPart(label, lead, details, figures, answer.trust, answer.tables if is_alone else ())
+    return BriefPart(label, lead, " ".join(rest), details, figures, answer.trust, answer.tables if is_alone else ())
 
 
 def _remarks(inputs: Sequence[ReportInput], *, has_news: bool) -> list[str]:

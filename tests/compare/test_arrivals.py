@@ -1,0 +1,72 @@
+"""Data that did not arrive, and the order of the news."""
+
+from dataclasses import replace
+from datetime import date
+from itertools import islice
+
+import polars as pl
+import pytest
+
+LAST = date(2024, 12, 1)
+
+
+def without(frame, store, since=LAST):
+    return frame.filter((pl.col("store") != store) | (pl.col("month") < since))
+
+
+def test_a_late_group_is_news_on_a_first_run_and_until_its_data_come(job, stores):
+    late = without(without(stores, "East"), "West", date(2024, 10, 1))
+    outcome = job.run(late, fail_on="missing_period")
+    expected = {
+        ("East", "missing_period"): "No usable data for Dec 2024.",
+        ("West", "missing_period"): "No usable data after Sep 2024.",
+    }
+    assert job.changes() == expected
+    assert outcome.exit_status == 3
+    assert outcome.summary[0] == "- East: No usable data for Dec 2024."
+    assert job.changes(late) == expected
+    assert not job.changes(stores)
+
+
+@pytest.mark.parametrize("case", ["ended", "quarterly", "absent is zero"])
+def test_a_group_that_is_not_due_is_not_late(job, stores, case):
+    is_other = pl.col("store") != "East"
+    rows = {
+        "ended": without(stores, "East", date(2023, 1, 1)),
+        "quarterly": stores.filter(is_other | (pl.col("month").dt.month() % 3 == 1)),
+        "absent is zero": without(stores, "East"),
+    }[case]
+    zero = {"model": {"x": "month"}, "predict": {"absent": "zero", "horizon": 1}}
+    assert not job.changes(rows, **(zero if case == "absent is zero" else {}))
+
+
+def test_one_early_group_of_many_makes_nobody_late(job, stores):
+    many = pl.concat(stores.with_columns(pl.col("store") + str(copy)) for copy in range(4))
+    assert not job.changes(many.filter((pl.col("month") < LAST) | (pl.col("store") == "East0")))
+
+
+def test_missing_data_lead_then_surprises_and_a_verdict_is_no_headline(job, stores, edited):
+    job.run(stores.filter(pl.col("month") < LAST))
+    outcome = job.run(edited(without(without(stores, "North"), "West"), "East", LAST, sales=900))
+    assert job.table("changes")["kind"].to_list()[:3] == ["missing_period", "missing_period", "off_forecast"]
+    assert outcome.summary[0] == "- 2 stores: No usable data for Dec 2024 from North and West."
+    assert outcome.summary[1].startswith("- East: Outside the previous model's forecast: Dec 2024 (900,")
+    assert not any("verdict" in line or "No change needs" in line for line in outcome.summary)
+
+
+def test_a_surprise_that_chance_explains_among_all_is_in_its_own_report_only(job, stores, edited, monkeypatch):
+    many = pl.concat(stores.with_columns(pl.col("store") + str(copy)) for copy in range(5))
+    settings = {"report": {"formats": ["xlsx"], "split_by": "store"}}
+    job.changes(many.filter(pl.col("month") < LAST), many)
+    usual = job.table("new_rows").filter(store="East0").row(0, named=True)
+    job = replace(job, folder=job.folder / "again")
+    job.run(many.filter(pl.col("month") < LAST))
+    seen = {}
+
+    def noted(reports, *_):
+        seen.update((each.split_value, each.comparison.news["kind"].to_list()) for (each,) in islice(reports, 3))
+        return []
+
+    monkeypatch.setattr("fitsheet.run.stages.render", noted)
+    job.run(edited(many, "East0", LAST, sales=usual["reported_high"] + 0.1), **settings)
+    assert seen == {None: [], "East0": ["off_forecast"], "East1": []}

@@ -1,0 +1,135 @@
+"""What a brief says for each kind of question, and which way."""
+
+import re
+from datetime import date
+from itertools import cycle
+
+import numpy as np
+import polars as pl
+import pytest
+
+from fitsheet.config import make_config
+from fitsheet.render import digest
+from fitsheet.render.brief.sheet import briefs
+from fitsheet.run.stages import run_config
+
+JARGON = re.compile(r"`|\.parquet|slope|regression|interval|coefficient|residual|outlier|R²|\bp [=<]|\bfit\b|\brows?\b")
+WEEKS = pl.date_range(date(2023, 1, 2), date(2024, 12, 23), "1w", eager=True)
+
+
+def shops(sign):
+    """Two shops alike, and one with two rows. Every effect has this sign."""
+    draw, frames = np.random.default_rng(1), []
+    for shop in ("Avon", "Bray", "Dunn"):
+        price, heat, noise = draw.uniform(4, 6, 104), draw.uniform(0, 30, 104), draw.uniform(-1, 1, 104)
+        is_promoted, age = draw.random(104) < 0.4, np.arange(104)
+        columns = {
+            "shop": shop,
+            "week": WEEKS,
+            "price": price,
+            "heat": heat,
+            "promo": np.where(is_promoted, "flyer", "none"),
+            "line": 1000 + sign * 50 * price + 5 * noise,
+            "units": 500 * price ** (sign * 1.2) * np.exp(noise / 100),
+            "gap": 1000 + sign * 200 * is_promoted + 10 * price + noise,
+            "bent": 500 + sign * 6 * np.maximum(heat - 18, 0) + noise,
+            "arc": 500 - sign * (heat - 12) ** 2 + noise,
+            "step": 1000 + 10 * price + sign * 100 * (age >= 80) + noise,
+            "drift": 1000 + sign * 2 * age + noise,
+        }
+        frames.append(pl.DataFrame(columns).tail(2 if shop == "Dunn" else 104))
+    return pl.concat(frames)
+
+
+@pytest.fixture
+def told(tmp_path, monkeypatch):
+    """Each report's text by its split value. Its charts are made, but not drawn."""
+
+    def run(frame, model, report=None, **settings):
+        texts = {}
+
+        def note(reports, *_):
+            for inputs in reports:
+                texts[inputs[0].split_value] = digest(inputs).text.replace("\xa0", " ")
+                ((_, answers),) = briefs([inputs])
+                assert all(answer.chart((330, 180)).layers for answer in answers if answer.trust)
+            return []
+
+        monkeypatch.setattr("fitsheet.run.stages.render", note)
+        report = {"audience": "manager", "split_by": "shop", "formats": "html"} | (report or {})
+        config = {"model": {"by": "shop"} | model, "report": report, "execution": {"workers": 1}} | settings
+        run_config(make_config(config), tmp_path / "out", frame=frame)
+        assert not JARGON.search(" ".join(texts.values()))
+        return texts
+
+    return run
+
+
+QUESTIONS = {
+    "slope": ({"y": "line", "x": "price"}, r"ine came out about (49|50|51) {way} for each extra unit of price"),
+    "several": ({"y": "line", "x": ["heat", "price"]}, r"^[^.]*about (49|50|51) {way} for each extra unit of price"),
+    "elasticity": ({"y": "units", "x": "price", "log": ["units", "price"]}, r"1\.2% {way} for each 1% rise in price"),
+    "gap": ({"y": "gap", "x": "promo", "controls": "price"}, r"about 200 {way} for flyer than for none"),
+    "bend": ({"y": "bent", "x": "heat", "bend": {"heat": 18}}, r"heat above about 18, bent came out about 6.0 {way}"),
+    "change": (
+        {"y": "step", "x": "price", "time": "week", "intervention": str(WEEKS[80])},
+        r"Since Jul 15, 2024, step came out about 9\.5% {way} than if the earlier pattern had gone on",
+    ),
+    "trend": ({"y": "drift", "x": "week", "time": "week"}, r"rift {verb} by about 104 per year"),
+}
+
+
+@pytest.mark.parametrize(("question", "sign"), [*zip(QUESTIONS, cycle([1, -1])), ("slope", -1), ("trend", -1)])
+def test_each_answer_has_the_true_size_and_direction(told, question, sign):
+    way, verb = ("higher", "rose") if sign > 0 else ("lower", "fell")
+    model, answer = QUESTIONS[question]
+    texts = told(shops(sign), model)
+    assert re.search(answer.format(way=way, verb=verb), texts["Avon"])
+    assert re.search(answer.format(way=way, verb=verb), texts[None])
+    assert "Left out, for lack of suitable figures: Dunn." in texts[None]
+    assert "There is no answer" in texts["Dunn"]
+    assert not re.search("Bray|Dunn", texts["Avon"])
+
+
+def test_a_curve_is_told_by_its_peak(told):
+    assert re.search(
+        r"Its peak is about 500 at 1[12]\.", told(shops(1), {"y": "arc", "x": "heat", "degree": 2})["Avon"]
+    )
+
+
+def test_a_plan_and_a_scenario_are_totals(told, tmp_path):
+    (tmp_path / "plan.csv").write_text("shop,price\nAvon,5\nAvon,5.5\nBray,5\n")
+    predict = {"path": str(tmp_path / "plan.csv"), "totals": True, "scenarios": {"cheap": {"price": "-10%"}}}
+    texts = told(shops(1), {"y": "line", "x": "price"}, predict=predict)
+    assert re.search(r"On the plan, expect line to total about 2,52\d", texts["Avon"])
+    assert re.search(r"On the plan, expect line to total about 3,77\d", texts[None])
+    assert re.search(r"With price 10% lower, line would be about 5\d(\.\d)? lower", texts["Avon"])
+
+
+def test_a_prediction_beyond_the_data_is_called_a_guess(told):
+    text = told(shops(1), {"y": "line", "x": "price"}, predict={"at": [{"price": 5}, {"price": 20}]})["Avon"]
+    assert re.search(r"With price at 5, expect about 1,2[45]\d", text)
+    assert re.search(r"With price at 20, which is beyond past experience, \S+ is only a guess", text)
+
+
+def test_a_series_stands_beside_what_was_expected_and_last_year(told):
+    rows = shops(1).with_columns(drift=pl.col("drift") - 100 * (pl.col("week") == WEEKS[-1]))
+    now, before = rows.filter(pl.col("week").is_in([WEEKS[-1], WEEKS[-53]]), shop="Avon")["drift"].reverse()
+    text = told(rows, {"y": "drift", "x": "week", "time": "week"})["Avon"]
+    growth = f"{100 * (now / before - 1):.1f}% up on the same week last year"
+    assert re.match(
+        rf"Drift came in at {now:,.0f} for Dec 23, 2024: {growth}, and well below the 1,20[5-7]\S* exp", text
+    )
+    assert "For Dec 30, 2024, expect about" in text
+
+
+def test_an_unsure_answer_is_not_to_be_acted_on(told):
+    text = told(shops(1).group_by("shop").head(4), {"y": "line", "x": "price"})["Avon"]
+    assert text.endswith("Do not act on this yet: there are too few records to be sure.")
+
+
+def test_the_extremes_are_named_for_each_y(told):
+    rows = shops(1).with_columns(line=pl.col("line") + 90 * ((pl.col("week") == WEEKS[9]) & (pl.col("shop") == "Bray")))
+    texts = told(rows, {"y": ["line", "gap"], "x": "price", "time": "week"}, {"extremes": 2})
+    assert "Furthest above expected: Mar 6, 2023 in Bray (" in texts[None]
+    assert "Bray" not in texts["Avon"]

@@ -30,7 +30,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     shows_in_either = any_of(np.abs(slopes) / (CLEAR_OF_NOISE * fitted.slope_error), clearness_without)
     move = all_of(shows_in_either, stakes.moved(fitted, without, noise))
     loss_of_claim = all_of(stakes.clearness(fitted), 1 / clearness_without)
-    harms = any_of(move, all_of(loss_of_claim, change / settings.slope_change))
+    leap = all_of(stakes.at_stake(fitted), shows_in_either, change / _DECISIVE)
+    harms = any_of(move, leap, all_of(loss_of_claim, change / settings.slope_change))
     ruins = all_of(move, change / _DECISIVE)
 
     # The slope that is told of is the one that the verdict turns on.
@@ -75,8 +76,9 @@ def _method(settings: CheckSettings) -> str:
     return (
         f"{rules[settings.influence_rule]} The measure is the change as a share of the larger slope. The check warns "
         f"if the rows include outliers, move the slope by two standard errors or {_LARGE:.0%}, or decide whether it "
-        f"is clear of zero. That counts if a slope loses its claim, or moves by two standard errors and "
-        f"{stakes.MATERIAL:.0%}. The group is unreliable from {_DECISIVE:.0%}, or if there is no slope without them."
+        f"is clear of zero. That counts if a slope loses its claim, or moves by {_DECISIVE:.0%}, or by "
+        f"{stakes.MATERIAL:.0%} and two standard errors. The group is unreliable if it moves by {_DECISIVE:.0%} and "
+        "two standard errors, or if there is no slope without them."
     )
 
 

@@ -68,7 +68,8 @@ def bent(fitted: Fitted, bend: Floats, culprit: Ints) -> Floats:
     count = kept.sum(axis=1)
     x_spread = np.sqrt(dot((x - (dot(x, kept) / count)[:, None]) ** 2, kept) / count)
     of_effect = bend / (np.abs(pick(fitted.solution.slopes, culprit)) * x_spread)
-    limit = np.where([slope.variable.is_time for slope in fitted.model.slopes], STALLED, UNEVEN)[culprit]
+    variables = [slope.variable for slope in fitted.model.slopes]
+    limit = np.where([one.is_time or one.is_date or one.is_year for one in variables], STALLED, UNEVEN)[culprit]
     return all_of(of_effect / limit)
 
 

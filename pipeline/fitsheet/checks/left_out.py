@@ -35,7 +35,7 @@ def _method(_: CheckSettings) -> str:
     )
 
 
-_TITLE = CheckTitle("Terms", "Could every term be estimated here?", "Terms left out")
+_TITLE = CheckTitle("Terms", "Could every term be estimated here?", "Terms left out", is_particular=True)
 CHECK = Check(
     "left_out", _TITLE, run, _method, applies=lambda model: len(model.x) > 1 or bool(model.controls), is_extra=True
 )

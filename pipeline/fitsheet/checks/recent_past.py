@@ -47,7 +47,9 @@ def _method(_: CheckSettings) -> str:
     )
 
 
-_TITLE = CheckTitle("Recent past", "Are the latest periods fit to forecast from?", "Odd or absent periods")
+_TITLE = CheckTitle(
+    "Recent past", "Are the latest periods fit to forecast from?", "Odd or absent periods", is_particular=True
+)
 CHECK = Check(
     "recent_past",
     _TITLE,

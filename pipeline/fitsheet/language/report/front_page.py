@@ -3,7 +3,7 @@
 import polars as pl
 
 from fitsheet.language.grammar import listed, plural
-from fitsheet.language.report.phrases import Phrases
+from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.tables.analysis import Event
 from fitsheet.tables.dataset import Dataset
 
@@ -20,6 +20,8 @@ CHANGE_KINDS = {
     "model_changed": "Model changed",
 }
 MOST_LABELS_LISTED = 4
+HARMLESS = "That does not change the result."
+AS_IN_NEARLY_ALL = "{}, as in nearly all groups: see the summary."
 
 
 def subtitle(words: Phrases, groups: int, *, names_variables: bool = True) -> str:
@@ -57,6 +59,18 @@ def data_scope(words: Phrases, dataset: Dataset, fitted: pl.DataFrame, groups: i
 
 def shared_warning(words: Phrases, reason: str, warned: int) -> str:
     return f"{reason} One of {words.numbers.count(warned, 'group')} with this warning." if warned > 1 else reason
+
+
+def common_finding(words: Phrases, example: Record, groups: int, of: int, counted: int, *, is_alike: bool) -> str:
+    """`example` is one group's finding, with its label. It has `counted` against so many of the `groups`' verdicts."""
+    fixed = words.numbers.fixed
+    text = f"In all {fixed(of)} groups" if groups == of else f"In {fixed(groups)} of {fixed(of)} groups"
+    if 0 < counted < groups:
+        text += f", and it could change the result in {fixed(counted)}"
+    elif not counted and example["level"] == "warning":
+        text += ", but it changes no result"
+    text += "." if is_alike else f". In {example['label']}, for one:"
+    return " ".join(filter(None, [text, example["message"], example["advice"]]))
 
 
 def common_event(words: Phrases, event: Event) -> str:

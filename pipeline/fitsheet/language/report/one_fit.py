@@ -10,7 +10,7 @@ from fitsheet.model import Level
 
 _MOST_FIGURES_BESIDE_OTHERS = 2  # With more, the column would be taller than the chart.
 _TRUST = {
-    "sound": "The checks found no reason to doubt the fit.",
+    "sound": "The checks found no reason to doubt the result.",
     "caution": "Use it with caution, for the reasons below.",
     "unreliable": "The fit is unreliable, so do not act on it as it stands.",
 }

@@ -12,6 +12,7 @@ from fitsheet.language.report.forecast_story import unfinished
 from fitsheet.language.report.front_page import CHANGE_KINDS
 from fitsheet.language.report.selections import and_more
 from fitsheet.language.report.time_series import stopped_reporting
+from fitsheet.render.views.common_findings import CommonFinding
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.listings import RISKY
 from fitsheet.render.views.summary import NAME_ROOM
@@ -42,9 +43,12 @@ def attention_table(context: ReportContext, *, after_changes: bool, shows_predic
     """What concerns the whole report comes first, then the worst groups, then what is only to be aware of."""
     most = _MOST_CONCERNS_AFTER_CHANGES if after_changes else _MOST_CONCERNS
     first, last = _general(context), list(_asides(context, shows_predictions))
+    common = [_common_concern(context, finding) for finding in context.common.told]
     middle = list(_warnings(context) if context.is_single else _worst_groups(context, most))
-    room = max(_FEWEST_GROUP_CONCERNS, most - len(first) - len(last))
-    concerns = [*first, *middle[:room], *last][: most + 1]
+    room = max(_FEWEST_GROUP_CONCERNS, most - len(common) - len(first) - len(last))
+    # No page repeats the common findings, so they are never cut. Those that count against no verdict go last.
+    counting, harmless = [one for one in common if one.verdict], [one for one in common if not one.verdict]
+    concerns = [*counting, *[*first, *middle[:room], *last][: most + 1], *harmless]
     return _concerns_table("Needs attention", concerns) if concerns else None
 
 
@@ -119,12 +123,24 @@ def _general(context: ReportContext) -> list[Concern]:
     return concerns + [Concern("The data", note, context.section("data"), has_code=True) for note in notes]
 
 
+def _common_concern(context: ReportContext, common: CommonFinding) -> Concern:
+    label = context.fitted.filter(group_id=common.example["group_id"])["label"].item()
+    example = common.example | {"label": label}
+    text = front_page.common_finding(
+        context.words, example, common.groups, context.fitted_count, common.counted, is_alike=common.is_worded_alike
+    )
+    subject = context.input.check_titles[example["check"]].fault
+    return Concern(subject, text, "", "caution" if common.counted else "", has_code=True)
+
+
 def _worst_groups(context: ReportContext, most: int) -> Iterator[Concern]:
     """The worst group for each kind of trouble, and a second if it is unreliable too. More would say nothing new."""
-    troubled = context.fitted.filter(pl.col("verdict") != "sound").sort("attention_rank")
+    troubled = context.fitted.filter(pl.col("verdict_check").is_not_null()).sort("attention_rank")
     place = pl.int_range(pl.len()).over("verdict_check")
     chosen = troubled.filter((place == 0) | ((place == 1) & (pl.col("verdict") == "unreliable")))
-    warned = dict(context.results.findings.filter(level="warning")["check"].value_counts().iter_rows())
+    warned = dict(context.results.findings.filter(bearing="counts")["check"].value_counts().iter_rows())
+    for common in context.common.told:
+        warned.pop(common.example["check"], None)
     for group in chosen.head(most).to_dicts():
         text = front_page.shared_warning(context.words, group["reason"], warned.pop(group["verdict_check"], 0))
         yield Concern.of_group(group["label"], text, group["group_id"], group["verdict"], context)
@@ -132,12 +148,15 @@ def _worst_groups(context: ReportContext, most: int) -> Iterator[Concern]:
 
 def _warnings(context: ReportContext) -> Iterator[Concern]:
     """Of a single regression, the one behind its verdict first."""
-    group = context.fitted.row(0, named=True)
-    if group["verdict"] != "sound":
-        warnings = context.results.findings.filter(level="warning").select("check", "message").rows()
-        for check, message in sorted(warnings, key=lambda warning: warning[0] != group["verdict_check"]):
-            verdict = group["verdict"] if check == group["verdict_check"] else "caution"
-            yield Concern(context.input.check_titles[check].fault, message, context.anchor(group["group_id"]), verdict)
+    group, titles = context.fitted.row(0, named=True), context.input.check_titles
+    anchor, main = context.anchor(group["group_id"]), group["verdict_check"]
+    if main:
+        yield Concern(titles[main].fault, group["reason"], anchor, group["verdict"])
+    others = context.results.findings.filter(pl.col("check").ne_missing(main))
+    for check, message in others.filter(bearing="counts").select("check", "message").rows():
+        yield Concern(titles[check].fault, message, anchor)
+    for check, message in others.filter(bearing="harmless").select("check", "message").rows():
+        yield Concern(titles[check].fault, f"{message} {front_page.HARMLESS}", anchor, verdict="")
 
 
 def _asides(context: ReportContext, shows_predictions: bool) -> Iterator[Concern]:

@@ -1,6 +1,6 @@
 """The card of checks on a group's page, and its like for what changed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fitsheet.language.advice import beside_classical_intervals
@@ -9,8 +9,8 @@ from fitsheet.language.report.front_page import CHANGE_KINDS
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.selections import and_more
 from fitsheet.render.group_data import Group
+from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.table import VERDICT_SIGNS
-from fitsheet.tables.report_input import CheckTitle
 
 _MOST_CHANGES = 3
 _SIGNS = {**VERDICT_SIGNS, "note": "◆"}
@@ -33,14 +33,15 @@ class Card:
     """What the HTML shows instead, not cut to fit a page."""
 
 
-def checks_card(group: Group, checks: Mapping[str, CheckTitle]) -> Card:
+def checks_card(group: Group, context: ReportContext) -> Card:
     """A row for each thing to know, then one for all that passed and one for all that could not run."""
     findings, verdict = {finding["check"]: finding for finding in group.findings}, group.facts["verdict"]
-    warnings, notes, passed, of_the_line = [], [], [], []
+    warnings: list[CardRow] = []
+    notes, passed, of_the_line = [], [], []
     unchecked: dict[str, list[str]] = {}
     methods = {term["interval_method"] for term in group.coefficients if term["x_index"] is not None}
-    for name, check in checks.items():
-        if name not in findings:
+    for name, check in context.input.check_titles.items():
+        if name not in findings or context.common.has_told(findings[name]):
             continue
         level, message, advice = (findings[name][key] for key in ("level", "message", "advice"))
         if advice and methods == {"classical"}:
@@ -53,8 +54,8 @@ def checks_card(group: Group, checks: Mapping[str, CheckTitle]) -> Card:
             of_the_line.append(check.fault)
         elif level == "note":
             notes.append(_signed(check.title, "note", message, advice))
-        elif verdict == "sound":  # The intervals allow for this warning.
-            warnings.append(_signed(check.fault, "note", message, advice))
+        elif findings[name]["bearing"] != "counts":
+            notes.insert(0, _signed(check.fault, "note", message, advice))
         elif name == group.facts["verdict_check"]:
             # The verdict has its message.
             warnings[:0] = [_signed(check.fault, verdict, "", advice)] if advice else []

@@ -11,6 +11,7 @@ from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.render.filenames import anchor_name
 from fitsheet.render.gallery import Gallery
 from fitsheet.render.group_data import Group, forecasts_of, gather
+from fitsheet.render.views.common_findings import CommonFindings
 from fitsheet.render.views.table import Table, TableCell, TableColumn, shortened
 from fitsheet.tables.analysis import SlopeSummary
 from fitsheet.tables.report_input import ReportInput
@@ -34,7 +35,9 @@ class ReportContext:
         self.sections = self.settings.sections if sections is None else sections
         self.words = Phrases(self.study)
         self.gallery = gallery or Gallery()
-        self.groups = self.results.groups.join(self._labels(), on="group_id", maintain_order="left")
+        self.common = CommonFindings(self.results, report_input.check_titles, has_page_one="summary" in self.sections)
+        groups = self.common.with_own_reasons(self.results.groups)
+        self.groups = groups.join(self._labels(), on="group_id", maintain_order="left")
         """`GROUPS` with each one's `label`, in reading order."""
         self.fitted = self.groups.filter(status="fitted")
         self.fitted_count = self.fitted.height

@@ -58,7 +58,7 @@ class GroupPage:
         self._grid = _grid(makers)
 
         self.cards = [changes_card(changes, words)] if changes else []
-        self.cards.append(checks_card(group, context.input.check_titles))
+        self.cards.append(checks_card(group, context))
         most = _MOST_LISTED_OF_ONLY_GROUP if context.is_single else _most_listed(group, changes, len(self._grid))
         self.tables = [coefficient_table(terms, words, is_alone=context.is_single)]
         if group.flags:

@@ -67,7 +67,7 @@ def _of_fitted(group: Group, changes: list[Record], dots: int, context: ReportCo
     if group.is_sampled:
         note = selections.sample_note(words, dots, facts["n"], MOST_FLAGS_DRAWN, group.flag_count)
     cards = [changes_card(changes, words)] if changes else []
-    cards.append(checks_card(group, context.input.check_titles))
+    cards.append(checks_card(group, context))
     tables = group_page.lists_on_screen(group, _MOST_LISTED // context.unpaged.height, context)
     anchor, scope = context.screen_anchor(facts["group_id"]), group_scope(words, facts)
     return GroupView(anchor, facts, scope, make(_CHART_SIZE), note, figures, cards, tables)

@@ -38,4 +38,5 @@ function enliven(root) {
 }
 
 enliven(main);
+document.documentElement.classList.add("started");
 arrive();

@@ -6,7 +6,12 @@ class Period extends String {}
 
 // Rows of numbers and strings, from rows of cells. Each column's heading, if there are any, comes first.
 function gridOf(rows, headings) {
-  const columns = (rows[0] ?? headings).flatMap((_, place) => columnsOf(rows.map((row) => row[place]), headings?.[place]));
+  const columns = (rows[0] ?? headings).flatMap((_, place) =>
+    columnsOf(
+      rows.map((row) => row[place]),
+      headings?.[place],
+    ),
+  );
   return columns[0].map((_, place) => columns.map((column) => column[place])).slice(headings ? 0 : 1);
 }
 
@@ -33,12 +38,14 @@ function columnsOf(cells, heading) {
 // Plain text has no types. An apostrophe keeps a spreadsheet from taking a label for a formula, a number or a date.
 function field(value, separator) {
   if (typeof value === "number") return String(value).replace(".", decimal);
-  const readsAsValue = !(value instanceof Period) && /\d/.test(value) && !/\p{L}/u.test(value.replace(MONTHS_AND_TIMES, ""));
+  const readsAsValue =
+    !(value instanceof Period) && /\d/.test(value) && !/\p{L}/u.test(value.replace(MONTHS_AND_TIMES, ""));
   const text = readsAsValue || /^[=+\-@]|^(true|false)$/i.test(value) ? `'${value}` : value;
   return /["\n\t,;]/.test(text) || text.includes(separator) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-const delimited = (grid, separator) => grid.map((row) => row.map((value) => field(value, separator)).join(separator)).join("\r\n");
+const delimited = (grid, separator) =>
+  grid.map((row) => row.map((value) => field(value, separator)).join(separator)).join("\r\n");
 
 // Each cell is typed as Excel, LibreOffice and Google Sheets mark their own on the clipboard.
 function typedTable(grid) {
@@ -47,7 +54,12 @@ function typedTable(grid) {
     const made = element("td", {}, isNumber ? field(value) : value);
     const types = isNumber
       ? { "x:num": value, sdval: value, "data-sheets-value": JSON.stringify({ 1: 3, 3: value }) }
-      : { "x:str": value, style: 'mso-number-format:"\\@"', sdnum: "1033;0;@", "data-sheets-value": JSON.stringify({ 1: 2, 2: value }) };
+      : {
+          "x:str": value,
+          style: 'mso-number-format:"\\@"',
+          sdnum: "1033;0;@",
+          "data-sheets-value": JSON.stringify({ 1: 2, 2: value }),
+        };
     for (const [name, type] of Object.entries(types)) made.setAttribute(name, type);
     return made.outerHTML;
   };

@@ -83,14 +83,29 @@ function addSearch(table, isOfGroups, keep) {
   const label = isOfGroups ? "Find a group" : "Find a row";
   const search = element("input", { type: "search", placeholder: label, ariaLabel: label });
   const verdicts = ["Sound", "Caution", "Unreliable", "Skipped"].map((name) => new Option(name, name.toLowerCase()));
-  const verdict = element("select", { ariaLabel: "Verdict", hidden: !isOfGroups }, new Option("Any verdict", ""), ...verdicts);
+  const verdict = element(
+    "select",
+    { ariaLabel: "Verdict", hidden: !isOfGroups },
+    new Option("Any verdict", ""),
+    ...verdicts,
+  );
   const count = element("output");
   let texts;
   const apply = () => {
     const cellsOf = (row) => (isOfGroups ? [row.cells[0]] : [...row.cells]);
-    texts ??= new Map(rows.map((row) => [row, searchable(cellsOf(row).map((cell) => cell.textContent).join(" "))]));
+    texts ??= new Map(
+      rows.map((row) => [
+        row,
+        searchable(
+          cellsOf(row)
+            .map((cell) => cell.textContent)
+            .join(" "),
+        ),
+      ]),
+    );
     const wanted = searchable(search.value);
-    const test = (row) => texts.get(row).includes(wanted) && (!verdict.value || row.cells[1].classList.contains(verdict.value));
+    const test = (row) =>
+      texts.get(row).includes(wanted) && (!verdict.value || row.cells[1].classList.contains(verdict.value));
     const found = keep(test);
     count.value = found < rows.length ? `${counted(found)} of ${counted(rows.length)} shown` : "";
     for (const row of isOfGroups ? rows : []) {

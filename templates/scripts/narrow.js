@@ -1,5 +1,5 @@
 // Fits tables and charts to a narrow window. Everything is measured before anything is changed, as layout is slow.
-const CHART_TEXT = {{ theme.CHART_TEXT }};
+const CHART_TEXT = Number("{{ theme.CHART_TEXT }}");
 const SMALLEST_TEXT = 11.5; // Pixels.
 const NAME_GAP = 8; // Between a point and a name on its left, in `render/charts/layout.py`.
 const LONG_CELL = 18; // Characters: more do not fit in a third of a phone's width.
@@ -88,7 +88,8 @@ function moveTexts(svg, points, moved, room) {
       text.setAttribute("textLength", length);
       text.setAttribute("lengthAdjust", "spacingAndGlyphs");
     }
-    const touches = (other) => Math.abs(other.y - box.y) < 0.7 * CHART_TEXT && other.start < box.end && box.start < other.end;
+    const touches = (other) =>
+      Math.abs(other.y - box.y) < 0.7 * CHART_TEXT && other.start < box.end && box.start < other.end;
     if (kept.some(touches)) text.remove();
     else kept.push(box);
   }

@@ -1,6 +1,10 @@
 // Links, Back and reloading. A filter changes the page's height, so the browser's own pixel positions would mislead:
 // each step of the history keeps its filters, and the heading that was being read.
-const notice = element("p", { className: "notice", role: "status" }, "The link names a group that this report does not have.");
+const notice = element(
+  "p",
+  { className: "notice", role: "status" },
+  "The link names a group that this report does not have.",
+);
 const groupsLink = document.querySelector(".to-groups");
 const partLinks = [...document.querySelectorAll(".to-part")];
 let arrivals = 0;
@@ -26,7 +30,11 @@ function landmark() {
 function remember() {
   if (isArriving) return;
   const heading = landmark();
-  const state = { filters: filters.map((one) => one.get()), heading: heading.id, top: heading.getBoundingClientRect().top };
+  const state = {
+    filters: filters.map((one) => one.get()),
+    heading: heading.id,
+    top: heading.getBoundingClientRect().top,
+  };
   history.replaceState(state, "");
   pointBarAt(heading.id);
 }

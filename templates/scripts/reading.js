@@ -14,7 +14,9 @@ const plainDigits = (digits) => digits.replaceAll(thousands, "").replace(decimal
 
 // A figure or an interval as its numbers and their unit, or null for anything else, such as a date.
 function figuresIn(text) {
-  const ends = visible(text).split(" to ").map((end) => FIGURE.exec(end)?.groups);
+  const ends = visible(text)
+    .split(" to ")
+    .map((end) => FIGURE.exec(end)?.groups);
   if (ends.length > 2 || ends.includes(undefined)) return null;
   const last = ends.at(-1);
   const numbers = ends.map(({ sign, digits, power = "0", scale }) => {
@@ -27,7 +29,7 @@ function figuresIn(text) {
 // Unicode's collation knows that ø is an o and ß is ss, which taking accents off does not.
 const alike = new Intl.Collator("en", { sensitivity: "base" });
 const SPELLINGS = [..."abcdefghijklmnopqrstuvwxyz", "ae", "oe", "ss"];
-const spelled = { ı: "i", þ: "th", "’": "'", "−": "-" };
+const spelled = { "ı": "i", "þ": "th", "’": "'", "−": "-" };
 
 function searchable(text) {
   const bare = visible(text).normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();

@@ -1,4 +1,4 @@
-// A marked point's values, on hover or touch. A chart is one stop for the Tab key; the arrow keys go through its points.
+// A marked point's values, on hover or touch. A chart is one stop for Tab; the arrow keys go through its points.
 const tip = element("div", { className: "tip", role: "status", hidden: true });
 const REACH = 24; // Pixels: within it, the pointer picks the nearest point.
 document.body.append(tip);

@@ -31,7 +31,13 @@ async function drawnByVega({ spec, panel }) {
   const sheet = element("div", { style: "position: absolute; top: 0; visibility: hidden" });
   document.body.append(sheet);
   // With `ast`, Vega interprets its expressions, as the page's security policy forbids compiling them.
-  const drawing = await vegaEmbed(sheet, own, { mode: "vega", renderer: "svg", actions: false, ast: true, defaultStyle: false });
+  const drawing = await vegaEmbed(sheet, own, {
+    mode: "vega",
+    renderer: "svg",
+    actions: false,
+    ast: true,
+    defaultStyle: false,
+  });
   const shapes = flattened(sheet.querySelector(".role-panel"));
   drawing.finalize();
   sheet.remove();
@@ -41,7 +47,9 @@ async function drawnByVega({ spec, panel }) {
 // In the form that `render/charts/svg.py` gives the other charts.
 function flattened(panel) {
   const origin = panel.getCTM().inverse();
-  const drawn = [...panel.querySelectorAll("path[d], line, text")].filter((one) => !one.matches(".background, .foreground, [opacity='0']"));
+  const drawn = [...panel.querySelectorAll("path[d], line, text")].filter(
+    (one) => !one.matches(".background, .foreground, [opacity='0']"),
+  );
   return drawn.map((original) => {
     const { e: x, f: y } = origin.multiply(original.getCTM());
     const copy = original.cloneNode(true);

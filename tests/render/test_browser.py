@@ -1,5 +1,7 @@
 """The HTML file in real Chromium."""
 
+import html
+
 import pytest
 
 NAMES = ".searchable tbody tr:visible td:first-child"
@@ -64,6 +66,14 @@ def test_every_link_leads_somewhere_and_every_chart_has_words(page):
     assert page.evaluate("[...document.links].filter(a => !document.getElementById(a.hash.slice(1))).length") == 0
     assert page.evaluate("[...document.querySelectorAll('.chart')].every(c => c.querySelector('[aria-label] path'))")
     assert page.evaluate("[...document.fonts].map(font => font.status)") == ["loaded"] * 3
+
+
+def test_it_starts_in_a_notebooks_sandbox(browser, store_report):
+    page, errors = browser.new_page(), []
+    page.on("pageerror", lambda error: errors.append(error.message))
+    page.set_content(f'<iframe sandbox="allow-scripts" srcdoc="{html.escape(store_report.html)}"></iframe>')
+    assert page.frame_locator("iframe").get_by_label("Find a group").input_value() == ""
+    assert not errors
 
 
 def test_it_reads_in_full_on_a_phone_without_javascript(browser, address):

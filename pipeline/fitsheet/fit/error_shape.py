@@ -16,6 +16,7 @@ from fitsheet.fit.classical import hc3_covariance, left_out_errors
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.spread import driver_values
 from fitsheet.stats.algebra import (
+    GOLDEN_RATIO,
     Flags,
     Floats,
     Ints,
@@ -47,7 +48,6 @@ _RANK_STEPS, _OVERLAP = 12, 3  # Each step is drawn out over its neighbours, or 
 _FEWEST_DF = 4  # Below this `normal_to_t` overshoots.
 _ROUNDS = 4  # Of Fisher scoring.
 _MOST_CARRYOVER = 0.95  # Even a random walk shows a little of its errors.
-_GOLDEN_RATIO = (5**0.5 - 1) / 2
 _TIED = 1e-9  # Of a driver's range.
 _LEAST_LEFT = 1e-3  # Of the squared errors, without one row.
 
@@ -58,7 +58,7 @@ class ErrorSample:
     def __init__(self, fit: LeastSquares) -> None:
         solution, batch = fit.solution, fit.batch
         order, n = np.arange(min(batch.real.shape[1], _MOST_ROWS)), batch.n[:, None]
-        places = np.where(n > _MOST_ROWS, (order * _GOLDEN_RATIO % 1 * n).astype(np.int64), order)
+        places = np.where(n > _MOST_ROWS, (order * GOLDEN_RATIO % 1 * n).astype(np.int64), order)
 
         def thinned(values: Floats) -> Floats:
             return np.take_along_axis(values, places if values.ndim == 2 else places[:, None], -1)

@@ -9,6 +9,7 @@ import polars as pl
 
 from fitsheet.fit import attempts, usable_part
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.stats.algebra import GOLDEN_RATIO
 from fitsheet.tables.analysis import among
 from fitsheet.tables.dataset import Dataset, Study
 
@@ -17,7 +18,6 @@ _MOST_ROWS, _MOST_CELLS, _MOST_GROUPS = 30_000, 300_000, 400
 _ROWS_OF_A_THINNED_GROUP = 300  # Or its even share of the sample, if that is more.
 _ROWS_PER_COLUMN = 20
 _MOST_ROWS_READ = 3_000_000  # Groups are held whole before they are thinned.
-_GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, and fall in step with no cycle in the file.
 
 
 @dataclass(frozen=True)
@@ -58,4 +58,4 @@ def _thinning(study: Study, longest: int) -> pl.Expr:
     """Keeps about `longest` rows of each group. A series keeps its latest, since gaps would hide its memory."""
     if study.model.time:
         return pl.col("time_value").rank("min", descending=True).over("group_id") <= longest
-    return (((pl.col("row").rank("ordinal") - 1) * _GOLDEN_RATIO) % 1 < longest / pl.len()).over("group_id")
+    return (((pl.col("row").rank("ordinal") - 1) * GOLDEN_RATIO) % 1 < longest / pl.len()).over("group_id")

@@ -14,6 +14,7 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 # Keeps a singular cross-product invertible. Directions that it props up get huge variances, which callers read as
 # "unknown". The reported OLS fit never passes through it.
 RIDGE = 1e-12
+GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, and fall in step with no cycle in a file.
 
 
 def pick(values: NDArray[Scalar], index: Ints) -> NDArray[Scalar]:

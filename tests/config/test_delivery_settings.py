@@ -1,5 +1,7 @@
 """`deliver` is checked as the config is read. Nothing here connects to anything."""
 
+import pickle
+
 import pytest
 
 from fitsheet.config import make_config
@@ -66,9 +68,11 @@ def test_only_loopback_by_its_spelling_may_go_without_tls():
 
 
 def test_a_password_may_hold_any_sign_and_is_in_nothing_that_a_run_sees(monkeypatch):
-    monkeypatch.setenv("LOGIN", "open-sesame/@:#?")
-    made = config(mail=MAIL | {"server": "smtp://me@example.com:${LOGIN}@mail.example.com"})
+    monkeypatch.setenv("LOGIN", "open-sesame/@:#?%41é")
+    monkeypatch.setenv("CHAT", "https://chat.example.com/sesame-seed")
+    made = config(mail=MAIL | {"server": "smtp://me@example.com:${LOGIN}@mail.example.com"}, webhook="${CHAT}")
     server = mail_server(made.deliver.mail.server.get_secret_value())
-    assert (server.user, server.password, server.port) == ("me@example.com", "open-sesame/@:#?", 587)
-    shown = repr([made, made.redacted(), made.for_each_response()[0].model_dump(), server])
+    assert (server.user, server.password, server.port) == ("me@example.com", "open-sesame/@:#?%41é", 587)
+    shown = repr([made, made.redacted(), pickle.dumps(made.for_each_response()), server])
     assert "sesame" not in shown and "@example.com" not in shown
+    assert made.origin.conceal_all(f"{server.password} at https://chat.example.com/sesame-seed") == "*** at ***"

@@ -115,8 +115,11 @@ def test_the_login_and_the_mail_go_over_tls(office, mail_server, certify, scheme
     inbox = mail_server(**options)
     assert office.send(mail=inbox.settings(LOGIN, scheme, to=ANN)).failures == ()
     assert (inbox.logins, inbox.mails[0].is_encrypted) == ([("reports@example.com", PASSWORD)], True)
-    failure = office.send(mail=inbox.settings("reports:wrong-one@", scheme, to=BOB)).failures[0]
-    assert "refused the login" in failure and "wrong-one" not in failure
+    for wrong in ("wrong-one", "wrong-øne"):
+        failure = office.send(mail=inbox.settings(f"reports:{wrong}@", scheme, to=BOB)).failures[0]
+        assert "refused the login" in failure and wrong not in failure
+    assert office.send(mail=inbox.settings(f"zoë:{PASSWORD}£@", scheme, to=BOB)).failures == ()
+    assert inbox.logins[-1] == ("zoë", f"{PASSWORD}£")
 
 
 @pytest.mark.parametrize("certificate", [{"is_trusted": False}, {"name": "other.example.com"}])

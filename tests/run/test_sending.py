@@ -81,10 +81,37 @@ def test_a_failure_exits_5_leaks_nothing_and_is_made_good(job, inbox, configure,
 
 def test_a_rerun_sends_only_what_was_corrected(inbox, stores, edited, configure):
     configure(history={"keep": 1})("run")
-    configure(stores.reverse(), history={"keep": 1})("run")
+    assert "4 the same as their readers last had" in configure(stores.reverse(), history={"keep": 1})("run")
     assert inbox.readers == EVERYONE
     configure(edited(stores, "West", date(2024, 12, 1), sales=150.0), history={"keep": 1})("run")
     assert inbox.readers == sorted([*EVERYONE, ANALYST, WEST])
+    command = configure()
+    assert "Sent 2 messages" in command("send", "--unchanged") and "Sent 0" in command("send", "--unchanged")
+    assert inbox.readers == sorted(EVERYONE * 2)
+
+
+def test_two_groups_that_trade_their_rows_change_the_whole_report(inbox, stores, configure):
+    configure()("run")
+    inbox.mails.clear()
+    configure(stores.with_columns(pl.col("store").replace({"East": "West", "West": "East"})))("run")
+    assert inbox.readers == [ANALYST, EAST, WEST]
+
+
+def test_a_name_with_a_comma_that_leaves_the_data_is_not_read_as_two_others(inbox, stores, configure):
+    managers = f'store,email\n"East, West",{NORTH}\n'
+    configure(stores.with_columns(pl.col("store").replace({"North": "East, West"})), managers)("run")
+    configure(stores.remove(store="North"), managers)("run")
+    _, notice = inbox.to(NORTH)
+    assert "no report for East, West" in body(notice)
+
+
+def test_summaries_are_stored_only_for_delivery_which_can_wait(job, inbox, configure):
+    command = configure()
+    command("run", "--set", "deliver=null", "--set", "report.formats=xlsx")
+    assert not (job.output / "latest" / "summaries.json").exists()
+    assert "--no-send" in command("send", "--dry-run", status=2)
+    command("run", "--no-send")
+    assert "wrote 4 messages" in command("send", "--dry-run") and not inbox.mails
 
 
 @pytest.mark.parametrize("rows_gone", [pl.col("month") == date(2024, 12, 1), True])

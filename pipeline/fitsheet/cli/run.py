@@ -21,6 +21,7 @@ _WORST_FIRST = (1, 2, 4, 5, 3, 0)
 )
 @set_option
 @as_of_option
+@click.option("--no-send", is_flag=True, help="Leave delivery to `fitsheet send`.")
 @quiet_option
 @log_format_option
 def run(
@@ -28,6 +29,7 @@ def run(
     output: Path | None,
     overrides: tuple[str, ...],
     as_of: str | None,
+    no_send: bool,
     quiet: bool,
     log_format: str,
 ) -> None:
@@ -53,10 +55,10 @@ def run(
         ):
             try:
                 config = load_config(path, overrides, as_of)
-                log.conceal = config.origin.conceal
+                log.conceal = config.origin.conceal_all
                 from fitsheet.run.stages import run_config
 
-                outcome = run_config(config, folder, progress=log)
+                outcome = run_config(config, folder, progress=log, send=not no_send)
             except Exception as error:  # Not even a bug may stop the other configs.
                 stop.raise_if_asked()
                 statuses.append(log.failed(error))

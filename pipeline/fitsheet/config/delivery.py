@@ -36,8 +36,6 @@ def mail_server(text: str) -> MailServer:
     user, password = unquote(address.user), unquote(address.password)
     if bool(user) != bool(password):
         raise ValueError(f"a login needs both a user and a password; {_SERVER_FORM}")
-    if not (user + password).isascii():
-        raise ValueError("the user and the password must be ASCII; ask for an app password")
     if address.scheme.lower() == "smtps" or port == _TLS_PORT:
         return MailServer(host, port or _TLS_PORT, True, user, password)
     return MailServer(host, port or (_SUBMISSION_PORT if user else _RELAY_PORT), False, user, password)

@@ -38,6 +38,8 @@ class Origin:
     secrets: set[str] = field(default_factory=set, compare=False, repr=False)
     private_parts: set[str] = field(default_factory=set, compare=False, repr=False)
     """What the environment put into addresses. Unlike `secrets`, it is hidden only in the path of a web address."""
+    of_delivery: "Origin | None" = field(default=None, compare=False, repr=False)
+    """What was learnt from `deliver`. It is kept apart, as the analysis and its workers must not have it."""
 
     def place(self, *key: str | int) -> str:
         """Such as "sales.yaml:12: model.y", with the line of the nearest key that was typed."""
@@ -79,6 +81,10 @@ class Origin:
         for secret in sorted(self.secrets, key=len, reverse=True):
             text = text.replace(secret, HIDDEN)
         return text
+
+    def conceal_all(self, text: str) -> str:
+        """For a message that may quote `deliver` too."""
+        return self.conceal(self.of_delivery.conceal(text) if self.of_delivery else text)
 
     def redact(self, value: Any, name: str = "") -> Any:
         """Plain settings with every secret taken out."""

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from pydantic import ValidationError
 
@@ -95,7 +96,11 @@ def _override(settings: dict[str, Any], override: str, origin: Origin) -> None:
 
 def _validate(settings: Mapping[str, Any], origin: Origin, messages: list[str]) -> Config:
     unset: dict[Key, str] = {}
-    expanded = _expand(settings, (), origin, unset)
+    origin.of_delivery = Origin(origin.folder)
+    expanded = {
+        str(name): _expand(section, (str(name),), origin.of_delivery if name == "deliver" else origin, unset)
+        for name, section in settings.items()
+    }
     found = [(key, f"the environment variable {name} is not set") for key, name in unset.items()]
     try:
         config = Config.model_validate(expanded, context={"folder": origin.folder, "origin": origin})
@@ -106,7 +111,7 @@ def _validate(settings: Mapping[str, Any], origin: Origin, messages: list[str]) 
     if (more := len(messages) - _MOST_PROBLEMS_SHOWN) > 0:
         messages[_MOST_PROBLEMS_SHOWN:] = [f"and {more:,} more problems"]
     if messages:
-        raise ConfigError(origin.conceal("\n".join(messages)))
+        raise ConfigError(origin.conceal_all("\n".join(messages)))
     return config
 
 
@@ -133,7 +138,7 @@ def _expand(value: Any, key: Key, origin: Origin, unset: dict[Key, str]) -> Any:
         text = os.environ[match[2]]
         origin.learn(match[2], text)
         if _stands_in_login(match):
-            return escaped(text)
+            return quote(text, safe="") if key[0] == "deliver" else escaped(text)
         origin.learn_part_of_address(text)
         return text
 

@@ -1,5 +1,6 @@
 """The whole config."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import PrivateAttr, ValidationInfo, model_validator
@@ -67,12 +68,13 @@ class Config(Section):
         return self._all_responses or self.model.responses
 
     def for_each_response(self) -> list[Self]:
-        """A config for each y. Loading, fitting, comparing and wording only ever see these, and no address."""
+        """A config for each y. Loading, fitting, comparing and wording see only these, which lack `deliver`."""
         configs = []
         for name in self.model.responses:
             model = self.model.model_copy(update=narrowed(dict(self.model), name))
             config = self.model_copy(update={"model": model, "deliver": None})
             config._all_responses = self.all_responses
+            config._origin = replace(self._origin, of_delivery=None)
             configs.append(config)
         return configs
 

@@ -15,7 +15,7 @@ _MOST_NEWS_CARRIED = 3
 _ATTACHED_FIRST = ("pdf", "html", "xlsx")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e]+")
 
-Standing = Literal["owed", "sent", "unsure", "no news"]
+Standing = Literal["owed", "sent", "unchanged", "unconfirmed", "no news"]
 
 
 @dataclass(frozen=True)
@@ -120,13 +120,14 @@ def accounts(issue: Issue, readers: Sequence[Reader], journal: Journal, *, only_
 def _standing(message: Message, entries: Sequence[Entry], *, only_news: bool) -> Standing:
     issue, synopsis = message.issue, message.synopsis
     handed_over = [entry for entry in entries if entry.state != "owed"]
-    same = [entry for entry in handed_over if entry.run_id == issue.run_id]
-    if not same and handed_over and handed_over[-1].fingerprint == synopsis.fingerprint:
-        is_rerun = abs(issue.created - handed_over[-1].run_created) < RERUN
-        if is_rerun or (only_news and handed_over[-1].state == "sent"):  # The same news again is no news.
-            same = handed_over[-1:]
-    if same:
-        return "sent" if same[0].state == "sent" else "unsure"
+    for entry in handed_over:
+        if entry.run_id == issue.run_id:
+            return "sent" if entry.state == "sent" else "unconfirmed"
+    if handed_over and (last := handed_over[-1]).fingerprint == synopsis.fingerprint:
+        if abs(issue.created - last.run_created) < RERUN:
+            return "unchanged" if last.state == "sent" else "unconfirmed"
+        if only_news and last.state == "sent":  # The same news again is no news.
+            return "unchanged"
     if only_news and not synopsis.has_news and not message.missed:
         return "no news"
     return "owed"

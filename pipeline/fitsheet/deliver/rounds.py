@@ -20,7 +20,8 @@ _KILLED = "fitsheet was stopped just as the server took it"
 _NOT_SENT = {
     "sent": "already sent",
     "no news": "held back for lack of news",
-    "unsure": "unconfirmed, which `fitsheet send --unconfirmed` would send again",
+    "unchanged": "the same as their readers last had, which `fitsheet send --unchanged` would repeat",
+    "unconfirmed": "unconfirmed, which `fitsheet send --unconfirmed` would send again",
 }
 
 
@@ -32,7 +33,8 @@ def deliver(
     progress: Callable[[int, int], None],
 ) -> Receipt:
     owed = _owed(accounts)
-    interrupted = [one for one in accounts if one.standing == "unsure" and one.last and one.last.state == "sending"]
+    unconfirmed = (one for one in accounts if one.standing == "unconfirmed")
+    interrupted = [one for one in unconfirmed if one.last and one.last.state == "sending"]
     journal.rewrite(kept_runs)
     journal.add(message.entry("owed") for message in owed)
     dispatch = Dispatch(journal, lambda: progress(len(dispatch.sent), len(owed)))

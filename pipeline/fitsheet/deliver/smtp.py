@@ -4,6 +4,7 @@ import re
 import smtplib
 import socket
 import ssl
+from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -137,7 +138,7 @@ class MailChannel:
             elif not is_loopback(server.host):
                 raise UnusableError("the mail server offers no TLS; try its port 587, or smtps://")
         if server.user:
-            connection.login(server.user, server.password)
+            _log_in(connection, server.user, server.password)
         return connection
 
     def _setback(self, error: OSError) -> SetbackError:
@@ -155,6 +156,16 @@ class MailChannel:
         if isinstance(error, smtplib.SMTPException) and not isinstance(error, smtplib.SMTPServerDisconnected):
             return UnusableError(f"{name} offers no login by password; leave the login out, or try its port 587")
         return UnreachableError(f"{name} cannot be reached ({error.strerror or error})")
+
+
+def _log_in(connection: smtplib.SMTP, user: str, password: str) -> None:
+    if (user + password).isascii():
+        connection.login(user, password)
+        return
+    # smtplib knows only ASCII. By RFC 4616, PLAIN is in UTF-8.
+    code, text = connection.docmd("AUTH PLAIN", b64encode(f"\0{user}\0{password}".encode()).decode())
+    if code // 100 != 2:
+        raise smtplib.SMTPAuthenticationError(code, text)
 
 
 def _allow(connection: smtplib.SMTP, seconds: float) -> None:

@@ -61,6 +61,9 @@ class MailingList:
     def _matched(self, groups: Collection[str]) -> list[tuple[Listing, list[str]]]:
         """A group that only earlier runs had is no slip: its data are missing, which must not stop the others."""
         known = list(groups)
+        # At once, or a "Paris, Texas" that has left would be read as the two groups that remain.
+        with suppress(SystemFaultError):  # Delivery reports a damaged journal, and does not cost the run.
+            known += Journal(self._output).groups
         matches = match_groups(self._config, self._listings, known)
         earlier = self._earlier_groups()
         while None in matches and (more := next(earlier, None)) is not None:
@@ -71,8 +74,6 @@ class MailingList:
         return [(listing, own) for listing, own in pairs if own]
 
     def _earlier_groups(self) -> Iterator[list[str]]:
-        with suppress(SystemFaultError):  # Delivery reports a damaged journal, and does not cost the run.
-            yield Journal(self._output).groups
         for run in reversed(read_history(self._output).runs):
             by = run.record.names("by")
             if self._config.report.split_by in by:

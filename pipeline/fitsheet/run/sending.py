@@ -1,12 +1,12 @@
 """Sends a published run: at the end of `run`, or later by `send`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from pathlib import Path
 
 from fitsheet.config import Config
 from fitsheet.deliver.journal import Journal
-from fitsheet.deliver.owed import Account, Issue, accounts
+from fitsheet.deliver.owed import Issue, accounts
 from fitsheet.deliver.receipt import Receipt
 from fitsheet.deliver.rounds import deliver, write_drafts
 from fitsheet.deliver.synopses import Synopses
@@ -21,13 +21,15 @@ from fitsheet.run.synopsis_writer import stored_synopses
 _DRAFTS = "dry-run"
 
 
-def send_latest(config: Config, output: Path, *, dry_run: bool = False, unconfirmed: bool = False) -> Receipt:
-    """What the latest run still owes the readers that the config now names. It holds the folder, as a run does."""
+def send_latest(config: Config, output: Path, *, dry_run: bool = False, repeat: Container[str] = ()) -> Receipt:
+    """What the latest run still owes the readers that the config now names, and those with a standing in `repeat`."""
     output = output.absolute()
     if not config.deliver:
         raise ConfigError(f"{config.origin.place()}: there is no `deliver`, to say who gets the report")
     if read_history(output).latest is None:
-        raise ConfigError(f"There is no run in {output} to send. Run the config first, or give the same --output.")
+        raise ConfigError(
+            f"There is no run in {output} to send. Run the config with --no-send, or give the same --output."
+        )
     with explained_faults(output), hold(output) as folder:
         history = read_history(output)
         require_own_folder(config, output, history)
@@ -39,7 +41,7 @@ def send_latest(config: Config, output: Path, *, dry_run: bool = False, unconfir
         if config.report.split_by not in (None, synopses.split_by):
             raise ConfigError(f"The latest run was not split by {config.report.split_by}. Run the config again.")
         readership = MailingList(config, output, folder.scratch).for_groups(synopses.splits)
-        return send_run(config, run, readership, lambda done, total: None, dry_run=dry_run, unconfirmed=unconfirmed)
+        return send_run(config, run, readership, lambda done, total: None, dry_run=dry_run, repeat=repeat)
 
 
 def send_run(
@@ -49,7 +51,7 @@ def send_run(
     progress: Callable[[int, int], None],
     *,
     dry_run: bool = False,
-    unconfirmed: bool = False,
+    repeat: Container[str] = (),
 ) -> Receipt:
     """The folder must be held. The run is published by now, so a fault is a failure in the receipt, not an error."""
     settings, output = config.deliver, run.folder.parents[1]
@@ -57,9 +59,10 @@ def send_run(
     issue = Issue(run.record.run_id, run.record.created, run.folder, run.record.files, _with_gates(run))
     try:
         journal = Journal(output)
-        due = list(accounts(issue, readership.readers, journal, only_news=settings.when == "news"))
-        if unconfirmed:
-            due = [_owed_if_unsure(account) for account in due]
+        due = [
+            replace(account, standing="owed") if account.standing in repeat else account
+            for account in accounts(issue, readership.readers, journal, only_news=settings.when == "news")
+        ]
         if dry_run:
             receipt = write_drafts(settings, due, output / _DRAFTS)
         else:
@@ -69,12 +72,8 @@ def send_run(
     except OSError as error:
         failure = f"Delivery stopped, as it cannot keep its record in {output}: {error.strerror}."
         receipt = Receipt(failures=(f"{failure} `fitsheet send` takes it up again.",))
-    failures = tuple(map(config.origin.conceal, receipt.failures))
+    failures = tuple(map(config.origin.conceal_all, receipt.failures))
     return replace(receipt, warnings=(*readership.warnings, *receipt.warnings), failures=failures)
-
-
-def _owed_if_unsure(account: Account) -> Account:
-    return replace(account, standing="owed") if account.standing == "unsure" else account
 
 
 def _with_gates(run: StoredRun) -> Synopses:

@@ -29,6 +29,7 @@ def run_config(
     frame: object = None,
     analysed: "Sequence[Analysis]" = (),
     progress: Progress | None = None,
+    send: bool = True,
 ) -> Outcome:
     """Publish one run in `output`. If this raises, `latest` still leads to a complete run.
 
@@ -42,7 +43,7 @@ def run_config(
             if config.report.formats:
                 preflight(config)
             outcome, readership = _run_stages(config, frame, analysed, folder, machine, clock)
-        if readership is None:
+        if readership is None or not send:
             return outcome
         from fitsheet.run.sending import send_run
 
@@ -61,20 +62,21 @@ def _run_stages(
 ) -> "tuple[Outcome, Readership | None]":
     """Also gives those who are to be sent the run, if any are."""
     # These load Polars, DuckDB and SciPy. By now the render workers are loading their own libraries beside us.
-    from fitsheet.deliver.synopses import SYNOPSES_FILE
     from fitsheet.publish.parquet import rows_writer, write_tables
     from fitsheet.run.analyse import analyse, read_inputs
     from fitsheet.run.baseline import compare_with, find_baseline, period_of
     from fitsheet.run.guards import guard_input, require_a_fit
-    from fitsheet.run.readers import MailingList
     from fitsheet.run.recording import make_record
     from fitsheet.run.report_inputs import editions
     from fitsheet.run.response import Response
-    from fitsheet.run.synopsis_writer import SynopsisWriter
 
     created = datetime.now(UTC)
     with clock.stage("load"):
-        mailing_list = MailingList(config, folder.path, folder.scratch) if config.deliver and not analysed else None
+        mailing_list = None
+        if config.deliver and not analysed:
+            from fitsheet.run.readers import MailingList
+
+            mailing_list = MailingList(config, folder.path, folder.scratch)
         inputs = [] if analysed else read_inputs(config, machine, frame)
         datasets = [analysis.dataset for analysis in analysed] or [dataset for dataset, _ in inputs]
         earlier_runs = find_baseline(folder.path, period_of(*datasets))
@@ -98,10 +100,15 @@ def _run_stages(
     logged: list[str] = []
     if config.report.formats or config.deliver:
         with clock.stage("render") as advance, logged_warnings() as logged:
-            synopses = SynopsisWriter(config, period_of(*datasets), earlier_runs.previous, created)
-            for name, content in render(synopses.noting(editions(responses, created)), machine.render_workers, advance):
+            reports = editions(responses, created)
+            if config.deliver:
+                from fitsheet.run.synopsis_writer import SynopsisWriter
+
+                reports = SynopsisWriter(config, period_of(*datasets), earlier_runs.previous, created).noting(
+                    reports, folder
+                )
+            for name, content in render(reports, machine.render_workers, advance):
                 folder.write(name, content)
-            folder.write(SYNOPSES_FILE, synopses.content())
     with clock.stage("publish") as advance:
         write_tables(folder.draft, [(each.analysis, each.differences) for each in responses], advance)
         files = folder.seal()

@@ -11,6 +11,7 @@ import polars as pl
 from fitsheet.config import Config
 from fitsheet.deliver.synopses import RERUN, SYNOPSES_FILE, Synopses, Synopsis
 from fitsheet.errors import UnreadableRunError
+from fitsheet.publish.folder import OutputFolder
 from fitsheet.publish.record import Period
 from fitsheet.publish.stored_runs import StoredRun
 from fitsheet.render import digest
@@ -36,10 +37,15 @@ class SynopsisWriter:
             with suppress(UnreadableRunError):
                 self._just_before = stored_synopses(previous)
 
-    def noting(self, reports: Iterable[Sequence[ReportInput]]) -> Iterator[Sequence[ReportInput]]:
+    def noting(self, reports: Iterable[list[ReportInput]], folder: OutputFolder) -> Iterator[list[ReportInput]]:
+        """After the last report, the synopses are written to the folder."""
         for inputs in reports:
             yield inputs  # First, so that the workers do not wait for us.
             self._note(inputs)
+        whole, *splits = self._synopses
+        by_group = {str(synopsis.group): synopsis for synopsis in splits}
+        synopses = Synopses(split_by=self._split_by, period=self._period, whole=whole, splits=by_group)
+        folder.write(SYNOPSES_FILE, synopses.model_dump_json(indent=2).encode() + b"\n")
 
     def _note(self, inputs: Sequence[ReportInput]) -> None:
         told, group = digest(inputs), inputs[0].split_value
@@ -63,17 +69,13 @@ class SynopsisWriter:
             synopsis = earlier.model_copy(update={"stem": synopsis.stem})
         self._synopses.append(synopsis)
 
-    def content(self) -> bytes:
-        whole, *splits = self._synopses
-        by_group = {str(synopsis.group): synopsis for synopsis in splits}
-        synopses = Synopses(split_by=self._split_by, period=self._period, whole=whole, splits=by_group)
-        return synopses.model_dump_json(indent=2).encode() + b"\n"
-
 
 def stored_synopses(run: StoredRun) -> Synopses:
     path = run.folder / SYNOPSES_FILE
     if SYNOPSES_FILE not in run.record.files:
-        raise UnreadableRunError(f"The run in {run.folder} has no summaries to send. Run the config again.")
+        raise UnreadableRunError(
+            f"The run in {run.folder} was made without `deliver`. Run the config with --no-send first."
+        )
     with suppress(OSError, ValueError):
         if run.is_as_written(path):
             return Synopses.model_validate_json(path.read_bytes())
@@ -84,18 +86,18 @@ def _result_hashes(analysis: Analysis) -> dict[str | None, int]:
     """For each report, a number that any change in its own data is sure to move, and their order is not."""
     study, labels, results = analysis.dataset.study, analysis.dataset.labels, analysis.results
 
-    def hashed(table: pl.DataFrame, column: str) -> pl.DataFrame:
-        return table.select("group_id", hash=pl.col(column).cast(pl.Float64).round_sig_figs(_STEADY_DIGITS).hash())
-
-    hashes = pl.concat(
-        [
-            labels.select("group_id", hash=pl.struct("label", "n").hash()),
-            hashed(results.coefficients, "estimate"),
-            hashed(results.predictions, "fitted"),
-            hashed(results.totals, "actual"),
-        ]
+    columns = (
+        (labels, "n"),
+        (results.coefficients, "estimate"),
+        (results.predictions, "fitted"),
+        (results.totals, "actual"),
     )
+    figures = pl.concat(table.select("group_id", figure=pl.col(name).cast(pl.Float64)) for table, name in columns)
+    # With its label, so that two groups that trade their rows count as a change.
+    labelled = pl.struct("label", pl.col("figure").round_sig_figs(_STEADY_DIGITS))
+    hashes = figures.join(labels, "group_id", how="left").with_columns(hash=labelled.hash())
     sums: dict[str | None, int] = {None: int(hashes["hash"].sum())}
     if study.config.report.split_by:
-        sums.update(hashes.join(labels, "group_id").group_by(study.split_column).agg(pl.sum("hash")).iter_rows())
+        own = hashes.drop_nulls(study.split_column)  # A total over all groups is of none.
+        sums.update(own.group_by(study.split_column).agg(pl.sum("hash")).iter_rows())
     return sums

@@ -28,6 +28,11 @@ def test_a_late_group_is_news_on_a_first_run_and_until_its_data_come(job, stores
     assert not job.changes(stores)
 
 
+def test_old_gaps_do_not_excuse_a_late_group(job, stores):
+    has_gap = (pl.col("store") == "East") & pl.col("month").dt.year().is_in([2021, 2022])
+    assert list(job.changes(without(stores.filter(~has_gap), "East"))) == [("East", "missing_period")]
+
+
 @pytest.mark.parametrize("case", ["ended", "quarterly", "absent is zero"])
 def test_a_group_that_is_not_due_is_not_late(job, stores, case):
     is_other = pl.col("store") != "East"

@@ -7,7 +7,6 @@ from fitsheet.tables.differences import latest_period
 
 # A series that has been silent for longer than both of these has ended, which is no news any more.
 _MOST_PERIODS, _MOST_DAYS = 6, 100
-_SPARSE = 0.25  # A series that lacks this share of its periods is not late when it lacks one more.
 _NEARLY_A_STEP = 0.8  # Where no calendar says when the next period falls. Months differ in length.
 _ROUNDING = 1e-6  # Of a step.
 
@@ -15,7 +14,7 @@ _ROUNDING = 1e-6  # Of a step.
 def missing_periods(analysis: Analysis) -> pl.DataFrame:
     """Each late group's `last` period, the `latest` of those with its `time_step`, and how many it has `missed`."""
     study, results = analysis.dataset.study, analysis.results
-    groups = results.groups.select("group_id", "n", "time_step", "missing_periods", first="time_min", last="time_max")
+    groups = results.groups.select("group_id", "time_step", first="time_min", last="time_max")
     time, step = study.model.time, pl.col("step")
     if time is None or study.config.predict.absent == "zero" or "due" not in results.moments:
         return groups.clear().with_columns(weight=0)
@@ -39,6 +38,5 @@ def missing_periods(analysis: Analysis) -> pl.DataFrame:
         is_recent |= silence <= _MOST_DAYS
     # Series that follow one another, as trials do, were never expected together.
     is_recent &= pl.col("last") >= pl.col("first").filter(silence <= 0).min().over("time_step")
-    gaps = pl.col("missing_periods").fill_null(0)
-    late = groups.filter(due <= pl.col("latest") + _ROUNDING * step, is_recent, gaps < _SPARSE * (gaps + pl.col("n")))
+    late = groups.filter(due <= pl.col("latest") + _ROUNDING * step, is_recent)
     return late.with_columns(missed=missed, weight=-silence)

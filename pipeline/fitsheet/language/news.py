@@ -13,7 +13,7 @@ from fitsheet.language.wording import Wording
 from fitsheet.tables.report_input import ReportInput
 
 _ABSENCES = ("missing_period", "missing_group")
-_MOST_NAMED, _MOST_ITEMS = 12, 5
+_MOST_NAMED, _MOST_ITEMS, _LONGEST_LABEL = 12, 5, 60
 _NOUNS = {"city": "cities", "country": "countries", "county": "counties", "branch": "branches"} | {
     noun: f"{noun}s"
     for noun in (
@@ -54,7 +54,7 @@ def news_items(words: Wording, news: pl.DataFrame, *, names_groups: bool) -> Ite
     for (kind, text), alike in groupby(news.iter_rows(named=True), lambda change: (change["kind"], change["news"])):
         changes: list[dict[str, Any]] = list(alike)
         if kind in _ABSENCES and len(changes) > 1:
-            names = listed((change["label"] for change in changes), _MOST_NAMED)
+            names = listed((_short(change["label"]) for change in changes), _MOST_NAMED)
             told = (
                 f"{text.removesuffix('.')} from {names}." if kind == "missing_period" else f"{text} They were {names}."
             )
@@ -62,7 +62,13 @@ def news_items(words: Wording, news: pl.DataFrame, *, names_groups: bool) -> Ite
             continue
         for change in changes:
             is_named = names_groups or kind == "missing_group"
-            yield NewsItem(kind, change["label"] or "" if is_named else "", text, change["group_id"])
+            yield NewsItem(kind, _short(change["label"]) if is_named else "", text, change["group_id"])
+
+
+def _short(label: str | None) -> str:
+    """The middle goes, as labels often differ only at the end."""
+    half = _LONGEST_LABEL // 2
+    return f"{label[:half]}…{label[-half:]}" if label and len(label) > _LONGEST_LABEL else label or ""
 
 
 def news_of(inputs: Sequence[ReportInput]) -> list[NewsItem]:

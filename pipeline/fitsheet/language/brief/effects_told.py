@@ -144,14 +144,15 @@ def _of_all(words: Phrases, summary: SlopeSummary, own: pl.DataFrame, step: str 
     if not (2 * alike > own.height or (alike and holds_together)):
         claim = own.filter(~pl.col("significant"))["claim"].mode().min()
         if claim == "uneven":
-            count = f"{fixed(int((own['reported_estimate'] * usual > 0).sum()))} of {groups}"
-            way = "rose" if usual > 0 else "fell"
+            rose, fell = int((own["reported_estimate"] > 0).sum()), int((own["reported_estimate"] < 0).sum())
+            way, count = "rose" if rose >= fell else "fell", f"{fixed(max(rose, fell))} of {groups}"
             return paragraph([f"Over the whole period, {words.y} {way} in {count}, though mostly not steadily."])
         return paragraph(_mixed(words, summary, where + _doubt(words, slope, str(claim), usual), own.height))
 
     sentences = [f"In a typical {group_noun(words)}, {where}{everyday.effect(words, slope, usual)}."]
     sentences += _duration(words, slope, parameter, step)
     extent = f"all {groups}" if alike == own.height else f"{fixed(alike)} of {groups}"
+    extent = extent.replace("all 2 ", "both ")
     contrary = f", and the opposite in {fixed(opposite)}" if opposite else ""
     sentences.append(f"The direction is clear in {extent}{contrary}.")
     clear = own.filter("significant").sort("reported_estimate", "group_id")

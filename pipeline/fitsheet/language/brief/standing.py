@@ -13,7 +13,7 @@ from fitsheet.language.news import group_count
 from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.phrases import Phrases, Record
 
-_MOST_NAMED = 4
+_MOST_NAMED, _FEWEST_WITH_A_MIDDLE = 4, 3
 _CLOSE = 1 / 3  # Of the way to the end of the likely range. About half of all figures land so near.
 _ACTUAL, _EXPECTED, _EARLIER = pl.col("y_value"), pl.col("reported_estimate"), pl.col("earlier_value")
 
@@ -103,7 +103,8 @@ def _summed(words: Phrases, current: pl.DataFrame, alike: pl.DataFrame, where: s
     figures = [KeyFigure(words.y_amount(actual), capitalised(names[0]))]
     clauses = [against(words, now, before, names[1])]
     if not current["reported_estimate"].has_nulls():
-        rounded = words.y_amount(float(f"{expected:.3g}"))
+        expected = float(f"{expected:.3g}")
+        rounded = words.y_amount(expected)
         clauses.insert(0, f"{_margin(words, actual, expected)} the {rounded} expected")
         figures.append(KeyFigure(rounded, "Expected"))
     if alike.height == current.height:
@@ -127,8 +128,10 @@ def _counted(words: Phrases, alike: pl.DataFrame, when: str, earlier: str) -> Pa
     middle = alike.sort(change_in_latest(words, alike), "group_id").row(alike.height // 2, named=True)
     typical = against(words, middle["y_value"], middle["earlier_value"], earlier)
     figures = [KeyFigure(f"{fixed(up)} up", f"On {earlier}"), KeyFigure(f"{fixed(down)} down", f"On {earlier}")]
-    sentence = f"For {when}, {words.y} came in {way} than for {earlier} in {count}. The middle one was {typical}."
-    return paragraph([sentence], figures)
+    sentence = f"For {when}, {words.y} came in {way} than for {earlier} in {count}."
+    if alike.height < _FEWEST_WITH_A_MIDDLE:
+        return paragraph([sentence])
+    return paragraph([sentence, f"The middle one was {typical}."], figures)
 
 
 def is_told_in_percent(words: Phrases, latest: pl.DataFrame) -> bool:

@@ -1,5 +1,6 @@
 """How far to trust an answer, in one sentence, and what it rests on."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from fitsheet.language.brief.everyday import percent
 from fitsheet.language.grammar import listed
 from fitsheet.language.news import group_count
 from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.language.report.sum_notes import periods_told
 from fitsheet.stats.algebra import Floats
 
 _REASONS = {
@@ -48,6 +50,8 @@ class Trust(NamedTuple):
 def trust_in_one(words: Phrases, facts: Record, recent: Floats | None) -> Trust:
     """`recent` are the latest y, if the answer is a forecast."""
     verdict, reason = facts["verdict"], _REASONS.get(facts["verdict_check"], _OTHER_REASON)
+    if facts["verdict_check"] == "sample_size" and facts["residual_df"] > 1 and _is_exact(facts):
+        reason = "the figures never vary, or are simply calculated from one another"
     if verdict == "unreliable":
         return Trust(verdict, f"Do not act on {_doubted(words)} yet: {reason}.")
     if verdict == "caution":
@@ -55,15 +59,17 @@ def trust_in_one(words: Phrases, facts: Record, recent: Floats | None) -> Trust:
     if recent is None or (error := facts["backtest_error"]) is None:
         return Trust(verdict, f"The checks found no reason to doubt this{_cause(words)}.")
     usual = float(np.abs(recent).mean())
-    size = (
-        percent(words, error / usual)
-        if recent.min() > 0 and words.model.response.unit != "%"
-        else words.y_amount(error, 2)
-    )
-    record = f"tried on past {words.period_noun(facts['time_step'])}s, forecasts were off by about {size}"
+    is_relative = recent.min() > 0 and words.model.response.unit != "%"
+    size = percent(words, error / usual) if is_relative else words.y_amount(error, 2)
+    periods = periods_told(words, 2, facts["time_step"]).partition(" ")[2]
+    record = f"tried on past {periods}, forecasts were off by about {size}"
     if error > _WIDE_MISS * usual:
         return Trust("caution", f"Plan with a wide margin: {record}.")
     return Trust(verdict, f"You can plan on this: {record}.")
+
+
+def _is_exact(facts: Record) -> bool:
+    return facts["r_squared"] is None or math.isclose(facts["r_squared"], 1)
 
 
 def _doubted(words: Phrases) -> str:
@@ -110,8 +116,8 @@ def no_answer(words: Phrases, groups: Sequence[Record]) -> str:
         return f"There is no answer for {words.y}: the records from before the change are too few to compare with."
     if not rows:
         return f"There are no usable figures for {words.y}, so there is no answer yet."
-    records = words.numbers.count(rows, "record is", "records are")
-    return f"There is no answer for {words.y} yet: the {records} too few, or too much alike, to show a pattern."
+    records = words.numbers.count(rows, "record")
+    return f"There is no answer for {words.y} yet: the figures ({records}) are too few or too alike to show a pattern."
 
 
 def left_out(words: Phrases, labels: pl.Series) -> list[str]:

@@ -54,7 +54,8 @@ def _with_extremes(context: ReportContext, answer: BriefAnswer) -> BriefAnswer:
         if len(context.study.config.all_responses) > 1:
             passage += paragraph(prospects.furthest_named(words, side, rows))
         elif rows:
-            columns = listings.row_columns(f"Most {side} expected", rows, words, with_x=False)
+            heading = f"{context.study.id_label or 'Record'}, most {side} expected"
+            columns = listings.row_columns(heading, rows, words, with_x=False)
             if not context.is_single:
                 columns.append(_names(context, rows))
             columns += listings.expectation_columns(rows, words, "Difference")

@@ -15,7 +15,7 @@ from fitsheet.render.charts.group_rows import GroupRows
 from fitsheet.render.charts.layers import layer
 from fitsheet.render.charts.layout import arranged
 from fitsheet.render.charts.plot import Axis, Plot, Size, is_wide
-from fitsheet.render.text import shorten_all
+from fitsheet.render.text import printable, shorten_all
 from fitsheet.stats.algebra import Floats
 
 _ACTUAL = replace(layers.TRAIL, stroke=theme.INK, weight=1.3)
@@ -96,7 +96,7 @@ def bars(words: Phrases, ranked: Sequence[Bar], title: str, size: Size) -> Plot:
     short = shorten_all([bar.name for bar in ranked], theme.CHART_TEXT, _NAME_ROOM * (1.5 if is_wide(size[0]) else 1))
     names: list[str] = []
     for name, bar in zip(short, ranked, strict=True):
-        names.append(f"{name}: {bar.text}")
+        names.append(printable(f"{name}: {bar.text}"))
         while names[-1] in names[:-1]:  # A scale would take two that are alike for one.
             names[-1] += " "
     values, is_clear = np.array([bar.value for bar in ranked]), np.array([bar.is_clear for bar in ranked])

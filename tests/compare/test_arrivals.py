@@ -24,7 +24,8 @@ def test_a_late_group_is_news_on_a_first_run_and_until_its_data_come(job, stores
     assert job.changes() == expected
     assert outcome.exit_status == 3
     assert outcome.summary[0] == "- East: No usable data for Dec 2024."
-    assert job.changes(late) == expected
+    assert "The data are the same as in the previous run." in job.run(late).summary
+    assert job.changes() == expected
     assert not job.changes(stores)
 
 

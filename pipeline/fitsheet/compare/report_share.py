@@ -103,4 +103,6 @@ def _sentences(changes: pl.DataFrame, tallies: pl.DataFrame, dataset: Dataset) -
     scored, missed = tallies.select(pl.sum("scored"), pl.sum("above") + pl.sum("below")).row(0)
     is_chance = special.betainc(missed, scored - missed + 1, dataset.study.model.rate) > _UNLIKELY
     labelled = dataset.labels.select("group_id", "label").join(tallies, on="group_id", maintain_order="left")
+    if tallies.is_empty():  # Data can be the same as before, and still be late.
+        changes = changes.filter(pl.col("kind") != "missing_period")
     return tally_sentences(labelled, not changes.is_empty(), bool(is_chance), Wording(dataset.study))

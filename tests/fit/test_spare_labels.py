@@ -101,6 +101,12 @@ def test_the_advised_cluster_widens_the_interval_as_quoted(written):
     assert (found["level"], said(after)) == ("warning", [])
 
 
+def test_a_number_that_describes_the_units_is_not_taken_for_them():
+    data, teacher = pupils(60)
+    data |= {"room temperature": np.random.default_rng(8).integers(15, 27, 60)[teacher], "teacher": teacher}
+    assert finding(regress(data), "repeated_units")["advice"] == "Set `cluster: teacher`."
+
+
 def test_a_cluster_may_still_need_holding_fixed():
     data, kind = confounded(40)
     result = regress(data | {"plant": named(kind)}, cluster="plant")
@@ -141,7 +147,9 @@ def test_echoes_of_the_model_are_not_advised(is_curved):
 def test_an_age_in_whole_years_is_no_label():
     rng = np.random.default_rng(7)
     age = rng.integers(20, 65, 500)
-    assert said(regress({"x": age / 10 + rng.normal(size=500), "y": age / 5 + rng.normal(size=500), "age": age})) == []
+    assert (
+        said(regress({"x": age / 10 + rng.normal(size=500), "y": age / 5 + rng.normal(size=500), "tenure": age})) == []
+    )
 
 
 def test_a_sample_says_that_it_is_one(monkeypatch):

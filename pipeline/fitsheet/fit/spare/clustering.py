@@ -1,9 +1,11 @@
 """Finds the spare label whose rows are so alike that the intervals are too narrow."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from fitsheet.fit.spare.echoes import is_echo, stands_for_a_curve
 from fitsheet.fit.spare.refits import SampleFit, refit_with
@@ -19,12 +21,24 @@ _IN_ONE_GROUP = 0.05  # The p-value that suffices there, once the rows are alike
 def with_unit(lessons: SpareLessons, plain: SampleFit, labels: Sequence[SpareLabel]) -> SpareLessons:
     if plain.study.model.cluster:
         return lessons
-    tried = {strata.label.name: dict(_widened(strata, are_alike)) for strata, are_alike in _likely(plain, labels)}
-    weights = {name: sum(one.rows * np.log(one.ratio) for one in found.values()) for name, found in tried.items()}
+    tried = {strata: dict(_widened(strata, are_alike)) for strata, are_alike in _likely(plain, labels)}
     if not any(tried.values()):
         return lessons
-    unit = max(weights, key=weights.__getitem__)
-    return replace(lessons, unit=unit, clustered=tried[unit])
+
+    def weight(strata: Strata) -> float:
+        """A few broad kinds widen an interval too, but the errors follow the unit. It covers the units inside it."""
+        likeness = max(_likeness(inner) for inner in tried if _lies_within(inner.label, strata.label))
+        return likeness * sum(one.rows * math.log(one.ratio) for one in tried[strata].values())
+
+    unit = max((strata for strata in tried if tried[strata]), key=weight)
+    return replace(lessons, unit=unit.label.name, clustered=tried[unit])
+
+
+def _likeness(strata: Strata) -> float:
+    """The share of the errors' variance that lies between the strata, beyond what chance would put there."""
+    fit = strata.fit
+    by_chance = (strata.count - 1).sum() / (fit.n - 1).sum()
+    return float((np.average(strata.share(fit.residual), weights=fit.n) - by_chance) / (1 - by_chance))
 
 
 def _likely(plain: SampleFit, labels: Sequence[SpareLabel]) -> list[tuple[Strata, Flags]]:
@@ -48,7 +62,21 @@ def _likely(plain: SampleFit, labels: Sequence[SpareLabel]) -> list[tuple[Strata
         return float(plain.n[are_alike] @ np.log(ratios.max(axis=1).clip(1))[are_alike])
 
     found = sorted((pair for pair in found if pair[1].any()), key=widening, reverse=True)
-    return [pair for pair in found[: 2 * MOST_TRIED] if not is_echo(pair[0])][:MOST_TRIED]
+    found = [pair for pair in found[: 4 * MOST_TRIED] if not is_echo(pair[0])]
+    alike = [strata.label for strata, _ in found]
+    return [pair for pair in found if not any(_describes(pair[0].label, unit) for unit in alike)][:MOST_TRIED]
+
+
+def _describes(label: SpareLabel, unit: SpareLabel) -> bool:
+    """It is a number that each of the finer units has, such as a teacher's years of service, and so no unit itself."""
+    if label.numbers is None or not _lies_within(unit, label):
+        return False
+    return unit.numbers is None or not _lies_within(label, unit)
+
+
+def _lies_within(inner: SpareLabel, outer: SpareLabel) -> bool:
+    pairs = pl.DataFrame({"inner": inner.codes, "outer": outer.codes}).filter(pl.min_horizontal(pl.all()) >= 0)
+    return pairs.unique()["inner"].is_unique().all()
 
 
 def _widened(strata: Strata, are_alike: Flags) -> Iterator[tuple[int, ClusteredSlope]]:

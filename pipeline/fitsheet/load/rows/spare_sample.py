@@ -26,8 +26,9 @@ _FEWEST_ROWS_PER_LEVEL = 1.5
 _LONGEST_LABEL = 200
 _LAST_WORD = r"(?:^|[\W_]|(?-i:(?<=[a-z])(?=[A-Z])))(?i:{})$"
 _NAMES_A_CODE = _LAST_WORD.format(
-    "id|code|key|no|nr|number|subject|patient|person|firm|company|store|site|school|state|county|district|region"
+    "id|code|key|no|nr|number|subject|patient|person|firm|company|store|site|state|county|district|region"
 )
+_NAMES_AN_AMOUNT = _LAST_WORD.format("age|years|days|count|total|size|score|price|amount|quantity|qty|income|weight")
 _NAMES_A_PERIOD = _LAST_WORD.format("year|yr|quarter|qtr|month|week|weekday|day|hour|date|period|season")
 
 
@@ -107,6 +108,8 @@ class SpareSampler:
             return None
         is_worded = holds_labels(text, ColumnRequest(name, name, "measure"), self._config.data)
         may_be_amount = _numbers(distinct).count() > len(distinct) / 2 and not re.search(_NAMES_A_CODE, name)
+        if may_be_amount and re.search(_NAMES_AN_AMOUNT, name):
+            return None
         return SpareLabel(
             name,
             codes.fill_null(-1).cast(pl.Int64).to_numpy(),

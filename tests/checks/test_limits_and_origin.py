@@ -17,6 +17,7 @@ def test_a_yes_or_no_is_a_chance():
         f"It leaves that range for {outside:.0%} of the rows."
     )
     assert result.groups.select("verdict", "verdict_check").row(0) == ("caution", "limits")
+    assert finding(result, "normality")["level"] == "skipped"
 
 
 @pytest.mark.parametrize(("low", "high", "pile"), [(3, np.inf, "a floor of 3"), (-np.inf, 7, "a cap of 7")])

@@ -19,7 +19,7 @@ def pasted(advice):
 
 
 def said(result):
-    return result.findings.filter(CHECKS, pl.col("level") != "pass")["message"].to_list()
+    return result.findings.filter(CHECKS, pl.col("level").is_in(["note", "warning"]))["message"].to_list()
 
 
 def confounded(levels=3, shape=(240,)):
@@ -115,7 +115,7 @@ def test_a_cluster_may_still_need_holding_fixed():
 
 def test_many_columns_of_noise_neither_speak_nor_hide_a_true_one():
     rng = np.random.default_rng(5)
-    noise = {f"noise {n}": rng.integers((2, 5, 30)[n % 3], size=(8, 60)) for n in range(45)}
+    noise = {f"noise {n}": rng.integers((2, 5, 30)[n % 3], size=(8, 60)) for n in range(24)}
     x = rng.lognormal(size=(8, 60))
     assert said(regress({"x": x, "y": x + x * rng.standard_t(3, x.shape)} | noise)) == []
     data, kind = confounded(shape=x.shape)

@@ -78,6 +78,14 @@ def test_postgres_gives_the_same_table_without_its_password(postgres, tmp_path, 
     assert loaded(tmp_path, joined).table == ROWS[8:]
 
 
+def test_postgres_gives_its_spare_labels_or_does_without(postgres, tmp_path):
+    query = "SELECT ad_spend AS x, sales AS y, {} FROM sales"
+    result = loaded(tmp_path, {"database": postgres, "query": query.format("region, tags")}, XY)
+    assert [label.name for label in result.dataset.spare.labels] == ["region"]
+    result = loaded(tmp_path, {"database": postgres, "query": query.format("region::int")}, XY)
+    assert (result.rows.height, result.dataset.spare.is_unreadable) == (len(ROWS), True)
+
+
 def test_postgres_faults_are_explained_without_the_password(postgres, tmp_path):
     faults = [
         (postgres.replace("ann:", "bob:"), "SELECT 1", DataError, "password authentication failed"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from fitsheet.batch.padding import Batch
@@ -20,6 +21,8 @@ SHORTEST_STRETCH = 4
 CLEAR_OF_NOISE = 2  # Standard errors.
 FEWEST_HELD_OUT, MOST_HELD_OUT = 3, 12
 ORIGINS = 3
+# Of the rows at y's lowest or highest. On 84 published data sets, these two found only real floors and caps.
+FEWEST_IN_A_PILE, SHARE_IN_A_PILE = 8, 0.03
 
 
 @dataclass(frozen=True)
@@ -192,6 +195,20 @@ class Fitted:
     """(G, k): the same for the plain slope, where a refit leads."""
     series: Series | None
     lessons: Lessons
+
+    @cached_property
+    def rows_at_ends(self) -> tuple[Ints, Ints]:
+        """(G,) each: how many have the lowest y, and how many the highest."""
+        batch = self.batch
+        low, high = (
+            ((batch.y == end[:, None]) & batch.real).sum(axis=1) for end in batch.range_of(self.model.response)
+        )
+        return low, high
+
+    @property
+    def is_two_valued(self) -> Flags:
+        at_low, at_high = self.rows_at_ends
+        return at_low + at_high == self.batch.n
 
     def row_name(self, group: int, place: int) -> RowName:
         rows, source = self.batch.rows, int(self.batch.source[group, place])

@@ -109,6 +109,8 @@ class Check:
     method: Callable[[CheckSettings], str]
     """For the manual and the report's appendix: how it decides, with the thresholds in force and the source."""
     needs_time: bool = False
+    needs_labels: bool = False
+    """It tries the unused label columns. Where there are none, a report need not say that it was skipped."""
     bears_on_forecast: bool = False
     applies: Callable[[Model], bool] = lambda model: True
     """Where it does not, a report need not say that it was skipped."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fitsheet.batch.fitted import Fitted
+from fitsheet.batch.fitted import FEWEST_IN_A_PILE, SHARE_IN_A_PILE, Fitted
 from fitsheet.checks.finding import Check, Findings
 from fitsheet.checks.stakes import all_of, any_of, of_predictions
 from fitsheet.config.model import CheckSettings
@@ -10,8 +10,6 @@ from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.tables.evidence import PileAtLimit, TwoValues
 from fitsheet.tables.report_input import CheckTitle
 
-# On 84 published data sets, these two found only real floors and caps.
-_FEWEST_AT_LIMIT, _LEAST_SHARE = 8, 0.03
 _OVER_NEIGHBOUR = 2
 _COUNT_AT_ZERO = 0.25
 # A pile flattens the slope by about its share of the rows (Greene, 1981).
@@ -25,13 +23,13 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         return
     batch, response = fitted.batch, fitted.model.response
     low, high = batch.range_of(response)
-    at_low, at_high = _count(batch.y == low[:, None], fitted), _count(batch.y == high[:, None], fitted)
-    is_two_valued = at_low + at_high == batch.n
+    at_low, at_high = fitted.rows_at_ends
+    is_two_valued = fitted.is_two_valued
     is_floor, is_cap = _is_pile(fitted, low, at_low), _is_pile(fitted, high, at_high)
     is_found = is_two_valued | is_floor | is_cap
     share = (np.where(is_floor, at_low, 0) + np.where(is_cap, at_high, 0)) / batch.n
     share[is_two_valued] = 1
-    findings.measure(share, _LEAST_SHARE, np.full(len(batch), _URGENCY))
+    findings.measure(share, SHARE_IN_A_PILE, np.full(len(batch), _URGENCY))
     if not is_found.any():
         return
     line = response.in_units(fitted.solution.fitted)
@@ -58,7 +56,7 @@ def _count(flags: Flags, fitted: Fitted) -> Ints:
 def _is_pile(fitted: Fitted, limit: Floats, count: Ints) -> Flags:
     """Many rows are at the limit, and far more than at the next value, unlike at the end of a coarse scale."""
     batch = fitted.batch
-    is_pile = (count >= _FEWEST_AT_LIMIT) & (count >= _LEAST_SHARE * batch.n)
+    is_pile = (count >= FEWEST_IN_A_PILE) & (count >= SHARE_IN_A_PILE * batch.n)
     if (g := np.flatnonzero(is_pile)).size:
         distance = np.where(batch.real[g], np.abs(batch.y[g] - limit[g, None]), 0)
         nearest = np.where(distance > 0, distance, np.inf).min(axis=1, keepdims=True)
@@ -71,8 +69,8 @@ def _is_pile(fitted: Fitted, limit: Floats, count: Ints) -> Flags:
 
 def _method(_: CheckSettings) -> str:
     return (
-        f"Warns if y takes only two values, or if {_FEWEST_AT_LIMIT} rows and {_LEAST_SHARE:.0%} of all (the measure) "
-        "pile up at its lowest or highest. That counts against the verdict if the pile holds "
+        f"Warns if y takes only two values, or if {FEWEST_IN_A_PILE} rows and {SHARE_IN_A_PILE:.0%} of all (the "
+        "measure) pile up at its lowest or highest. That counts against the verdict if the pile holds "
         f"{_HARMFUL_SHARE:.0%} of the rows, or the line passes the limit for {_IMPOSSIBLE_SHARE:.0%} of them."
     )
 

@@ -19,6 +19,7 @@ _URGENCY = 0.4
 def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     if findings.skip_unjudged():
         return
+    findings.skip(fitted.is_two_valued, "two_values")
     screening = fitted.screening
     kept, rows = screening.kept, screening.kept.sum(axis=1)
     errors = screening.residual / screening.relative_spread / screening.sigma[:, None]

@@ -25,7 +25,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     def seen(g: int) -> OmittedCategory:
         held = spare.held[ids[g]]
         slope, is_sampled = fitted.model.slopes[held.place], ids[g] in spare.thinned
-        return OmittedCategory(spare.categories, spare.to_list, slope, held.plain, held.held, held.by_first, is_sampled)
+        columns = spare.categories, spare.to_list, spare.kinds
+        return OmittedCategory(*columns, slope, held.plain, held.held, held.by_first, is_sampled)
 
     findings.weigh(size / LARGE_CHANGE, size / LARGE_CHANGE, seen, all_of(is_overturned, size / _OVERTURNING))
     findings.add(Grade.NOTE, size > 0, seen)
@@ -41,4 +42,12 @@ def _method(settings: CheckSettings) -> str:
 
 
 _TITLE = CheckTitle("Other columns", "Does the slope hold within the file's other categories?", "A category left out")
-CHECK = Check("omitted_category", _TITLE, run, _method, applies=lambda model: model.has_intercept, is_extra=True)
+CHECK = Check(
+    "omitted_category",
+    _TITLE,
+    run,
+    _method,
+    applies=lambda model: model.has_intercept,
+    is_extra=True,
+    needs_labels=True,
+)

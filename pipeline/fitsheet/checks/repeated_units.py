@@ -50,4 +50,4 @@ def _method(settings: CheckSettings) -> str:
 
 
 _TITLE = CheckTitle("Separate units", "Does each row stand for a unit of its own?", "Repeated units")
-CHECK = Check("repeated_units", _TITLE, run, _method)
+CHECK = Check("repeated_units", _TITLE, run, _method, needs_labels=True)

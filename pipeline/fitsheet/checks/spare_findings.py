@@ -11,5 +11,6 @@ def skip_untried(fitted: Fitted, findings: Findings, *, has_lesson: bool) -> Non
     spare = fitted.lessons.spare
     findings.skip_unjudged()
     findings.skip(spare.is_unreadable, "unreadable_columns")
+    findings.skip(not spare.has_labels, "no_labels")
     if has_lesson and spare.seen is not None:
         findings.skip(~np.isin(fitted.batch.group_ids, list(spare.seen)), "not_sampled")

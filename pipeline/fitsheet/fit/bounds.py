@@ -5,6 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
+from fitsheet.batch.fitted import FEWEST_IN_A_PILE, SHARE_IN_A_PILE
 from fitsheet.tables.dataset import Study
 from fitsheet.tables.lessons import Bounds
 
@@ -13,7 +14,6 @@ _NAMES_A_PERCENTAGE = re.compile(r"(?i)(?<![a-z])(pct|percent|percentage)(?![a-z
 # After so many rows within a bound, the next passes it less than one time in twenty. Fewer may be there by chance.
 _FEWEST_ROWS = 20
 _WHOLES = (1, 100)
-_FEWEST_IN_A_PILE, _SHARE_IN_A_PILE = 8, 0.03
 
 
 def bounds_of_y(study: Study) -> tuple[float, float]:
@@ -37,7 +37,7 @@ def learn_bounds(rows: pl.DataFrame, study: Study) -> Bounds:
     highest = model.response.high
     if highest == 1 and ((y == 0) | (y == 1)).all():
         return Bounds(0, 1, is_binary=True)
-    if highest in _WHOLES and (y == highest).sum() >= max(_FEWEST_IN_A_PILE, _SHARE_IN_A_PILE * len(y)):
+    if highest in _WHOLES and (y == highest).sum() >= max(FEWEST_IN_A_PILE, SHARE_IN_A_PILE * len(y)):
         return Bounds(floor, highest)
     return Bounds(floor, ceiling)
 

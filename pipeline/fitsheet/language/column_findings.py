@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from fitsheet.language.advice import Said, config_value
-from fitsheet.language.grammar import listed, plural, sentence
+from fitsheet.language.grammar import listed, sentence
 from fitsheet.language.wording import Wording
 from fitsheet.tables.evidence import ForcedOrigin, OmittedCategory, PileAtLimit, RepeatedUnits, TwoValues
 
@@ -22,8 +22,11 @@ def omitted_category(seen: OmittedCategory, words: Wording) -> Said:
     lines = [_list_line("controls", (*model.controls, *seen.columns))]
     if seen.to_list:
         lines.append(_list_line("categories", (*model.categories, *seen.to_list)))
-    unless = f"{listed(labels)} {plural(len(labels), 'is', 'are')} caused by {seen.slope.variable.label} or {words.y}"
-    return Said(text, f"To compare like with like, set {listed(lines)}, unless {unless}.")
+    advice = f"To compare like with like, set {listed(lines)}"
+    if seen.kinds:
+        kinds = listed(map(words.study.label_of, seen.kinds), joint="or")
+        advice += f", unless {kinds} is itself a result of {seen.slope.variable.label} or {words.y}"
+    return Said(text, f"{advice}.")
 
 
 def _list_line(key: str, names: Iterable[str]) -> str:

@@ -17,6 +17,8 @@ _OBSTACLES: dict[evidence.Obstacle, Said] = {
     "few_values": Said("Too few distinct values of x to show a curve."),
     "one_term": Said("There is only one predictor."),
     "only_time": Said("Time is the only predictor, so the trend is the finding."),
+    "two_values": Said("With only two values of y, the errors cannot be bell-shaped."),
+    "no_labels": Said("The data have no unused column of labels."),
     "unreadable_columns": Said("The source's other columns could not be read."),
     "not_sampled": Said(
         "The input is large, and this group is not in the sample, where an unused column matters.",

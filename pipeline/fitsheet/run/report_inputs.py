@@ -33,7 +33,9 @@ def edition(
     software = ", ".join(f"{name} {number}" for name, number in versions(with_reports=False).items())
     period = {"As of": config.data.as_of, "Window": config.data.window}
     provenance = (*((name, value) for name, value in period.items() if value), ("Software", software))
-    checks = {one.name: one.title for one in CHECKS if one.applies(model) and (model.time or not one.needs_time)}
+    spare = analysis.dataset.study.lessons.spare
+    bearing = (one for one in CHECKS if spare.has_labels or spare.is_unreadable or not one.needs_labels)
+    checks = {one.name: one.title for one in bearing if one.applies(model) and (model.time or not one.needs_time)}
     whole = ReportInput(analysis, comparison, created or datetime.now(UTC), provenance, methods(config), checks)
     return _with_charted(whole, sections)
 

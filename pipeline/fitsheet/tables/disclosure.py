@@ -46,7 +46,7 @@ def own_study(study: Study, rows: pl.LazyFrame, points: pl.DataFrame) -> Study:
     predict = _without_levels(config.predict, levels)
     settings = {"data": data, "model": model, "predict": predict, "exclude": (), "acknowledge": ()}
     settings["report"] = config.report.model_copy(update={"headline": None})
-    lessons = replace(study.lessons, last_verdicts=None)
+    lessons = replace(study.lessons, last_verdicts=None, spare=study.lessons.spare.without_groups())
     return replace(study, config=config.model_copy(update=settings), levels=levels, lessons=lessons)
 
 

@@ -21,7 +21,8 @@ Unfit = Literal[
 ]
 Shortage = Literal["uncheckable", "overfitted", "unclear", "modest"]
 Obstacle = (
-    Literal["exact", "few_rows", "few_values", "one_term", "unreadable_columns", "not_sampled"]
+    Literal["exact", "few_rows", "few_values", "one_term", "two_values"]
+    | Literal["no_labels", "unreadable_columns", "not_sampled"]
     | Literal["untimed", "undated", "only_time", "few_periods", "no_cycle", "no_holdout", "no_forecast"]
 )
 
@@ -164,6 +165,8 @@ class OmittedCategory(NamedTuple):
     columns: tuple[str, ...]
     to_list: tuple[str, ...]
     """Those of them that `categories` must name."""
+    kinds: tuple[str, ...]
+    """Those of them that may be an outcome."""
     slope: Slope
     plain: float
     held: float

@@ -63,6 +63,7 @@ class ClusteredSlope(NamedTuple):
 class SpareLessons:
     """The mappings go by `group_id`, and hold only the groups that have something to report."""
 
+    has_labels: bool = False
     is_unreadable: bool = False
     seen: frozenset[int] | None = None
     """The groups in the sample, if it is not the whole input."""
@@ -72,7 +73,12 @@ class SpareLessons:
     """The columns to hold fixed. One choice serves all groups, as one config does."""
     to_list: tuple[str, ...] = ()
     """Those of them that `categories` must name."""
+    kinds: tuple[str, ...] = ()
+    """Those of them with so few levels that they may be an outcome, as a state or a store is not."""
     held: Mapping[int, HeldSlope] = field(default_factory=dict)
     unit: str = ""
     """The column to cluster by."""
     clustered: Mapping[int, ClusteredSlope] = field(default_factory=dict)
+
+    def without_groups(self) -> "SpareLessons":
+        return SpareLessons(self.has_labels, self.is_unreadable)

@@ -17,8 +17,9 @@ def learn_from_spare(dataset: Dataset, study: Study) -> SpareLessons:
         return SpareLessons(is_unreadable=sample.is_unreadable)
     plain = refit_with(sample.rows, study)
     if plain is None:
-        return SpareLessons()
-    lessons = with_unit(with_categories(SpareLessons(), plain, sample.labels), plain, sample.labels)
+        return SpareLessons(has_labels=True)
+    lessons = with_categories(SpareLessons(has_labels=True), plain, sample.labels)
+    lessons = with_unit(lessons, plain, sample.labels)
     ids, sizes = dataset.labels["group_id"].to_numpy(), dataset.labels["n"].to_numpy()
     sampled = np.bincount(sample.rows["group_id"].to_numpy(), minlength=len(ids))[ids]
     if (sampled == sizes).all() or not (lessons.categories or lessons.unit):

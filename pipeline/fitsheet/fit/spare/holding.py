@@ -51,6 +51,7 @@ def with_categories(lessons: SpareLessons, plain: SampleFit, labels: Sequence[Sp
         lessons,
         categories=tuple(label.name for label in chosen),
         to_list=tuple(label.name for label in chosen if label.needs_listing),
+        kinds=tuple(label.name for label in chosen if label.codes.max() + 1 < MANY_LEVELS),
         held=dict(_held_slopes(plain, whole, steps[0])),
     )
 

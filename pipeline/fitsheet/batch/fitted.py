@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from fitsheet.batch.padding import Batch
 from fitsheet.model import Model, Variable
 from fitsheet.stats.algebra import Flags, Floats, Ints
@@ -208,7 +210,7 @@ class Fitted:
     @property
     def is_two_valued(self) -> Flags:
         at_low, at_high = self.rows_at_ends
-        return at_low + at_high == self.batch.n
+        return np.asarray(at_low + at_high == self.batch.n)
 
     def row_name(self, group: int, place: int) -> RowName:
         rows, source = self.batch.rows, int(self.batch.source[group, place])

@@ -62,7 +62,12 @@ class Findings:
         self.add(Grade.WARNING, where, seen)
 
     def weigh(
-        self, fault: Floats | Flags, harm: Floats, seen: Callable[[int], Evidence], ruin: Floats | Flags | float = 0
+        self,
+        fault: Floats | Flags,
+        harm: Floats,
+        seen: Callable[[int], Evidence],
+        ruin: Floats | Flags | float = 0,
+        alike: Sequence[NDArray[Any]] = (),
     ) -> None:
         """Warn of a `fault`. It calls for caution if it does `harm` to a claim, and with `ruin` it overturns one.
 
@@ -72,8 +77,8 @@ class Findings:
         harm = all_of(fault, harm, is_open)
         ruin = all_of(harm, ruin)
         self.harm, self.ruin = np.maximum(self.harm, harm), np.maximum(self.ruin, ruin)
-        self.warn(harm >= 1, ruin >= 1, seen)
-        self.add(Grade.HARMLESS, all_of(fault) >= 1, seen)
+        for grade, strength in ((Grade.SEVERE, ruin), (Grade.WARNING, harm), (Grade.HARMLESS, all_of(fault))):
+            self.add(grade, strength >= 1, seen, alike)
 
     def set_aside(self, where: Flags) -> None:
         """These groups are judged by their forecast, so a fault of their line is a note."""

@@ -32,7 +32,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     too_few(Grade.WARNING, per_term < _FEWEST_PER_TERM, "overfitted")
     # Few rows are enough where the pattern is plain, but "no clear slope" from so few says next to nothing.
     doubt = all_of(n < _COMFORTABLE_ROWS, 1 / clearness(fitted).max(axis=1))
-    findings.weigh(doubt, doubt, lambda g: FewRows(n[g], solution.rank[g], "unclear"))
+    findings.weigh(doubt, doubt, lambda g: FewRows(n[g], solution.rank[g], "unclear"), alike=[n, solution.rank])
     too_few(Grade.NOTE, (n < _COMFORTABLE_ROWS) | (per_term < _COMFORTABLE_PER_TERM), "modest")
 
 

@@ -15,6 +15,7 @@ from pydantic.fields import FieldInfo
 from fitsheet.config import Config
 from fitsheet.run.methods import methods
 from fitsheet.tables import schemas
+from fitsheet.tables.alternatives import ALTERNATIVES
 from fitsheet.tables.differences import NEW_ROWS
 from fitsheet.tables.exports import TIME_COLUMNS, own_columns
 
@@ -30,9 +31,10 @@ def config_reference() -> Iterator[str]:
 
 
 def table_reference() -> Iterator[str]:
-    for table in (*_EXPORTED, schemas.CHANGES, NEW_ROWS):
+    for table in (*_EXPORTED, ALTERNATIVES, schemas.CHANGES, NEW_ROWS):
         leading = "The `by` columns and the x columns" if table.has_x else "The `by` columns"
-        yield f"## `{table.name}`\n\nOne row per {table.grain}. {leading} come first."
+        order = "It has no `by` columns." if table is ALTERNATIVES else f"{leading} come first."
+        yield f"## `{table.name}`\n\nOne row per {table.grain}. {order}"
         rows = (
             (f"`{name}`", "time" if name in TIME_COLUMNS else _COLUMN_WORDS[dtype.base_type()], meaning)
             for name, (dtype, meaning) in own_columns(table).items()

@@ -104,6 +104,11 @@ class Regression:
         """One row per group and check."""
         return self._tables["findings"].collect()
 
+    @cached_property
+    def alternatives(self) -> pl.DataFrame:
+        """One row per form of the model that was tried."""
+        return self._tables["alternatives"].collect()
+
     def charts(self, *group: object, response: str | None = None) -> "dict[str, alt.LayerChart]":
         """The charts of a group's page, by name. Give a value for each `by` column, and which of several y."""
         analysis = self._analysis_of(response)

@@ -81,10 +81,10 @@ def test_trivial_departures_in_many_rows_are_no_warning():
 
 
 def test_advice_gives_the_config_line():
-    assert finding(faulty("seasonality"), "seasonality")["advice"] == "Add `season: month`."
+    assert finding(faulty("seasonality"), "seasonality")["advice"].startswith("Set `season: month`:")
     x = np.linspace(1, 10, 50)
     curved = regress({"x": x, "y": x**2 + np.resize([1, -1, 0.5], 50) + 5})
-    assert finding(curved, "linearity")["advice"] == "Try `degree: 2` or `log: [y, x]`."
+    assert finding(curved, "linearity")["advice"].startswith("Set `degree: 2`:")
 
 
 def test_a_shift_is_dated_and_its_rows_are_not_outliers():

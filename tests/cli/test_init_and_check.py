@@ -126,3 +126,10 @@ def test_init_finds_a_header_above_rows_that_name_themselves(fitsheet):
     Path("a.csv").write_text(text(",sales,visits", "Unit,$,count", "Series ID,A1,A2", rows))
     fitsheet("init", "a.csv")
     assert read_config("a.yaml").model.y == "sales"
+
+
+def test_the_form_that_wins_is_written(fitsheet):
+    rows = (f"{1.2**step:.2f},{1.2 ** (step / 2) * (1 + step % 3 / 20):.3f}" for step in range(40))
+    Path("mammals.csv").write_text("\n".join(["body,brain", *rows]))
+    assert "log: [brain, body]" in fitsheet("init", "mammals.csv", "--y", "brain", "--x", "body")
+    assert read_config("mammals.yaml").model.log == ("brain", "body")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitsheet.batch.padding import Batch
-from fitsheet.model import Model, Variable
+from fitsheet.model import Model
 from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.stats.calendar import Calendar
 from fitsheet.tables.evidence import RowName
@@ -111,6 +111,8 @@ class Influence:
     decider: Ints
     """A row without which the slope's interval would cross, or clear, zero; or -1."""
     slope_without_decider: Floats
+    misfit: Floats | None = None
+    """(G, k): what the slopes would gain without the rows that a better form explains, which are not among `rows`."""
 
 
 @dataclass(frozen=True)
@@ -219,7 +221,3 @@ class Fitted:
             return RowName(rows["row"][source], label, None, None)
         calendar = self.series.calendar
         return RowName(rows["row"][source], label, calendar.time[group, place], calendar.names[group])
-
-    def may_be_logged(self, variable: Variable) -> Flags:
-        """(G,): it is positive, and not logged already."""
-        return (self.batch.range_of(variable)[0] > 0) & (variable.is_amount and not variable.is_logged)

@@ -28,11 +28,10 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     unit = fitted.screening.sigma / np.sqrt(1 + (spread.full_slope * reach / _ENDS) ** 2)
     found = (spread.p_value < settings.significance) & (ratio >= _SLIGHT)
     matters = found & (ratio >= settings.spread_ratio)
-    log_may_help = matters & (high > low) & fitted.may_be_logged(model.response)
 
     def seen(g: int) -> UnequalSpread:
         driver = model.spread_drivers[spread.driver[g]]
-        return UnequalSpread(driver, unit[g] * low[g], unit[g] * high[g], log_may_help[g])
+        return UnequalSpread(driver, unit[g] * low[g], unit[g] * high[g])
 
     findings.add(interval_grade(model), matters, seen)
     findings.add(Grade.NOTE, found, seen)

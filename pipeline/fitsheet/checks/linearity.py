@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fitsheet.batch.fitted import Fitted
+from fitsheet.batch.fitted import CLEAR_OF_NOISE, Fitted
 from fitsheet.checks import stakes
 from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import Floats, diagonal, dot, gram, project
 from fitsheet.stats.autoregression import LagProducts, added_rank, gain
-from fitsheet.tables.evidence import Curvature
+from fitsheet.tables.evidence import Curvature, Misshapen
 from fitsheet.tables.report_input import CheckTitle
 
 # The bend's size over the standard deviation of y: below the first it hardly shows, above the second it is the story.
@@ -48,6 +48,13 @@ def _products(fitted: Fitted) -> tuple[LagProducts, Floats]:
     return products, np.where(fitted.series.calendar.repeats == 0, products.correlation(_SMOOTH_TERMS), 0)
 
 
+def _misfit(fitted: Fitted) -> Floats:
+    """(G, k): the harm that `influence` would have laid on rows, had a better form not explained them."""
+    if fitted.influence.misfit is None:
+        return np.zeros(fitted.slopes.shape)
+    return stakes.moved(fitted, fitted.slopes + fitted.influence.misfit, CLEAR_OF_NOISE * fitted.slope_error)
+
+
 def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     if findings.skip_unjudged():
         return
@@ -74,18 +81,21 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     matters = fault >= 1
     gain_alone = products.plain[:, base:-1, -1] ** 2 / diagonal(products.plain)[:, base:-1]
     culprit = np.nan_to_num(gain_alone[:, : len(model.slopes)]).argmax(axis=1)
-    may_be_logged = {variable: fitted.may_be_logged(variable) for variable in (model.response, *model.x)}
 
-    def seen(g: int) -> Curvature:
+    misfit = _misfit(fitted)
+
+    def seen(g: int) -> Curvature | Misshapen:
+        if misfit[g].max() >= 1 and not matters[g]:
+            return Misshapen(model.slopes[misfit[g].argmax()])
         x = model.slopes[culprit[g]].variable
-        loggable = tuple(variable for variable in (model.response, x) if may_be_logged[variable][g])
-        return Curvature(x, test.share[g], bend[g], matters[g], has_shift[g], loggable)
+        return Curvature(x, test.share[g], bend[g], matters[g], has_shift[g])
 
-    findings.skip(added == 0, "few_values")
-    findings.skip(df < _FEWEST_SPARE_ROWS, "few_rows")
+    hangs = misfit.max(axis=1)
+    findings.skip((added == 0) & (hangs < 1), "few_values")
+    findings.skip((df < _FEWEST_SPARE_ROWS) & (hangs < 1), "few_rows")
     ruin = stakes.all_of(size / _DOMINANT, test.share / _MOST_OF_THE_SCATTER, ~has_shift)
-    harm = stakes.any_of(stakes.bent(fitted, bend, culprit), stakes.of_predictions(fitted, fault), ruin)
-    findings.weigh(fault, harm, seen, ruin)
+    harm = stakes.any_of(stakes.bent(fitted, bend, culprit), stakes.of_predictions(fitted, fault), ruin, hangs)
+    findings.weigh(stakes.any_of(fault, hangs), harm, seen, ruin)
     findings.add(Grade.NOTE, found, seen)
 
 

@@ -38,10 +38,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     matters = found & (size >= settings.skewness)
     is_skewed = np.abs(skewness) * _KURTOSIS_PER_SKEWNESS >= np.abs(kurtosis) / 2
     shape = np.select([is_skewed, kurtosis > 0], ["skewed", "heavy_tailed"], "two_banded")
-    log_may_help = is_skewed & (skewness > 0) & fitted.may_be_logged(fitted.model.response)
 
     def seen(g: int) -> OddErrors:
-        return OddErrors(shape[g], skewness[g], kurtosis[g], matters[g], log_may_help[g])
+        return OddErrors(shape[g], skewness[g], kurtosis[g], matters[g])
 
     has_own_intervals = (fitted.model.intervals == "auto") & (fitted.batch.n >= FEWEST_ROWS_FOR_QUANTILES)
     findings.add(Grade.ALLOWED_FOR, matters & has_own_intervals, seen)

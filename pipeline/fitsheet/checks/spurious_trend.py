@@ -103,11 +103,10 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         findings.doubted = np.where(spurious, np.maximum(p_value, _WITHDRAWN), 0)
 
     set_aside = np.select([~pick(explained, worst), added > 1], ["levels", "trend_and_season"], "trend")
-    unmodelled = {} if model.season else calendar.cycles()
 
     def seen(g: int) -> SharedTrend:
-        j, season = worst[g], next((season for season, shows in unmodelled.items() if shows[g]), None)
-        return SharedTrend(model.slopes[j], fitted.slopes[g, j], remaining[g, j], set_aside[g], season)
+        j = worst[g]
+        return SharedTrend(model.slopes[j], fitted.slopes[g, j], remaining[g, j], set_aside[g])
 
     findings.skip(~ran, "few_periods")
     harm, ruin = (all_of(spurious, each).max(axis=1) for each in (at_stake(fitted), clearness(fitted)))

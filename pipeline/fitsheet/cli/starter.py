@@ -2,18 +2,20 @@
 
 import re
 import tempfile
-from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
-from fitsheet.cli.starter_text import config_text, flow
+from fitsheet.cli.starter_text import TESTED, config_text
 from fitsheet.config import Config, make_config
+from fitsheet.config.form import KEYS
 from fitsheet.config.origin import without_secrets
+from fitsheet.config.yaml_text import flow
 from fitsheet.errors import ConfigError, DataError
+from fitsheet.execution.spool import Spool, scan
+from fitsheet.fit.forms.search import choose_form
+from fitsheet.fit.trial import draw_trial
 from fitsheet.load import load
 from fitsheet.load.cells.dates import to_moments
 from fitsheet.load.cells.labels import as_text
@@ -62,7 +64,8 @@ def starter(data: str, settings: Sequence[str], chosen: Mapping[str, Sequence[st
     if shaped.query:
         source["query"] = shaped.query
     model = _model(roles)
-    problem = _first_problem(make_config({"data": source, "model": model}))
+    form, problem = _tried(make_config({"data": source, "model": model | {"form": "auto"}}))
+    model |= form
     if problem and shaped.value:  # The query's own complaint would not name the cell.
         problem = named[shaped.value].problem or problem
     remarks = [*shaped.remarks, *_guesses(model, roles, given)]
@@ -125,7 +128,7 @@ def _is_coded(column: Column, roles: Roles) -> bool:
 
 
 def _guesses(model: Mapping[str, Any], roles: Roles, given: Mapping[str, list[str]]) -> list[str]:
-    reasons = dict(_REASONS)
+    reasons = _REASONS | dict.fromkeys(KEYS, TESTED)
     if roles.switch:
         reasons["intervention"] = f"{roles.switch.name} is on from then"
     guessed = {f"{key}: {flow(model[key])}": why for key, why in reasons.items() if key in model and not given.get(key)}
@@ -161,11 +164,16 @@ def _survey(source: dict[str, str], named: list[ColumnRequest]) -> tuple[list[Co
             return survey(named, work)
 
 
-def _first_problem(config: Config) -> str | None:
-    """What would stop a run. The survey cannot tell, as it reads only the first rows, and with no model."""
+def _tried(config: Config) -> tuple[dict[str, Any], str | None]:
+    """The settings of a form that clearly predicts better, and what would stop a run.
+
+    The survey can tell neither, as it reads only the first rows, and with no model.
+    """
     with tempfile.TemporaryDirectory(prefix="fitsheet-") as scratch:
+        store = Spool(Path(scratch, "rows"), _MEMORY // 4)
         try:
-            load(config, deque[pl.DataFrame](maxlen=0), scratch=Path(scratch), memory=_MEMORY, threads=1)
+            dataset = load(config, store, scratch=Path(scratch), memory=_MEMORY, threads=1)
         except (ConfigError, DataError) as error:
-            return str(error)
-    return None
+            return {}, str(error)
+        rows = scan(store.kept)
+        return choose_form(draw_trial(rows, dataset), dataset, rows).settings, None

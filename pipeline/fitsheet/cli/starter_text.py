@@ -1,12 +1,13 @@
 """The commented config that `fitsheet init DATA` writes."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import polars as pl
 
+from fitsheet.config.form import KEYS
+from fitsheet.config.yaml_text import flow
 from fitsheet.load.cells.dates import to_days
 from fitsheet.load.cells.labels import as_text
 from fitsheet.load.guessing import clues
@@ -15,6 +16,7 @@ from fitsheet.load.guessing.roles import Roles
 from fitsheet.load.sources.duck import quoted
 from fitsheet.load.survey import Column
 
+TESTED = "clearly predicts held-out rows better"
 _COMMENT_COLUMN = 34
 _MOST_COLUMNS_LISTED = 40
 _MOST_CONTROLS_SUGGESTED = 4
@@ -92,18 +94,24 @@ def _role_lines(model: Mapping[str, Any], roles: Roles) -> Iterator[str]:
 
 
 def _shape_lines(model: Mapping[str, Any], roles: Roles) -> Iterator[str]:
-    """Suggestions that suit these columns."""
+    """The form that predicted best, then other settings that suit these columns."""
+    yield from (_line(key, model[key], TESTED) for key in KEYS if key in model)
     amounts = _amounts(roles)
     positive = [column.name for column in amounts if (clues.numbers(column) > 0).all()]
-    yield _line("log", None, "for an elasticity" if positive else "for effects in percent", [model["y"], *positive])
+    offers: dict[str, tuple[str, object]] = {
+        "log": ("for an elasticity" if positive else "for effects in percent", [model["y"], *positive])
+    }
     if roles.time and roles.time.kind == "date" and (season := _season(roles.time)):
-        yield _line("season", None, "allows for a repeating pattern", season)
+        offers["season"] = "allows for a repeating pattern", season
     if roles.time and roles.time not in (*roles.x, *roles.controls):
-        yield _line("trend", None, "allows for steady growth or decline", "true")
-    if roles.time and (spending := {c.name: "auto" for c in amounts if clues.says(c, clues.SPENDING)}):
-        yield _line("carryover", None, "lets its effect last into later periods", spending)
-    if temperatures := {c.name: "auto" for c in amounts if clues.says(c, clues.TEMPERATURE)}:
-        yield _line("bend", None, "lets the slope change at some value", temperatures)
+        offers["trend"] = "allows for steady growth or decline", True
+    shaped = {name for key in ("bend", "lags", "carryover") for name in model.get(key, ())}
+    unshaped = [column for column in amounts if column.name not in shaped and "degree" not in model]
+    if roles.time and (spending := {c.name: "auto" for c in unshaped if clues.says(c, clues.SPENDING)}):
+        offers["carryover"] = "lets its effect last into later periods", spending
+    if temperatures := {c.name: "auto" for c in unshaped if clues.says(c, clues.TEMPERATURE)}:
+        offers["bend"] = "lets the slope change at some value", temperatures
+    yield from (_line(key, None, *offer) for key, offer in offers.items() if key not in model)
 
 
 def _prediction_lines(roles: Roles) -> Iterator[str]:
@@ -146,15 +154,3 @@ def _typical(column: Column) -> str:
         return str(as_text(column.cells).drop_nulls().mode().min())
     middle = clues.numbers(column).median()
     return f"{float(f'{middle:.3g}'):.15g}" if isinstance(middle, float) else "100"
-
-
-def flow(value: object) -> str:
-    """YAML in flow style, with quotes wherever text could be taken for anything else."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(flow, value))}]"
-    is_plain = re.fullmatch(r"\w(?:[\w ./-]*\w)?", str(value)) and str(value).lower() != "null"
-    if '"' in str(value) and str(value).isprintable():
-        return "'" + str(value).replace("'", "''") + "'"
-    return str(value) if is_plain else json.dumps(value, ensure_ascii=not str(value).isprintable())

@@ -18,11 +18,11 @@ _ROW_CHOICES = ("query", "where", "window")
 
 
 def model_edits(stored: Stored, column_kinds: Mapping[str, str], study: Study) -> list[dict[str, str]]:
-    """subject, was and now of each. The order of `x` or `by`, and the `id` column, are not part of the model."""
+    """subject, was and now of each. The order of `x` or `by`, `id`, and how a form was chosen are no edits."""
     edits = []
     for name in ("model", "checks"):
         section = getattr(study.config, name)
-        for key, now in section.model_dump(mode="json", exclude={"id"}).items():
+        for key, now in section.model_dump(mode="json", exclude={"id", "form"}).items():
             # A key that an older release lacked was, in effect, at its default.
             was = stored.get(name, {}).get(key, type(section).model_fields[key].default)
             if _unordered(was) != _unordered(now):

@@ -61,6 +61,8 @@ class ModelSettings(Section):
     """Add time as a term."""
     season: Season | None = None
     """Add a term for each quarter, month, weekday or hour, or smooth yearly waves for `week`."""
+    form: Literal["auto"] | None = None
+    """`auto` adopts the logs, curve, bend or terms of time that predict best, if any clearly do."""
     confidence: float = Field(default=0.95, ge=0.5, lt=1)
     """The level of every interval. One minus it is the false discovery rate of `significant`."""
     intervals: Intervals = "auto"

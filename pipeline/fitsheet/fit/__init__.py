@@ -12,6 +12,7 @@ from fitsheet.fit.ahead import Forecasts
 from fitsheet.fit.breakpoint import find_shift
 from fitsheet.fit.classical import left_out_errors
 from fitsheet.fit.deletion import find_influence
+from fitsheet.fit.forms.excusing import Excuses
 from fitsheet.fit.holdout import backtest
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares, solve
@@ -55,7 +56,8 @@ def diagnose(
     shift, target = None, solution.residual
     if calendar:
         shift, target = find_shift(fit, calendar, settings)
-    screening = screen(fit, target, settings, study.lessons.tails)
+    excuses = Excuses.of(fit, study)
+    screening = screen(fit, target, settings, study.lessons.tails, excuses.outliers)
     uncertainty = Uncertainty(fit, left_out_errors(solution), screening.spread, calendar, lessons=study.lessons)
     refit = uncertainty.refit
     lead = refit.uncertainty if refit else uncertainty
@@ -68,6 +70,7 @@ def diagnose(
         left_out = left_out.copy()
         left_out[uncertainty.is_refit, 0] = 0
     influence = find_influence(lead.fit, screening, left_out, errors, margins, settings)
+    influence = excuses.influence(influence, lead.fit.solution.to_slopes)
     if refit:
         influence = replace(influence, change=project(refit.whitened.to_plain, influence.change))
     series = None

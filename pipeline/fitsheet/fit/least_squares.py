@@ -9,7 +9,7 @@ from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE, FEWEST_SPARE_ROWS, Solut
 from fitsheet.batch.padding import Batch
 from fitsheet.fit.design import Design, build_design
 from fitsheet.model import Level, Model, Points
-from fitsheet.stats.algebra import Flags, Floats, Ints, any_along, combine, dot, project, remainder
+from fitsheet.stats.algebra import Flags, Floats, Ints, any_along, combine, diagonal, dot, inverse, project, remainder
 from fitsheet.stats.factoring import invert_upper, orthonormalise
 
 _EPSILON = float(np.finfo(np.float64).eps)
@@ -150,7 +150,7 @@ def solve(batch: Batch, model: Model) -> LeastSquares:
         exact=exact,
         to_slopes=to_slopes,
         slopes=project(to_slopes, coordinates),
-        vif=_slope_vifs(model, np.where(active, vif, 1)),
+        vif=_slope_vifs(model, centred_design, is_new),
         judged=(batch.n >= FEWEST_ROWS_TO_JUDGE) & (df >= FEWEST_SPARE_ROWS) & ~exact,
     )
     return LeastSquares(
@@ -206,12 +206,19 @@ def _inflation_factors(design: Design, factor: Floats, to_estimates: Floats) -> 
     return vif
 
 
-def _slope_vifs(model: Model, vif: Floats) -> Floats:
-    """(G, k). The columns of one term overlap by design, so a term of several has none."""
+def _slope_vifs(model: Model, centred_design: Floats, is_new: Flags) -> Floats:
+    """(G, k), among the user's own columns. Those that we derive from them or from time overlap by design."""
+    own = model.own_columns
+    vif = np.ones(is_new.shape)
+    if len(own) > 1:
+        columns = centred_design[:, :, own] * is_new[:, None, own]
+        products = columns.mT @ columns
+        vif[:, own] = np.maximum(diagonal(inverse(products)) * diagonal(products), 1)
     vifs = []
     for term, place in zip(model.questions, model.places, strict=False):
-        own = vif[:, place.start] if len(term.coefficients) == 1 else np.ones(len(vif))
-        vifs += [own for _ in term.slopes]
+        # So do the levels of one category.
+        has_levels = term.variable.is_category and len(term.coefficients) != 1
+        vifs += [np.ones(len(vif)) if has_levels else vif[:, place.start] for _ in term.slopes]
     return np.column_stack(vifs)
 
 

@@ -4,6 +4,8 @@ A high-breakdown line picks a core. Rows then rejoin it, round by round, while t
 (Hadi and Simonoff, 1993). Those that never rejoin are outliers.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Screening
@@ -27,6 +29,9 @@ _FEWEST_ROWS_FOR_SHAPE = 40
 _MANY_TIES, _LEAST_ERROR_IN_STEPS = 0.25, 0.75
 _MASSED_SIGMA, _MASSED_CORE, _MOSTLY_LEVELS = 1e-6, 0.8, 0.25
 _ROUNDING_OF_SPREAD, _ROUNDING_OF_LEVEL = 1e-11, 1e-13
+
+Remaining = Callable[[Flags], Flags]
+"""Takes the rows that lie too far off, and gives those that nothing else explains."""
 
 
 def _resolution(y: Floats, count: Ints) -> Floats:
@@ -125,22 +130,33 @@ def _textbook_scores(fit: LeastSquares, settings: CheckSettings) -> tuple[Floats
     return studentised, np.abs(studentised) > t_cutoff(df - 1, settings.false_alarm_rate / fit.batch.n[:, None])
 
 
-def screen(fit: LeastSquares, target: Floats, settings: CheckSettings, tails: Tails | None = None) -> Screening:
+def screen(
+    fit: LeastSquares,
+    target: Floats,
+    settings: CheckSettings,
+    tails: Tails | None = None,
+    remaining: Remaining = np.asarray,
+) -> Screening:
     """Judge each row. `target` is the OLS residual, less any level shift that would otherwise flag a whole stretch."""
     residual = fit.solution.residual
-    screening = _screened(fit, target, residual, settings, tails)
+    screening = _screened(fit, target, residual, settings, tails, remaining)
     if fit.design.absorption and settings.outlier_rule == "robust" and screening.outlier.any():
         # An outlier has pulled the mean of its absorbed level, so its fellows are judged again by their median.
         pull = np.zeros_like(residual)
         for cells in fit.design.absorption.categories:
             rows = fit.batch.real & (cells.sums(screening.outlier * fit.batch.mask) > 0)[cells.of_rows]
             pull += cells.medians((screening.residual - pull) / fit.solution.scale, rows) * fit.solution.scale
-        screening = _screened(fit, target - pull, residual - pull, settings, tails)
+        screening = _screened(fit, target - pull, residual - pull, settings, tails, remaining)
     return screening
 
 
 def _screened(
-    fit: LeastSquares, target: Floats, residual: Floats, settings: CheckSettings, tails: Tails | None
+    fit: LeastSquares,
+    target: Floats,
+    residual: Floats,
+    settings: CheckSettings,
+    tails: Tails | None,
+    remaining: Remaining,
 ) -> Screening:
     batch, solution, model = fit.batch, fit.solution, fit.model
     drivers = driver_values(model, batch.values, solution.fitted)
@@ -153,7 +169,7 @@ def _screened(
         score, beyond = _robust_scores(fit, target, drivers, false_alarms, tails)
     else:
         score, beyond = np.zeros_like(target), np.zeros_like(batch.real)
-    outlier = beyond & batch.real & judged[:, None] & np.isfinite(score)
+    outlier = remaining(beyond & batch.real & judged[:, None] & np.isfinite(score))
     kept = batch.mask - outlier
     if (flagged := np.flatnonzero(outlier.any(axis=1))).size:
         residual = residual.copy()

@@ -6,6 +6,7 @@ import polars as pl
 
 from fitsheet.language.differences_told import ToldSum
 from fitsheet.language.news import news_items
+from fitsheet.language.report.form_story import form_story
 from fitsheet.language.report.phrases import Phrases
 from fitsheet.model import Level
 from fitsheet.tables.analysis import Analysis
@@ -30,6 +31,7 @@ def closing_words(analysis: Analysis, comparison: Comparison) -> tuple[str, ...]
         *_total(analysis, words),
         *_sums(analysis, words),
         *_slopes(analysis, words),
+        *_form(words),
         *_counts(analysis, words),
         *(comparison.summary if comparison.previous_time else ()),
         *_minor_changes(comparison, words),
@@ -98,6 +100,12 @@ def _slopes(analysis: Analysis, words: Phrases) -> list[str]:
         else:
             lines.append(f"{lead}{words.other_things_equal}, {_CLAIMS.get(terms['claim'][0], 'not significant')}.")
     return lines
+
+
+def _form(words: Phrases) -> list[str]:
+    choice = words.study.lessons.form
+    story = choice and form_story(words, choice.error_ratio)
+    return [story] if story else []
 
 
 def _counts(analysis: Analysis, words: Phrases) -> list[str]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from fitsheet.language.advice import Said, config_value
+from fitsheet.config.yaml_text import flow
+from fitsheet.language.advice import Said
 from fitsheet.language.grammar import listed, sentence
 from fitsheet.language.wording import Wording
 from fitsheet.tables.evidence import ForcedOrigin, OmittedCategory, PileAtLimit, RepeatedUnits, TwoValues
@@ -30,7 +31,7 @@ def omitted_category(seen: OmittedCategory, words: Wording) -> Said:
 
 
 def _list_line(key: str, names: Iterable[str]) -> str:
-    return f"`{key}: [{', '.join(map(config_value, names))}]`"
+    return f"`{key}: [{', '.join(map(flow, names))}]`"
 
 
 def repeated_units(seen: RepeatedUnits, words: Wording) -> Said:
@@ -45,7 +46,7 @@ def repeated_units(seen: RepeatedUnits, words: Wording) -> Said:
         f"Allowing for that makes {interval} {times} as wide{', and it then holds zero' if seen.loses_claim else ''}."
     )
     removal = "" if words.model.intervals == "auto" else ", and remove `intervals`"
-    return Said(text, f"Set `cluster: {config_value(seen.column)}`{removal}.")
+    return Said(text, f"Set `cluster: {flow(seen.column)}`{removal}.")
 
 
 def two_values(seen: TwoValues, words: Wording) -> Said:

@@ -69,6 +69,7 @@ SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
     evidence.DecidingRow: row_findings.deciding_row,
     evidence.OutlyingRows: row_findings.outlying_rows,
     evidence.Curvature: shape_findings.curvature,
+    evidence.Misshapen: shape_findings.misshapen,
     evidence.UnequalSpread: shape_findings.unequal_spread,
     evidence.OddErrors: shape_findings.odd_errors,
     evidence.Collinearity: shape_findings.collinearity,

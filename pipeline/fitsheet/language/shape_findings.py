@@ -2,14 +2,15 @@
 
 import math
 
-from fitsheet.language.advice import Said, allowed_for, log_line
-from fitsheet.language.grammar import listed, plural
+from fitsheet.config.form import KEYS, SHAPES
+from fitsheet.language.advice import Said, allowed_for, joined, remedy, with_remedy
+from fitsheet.language.grammar import capitalised, listed, plural
 from fitsheet.language.wording import Wording
-from fitsheet.tables.evidence import Collinearity, Curvature, LeftOut, OddErrors, UnequalSpread
+from fitsheet.tables.evidence import Collinearity, Curvature, LeftOut, Misshapen, OddErrors, UnequalSpread
 
 
 def curvature(seen: Curvature, words: Wording) -> Said:
-    model, is_only_x = words.model, len(words.model.x) == 1
+    is_only_x = len(words.model.x) == 1
     subject = "The relationship" if is_only_x else f"The relationship with {seen.variable.label}"
     has_bend = seen.variable.name in words.study.config.model.bend
     shape = "is not straight on each side of the bend" if has_bend else "bends"
@@ -19,14 +20,14 @@ def curvature(seen: Curvature, words: Wording) -> Said:
     )
     if not seen.matters:
         return Said(f"{text} That is too little to change the picture.")
-    if seen.has_level_shift:
+    if seen.has_level_shift and not remedy(words, *SHAPES):
         return Said(text, "The level shift may be the cause: deal with that first.")
-    options = [f"`degree: {model.degree + 1}`"] if is_only_x and model.is_polynomial else []
-    if seen.loggable and not has_bend:
-        options.append(log_line(model, *seen.loggable))
-    if not options:
-        return Said(text, "Add a squared term or a product of terms in `data.query`.")
-    return Said(text, f"Try {' or '.join(options)}.")
+    return with_remedy(text, words, "log, curve or bend", *SHAPES)
+
+
+def misshapen(seen: Misshapen, words: Wording) -> Said:
+    hangs = f"{capitalised(words.slope_name(seen.slope))} hangs on a few rows"
+    return Said(f"{hangs}, but the model's form is at fault: a better one explains them.", remedy(words, *KEYS))
 
 
 def unequal_spread(seen: UnequalSpread, words: Wording) -> Said:
@@ -36,9 +37,7 @@ def unequal_spread(seen: UnequalSpread, words: Wording) -> Said:
     else:
         along = "over time" if seen.driver.is_time else f"as {seen.driver.label} rises"
     start, end = words.error(seen.at_low_end, rough=True), words.error(seen.at_high_end, rough=True)
-    advice = allowed_for(words.model)
-    if seen.log_may_help:
-        advice += f" {log_line(words.model, words.model.response)} may even it out."
+    advice = joined(allowed_for(words.model), _log_of_y(words))
     return Said(f"The typical error {verb} {along}, from about {start} to {end}.", advice)
 
 
@@ -53,9 +52,11 @@ def odd_errors(seen: OddErrors, words: Wording) -> Said:
     if not seen.matters:
         return Said(f"{text} That is too little to matter for the slope.")
     advice = "Read prediction intervals as rough."
-    if seen.log_may_help:
-        advice += f" Try {log_line(words.model, words.model.response)}."
-    return Said(text, advice)
+    return Said(text, joined(advice, _log_of_y(words)))
+
+
+def _log_of_y(words: Wording) -> str | None:
+    return remedy(words, "log", column=words.model.response.name)
 
 
 def left_out(seen: LeftOut, words: Wording) -> Said:

@@ -1,7 +1,7 @@
 """Words for what is seen of a time series."""
 
-from fitsheet.language.advice import Said, allowed_for
-from fitsheet.language.grammar import listed
+from fitsheet.config.form import KEYS
+from fitsheet.language.advice import Said, allowed_for, joined, remedy, with_remedy
 from fitsheet.language.wording import Wording
 from fitsheet.stats.calendar import CYCLES
 from fitsheet.tables.evidence import (
@@ -29,8 +29,8 @@ def serial_errors(seen: SerialErrors, words: Wording) -> Said:
         text = f"Each error tends to follow the last {correlation}, which would blur a plain fit."
         return Said(text, "The reported slopes come from a refit that allows for this.")
     advice = allowed_for(words.model)
-    if seen.standing != "harmless" and not words.model.follows_time:
-        advice += " `trend: true` may explain some of it."
+    if seen.standing != "harmless":
+        advice = joined(advice, remedy(words, "trend", "lags", "carryover"))
     if seen.standing == "wandering":
         text = f"Errors stay on one side for long stretches {correlation}, so the fit is less sure than it looks."
         return Said(text, advice)
@@ -44,16 +44,15 @@ def refit_differs(seen: RefitDiffers, words: Wording) -> Said:
     plain = words.other_slope(seen.slope, seen.plain, seen.refitted)
     text = f"The result is for changes from one period to the next. Over longer stretches, {plain}."
     cause = f"{x.label} may act over several periods, or drift along with something else."
-    settings = [] if x.is_category or not words.model.is_polynomial else ["`lags`", "`carryover`"]
-    return Said(text, f"{cause} Try {listed([*settings, 'more `controls`'], joint='or')}.")
+    return Said(text, joined(cause, remedy(words, "trend", "lags", "carryover")))
 
 
 def season_left(seen: SeasonLeft, words: Wording) -> Said:
     cycle, modelled = CYCLES[seen.season], words.model.season
     text = f"A pattern that repeats each {cycle} explains {words.numbers.percent(seen.share)} of the remaining scatter."
     if modelled and CYCLES[modelled] != cycle:
-        return Said(text, "The model takes one season; sum the data to a coarser period in `data.query`.")
-    return Said(text, f"Add `season: {seen.season}`.")
+        return Said(f"{text} The model takes one season, and has another.")
+    return with_remedy(text, words, "seasonal term", "season")
 
 
 def level_shift(seen: LevelShift, words: Wording) -> Said:
@@ -64,24 +63,21 @@ def level_shift(seen: LevelShift, words: Wording) -> Said:
     )
     if seen.overturned:
         text += f" Allowing for that, {words.other_slope(seen.overturned, seen.after_allowing, seen.estimate)}."
-    return Said(text, "Find out what changed then. To fit the later stretch alone, set `data.window` or `data.where`.")
+    return Said(text, "Find out what changed then.")
 
 
 def shared_trend(seen: SharedTrend, words: Wording) -> Said:
     doubt = f"The link with {seen.slope.variable.label} may only be that both move with time."
     remaining = words.other_slope(seen.slope, seen.remaining, seen.estimate)
-    lines = [] if words.model.follows_time else ["`trend: true`"]
-    if seen.season:
-        lines.append(f"`season: {seen.season}`")
-    advice = f"Do not act on this slope. Try {listed(lines)}." if lines else "Do not act on this slope."
+    advice = joined("Do not act on this slope.", remedy(words, "trend", "season"))
     return Said(f"{doubt} {_SET_ASIDE[seen.set_aside]}, {remaining}.", advice)
 
 
-def missed_holdout(seen: MissedHoldout, _: Wording) -> Said:
+def missed_holdout(seen: MissedHoldout, words: Wording) -> Said:
     count = "all" if seen.misses == seen.periods else seen.misses
     return Said(
         f"Fitted without the last {seen.periods} periods, the model's interval missed {count} of them.",
-        "Treat predictions with care. A shorter `data.window` follows recent behaviour better.",
+        joined("Treat predictions with care.", remedy(words, *KEYS)),
     )
 
 

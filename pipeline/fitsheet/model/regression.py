@@ -118,6 +118,17 @@ class Model:
         return [place for place, one in enumerate(self.coefficients) if one.kind == kind and one.name in names]
 
     @cached_property
+    def own_columns(self) -> list[int]:
+        """The places of the columns that are an x, a control or a level of one, and not derived from them."""
+        own: list[int] = []
+        for term, place in zip(self.terms, self.places, strict=True):
+            if term.variable.is_category:
+                own += range(place.start, place.stop)
+            elif isinstance(term, Line) and term.slope.kind != "trend":
+                own.append(place.start)
+        return own
+
+    @cached_property
     def smooth_columns(self) -> int:
         """How many of the design's first columns a line through a few rows can estimate."""
         rough = (place.start for term, place in zip(self.terms, self.places, strict=True) if not term.is_smooth)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import xxhash
 from pydantic import AwareDatetime, BaseModel, field_validator
 
+from fitsheet.config.form import changed_settings
 from fitsheet.config.model import input_names, narrowed, response_names
 from fitsheet.errors import UnreadableRunError
 
@@ -66,6 +67,7 @@ class ResponseRecord(BaseModel):
     period: Period
     baselines: dict[str, str]
     counts: Counts
+    form: dict[str, Any] = {}
 
 
 class _Roles(BaseModel):
@@ -89,6 +91,8 @@ class Record(BaseModel):
     column_kinds: dict[str, str]
     baselines: dict[str, str] = {}
     """Of each x that is a category."""
+    form: dict[str, Any] = {}
+    """What `form: auto` added to the config's `model`."""
     inputs: tuple[Input, ...]
     counts: Counts
     """With several y, the sums of their counts."""
@@ -111,12 +115,15 @@ class Record(BaseModel):
         return list(settings["by"] if role == "by" else input_names(settings))
 
     def of_response(self, name: str) -> "Record":
-        """As if the run had this y alone. One that it lacks gets the first y's record, and so a changed model."""
-        if not self.responses:
-            return self
-        name = name if name in self.responses else next(iter(self.responses))
-        model = self.config["model"] | narrowed(self.config["model"], name)
-        return self.model_copy(update={"config": self.config | {"model": model}, **dict(self.responses[name])})
+        """As if the run had this y alone, and its config had named the form that was fitted.
+
+        A y that it lacks gets the first one's record, and so a changed model.
+        """
+        own, model = self, self.config["model"]
+        if self.responses:
+            name = name if name in self.responses else next(iter(self.responses))
+            own, model = self.model_copy(update=dict(self.responses[name])), model | narrowed(model, name)
+        return own.model_copy(update={"config": self.config | {"model": model | changed_settings(model, own.form)}})
 
     @property
     def all_responses(self) -> tuple[str, ...]:

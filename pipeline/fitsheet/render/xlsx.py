@@ -12,6 +12,7 @@ from fitsheet.language.report import several_responses
 from fitsheet.render.sheets import MOST_ROWS, Body, fill, reserve_body
 from fitsheet.render.views.appendix import provenance
 from fitsheet.render.views.context import ReportContext
+from fitsheet.tables.alternatives import ALTERNATIVES, alternatives_table
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.exports import RESPONSE, TIME_COLUMNS, export, own_columns
 from fitsheet.tables.extremes import furthest_rows
@@ -120,6 +121,7 @@ def _parts(report_input: ReportInput) -> Iterator[_Part]:
         for side, rows in zip(("above", "below"), furthest_rows(analysis), strict=True):
             yield sheet(f"Most {side}", ROWS, rows, f"row far {side} its expected value, the furthest first")
     yield sheet("Findings", FINDINGS, results.findings)
+    yield sheet("Alternatives", ALTERNATIVES, alternatives_table(dataset.study.lessons.form))
     yield sheet("Flagged rows", ROWS, results.flags, "outlier or influential row, the one that matters most first")
     yield sheet("Rows", ROWS, analysis.rows.sort("row"))
     first_rows = pl.col("first_rows").cast(pl.List(pl.String)).list.join(", ")

@@ -5,6 +5,7 @@ from fitsheet.checks import CHECKS, recent_past, stakes
 from fitsheet.checks.steadiness import NEAR
 from fitsheet.config import Config
 from fitsheet.config.model import CheckSettings
+from fitsheet.fit.forms.search import CLEAR, LEAST_GAIN
 from fitsheet.run.term_methods import term_methods
 
 _FIT = (
@@ -45,6 +46,14 @@ _VERDICTS = (
     f"It keeps the previous run's verdict while the finding that would change it is within a factor of {NEAR:g} of "
     "its limit. Groups rank by verdict, then by the size of the main reason. Flagged rows rank by their distance from "
     "the expected value, in y's own units."
+)
+_FORMS = (
+    "Other forms are fitted too, the same for all groups: logs, a curve, bends and, in a series, a trend, a season, a "
+    "lag or a carry-over. Each is scored by its root mean square error, in y's own units, on rows that it has not "
+    "seen: a series' later periods, other clusters, or else each row in turn. A large input is sampled. One is advised "
+    f"only if it gains {LEAST_GAIN:.0%} and {CLEAR:g} standard errors, and not through rows far out in x alone. Rows "
+    "that it explains are then not flagged. `form: auto` fits it, and keeps the last run's until another wins as "
+    "clearly. Intervals do not allow for this choice."
 )
 _TIME = (
     "The frequency is the usual distance between a group's times, and times at which it is always closed are no "
@@ -102,6 +111,7 @@ def methods(config: Config | None) -> tuple[tuple[str, str], ...]:
         ("The fit", _FIT),
         ("Intervals", _CHOSEN.get(config.model.intervals, _AUTO) if config else _AUTO),
         *term_methods(config.model if config else None),
+        ("Other forms", _FORMS),
         ("Claims across groups", _CLAIMS),
         ("Verdicts", _VERDICTS),
         *((check.title.title, check.method(settings)) for check in checks if timed or not check.needs_time),

@@ -7,9 +7,11 @@ import polars as pl
 
 from fitsheet.fit.bounds import learn_bounds
 from fitsheet.fit.error_shape import learn_errors
+from fitsheet.fit.forms.reforming import reformed
+from fitsheet.fit.forms.search import choose_form
 from fitsheet.fit.spare import learn_from_spare
 from fitsheet.fit.tails import learn_tails
-from fitsheet.fit.trial import draw_trial
+from fitsheet.fit.trial import Trial, draw_trial
 from fitsheet.publish.stored_runs import StoredRun
 from fitsheet.run.baseline import verdicts_to_keep
 from fitsheet.tables.dataset import Dataset
@@ -20,8 +22,13 @@ from fitsheet.tables.spare import SpareSample
 def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | None) -> Dataset:
     """`rows` are all the usable ones, and `previous` is the run before this one, as if it had this y alone."""
     trial = draw_trial(rows, dataset)
+    form = choose_form(trial, dataset, rows, previous.record.form if previous else None)
+    if form.is_adopted:
+        dataset = replace(dataset, study=reformed(dataset.study, form.configured, form.best))
+        trial = Trial(trial.rows, dataset.study)
     with np.errstate(all="ignore"):
         lessons = Lessons(
+            form=form,
             errors=learn_errors(trial.fits),
             bounds=learn_bounds(trial.rows, trial.study),
             spare=learn_from_spare(dataset, trial.study),

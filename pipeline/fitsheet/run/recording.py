@@ -50,6 +50,7 @@ def make_record(
         config=config.redacted(),
         column_kinds={name: kind for dataset in datasets for name, kind in dataset.study.kinds.items()},
         baselines={} if is_several else datasets[0].study.baselines,
+        form={} if is_several else own[responses[0].name].form,
         inputs=tuple(map(_input, datasets[0].ledger.inputs)),
         counts=_summed([record.counts for record in own.values()]),
         responses=own if is_several else {},
@@ -62,7 +63,9 @@ def make_record(
 
 def _own_record(response: Response) -> ResponseRecord:
     dataset, counts = response.analysis.dataset, _counts(response.analysis, response.differences)
-    return ResponseRecord(period=period_of(dataset), baselines=dataset.study.baselines, counts=counts)
+    choice = dataset.study.lessons.form
+    form = choice.best.additions(choice.configured) if choice and choice.is_adopted else {}
+    return ResponseRecord(period=period_of(dataset), baselines=dataset.study.baselines, counts=counts, form=form)
 
 
 def _warnings(responses: Sequence[Response]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from fitsheet.checks import CHECKS
 from fitsheet.compare import news_alone, share_of
 from fitsheet.render import drawn_groups
 from fitsheet.run.baseline import slopes_across_runs
+from fitsheet.run.before_and_after import before_and_after
 from fitsheet.run.details import with_details
 from fitsheet.run.latest_figures import latest_figures
 from fitsheet.run.methods import methods
@@ -90,4 +91,7 @@ def _needs_only_own_records(study: Study) -> bool:
 
 
 def _with_charted(report: ReportInput, sections: tuple[str, ...] | None = None) -> ReportInput:
+    settings = report.analysis.dataset.study.config.report
+    if settings.audience == "analyst" and "summary" in (sections or settings.sections):
+        report = replace(report, before_and_after=before_and_after(report.analysis))
     return replace(report, analysis=with_details(report.analysis, drawn_groups(report, sections)))

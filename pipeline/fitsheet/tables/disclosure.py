@@ -47,6 +47,9 @@ def own_study(study: Study, rows: pl.LazyFrame, points: pl.DataFrame) -> Study:
     settings = {"data": data, "model": model, "predict": predict, "exclude": (), "acknowledge": ()}
     settings["report"] = config.report.model_copy(update={"headline": None})
     lessons = replace(study.lessons, last_verdicts=None, spare=study.lessons.spare.without_groups())
+    if choice := lessons.form:
+        configured = choice.configured.model_copy(update={"baseline": baseline})
+        lessons = replace(lessons, form=replace(choice, configured=configured, tried=()))
     return replace(study, config=config.model_copy(update=settings), levels=levels, lessons=lessons)
 
 

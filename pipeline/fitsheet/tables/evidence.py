@@ -136,7 +136,12 @@ class Curvature(NamedTuple):
     size: float
     matters: bool
     has_level_shift: bool
-    loggable: tuple[Variable, ...]
+
+
+class Misshapen(NamedTuple):
+    """The slope hangs on rows that a better form explains."""
+
+    slope: Slope
 
 
 class UnequalSpread(NamedTuple):
@@ -144,7 +149,6 @@ class UnequalSpread(NamedTuple):
     """None for the fitted value."""
     at_low_end: float
     at_high_end: float
-    log_may_help: bool
 
 
 class OddErrors(NamedTuple):
@@ -152,7 +156,6 @@ class OddErrors(NamedTuple):
     skewness: float
     kurtosis: float
     matters: bool
-    log_may_help: bool
 
 
 class Collinearity(NamedTuple):
@@ -241,8 +244,6 @@ class SharedTrend(NamedTuple):
     estimate: float
     remaining: float
     set_aside: Literal["trend", "trend_and_season", "levels"]
-    season: Season | None
-    """One that the model lacks, and that the dates could show."""
 
 
 class MissedHoldout(NamedTuple):

@@ -7,6 +7,7 @@ from typing import TypeVar
 import polars as pl
 
 from fitsheet.days import MICROSECONDS_PER_DAY
+from fitsheet.tables.alternatives import ALTERNATIVES, alternatives_table
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import CARRIED, PLAN_KEY, ColumnKind, Dataset, by_column
 from fitsheet.tables.schemas import (
@@ -41,7 +42,7 @@ def own_columns(table: TableSchema) -> dict[str, tuple[pl.DataType, str]]:
 
 def user_names(table: TableSchema, by: Sequence[str], x: Sequence[str]) -> dict[str, str]:
     """The exported name of `by_0`, ... and `x_0`, .... Ours keep their names: a clashing one gains `data_`."""
-    names = {by_column(index): name for index, name in enumerate(by)}
+    names = {} if table is ALTERNATIVES else {by_column(index): name for index, name in enumerate(by)}
     if table.has_x:
         names |= {x_column(index): name for index, name in enumerate(x)}
     ours = own_columns(table)
@@ -75,6 +76,7 @@ def exported_tables(analysis: Analysis) -> dict[str, pl.LazyFrame]:
         (PREDICTIONS, results.predictions.lazy()),
         (TOTALS, results.totals.lazy()),
         (FINDINGS, results.findings.lazy()),
+        (ALTERNATIVES, alternatives_table(analysis.dataset.study.lessons.form).lazy()),
     ]
     return {table.name: export(table, frame, analysis.dataset) for table, frame in frames}
 

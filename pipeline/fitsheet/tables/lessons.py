@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
+from fitsheet.tables.form_choice import FormChoice
 from fitsheet.tables.spare import SpareLessons
 
 
@@ -58,3 +59,4 @@ class Lessons:
     spare: SpareLessons = field(default_factory=SpareLessons)
     tails: Tails | None = None
     last_verdicts: LastVerdicts | None = None
+    form: FormChoice | None = None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.form_choice import BeforeAndAfter
 
 
 class CheckTitle(NamedTuple):
@@ -54,6 +55,7 @@ class ReportInput:
     check_titles: dict[str, CheckTitle]
     """The checks that apply to the model, by name, in reading order."""
     split_value: str | None = None
+    before_and_after: BeforeAndAfter | None = None
     split_values: tuple[str, ...] = ()
     """In the whole run's report, those that have a report of their own."""
     latest: pl.DataFrame | None = None

@@ -16,6 +16,7 @@ from fitsheet.render.prerequisites import logo_address
 from fitsheet.render.text import shorten
 from fitsheet.render.views import appendix, extremes_view, forecasts, group_lists, listings, slopes
 from fitsheet.render.views.attention import Changes, attention_table
+from fitsheet.render.views.better_form import BetterForm
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.group_page import GroupPage
 from fitsheet.render.views.group_views import GroupView, group_views
@@ -42,6 +43,7 @@ class ReportView:
     outliers = _part(group_lists.outliers)
     risks = _part(group_lists.predictions_at_risk)
     sums = _part(Sums)
+    better_form = _part(BetterForm)
     data = _part(appendix.data_account)
     calculation = _part(appendix.calculation)
     provenance = _part(appendix.provenance)

@@ -1,0 +1,170 @@
+"""Each row's error, in y's own units, under a fit that has not seen it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fitsheet.batch.padding import Batch
+from fitsheet.fit.classical import FULL_LEVERAGE, left_out_errors
+from fitsheet.fit.least_squares import LeastSquares, solve
+from fitsheet.fit.sample import prepared
+from fitsheet.fit.trial import Trial
+from fitsheet.model import Model
+from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, quantile, refit
+
+_ORIGINS = (0.55, 0.7, 0.85)  # Shares of a series. From each, the periods up to the next are predicted.
+_CLUSTER_FOLDS, _FEWEST_UNITS = 5, 4
+_UNSEEN = 1e6  # A leverage that only a season or a side of a bend which the fit has not met can have.
+_FENCE, _WIDE_GAP = 1.5, 1.0  # Interquartile ranges. The first is that of Tukey's box plot.
+_MOST_CORRELATION = 0.7  # Gains that hardly vary look like a random walk, and would never be believed.
+_MOST_UNPREDICTED = 1 / 3  # The first origin of two years of months has not yet seen every month.
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Arrays here and in `HeldOut` have one value for each of the trial's rows."""
+
+    fits: tuple[LeastSquares, ...]
+    errors: Floats
+    """NaN for a row that is not held out, or that the others cannot predict."""
+
+
+class HeldOut:
+    """A series is scored on its later periods, and clustered rows on other clusters. Else each row is left out."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._rows, self._model = trial.rows, trial.study.model
+        self._fits = tuple(fit for fit in trial.fits if fit.solution.judged.any())
+        self._is_judged = self._flat([fit.solution.judged[:, None] & fit.batch.real for fit in self._fits]) == 1
+        self.configured = Scored(self._fits, self.errors(self._fits))
+        self.is_scored = np.isfinite(self.configured.errors)
+
+    def score(self, model: Model) -> Scored | None:
+        """None if it cannot predict enough of the rows. The others keep the configured model's error."""
+        fits = tuple(solve(prepared(fit.batch.whole or fit.batch, model), model) for fit in self._fits)
+        errors = self.errors(fits)
+        if np.isnan(errors[self.is_scored]).mean() > _MOST_UNPREDICTED:
+            return None
+        return Scored(fits, np.where(np.isnan(errors), self.configured.errors, errors))
+
+    def error_ratio(self, scored: Scored) -> float:
+        """Its root mean square error over the configured model's."""
+        ours, theirs = scored.errors[self.is_scored], self.configured.errors[self.is_scored]
+        return float(np.linalg.norm(ours) / np.linalg.norm(theirs))
+
+    def evidence(self, new: Scored, old: Scored, *, in_bulk: bool, is_periodic: bool) -> float:
+        """By how many standard errors the new form is nearer: in y's units or, if that is clearer, row for row.
+
+        `in_bulk` fits and scores both without the rows far out in x, to which a bend could simply reach out.
+        `is_periodic` says that they differ by a season, whose gain comes in runs by design and not by a lucky drift.
+        """
+        errors = new.errors, old.errors
+        if in_bulk and not self._is_in_bulk[self._is_judged].all():
+            errors = self.errors(new.fits, self._is_in_bulk), self.errors(old.fits, self._is_in_bulk)
+        ours, theirs = np.abs(errors)
+        scores = []
+        for all_gains in (theirs - ours, (theirs - ours) / (theirs + ours)):
+            is_known = self.is_scored & np.isfinite(all_gains)
+            gains, is_serial = all_gains[is_known], self._model.time is not None and not is_periodic
+            scores.append(_z_score(gains, self._units[is_known], is_serial=is_serial))
+            # Series may share a shock, so their number is evidence only of a gain that lasts from origin to origin.
+            if self._model.time and (np.bincount(self._folds[is_known], gains, len(_ORIGINS)) > 0).all():
+                scores.append(_z_score(gains, self._rows["group_id"].to_numpy()[is_known], is_serial=False))
+        return max(scores)
+
+    def errors(self, fits: tuple[LeastSquares, ...], is_used: Flags | None = None) -> Floats:
+        each = []
+        for fit in fits:
+            solution, batch = fit.solution, fit.batch
+            used = batch.real & fit.usable[:, None]
+            if is_used is not None:
+                used &= is_used[batch.source]
+            if self._model.time or self._model.cluster:
+                missed = self._fold_errors(fit, used)
+            elif is_used is None:
+                missed = left_out_errors(solution)
+            else:
+                line = refit(solution.basis, solution.residual, used.astype(np.float64), solution.has_constant)
+                room = 1 - line.leverage()
+                missed = np.where(room > FULL_LEVERAGE, line.residual / room, np.nan)
+            predicted = fit.model.response.in_units(solution.response - missed / solution.scale)
+            each.append(np.where(used, (batch.y - predicted) * solution.scale, np.nan))
+        return np.where(self._is_judged, self._flat(each, fits), np.nan)
+
+    def _fold_errors(self, fit: LeastSquares, used: Flags) -> Floats:
+        solution, folds = fit.solution, self._folds[fit.batch.source]
+        missed = np.full(used.shape, np.nan)
+        for fold in range(len(_ORIGINS) if self._model.time else _CLUSTER_FOLDS):
+            is_known = used & (folds < fold if self._model.time else folds != fold)
+            line = refit(solution.basis, solution.residual, is_known.astype(np.float64), False)
+            is_predicted = used & (folds == fold) & (line.leverage() < _UNSEEN)
+            missed[is_predicted] = line.residual[is_predicted]
+        return missed
+
+    @cached_property
+    def _units(self) -> Ints:
+        """Rows that share a period or a cluster do not err independently."""
+        shared = self._model.time or self._model.cluster
+        if shared is None:
+            return np.arange(self._rows.height)
+        return np.asarray(self._rows[shared.column].rank("dense").to_numpy(), dtype=np.int64)
+
+    @cached_property
+    def _folds(self) -> Ints:
+        """A series' first rows are in fold -1, which is never held out."""
+        if not self._model.time:
+            return self._units % _CLUSTER_FOLDS
+        each = []
+        for fit in self._fits:
+            time, n = fit.batch.values[self._model.time.column], fit.batch.n
+            each.append(np.sum([time > quantile(time, n, share)[:, None] for share in _ORIGINS], axis=0) - 1)
+        return np.nan_to_num(self._flat(each), nan=-1).astype(np.int64)
+
+    @cached_property
+    def _is_in_bulk(self) -> Flags:
+        return np.asarray(self._flat([_far_rows(fit.batch, self._model)[0] for fit in self._fits]) == 0)
+
+    @cached_property
+    def has_clumps(self) -> bool:
+        """Most of the rows far out in x stand apart, so nothing shows what lies between them and the rest."""
+        parted = np.nansum(self._flat([_far_rows(fit.batch, self._model)[1] for fit in self._fits]))
+        return bool(2 * parted > (self._is_judged & ~self._is_in_bulk).sum())
+
+    def _flat(self, arrays: "list[Floats] | list[Flags]", fits: tuple[LeastSquares, ...] | None = None) -> Floats:
+        """From a (G, N) array for each fit."""
+        flat = np.full(self._rows.height, np.nan)
+        for fit, values in zip(fits or self._fits, arrays, strict=True):
+            flat[fit.batch.source[fit.batch.real]] = values[fit.batch.real]
+        return flat
+
+
+def _z_score(gains: Floats, units: Ints, *, is_serial: bool) -> float:
+    """Of their mean, where only different units err independently."""
+    is_present = np.bincount(units) > 0
+    if is_present.sum() < _FEWEST_UNITS:
+        return 0.0
+    sums = np.bincount(units, gains - gains.mean())[is_present]
+    df = len(sums) - 1.0
+    variance = sums @ sums * len(sums) / df
+    if is_serial:
+        correlation = np.clip(sums[1:] @ sums[:-1] / (sums @ sums), 0, _MOST_CORRELATION)
+        inflation = (1 + correlation) / (1 - correlation)
+        variance, df = variance * inflation, df / inflation
+    t = gains.sum() / np.sqrt(variance)
+    return float(np.nan_to_num(np.sign(t) * np.sqrt(df * np.log1p(t * t / df))))  # Student's t as z (Wallace, 1959).
+
+
+def _far_rows(batch: Batch, model: Model) -> tuple[Flags, Flags]:
+    """Those beyond the fences of some x; and of these, those that a wide gap parts from all the nearer rows."""
+    is_far, is_parted = np.zeros_like(batch.real), np.zeros_like(batch.real)
+    for x in (x for x in (*model.x, *model.controls) if x.is_amount):
+        values = x.on_scale(batch.values[x.column])
+        ordered = ascending(values, batch.real)
+        low, high = (quantile(ordered, batch.n, share)[:, None] for share in (0.25, 0.75))
+        beyond_box = np.where(high > low, np.maximum(low - values, values - high) / (high - low), 0)
+        far = beyond_box > _FENCE
+        gap = np.where(far, beyond_box, np.inf).min(axis=1) - np.where(far, 0, beyond_box).max(axis=1)
+        is_far |= far
+        is_parted |= far & (gap > _WIDE_GAP)[:, None]
+    return is_far, is_parted

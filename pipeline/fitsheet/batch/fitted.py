@@ -122,7 +122,9 @@ class Shift:
     tested: Flags
     found: Flags
     p_value: Floats
-    """Allowing for the dates tried. One where the step does not last, or a drift fits better."""
+    """Allowing for the dates tried. One where the step does not last."""
+    over_drift: Floats
+    """What it explains, over what a smooth drift would."""
     first_row: Ints
     size: Floats
     """On the model's scale."""

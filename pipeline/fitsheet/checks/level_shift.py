@@ -21,7 +21,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     shift, calendar, slopes = fitted.series.shift, fitted.series.calendar, fitted.solution.slopes
     size = np.where(shift.found, shift.in_errors, np.nan)
     findings.measure(size, settings.shift_size, size / (size + _PLAIN_STEP))
-    fault = all_of(stakes.evident(shift.p_value, settings.significance), shift.in_errors / settings.shift_size)
+    evidence = stakes.evident(shift.p_value, settings.significance)
+    fault = all_of(evidence, shift.over_drift, shift.in_errors / settings.shift_size)
     plainness = shift.in_errors / _PLAIN_STEP
     # To a refit in what is new each period, a step is only one odd period.
     after = np.where(fitted.is_refit[:, None], fitted.slopes, shift.slopes_after)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fitsheet.batch.fitted import CLEAR_OF_NOISE, FEWEST_SPARE_ROWS, Fitted
 from fitsheet.checks.finding import Check, Findings
-from fitsheet.checks.stakes import all_of, at_stake, clearness
+from fitsheet.checks.stakes import all_of, any_of, at_stake, clearness, evident
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import Flags, Floats, Ints, any_along, dot, inverse, pick, project, quadratic
 from fitsheet.stats.autoregression import LagProducts, NormalFit, added_rank, gain, regress
@@ -31,8 +31,8 @@ class _Slopes:
     value: Floats
     p_value: Floats
     """One where the sign is not that of the model's slope."""
-    undercuts: Flags
-    """Far below the model's slope, and by more than its own noise."""
+    undercut: Floats
+    """From 1 it is far below the model's slope, and by more than its own noise."""
 
 
 def _slopes(fitted: Fitted, fit: NormalFit, df: Ints) -> _Slopes:
@@ -41,8 +41,16 @@ def _slopes(fitted: Fitted, fit: NormalFit, df: Ints) -> _Slopes:
     value = solution.slopes + project(solution.to_slopes, fit.coefficients[:, :p])
     error = np.sqrt(quadratic(inverse(fit.products)[:, :p, :p], solution.to_slopes.mT) * (fit.rss / df)[:, None])
     p_value = np.where(value * fitted.slopes > 0, t_tail(value / error, df[:, None]), 1)
-    is_beyond_noise = np.abs(value - fitted.slopes) > CLEAR_OF_NOISE * error
-    return _Slopes(value, p_value, (value / fitted.slopes < _REMAINING) & is_beyond_noise)
+    beyond_noise = np.abs(value - fitted.slopes) / (CLEAR_OF_NOISE * error)
+    return _Slopes(value, p_value, all_of(_loss(fitted, value), beyond_noise))
+
+
+def _loss(fitted: Fitted, remaining: Floats) -> Floats:
+    return (1 - remaining / fitted.slopes) / (1 - _REMAINING)
+
+
+def _vanishes(slopes: _Slopes, significance: float) -> Floats:
+    return all_of(slopes.undercut, 1 / np.abs(evident(slopes.p_value, significance)))
 
 
 def _time_terms(fitted: Fitted, calendar: Calendar) -> list[Floats]:
@@ -87,13 +95,14 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     plain = np.where(fitted.is_refit[:, None], adjusted.value, plain)
     differenced = _slopes(fitted, regress(products.whitened(np.ones(len(n))), everything), df)
 
-    apparent = timeless & (t_tail(fitted.slopes / fitted.slope_error, solution.df[:, None]) < _SURVIVES)
-    explained = apparent & adjusted.undercuts & (adjusted.p_value > _SURVIVES)
-    explained &= (time_test.p_value < _SURVIVES)[:, None] & (plain / fitted.slopes < _REMAINING)
-    wandering = (is_single & (fitted.series.persistence.rho >= _WANDERING))[:, None]
-    drifted = apparent & wandering & differenced.undercuts & (differenced.p_value > _SURVIVES_IN_CHANGES)
     ran = solution.judged & (df >= FEWEST_SPARE_ROWS) & (calendar.periods >= FEWEST_SPARE_ROWS)
-    spurious = (explained | drifted) & ran[:, None]
+    classical_p = t_tail(fitted.slopes / fitted.slope_error, solution.df[:, None])
+    apparent = all_of(timeless, ran[:, None], evident(classical_p, _SURVIVES))
+    time_matters = evident(time_test.p_value, _SURVIVES)[:, None]
+    by_time = all_of(apparent, time_matters, _vanishes(adjusted, _SURVIVES), _loss(fitted, plain))
+    wandering = all_of(is_single, (1 - _WANDERING) / (1 - fitted.series.persistence.rho))[:, None]
+    fault = any_of(by_time, all_of(apparent, wandering, _vanishes(differenced, _SURVIVES_IN_CHANGES)))
+    explained, spurious = by_time >= 1, fault >= 1
     worst = np.where(spurious, at_stake(fitted), -1).argmax(axis=1)
     remaining = np.where(spurious & ~explained, differenced.value, plain)
     share = np.where(ran, pick(remaining / fitted.slopes, worst), np.nan)
@@ -109,8 +118,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         return SharedTrend(model.slopes[j], fitted.slopes[g, j], remaining[g, j], set_aside[g])
 
     findings.skip(~ran, "few_periods")
-    harm, ruin = (all_of(spurious, each).max(axis=1) for each in (at_stake(fitted), clearness(fitted)))
-    findings.weigh(any_along(spurious), harm, seen, ruin)
+    harm, ruin = (all_of(fault, each).max(axis=1) for each in (at_stake(fitted), clearness(fitted)))
+    findings.weigh(fault.max(axis=1), harm, seen, ruin)
 
 
 def _method(_: CheckSettings) -> str:

@@ -9,6 +9,11 @@ from fitsheet.stats.algebra import Floats, Ints
 NEAR = 1.25
 
 
+def verdict_of(grade: Ints) -> Ints:
+    """Places in `VERDICTS`."""
+    return np.maximum(grade - Grade.HARMLESS, 0)
+
+
 def steadied(grade: Ints, harm: Floats, ruin: Floats, last_verdict: Ints, last_check: Ints) -> Ints:
     """(G, checks): the grades as they bear on the verdict. `last_verdict` and `last_check` are from `LastVerdicts`."""
     last = np.where(last_verdict < 0, -1, Grade.HARMLESS + last_verdict)[:, None]

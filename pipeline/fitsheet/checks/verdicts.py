@@ -27,12 +27,12 @@ from fitsheet.checks import (
     spurious_trend,
 )
 from fitsheet.checks.finding import Findings, Grade
-from fitsheet.checks.steadiness import steadied
+from fitsheet.checks.steadiness import steadied, verdict_of
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import Floats, Ints, pick
 from fitsheet.tables.arrays import Columns, choose, frame
 from fitsheet.tables.evidence import EvidenceLog, KeptVerdict, Sound
-from fitsheet.tables.lessons import LastVerdicts
+from fitsheet.tables.lessons import VERDICTS, LastVerdicts
 
 CHECKS = (
     sample_size.CHECK,
@@ -56,7 +56,6 @@ CHECKS = (
 )
 _LEVEL_BY_GRADE = ("pass", "skipped", "note", "warning", "warning", "warning", "warning")
 _BEARING_BY_GRADE = (None, None, None, "allowed_for", "harmless", "counts", "counts")
-_VERDICT_BY_GRADE = ("sound", "sound", "sound", "sound", "sound", "caution", "unreliable")
 # The parts of a group's attention beyond its worst grade. They add up to under 1, so none passes a worse grade.
 _FOR_ANY_FINDING, _FOR_URGENCY, _FOR_OTHER_FINDINGS = 0.05, 0.8, 0.14
 
@@ -98,33 +97,34 @@ def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog) -> Judgemen
         "threshold": np.tile([findings.threshold for findings in found], len(ids)),
     }
 
-    standing = grade
-    if last := fitted.lessons.last_verdicts:
-        harm, ruin = np.column_stack([one.harm for one in found]), np.column_stack([one.ruin for one in found])
-        standing = steadied(grade, harm, ruin, *_last(last, ids, names))
+    last_verdict, last_check = _last(fitted.lessons.last_verdicts, ids, names)
+    harm, ruin = np.column_stack([one.harm for one in found]), np.column_stack([one.ruin for one in found])
+    standing = steadied(grade, harm, ruin, last_verdict, last_check) if fitted.lessons.last_verdicts else grade
+    table["bearing"] = choose(_BEARING_BY_GRADE, np.minimum(grade, standing).ravel())
     main, attention = _concerns(standing, np.column_stack([findings.urgency for findings in found]))
     worst = standing.max(axis=1)
     is_warned = worst >= Grade.WARNING
     if_sound = np.array([log.add(Sound(bearing)) for bearing in _BEARING_BY_GRADE[: Grade.WARNING]])
     reason = np.where(is_warned, pick(evidence, main), if_sound[np.minimum(worst, Grade.HARMLESS)])
-    for g in np.flatnonzero(np.maximum(worst, Grade.HARMLESS) != np.maximum(grade.max(axis=1), Grade.HARMLESS)):
-        if grade[g].max() > worst[g]:
-            place = grade[g].argmax()
-            reason[g] = log.add(KeptVerdict(checks[place].title.fault, log.entries[evidence[g, place] - 1]))
-        else:
-            reason[g] = log.add(KeptVerdict(checks[main[g]].title.fault, None))
+    verdict, unsteadied = verdict_of(worst), verdict_of(grade.max(axis=1))
+    for g in np.flatnonzero(verdict != unsteadied):
+        is_past = unsteadied[g] > verdict[g]
+        place = grade[g].argmax() if is_past else main[g]
+        seen = log.entries[evidence[g, place] - 1] if is_past else None
+        reason[g] = log.add(KeptVerdict(checks[place].title.fault, seen, verdict[g] == last_verdict[g]))
     verdicts: Columns = {
-        "verdict": choose(_VERDICT_BY_GRADE, worst),
+        "verdict": choose(VERDICTS, verdict),
         "verdict_check": choose([*names, None], np.where(is_warned, main, len(names))),
         "evidence": reason,
     }
-    table["bearing"] = choose(_BEARING_BY_GRADE, np.minimum(grade, standing).ravel())
     doubted = np.max([findings.doubted for findings in found], axis=0)
     return Judgement(frame(table), frame(verdicts), attention, doubted)
 
 
-def _last(last: LastVerdicts, ids: Ints, names: list[str]) -> tuple[Ints, Ints]:
+def _last(last: LastVerdicts | None, ids: Ints, names: list[str]) -> tuple[Ints, Ints]:
     """These groups' last verdicts, and the place among `names` of the check behind each. Both are -1 for none."""
+    if last is None:
+        return np.full(len(ids), -1), np.full(len(ids), -1)
     verdicts, reasons = (np.frombuffer(each, np.int8)[ids].astype(np.int64) for each in (last.verdicts, last.reasons))
     places = [names.index(name) if name in names else -1 for name in last.checks]
     return verdicts, np.array([*places, -1])[reasons]

@@ -5,9 +5,7 @@ import polars as pl
 
 from fitsheet.compare.settings import Stored, with_group_ids
 from fitsheet.tables.dataset import Dataset
-from fitsheet.tables.lessons import LastVerdicts
-
-_PLACES = {"sound": 0, "caution": 1, "unreliable": 2}
+from fitsheet.tables.lessons import VERDICTS, LastVerdicts
 
 
 def last_verdicts(groups: pl.DataFrame, config: Stored, dataset: Dataset) -> LastVerdicts:
@@ -16,6 +14,6 @@ def last_verdicts(groups: pl.DataFrame, config: Stored, dataset: Dataset) -> Las
     ids, names = groups["group_id"].to_numpy(), groups["verdict_check"].fill_null("")
     checks = tuple(names.unique().sort())
     verdicts, reasons = np.full((2, dataset.labels.height), -1, np.int8)
-    verdicts[ids] = groups["verdict"].replace_strict(_PLACES, default=-1, return_dtype=pl.Int8).to_numpy()
+    verdicts[ids] = groups["verdict"].cast(pl.Enum(VERDICTS)).to_physical().to_numpy()
     reasons[ids] = names.cast(pl.Enum(checks)).to_physical().to_numpy()
     return LastVerdicts(verdicts.tobytes(), reasons.tobytes(), checks)

@@ -67,8 +67,8 @@ def find_shift(fit: LeastSquares, calendar: Calendar, settings: CheckSettings) -
     absorbed = project(solution.basis, step) * size[:, None]
     slopes_after = solution.slopes - project(solution.to_slopes, absorbed)
     left = solution.residual - step * size[:, None] + combine(absorbed, solution.basis)
-    is_a_step = tested & (best > _smooth_gain(fit, calendar)) & _is_lasting(fit, row, size, left)
-    p_value = np.where(is_a_step, test.p_value * periods, 1)
-    found = (p_value < settings.significance) & (in_errors >= settings.shift_size)
-    shift = Shift(tested, found, p_value, row, size, in_errors, slopes_after)
+    p_value = np.where(tested & _is_lasting(fit, row, size, left), test.p_value * periods, 1)
+    over_drift = best / _smooth_gain(fit, calendar)
+    found = (p_value < settings.significance) & (over_drift > 1) & (in_errors >= settings.shift_size)
+    shift = Shift(tested, found, p_value, over_drift, row, size, in_errors, slopes_after)
     return shift, np.where(found[:, None], left, solution.residual)

@@ -50,7 +50,7 @@ def _kept_verdict(kept: evidence.KeptVerdict, words: Wording) -> Said:
         text = f"The earlier warning ({kept.fault.lower()}) has eased only to just under its limit"
     else:
         text = f"{SENTENCES[type(kept.seen)](kept.seen, words).message} That is only just past the limit"
-    return Said(f"{text}, so the verdict stays as it was.")
+    return Said(f"{text}, so the verdict stays as it was." if kept.is_unchanged else f"{text}.")
 
 
 def _of_the_line(fault: evidence.OfTheLine, words: Wording) -> Said:

@@ -75,11 +75,12 @@ class Sound(NamedTuple):
 
 
 class KeptVerdict(NamedTuple):
-    """The previous run's, as the finding that would change it is near its limit."""
+    """It is nearer to the previous run's than the checks alone would have it, as a finding is near its limit."""
 
     fault: str
     seen: Evidence | None
     """What is just past the limit. None if it is just short."""
+    is_unchanged: bool
 
 
 class NotChecked(NamedTuple):

@@ -40,11 +40,14 @@ class Tails(NamedTuple):
     above: Tail
 
 
+VERDICTS = ("sound", "caution", "unreliable")
+
+
 class LastVerdicts(NamedTuple):
     """A signed byte for each `group_id`, as they travel with every task. It is -1 for a group that had no verdict."""
 
     verdicts: bytes
-    """0 for sound, 1 for caution and 2 for unreliable."""
+    """A place in `VERDICTS`."""
     reasons: bytes
     """A place in `checks`."""
     checks: tuple[str, ...]

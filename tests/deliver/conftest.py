@@ -24,7 +24,7 @@ class Office:
         (self.output / "report.pdf").write_bytes(pdf)
         told = {"title": title, "lines": lines, "fingerprint": fingerprint or str(day)}
         whole = Synopsis(group=None, stem="report", news=news, has_news=bool(news), **told)
-        synopses = Synopses(split_by=None, period=str(day), whole=whole, splits={})
+        synopses = Synopses(heading="Sales", split_by=None, period=str(day), whole=whole, splits={})
         self.issue = Issue(f"run{day}", created, self.output, {"report.pdf": len(pdf)}, synopses)
         self.kept.append(self.issue.run_id)
 

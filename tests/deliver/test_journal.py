@@ -76,6 +76,7 @@ def test_the_next_run_replaces_what_is_owed_and_repeats_its_news_once(office, in
         "Sales fell.",
         "The report of 2 March 2026 may not have reached you. It said:",
         "No data arrived for March.",
+        "The report is attached.",
     ]
     office.publish(63)
     assert office.send(**settings).sent == 0

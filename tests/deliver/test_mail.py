@@ -12,15 +12,17 @@ LOGIN = f"reports%40example.com:{PASSWORD}@"
 
 
 def test_each_reader_gets_one_mail_that_names_no_other(office, inbox):
-    office.publish(lines=(".", ".NET sales rose.", "Tromsø fell."), pdf=bytes(range(256)))
+    office.publish(lines=(".", ".NET sales rose.", "Tromsø\nfell.\n- It\x1bwill rise."), pdf=bytes(range(256)))
     sender = {"from": "Sales, Nørd <reports@example.com>"}
     receipt = office.send(mail=inbox.settings(to=[*TEAM, "ANN@example.com"], **sender))
     assert (receipt.sent, receipt.failures, inbox.readers) == (3, (), TEAM)
     (mail,) = inbox.to(ANN)
     assert (mail["To"], mail["Subject"], mail["From"].addresses[0].display_name) == (ANN, "Sales", "Sales, Nørd")
-    assert body(mail).splitlines() == [".", "", ".NET sales rose.", "", "Tromsø fell."]
+    told = [".", ".NET sales rose.", "Tromsø fell.\r\n- It will rise.", "The report is attached."]
+    assert body(mail).strip().split("\r\n\r\n") == told
     (pdf,) = mail.iter_attachments()
     assert (pdf.get_content_type(), pdf.get_content()) == ("application/pdf", bytes(range(256)))
+    assert pdf.get_filename() == "report_2026-03-01.pdf"
     assert b"bob" not in mail.raw and mail.raw.isascii()
 
 

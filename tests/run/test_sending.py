@@ -2,6 +2,7 @@
 
 import email
 import json
+import re
 from datetime import date
 
 import polars as pl
@@ -123,7 +124,9 @@ def test_only_those_with_news_hear_and_missing_data_are_news(inbox, stores, conf
     command = configure(stores.remove((pl.col("store") == "West") & rows_gone), **settings)
     command("run")
     assert inbox.readers == [ANALYST, WEST]
-    assert "data" in body(inbox.to(WEST)[0]) and "West" in inbox.to(WEST)[0]["Subject"]
+    (mail,) = inbox.to(WEST)
+    assert re.match("No usable data for Dec 2024|There is no report for West", body(mail))
+    assert re.fullmatch(r"[^(]*: West[^(]* \(figures missing\)", mail["Subject"])
     assert "Sent 0 messages" in command("send")
 
 

@@ -14,6 +14,7 @@ from fitsheet.deliver.setbacks import RefusedError
 
 _POLICY = policy.SMTP.clone(cte_type="7bit")  # Which every server takes.
 _LONGEST_SUBJECT = 250  # Outlook cuts at 255.
+_ATTACHED = "The report is attached."
 _TOO_LARGE = "The report could not be attached, as it is too large for mail. Please ask the sender for it."
 
 
@@ -28,12 +29,15 @@ def letter(message: Message, sender: str, *, attach: bool = True) -> bytes:
     mail["Date"] = datetime.now(UTC)
     mail["Message-ID"] = f"<{message.issue.run_id}.{message.reader.key}@{address.rpartition('@')[2]}>"
     mail["Auto-Submitted"] = "auto-generated"  # RFC 3834: no out-of-office replies.
-    lines = message.lines if attach else [*message.lines, _TOO_LARGE]
+    lines = message.lines
+    if message.attachment:
+        lines.append(_ATTACHED if attach else _TOO_LARGE)
     mail.set_content("\n\n".join(lines), cte="quoted-printable")
     if attach and message.attachment:
         file = PurePosixPath(message.attachment)
         kind, _, subkind = (mimetypes.guess_type(file)[0] or "application/octet-stream").partition("/")
-        mail.add_attachment(_content(message, message.attachment), kind, subkind, filename=file.name)
+        dated = f"{file.stem}_{message.issue.created:%Y-%m-%d}{file.suffix}"  # Saved, it must not replace the last.
+        mail.add_attachment(_content(message, message.attachment), kind, subkind, filename=dated)
     return mail.as_bytes()
 
 

@@ -70,7 +70,7 @@ class Message:
         for news in reversed(self.missed):
             if more := [line for line in news.lines if line not in lines]:
                 lines += [f"The report of {news.day.day} {news.day:%B %Y} may not have reached you. It said:", *more]
-        return [_one_line(line) for line in lines if line.strip()]
+        return ["\n- ".join(map(_one_line, line.split("\n- "))) for line in lines if line.strip()]
 
     @property
     def attachment(self) -> str | None:

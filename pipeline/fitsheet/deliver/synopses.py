@@ -27,6 +27,8 @@ class Synopsis(BaseModel):
 
 
 class Synopses(BaseModel):
+    heading: str
+    """The config's title. That of the whole report tells of other groups' news."""
     split_by: str | None
     period: str
     """Equal for runs whose data reach equally far."""
@@ -39,10 +41,10 @@ class Synopses(BaseModel):
             return self.whole
         if group in self.splits:
             return self.splits[group]
-        notice = (f"There is no report for {group} this time, as the data had nothing for it.",)
+        notice = (f"There is no report for {group} this time, as no figures arrived for it.",)
         return Synopsis(
             group=group,
-            title=f"{self.whole.title}: no data for {group}",
+            title=f"{self.heading}: {group} (figures missing)",
             lines=notice,
             news=notice,
             has_news=True,

@@ -12,6 +12,14 @@ from fitsheet.render.views.summary import Summary
 from fitsheet.render.views.sums_view import Sums
 from fitsheet.tables.report_input import Digest, ReportInput
 
+_ALERTS = {
+    "missing_period": "figures missing",
+    "missing_group": "figures missing",
+    "off_forecast": "far from expected",
+    "new_outlier": "far from expected",
+    "slope_moved": "an effect moved",
+}
+
 
 def digest_of(inputs: Sequence[ReportInput]) -> Digest:
     words, value = Phrases(inputs[0].analysis.dataset.study), inputs[0].split_value
@@ -20,8 +28,11 @@ def digest_of(inputs: Sequence[ReportInput]) -> Digest:
     headline = words.study.config.report.headline if value is None else None
     lines = [headline, *(item.line for item in news), *_answers(inputs)]
     title += "" if value is None else f": {value}"
-    urgent = tuple(item.line for item in news if item.kind in NEWS_KINDS)
-    return Digest(title + _last_period(words, inputs[0]), value, tuple(filter(None, lines)), urgent)
+    title += _last_period(words, inputs[0])
+    urgent = [item for item in news if item.kind in NEWS_KINDS]
+    if urgent:  # A full inbox shows only the subject.
+        title += f" ({_ALERTS[urgent[0].kind]})"
+    return Digest(title, value, tuple(filter(None, lines)), tuple(item.line for item in urgent))
 
 
 def _last_period(words: Phrases, report: ReportInput) -> str:
@@ -35,7 +46,7 @@ def _answers(inputs: Sequence[ReportInput]) -> list[str]:
         return list(map(_finding, inputs))
     ((brief, _),) = briefs([inputs])
     told = ([part.answer, part.support, *part.details, part.trust.text if part.trust else ""] for part in brief.parts)
-    return [*brief.remarks, *(" ".join(filter(None, sentences)) for sentences in told)]
+    return [*brief.remarks, *("\n- ".join(filter(None, sentences)) for sentences in told)]
 
 
 def _finding(report: ReportInput) -> str:

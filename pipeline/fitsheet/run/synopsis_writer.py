@@ -25,6 +25,7 @@ _STEADY_DIGITS = 8  # Parallel sums differ from run to run near the thirteenth.
 
 class SynopsisWriter:
     def __init__(self, config: Config, period: Period, previous: StoredRun | None, created: datetime) -> None:
+        self._heading = config.title or "Report"
         self._split_by, self._period = config.report.split_by, period.model_dump_json()
         settings = {key: value for key, value in config.redacted().items() if key not in _NOT_IN_THE_REPORT}
         self._settings = json.dumps(settings, sort_keys=True)
@@ -44,7 +45,9 @@ class SynopsisWriter:
             self._note(inputs)
         whole, *splits = self._synopses
         by_group = {str(synopsis.group): synopsis for synopsis in splits}
-        synopses = Synopses(split_by=self._split_by, period=self._period, whole=whole, splits=by_group)
+        synopses = Synopses(
+            heading=self._heading, split_by=self._split_by, period=self._period, whole=whole, splits=by_group
+        )
         folder.write(SYNOPSES_FILE, synopses.model_dump_json(indent=2).encode() + b"\n")
 
     def _note(self, inputs: Sequence[ReportInput]) -> None:

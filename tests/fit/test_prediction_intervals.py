@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from fitsheet.config import make_config
-from fitting import months, regress
+from fitting import finding, months, regress
 
 SPAN = ("reported_estimate", "reported_low", "reported_high")
 SKEWED = stats.gamma(2, loc=-2)
@@ -149,3 +149,10 @@ def test_a_long_plan_adds_up_and_is_less_lopsided(rng, tmp_path):
     row, row_low, row_high = result.predictions.select(SPAN).row(1)
     assert total == pytest.approx(result.predictions["reported_estimate"].sum())
     assert 1 < (high - total) / (total - low) < 1.4 < 2 < (row_high - row) / (row - row_low)
+
+
+@pytest.mark.parametrize(("intervals", "words"), [("auto", "intervals allow for this"), ("classical", "as rough")])
+def test_lopsided_errors_are_told_with_what_the_intervals_do(rng, intervals, words):
+    x = rng.uniform(0, 10, 500)
+    found = finding(regress({"x": x, "y": x + SKEWED.rvs(500, rng)}, intervals=intervals), "normality")
+    assert words in f"{found['message']} {found['advice']}"

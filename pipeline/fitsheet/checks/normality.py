@@ -38,11 +38,11 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     matters = found & (size >= settings.skewness)
     is_skewed = np.abs(skewness) * _KURTOSIS_PER_SKEWNESS >= np.abs(kurtosis) / 2
     shape = np.select([is_skewed, kurtosis > 0], ["skewed", "heavy_tailed"], "two_banded")
+    has_own_intervals = (fitted.model.intervals == "auto") & (fitted.batch.n >= FEWEST_ROWS_FOR_QUANTILES)
 
     def seen(g: int) -> OddErrors:
-        return OddErrors(shape[g], skewness[g], kurtosis[g], matters[g])
+        return OddErrors(shape[g], skewness[g], kurtosis[g], matters[g], has_own_intervals[g])
 
-    has_own_intervals = (fitted.model.intervals == "auto") & (fitted.batch.n >= FEWEST_ROWS_FOR_QUANTILES)
     findings.add(Grade.ALLOWED_FOR, matters & has_own_intervals, seen)
     fault = all_of(found, size / settings.skewness)
     findings.weigh(fault, of_predictions(fitted, all_of(fault, ~has_own_intervals)), seen)

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from fitsheet.batch.fitted import FEWEST_ROWS_FOR_QUANTILES
 from fitsheet.fit.absorption import Cells
 from fitsheet.fit.classical import hc3_covariance, left_out_errors
 from fitsheet.fit.least_squares import LeastSquares
@@ -42,7 +43,6 @@ _LARGEST_SIZE = 8  # In typical errors. One wild row may not set the spread.
 _WILDEST_SCORE = 2  # Beyond the normal cut-off. Nor may it drag a quantile that is interpolated towards it.
 _INFORMATION = 1.3  # One over the squared coefficient of variation of an absolute error: normal 1.75, Laplace 1.
 
-_FEWEST_ROWS = 20  # With fewer, quantiles of the errors cover less than Student's t does.
 _MOST_ROWS = 4000  # Of a group. So many put a 2.5% tail within a tenth of itself.
 _RANK_STEPS, _OVERLAP = 12, 3  # Each step is drawn out over its neighbours, or the band would be lumpy.
 _FEWEST_DF = 4  # Below this `normal_to_t` overshoots.
@@ -147,7 +147,7 @@ class ErrorShape:
         sample, shared = self.sample, np.array(self.lesson.tails)[:, None]
         own = _tails(self.scores, sample.used, rate)
         tails = _leaning_on(shared, own, sample.count * sample.worth / _NOISE_OF_OWN_TAILS, rate)
-        tails = np.where(sample.count >= _FEWEST_ROWS, tails, shared)
+        tails = np.where(sample.count >= FEWEST_ROWS_FOR_QUANTILES, tails, shared)
         return np.asarray(np.maximum(tails, _SHORTEST_TAIL * _normal_cutoff(rate)))
 
     @cached_property
@@ -177,7 +177,7 @@ class ErrorShape:
 def learn_errors(fits: Sequence[LeastSquares]) -> ErrorLesson | None:
     """What the errors of all these groups have in common. None if they are too few to tell."""
     samples = [ErrorSample(fit) for fit in fits if fit.model.intervals == "auto" and fit.solution.judged.any()]
-    if sum(sample.count.sum() for sample in samples) < _FEWEST_ROWS:
+    if sum(sample.count.sum() for sample in samples) < FEWEST_ROWS_FOR_QUANTILES:
         return None
     rate = fits[0].model.rate
     normal = np.full((2, 1), _normal_cutoff(rate))

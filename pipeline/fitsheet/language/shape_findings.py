@@ -51,7 +51,7 @@ def odd_errors(seen: OddErrors, words: Wording) -> Said:
     }[seen.shape]
     if not seen.matters:
         return Said(f"{text} That is too little to matter for the slope.")
-    advice = "Read prediction intervals as rough."
+    advice = "Prediction intervals allow for this." if seen.is_allowed_for else "Read prediction intervals as rough."
     return Said(text, joined(advice, _log_of_y(words)))
 
 

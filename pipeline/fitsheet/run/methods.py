@@ -16,9 +16,12 @@ _AUTO = (
     "A slope's interval is the classical one unless another is at least 5% wider. HC3 (MacKinnon and White, 1985) "
     "allows for unequal spread. In a time series, AR(1) allows for errors that carry over, with degrees of freedom "
     "that reflect the doubt about their correlation; it is also fitted to blocks of periods, which reveals a slow "
-    "drift under noise. A prediction interval uses the typical error at its own place. For periods ahead it also "
-    "covers where the last error is likely to carry the next ones, so it may be lopsided. The band about a series' "
-    "line shows doubt about its tilt, around the mean of the period observed."
+    "drift under noise. The band about a series' line shows doubt about its tilt, around the mean of the period "
+    "observed. From 20 rows in all, a prediction interval follows the leave-one-out errors: their typical size at its "
+    "place, and the length of each tail. A group leans on all groups, and they on Student's t, which alone serves "
+    "under 8 rows. A y that is never negative then stops at 0, and a share at the whole; where the line passes such a "
+    "bound, the interval reaches from the bound. For periods ahead it also covers where the last error is likely to "
+    "carry the next ones."
 )
 _CHOSEN = {
     "classical": "Intervals are classical: they assume independent errors of equal spread.",

@@ -157,6 +157,7 @@ class OddErrors(NamedTuple):
     skewness: float
     kurtosis: float
     matters: bool
+    is_allowed_for: bool
 
 
 class Collinearity(NamedTuple):

@@ -85,7 +85,7 @@ GROUPS = TableSchema(
         "backtest_error": (FLOAT, "Mean absolute error over them, in y's units."),
         "backtest_naive_error": (FLOAT, "The same for the naive forecast."),
         "backtest_naive_method": (TEXT, "`naive` (the last value) or `seasonal naive` (the value a cycle earlier)."),
-        "backtest_coverage": (FLOAT, "The share of them inside the reported prediction interval."),
+        "backtest_coverage": (FLOAT, "The share of them inside the forecast's interval, or the line's symmetric one."),
     },
 )
 
@@ -211,7 +211,7 @@ PREDICTIONS = TableSchema(
         "leverage": (FLOAT, "The point's leverage."),
         "extrapolation": (TEXT, "`none`, `gap`, `hidden` or `outside`."),
         "distance_outside": (FLOAT, "How far outside the data, in the units of the column that is furthest out."),
-        "impossible": (FLAG, "The prediction is one that y cannot take, such as negative sales."),
+        "impossible": (FLAG, "The line is where y never is, such as at negative sales."),
         "risk_message": (TEXT, "The extrapolation or impossibility in words, with the range that the data support."),
     },
     has_x=True,

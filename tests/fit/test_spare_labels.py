@@ -77,6 +77,12 @@ def test_one_line_names_two_columns_and_keeps_the_controls():
     assert said(after) == []
 
 
+def test_the_quoted_slope_is_no_promise_where_the_form_is_searched():
+    data, kind = confounded()
+    data |= {"y": np.exp(data["y"] / 3), "kind": named(kind)}
+    assert "The form is then chosen afresh" in finding(regress(data, form="auto"), "omitted_category")["advice"]
+
+
 def test_only_the_groups_whose_slope_moves_are_warned():
     data, kind = confounded(shape=(6, 80))
     kind[3:] = np.random.default_rng(4).integers(3, size=(3, 80))

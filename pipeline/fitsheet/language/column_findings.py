@@ -27,7 +27,8 @@ def omitted_category(seen: OmittedCategory, words: Wording) -> Said:
     if seen.kinds:
         kinds = listed(map(words.study.label_of, seen.kinds), joint="or")
         advice += f", unless {kinds} is itself a result of {seen.slope.variable.label} or {words.y}"
-    return Said(text, f"{advice}.")
+    afresh = " The form is then chosen afresh, which may move the slope again." if model.form == "auto" else ""
+    return Said(text, f"{advice}.{afresh}")
 
 
 def _list_line(key: str, names: Iterable[str]) -> str:

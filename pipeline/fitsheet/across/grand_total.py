@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from fitsheet.across.joint_total import with_joint_totals
+from fitsheet.across.summed_interval import share_of_widths, summed_interval
 from fitsheet.forecast.ensemble import forecast
 from fitsheet.forecast.outlook import Outlook
 from fitsheet.forecast.past import Past
@@ -38,10 +39,7 @@ def with_all_groups(results: Results, study: Study) -> Results:
 
 
 def _with_summed_forecasts(results: Results, study: Study) -> pl.DataFrame:
-    """The groups' own totals, then for each forecast and year their sum, with a null `group_id`.
-
-    Its interval lies between that of groups that err independently and that of groups that err all together.
-    """
+    """The groups' own totals, then for each forecast and year their sum, with a null `group_id`."""
     own = results.totals.drop_nulls("group_id")
     if own.is_empty() or not study.by:
         return own
@@ -51,30 +49,22 @@ def _with_summed_forecasts(results: Results, study: Study) -> pl.DataFrame:
     for (kind, name), parts in own.filter(IS_OF_FORECAST).group_by("kind", "name", maintain_order=True):
         if kind == "year" and not live.is_in(parts["group_id"].implode()).all():
             continue  # A series that lags a little may be alone in reaching back to this year.
-        share = _share_if_independent(parts)
+        share = share_of_widths(parts)
         if whole:
             share = min(max(share, whole.share_of_width(parts)), 1)
         sums.append(_summed(parts, share).with_columns(kind=pl.lit(kind), name=pl.lit(name)))
     return pl.concat([own, *map(TOTALS.conform, sums)])
 
 
-def _share_if_independent(parts: pl.DataFrame) -> float:
-    width = (parts["reported_high"] - parts["reported_low"]).drop_nulls().to_numpy()
-    return float(np.linalg.norm(width) / width.sum()) if width.any() else 1.0
-
-
 def _summed(parts: pl.DataFrame, share: float) -> pl.DataFrame:
     """The interval has this share of the parts' widths. Growth is like for like."""
-    half, lean = (_HIGH - _LOW).sum() / 2, share * ((_HIGH + _LOW) / 2 - _ESTIMATE).sum()
     previous = pl.col("previous")
     return parts.select(
         pl.min("time_min"),
         pl.max("time_max"),
-        _ESTIMATE.sum(),
+        *summed_interval(parts, share),
         pl.when(pl.col("actual").count() > 0).then(pl.sum("actual")).alias("actual"),
         pl.all("complete"),
-        reported_low=pl.max_horizontal(_ESTIMATE.sum() - share * (half - lean), _LOW.sum()),
-        reported_high=pl.min_horizontal(_ESTIMATE.sum() + share * (half + lean), _HIGH.sum()),
         previous=pl.when(previous.null_count() == 0).then(previous.sum()),
         growth=pl.when(previous.sum() > 0).then(_ESTIMATE.filter(previous.is_not_null()).sum() / previous.sum() - 1),
     )

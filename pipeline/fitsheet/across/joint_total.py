@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from fitsheet.across.summed_interval import REPORTED, narrowed, share_of_widths, summed_interval
 from fitsheet.stats.algebra import Floats
 from fitsheet.tables.analysis import Results
 from fitsheet.tables.dataset import Study
 from fitsheet.tables.schemas import IS_OF_FORECAST, TOTALS, TRACES
 
-_ESTIMATE, _LOW, _HIGH = "reported_estimate", "reported_low", "reported_high"
+_ESTIMATE = "reported_estimate"
 _ADDED = ("actual", "base", "input_sum", "rows", "rows_outside", "rows_left_out")
 
 
@@ -22,7 +23,7 @@ def with_joint_totals(results: Results, study: Study) -> Results:
     for (kind, name), parts in own.group_by("kind", "name", maintain_order=True) if is_summed else ():
         key = {"kind": pl.lit(kind), "name": pl.lit(name)}
         traced = parts.select("group_id").join(results.traces.filter(**key), "group_id", maintain_order="left")
-        share = _share_of_widths(parts, traced["shocks"])
+        share = share_of_widths(parts, None if traced["shocks"].null_count() else _matrix(traced["shocks"]))
         totals.append(TOTALS.conform(_summed(parts, share).with_columns(**key)))
         if kind == "intervention":
             traces.append(TRACES.conform(_summed_path(traced, share).with_columns(**key)))
@@ -31,37 +32,18 @@ def with_joint_totals(results: Results, study: Study) -> Results:
     return replace(results, totals=pl.concat(totals).with_columns(growth=growth), traces=pl.concat(traces))
 
 
-def _share_of_widths(parts: pl.DataFrame, shocks: pl.Series) -> float:
-    """The joint interval over the sum of the groups' own. It is one if they err all together.
-
-    Their errors are taken to be as alike as their past shocks were, and never to offset each other.
-    """
-    widths = (parts[_HIGH] - parts[_LOW]).fill_null(0).to_numpy()
-    if not widths.any():
-        return 1.0
-    joint = np.linalg.norm(widths)
-    if not shocks.null_count():
-        joint = max(joint, np.linalg.norm(widths @ _matrix(shocks)))
-    return float(joint / widths.sum())
-
-
 def _summed(parts: pl.DataFrame, share: float) -> pl.DataFrame:
-    estimate = pl.col(_ESTIMATE).sum()
     return parts.select(
-        estimate,
+        *summed_interval(parts, share),
         pl.min("time_min"),
         pl.max("time_max", "periods"),
         *(pl.when(pl.col(name).count() > 0).then(pl.sum(name)).alias(name) for name in _ADDED),
-        *(
-            pl.when(pl.col(end).null_count() == 0).then(estimate + share * (pl.sum(end) - estimate)).alias(end)
-            for end in (_LOW, _HIGH)
-        ),
     )
 
 
 def _summed_path(traces: pl.DataFrame, share: float) -> pl.DataFrame:
-    path = {name: np.nansum(_matrix(traces[name]), axis=0) for name in ("actual", "base", _ESTIMATE, _LOW, _HIGH)}
-    path |= {end: path[_ESTIMATE] + share * (path[end] - path[_ESTIMATE]) for end in (_LOW, _HIGH)}
+    path = {name: np.nansum(_matrix(traces[name]), axis=0) for name in ("actual", "base", *REPORTED)}
+    path |= narrowed(path[_ESTIMATE], path["reported_low"], path["reported_high"], share)
     path |= {name: np.fmax.reduce(_matrix(traces[name])) for name in ("time_max", "periods")}
     return pl.DataFrame({name: [values.tolist()] for name, values in path.items()})
 

@@ -6,12 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from fitsheet.batch.fitted import Influence
 from fitsheet.checks import judge
-from fitsheet.fit import attempts, calendar_of, diagnose, tabulate, usable_part
+from fitsheet.checks.verdicts import checks_of
+from fitsheet.fit import attempts, calendar_of, diagnose, part_of, tabulate, usable_part
 from fitsheet.fit.curves import curves, partial_responses
 from fitsheet.fit.estimates import coefficients_table
+from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.fit.predictions import predict, wanted_points
+from fitsheet.fit.pooling import pooled_tables
+from fitsheet.fit.pooling.pooled_influence import no_influence, with_pooled_slopes
+from fitsheet.fit.pooling.pooled_line import PooledLine, borrowers, pooled_line
+from fitsheet.fit.predictions import Wanted, predict, wanted_points
 from fitsheet.fit.sums import courses_table, forecast_totals
 from fitsheet.fit.totals import summed_tables
 from fitsheet.language import Wording
@@ -41,10 +47,7 @@ def examine(rows: pl.DataFrame, points: pl.DataFrame, study: Study, *, with_deta
     # An undefined statistic is NaN here and null in the tables, so division by zero is no fault.
     with np.errstate(all="ignore"):
         for attempt in attempts(rows, study.model):
-            fit = usable_part(attempt)
-            if fit is not attempt:
-                pieces["groups"].append(tabulate.skipped_table(attempt, log))
-            for name, piece in _tables(fit, points, study, log, with_detail) if fit else ():
+            for name, piece in _tables(attempt, points, study, log, with_detail):
                 pieces[name].append(piece)
     said = in_words(log, Wording(study))
 
@@ -91,11 +94,11 @@ def predictions_from(rows: pl.DataFrame, points: pl.DataFrame, study: Study) -> 
     settings, pieces = study.config.checks, []
     latest = rows["time_value"].to_numpy().max() if study.model.time and rows.height else np.nan
     with np.errstate(all="ignore"):
-        for fit in filter(None, map(usable_part, attempts(rows, study.model))):
-            calendar = calendar_of(fit, study)
-            wanted = wanted_points(fit, calendar, points, study, 0, latest)
+        for line in (line for attempt in attempts(rows, study.model) for line in _lines(attempt, study)):
+            fit = line.fit
+            wanted = wanted_points(fit, line.calendar, points, study, 0, latest)
             spare = pl.DataFrame({"group_id": fit.batch.group_ids.astype(np.uint32), "residual_df": fit.solution.df})
-            for piece in predict(diagnose(fit, study, calendar)[1], wanted, settings.gap_size, EvidenceLog()):
+            for piece in _predictions(line, wanted, settings.gap_size, EvidenceLog()):
                 pieces.append(
                     PREDICTIONS.conform(piece.drop("evidence"), len(study.model.inputs)).join(spare, "group_id")
                 )
@@ -115,7 +118,31 @@ def _latest(study: Study) -> float:
     return study.model.time.high if study.model.time else np.nan
 
 
+def _lines(attempt: LeastSquares, study: Study) -> Iterator[Uncertainty]:
+    """The reported lines of this batch's groups."""
+    if fit := usable_part(attempt):
+        own = diagnose(fit, study, calendar_of(fit, study))[1]
+        yield pooled_line(fit, own, study.lessons) or own
+    if fit := part_of(attempt, borrowers(attempt, study.lessons)):
+        yield from filter(None, [pooled_line(fit, None, study.lessons)])
+
+
 def _tables(
+    attempt: LeastSquares, points: pl.DataFrame, study: Study, log: EvidenceLog, with_detail: bool
+) -> Iterator[tuple[str, pl.DataFrame]]:
+    borrows = borrowers(attempt, study.lessons)
+    if (is_skipped := ~attempt.usable & ~borrows).any():
+        yield "groups", tabulate.skipped_table(attempt, is_skipped, log)
+    if fit := usable_part(attempt):
+        yield from _tables_of_fit(fit, points, study, log, with_detail)
+    if (fit := part_of(attempt, borrows)) and (line := pooled_line(fit, None, study.lessons)):
+        unchecked = [check.name for check in checks_of(fit.model)]
+        yield from pooled_tables.of_borrowers(fit, line, unchecked, log)
+        wanted = wanted_points(fit, None, points, study, 0, np.nan) if with_detail or points.height else None
+        yield from _tables_of_line(line, no_influence(fit), wanted, study, log, with_detail)
+
+
+def _tables_of_fit(
     fit: LeastSquares, points: pl.DataFrame, study: Study, log: EvidenceLog, with_detail: bool
 ) -> Iterator[tuple[str, pl.DataFrame]]:
     settings, horizon = study.config.checks, study.config.predict.horizon
@@ -123,15 +150,47 @@ def _tables(
     if with_detail or points.height or horizon:
         wanted = wanted_points(fit, calendar, points, study, horizon, _latest(study))
     fitted, uncertainty = diagnose(fit, study, calendar, wanted.forecasts if wanted else None)
+    if pooled := pooled_line(fit, uncertainty, study.lessons):
+        fitted = with_pooled_slopes(fitted, pooled, settings)
     judgement = judge(fitted, settings, log)
     yield "groups", tabulate.groups_table(fitted, uncertainty).hstack(judgement.verdicts)
-    yield "coefficients", coefficients_table(fitted, uncertainty, judgement.doubted)
     yield "findings", judgement.findings
-    yield "moments", tabulate.moments_table(fitted, fit).hstack([pl.Series("attention", judgement.attention)])
-    yield "rows", tabulate.rows_table(fitted, uncertainty)
+    yield "moments", tabulate.moments_table(fit, fitted.series).hstack([pl.Series("attention", judgement.attention)])
+    coefficients = coefficients_table(uncertainty, fitted.influence.change, judgement.doubted)
+    rows = tabulate.rows_table(fitted, uncertainty)
+    if pooled:
+        coefficients = pooled_tables.pooled_coefficients(pooled, fitted.influence.change, coefficients)
+        rows = pooled_tables.pooled_rows(pooled, fitted.influence.change, rows)
+    yield "coefficients", coefficients
+    yield "rows", rows
     if fit.batch.whole:
         yield "rows", tabulate.rows_set_aside(fit)
-    made = list(predict(uncertainty, wanted, settings.gap_size, log)) if wanted else []
+    yield from _tables_of_line(pooled or uncertainty, fitted.influence, wanted, study, log, with_detail)
+
+
+def _predictions(line: Uncertainty, wanted: Wanted, gap_size: float, log: EvidenceLog) -> Iterator[pl.DataFrame]:
+    if isinstance(line, PooledLine):
+        return pooled_tables.pooled_predictions(line, wanted, gap_size, log)
+    return predict(line, wanted, gap_size, log)
+
+
+def _curves(line: Uncertainty, influence: Influence, points: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    if isinstance(line, PooledLine):
+        return pooled_tables.pooled_curves(line, influence, points)
+    return curves(line, influence, points)
+
+
+def _tables_of_line(
+    uncertainty: Uncertainty,
+    influence: Influence,
+    wanted: Wanted | None,
+    study: Study,
+    log: EvidenceLog,
+    with_detail: bool,
+) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Its predictions, its sums and what charts draw of it."""
+    fit, calendar, horizon = uncertainty.fit, uncertainty.calendar, study.config.predict.horizon
+    made = list(_predictions(uncertainty, wanted, study.config.checks.gap_size, log)) if wanted else []
     yield from summed_tables(uncertainty, wanted, made, study)
     if wanted is None:
         return
@@ -148,6 +207,6 @@ def _tables(
         if wanted.forecasts and study.by:
             yield "courses", courses_table(fit.batch, wanted.forecasts)
     if with_detail:
-        yield "partials", partial_responses(uncertainty, fitted.influence)
-        for piece in curves(uncertainty, fitted.influence, wanted.points):
+        yield "partials", partial_responses(uncertainty, influence)
+        for piece in _curves(uncertainty, influence, wanted.points):
             yield "curves", piece

@@ -16,6 +16,18 @@ from fitsheet.tables.dataset import Dataset
 _MOST_VALUES = 12  # Of a `by` column. More make no summary.
 _LEAST_DF_OVER_TWO = 0.1
 _ROUNDING = 1e-9
+_QUARTILES_APART = 1.349  # Standard deviations of a normal variable.
+
+
+def quartiles(slopes: pl.DataFrame) -> list[float]:
+    """Pooled slopes lie closer together than the true ones, so they are first spread out again (Louis, 1984)."""
+    estimate = slopes["reported_estimate"].to_numpy()
+    lower, median, upper = np.quantile(estimate, [0.25, 0.5, 0.75]).tolist()
+    if slopes["borrowed"].null_count() or upper == lower:
+        return [lower, median, upper]
+    doubt = _QUARTILES_APART * float(np.median(slopes["reported_std_error"].to_numpy()))
+    stretch = float(np.hypot(1, doubt / (upper - lower)))
+    return [median + stretch * (lower - median), median, median + stretch * (upper - median)]
 
 
 def precisions(error: Floats, df: Floats) -> Floats:

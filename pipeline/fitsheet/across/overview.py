@@ -4,13 +4,14 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from fitsheet.across.common_slope import by_each_column, common_interval, group_weights, precisions
+from fitsheet.across.common_slope import by_each_column, common_interval, group_weights, precisions, quartiles
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE
 from fitsheet.config import Config
 from fitsheet.model import Slope
 from fitsheet.stats.algebra import Floats, solve_normal
 from fitsheet.tables.analysis import FEWEST_FOR_QUARTILES, Event, Overview, Results, SlopeSummary
 from fitsheet.tables.dataset import Dataset
+from fitsheet.tables.line_prior import own_slopes
 
 EVENT_FEWEST_GROUPS, EVENT_SHARE_OF_GROUPS = 3, 0.05
 _EVENT_BY_CHANCE = 0.01
@@ -54,9 +55,13 @@ def _summarise(slope: Slope, slopes: pl.DataFrame, pooled: float, dataset: Datas
     model, estimate = dataset.study.model, slopes["reported_estimate"].to_numpy()
     significant = slopes["significant"].to_numpy()
     positive, negative = int((significant & (estimate > 0)).sum()), int((significant & (estimate < 0)).sum())
-    lower, median, upper = np.quantile(estimate, [0.25, 0.5, 0.75]).tolist()
-    differ_p, weights = _slopes_differ_p(slopes), group_weights(slopes)
-    common, interval = float(np.average(estimate, weights=weights)), common_interval(slopes, weights, model)
+    lower, median, upper = quartiles(slopes)
+    own = own_slopes(slopes)
+    differ_p, weights = _slopes_differ_p(own), group_weights(own)
+    common, interval = median, None  # A split report may have only groups whose slopes are borrowed.
+    if own.height:
+        common = float(np.average(own["reported_estimate"].to_numpy(), weights=weights))
+        interval = common_interval(own, weights, model)
     against, along = (negative, positive) if pooled > 0 else (positive, negative)
     contradicts = pooled * median < 0 and against >= max(2 * along + 1, _CONTRADICTING_SHARE * len(estimate))
     slopes_differ = None if differ_p is None else differ_p < model.rate
@@ -69,7 +74,7 @@ def _summarise(slope: Slope, slopes: pl.DataFrame, pooled: float, dataset: Datas
         common=common,
         common_is_typical=not (slopes_differ and (run_both_ways or is_off_centre)),
         common_interval=interval,
-        subgroups=by_each_column(slopes, weights, dataset),
+        subgroups=by_each_column(own, weights, dataset),
         pooled=pooled if np.isfinite(pooled) else None,
         median=median,
         lower_quartile=lower,

@@ -26,7 +26,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
     is_constant = np.equal(*fitted.batch.range_of(fitted.model.response))
     findings.add(Grade.WARNING, is_constant, lambda _: NoScatter(is_constant=True), alike=[is_constant])
-    too_few(Grade.SEVERE, solution.df <= _HARDLY_ANY_SPARE, "uncheckable")
+    too_few(Grade.SEVERE, (solution.df <= _HARDLY_ANY_SPARE) & (fitted.lessons.prior is None), "uncheckable")
     too_few(Grade.WARNING, (n < FEWEST_ROWS_TO_JUDGE) | (solution.df < FEWEST_SPARE_ROWS), "uncheckable")
     findings.add(Grade.WARNING, solution.exact, lambda _: NoScatter(is_constant=False), alike=[solution.exact])
     too_few(Grade.WARNING, per_term < _FEWEST_PER_TERM, "overfitted")
@@ -40,8 +40,9 @@ def _method(_: CheckSettings) -> str:
     return (
         f"Warns under {FEWEST_ROWS_TO_JUDGE} rows, with fewer than {FEWEST_SPARE_ROWS} more rows than terms, or under "
         f"{_FEWEST_PER_TERM:g} rows per term (the measure); and if y is constant or fitted exactly. With at most "
-        f"{_HARDLY_ANY_SPARE} more rows than terms the group is unreliable. Under {_COMFORTABLE_ROWS} rows, or "
-        f"{_COMFORTABLE_PER_TERM} per term, it leaves a note, or warns if so few rows show no clear slope."
+        f"{_HARDLY_ANY_SPARE} more rows than terms the group is unreliable, unless it is pooled. Under "
+        f"{_COMFORTABLE_ROWS} rows, or {_COMFORTABLE_PER_TERM} per term, it leaves a note, or warns "
+        "if so few rows show no clear slope."
     )
 
 

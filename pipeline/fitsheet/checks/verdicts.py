@@ -26,9 +26,10 @@ from fitsheet.checks import (
     seasonality,
     spurious_trend,
 )
-from fitsheet.checks.finding import Findings, Grade
+from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.checks.steadiness import steadied, verdict_of
 from fitsheet.config.model import CheckSettings
+from fitsheet.model import Model
 from fitsheet.stats.algebra import Floats, Ints, pick
 from fitsheet.tables.arrays import Columns, choose, frame
 from fitsheet.tables.evidence import EvidenceLog, KeptVerdict, Sound
@@ -72,8 +73,13 @@ class Judgement:
     """(G, k): the least p-value that each slope may be given; above zero where a check withdrew the claim."""
 
 
+def checks_of(model: Model) -> list[Check]:
+    """Those that have a row in the findings table."""
+    return [check for check in CHECKS if not check.is_extra or check.applies(model)]
+
+
 def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog) -> Judgement:
-    checks = [check for check in CHECKS if not check.is_extra or check.applies(fitted.model)]
+    checks = checks_of(fitted.model)
     recent = fitted.series.recent if fitted.series else None
     found = [Findings(fitted, log) for _ in checks]
     for check, findings in zip(checks, found, strict=True):

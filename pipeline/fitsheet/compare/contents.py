@@ -8,7 +8,7 @@ from uuid import uuid4
 import polars as pl
 
 from fitsheet.compare.batches import MatchColumns, changed_groups, cut
-from fitsheet.compare.new_rows import surprising_misses, with_former_errors
+from fitsheet.compare.new_rows import surprising_misses, with_former_lessons
 from fitsheet.compare.rows import RowChanges, RowTask, compare_rows, new_outliers
 from fitsheet.compare.settings import with_group_ids
 from fitsheet.compare.slope_moves import moved_slopes, pair_slopes, worth_testing
@@ -65,7 +65,7 @@ def compare_contents(
     large_moves = worth_testing(slopes)
     batches = cut(old, new, changed, columns, machine.memory // (2 * machine.threads), machine.scratch / "batches")
     files = [machine.scratch / f"new-rows-{uuid4().hex}.parquet" for _ in batches]
-    as_then = with_former_errors(analysis.dataset, old, old_groups)
+    as_then = with_former_lessons(analysis.dataset, old, old_groups)
     tasks = (
         RowTask(batch, large_moves.filter(batch.holds_group), as_then, columns, previous.is_of_other_version, file)
         for batch, file in zip(batches, files, strict=True)

@@ -9,6 +9,7 @@ from scipy import special
 from fitsheet.compare.matching import with_examples
 from fitsheet.examine import predictions_from
 from fitsheet.fit.error_shape import learn_errors
+from fitsheet.fit.pooling.prior import learn_prior
 from fitsheet.fit.trial import draw_trial
 from fitsheet.tables.dataset import Dataset, Study
 from fitsheet.tables.schemas import OBSERVATIONS, POINTS
@@ -20,13 +21,16 @@ _ROUNDING = 1e-9
 _FORECAST = ("reported_estimate", "reported_low", "reported_high", "fitted", "extrapolation")
 
 
-def with_former_errors(dataset: Dataset, old: pl.LazyFrame, old_groups: pl.DataFrame) -> Study:
-    """The study, with what the stored rows teach of the errors. New rows may not widen their own intervals."""
+def with_former_lessons(dataset: Dataset, old: pl.LazyFrame, old_groups: pl.DataFrame) -> Study:
+    """The study, with what the stored rows teach of errors and of pooled lines. New rows may not judge themselves."""
     study, sizes = dataset.study, old_groups.filter(status="fitted").select("group_id", "n")
     labels = dataset.labels.drop("n").join(sizes, on="group_id", maintain_order="left")
     with np.errstate(all="ignore"):
-        errors = learn_errors(draw_trial(old.drop_nulls("group_id"), replace(dataset, labels=labels)).fits)
-    return replace(study, lessons=replace(study.lessons, errors=errors))
+        trial = draw_trial(old.drop_nulls("group_id"), replace(dataset, labels=labels))
+        errors, prior = learn_errors(trial.fits), study.lessons.prior
+        if prior:
+            prior = learn_prior(trial.attempts) or prior
+    return replace(study, lessons=replace(study.lessons, errors=errors, prior=prior))
 
 
 def score_new_rows(old: pl.DataFrame, new: pl.DataFrame, study: Study) -> pl.DataFrame:

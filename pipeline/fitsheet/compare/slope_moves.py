@@ -12,6 +12,7 @@ from scipy import special
 
 from fitsheet.model import Model
 from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.line_prior import own_slopes
 
 # Shared among all the slopes that could have moved (Bonferroni). It is set below the promised 5% of runs, since real
 # errors have heavier tails than the t distribution.
@@ -35,11 +36,17 @@ def is_slope(model: Model) -> pl.Expr:
 
 
 def pair_slopes(old_coefficients: pl.DataFrame, old_groups: pl.DataFrame, analysis: Analysis) -> pl.DataFrame:
-    """This run's slopes beside the previous run's, whose columns end in `_old`."""
+    """This run's slopes beside the previous run's, whose columns end in `_old`.
+
+    A pooled slope also moves with the other groups. So the group's own is tested, and the pooled one is `shown`.
+    """
 
     def slopes(coefficients: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
         is_refit = pl.col("interval_method") == "prais-winsten"
-        wanted = coefficients.select(*_SLOPE, "reported_std_error", "df", estimate=REPORTED, is_refit=is_refit)
+        own = own_slopes(coefficients.with_columns(shown=REPORTED, shown_error="reported_std_error"))
+        wanted = own.select(
+            *_SLOPE, "reported_std_error", "df", "shown", "shown_error", estimate=REPORTED, is_refit=is_refit
+        )
         errors = groups.select("group_id", sigma=pl.coalesce("typical_error", "sigma"))
         # A refit's rows have a smaller error than the plain fit's, and only its standard error tells of it.
         return wanted.join(errors, on="group_id").with_columns(sigma=pl.when("is_refit").then(0).otherwise("sigma"))
@@ -51,8 +58,8 @@ def pair_slopes(old_coefficients: pl.DataFrame, old_groups: pl.DataFrame, analys
 
 
 def worth_testing(slopes: pl.DataFrame) -> pl.DataFrame:
-    error = pl.min_horizontal(pl.col("reported_std_error", "reported_std_error_old").replace(0, None)).fill_null(0)
-    move = (pl.col("estimate") - pl.col("estimate_old")).abs()
+    error = pl.min_horizontal(pl.col("shown_error", "shown_error_old").replace(0, None)).fill_null(0)
+    move = (pl.col("shown") - pl.col("shown_old")).abs()
     return slopes.filter(move > _SMALLEST_MOVE * error).with_columns(weight=move / error)
 
 
@@ -117,4 +124,5 @@ def judge_slopes(slopes: pl.DataFrame, rows: pl.DataFrame, old: pl.DataFrame, ne
 
 
 def moved_slopes(slopes: pl.DataFrame, tests: int) -> pl.DataFrame:
-    return slopes.filter(pl.col("p_value") * tests < _FALSE_ALARMS_PER_RUN).sort(_SLOPE)
+    moved = slopes.filter(pl.col("p_value") * tests < _FALSE_ALARMS_PER_RUN).sort(_SLOPE)
+    return moved.with_columns(estimate="shown", estimate_old="shown_old")

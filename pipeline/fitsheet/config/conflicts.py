@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from fitsheet.config.model import ModelSettings
+
 if TYPE_CHECKING:
     from fitsheet.config.schema import Config
 
@@ -17,6 +19,7 @@ def conflicts(config: "Config") -> Iterator[str]:
     if predict.horizon and set(model.x) != {model.time}:
         yield "`predict.horizon` needs `model.time` as the only x; give the other x values in `predict.at` or `path`"
     yield from _of_sums(config)
+    yield from pooling_conflicts(model) if model.pool else ()
     if predict.absent == "zero" and not model.time:
         yield "`predict.absent` needs `model.time`; name the date column"
     if config.report.split_by and config.report.split_by not in model.by:
@@ -35,6 +38,21 @@ def conflicts(config: "Config") -> Iterator[str]:
             if not all(values and set(values) <= set(keys) for values in pick.rows):
                 usable = ", ".join(keys) or "none is set, so set `model.id`"
                 yield f"`{section}.{index}.rows` must give values of the by, time or id columns ({usable})"
+
+
+def pooling_conflicts(model: ModelSettings) -> Iterator[str]:
+    """Whether or not `pool` is set."""
+    if not model.by:
+        yield "`model.pool` needs groups to borrow from; set `model.by`"
+    if model.time:
+        yield (
+            "`model.pool` takes errors to be independent, and those of a time series seldom are; remove `pool` or, "
+            "if they are, `model.time` (a date may still be an x)"
+        )
+    if model.cluster:
+        yield "`model.pool` takes a group's rows to be independent, and `model.cluster` says they are not; remove one"
+    for name in (name for name, place in model.bend.items() if place == "auto"):
+        yield f"`model.pool` needs one place for the bend in {name!r} in all groups; give it instead of `auto`"
 
 
 def _of_sums(config: "Config") -> Iterator[str]:

@@ -51,6 +51,8 @@ class ModelSettings(Section):
     """For an x or a control, the value at which its slope changes, or `auto` to find it."""
     intervention: str | None = None
     """A time. The rows before it are fitted, and the rest are compared with that baseline."""
+    pool: bool = False
+    """Small groups borrow from the rest, and one that is too small for a line of its own gets one."""
     intercept: bool = True
     """False forces the line through the origin."""
     log: OneOrMore[str] = ()

@@ -20,7 +20,7 @@ from fitsheet.fit.replay import recent_past
 from fitsheet.fit.sample import prepared
 from fitsheet.fit.screening import screen
 from fitsheet.model import Model
-from fitsheet.stats.algebra import project
+from fitsheet.stats.algebra import Flags, project
 from fitsheet.stats.calendar import Calendar, infer_calendar
 from fitsheet.tables.dataset import Study
 
@@ -33,10 +33,13 @@ def attempts(rows: pl.DataFrame, model: Model) -> Iterator[LeastSquares]:
 
 
 def usable_part(attempt: LeastSquares) -> LeastSquares | None:
-    usable = attempt.usable
-    if usable.all():
+    return part_of(attempt, attempt.usable)
+
+
+def part_of(attempt: LeastSquares, chosen: Flags) -> LeastSquares | None:
+    if chosen.all():
         return attempt
-    return solve(attempt.batch.take(usable), attempt.model) if usable.any() else None
+    return solve(attempt.batch.take(chosen), attempt.model) if chosen.any() else None
 
 
 def calendar_of(fit: LeastSquares, study: Study) -> Calendar | None:

@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 
-from fitsheet.batch.fitted import Fitted
 from fitsheet.fit.intervals import CARRIES_OVER, METHODS, Margin, Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.model import Level, Slope
@@ -16,9 +15,9 @@ _ROUNDING = 1e-9
 _NEGLIGIBLE = 0.2  # Typical errors: Cohen's (1988) small effect.
 
 
-def coefficients_table(fitted: Fitted, uncertainty: Uncertainty, doubted: Floats) -> pl.DataFrame:
+def coefficients_table(uncertainty: Uncertainty, without_influential: Floats, doubted: Floats) -> pl.DataFrame:
     """`doubted` (G, k) is the least p-value that the checks allow each slope; above zero, they withdrew its claim."""
-    fit, solution, model = uncertainty.fit, fitted.solution, fitted.model
+    fit, solution, model = uncertainty.fit, uncertainty.fit.solution, uncertainty.fit.model
     estimates, vectors, exact = fit.estimates, fit.to_estimates.mT, solution.exact[:, None]
     error, df = np.sqrt(uncertainty.classical_variance(vectors)), solution.df[:, None]
     reach, reported = error * uncertainty.cutoff(df), uncertainty.margin(vectors)
@@ -60,7 +59,7 @@ def coefficients_table(fitted: Fitted, uncertainty: Uncertainty, doubted: Floats
         "reported_p_value": reported_p,
         "reported_low": leading - reported.half_width,
         "reported_high": leading + reported.half_width,
-        "estimate_without_influential": leading + project(fit.to_estimates, fitted.influence.change),
+        "estimate_without_influential": leading + project(fit.to_estimates, without_influential),
         "interpretable": ~is_intercept | _zero_is_inside(fit)[:, None],
         **_predictor_ranges(fit),
     }

@@ -19,8 +19,8 @@ from fitsheet.stats.calendar import Calendar
 from fitsheet.stats.distributions import t_cutoff
 from fitsheet.tables.lessons import Lessons
 
-METHODS = ("classical", "hc3", "ar1", "ar1+hc3", "hac", "cluster", "prais-winsten")
-CLASSICAL, HC3, AR1, AR1_HC3, HAC, CLUSTER, PRAIS_WINSTEN = range(len(METHODS))
+METHODS = ("classical", "hc3", "ar1", "ar1+hc3", "hac", "cluster", "prais-winsten", "pooled")
+CLASSICAL, HC3, AR1, AR1_HC3, HAC, CLUSTER, PRAIS_WINSTEN, POOLED = range(len(METHODS))
 CARRIES_OVER = (AR1, AR1_HC3, PRAIS_WINSTEN)
 
 # benchmarks/calibration.py measures the coverage that these give.

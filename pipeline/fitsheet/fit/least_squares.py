@@ -116,7 +116,7 @@ def solve(batch: Batch, model: Model) -> LeastSquares:
     exact = (rss <= _SURELY_EXACT * tss) | is_rounding
     residual[exact], rss[exact] = 0, 0
 
-    to_combinations, has_combinations = _combinations(design, factor_inverse, is_new)
+    to_combinations, has_combinations = combinations(design, factor_inverse, is_new)
     to_estimates = np.concatenate([design.to_raw @ factor_inverse, to_combinations], axis=1)
     estimates = project(to_estimates, coordinates)
     estimates[:, 0] += level
@@ -183,13 +183,13 @@ def _undetermined(batch: Batch, design: Design, is_new: Flags, made_of: Floats) 
     return np.where(any_along(is_lost), is_lost.argmax(axis=1), -1)
 
 
-def _combinations(design: Design, factor_inverse: Floats, is_new: Flags) -> tuple[Floats, Flags]:
+def combinations(design: Design, factor_inverse: Floats, is_new: Flags) -> tuple[Floats, Flags]:
     """(G, r - p, p) vectors for the sums of coefficients that the terms report, and whether each group has them."""
     places = {coefficient.name: place for place, coefficient in enumerate(design.model.coefficients)}
-    combinations = [one for term in design.model.terms for one in term.combinations(design.parameters)]
-    weights = np.zeros((len(is_new), len(combinations), len(places)))
+    sums = [one for term in design.model.terms for one in term.combinations(design.parameters)]
+    weights = np.zeros((len(is_new), len(sums), len(places)))
     is_estimated = np.zeros(weights.shape[:2], dtype=np.bool_)
-    for index, combination in enumerate(combinations):
+    for index, combination in enumerate(sums):
         parts = [(places[name], weight) for name, weight in combination.weights.items() if name in places]
         is_estimated[:, index] = is_new[:, parts[0][0]]
         for place, weight in parts:

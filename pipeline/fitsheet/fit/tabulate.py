@@ -3,20 +3,20 @@
 import numpy as np
 import polars as pl
 
-from fitsheet.batch.fitted import Fitted
+from fitsheet.batch.fitted import Fitted, Series
 from fitsheet.batch.padding import Batch
 from fitsheet.fit.classical import group_statistics, row_statistics
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.stats.algebra import any_along, combine, dot, pick, places
+from fitsheet.stats.algebra import Flags, any_along, combine, dot, pick, places
 from fitsheet.tables.arrays import Columns, choose, frame
 from fitsheet.tables.evidence import EvidenceLog, Unfit, Unfitted
 
 _CONSTANT = 1e-15  # A range this small beside the values is rounding.
 
 
-def skipped_table(fit: LeastSquares, log: EvidenceLog) -> pl.DataFrame:
-    """The groups of this batch that are not `usable`, each with the `evidence` of why."""
+def skipped_table(fit: LeastSquares, skipped: Flags, log: EvidenceLog) -> pl.DataFrame:
+    """These groups of the batch, which are not `usable`, each with the `evidence` of why."""
     batch, rank, dependent = fit.batch, fit.solution.rank, fit.dependent
     is_constant = np.zeros(len(batch), dtype=np.bool_)
     lacks_baseline = is_constant.copy()
@@ -46,7 +46,6 @@ def skipped_table(fit: LeastSquares, log: EvidenceLog) -> pl.DataFrame:
         cause = next(cause for cause, holds in causes.items() if holds)
         return Unfitted(cause, batch.n[g], rank[g], culprit, whole.n[g] > batch.n[g])
 
-    skipped = ~fit.usable
     alike = [
         np.minimum(batch.n, rank + 1),
         rank,
@@ -123,8 +122,8 @@ def rows_set_aside(fit: LeastSquares) -> pl.DataFrame:
     )
 
 
-def moments_table(fitted: Fitted, fit: LeastSquares) -> pl.DataFrame:
-    """Each group's size, means and centred cross-products of the terms and y, from which a pooled fit is made."""
+def moments_table(fit: LeastSquares, series: Series | None) -> pl.DataFrame:
+    """Each group's size, means and centred cross-products of the terms and y, which give one fit to all rows."""
     batch, solution = fit.batch, fit.solution
     first = int(fit.model.has_intercept)
     columns = np.concatenate([fit.centred_design[:, :, first:], solution.coordinates[:, :, None]], axis=2)
@@ -135,9 +134,9 @@ def moments_table(fitted: Fitted, fit: LeastSquares) -> pl.DataFrame:
         {
             "group_id": batch.group_ids.astype(np.uint32),
             "n": batch.n,
-            "step": fitted.series.calendar.step if fitted.series else np.full(len(batch), np.nan),
-            "closed": fitted.series.calendar.closed_next if fitted.series else np.zeros(len(batch)),
-            "due": fitted.series.calendar.ahead(np.array([1]))[:, 0] if fitted.series else np.full(len(batch), np.nan),
+            "step": series.calendar.step if series else np.full(len(batch), np.nan),
+            "closed": series.calendar.closed_next if series else np.zeros(len(batch)),
+            "due": series.calendar.ahead(np.array([1]))[:, 0] if series else np.full(len(batch), np.nan),
             "means": np.column_stack([term_means, fit.level]),
             "products": products.reshape(len(batch), -1),
             "rss": solution.rss,

@@ -32,6 +32,8 @@ def unfitted(seen: Unfitted, words: Wording) -> Said:
         "collinear": f"{name} is collinear with the other terms: they determine it exactly, so their slopes cannot be "
         "told apart.",
     }
+    if words.study.config.model.pool and seen.cause != "overflow":
+        return Said(f"{reasons[seen.cause]} So the other groups lend it a line, which its rows cannot check.")
     return Said(reasons[seen.cause])
 
 
@@ -43,6 +45,8 @@ def few_rows(seen: FewRows, words: Wording) -> Said:
         "unclear": ("too few to tell whether there is a relationship", more),
         "modest": ("the other checks can catch only large problems", None),
     }[seen.upshot]
+    if words.study.config.model.pool and seen.upshot != "modest":
+        upshot, advice = "too few to check the fit, so the line leans on the other groups", None
     terms = f" for {seen.terms} terms" if seen.terms > 2 else ""
     return Said(f"Only {words.numbers.count(seen.rows, 'row')}{terms}: {upshot}.", advice)
 

@@ -36,10 +36,13 @@ _READ_BACK = {
         "interval_method",
         "reported_low",
         "reported_high",
+        "borrowed",
+        "own_std_error",
+        "own_df",
     ),
     ROWS.name: ("row", "row_label", "time_value", "y_value", "residual", "studentized_residual", "outlier"),
 }
-_ADDED_SINCE_FIRST_RELEASE = {"df", "reported_estimate", "typical_error"}
+_ADDED_SINCE_FIRST_RELEASE = {"borrowed", "own_std_error", "own_df", "df", "reported_estimate", "typical_error"}
 
 
 def write_tables(

@@ -9,6 +9,7 @@ from fitsheet.fit.bounds import learn_bounds
 from fitsheet.fit.error_shape import learn_errors
 from fitsheet.fit.forms.reforming import reformed
 from fitsheet.fit.forms.search import choose_form
+from fitsheet.fit.pooling.prior import required_prior
 from fitsheet.fit.spare import learn_from_spare
 from fitsheet.fit.tails import learn_tails
 from fitsheet.fit.trial import Trial, draw_trial
@@ -28,6 +29,7 @@ def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | Non
         trial = Trial(trial.rows, dataset.study)
     with np.errstate(all="ignore"):
         lessons = Lessons(
+            prior=required_prior(trial.attempts, trial.study, dataset.labels),
             form=form,
             errors=learn_errors(trial.fits),
             bounds=learn_bounds(trial.rows, trial.study),

@@ -35,6 +35,13 @@ _BEND = (
     "Two straight lines meet at the bend. `auto` takes the place that fits best with a tenth of the rows or more on "
     "each side, and the intervals allow for that search (Muggeo, 2003)."
 )
+_POOL = (
+    "Each group's coefficients are drawn towards those of all groups, the more so the less its rows can tell: a mixed "
+    "model with random intercepts and slopes (Laird and Ware, 1982), by restricted likelihood. A group's level may go "
+    "with its mean x, its error variance is partly its own, and one that is plainly unlike the rest borrows less. The "
+    "intervals allow for the doubt about how far groups differ. Only a group's own rows can make its slope clear, and "
+    "the common slope and the test of whether slopes differ use the groups' own slopes."
+)
 _REFIT = (
     f"Where successive errors have a correlation of {STRONG_CARRYOVER:g} or more, the reported slopes come from a "
     "second fit, to what is new in each period (Prais and Winsten, 1954). It takes the correlation one standard error "
@@ -53,6 +60,7 @@ def term_methods(model: ModelSettings | None) -> Iterator[tuple[str, str]]:
         ("Lags", _LAGS, model is None or model.lags),
         ("Carry-over", _CARRYOVER, model is None or model.carryover),
         ("Bends", _BEND, model is None or model.bend),
+        ("Pooling", _POOL, model is None or model.pool),
         ("Wandering series", _REFIT, model is None or _may_refit(model)),
     )
     return ((title, text) for title, text, is_used in paragraphs if is_used)

@@ -5,6 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from fitsheet.tables.form_choice import FormChoice
+from fitsheet.tables.line_prior import LinePrior
 from fitsheet.tables.spare import SpareLessons
 
 
@@ -63,3 +64,5 @@ class Lessons:
     tails: Tails | None = None
     last_verdicts: LastVerdicts | None = None
     form: FormChoice | None = None
+    prior: LinePrior | None = None
+    """Only under `model.pool`."""

@@ -89,7 +89,7 @@ GROUPS = TableSchema(
     },
 )
 
-CLAIMS = ("clear", "negligible", "unclear", "uneven", "shared_trend", "chance", "unmeasured")
+CLAIMS = ("clear", "negligible", "unclear", "uneven", "shared_trend", "chance", "borrowed", "unmeasured")
 
 COEFFICIENTS = TableSchema(
     "coefficients",
@@ -118,21 +118,27 @@ COEFFICIENTS = TableSchema(
         "std_error_hac": (FLOAT, "Newey-West standard error, for a time series."),
         "vif": (FLOAT, "Variance inflation factor, with two or more terms beside the intercept."),
         "parameter": (FLOAT, "A bend's place, in its column's units, or a carry-over's share."),
-        "reported_estimate": (FLOAT, "The coefficient that the report leads with: `estimate`, or that of a refit."),
+        "reported_estimate": (FLOAT, "The coefficient that the report leads with: `estimate`, refitted or pooled."),
         "category_p_value": (FLOAT, "For a level, the test that all the levels of its category are alike."),
         "reported_std_error": (FLOAT, "The standard error behind the reported interval."),
         "df": (FLOAT, "Its degrees of freedom: far fewer than the rows where errors carry over."),
         "reported_p_value": (FLOAT, "The p-value behind `q_value`."),
         "reported_low": (FLOAT, "The interval that the report leads with, lower end."),
         "reported_high": (FLOAT, "The interval that the report leads with, upper end."),
-        "interval_method": (TEXT, "`classical`, `hc3`, `hac`, `ar1`, `ar1+hc3`, `cluster` or `prais-winsten`."),
+        "interval_method": (
+            TEXT,
+            "`classical`, `hc3`, `hac`, `ar1`, `ar1+hc3`, `cluster`, `prais-winsten` or `pooled`.",
+        ),
+        "borrowed": (FLOAT, "Under `pool`, the weight of the other groups in `reported_estimate`, from 0 to 1."),
+        "own_std_error": (FLOAT, "Under `pool`, what `reported_std_error` would be without it."),
+        "own_df": (FLOAT, "The same for `df`."),
         "q_value": (FLOAT, "Benjamini-Hochberg adjusted p-value for this term across groups."),
         "significant": (FLAG, "The report claims that the coefficient is not zero."),
         "claim": (
             TEXT,
             "`clear`, or why not: `negligible` (the interval holds only zero and small effects), `unclear` (it "
             "holds zero and large ones), `uneven` (it moved with time, but unsteadily), "
-            "`shared_trend`, `chance` (among so many groups) or `unmeasured`.",
+            "`shared_trend`, `chance` (among so many groups), `borrowed` (from other groups) or `unmeasured`.",
         ),
         "estimate_without_influential": (FLOAT, "The coefficient without the influential rows, if there are any."),
         "interpretable": (FLAG, "False for an intercept whose zero point lies outside the data."),
@@ -259,7 +265,7 @@ TRACES = TableSchema(
     {
         "kind": TOTALS.columns["kind"],
         "name": TOTALS.columns["name"],
-        "shocks": (pl.List(FLOAT), "The fit's errors in stretches that all groups share, as a vector of length one."),
+        "shocks": (pl.List(FLOAT), "The part of its error that groups share, as a vector of length one at most."),
         **{
             name: (pl.List(FLOAT), "For an intervention, the same column of `TOTALS` up to moments that all share.")
             for name in ("time_max", "periods", "actual", "base", "reported_estimate", "reported_low", "reported_high")
@@ -313,7 +319,7 @@ CURVES = TableSchema(
         "x_index": (COUNT, "The predictor that varies."),
         "x_value": (FLOAT, "Its value, ascending, over the data and the predictions."),
         "fitted": (FLOAT, "The line."),
-        "fitted_plain": (FLOAT, "The line of the plain fit, where `fitted` is that of a refit."),
+        "fitted_plain": (FLOAT, "The line of the plain fit, where `fitted` is pooled or that of a refit."),
         "band_low": (FLOAT, "The reported confidence band, lower edge."),
         "band_high": (FLOAT, "The reported confidence band, upper edge."),
         "reported_low": (FLOAT, "The reported prediction band, lower edge."),

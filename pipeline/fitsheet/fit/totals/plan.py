@@ -11,7 +11,7 @@ from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.plan_history import centred_with_history, remembered, steps_ahead, time_column
 from fitsheet.fit.predictions import Wanted, with_times
 from fitsheet.fit.totals.running_sum import RunningSum, periods_after
-from fitsheet.fit.totals.traces import tables_of_sum
+from fitsheet.fit.totals.traces import borrowed_shocks, tables_of_sum
 from fitsheet.model import Points
 from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.tables.arrays import Columns
@@ -94,4 +94,5 @@ def plan_tables(
     estimate, low, high = np.where(unknown > 0, np.nan, sums)
     totals = plan.extent() | {"reported_estimate": estimate, "reported_low": low, "reported_high": high}
     totals |= {"rows_left_out": unknown, "rows_outside": count(pl.col("extrapolation") == "outside") - unknown}
-    yield from tables_of_sum(fit, "plan", "plan", plan.real[:, 0], totals, running.residual, {})
+    shared = borrowed_shocks(uncertainty, running.vectors[:, :, -1], (high - low) / 2)
+    yield from tables_of_sum(fit, "plan", "plan", plan.real[:, 0], totals, running.residual, shared)

@@ -148,7 +148,7 @@ class RunningSum:
         return PredictionInterval(self.uncertainty, self.located, self.at)
 
     @cached_property
-    def _vectors(self) -> Floats:
+    def vectors(self) -> Floats:
         """(G, p, M): each running sum as a function of the coordinates."""
         return np.cumsum(np.where(self.counts[:, None], self.located * self._pull[:, None], 0), axis=2)
 
@@ -162,7 +162,7 @@ class RunningSum:
             np.sqrt(variance[:, None] * (squares + self._level_variance()))
             * uncertainty.cutoff(fit.solution.df)[:, None]
         )
-        return np.hypot(own, uncertainty.margin(self._vectors, serial=False).half_width)
+        return np.hypot(own, uncertainty.margin(self.vectors, serial=False).half_width)
 
     def _level_variance(self) -> Floats | float:
         """What absorbed levels' means add, over sigma squared. It is exact for the whole sum, and scaled before."""
@@ -183,7 +183,7 @@ class RunningSum:
         basis = fit.solution.basis
         latest = self._following[0]
         of_level = np.cumsum(self._pull * self._kept * self._spread, axis=1)[:, None]
-        vectors = self._vectors - of_level * project(basis, latest)[:, :, None]
+        vectors = self.vectors - of_level * project(basis, latest)[:, :, None]
         weights = refit.whitened.row_weights(basis, calendar) if refit else basis
         return np.concatenate([weights, latest[:, None]], axis=1), np.concatenate([vectors, of_level], axis=1)
 
@@ -197,7 +197,7 @@ class RunningSum:
             # Each cluster's part in the error, as in a regression on a flag for the new rows with clustered errors.
             strays = np.where(self.counts, actual - self.expected, 0)
             strays -= self._pull * (strays.sum(axis=1) / self._pull.sum(axis=1))[:, None]
-            past = combine(self._vectors[:, :, -1], fit.solution.basis) * fit.solution.residual
+            past = combine(self.vectors[:, :, -1], fit.solution.basis) * fit.solution.residual
             labels = np.concatenate([self.at[cells.variable.column], fit.batch.values[cells.variable.column]], axis=1)
             pairs = np.stack([np.indices(labels.shape)[0].ravel(), labels.ravel()])
             (owners, _), cell = np.unique(pairs, axis=1, return_inverse=True)
@@ -207,7 +207,7 @@ class RunningSum:
         # A plan names no clusters, so its rows are taken to come in clusters like the data's.
         sums = cells.sums(fit.solution.residual)
         per_row = np.bincount(cells.owners, sums**2, groups) / fit.batch.n
-        line = self.uncertainty.margin(self._vectors[:, :, -1:], serial=False).half_width[:, 0]
+        line = self.uncertainty.margin(self.vectors[:, :, -1:], serial=False).half_width[:, 0]
         return np.hypot(np.sqrt(per_row * dot(self._own, self._own)) * cutoff, line)
 
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.pooling.pooled_line import PooledLine
 from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.tables.arrays import Columns, frame
 
@@ -22,6 +24,11 @@ def tables_of_sum(
     yield "totals", frame(ids | totals).filter(wanted).with_columns(**key)
     lists = {column: pl.Series(values).arr.to_list() for column, values in (path | _shocks(fit, errors)).items()}
     yield "traces", frame(ids | lists).filter(wanted).with_columns(**key)
+
+
+def borrowed_shocks(uncertainty: Uncertainty, vector: Floats, reach: Floats) -> dict[str, Floats]:
+    """A `path` for `tables_of_sum`. Pooled lines err together, in what they borrow."""
+    return {"shocks": uncertainty.shared_shocks(vector, reach)} if isinstance(uncertainty, PooledLine) else {}
 
 
 def summed_by_cell(values: Floats, cells: Ints, count: int) -> Floats:

@@ -9,7 +9,7 @@ import polars as pl
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.sample import history
 from fitsheet.fit.totals.plan import Plan
-from fitsheet.fit.totals.traces import tables_of_sum
+from fitsheet.fit.totals.traces import borrowed_shocks, tables_of_sum
 from fitsheet.model import Points, Variable
 from fitsheet.model.scenario import Change, counts_from_zero
 from fitsheet.stats.algebra import Flags, Floats, combine, dot, project
@@ -84,7 +84,8 @@ class _Base:
         (x, to), *others = changed.items()
         if not (others or x.is_category):
             totals["input_sum"] = sign * dot(self._used(to - self.values[x.column]), self.real.astype(np.float64))
-        yield from tables_of_sum(fit, kind, name, self.real[:, 0], totals, self._errors(vector), {})
+        shared = borrowed_shocks(uncertainty, vector, reach)
+        yield from tables_of_sum(fit, kind, name, self.real[:, 0], totals, self._errors(vector), shared)
 
     def _reach(self, vector: Floats) -> Floats:
         return np.where(vector.any(axis=1), self.uncertainty.margin(vector[:, :, None]).half_width[:, 0], 0)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from fitsheet.language.grammar import capitalised, sentence
+from fitsheet.language.report.borrowing import borrowed_by_one
 from fitsheet.language.report.claims import claim
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Level, Slope, Term
@@ -199,6 +200,8 @@ def _digits(slope: Slope, term: Record) -> int:
 
 
 def _plain_estimate(words: Phrases, term: Record) -> str:
+    if borrowed := borrowed_by_one(words, term):
+        return f" {borrowed}"
     if term["interval_method"] != REFIT:
         return ""
     return f" A plain fit gives {words.signed_effect(words.slope(term['term']), term['estimate'])}."

@@ -54,6 +54,8 @@ def claim(words: Phrases, term: Record) -> str:
         "uneven": f"over the period {words.y} {'rose' if is_positive else 'fell'}, but too unevenly to call it a trend",
         "shared_trend": f"the link with {slope.variable.label} may be no more than a shared trend",
         "chance": f"among so many {rivals}, chance could give a {words.noun(slope)} like this",
+        "borrowed": f"going by the other groups, {direction(words, slope, is_positive=is_positive)}, but this one’s "
+        "rows cannot confirm it",
         "unmeasured": f"these rows cannot say how sure the {words.noun(slope)} is",
     }
     return clauses[term["claim"]]

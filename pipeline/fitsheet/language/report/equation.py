@@ -16,6 +16,7 @@ INTERVAL_METHODS = {
     "ar1+hc3": "AR(1) with HC3, allowing for autocorrelation and unequal spread",
     "cluster": "clustered, allowing for rows that belong together",
     "prais-winsten": "from a Prais–Winsten refit, allowing for errors that carry over",
+    "pooled": "pooled, allowing for how far the groups differ",
 }
 _PARTS = {"total": "in total", "carryover": "in the same period", "bend": "change of slope"}
 _POWERS = " ¹²³⁴⁵⁶"

@@ -40,7 +40,10 @@ def finding_of_many(
         finding = f"{curve} accounts for {amount} of the variation in {words.y} in the median group."
         if not words.model.has_intercept:
             finding = f"{curve}, forced through the origin, is fitted to {words.y} in each group."
-    return f"{finding} {_trust(words, fitted)}"
+    borrowing = ""
+    if words.study.config.model.pool:
+        borrowing = slopes[0].borrowing() if slopes else "The curves are pooled: each borrows from the other groups."
+    return " ".join(filter(None, [finding, borrowing, _trust(words, fitted)]))
 
 
 def _side_by_side(words: Phrases, slopes: list[SlopeAcrossGroups], groups: int) -> str:

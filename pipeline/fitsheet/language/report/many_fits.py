@@ -7,6 +7,7 @@ import polars as pl
 from fitsheet.language.grammar import listed, sentence
 from fitsheet.language.report import claims
 from fitsheet.language.report.answers import REFIT, KeyFigure, carried_for, lagged_over, slope_figure
+from fitsheet.language.report.borrowing import borrowed_by_many
 from fitsheet.language.report.equation import INTERVAL_METHODS
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.subgroups import contrast
@@ -22,6 +23,7 @@ class SlopeAcrossGroups:
         self._groups, self._noun = terms.height, words.noun(summary.slope)
         self.slope, self.clear = summary.slope, summary.positive + summary.negative
         self._quartiles = words.effect_range(self.slope, summary.lower_quartile, summary.upper_quartile, "and")
+        self._is_pooled = words.study.config.model.pool
         self._leads_with_median = not summary.common_is_typical
         self.common = words.effect_per_step(self.slope, summary.common)
         self.usual = f"common {self._noun} {self.common}"
@@ -118,7 +120,7 @@ class SlopeAcrossGroups:
     def is_clear_in_common(self) -> bool:
         """Some group has it clearly, and so have all of them together, with no shared trend to explain it."""
         low, high = self._summary.common_interval or (0, 0)
-        is_trusted = self.clear > 0 and "shared_trend" not in self._terms["claim"]
+        is_trusted = (self.clear > 0 or self._is_pooled) and "shared_trend" not in self._terms["claim"]
         return is_trusted and low * high > 0 and self._summary.common_is_typical
 
     @property
@@ -188,6 +190,8 @@ class SlopeAcrossGroups:
         is_mostly_unclear = 2 * self.clear < total
         if is_mostly_unclear and 2 * self._terms["claim"].is_in(["clear", "uneven"]).sum() >= total:
             return self._drift()
+        if is_mostly_unclear and self._is_pooled and self.is_clear_in_common:
+            return self._only_together()
         if is_mostly_unclear:
             return self._doubt()
         where = f"{fixed(max(positive, negative))} of {fixed(total)} groups"
@@ -196,6 +200,20 @@ class SlopeAcrossGroups:
         elif positive and negative:
             where += f", and the opposite in {fixed(min(positive, negative))}"
         return f"{claims.direction(words, self.slope, is_positive=positive >= negative)} in {where}"
+
+    def borrowing(self) -> str:
+        return borrowed_by_many(self._words, self._terms)
+
+    def _only_together(self) -> str:
+        """Small groups may bear out together what few of them can alone."""
+        is_positive, fixed = self._summary.common > 0, self._words.numbers.fixed
+        along, against = self._summary.positive, self._summary.negative
+        if not is_positive:
+            along, against = against, along
+        way = claims.direction(self._words, self.slope, is_positive=is_positive)
+        opposite = f", and {fixed(against)} the opposite" if against else ""
+        alone = f"{fixed(along) if along else 'none'} of the {fixed(self._groups)} can show it alone{opposite}"
+        return f"taking the groups together, {way}; {alone}"
 
     def _doubt(self) -> str:
         """Where most groups have no clear slope: whether their intervals are narrow or wide."""

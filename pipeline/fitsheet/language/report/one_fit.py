@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fitsheet.language.forecast_findings import naive_guess
 from fitsheet.language.grammar import capitalised, sentence
 from fitsheet.language.report.answers import REFIT, KeyFigure, answers
+from fitsheet.language.report.borrowing import borrowed_by_one
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Level
 
@@ -28,7 +29,10 @@ def finding_of_one(words: Phrases, group: Record, coefficients: Sequence[Record]
         clauses.append(f"as errors carry over, this rests on changes from one {period} to the next")
     fit = f"a curve in {words.model.x[0].label}" if words.model.degree > 1 else "the fit"
     error = f", and a typical row lies {words.error(group['typical_error'])} from it" if group["sigma"] else ""
-    if not words.model.has_intercept:  # R² is then about zero, and near 100% for any data that lie far from it.
+    if words.study.config.model.pool:
+        slopes = [term for term in coefficients if term["x_index"] is not None]
+        clauses += [borrowed_by_one(words, term).removesuffix(".") for term in slopes[:1]]
+    elif not words.model.has_intercept:  # R² is then about zero, and near 100% for any data that lie far from it.
         clauses.append(f"{fit} is forced through the origin{error}")
     elif group["r_squared"] is not None and not (clauses and words.model.controls):  # Or it is mostly about them.
         clauses.append(f"{fit} accounts for {words.share(group['r_squared'])} of the variation{error}")
@@ -46,7 +50,8 @@ def key_figures(words: Phrases, group: Record, coefficients: Sequence[Record]) -
         return figures
     if group["r_squared"] is not None:
         scale = ", on the log scale" if model.response.is_logged else ""
-        meaning = f"Share of the variation accounted for{scale}."
+        line = " by its own line" if words.study.config.model.pool else ""
+        meaning = f"Share of the variation accounted for{line}{scale}."
         if not model.has_intercept:
             meaning = "Measured from zero, as the fit is forced through the origin. Even unrelated data score high."
         figures.append(KeyFigure(f"R² {words.share(group['r_squared'])}", meaning))

@@ -12,6 +12,8 @@ def worked_introduction(words: Phrases, group: Record, origin: float, *, is_refi
     meaning = f"{on_scale(x)}, in days since {words.value(x, origin)}," if x.is_date else on_scale(x)
     y = on_scale(words.model.response)
     refit = " This is the plain fit; the report leads with a refit." if is_refit else ""
+    if words.study.config.model.pool:
+        refit = " This is its own line; the report leads with the pooled one."
     return f"The least-squares line{subject}, step by step. Here x is {meaning} and y is {y}.{refit}"
 
 

@@ -70,7 +70,7 @@ class GroupCharts(GroupRows):
     def predictions_out_of_reach(self) -> int:
         if not self._shows_predictions or not self.group.predictions:
             return 0
-        return sum(point["fitted"] is not None for point in self.group.predictions) - len(self._on_the_line)
+        return sum(point["reported_estimate"] is not None for point in self.group.predictions) - len(self._on_the_line)
 
     def fit(self, size: Size, index: int = 0) -> Plot:
         if self.model.x[index].is_category:
@@ -78,16 +78,17 @@ class GroupCharts(GroupRows):
         variable, (x, y), points = self.model.x[index], self.points(index), self._on_the_line
         is_stock = isinstance(self.model.questions[index], Carryover)
         title = "{}, smoothed by its carry-over" if is_stock and is_wide(size[0]) else "{}"
-        x_axis = variable_axis(variable, x, _column(points, variable.column), title=title)
+        x_axis = variable_axis(variable, self._shown_range(index), _column(points, variable.column), title=title)
         curve = _between(self.group.curves[index], x_axis.low, x_axis.high)
         grid, low, high = curve["x_value"], curve["reported_low"], curve["reported_high"]
         y_axis = self._y_axis(y, curve["fitted"], points, [low, high], "{}" + self.words.adjustment)
 
         shading, edge = _zones(x_axis, x, _column(points, variable.column))
         drawn = [shading]
-        if is_wide(size[0]) and not self.is_exact:
+        has_bands = self.words.study.config.model.pool or not self.is_exact
+        if is_wide(size[0]) and has_bands:
             drawn.append(layer(layers.OUTER_BAND, x=grid, y=low, y2=high))
-        if not self.is_exact:
+        if has_bands:
             drawn.append(layer(layers.INNER_BAND, x=grid, y=curve["band_low"], y2=curve["band_high"]))
         drawn.append(edge)  # The bands hide the shading, so its edge is drawn over them.
         if variable.is_time:
@@ -101,7 +102,9 @@ class GroupCharts(GroupRows):
         drawn += self._predictions(points, variable.column)
 
         keys = {layers.INNER_BAND: f"{self.words.level} for the line", layers.OUTER_BAND: "for a new row"}
-        if is_refit:
+        if is_refit and self.words.study.config.model.pool:
+            keys = {layers.LINE: "Pooled", _PLAIN_LINE: "Own rows"} | keys
+        elif is_refit:
             keys = {layers.LINE: "Refit", _PLAIN_LINE: "Plain fit"} | keys
         keys |= FLAG_KEYS | {layers.DASHED: "Without them"} | _PREDICTION_KEYS | _ZONE_KEY
         return self.scatter("fit", size, (x_axis, y_axis), (x, y), drawn, keys, x_index=index)
@@ -162,11 +165,16 @@ class GroupCharts(GroupRows):
         """The predictions that the fit's chart can show."""
         if not self._shows_predictions:
             return []
-        return self._within_reach(variable_axis(self.model.x[0], self.points()[0]), self.model.x[0].column)
+        return self._within_reach(variable_axis(self.model.x[0], self._shown_range(0)), self.model.x[0].column)
+
+    def _shown_range(self, index: int) -> Floats:
+        """The rows' x or, where it never varies, that of the line which the group borrowed."""
+        x = self.points(index)[0]
+        return x if x.min() < x.max() else self.group.curves[index]["x_value"]
 
     def _within_reach(self, data: Axis, column: str) -> list[Record]:
         low, high = data.widened(_REACH)
-        points = [point for point in self.group.predictions if None not in (point[column], point["fitted"])]
+        points = [point for point in self.group.predictions if None not in (point[column], point["reported_estimate"])]
         return [point for point in points if low <= point[column] <= high]
 
     def _predictions(self, points: list[Record], column: str) -> list[Layer]:

@@ -15,7 +15,8 @@ def cloud_path(plot: Plot, dots: Layer) -> str:
     cell = _OVERLAP * math.sqrt(dots.style.size)
     pixels = plot.pixels(dots.columns["x"], dots.columns["y"])
     distinct = {(across // cell, down // cell): (across, down) for across, down in pixels}
-    return "".join(f"M{across:.1f},{down:.1f}Z" for across, down in distinct.values())
+    end = "Z" if len(distinct) > 1 else "h.01"  # The PDF leaves out a path that has no extent.
+    return "".join(f"M{across:.1f},{down:.1f}{end}" for across, down in distinct.values())
 
 
 def thinned(plot: Plot, layer: Layer) -> Layer:

@@ -29,6 +29,9 @@ def coefficient_table(terms: Sequence[Record], words: Phrases, *, is_alone: bool
     ]
     if any(term["interval_method"] == REFIT for term in terms):
         columns.insert(2, TableColumn("Plain fit", plain, "number"))
+    if words.study.config.model.pool:
+        borrowed = [words.numbers.percent(term["borrowed"]) for term in terms]
+        columns[2:2] = [TableColumn("Own rows", plain, "number"), TableColumn("Borrowed", borrowed, "number")]
     if len(model.x) > 1:
         columns.append(TableColumn("VIF", [words.numbers.fixed(term["vif"], 1) for term in terms], "number"))
     is_transformed = model.response.is_logged or any(x.is_logged for x in model.x)

@@ -129,7 +129,7 @@ def test_many_groups_make_a_short_report_that_says_what_it_left_out(fitted, comp
     x = chance.normal(size=4000)
     frame = {"g": np.repeat(np.arange(400), 10), "x": x, "y": x + chance.normal(size=4000)}
     text, plots = composed(fitted(frame, {"by": "g"}, report={"group_pages": 2}))
-    assert "These are 150 of 400; groups.parquet has them all. Pages follow for 2" in text
+    assert "These are 150 of 400 groups; all are in the HTML report. Pages follow for 2" in text
     assert "shows 300 of the 400 slopes" in text
     assert len(plots) == 2 + 28 + 2 * 4
 

@@ -24,11 +24,13 @@ def shops(fitted):
     return fitted(columns, {"by": "shop", "time": "x"}, predict={"horizon": 40}, report=report)
 
 
-def on_paper_and_screen(edition):
-    report = ReportView(edition, ("forecasts", "ranking"))
+def on_paper_and_screen(edition, sections=("forecasts", "ranking")):
+    report = ReportView(edition, sections)
     document = Document(report, environment(report.settings))
-    (markup,) = document.stretches()
-    return document.for_print(markup, is_first=True), document.for_screen([markup], {})
+    markup = "".join(document.stretches())
+    report.gallery.size_for_screen()
+    charts = dict.fromkeys(report.gallery.captions, "")
+    return document.for_print(markup, is_first=True), document.for_screen([markup], charts)
 
 
 def test_the_paper_keeps_its_cuts_and_the_html_has_every_group_and_period(shops, edition_of):
@@ -46,9 +48,24 @@ def test_past_its_limit_the_html_says_how_many_it_shows_and_where_the_rest_are(s
     monkeypatch.setattr(context, "MOST_ON_SCREEN", 55)
     monkeypatch.setattr(forecasts, "_MOST_FIGURES_ON_SCREEN", 52 * 40)
     _, screen = on_paper_and_screen(edition_of(shops))
-    assert "These are 55 of 60; all are in groups.parquet." in screen
-    assert "These are the 52 largest groups of 60; all are in predictions.parquet." in screen
+    assert "These are 55 of 60 groups; all are in groups.parquet." in screen
+    assert "These are 52 of 60 groups, the largest; all are in predictions.parquet." in screen
     assert screen.partition("<script")[0].count("<tr>") == 1 + 52 + 1 + 55
+
+
+@pytest.mark.parametrize(
+    ("formats", "where"),
+    [("html pdf xlsx", "the HTML report"), ("pdf xlsx", "the workbook"), ("pdf", "coefficients.parquet")],
+)
+def test_a_cut_list_points_to_the_handiest_file_that_has_the_rest(fitted, edition_of, formats, where):
+    chance = np.random.default_rng(3)
+    controls = {f"c{n}": chance.normal(size=60) for n in range(23)}
+    columns = {"x": chance.normal(size=60), "y": chance.normal(size=60), **controls}
+    analysis = fitted(columns, {"controls": list(controls)}, report={"formats": formats.split()})
+    paper, screen = on_paper_and_screen(edition_of(analysis), ("groups",))
+    assert f"These are 20 of 23 terms; all are in {where}." in paper
+    assert ">c22<" not in paper
+    assert (">c22<" in screen) == ("html" in formats)
 
 
 def notes_of(plot):

@@ -169,22 +169,15 @@ def unfinished(words: Phrases, fitted: pl.DataFrame, step: str | None) -> tuple[
     return words.moment(time, step), f"This period looks unfinished{where}, so the forecast leaves it out."
 
 
-def forecasts_introduction(words: Phrases, shown: int, periods: int) -> str:
-    text = f"{with_unit(words.y, words.model.response)}, if the past pattern goes on."
-    if shown < periods:
-        text += (
-            f" These are the first {shown} of {words.numbers.fixed(periods)} periods; predictions.parquet has them all."
-        )
-    return text
+def forecasts_introduction(words: Phrases) -> str:
+    return f"{with_unit(words.y, words.model.response)}, if the past pattern goes on."
 
 
-def forecasts_note(words: Phrases, shown: int, forecast: int, fitted: int, *, has_gaps: bool) -> str:
+def forecasts_note(words: Phrases, forecast: int, fitted: int, *, has_gaps: bool) -> str:
     """The counts are of groups."""
     notes = ["A dash means that the group’s data end at another time, and so does its forecast."] if has_gaps else []
     if forecast < fitted:
         notes.append(f"Left out: {words.numbers.count(fitted - forecast, 'group')} with no forecast for these periods.")
-    if shown < forecast:
-        notes.append(f"These are the {shown} largest groups; predictions.parquet has them all.")
     return " ".join(notes)
 
 

@@ -6,7 +6,9 @@ from fitsheet.language.grammar import listed, plural
 from fitsheet.language.report.phrases import Phrases, with_unit
 from fitsheet.model import Level, Slope
 
-_EXPECTED = "Expected is what the unflagged rows predict; a positive residual means the model underestimated."
+EVENTS = "Outliers in one period across many groups are best read as one event."
+EXPECTED = "Expected is what the unflagged rows predict; a positive residual means the model underestimated."
+FLAGGED_ROWS = "rows, those that matter most"
 _ABOUT_ONE = 0.75
 
 
@@ -19,8 +21,7 @@ def multiples_introduction(words: Phrases, shown: int, groups: int, *, shares_sc
     return text
 
 
-def ranking_introduction(words: Phrases, slope: Slope, shown: int, paged: int, groups: int) -> str:
-    fixed = words.numbers.fixed
+def ranking_introduction(words: Phrases, slope: Slope) -> str:
     text = "Those that most need attention come first."
     if isinstance(slope, Level):
         text += f" Differences are in {words.slope_measure(slope)}."
@@ -28,18 +29,18 @@ def ranking_introduction(words: Phrases, slope: Slope, shown: int, paged: int, g
         text += f" The figures are for {words.slope_heading(slope)}, in {words.slope_measure(slope)}."
     elif words.model.degree == 1:
         text += f" {'Elasticities' if slope.is_elasticity else 'Slopes'} are in {words.slope_measure(slope)}."
-    if shown < groups:
-        text += f" These are {fixed(shown)} of {fixed(groups)}; groups.parquet has them all."
-    if 0 < paged < groups:
-        text += f" Pages follow for {fixed(paged)}, as `report.group_pages` allows."
     return text
 
 
-def screen_note(words: Phrases, shown: int, total: int, where: str, which: str = "") -> str:
-    """For a list that is too long even for the HTML. `which` is such as "largest groups"."""
+def pages_note(words: Phrases, paged: int, groups: int) -> str:
+    note = f"Pages follow for {words.numbers.fixed(paged)}, as `report.group_pages` allows."
+    return note if 0 < paged < groups else ""
+
+
+def cut_note(words: Phrases, shown: int, total: int, what: str, where: str) -> str:
+    """`what` is such as "groups, the largest". Nothing is said of a list that is whole."""
     fixed = words.numbers.fixed
-    these = f"the {fixed(shown)} {which}" if which else fixed(shown)
-    return f"These are {these} of {fixed(total)}; all are in {where}." if shown < total else ""
+    return f"These are {fixed(shown)} of {fixed(total)} {what}; all are in {where}." if shown < total else ""
 
 
 def views_note(words: Phrases, viewed: int, listed: int) -> str:
@@ -78,32 +79,11 @@ def extremes_introduction(words: Phrases) -> str:
     )
 
 
-def flags_note(words: Phrases, shown: int, flagged: int) -> str:
-    if shown == flagged:
-        return _EXPECTED
-    return f"{_EXPECTED} These {shown} of {words.numbers.fixed(flagged)} matter most; all are in rows.parquet."
-
-
-def events_note(shown: int, events: int) -> str:
-    note = "Outliers in one period across many groups are best read as one event."
-    return f"{note} These are the widest of {events}." if shown < events else note
-
-
 def risks_introduction(words: Phrases, risky: int, predictions: int) -> str:
     return (
         f"Of {words.numbers.count(predictions, 'prediction')}, {words.numbers.count(risky, 'is', 'are')} at risk. "
         "Their intervals assume that the pattern goes on where there are no data to confirm it."
     )
-
-
-def risks_note(shown: int, risky: int) -> str:
-    note = "These are the least supported, one for each group; predictions.parquet has them all."
-    return note if shown < risky else ""
-
-
-def predictions_note(words: Phrases, shown: int, points: int) -> str:
-    note = f"These are {shown} of {words.numbers.fixed(points)}; all are in predictions.parquet."
-    return note if shown < points else ""
 
 
 def median_note(words: Phrases) -> str:
@@ -135,5 +115,5 @@ def undrawn_note(words: Phrases, most_predictors: int, predictions: int) -> str:
 
 
 def and_more(words: Phrases, left_out: int, noun: str, where: str) -> str:
-    """As in "And 3 more changes, in changes.parquet.", or nothing if none is left out."""
+    """As in "And 3 more files, in run.json.", or nothing if none is left out."""
     return f"And {words.numbers.count(left_out, f'more {noun}')}, in {where}." if left_out > 0 else ""

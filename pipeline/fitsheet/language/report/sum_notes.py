@@ -130,8 +130,3 @@ def sums_introduction(words: Phrases) -> str:
     if words.model.response.is_logged and words.study.config.predict.path:
         text += " Under a logarithm a plan’s total may exceed the sum of its predictions, which are medians."
     return text
-
-
-def cut_short(words: Phrases, shown: int, groups: int) -> str:
-    fixed = words.numbers.fixed
-    return f"The {fixed(shown)} largest of {fixed(groups)} groups; totals.parquet has all." if shown < groups else ""

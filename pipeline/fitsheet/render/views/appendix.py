@@ -11,6 +11,7 @@ from fitsheet.language.report.worked_example import worked_introduction, worked_
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.table import Table, TableCell, TableColumn
 from fitsheet.tables.dataset import InputFile
+from fitsheet.tables.schemas import GROUPS
 
 _MOST_REASONS, _MOST_SKIPPED, _MOST_NOTES, _MOST_READINGS = 20, 25, 20, 12
 _ROWS_NAMED, _MOST_INPUTS = 5, 5
@@ -132,5 +133,4 @@ def _skipped(context: ReportContext) -> Table:
         ]
         return Table("Groups not fitted", columns)
 
-    more = and_more(context.words, skipped.height - _MOST_SKIPPED, "group", "groups.parquet")
-    return context.cut_list(table(_MOST_SKIPPED).noted(more), _MOST_SKIPPED, skipped.height, table, "groups.parquet")
+    return context.cut_list(table, _MOST_SKIPPED, skipped.height, "groups", GROUPS)

@@ -18,6 +18,7 @@ from fitsheet.render.views.listings import RISKY
 from fitsheet.render.views.summary import NAME_ROOM
 from fitsheet.render.views.table import VERDICT_SIGNS, Table, TableCell, TableColumn, shortened
 from fitsheet.tables.report_input import Comparison
+from fitsheet.tables.schemas import CHANGES
 
 _MOST_CONCERNS, _MOST_CONCERNS_AFTER_CHANGES = 7, 4
 _FEWEST_GROUP_CONCERNS, _MOST_DATA_CONCERNS = 2, 2
@@ -73,7 +74,7 @@ class Changes:
             for item in self._headlines
         ]
         others = self._changes.height - sum(item.changes for item in self._headlines)
-        where = "the list of changes" if context.section("changes") else "changes.parquet"
+        where = "the list of changes" if context.section("changes") else context.file_with(CHANGES)
         more = and_more(context.words, others, "change", where)
         return _concerns_table("Changes", concerns, more) if concerns else None
 
@@ -85,10 +86,7 @@ class Changes:
 
     @property
     def table(self) -> Table:
-        total = self._changes.height
-        more = and_more(self._context.words, total - _MOST_CHANGES, "change", "changes.parquet")
-        printed = self._first(_MOST_CHANGES).noted(more)
-        return self._context.cut_list(printed, _MOST_CHANGES, total, self._first, "changes.parquet")
+        return self._context.cut_list(self._first, _MOST_CHANGES, self._changes.height, "changes", CHANGES)
 
     def _first(self, most: int) -> Table:
         records = self._context.labelled(self._changes.head(most))

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from fitsheet.language.advice import beside_classical_intervals
 from fitsheet.language.forecast_findings import NO_BEARING
 from fitsheet.language.report.front_page import CHANGE_KINDS
-from fitsheet.language.report.phrases import Phrases, Record
-from fitsheet.language.report.selections import and_more
+from fitsheet.language.report.phrases import Record
 from fitsheet.render.group_data import Group
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.table import VERDICT_SIGNS
+from fitsheet.tables.schemas import CHANGES
 
 _MOST_CHANGES = 3
 _SIGNS = {**VERDICT_SIGNS, "note": "◆"}
@@ -72,10 +72,10 @@ def checks_card(group: Group, context: ReportContext) -> Card:
     return Card("Checks", rows)
 
 
-def changes_card(changes: Sequence[Record], words: Phrases) -> Card:
+def changes_card(changes: Sequence[Record], context: ReportContext) -> Card:
     rows = [CardRow(CHANGE_KINDS[change["kind"]], "note", change["message"]) for change in changes]
     whole = Card("Since the last run", rows)
-    if more := and_more(words, len(changes) - _MOST_CHANGES, "change", "changes.parquet"):
+    if more := context.cut_note(_MOST_CHANGES, len(rows), "changes", CHANGES, on_screen=len(rows)):
         return Card(whole.title, [*rows[:_MOST_CHANGES], CardRow("More", "quiet", more)], whole)
     return whole
 

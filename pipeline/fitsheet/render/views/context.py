@@ -15,6 +15,7 @@ from fitsheet.render.views.common_findings import CommonFindings
 from fitsheet.render.views.table import Table, TableCell, TableColumn, shortened
 from fitsheet.tables.analysis import SlopeSummary
 from fitsheet.tables.report_input import ReportInput
+from fitsheet.tables.schemas import TableSchema
 
 MOST_GROUPS_AT_A_GLANCE = 50
 MOST_THUMBNAILS = 28  # Seven rows of four: one page.
@@ -66,7 +67,8 @@ class ReportContext:
     @cached_property
     def unpaged(self) -> pl.DataFrame:
         """Those of them that have no page, and get a view in the HTML instead."""
-        if not (self.has_screen and self.study.by and "groups" in self.sections):
+        has_views = self.has_screen and self.study.by and "groups" in self.sections
+        if not has_views or self.paged.height == self.groups.height:
             return self.groups.clear()
         others = self.listed.join(self.paged, "group_id", "anti", maintain_order="left")
         is_skipped = pl.col("status") == "skipped"
@@ -131,16 +133,29 @@ class ReportContext:
         return self._view_anchors.get(group_id, "")
 
     def cut_list(
-        self, table: Table, printed: int, total: int, make: Callable[[int], Table], where: str, shared_by: int = 1
+        self, make: Callable[[int], Table], printed: int, total: int, what: str, table: TableSchema, shared_by: int = 1
     ) -> Table:
-        """The paper's table. If it lacks some of the `total` rows, the HTML gets one that `make` fills with more.
+        """The paper's list and, if that lacks some of the `total` rows of this `table`, a longer one for the HTML.
 
-        `where` names the file that has them all, and `shared_by` counts the pages that have such a list.
+        `make` lists so many rows, `what` names them, and `shared_by` counts the pages that have such a list.
         """
-        most = min(total, MOST_ON_SCREEN, _MOST_ON_ALL_PAGES // max(shared_by, 1))
+        printed, most = min(printed, total), self.most_on_screen(total, shared_by)
+        on_paper = make(printed).noted(self.cut_note(printed, total, what, table, most))
         if self.has_screen and most > printed:
-            table.on_screen = make(most).noted(selections.screen_note(self.words, most, total, where))
-        return table
+            on_paper.on_screen = make(most).noted(self.cut_note(most, total, what, table))
+        return on_paper
+
+    @staticmethod
+    def most_on_screen(total: int, shared_by: int = 1) -> int:
+        return min(total, MOST_ON_SCREEN, _MOST_ON_ALL_PAGES // max(shared_by, 1))
+
+    def cut_note(self, shown: int, total: int, what: str, table: TableSchema, on_screen: int = 0) -> str:
+        """How many of the `total` are shown, and the handiest file that has them all. The HTML has `on_screen`."""
+        where = "the HTML report" if self.has_screen and on_screen >= total else self.file_with(table)
+        return selections.cut_note(self.words, shown, total, what, where)
+
+    def file_with(self, table: TableSchema) -> str:
+        return "the workbook" if "xlsx" in self.settings.formats else f"{table.name}.parquet"
 
     def section(self, name: str) -> str:
         """The section's anchor; empty if the config leaves it out."""

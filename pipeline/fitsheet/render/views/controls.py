@@ -2,10 +2,11 @@
 
 from fitsheet.language.report.held_fixed import control_rows
 from fitsheet.language.report.phrases import Phrases, Record
-from fitsheet.language.report.selections import and_more
 from fitsheet.model import Slope
 from fitsheet.render.group_data import Group
+from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.table import Table, TableColumn, shortened
+from fitsheet.tables.schemas import COEFFICIENTS
 
 _MOST_ROWS = 20
 _NAME_ROOM = 200
@@ -17,18 +18,23 @@ def is_of_a_control(words: Phrases, term: Record) -> bool:
     return isinstance(coefficient, Slope) and coefficient.variable in words.model.controls
 
 
-def controls_table(group: Group, words: Phrases) -> Table:
+def controls_table(group: Group, context: ReportContext) -> Table:
+    words = context.words
     estimated = {term["term"]: term for term in group.coefficients if term["reported_estimate"] is not None}
     rows = [
         row
         for control in words.model.controls
         for row in control_rows(words, control, estimated, group.distinct[control.column].tolist())
     ]
-    names, effects, intervals, p_values = zip(*rows[:_MOST_ROWS], strict=True)
-    columns = [
-        TableColumn("Held fixed", shortened(names, _NAME_ROOM)),
-        TableColumn(words.y, effects),
-        TableColumn(f"{words.level} interval", intervals),
-        TableColumn("p-value", p_values, "number"),
-    ]
-    return Table("Held fixed", columns, _NOTE, and_more(words, len(rows) - _MOST_ROWS, "term", "coefficients.parquet"))
+
+    def table(most: int) -> Table:
+        names, effects, intervals, p_values = zip(*rows[:most], strict=True)
+        columns = [
+            TableColumn("Held fixed", shortened(names, _NAME_ROOM)),
+            TableColumn(words.y, effects),
+            TableColumn(f"{words.level} interval", intervals),
+            TableColumn("p-value", p_values, "number"),
+        ]
+        return Table("Held fixed", columns, _NOTE)
+
+    return context.cut_list(table, _MOST_ROWS, len(rows), "terms", COEFFICIENTS, context.paged.height)

@@ -7,7 +7,6 @@ import polars as pl
 from fitsheet.language.report import forecast_story
 from fitsheet.language.report.alignment import aligned
 from fitsheet.language.report.phrases import Phrases, Record
-from fitsheet.language.report.selections import predictions_note, screen_note
 from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, MOST_ON_SCREEN, ReportContext
 from fitsheet.render.views.group_lists import Listing
 from fitsheet.render.views.listings import PREDICTED, is_plain_forecast, prediction_columns
@@ -22,12 +21,13 @@ from fitsheet.render.views.table import (
     verdict_text,
 )
 from fitsheet.tables.analysis import among
-from fitsheet.tables.schemas import IS_OF_FORECAST
+from fitsheet.tables.schemas import IS_OF_FORECAST, PREDICTIONS
 
 _FEWEST_IN_BANDS = 3
 _MOST_OF_ONLY_GROUP, _MOST_ON_A_PAGE, _MOST_ACROSS_GROUPS = 180, 24, 36  # Periods. They are the first, with no gaps.
 _PERIODS_ACROSS = (6, 4, 3, 2, 1)
 _NAME_ROOM = 120
+_PERIODS, _GROUPS = "periods, the first", "groups, the largest"
 _NO_FORECAST = [None, None, None]
 _MOST_FIGURES_ON_SCREEN = 100_000  # Groups times periods: about 3 MB.
 
@@ -43,9 +43,18 @@ def by_period(points: list[Record], words: Phrases, most: int) -> Table:
     return Table("Predictions", columns, forecast_story.FORECAST_NOTE)
 
 
-def of_group(points: Sequence[Record], words: Phrases, *, is_alone: bool) -> Table:
-    """A plain forecast, in bands of a few periods. Each point carries its group's `time_step`."""
-    shown = points[: _MOST_OF_ONLY_GROUP if is_alone else _MOST_ON_A_PAGE]
+def of_group(points: list[Record], context: ReportContext) -> Table:
+    """A plain forecast: on paper, in bands of a few periods. Each point carries its group's `time_step`."""
+    words, total = context.words, len(points)
+    printed = _MOST_OF_ONLY_GROUP if context.is_single else _MOST_ON_A_PAGE
+    most = context.most_on_screen(total, context.paged.height)
+    table = _in_bands(points[:printed], words).noted(context.cut_note(printed, total, _PERIODS, PREDICTIONS, most))
+    if context.has_screen:
+        table.on_screen = by_period(points, words, most).noted(context.cut_note(most, total, _PERIODS, PREDICTIONS))
+    return table
+
+
+def _in_bands(shown: Sequence[Record], words: Phrases) -> Table:
     _, estimates, intervals, _ = prediction_columns(shown, words)
     periods = [words.moment(point["time_value"], point["time_step"]) for point in shown]
     for count in _PERIODS_ACROSS:
@@ -62,7 +71,7 @@ def of_group(points: Sequence[Record], words: Phrases, *, is_alone: bool) -> Tab
             columns.append(TableColumn(periods[place], cells[1:], "number"))  # The first period is the heading.
         if fits_across(columns):
             break
-    return Table("Predictions", columns, forecast_story.FORECAST_NOTE, predictions_note(words, len(shown), len(points)))
+    return Table("Predictions", columns, forecast_story.FORECAST_NOTE)
 
 
 def of_groups(context: ReportContext) -> Listing:
@@ -82,28 +91,35 @@ def of_groups(context: ReportContext) -> Listing:
         if all(map(fits_across, bands)):
             break
 
-    note = forecast_story.forecasts_note(words, len(groups), covered.height, context.fitted_count, has_gaps=has_gaps)
-    tables = [*(Table("Forecasts", band) for band in bands[:-1]), Table("Forecasts", bands[-1], note)]
-    text = forecast_story.forecasts_introduction(words, len(periods), len(context.periods_ahead))
+    notes = (
+        forecast_story.forecasts_note(words, covered.height, context.fitted_count, has_gaps=has_gaps),
+        context.cut_note(len(groups), covered.height, _GROUPS, PREDICTIONS, _most_groups_on_screen(context)),
+    )
+    tables = [*(Table("Forecasts", band) for band in bands[:-1]), Table("Forecasts", bands[-1], *notes)]
+    cut = context.cut_note(len(periods), len(context.periods_ahead), _PERIODS, PREDICTIONS, MOST_ON_SCREEN)
+    text = f"{forecast_story.forecasts_introduction(words)} {cut}".strip()
     return Listing(text, [totals, *tables] if totals else tables, _on_screen(context) if context.has_screen else None)
+
+
+def _most_groups_on_screen(context: ReportContext) -> int:
+    return min(MOST_ON_SCREEN, _MOST_FIGURES_ON_SCREEN // len(context.periods_ahead[:MOST_ON_SCREEN]))
 
 
 def _on_screen(context: ReportContext) -> Listing:
     """One table of every group and period, where the paper has bands of the first."""
     words, periods = context.words, context.periods_ahead[:MOST_ON_SCREEN]
     covered = _covered(periods, context)
-    groups = _largest(covered, min(MOST_ON_SCREEN, _MOST_FIGURES_ON_SCREEN // len(periods)))
+    groups = _largest(covered, _most_groups_on_screen(context))
     (*figures, interval), has_gaps = _figures(groups, periods, context)
     totals = _totals(groups, context)
     columns = figures if totals else [_verdicts(groups), *figures, interval]
     notes = (
-        forecast_story.forecasts_note(words, covered.height, covered.height, context.fitted_count, has_gaps=has_gaps),
-        screen_note(words, len(groups), covered.height, "predictions.parquet", "largest groups"),
-        screen_note(words, len(periods), len(context.periods_ahead), "predictions.parquet", "first periods"),
+        forecast_story.forecasts_note(words, covered.height, context.fitted_count, has_gaps=has_gaps),
+        context.cut_note(len(groups), covered.height, _GROUPS, PREDICTIONS),
+        context.cut_note(len(periods), len(context.periods_ahead), _PERIODS, PREDICTIONS),
     )
     table = Table("Forecasts", context.between_group_and_page(groups, columns, _NAME_ROOM), *notes)
-    text = forecast_story.forecasts_introduction(words, len(periods), len(periods))
-    return Listing(text, [totals, table] if totals else [table])
+    return Listing(forecast_story.forecasts_introduction(words), [totals, table] if totals else [table])
 
 
 def _covered(periods: list[float], context: ReportContext) -> pl.DataFrame:
@@ -151,19 +167,19 @@ def _totals(groups: list[Record], context: ReportContext) -> Table | None:
         found = {one["group_id"]: one for one in totals.filter(kind=total["kind"], name=total["name"]).to_dicts()}
         return [found.get(record["group_id"], {}) for record in records]
 
-    def growths(sums: list[Record]) -> TableColumn:
+    def growths(heading: str, sums: list[Record]) -> TableColumn:
         shares = [one.get("growth") for one in sums]
-        return TableColumn.of_numbers("Growth", [forecast_story.growth(words, share) for share in shares], shares)
+        return TableColumn.of_numbers(heading, [forecast_story.growth(words, share) for share in shares], shares)
 
     sums = of_each(whole[0])
     triples = [[one.get(name) for name in PREDICTED] for one in sums]
     columns = [_verdicts(records), *estimate_columns(("Total", f"{words.level} interval"), triples, words.numbers)]
-    columns.append(growths(sums))
+    columns.append(growths("Growth", sums))
     if year := next((one for one in whole[1:] if one["complete"] and one["actual"]), None):
         sums = of_each(year)
         columns += [
             number_column(f"Year {year['name']}", [one.get(PREDICTED[0]) for one in sums], words.numbers),
-            growths(sums),
+            growths(f"Growth in {year['name']}", sums),
         ]
     own = totals.filter(pl.col("group_id").is_not_null(), kind="forecast")
     note = forecast_story.totals_note(words, context.groups_out_of_step, context.groups.height - own.height)

@@ -17,6 +17,7 @@ from fitsheet.render.views import listings
 from fitsheet.render.views.context import MOST_THUMBNAILS, ReportContext
 from fitsheet.render.views.slopes import ESTIMATED
 from fitsheet.render.views.table import Table, TableCell, TableColumn, estimate_columns, number_column, verdict_text
+from fitsheet.tables.schemas import GROUPS, PREDICTIONS, ROWS
 
 _MOST_RANKED, _PRINTED_WHEN_ALL_PAGED = 150, 50
 _MOST_OUTLIERS, _MOST_PREDICTIONS, _MOST_EVENTS = 15, 12, 5
@@ -56,17 +57,19 @@ def ranking(context: ReportContext) -> Listing:
     if len(paged) == ranked.height > 2 * _PRINTED_WHEN_ALL_PAGED:
         table.printed_rows = _PRINTED_WHEN_ALL_PAGED
         table.printed_note = selections.bookmarks_note(words, ranked.height - table.printed_rows)
-    text = selections.ranking_introduction(words, slope, ranked.height, len(paged), context.fitted_count)
+    text, listed_count = selections.ranking_introduction(words, slope), context.listed.height
+    on_screen = context.listed.filter(status="fitted").height
+    cut = context.cut_note(ranked.height, context.fitted_count, "groups", GROUPS, on_screen)
+    on_paper = _sentences(text, cut, selections.pages_note(words, len(paged), context.fitted_count))
     if not context.has_screen or len(paged) == context.groups.height:
-        return Listing(text, [table])
-    shown = context.listed.height
-    sentences = [
-        selections.ranking_introduction(words, slope, shown, shown, shown),
-        selections.screen_note(words, shown, context.groups.height, "groups.parquet"),
-        selections.views_note(words, len(paged) + context.unpaged.height, shown),
-    ]
-    on_screen = Listing(" ".join(filter(None, sentences)), [_groups_table(context.listed, slope, context)])
-    return Listing(text, [table], on_screen)
+        return Listing(on_paper, [table])
+    cut = context.cut_note(listed_count, context.groups.height, "groups", GROUPS)
+    text = _sentences(text, cut, selections.views_note(words, len(paged) + context.unpaged.height, listed_count))
+    return Listing(on_paper, [table], Listing(text, [_groups_table(context.listed, slope, context)]))
+
+
+def _sentences(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
 
 
 def _groups_table(ranked: pl.DataFrame, slope: Slope, context: ReportContext) -> Table:
@@ -91,18 +94,16 @@ def outliers(context: ReportContext) -> Listing:
     flags, fresh = context.results.flags.filter("outlier"), context.results.new_outliers
     tables = []
     if count := len(overview.events):
-        printed = min(count, _MOST_EVENTS)
-        events = partial(_events, context)
-        tables.append(context.cut_list(events(printed, count), printed, count, events, "rows.parquet"))
+        tables.append(context.cut_list(partial(_events, context), _MOST_EVENTS, count, "events, the widest", ROWS))
     heading = context.study.id_label or (time.label if time else "Row")
 
-    def table(most: int, total: int = 0) -> Table:
+    def table(most: int) -> Table:
         records = context.labelled(fresh.head(most))
         columns = context.between_group_and_page(records, listings.flag_columns(heading, records, words, with_x=False))
-        return Table("Outliers", columns, selections.flags_note(words, most, total or most))
+        return Table("Outliers", columns, selections.EXPECTED)
 
-    if printed := min(_MOST_OUTLIERS, fresh.height):
-        tables.append(context.cut_list(table(printed, fresh.height), printed, fresh.height, table, "rows.parquet"))
+    if fresh.height:
+        tables.append(context.cut_list(table, _MOST_OUTLIERS, fresh.height, selections.FLAGGED_ROWS, ROWS))
     return Listing(selections.outliers_introduction(words, flags, overview.chance_outliers), tables)
 
 
@@ -114,12 +115,13 @@ def predictions_at_risk(context: ReportContext) -> Listing:
     if risky.height > _MOST_PREDICTIONS:
         printed = worst.unique("group_id", keep="first", maintain_order=True).head(_MOST_PREDICTIONS)
 
-    def table(most: int, points: pl.DataFrame = worst) -> Table:
-        return predictions_table("Predictions at risk", points.head(most), context)
+    def table(most: int) -> Table:
+        """Paper has room only for each group's worst."""
+        points = printed if most == printed.height else worst.head(most)
+        return predictions_table("Predictions at risk", points, context)
 
-    cut = table(printed.height, printed).noted(selections.risks_note(printed.height, risky.height))
-    text = selections.risks_introduction(words, risky.height, predictions.height)
-    return Listing(text, [context.cut_list(cut, printed.height, risky.height, table, "predictions.parquet")])
+    cut = context.cut_list(table, printed.height, risky.height, "predictions, the least supported", PREDICTIONS)
+    return Listing(selections.risks_introduction(words, risky.height, predictions.height), [cut])
 
 
 def predictions_table(name: str, predictions: pl.DataFrame, context: ReportContext) -> Table:
@@ -137,7 +139,7 @@ def _verdict(group: Record, context: ReportContext) -> TableCell:
     return TableCell(text, group["verdict"], order=group["attention_rank"])
 
 
-def _events(context: ReportContext, most: int, total: int = 0) -> Table:
+def _events(context: ReportContext, most: int) -> Table:
     words, shown = context.words, context.analysis.overview.events[:most]
     names = [context.groups.filter(pl.col("group_id").is_in(event.group_ids))["label"] for event in shown]
     columns = [
@@ -146,4 +148,4 @@ def _events(context: ReportContext, most: int, total: int = 0) -> Table:
         number_column("Below", [len(event.group_ids) - event.above for event in shown], words.numbers),
         TableColumn("Groups", [listed(labels, most=5) for labels in names]),
     ]
-    return Table("Events", columns, selections.events_note(most, total or most))
+    return Table("Events", columns, selections.EVENTS)

@@ -24,10 +24,11 @@ from fitsheet.render.views.controls import controls_table, is_of_a_control
 from fitsheet.render.views.intervention_view import InterventionView
 from fitsheet.render.views.summary import PAGE_ONE_CHART
 from fitsheet.render.views.table import Table, TableColumn, verdict_text
+from fitsheet.tables.schemas import PREDICTIONS, ROWS
 
 _MAIN_CHART, _SMALL_CHART, _SMALL_CHART_OF_ONLY_GROUP = Heights(190, 350), Heights(98, 190), Heights(165, 165)
 _USUAL_CHARTS, _MOST_IN_A_ROW = ("residuals", "normal_quantiles", "influence"), 4
-# The most flagged rows, and the most predictions, that a page lists. The rest are in the tables.
+# The most flagged rows, and the most predictions, that a page lists.
 _MOST_LISTED_OF_ONLY_GROUP, _MOST_LISTED, _MOST_LISTED_IF_BUSY, _MOST_LISTED_IF_CROWDED = 25, 10, 6, 3
 
 
@@ -38,7 +39,7 @@ class GroupPage:
         self.verdict, self.verdict_text, self.reason = facts["verdict"], verdict_text(facts["verdict"]), facts["reason"]
         self.scope = group_scope(words, facts)
         terms = _terms(group, words)
-        self.controls = controls_table(group, words) if context.model.controls else None
+        self.controls = controls_table(group, context) if context.model.controls else None
         self.equation = equation(words, terms, facts["time_step"])
         intervention = InterventionView.of(context, facts)
         self.key_figures = intervention.key_figures if intervention else figures_of(group, words)
@@ -57,7 +58,7 @@ class GroupPage:
         self._main = makers.pop(next(iter(makers)))
         self._grid = _grid(makers)
 
-        self.cards = [changes_card(changes, words)] if changes else []
+        self.cards = [changes_card(changes, context)] if changes else []
         self.cards.append(checks_card(group, context))
         most = _MOST_LISTED_OF_ONLY_GROUP if context.is_single else _most_listed(group, changes, len(self._grid))
         self.tables = [coefficient_table(terms, words, is_alone=context.is_single)]
@@ -129,29 +130,31 @@ def lists_on_screen(group: Group, most: int, context: ReportContext) -> list[Tab
     words, points, tables = context.words, _points(group), []
     most = min(most, MOST_ON_SCREEN)
     if group.flags:
-        note = selections.screen_note(words, most, group.flag_count, "rows.parquet")
+        note = context.cut_note(most, group.flag_count, selections.FLAGGED_ROWS, ROWS)
         tables.append(_flags_table(group, context, min(most, group.flag_count)).noted(note))
     if points:
         make = forecasts.by_period if forecasts.is_listed_in_bands(points, words) else _points_table
-        note = selections.screen_note(words, most, len(points), "predictions.parquet")
-        tables.append(make(points, words, most).noted(note))
+        tables.append(make(points, words, most).noted(context.cut_note(most, len(points), "predictions", PREDICTIONS)))
     return tables
 
 
+def _printed(most: int, total: int) -> int:
+    """A note on one more would take as much room as its row."""
+    return most if total > most + 1 else total
+
+
 def _flags(group: Group, most: int, context: ReportContext) -> Table:
-    printed, total = most if len(group.flags) > most + 1 else len(group.flags), group.flag_count
-    table = partial(_flags_table, group, context)
-    return context.cut_list(table(printed, total), printed, total, table, "rows.parquet", context.paged.height)
+    table, total = partial(_flags_table, group, context), group.flag_count
+    return context.cut_list(table, _printed(most, total), total, selections.FLAGGED_ROWS, ROWS, context.paged.height)
 
 
-def _flags_table(group: Group, context: ReportContext, most: int, total: int = 0) -> Table:
+def _flags_table(group: Group, context: ReportContext, most: int) -> Table:
     shown = group.flags[:most]
     if len(shown) < most:
         own = context.results.flags.filter(group_id=group.facts["group_id"]).head(most)
         shown = context.dataset.ledger.locate(own).to_dicts()
     flags = [flag | {"time_step": group.facts["time_step"]} for flag in shown]
-    note = selections.flags_note(context.words, most, total or most)
-    return Table("Flagged rows", listings.flag_columns("Flagged rows", flags, context.words), note)
+    return Table("Flagged rows", listings.flag_columns("Flagged rows", flags, context.words), selections.EXPECTED)
 
 
 def _points(group: Group) -> list[Record]:
@@ -160,13 +163,10 @@ def _points(group: Group) -> list[Record]:
 
 def _predictions(group: Group, most: int, context: ReportContext) -> Table:
     words, points = context.words, _points(group)
-    cut_list = partial(context.cut_list, total=len(points), where="predictions.parquet", shared_by=context.paged.height)
     if forecasts.is_listed_in_bands(points, words):
-        bands = forecasts.of_group(points, words, is_alone=context.is_single)
-        return cut_list(bands, 0, make=partial(forecasts.by_period, points, words))
-    printed = most if len(points) > most + 1 else len(points)  # A note on one would take as much room as its row.
-    table = _points_table(points, words, printed).noted(selections.predictions_note(words, printed, len(points)))
-    return cut_list(table, printed, make=partial(_points_table, points, words))
+        return forecasts.of_group(points, context)
+    table, total = partial(_points_table, points, words), len(points)
+    return context.cut_list(table, _printed(most, total), total, "predictions", PREDICTIONS, context.paged.height)
 
 
 def _points_table(points: list[Record], words: Phrases, most: int) -> Table:

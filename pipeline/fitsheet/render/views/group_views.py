@@ -66,7 +66,7 @@ def _of_fitted(group: Group, changes: list[Record], dots: int, context: ReportCo
     note = ""
     if group.is_sampled:
         note = selections.sample_note(words, dots, facts["n"], MOST_FLAGS_DRAWN, group.flag_count)
-    cards = [changes_card(changes, words)] if changes else []
+    cards = [changes_card(changes, context)] if changes else []
     cards.append(checks_card(group, context))
     tables = group_page.lists_on_screen(group, _MOST_LISTED // context.unpaged.height, context)
     anchor, scope = context.screen_anchor(facts["group_id"]), group_scope(words, facts)
@@ -81,5 +81,5 @@ def _of_skipped(facts: Record, rows: list[Record], changes: list[Record], contex
         words.numbers.count(facts["n"], "usable row"),
         rows_alone(rows, facts["label"], words, _CHART_SIZE) if rows else None,
         selections.first_rows_note(words, len(rows), facts["n"]),
-        cards=[changes_card(changes, words)] if changes else [],
+        cards=[changes_card(changes, context)] if changes else [],
     )

@@ -25,6 +25,7 @@ from fitsheet.render.views.sums_view import Sums
 from fitsheet.render.views.table import Table
 from fitsheet.render.views.top_bar import split_links
 from fitsheet.tables.report_input import ReportInput
+from fitsheet.tables.schemas import COEFFICIENTS
 
 Part = TypeVar("Part")
 _MOST_ROWS_ON_PAGE_ONE = 7
@@ -125,8 +126,9 @@ class ReportView:
         return [slopes.compare_slopes(slope, self._context) for slope in charted]
 
     @property
-    def slopes_left_out(self) -> int:
-        return len(self._context.analysis.overview.slopes) - len(self.slopes)
+    def slopes_left_out(self) -> str:
+        total = len(self._context.analysis.overview.slopes)
+        return self._context.cut_note(len(self.slopes), total, "slopes", COEFFICIENTS)
 
     @cached_property
     def series(self) -> Table:

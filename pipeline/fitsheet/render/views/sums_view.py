@@ -22,7 +22,7 @@ from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, ReportContext
 from fitsheet.render.views.intervention_view import InterventionView
 from fitsheet.render.views.table import Table, TableColumn, number_column, shortened, span
 from fitsheet.tables.analysis import among
-from fitsheet.tables.schemas import IS_OF_FORECAST
+from fitsheet.tables.schemas import IS_OF_FORECAST, TOTALS
 
 _IS_UNUSED_X = (pl.col("kind") == "contribution") & pl.col("reported_estimate").eq_missing(0)
 _MOST_ON_PAGE_ONE = 3
@@ -188,9 +188,7 @@ class Sums:
         return [self._of_largest(partial(self._sums_table, kind, name), count)]
 
     def _of_largest(self, make: Callable[[int], Table], groups: int) -> Table:
-        printed = min(groups, MOST_GROUPS_AT_A_GLANCE)
-        table = make(printed).noted(sum_notes.cut_short(self._words, printed, groups))
-        return self._context.cut_list(table, printed, groups, make, "totals.parquet")
+        return self._context.cut_list(make, MOST_GROUPS_AT_A_GLANCE, groups, "groups, the largest", TOTALS)
 
     def _sums_table(self, kind: str, name: str | None, most: int) -> Table:
         totals, words = self._of_kind(kind, name), self._words

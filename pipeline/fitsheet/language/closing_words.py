@@ -39,7 +39,9 @@ def closing_words(analysis: Analysis, comparison: Comparison) -> tuple[str, ...]
 
 
 def _news(comparison: Comparison, words: Phrases) -> list[str]:
-    shown = list(islice(news_items(words, comparison.news, names_groups=bool(words.study.by)), _MOST_SHOWN))
+    shown = list(
+        islice(news_items(words, comparison.news.iter_rows(named=True), names_groups=bool(words.study.by)), _MOST_SHOWN)
+    )
     lines = [f"- {item.line}" for item in shown]
     others = comparison.changes.height - sum(item.changes for item in shown)
     if lines and others:

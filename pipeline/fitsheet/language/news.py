@@ -1,13 +1,12 @@
 """The news, in order: data that did not arrive, then figures far from what was expected, then effects that moved."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby, islice
-from typing import Any, get_args
-
-import polars as pl
+from typing import get_args
 
 from fitsheet.config.schedule import ChangeKind
+from fitsheet.language.changes import Record
 from fitsheet.language.grammar import listed
 from fitsheet.language.wording import Wording
 from fitsheet.tables.report_input import ReportInput
@@ -49,20 +48,21 @@ def group_count(words: Wording, count: int) -> str:
     return words.numbers.count(count, noun, _NOUNS.get(noun, ""))
 
 
-def news_items(words: Wording, news: pl.DataFrame, *, names_groups: bool) -> Iterator[NewsItem]:
-    """`news` is that of a `Comparison`. Groups that lack the same data share an item."""
-    for (kind, text), alike in groupby(news.iter_rows(named=True), lambda change: (change["kind"], change["news"])):
-        changes: list[dict[str, Any]] = list(alike)
+def news_items(words: Wording, news: Iterable[Record], *, names_groups: bool) -> Iterator[NewsItem]:
+    """`news` are the rows of a `Comparison`'s, perhaps with a `remark`. Groups that lack the same data share an item."""
+    for (kind, text), alike in groupby(news, lambda change: (change["kind"], change["news"])):
+        changes = list(alike)
         if kind in _ABSENCES and len(changes) > 1:
-            names = listed((_short(change["label"]) for change in changes), _MOST_NAMED)
+            names = listed((_short(one["label"]) + one.get("remark", "") for one in changes), _MOST_NAMED)
             told = (
                 f"{text.removesuffix('.')} from {names}." if kind == "missing_period" else f"{text} They were {names}."
             )
             yield NewsItem(kind, group_count(words, len(changes)), told, None, len(changes))
             continue
         for change in changes:
-            is_named = names_groups or kind == "missing_group"
-            yield NewsItem(kind, _short(change["label"]) if is_named else "", text, change["group_id"])
+            subject = _short(change["label"]) if names_groups or kind == "missing_group" else ""
+            told = f"{text.removesuffix('.')}{change.get('remark', '')}."
+            yield NewsItem(kind, subject, told, change["group_id"])
 
 
 def _short(label: str | None) -> str:
@@ -72,29 +72,34 @@ def _short(label: str | None) -> str:
 
 
 def news_of(inputs: Sequence[ReportInput]) -> list[NewsItem]:
-    """The first few items of a report on one or more y, and one that counts the rest. What all y share is told once."""
-    found: dict[NewsItem, list[str]] = {}
-    untold = 0
+    """The first few items of a report on one or more y, and one that counts the rest."""
+    absences: dict[tuple[str, str, str], list[str]] = {}
+    others: list[Record] = []
     for report in inputs:
-        if report.comparison is None or report.comparison.news.is_empty():
-            continue
-        dataset, news = report.analysis.dataset, report.comparison.news
-        words = Wording(dataset.study)
-        names_groups = report.group_id is None and dataset.labels.height > 1
-        items = list(islice(news_items(words, news, names_groups=names_groups), _MOST_ITEMS))
-        untold += news.height - sum(item.changes for item in items)
-        for item in items:
-            found.setdefault(replace(item, group_id=None), []).append(words.y)
-    told = [_with_responses(item, labels, len(inputs)) for item, labels in found.items()]
-    told.sort(key=lambda item: get_args(ChangeKind).index(item.kind))
-    if untold := untold + sum(item.changes for item in told[_MOST_ITEMS:]):
-        more = Wording(inputs[0].analysis.dataset.study).numbers.count(untold, "more change")
-        return [*told[:_MOST_ITEMS], NewsItem("more", "", f"And {more}.", None, untold)]
+        y = report.analysis.dataset.study.model.response.label
+        for change in report.comparison.news.iter_rows(named=True) if report.comparison else ():
+            if change["kind"] in _ABSENCES:
+                absences.setdefault((change["kind"], change["news"], change["label"]), []).append(y)
+            else:
+                is_plain = len(inputs) == 1 or y.lower() in change["news"].lower()
+                others.append(change if is_plain else change | {"news": f"{y}: {change['news']}"})
+    if not (absences or others):
+        return []
+    changes = [*_told_once(absences, len(inputs)), *others]
+    changes.sort(key=lambda change: get_args(ChangeKind).index(change["kind"]))
+    dataset = inputs[0].analysis.dataset
+    words, names_groups = Wording(dataset.study), inputs[0].group_id is None and dataset.labels.height > 1
+    told = list(islice(news_items(words, changes, names_groups=names_groups), _MOST_ITEMS))
+    if untold := len(changes) - sum(item.changes for item in told):
+        told.append(NewsItem("more", "", f"And {words.numbers.count(untold, 'more change')}, not shown here.", None))
     return told
 
 
-def _with_responses(item: NewsItem, labels: list[str], responses: int) -> NewsItem:
-    """Says which y it is of, unless it is of all, or says so itself."""
-    if len(labels) == responses or (item.kind not in _ABSENCES and labels[0].lower() in item.text.lower()):
-        return item
-    return replace(item, subject=f"{item.subject} ({listed(labels)})" if item.subject else listed(labels))
+def _told_once(absences: dict[tuple[str, str, str], list[str]], responses: int) -> list[Record]:
+    """A group that lacks several y is named once, with those y if they are not all. Like texts come together."""
+    by_text: dict[str, list[Record]] = {}
+    for (kind, text, label), lacking in absences.items():
+        remark = f" ({listed(lacking)} only)" if len(lacking) < responses else ""
+        change = {"kind": kind, "news": text, "label": label, "remark": remark, "group_id": None}
+        by_text.setdefault(text, []).append(change)
+    return [change for alike in by_text.values() for change in alike]

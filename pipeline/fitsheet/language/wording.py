@@ -34,7 +34,7 @@ class Wording:
         text = self.figure(variable, size, digits)
         if _BILLION <= size < 1000 * _BILLION:
             text = f"{self.numbers.number(size / _BILLION, digits)}{_UNBROKEN}billion"
-        if _is_currency(unit):
+        if is_currency(unit):
             return sign + unit + text
         return sign + text + (unit if unit in ("", "%") else _UNBROKEN + unit)
 
@@ -42,7 +42,7 @@ class Wording:
         """An amount without its unit. Small sums of money have their cents."""
         text, cents = self.numbers.number(value, digits), self.numbers.fixed(value, 2)
         is_near_cents = text == f"{cents}0" or (len(text) == len(cents) - 1 and 0.1 <= abs(value) < 100)
-        return cents if is_near_cents and _is_currency(variable.unit) else text
+        return cents if is_near_cents and is_currency(variable.unit) else text
 
     def y_amount(self, value: float | None, digits: int = 3) -> str:
         return self.amount(self.model.response, value, digits)
@@ -123,7 +123,7 @@ class Wording:
             return f"per point of {x.label}"
         if x.unit.lower() in _PLURAL_UNITS:
             return f"per {x.unit[:-1]}" if is_only_x else f"per {x.unit[:-1]} of {x.label}"
-        return f"per {x.unit}" if is_only_x and not _is_currency(x.unit) else f"per {self.amount(x, 1)} of {x.label}"
+        return f"per {x.unit}" if is_only_x and not is_currency(x.unit) else f"per {self.amount(x, 1)} of {x.label}"
 
     def slope_name(self, slope: Slope) -> str:
         if isinstance(slope, Level):
@@ -142,6 +142,6 @@ class Wording:
         return f"{self.slope_name(slope)} is {sizes}, {self.step(slope)}"
 
 
-def _is_currency(unit: str) -> bool:
+def is_currency(unit: str) -> bool:
     """Such as $ or NZ$, which stand before the figure."""
     return bool(unit) and unicodedata.category(unit[-1]) == "Sc" and (len(unit) == 1 or unit[:-1].isupper())

@@ -56,6 +56,11 @@ def test_the_whole_brief_has_the_headline_as_text_then_missing_data_then_the_sur
     assert 'href="split/Zwolle.html"' in page
 
 
+def test_a_month_that_is_over_is_not_told_as_one_to_come(latest):
+    (late,) = pages(latest / "split" / "Zwolle.pdf")
+    assert "Dec 2024 was probably about" in late and "For Dec 2024, expect" not in late
+
+
 def test_a_split_brief_is_one_page_with_its_own_news_and_a_chart_for_each_y(latest):
     (late,), (surprised,) = (pages(latest / "split" / f"{name}.pdf") for name in ("Zwolle", "Quixley"))
     assert late.count("No figures arrived for Dec 2024.") == 1

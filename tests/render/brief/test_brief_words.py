@@ -133,3 +133,16 @@ def test_the_extremes_are_named_for_each_y(told):
     texts = told(rows, {"y": ["line", "gap"], "x": "price", "time": "week"}, {"extremes": 2})
     assert "Furthest above expected: Mar 6, 2023 in Bray (" in texts[None]
     assert "Bray" not in texts["Avon"]
+
+
+def test_a_group_that_lacks_several_y_is_named_once(told):
+    is_last = pl.col("week") == WEEKS[-1]
+    rows = shops(1).filter(~is_last | (pl.col("shop") != "Avon"))
+    rows = rows.with_columns(gap=pl.when(is_last, shop="Bray").then(None).otherwise("gap"))
+    rows = pl.concat(
+        [rows.filter(pl.col("shop") != "Dunn"), shops(1).filter(shop="Avon").with_columns(shop=pl.lit("Cole"))]
+    )
+    texts = told(rows, {"y": ["line", "gap"], "x": "price", "time": "week"})
+    assert texts[None].startswith("2 shops: No figures arrived for Dec 23, 2024 from Avon and Bray (gap only).\n")
+    assert texts["Bray"].startswith("No figures arrived for Dec 23, 2024 (gap only).\n")
+    assert "arrived" not in texts["Cole"]

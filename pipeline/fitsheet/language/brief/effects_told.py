@@ -46,7 +46,9 @@ def _of_one(words: Phrases, term: Record, step: str | None) -> Passage:
         sentences += _duration(words, slope, term["parameter"], step)
         figure = KeyFigure(everyday.signed_size(words, slope, estimate), capitalised(where + condition))
         return paragraph(sentences, [figure])
-    doubt = sentence(where + _doubt(words, slope, term["claim"], estimate))
+    doubt = sentence(where + _doubt(words, slope, term["claim"]))
+    if term["claim"] == "uneven":
+        doubt = sentence(f"{everyday.effect(words, slope, estimate)}, but not steadily")
     if isinstance(slope, Level) and term["claim"] != "negligible":
         doubt = sentence(f"{everyday.effect(words, slope, estimate)}, but that could be chance")
     if span and term["claim"] in ("unclear", "negligible") and not slope.variable.is_time:
@@ -55,10 +57,8 @@ def _of_one(words: Phrases, term: Record, step: str | None) -> Passage:
     return paragraph([doubt])
 
 
-def _doubt(words: Phrases, slope: Slope, claim: str, estimate: float = 0) -> str:
+def _doubt(words: Phrases, slope: Slope, claim: str) -> str:
     x, y = slope.variable.label, words.y
-    if claim == "uneven":
-        return f"over the whole period, {y} {'rose' if estimate > 0 else 'fell'}, but not steadily"
     if claim == "shared_trend":
         return f"{x} and {y} moved over time, but that alone does not show a link between them"
     extent = "little or no" if claim == "negligible" else "no clear"
@@ -147,7 +147,7 @@ def _of_all(words: Phrases, summary: SlopeSummary, own: pl.DataFrame, step: str 
             rose, fell = int((own["reported_estimate"] > 0).sum()), int((own["reported_estimate"] < 0).sum())
             way, count = "rose" if rose >= fell else "fell", f"{fixed(max(rose, fell))} of {groups}"
             return paragraph([f"Over the whole period, {words.y} {way} in {count}, though mostly not steadily."])
-        return paragraph(_mixed(words, summary, where + _doubt(words, slope, str(claim), usual), own.height))
+        return paragraph(_mixed(words, summary, where + _doubt(words, slope, str(claim)), own.height))
 
     sentences = [f"In a typical {group_noun(words)}, {where}{everyday.effect(words, slope, usual)}."]
     sentences += _duration(words, slope, parameter, step)

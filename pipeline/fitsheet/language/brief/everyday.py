@@ -1,22 +1,46 @@
 """Amounts, ranges and effects as a manager would say them. No verb here needs to know if y's label is a plural."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from fitsheet.language.differences_told import ToldSum, direction
-from fitsheet.language.wording import Wording
+from fitsheet.language.wording import Wording, is_currency
 from fitsheet.model import Level, Slope, Variable
 
 _LEVEL = 0.0005  # A smaller change would read as 0.0%.
 _DIGITS = 2  # Of an effect. Its range seldom bears more.
+_PLAIN, _MOST_DECIMALS = (0.01, 1e6), 4  # Beyond these sizes, `ToldSum` has better ways to write an estimate.
+_FEWEST_UNITS = 20  # An estimate is told to a twentieth of itself at least: 91 homes, but 14.1 months.
 _LARGE = 0.1  # From this change on, a decimal says nothing.
 
 
 def estimated(words: Wording, record: Mapping[str, Any]) -> tuple[str, str]:
-    """An estimate of y and its range, to no more digits than that range can bear. The range is empty if unknown."""
+    """An estimate of y, and its range without a unit, to one decimal place that the range can bear.
+
+    The range is empty if it is unknown.
+    """
     told = ToldSum(words, record)
-    has_range = told.ends is not None and told.ends[0] < told.ends[1]
-    return told.amount(told.estimate), told.span if has_range else ""
+    if told.ends is None or told.ends[0] >= told.ends[1]:
+        return told.amount(told.estimate), ""
+    if not _PLAIN[0] <= abs(told.estimate) < _PLAIN[1]:
+        return told.amount(told.estimate), bare(words, told.span)
+    reach = math.floor(math.log10((told.ends[1] - told.ends[0]) / 2))
+    wanted = math.floor(math.log10(abs(told.estimate) / _FEWEST_UNITS))
+    decimals = min(max(-reach, min(1 - reach, -wanted)), _MOST_DECIMALS)
+    places = 2 if decimals == 1 and is_currency(words.model.response.unit) else max(decimals, 0)
+
+    def shown(value: float) -> str:
+        rounded = round(value, decimals)
+        usual = words.figure(words.model.response, abs(rounded))
+        return words.y_amount(rounded).replace(usual, words.numbers.fixed(abs(rounded), places))
+
+    return shown(told.estimate), " to ".join(bare(words, shown(end)) for end in told.ends)
+
+
+def bare(words: Wording, amount: str) -> str:
+    """Without a unit that follows the figure, as once in a sentence is enough."""
+    return amount.removesuffix(f"\N{NO-BREAK SPACE}{words.model.response.unit}")
 
 
 def likely(span: str) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import polars as pl
 
 from fitsheet.days import WEEKS_OF_A_YEAR
-from fitsheet.language.brief.everyday import against, estimated, likely, percent
+from fitsheet.language.brief.everyday import against, bare, estimated, likely, percent
 from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.brief.prospects import BEYOND
 from fitsheet.language.grammar import capitalised, listed
-from fitsheet.language.news import group_count
+from fitsheet.language.news import group_count, group_noun
 from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.phrases import Phrases, Record
 
@@ -27,7 +27,7 @@ def latest_of_one(words: Phrases, latest: Record, facts: Record) -> Passage:
     clauses = [against(words, value, latest["earlier_value"], earlier)]
     if latest["reported_estimate"] is not None:
         expected, _ = estimated(words, latest)
-        clauses.append(_beside_expected(latest, f"the {expected} expected"))
+        clauses.append(_beside_expected(latest, f"the {bare(words, expected)} expected"))
         figures.append(KeyFigure(expected, "Expected"))
     figures.append(KeyFigure(words.y_amount(latest["earlier_value"]), capitalised(earlier)))
     sentences = [f"{opening}: {', and '.join(clauses)}."]
@@ -45,6 +45,11 @@ def earlier_period(words: Phrases, latest: Record, step: str | None) -> str:
     return words.moment(latest["earlier_time"], step)
 
 
+def is_surprise(latest: Record) -> bool:
+    low, high = latest["reported_low"], latest["reported_high"]
+    return low is not None and high is not None and low < high and not low <= latest["y_value"] <= high
+
+
 def _beside_expected(latest: Record, expected: str) -> str:
     miss = latest["y_value"] - latest["reported_estimate"]
     side, end = ("above", latest["reported_high"]) if miss > 0 else ("below", latest["reported_low"])
@@ -53,21 +58,33 @@ def _beside_expected(latest: Record, expected: str) -> str:
     reach = abs(end - latest["reported_estimate"])
     if abs(miss) <= _CLOSE * reach:
         return f"close to {expected}"
-    return f"well {side} {expected}" if abs(miss) > reach else f"{side} {expected}, but not unusually so"
+    return f"well {side} {expected}" if is_surprise(latest) else f"{side} {expected}, but not unusually so"
 
 
 def outlook_of_one(words: Phrases, ahead: Sequence[Record], totals: Sequence[Record], step: str | None) -> Passage:
     """`ahead` are the predictions for later periods, in order."""
     if not ahead:
         return Passage()
-    (amount, span), when = estimated(words, ahead[0]), words.moment(ahead[0]["time_value"], step)
-    sentences, figures = [f"For {when}, expect about {amount}{likely(span)}."], [KeyFigure(amount, f"Next: {when}")]
+    assert words.model.time
+    sentences, figures = [], []
+    # The other groups have reported these periods, so they are over.
+    overdue = [point for point in ahead if point["time_value"] <= words.model.time.high]
+    for point in overdue[-1:]:
+        amount, span = estimated(words, point)
+        sentences.append(f"{words.moment(point['time_value'], step)} was probably about {amount}{likely(span)}.")
+    coming = ahead[len(overdue) :]
+    for point in coming[:1]:
+        (amount, span), when = estimated(words, point), words.moment(point["time_value"], step)
+        sentences.append(f"For {when}, expect about {amount}{likely(span)}.")
+        figures.append(KeyFigure(amount, f"Next: {when}"))
     total = next((one for one in totals if one["kind"] == "forecast"), None)
     if total and len(ahead) > 1:
         sentences += forecast_total(words, total, total["time_min"], total["time_max"], step).paragraphs[0]
-    elif len(ahead) > 1:
+    elif len(coming) > 1:
         amount, span = estimated(words, ahead[-1])
-        sentences.append(f"By {words.moment(ahead[-1]['time_value'], step)}, about {amount}{likely(span)}.")
+        sentences.append(
+            f"By {words.moment(ahead[-1]['time_value'], step)}, about {bare(words, amount)}{likely(span)}."
+        )
     if any(point.get("point_source") in ("at", "path") and point["extrapolation"] != "none" for point in ahead):
         sentences.append(BEYOND)
     return paragraph(sentences, figures)
@@ -105,7 +122,7 @@ def _summed(words: Phrases, current: pl.DataFrame, alike: pl.DataFrame, where: s
     if not current["reported_estimate"].has_nulls():
         expected = float(f"{expected:.3g}")
         rounded = words.y_amount(expected)
-        clauses.insert(0, f"{_margin(words, actual, expected)} the {rounded} expected")
+        clauses.insert(0, f"{_margin(words, actual, expected)} the {bare(words, rounded)} expected")
         figures.append(KeyFigure(rounded, "Expected"))
     if alike.height == current.height:
         figures.append(KeyFigure(words.y_amount(before), capitalised(names[1])))
@@ -131,7 +148,7 @@ def _counted(words: Phrases, alike: pl.DataFrame, when: str, earlier: str) -> Pa
     sentence = f"For {when}, {words.y} came in {way} than for {earlier} in {count}."
     if alike.height < _FEWEST_WITH_A_MIDDLE:
         return paragraph([sentence])
-    return paragraph([sentence, f"The middle one was {typical}."], figures)
+    return paragraph([sentence, f"The typical {group_noun(words)} was {typical}."], figures)
 
 
 def is_told_in_percent(words: Phrases, latest: pl.DataFrame) -> bool:
@@ -148,5 +165,5 @@ def _outside_their_range(words: Phrases, current: pl.DataFrame) -> list[str]:
         reach = (_ACTUAL - _EXPECTED) / (end - _EXPECTED)
         beyond = current.filter(reach > 1, end != _EXPECTED).sort(reach, descending=True, maintain_order=True)
         if beyond.height:
-            sentences.append(f"Well {side} what was expected: {listed(beyond['label'], _MOST_NAMED)}.")
+            sentences.append(f"{side.capitalize()} their likely range: {listed(beyond['label'], _MOST_NAMED)}.")
     return sentences

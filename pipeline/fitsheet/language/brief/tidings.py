@@ -41,7 +41,7 @@ def _far_from_expected(row: Record, expected: str, is_above: bool, change: Recor
 def _off_forecast(change: Record, words: Wording) -> str:
     row = change["examples"][0]
     amount, span = everyday.estimated(words, row)
-    expected = f"the {amount} expected" + (f"; {span} would have been normal" if span else "")
+    expected = f"the {everyday.bare(words, amount)} expected" + (f"; {span} would have been normal" if span else "")
     return _far_from_expected(row, expected, row["y_value"] > row["reported_estimate"], change, words)
 
 

@@ -37,7 +37,7 @@ _REASONS = {
 _OTHER_REASON = "the figures do not follow the pattern well"
 _MOST_NAMED = 4
 _WIDE_MISS = 0.1  # Of y. A forecast that usually misses by more needs a margin, however sound its method.
-INPUT_WARNING = "The data behind this report drew a warning. Check with whoever sends it before you act on it."
+_INPUT_WARNING = "Whoever prepares this report has been given a warning about its data."
 
 NOTHING_NEW = "No new figures have arrived since the last report."
 
@@ -47,7 +47,7 @@ class Trust(NamedTuple):
     text: str
 
 
-def trust_in_one(words: Phrases, facts: Record, recent: Floats | None) -> Trust:
+def trust_in_one(words: Phrases, facts: Record, recent: Floats | None, *, was_surprised: bool) -> Trust:
     """`recent` are the latest y, if the answer is a forecast."""
     verdict, reason = facts["verdict"], _REASONS.get(facts["verdict_check"], _OTHER_REASON)
     if facts["verdict_check"] == "sample_size" and facts["residual_df"] > 1 and _is_exact(facts):
@@ -63,6 +63,8 @@ def trust_in_one(words: Phrases, facts: Record, recent: Floats | None) -> Trust:
     size = percent(words, error / usual) if is_relative else words.y_amount(error, 2)
     periods = periods_told(words, 2, facts["time_step"]).partition(" ")[2]
     record = f"tried on past {periods}, forecasts were off by about {size}"
+    if was_surprised:
+        return Trust("caution", "Plan with a wide margin: the latest figure fell outside its likely range.")
     if error > _WIDE_MISS * usual:
         return Trust("caution", f"Plan with a wide margin: {record}.")
     return Trust(verdict, f"You can plan on this: {record}.")
@@ -129,10 +131,12 @@ def basis(words: Phrases, used: int, unusable: int) -> str:
     return f"{text} ({words.numbers.fixed(unusable)} more could not be used)" if unusable else text
 
 
-def small_print(words: Phrases, bases: dict[str, str], *, has_ranges: bool) -> str:
+def small_print(words: Phrases, bases: dict[str, str], *, has_ranges: bool, has_warning: bool) -> str:
     """`bases` holds each y's `basis`, by its label."""
     distinct = set(bases.values())
     text = (
         f"Based on {distinct.pop() if len(distinct) == 1 else listed(f'{size} for {y}' for y, size in bases.items())}."
     )
+    if has_warning:
+        text += f" {_INPUT_WARNING}"
     return f"{text} A “likely” range should hold {words.level} of the time." if has_ranges else text

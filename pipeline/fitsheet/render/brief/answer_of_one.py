@@ -73,7 +73,7 @@ def _answer(words: Phrases, group: Group, totals: list[Record], latest: Record |
     passage = arranged_answer(words, effects, now + standing.outlook_of_one(words, ahead, totals, step), plans)
 
     recent = group.recent["y_value"][-_RECENT_PERIODS:] if ahead and model.is_all_time else None
-    trust = trust_in_one(words, facts, recent)
+    trust = trust_in_one(words, facts, recent, was_surprised=latest is not None and standing.is_surprise(latest))
     return BriefAnswer(passage, trust, _chart(charts, latest, ahead), _periods_ahead(words, ahead, step))
 
 

@@ -27,7 +27,7 @@ from fitsheet.render.views.top_bar import split_links
 from fitsheet.tables.report_input import ReportInput
 
 _BRIEFS_PER_TASK = 34  # More save little, and leave a worker idle at the end.
-_FULL_WIDTH, _BESIDE_TEXT, _ON_A_PHONE = (theme.TEXT_WIDTH, 300), (330, 180), (330, 260)
+_FULL_WIDTH, _BESIDE_TEXT, _ON_A_PHONE = (theme.TEXT_WIDTH, 300), (330, 170), (330, 260)
 _COMMON_CHARACTERS = string.ascii_letters + string.digits + string.punctuation + "−–’“”·…\N{NO-BREAK SPACE}"
 _SPECIMEN = " ".join([*_COMMON_CHARACTERS, "ff", "fi", "fl", "ft", "ffi", "ffl", "fft"])
 

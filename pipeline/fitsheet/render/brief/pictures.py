@@ -91,7 +91,8 @@ def bars(words: Phrases, ranked: Sequence[Bar], title: str, size: Size) -> Plot:
     """`ranked` are ascending. Short of room, it shows the lowest and the highest."""
     room = (size[1] - _FRAME_HEIGHT) // _BAR_ROOM
     if len(ranked) > room:
-        ranked, title = [*ranked[: room // 2], *ranked[-(room // 2) :]], f"{title}: highest and lowest"
+        title = f"{title}: top and bottom {room // 2} of {words.numbers.fixed(len(ranked))}"
+        ranked = [*ranked[: room // 2], *ranked[-(room // 2) :]]
     size = size[0], min(size[1], _FRAME_HEIGHT + len(ranked) * _MOST_BAR_ROOM)
     short = shorten_all([bar.name for bar in ranked], theme.CHART_TEXT, _NAME_ROOM * (1.5 if is_wide(size[0]) else 1))
     names: list[str] = []

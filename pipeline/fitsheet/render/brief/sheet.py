@@ -68,6 +68,10 @@ class _Reading:
     def __init__(self, reports: Sequence[ReportInput]) -> None:
         dataset = reports[0].analysis.dataset
         self.words = Phrases(dataset.study)
+        steps = reports[0].analysis.results.groups["time_step"].drop_nulls()
+        self.period = ""
+        if dataset.time_range and steps.len():
+            self.period = f"Report for {self.words.moment(dataset.time_range[1], str(steps.mode().min()))}"
         ids = [report.group_id for report in reports if report.group_id is not None]
         self.answers: dict[int | None, BriefAnswer] = {}
         if ids:
@@ -91,22 +95,21 @@ def _brief(inputs: Sequence[ReportInput], readings: list[_Reading]) -> tuple[Bri
     pairs = list(zip(inputs, readings, strict=True))
     answers = [reading.answers[report.group_id] for report, reading in pairs]
     parts = [_part(label, answer, is_alone=len(inputs) == 1) for label, answer in zip(labels, answers, strict=True)]
-    groups = first.analysis.dataset.labels.height if first.group_id is None else 1
     bases = {reading.words.y: reading.basis(report.group_id) for report, reading in pairs}
     said = [text for part in parts for text in (part.answer, part.support, *part.details)]
     news = news_of(inputs)
     brief = Brief(
         title=several_responses.title(words, labels),
         split_value=first.split_value,
-        byline=" · ".join(
-            filter(None, [settings.author, words.day(first.created), group_count(words, groups) if groups > 1 else ""])
-        ),
+        byline=_byline(first, readings[0]),
         headline=settings.headline if first.split_value is None else None,
         news=news,
-        remarks=_remarks(inputs, has_news=bool(news)),
+        remarks=[trust.NOTHING_NEW] if not news and all(map(_has_nothing_new, inputs)) else [],
         parts=parts,
         notes=settings.notes,
-        small_print=trust.small_print(words, bases, has_ranges=any("likely" in text for text in said)),
+        small_print=trust.small_print(
+            words, bases, has_ranges=any("likely" in text for text in said), has_warning=any(map(_has_warning, inputs))
+        ),
     )
     return brief, answers
 
@@ -118,18 +121,21 @@ def _part(label: str, answer: BriefAnswer, *, is_alone: bool) -> BriefPart:
     return BriefPart(label, lead, " ".join(rest), details, figures, answer.trust, answer.tables if is_alone else ())
 
 
-def _remarks(inputs: Sequence[ReportInput], *, has_news: bool) -> list[str]:
-    comparisons = [report.comparison for report in inputs if report.comparison]
-    remarks = [trust.INPUT_WARNING] if any(map(_has_warning, inputs)) else []
-    if comparisons and not has_news and all(comparison.has_nothing_new for comparison in comparisons):
-        remarks.append(trust.NOTHING_NEW)
-    return remarks
+def _byline(report: ReportInput, reading: _Reading) -> str:
+    words, groups = reading.words, report.analysis.dataset.labels.height
+    parts = [words.study.config.report.author, words.day(report.created), reading.period]
+    if report.group_id is None and groups > 1:
+        parts.append(group_count(words, groups))
+    return " · ".join(filter(None, parts))
+
+
+def _has_nothing_new(report: ReportInput) -> bool:
+    return bool(report.comparison and report.comparison.has_nothing_new)
 
 
 def _has_warning(report: ReportInput) -> bool:
-    def concerns_it(group_ids: tuple[int, ...] | None) -> bool:
-        return report.group_id is None or not group_ids or report.group_id in group_ids
-
-    notes = report.analysis.dataset.ledger.notes
-    is_guarded = bool(report.comparison and report.comparison.has_warning)
-    return is_guarded or any(note.needs_attention and concerns_it(note.group_ids) for note in notes)
+    """A warning on the input as a whole may be about other groups, so a split brief counts only its own."""
+    notes = [note for note in report.analysis.dataset.ledger.notes if note.needs_attention]
+    if report.split_value is None:
+        return bool(notes or (report.comparison and report.comparison.has_warning))
+    return any(note.group_ids and report.group_id in (None, *note.group_ids) for note in notes)

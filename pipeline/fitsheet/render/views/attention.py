@@ -61,7 +61,7 @@ class Changes:
             is_same_day = previous.date() == context.input.created.date()
             self.heading += " since the last run" if is_same_day else f" since {context.words.day(previous)}"
         self.sentences = " ".join(comparison.summary)
-        items = news_items(context.words, comparison.news, names_groups=context.groups.height > 1)
+        items = news_items(context.words, comparison.news.iter_rows(named=True), names_groups=context.groups.height > 1)
         self._headlines = list(islice(items, _CHANGES_ON_PAGE_ONE))
         self.overflow_page_one = self._changes.height > len(self._headlines)
         self._missing_labels = comparison.missing_labels["label"]

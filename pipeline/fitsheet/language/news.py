@@ -49,7 +49,7 @@ def group_count(words: Wording, count: int) -> str:
 
 
 def news_items(words: Wording, news: Iterable[Record], *, names_groups: bool) -> Iterator[NewsItem]:
-    """`news` are the rows of a `Comparison`'s, perhaps with a `remark`. Groups that lack the same data share an item."""
+    """`news` are rows of `Comparison.news`, perhaps with a `remark`. Groups that lack the same data share an item."""
     for (kind, text), alike in groupby(news, lambda change: (change["kind"], change["news"])):
         changes = list(alike)
         if kind in _ABSENCES and len(changes) > 1:

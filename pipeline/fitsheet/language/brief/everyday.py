@@ -38,6 +38,11 @@ def estimated(words: Wording, record: Mapping[str, Any]) -> tuple[str, str]:
     return shown(told.estimate), " to ".join(bare(words, shown(end)) for end in told.ends)
 
 
+def as_recorded(words: Wording, value: float) -> str:
+    """An actual y, without a last zero that the data may not have."""
+    return words.y_amount(value, 2 if float(f"{value:.2g}") == value else 3)
+
+
 def bare(words: Wording, amount: str) -> str:
     """Without a unit that follows the figure, as once in a sentence is enough."""
     return amount.removesuffix(f"\N{NO-BREAK SPACE}{words.model.response.unit}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from fitsheet.days import WEEKS_OF_A_YEAR
-from fitsheet.language.brief.everyday import against, bare, estimated, likely, percent
+from fitsheet.language.brief.everyday import against, as_recorded, bare, estimated, likely, percent
 from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.brief.prospects import BEYOND
 from fitsheet.language.grammar import capitalised, listed
@@ -22,14 +22,14 @@ def latest_of_one(words: Phrases, latest: Record, facts: Record) -> Passage:
     """`latest` is the group's row of `ReportInput.latest`."""
     step, value = facts["time_step"], latest["y_value"]
     when, earlier = words.moment(latest["time_value"], step), earlier_period(words, latest, step)
-    opening = f"{words.y} came in at {words.y_amount(value)} for {when}"
-    figures = [KeyFigure(words.y_amount(value), capitalised(when))]
+    opening = f"{words.y} came in at {as_recorded(words, value)} for {when}"
+    figures = [KeyFigure(as_recorded(words, value), capitalised(when))]
     clauses = [against(words, value, latest["earlier_value"], earlier)]
     if latest["reported_estimate"] is not None:
         expected, _ = estimated(words, latest)
         clauses.append(_beside_expected(latest, f"the {bare(words, expected)} expected"))
         figures.append(KeyFigure(expected, "Expected"))
-    figures.append(KeyFigure(words.y_amount(latest["earlier_value"]), capitalised(earlier)))
+    figures.append(KeyFigure(as_recorded(words, latest["earlier_value"]), capitalised(earlier)))
     sentences = [f"{opening}: {', and '.join(clauses)}."]
     if facts["unfinished_time"] == latest["time_value"]:
         sentences = [f"{opening}, which looks incomplete.", "The forecast leaves that figure out."]

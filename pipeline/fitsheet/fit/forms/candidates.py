@@ -58,12 +58,16 @@ class Candidates:
         samples = self._trial.rows, self._rows.filter(among(ids)).collect()
         return all(_fitted_groups(rows, self._model) <= _fitted_groups(rows, model) for rows in samples)
 
+    @cached_property
+    def all_logs(self) -> Form:
+        variables = filter(self._may_be_logged, (self._model.response, *self._amounts))
+        return Form().plus(*(Edit("log", variable.name) for variable in variables))
+
     def after(self, form: Form) -> Iterator[Form]:
         """The forms that are one step from this one."""
         logs = [Edit("log", x.name) for x in self._reshaped if self._may_be_logged(x)]
-        every_log = [Edit("log", x.name) for x in self._amounts if self._may_be_logged(x)]
-        log_y = Edit("log", self._model.response.name)
-        steps = [[log_y], [log_y, *every_log], every_log, *([edit] for edit in logs)]
+        log_y, every_log = Edit("log", self._model.response.name), self.all_logs.edits
+        steps = [[log_y], [*every_log], [*(every_log - {log_y})], *([edit] for edit in logs)]
         steps.append([Edit("degree", value=self._model.degree + 1)])
         for x in self._reshaped:
             is_bent = form.sets("bend", column=x.name)

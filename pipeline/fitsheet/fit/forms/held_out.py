@@ -125,18 +125,19 @@ class HeldOut:
     def _is_in_bulk(self) -> Flags:
         return np.asarray(self._flat([_far_rows(fit.batch, self._model)[0] for fit in self._fits]) == 0)
 
-    @cached_property
-    def has_clumps(self) -> bool:
-        """Most of the rows far out in x stand apart, so nothing shows what lies between them and the rest."""
-        parted = np.nansum(self._flat([_far_rows(fit.batch, self._model)[1] for fit in self._fits]))
-        return bool(2 * parted > (self._is_judged & ~self._is_in_bulk).sum())
-
     def _flat(self, arrays: "list[Floats] | list[Flags]", fits: tuple[LeastSquares, ...] | None = None) -> Floats:
         """From a (G, N) array for each fit."""
         flat = np.full(self._rows.height, np.nan)
         for fit, values in zip(fits or self._fits, arrays, strict=True):
             flat[fit.batch.source[fit.batch.real]] = values[fit.batch.real]
         return flat
+
+
+def has_clumps(scored: Scored) -> bool:
+    """Most of the rows far out in x stand apart, on this form's scale, so nothing shows what lies in between."""
+    counts = [[(rows & fit.batch.real).sum() for rows in _far_rows(fit.batch, fit.model)] for fit in scored.fits]
+    far, parted = np.sum(counts, axis=0)
+    return bool(2 * parted > far)
 
 
 def _z_score(gains: Floats, units: Ints, *, is_serial: bool) -> float:

@@ -9,7 +9,7 @@ import polars as pl
 
 from fitsheet.config.form import Form
 from fitsheet.fit.forms.candidates import Candidates
-from fitsheet.fit.forms.held_out import HeldOut, Scored
+from fitsheet.fit.forms.held_out import HeldOut, Scored, has_clumps
 from fitsheet.fit.trial import Trial
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.form_choice import Alternative, FormChoice
@@ -24,7 +24,7 @@ _TERM_IN_BULK, _LOGS_IN_BULK, _BESIDE_CLUMPS = 1.0, -1.0, 2.5
 # What an edit must save to be taken. A log adds no term, and a curve swings wildly just beyond the data.
 _COSTS = {"log": 1.005, "degree": 1.04}
 _COST_OF_A_TERM = 1.02
-_NEARLY_AS_GOOD = 1.1
+_NEARLY_AS_GOOD = 1.05  # Times the best error.
 _MOST_STEPS = 4
 _CONFIGURED = Form()
 
@@ -55,12 +55,11 @@ class _Search:
         self.ratios = {_CONFIGURED: 1.0}
 
     def best(self) -> Form:
-        reached = _CONFIGURED
-        for _ in range(_MOST_STEPS):
-            step = min([reached, *self._candidates.after(reached)], key=self._cost)
-            if step == reached:
-                break
-            reached = step
+        self._descend(_CONFIGURED)
+        # Logs that suit most rows may miss the largest by far, until a bend or a curve is added.
+        logs = self._candidates.all_logs
+        if self._ratio(logs) < math.inf and self._evidence(logs, _CONFIGURED) >= CLEAR:
+            self._descend(logs)
         hopeful = (form for form in sorted(self.ratios, key=self._cost) if self._cost(form) < 1)
         return self._simplest_like(next(filter(self._wins, hopeful), _CONFIGURED))
 
@@ -71,21 +70,30 @@ class _Search:
         needed = CLEAR + _MORE_FOR_A_BEND * sum(edit.key == "bend" for edit in new.edits - old.edits)
         return self._ratio(new) <= (1 - LEAST_GAIN) * self._ratio(old) and self._evidence(new, old) >= needed
 
+    def _descend(self, reached: Form) -> None:
+        """Scores the forms on the way, for as long as a step lowers the cost."""
+        for _ in range(_MOST_STEPS):
+            step = min([reached, *self._candidates.after(reached)], key=self._cost)
+            if step == reached:
+                return
+            reached = step
+
     def _wins(self, form: Form) -> bool:
         if not self.beats(form, _CONFIGURED):
             return False
         needed = _TERM_IN_BULK if form.added_terms else _LOGS_IN_BULK
-        if self._held_out.has_clumps:
+        if (scored := self._scored[form]) and has_clumps(scored):
             needed = _BESIDE_CLUMPS
         return self._evidence(form, _CONFIGURED, in_bulk=True) >= needed and self.is_safe(form)
 
     def _simplest_like(self, best: Form) -> Form:
-        """A winner with fewer terms, if one is nearly as good and not clearly beaten."""
+        """A winner with fewer terms, if one is not clearly beaten, and is nearly as good or only lacks the curve."""
         rivals = [*self.ratios, *(Form(best.edits - {edit}) for edit in sorted(best.edits) if edit.key != "log")]
         simpler = [form for form in rivals if form.added_terms < best.added_terms]
+        uncurved = Form(frozenset(edit for edit in best.edits if edit.key != "degree"))
         for form in sorted(simpler, key=lambda form: (form.added_terms, self._cost(form))):
-            is_close = self._ratio(form) <= _NEARLY_AS_GOOD * self._ratio(best) and not self.beats(best, form)
-            if is_close and self._wins(form):
+            is_rival = form == uncurved or self._ratio(form) <= _NEARLY_AS_GOOD * self._ratio(best)
+            if is_rival and not self.beats(best, form) and self._wins(form):
                 return form
         return best
 

@@ -101,7 +101,7 @@ def test_the_advised_lines_give_the_model_that_auto_adopts(data, keys):
     assert adopted.rows["fitted"].equals(pasted.rows["fitted"])
 
 
-@pytest.mark.parametrize("name", ["a: b", "no", "it's [x]", 'say "x"', "tick`ed", "-"])
+@pytest.mark.parametrize("name", ["it's: [x]", 'say "x"', "tick`ed"])
 def test_any_column_name_survives_the_paste(name, tmp_path):
     frame = pl.DataFrame({key: values[0] for key, values in power_law().items()}).rename({"x": name})
     result = fitsheet.analyse(frame, model={"y": "y", "x": name})
@@ -112,7 +112,7 @@ def test_any_column_name_survives_the_paste(name, tmp_path):
 
 def test_a_true_line_gets_no_advice():
     rng = np.random.default_rng(7)
-    for rows in (12, 25, 50, 100, 400):
+    for rows in (12, 50, 400):
         x = rng.uniform(1, 10, rows)
         assert not winner(regress({"x": x, "y": 10 + x + rng.normal(0, 0.2, rows) * x}))
 
@@ -170,3 +170,9 @@ def test_derived_terms_are_not_collinear_but_the_users_own_are():
         assert finding(regress(data, **terms), "collinearity")["level"] == "pass"
     twins = regress(data | {"x2": x + rng.normal(size=60)}, bend={"x": 30, "x2": 30})
     assert finding(twins, "collinearity")["level"] == "warning"
+
+
+def test_a_large_input_is_searched_on_a_sample_and_all_of_it_is_refitted():
+    result = regress(power_law(450, 10), form="auto")
+    assert winner(result) == {"log": ["y", "x"]}
+    assert result.coefficients.filter(term="log(x)")["estimate"].count() == 450

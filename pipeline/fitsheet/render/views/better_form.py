@@ -42,12 +42,13 @@ class BetterForm:
 
 
 def _chart(picture: FormPicture, title: str, words: Wording, size: Size) -> Plot:
-    x_axis = variable_axis(picture.across or picture.response, picture.x, title="{}" if picture.across else "Fitted {}")
+    x_axis = variable_axis(picture.across or picture.response, picture.x)
     y_axis = variable_axis(picture.response, picture.y, picture.fitted)
     drawn = [
         layer(layers.ROWS, x=picture.x, y=picture.y),
         layer(layers.LINE, x=picture.x, y=within(y_axis, picture.fitted)),
     ]
-    x_axis = replace(x_axis, title=f"{y_axis.title} against {x_axis.title}")
+    across = x_axis.title if picture.across else "its fitted value"
+    x_axis = replace(x_axis, title=f"{y_axis.title} against {across}")
     description = f"{title}. {x_axis.title}, with the fitted line."
     return arranged(size, x_axis, replace(y_axis, title=title), drawn, description, words.numbers)

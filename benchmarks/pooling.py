@@ -15,7 +15,7 @@ import polars as pl
 
 import fitsheet
 
-GROUPS_PER_CELL = 600
+GROUPS_PER_CELL = 360
 SIZES = (8, 4, 12, 8, 1)  # Rows, for each group in turn.
 KNOWN_ROWS, LEAST_UNSEEN, MOST_UNSEEN, FEWEST_GROUPS, DRAWS = 8, 5, 40, 3, 3
 

@@ -123,6 +123,20 @@ def test_the_sum_of_all_groups_allows_for_the_error_that_they_share(mixed):
     assert whole["width"].item() / whole["rows"].item() == pytest.approx(2 * 1.96 / 1500**0.5, rel=0.25)
 
 
+def test_a_plan_under_a_log_adds_up_means_even_for_a_group_of_one_row(tmp_path):
+    frame = frame_of(groups(100)[0], one=([0.0], [0.0])).with_columns(pl.col("y").exp())
+    pl.DataFrame({"g": ["one"], "x": [0.0]}).write_csv(tmp_path / "plan.csv")
+    result = pooled(frame, {"path": str(tmp_path / "plan.csv"), "totals": True}, log="y")
+    mean, median = result.totals.filter(g="one")["reported_estimate"], result.predictions["reported_estimate"]
+    assert mean.item() / median.item() == pytest.approx(np.exp(1 / 2), rel=0.1)
+
+
+def test_a_borrowed_slope_is_never_called_negligible_for_want_of_a_range():
+    columns, _ = groups(10)
+    columns["y"] -= 2 * columns["x"]
+    assert slopes_of(pooled(frame_of(columns, one=([0.5], [1.0])))).filter(g="one")["claim"].item() == "unclear"
+
+
 def test_units_and_the_order_of_the_rows_change_nothing():
     frame = frame_of(groups(12)[0], one=([0.5], [1.0]))
     moved = frame.reverse().with_columns(x=pl.col("x") * 1e3 + 1e9, y=pl.col("y") * 1e-6 - 1)

@@ -45,7 +45,7 @@ def few_rows(seen: FewRows, words: Wording) -> Said:
         "unclear": ("too few to tell whether there is a relationship", more),
         "modest": ("the other checks can catch only large problems", None),
     }[seen.upshot]
-    if words.study.config.model.pool and seen.upshot != "modest":
+    if words.study.config.model.pool and seen.upshot in ("uncheckable", "overfitted"):
         upshot, advice = "too few to check the fit, so the line leans on the other groups", None
     terms = f" for {seen.terms} terms" if seen.terms > 2 else ""
     return Said(f"Only {words.numbers.count(seen.rows, 'row')}{terms}: {upshot}.", advice)

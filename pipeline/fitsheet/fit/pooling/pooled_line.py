@@ -12,7 +12,7 @@ from fitsheet.fit.intervals import POOLED, Margin, Uncertainty
 from fitsheet.fit.least_squares import LeastSquares, combinations
 from fitsheet.fit.pooling.prior import in_common_units, is_finite, to_own_units
 from fitsheet.model import Level
-from fitsheet.stats.algebra import Flags, Floats, any_along, combine, gram, project, quadratic, solve_normal
+from fitsheet.stats.algebra import Flags, Floats, any_along, combine, dot, gram, project, quadratic, solve_normal
 from fitsheet.stats.factoring import invert_upper
 from fitsheet.stats.shrinkage import posterior
 from fitsheet.tables.lessons import Lessons
@@ -70,6 +70,15 @@ class PooledLine(Uncertainty):
         vectors = self.own.fit.to_estimates.mT
         kept = quadratic(self.borrowing.gain, vectors) / (vectors**2).sum(axis=1)
         return np.where(self.own.fit.active, np.clip(1 - kept, 0, 1), 1)
+
+    @property
+    def smearing(self) -> Floats:
+        """(G,): the mean of an error's exponential. The rows that were borrowed are taken to be normal."""
+        batch, solution = self.fit.batch, self.fit.solution
+        spare = self.own.fit.solution.df if self.own else 0
+        centred = solution.residual - (solution.residual.sum(axis=1) / batch.n)[:, None]
+        own, normal = dot(np.exp(centred), batch.mask) / batch.n, np.exp(self.fit.sigma**2 / 2)
+        return np.asarray(normal + (own - normal) * spare / solution.df)
 
     def shared_shocks(self, vector: Floats, reach: Floats) -> Floats:
         """(G, q): the part of a sum's error that all groups share, as they borrow from one mean.

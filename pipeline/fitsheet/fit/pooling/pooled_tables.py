@@ -42,9 +42,12 @@ def pooled_coefficients(line: PooledLine, without_influential: Floats, plain: pl
     both = pooled.drop(*_PLAIN_COEFFICIENTS, "category_p_value").join(own, _TERM, "left", maintain_order="left")
     own_p = pl.col("own_p_value")
     rests_on_others = (pl.col("claim") == "chance") & (own_p.fill_null(1) > fit.model.rate)
+    # An effect is negligible over the group's own range of x, so it must have one.
+    has_no_range = (pl.col("claim") == "negligible") & pl.col("estimate").is_null()
+    claim = pl.when(rests_on_others).then(pl.lit("borrowed")).when(has_no_range).then(pl.lit("unclear"))
     return both.with_columns(
         reported_p_value=pl.when(own_p.is_not_null()).then(pl.max_horizontal(own_p, "reported_p_value")),
-        claim=pl.when(rests_on_others).then(pl.lit("borrowed")).otherwise("claim"),
+        claim=claim.otherwise("claim"),
     ).drop("own_p_value")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from fitsheet.fit.absorption import Cells
 from fitsheet.fit.intervals import Uncertainty
+from fitsheet.fit.pooling.pooled_line import PooledLine
 from fitsheet.fit.prediction_interval import PredictionInterval
 from fitsheet.fit.totals.sum_error import SumError
 from fitsheet.model import Points
@@ -40,6 +41,8 @@ class RunningSum:
         line = self.uncertainty.line(self.located, self.at) + carried
         if fit.model.response.is_logged:
             smearing = dot(np.exp(self.residual), fit.batch.mask) / fit.batch.n
+            if isinstance(self.uncertainty, PooledLine):
+                smearing = self.uncertainty.smearing
             line = np.exp(line) * smearing[:, None] ** ((1 - self._kept**2) * self._spread**2)
         return np.where(self.counts, line, 0)
 

@@ -34,7 +34,7 @@ def shown_terms(model: Model, terms: Sequence[Record], sigma: float | None, rows
     slack = max((sigma or 0) * _SLACK_IN_ERRORS, scale * _SLACK_IN_VALUES) or 1
     for term in estimated:
         reach = _largest_value(model.named[term["term"]], term["origin"] or 0, rows)
-        if abs(term["factor"]) * reach <= scale * _ROUNDING_NOISE:
+        if abs(term["factor"]) * reach <= scale * _ROUNDING_NOISE and not term["borrowed"]:
             term["factor"] = 0
         elif 0 < reach < math.inf:
             error = term["reported_std_error"] if sigma and not term["is_moved"] else None

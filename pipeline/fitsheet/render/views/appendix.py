@@ -65,7 +65,8 @@ def provenance(context: ReportContext) -> Table:
 
 def calculation(context: ReportContext) -> Calculation:
     """For the soundest of the groups that the overview draws."""
-    words, group = context.words, context.at_a_glance.sort("attention_rank").row(-1, named=True)
+    words = context.words
+    group = context.at_a_glance.drop_nulls("residual_df").sort("attention_rank").row(-1, named=True)
     sums, (x,) = context.results.sums(group["group_id"]), context.model.x
     origin = 0.0
     if x.is_date and context.model.has_intercept:

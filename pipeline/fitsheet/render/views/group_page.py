@@ -85,7 +85,9 @@ def figures_of(group: Group, words: Phrases) -> list[KeyFigure]:
 
 
 def _terms(group: Group, words: Phrases) -> list[Record]:
-    terms = [term for term in group.coefficients if term["term_kind"] != "season" and term["estimate"] is not None]
+    terms = [
+        term for term in group.coefficients if term["term_kind"] != "season" and term["reported_estimate"] is not None
+    ]
     return [term for term in terms if not is_of_a_control(words, term)]
 
 

@@ -83,7 +83,7 @@ class ReportView:
         self.has_outliers = self.compares_groups and bool(context.results.flags["outlier"].any())
         self.has_risks = self.compares_groups and not predictions.filter(listings.RISKY).is_empty()
         is_one_line = model.is_polynomial and model.degree == 1 and not (model.has_other_terms or model.weights)
-        self.has_calculation = context.fitted_count > 0 and is_one_line
+        self.has_calculation = is_one_line and context.at_a_glance["residual_df"].count() > 0
 
     def name_as(self, title: str) -> None:
         self.title = title

@@ -75,6 +75,7 @@ def cross_sections(rng: np.random.Generator) -> dict[str, Callable[[], Sample]]:
         "counts, mostly zero": counts(0.1),
         "counts near 3": counts(1.0),
         "one 6σ outlier in 100": make(100, outliers=1, by=6),
+        "one of 12σ among t(5) errors": make(100, noise=lambda x: rng.standard_t(5, x.shape), outliers=1, by=15.5),
         "one 10σ outlier in 8": make(8, outliers=1, by=10),
         "three 10σ outliers in 20": make(20, outliers=3, by=10),
         "30 8σ outliers in 100": make(100, outliers=30, by=8),

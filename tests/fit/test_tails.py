@@ -35,3 +35,11 @@ def test_a_long_side_excuses_nothing_on_the_short_side():
     false, found = flags(np.random.default_rng(4).exponential(size=(GROUPS, ROWS)), planted=1, size=-5)
     assert false <= 0.15
     assert found >= 0.9
+
+
+def test_small_counts_do_not_pass_for_heavy_tails():
+    draw = np.random.default_rng(5)
+    x = draw.integers(1, 6, (GROUPS, ROWS))
+    y = draw.poisson(x)
+    y[:, 0] = np.rint(x[:, 0] + 9 * np.sqrt(x[:, 0]))
+    assert regress({"x": x, "y": y}).rows.filter((pl.col("row") - 1) % ROWS == 0)["outlier"].mean() >= 0.95

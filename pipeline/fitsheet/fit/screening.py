@@ -34,7 +34,7 @@ Remaining = Callable[[Flags], Flags]
 """Takes the rows that lie too far off, and gives those that nothing else explains."""
 
 
-def _resolution(y: Floats, count: Ints) -> Floats:
+def resolution(y: Floats, count: Ints) -> Floats:
     """The step between values of a y with many ties, such as a count; else zero."""
     gaps = np.diff(ascending(y, np.arange(y.shape[1]) < count[:, None]), axis=1)
     steps = (gaps > 0) & np.isfinite(gaps)
@@ -67,7 +67,7 @@ def _core(fit: LeastSquares, target: Floats) -> tuple[Flags, Flags, Floats]:
     columns = np.take_along_axis(basis[:, :smooth], rows[:, None], 2)
     line, sigma = trimmed_fit(columns, np.take_along_axis(target, rows, 1), count, has_constant)
     # Ties put most rows exactly on one line, which would make every other row look infinitely far away.
-    least = _resolution(np.take_along_axis(batch.y, rows, 1), count)[:, None] * _LEAST_ERROR_IN_STEPS
+    least = resolution(np.take_along_axis(batch.y, rows, 1), count)[:, None] * _LEAST_ERROR_IN_STEPS
     if model.response.is_logged and least.any():
         least = least / batch.y
     if model.weights:

@@ -48,7 +48,7 @@ def test_the_whole_brief_has_the_headline_as_text_then_missing_data_then_the_sur
     order = [
         HEADLINE,
         "Zwolle: No figures arrived for Dec 2024.",
-        "Quixley: Sales came in at 900 for Dec 2024, well above",
+        "Quixley: Unusually high sales for Dec 2024: 900, against",
     ]
     assert sorted(order, key=first.index) == order
     page = (latest / "report.html").read_text()

@@ -75,7 +75,7 @@ QUESTIONS = {
         {"y": "step", "x": "price", "time": "week", "intervention": str(WEEKS[80])},
         r"Since Jul 15, 2024, step came out about 9\.5% {way} than if the earlier pattern had gone on",
     ),
-    "trend": ({"y": "drift", "x": "week", "time": "week"}, r"rift {verb} by about 104 per year"),
+    "trend": ({"y": "drift", "x": "week", "time": "week"}, r"rift {verb} by about 104 per year since Jan 2, 2023"),
 }
 
 

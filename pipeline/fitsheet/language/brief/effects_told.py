@@ -40,17 +40,18 @@ def _of_one(words: Phrases, term: Record, step: str | None) -> Passage:
     low, high = term["reported_low"], term["reported_high"]
     span = "" if low is None or low == high else everyday.effect_span(words, slope, low, high)
     where, condition = _side(words, slope, term["parameter"]), everyday.condition(words, slope)
+    effect = everyday.effect(words, slope, estimate, term["x_min"])
     if term["significant"]:
-        clause = where + everyday.effect(words, slope, estimate)
+        clause = where + effect
         sentences = [sentence(clause if slope.variable.is_time else clause + everyday.likely(span))]
         sentences += _duration(words, slope, term["parameter"], step)
         figure = KeyFigure(everyday.signed_size(words, slope, estimate), capitalised(where + condition))
         return paragraph(sentences, [figure])
     doubt = sentence(where + _doubt(words, slope, term["claim"]))
     if term["claim"] == "uneven":
-        doubt = sentence(f"{everyday.effect(words, slope, estimate)}, but not steadily")
+        doubt = sentence(f"{effect}, but not steadily")
     if isinstance(slope, Level) and term["claim"] != "negligible":
-        doubt = sentence(f"{everyday.effect(words, slope, estimate)}, but that could be chance")
+        doubt = sentence(f"{effect}, but that could be chance")
     if span and term["claim"] in ("unclear", "negligible") and not slope.variable.is_time:
         span += "" if isinstance(slope, Level) else f" {condition}"
         return paragraph([doubt, f"The true figure could be anywhere from {span}."])
@@ -149,7 +150,8 @@ def _of_all(words: Phrases, summary: SlopeSummary, own: pl.DataFrame, step: str 
             return paragraph([f"Over the whole period, {words.y} {way} in {count}, though mostly not steadily."])
         return paragraph(_mixed(words, summary, where + _doubt(words, slope, str(claim)), own.height))
 
-    sentences = [f"In a typical {group_noun(words)}, {where}{everyday.effect(words, slope, usual)}."]
+    effect = everyday.effect(words, slope, usual, own.select(pl.min("x_min")).item())
+    sentences = [f"In a typical {group_noun(words)}, {where}{effect}."]
     sentences += _duration(words, slope, parameter, step)
     extent = f"all {groups}" if alike == own.height else f"{fixed(alike)} of {groups}"
     extent = extent.replace("all 2 ", "both ")

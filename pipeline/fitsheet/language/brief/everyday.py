@@ -12,6 +12,7 @@ _LEVEL = 0.0005  # A smaller change would read as 0.0%.
 _DIGITS = 2  # Of an effect. Its range seldom bears more.
 _PLAIN, _MOST_DECIMALS = (0.01, 1e6), 4  # Beyond these sizes, `ToldSum` has better ways to write an estimate.
 _FEWEST_UNITS = 20  # An estimate is told to a twentieth of itself at least: 91 homes, but 14.1 months.
+_SEVERAL_YEARS = 1100  # Days. A trend as long as this is dated by its first year alone.
 _LARGE = 0.1  # From this change on, a decimal says nothing.
 
 
@@ -104,11 +105,12 @@ def condition(words: Wording, slope: Slope) -> str:
     return f"for each extra {step}"
 
 
-def effect(words: Wording, slope: Slope, estimate: float) -> str:
-    """A clause."""
+def effect(words: Wording, slope: Slope, estimate: float, start: float | None) -> str:
+    """A clause. `start` is the lowest x, from which a trend is measured."""
     if slope.variable.is_time:
+        first = words.moment(start, "year" if slope.variable.span > _SEVERAL_YEARS else None)
         verb = "rose" if estimate > 0 else "fell"
-        return f"{words.y} {verb} by about {size(words, slope, estimate)} {condition(words, slope)} over the long run"
+        return f"{words.y} {verb} by about {size(words, slope, estimate)} {condition(words, slope)} since {first}"
     return f"{words.y} came out about {directed(words, slope, estimate)} {condition(words, slope)}"
 
 

@@ -145,6 +145,8 @@ def _counted(words: Phrases, alike: pl.DataFrame, when: str, earlier: str) -> Pa
     middle = alike.sort(change_in_latest(words, alike), "group_id").row(alike.height // 2, named=True)
     typical = against(words, middle["y_value"], middle["earlier_value"], earlier)
     figures = [KeyFigure(f"{fixed(up)} up", f"On {earlier}"), KeyFigure(f"{fixed(down)} down", f"On {earlier}")]
+    if level := alike.height - up - down:
+        figures.append(KeyFigure(f"{fixed(level)} level", f"With {earlier}"))
     sentence = f"For {when}, {words.y} came in {way} than for {earlier} in {count}."
     if alike.height < _FEWEST_WITH_A_MIDDLE:
         return paragraph([sentence])

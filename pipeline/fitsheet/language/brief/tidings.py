@@ -31,8 +31,8 @@ def _far_from_expected(row: Record, expected: str, is_above: bool, change: Recor
     name = words.row_name(RowName(row["row"], row["row_label"], row["time_value"], change["time_step"]))
     if row["row_label"] is None and row["time_value"] is None:
         name = "a new record"
-    text = f"{capitalised(words.y)} came in at {words.y_amount(row['y_value'])} for {name}, "
-    text += f"well {'above' if is_above else 'below'} {expected}."
+    actual = everyday.as_recorded(words, row["y_value"])
+    text = f"Unusually {'high' if is_above else 'low'} {words.y} for {name}: {actual}, against {expected} expected."
     if others := change["count"] - 1:
         text += f" {words.numbers.count(others, 'more figure was', 'more figures were')} far from expected."
     return text
@@ -40,8 +40,7 @@ def _far_from_expected(row: Record, expected: str, is_above: bool, change: Recor
 
 def _off_forecast(change: Record, words: Wording) -> str:
     row = change["examples"][0]
-    amount, span = everyday.estimated(words, row)
-    expected = f"the {everyday.bare(words, amount)} expected" + (f"; {span} would have been normal" if span else "")
+    expected = everyday.bare(words, everyday.estimated(words, row)[0])
     return _far_from_expected(row, expected, row["y_value"] > row["reported_estimate"], change, words)
 
 
@@ -50,7 +49,7 @@ def _new_outlier(change: Record, words: Wording) -> str | None:
     row = change["examples"][0]
     if row["fate"] == "kept" or row["y_expected"] is None:
         return None
-    expected = f"the {words.y_amount(row['y_expected'])} expected"
+    expected = everyday.bare(words, words.y_amount(row["y_expected"]))
     return _far_from_expected(row, expected, row["y_value"] > row["y_expected"], change, words)
 
 

@@ -79,6 +79,8 @@ def _answer(words: Phrases, group: Group, totals: list[Record], latest: Record |
 
 def arranged_answer(words: Phrases, effects: Passage, series: Passage, plans: Passage) -> Passage:
     """The effect of x is the answer, unless x is only time. A series' own figures are the ones to show."""
+    if words.model.is_forecast and series.paragraphs and not effects.figures:
+        return series + plans  # A trend that is not claimed would only distract from the forecast.
     if words.model.is_all_time:
         return Passage(series.paragraphs + effects.paragraphs, series.figures or effects.figures) + plans
     return effects + plans + series

@@ -87,12 +87,12 @@ class _Search:
         return self._evidence(form, _CONFIGURED, in_bulk=True) >= needed and self.is_safe(form)
 
     def _simplest_like(self, best: Form) -> Form:
-        """A winner with fewer terms, if one is not clearly beaten, and is nearly as good or only lacks the curve."""
-        rivals = [*self.ratios, *(Form(best.edits - {edit}) for edit in sorted(best.edits) if edit.key != "log")]
+        """A winner with fewer terms that it does not clearly beat: its own logs alone, or one nearly as good."""
+        logs = Form(frozenset(edit for edit in best.edits if edit.key == "log"))
+        rivals = [logs, *self.ratios, *(Form(best.edits - {edit}) for edit in sorted(best.edits) if edit.key != "log")]
         simpler = [form for form in rivals if form.added_terms < best.added_terms]
-        uncurved = Form(frozenset(edit for edit in best.edits if edit.key != "degree"))
         for form in sorted(simpler, key=lambda form: (form.added_terms, self._cost(form))):
-            is_rival = form == uncurved or self._ratio(form) <= _NEARLY_AS_GOOD * self._ratio(best)
+            is_rival = form == logs or self._ratio(form) <= _NEARLY_AS_GOOD * self._ratio(best)
             if is_rival and not self.beats(best, form) and self._wins(form):
                 return form
         return best

@@ -6,6 +6,7 @@ import polars as pl
 
 from fitsheet.language.differences_told import ToldSum
 from fitsheet.language.news import news_items
+from fitsheet.language.report.borrowing import pooling_advice
 from fitsheet.language.report.form_story import form_story
 from fitsheet.language.report.phrases import Phrases
 from fitsheet.model import Level
@@ -107,7 +108,7 @@ def _slopes(analysis: Analysis, words: Phrases) -> list[str]:
 def _form(words: Phrases) -> list[str]:
     choice = words.study.lessons.form
     story = choice and form_story(words, choice.error_ratio)
-    return [story] if story else []
+    return list(filter(None, [story, pooling_advice(words)]))
 
 
 def _counts(analysis: Analysis, words: Phrases) -> list[str]:

@@ -121,7 +121,7 @@ def _parts(report_input: ReportInput) -> Iterator[_Part]:
         for side, rows in zip(("above", "below"), furthest_rows(analysis), strict=True):
             yield sheet(f"Most {side}", ROWS, rows, f"row far {side} its expected value, the furthest first")
     yield sheet("Findings", FINDINGS, results.findings)
-    yield sheet("Alternatives", ALTERNATIVES, alternatives_table(dataset.study.lessons.form))
+    yield sheet("Alternatives", ALTERNATIVES, alternatives_table(dataset.study.lessons))
     yield sheet("Flagged rows", ROWS, results.flags, "outlier or influential row, the one that matters most first")
     yield sheet("Rows", ROWS, analysis.rows.sort("row"))
     first_rows = pl.col("first_rows").cast(pl.List(pl.String)).list.join(", ")

@@ -9,6 +9,7 @@ from fitsheet.fit.bounds import learn_bounds
 from fitsheet.fit.error_shape import learn_errors
 from fitsheet.fit.forms.reforming import reformed
 from fitsheet.fit.forms.search import choose_form
+from fitsheet.fit.pooling.pooling_trial import score_pooling
 from fitsheet.fit.pooling.prior import required_prior
 from fitsheet.fit.spare import learn_from_spare
 from fitsheet.fit.tails import learn_tails
@@ -30,6 +31,7 @@ def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | Non
     with np.errstate(all="ignore"):
         lessons = Lessons(
             prior=required_prior(trial.attempts, trial.study, dataset.labels),
+            pooling=score_pooling(trial, dataset.labels),
             form=form,
             errors=learn_errors(trial.fits),
             bounds=learn_bounds(trial.rows, trial.study),

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from fitsheet.stats.algebra import Floats, Ints, dot, project
+from fitsheet.stats.algebra import Floats, Ints, dot, inverse, project
 
 # benchmarks/pooling.py measures the errors and the coverage that these give.
 _AWAY_FROM_ZERO = 1  # Groups' worth. It keeps a few groups from passing for identical (Chung and others, 2015).
@@ -21,7 +21,7 @@ _MOST_ROUNDS, _SETTLED = 200, 1e-3
 _SURPRISE = 0.01  # A group that would be this rare among the others borrows only until it is not.
 _WIDEST_FACTOR, _HALVINGS = 1e16, 24
 _LEAST_SCATTER_DF, _MOST_SCATTER_DF = 1, 20
-_LEAST_VARIANCE = 1e-14
+_LEAST_VARIANCE = 1e-24
 _UPPER_QUARTILE = 0.75
 
 
@@ -122,9 +122,9 @@ def learn_population(groups: Regressions) -> Population:
     count, p, q = fixed.shape
     spread = np.eye(p)
     for _ in range(_MOST_ROUNDS):
-        precision = np.linalg.inv(_total_covariance(design, spread, variance))
+        precision = inverse(_total_covariance(design, spread, variance))
         weighted = precision @ fixed
-        mean_covariance = np.linalg.inv((fixed.mT @ weighted).sum(axis=0) + np.eye(q) / _VAGUE_MEAN)
+        mean_covariance = inverse((fixed.mT @ weighted).sum(axis=0) + np.eye(q) / _VAGUE_MEAN)
         mean = mean_covariance @ project(weighted.mT, groups.observed).sum(axis=0)
         pulls = project(design.mT @ precision, groups.observed - fixed @ mean)
         spent = design.mT @ weighted
@@ -146,7 +146,7 @@ def posterior(groups: Regressions, population: Population) -> Posterior:
     expected = groups.to_expected @ population.mean
     gap = groups.observed - project(design, expected)
     spread, variance = _widened(groups, population, gap)
-    weighted = np.asarray(np.linalg.solve(_total_covariance(design, spread, variance), design).mT, np.float64)
+    weighted = design.mT @ inverse(_total_covariance(design, spread, variance))
     gain, pulls = spread @ weighted, project(weighted, gap)
     pairs = (pulls[:, :, None] * pulls[:, None]).reshape(count, -1)
     of_spread = (pairs @ population.spread_covariance.transpose(1, 3, 0, 2).reshape(p * p, -1)).reshape(count, p, p)
@@ -180,7 +180,7 @@ def _doubt_of(spread: Floats, information: Floats) -> Floats:
     relative = (root @ information @ root).reshape(-1, p * p)
     fisher = (relative.T @ relative).reshape(p, p, p, p).transpose(0, 2, 1, 3).reshape(p * p, -1)
     back = np.kron(root, root)
-    doubt = (back @ np.linalg.solve(fisher + _AWAY_FROM_ZERO * np.eye(p * p), back)).reshape(p, p, p, p)
+    doubt = (back @ inverse(fisher + _AWAY_FROM_ZERO * np.eye(p * p)) @ back).reshape(p, p, p, p)
     return np.asarray(doubt + doubt.transpose(1, 0, 2, 3))
 
 
@@ -192,7 +192,7 @@ def _widened(groups: Regressions, population: Population, gap: Floats) -> tuple[
     variance = population.scatter.of(groups)
     room = np.where(groups.df > 0, groups.rss / special.chdtri(np.maximum(groups.df, 1), _UPPER_QUARTILE), np.inf)
     room = np.maximum(room, variance)
-    lengths, directions = np.linalg.eigh(groups.design @ population.spread @ groups.design.mT)
+    lengths, directions = np.linalg.eigh(np.nan_to_num(groups.design @ population.spread @ groups.design.mT))
     lengths, squares = np.maximum(lengths, 0), project(directions.mT, gap) ** 2
     limit = special.chdtri(groups.rank, _SURPRISE)
     low, high = np.ones(len(gap)), np.full(len(gap), _WIDEST_FACTOR)

@@ -46,7 +46,7 @@ def own_study(study: Study, rows: pl.LazyFrame, points: pl.DataFrame) -> Study:
     predict = _without_levels(config.predict, levels)
     settings = {"data": data, "model": model, "predict": predict, "exclude": (), "acknowledge": ()}
     settings["report"] = config.report.model_copy(update={"headline": None})
-    lessons = replace(study.lessons, last_verdicts=None, spare=study.lessons.spare.without_groups())
+    lessons = replace(study.lessons, last_verdicts=None, pooling=None, spare=study.lessons.spare.without_groups())
     if choice := lessons.form:
         configured = choice.configured.model_copy(update={"baseline": baseline})
         lessons = replace(lessons, form=replace(choice, configured=configured, tried=()))

@@ -76,7 +76,7 @@ def exported_tables(analysis: Analysis) -> dict[str, pl.LazyFrame]:
         (PREDICTIONS, results.predictions.lazy()),
         (TOTALS, results.totals.lazy()),
         (FINDINGS, results.findings.lazy()),
-        (ALTERNATIVES, alternatives_table(analysis.dataset.study.lessons.form).lazy()),
+        (ALTERNATIVES, alternatives_table(analysis.dataset.study.lessons).lazy()),
     ]
     return {table.name: export(table, frame, analysis.dataset) for table, frame in frames}
 

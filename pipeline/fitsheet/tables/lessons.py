@@ -5,7 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from fitsheet.tables.form_choice import FormChoice
-from fitsheet.tables.line_prior import LinePrior
+from fitsheet.tables.line_prior import LinePrior, PoolingScore
 from fitsheet.tables.spare import SpareLessons
 
 
@@ -66,3 +66,4 @@ class Lessons:
     form: FormChoice | None = None
     prior: LinePrior | None = None
     """Only under `model.pool`."""
+    pooling: PoolingScore | None = None

@@ -37,7 +37,7 @@ def lasting(seed=4):
 
 def winner(result):
     """As a user would paste it."""
-    lines = result.alternatives.filter("recommended")["config"]
+    lines = result.alternatives.filter("recommended", pl.col("config") != "pool: true")["config"]
     return YAML(typ="safe").load(lines.item()) if len(lines) else {}
 
 

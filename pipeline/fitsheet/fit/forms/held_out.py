@@ -1,10 +1,13 @@
 """Each row's error, in y's own units, under a fit that has not seen it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
+from fitsheet.batch.fitted import Solution
 from fitsheet.batch.padding import Batch
 from fitsheet.fit.classical import FULL_LEVERAGE, left_out_errors
 from fitsheet.fit.least_squares import LeastSquares, solve
@@ -33,10 +36,11 @@ class Scored:
 class HeldOut:
     """A series is scored on its later periods, and clustered rows on other clusters. Else each row is left out."""
 
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: Trial, is_judged: Callable[[Solution], Flags] = attrgetter("judged")) -> None:
+        """`is_judged` picks the groups to score."""
         self._rows, self._model = trial.rows, trial.study.model
-        self._fits = tuple(fit for fit in trial.fits if fit.solution.judged.any())
-        self._is_judged = self._flat([fit.solution.judged[:, None] & fit.batch.real for fit in self._fits]) == 1
+        self._fits = tuple(fit for fit in trial.fits if is_judged(fit.solution).any())
+        self._is_judged = self._flat([is_judged(fit.solution)[:, None] & fit.batch.real for fit in self._fits]) == 1
         self.configured = Scored(self._fits, self.errors(self._fits))
         self.is_scored = np.isfinite(self.configured.errors)
 

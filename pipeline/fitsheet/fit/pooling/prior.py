@@ -22,6 +22,7 @@ from fitsheet.tables.line_prior import CommonUnits, LinePrior, column_keys
 FEWEST_LENDERS = 3  # Two lines cannot show how far lines differ.
 FEWEST_OTHER_REPORTS = 3  # The usual threshold rule for publishing an average.
 MOST_COLUMNS = 40  # The work grows with their fourth power.
+_WILD = 1e6  # Times the usual spread. A group with such a value would leave the sums no digits for the others.
 
 
 def is_finite(fit: LeastSquares) -> Flags:
@@ -59,11 +60,13 @@ def required_prior(attempts: Sequence[LeastSquares], study: Study, labels: pl.Da
         return None
     if found := obstacle(attempts, study, labels):
         raise DataError(f"`model.pool` {found}.")
-    return learn_prior(attempts)
+    if prior := learn_prior(attempts):
+        return prior
+    raise DataError("`model.pool` found the groups' values too far apart to compare; remove `pool`, or set `log`.")
 
 
 def learn_prior(attempts: Sequence[LeastSquares]) -> LinePrior | None:
-    """From all their groups, down to those of one row. None if too few have a line of their own."""
+    """From all their groups, down to those of one row. None if too few of them can lend a line."""
     if len(_lenders(attempts)) < FEWEST_LENDERS:
         return None
     fits = [fit for attempt in attempts if (fit := part_of(attempt, is_finite(attempt)))]
@@ -74,7 +77,12 @@ def learn_prior(attempts: Sequence[LeastSquares]) -> LinePrior | None:
         name: np.concatenate([getattr(part, name) for part in parts])
         for name in ("design", "observed", "rank", "rss", "df")
     }
-    return LinePrior(column_keys(model), linked, units, learn_population(Regressions(**stacked, linked=linked)))
+    sizes = np.column_stack([np.abs(stacked["design"]).max(axis=(1, 2)), np.abs(stacked["observed"]).max(axis=1)])
+    is_tame = sizes.max(axis=1) < _WILD
+    regressions = Regressions(**{name: values[is_tame] for name, values in stacked.items()}, linked=linked)
+    if np.count_nonzero(regressions.rss) < FEWEST_LENDERS:
+        return None
+    return LinePrior(column_keys(model), linked, units, learn_population(regressions))
 
 
 def in_common_units(fit: LeastSquares, units: CommonUnits, linked: Ints) -> Regressions:

@@ -29,3 +29,14 @@ def borrowed_by_many(words: Phrases, terms: pl.DataFrame) -> str:
     if count := int(has_none.sum()):
         text += f", and {words.numbers.count(count, 'group borrows', 'groups borrow')} all of it"
     return f"{text}."
+
+
+def pooling_advice(words: Phrases) -> str | None:
+    score = words.study.lessons.pooling
+    if not (score and score.is_recommended):
+        return None
+    gain = words.numbers.percent(1 - score.error_ratio)
+    return (
+        f"The groups are small and alike enough to borrow from one another: that predicts held-out rows {gain} better. "
+        "Set `pool: true`."
+    )

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from fitsheet.language.report.borrowing import pooling_advice
 from fitsheet.language.report.form_story import form_story, picture_titles
 from fitsheet.language.wording import Wording
 from fitsheet.render import theme
@@ -26,6 +27,9 @@ class BetterForm:
         self.has_charts = bool(self.text and shown)
         choice = context.study.lessons.form
         self.heading = "A better form" if choice and choice.is_advised else "The model’s form"
+        if advice := pooling_advice(context.words):
+            self.heading = self.heading if self.text else "Small groups"
+            self.text = f"{self.text} {advice}" if self.text else advice
 
     def charts(self) -> list[Place]:
         context, shown, choice = self._context, self._shown, self._context.study.lessons.form

@@ -107,7 +107,7 @@ def _slopes(analysis: Analysis, words: Phrases) -> list[str]:
 
 def _form(words: Phrases) -> list[str]:
     choice = words.study.lessons.form
-    story = choice and form_story(words, choice.error_ratio)
+    story = form_story(words, choice.error_ratio) if choice else None
     return list(filter(None, [story, pooling_advice(words)]))
 
 

@@ -1,4 +1,4 @@
-"""What the groups' lines have in common, for `model.pool`. It holds no label, and no value of any one group."""
+"""What the groups' lines have in common, for `model.pool`. It holds only averages and medians, and no label."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple

@@ -92,7 +92,7 @@ def _beside_a_constant_x(line: PooledLine) -> Iterator[pl.DataFrame]:
             low, high = batch.range_of(x)
             if not x.is_category:
                 beside = x.in_units(x.on_scale(low) + side * scales[place.start])
-                ends[x.column] = np.where(low < high, low, np.clip(beside, x.low, x.high))
+                ends[x.column] = np.where(low < high, low, np.maximum(beside, 0 if x.low >= 0 else -np.inf))
         yield frame(ends)
 
 
@@ -115,6 +115,7 @@ def of_borrowers(
         "group_id",
         "check",
         level=pl.when(is_the_reason).then(pl.lit("warning")).otherwise(pl.lit("skipped")),
+        bearing=pl.when(is_the_reason).then(pl.lit("counts")),
         evidence=pl.when(is_the_reason).then("evidence").otherwise(log.add(NotChecked("few_rows"))),
     )
     yield "findings", findings

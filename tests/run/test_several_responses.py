@@ -51,7 +51,10 @@ def test_each_response_has_the_tables_of_a_run_of_its_own(job, both, edited, tmp
         alone = type(job)(tmp_path / model["y"])
         alone.changes(*frames, model=model, **settings)
         for name in TABLES:
-            assert_frame_equal(job.table(name).filter(response=model["y"]), alone.table(name))
+            own = job.table(name).filter(response=model["y"])
+            if name == "findings":  # Lines pasted into a config of several y would change the others too.
+                own = own.with_columns(pl.col("advice").str.replace(r"`form: auto`, which fits \w+ with ", ""))
+            assert_frame_equal(own, alone.table(name))
     assert ("returns", "East", "new_outlier") in changed(job)
     assert dict(job.table("rows")["response"].value_counts().rows()) == {"sales": 180, "returns": 165}
 

@@ -53,7 +53,7 @@ def test_a_page_leads_with_the_pooled_slope_and_has_its_own_beside_it(report):
 
 def test_a_group_of_one_row_says_that_its_line_is_not_its_own(report):
     page = report.group_page("isle / s8")
-    assert "the other groups lend it a line" in page
+    assert "the other groups lend it a line" in report.table("groups").filter(store="s8")["reason"].item()
     assert "All of it is borrowed from the other groups" in page
     assert not re.search(r"\b0 × price", page)
 

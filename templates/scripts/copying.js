@@ -21,7 +21,7 @@ function columnsOf(cells, heading) {
     const text = visible(cell.textContent).replace(cell.matches(".number") ? /^–$/ : /^[●▲■○]\s/, "");
     return cell.matches(".number, [data-order]") ? new Period(text) : text;
   };
-  const figures = cells.map((cell) => (cell.matches(".number") ? figuresIn(cell.textContent) : null));
+  const figures = cells.map(figuresOf);
   const units = new Set(figures.filter(Boolean).map((figure) => figure.unit));
   const [unit] = units;
   const title = units.size === 1 && unit && !name.includes(unit) ? `${name} (${unit})` : name;

@@ -26,6 +26,13 @@ function figuresIn(text) {
   return { numbers, unit: last.currency ?? last.unit ?? "" };
 }
 
+// The same for a whole cell, unrounded where the report knows more than it shows.
+function figuresOf(cell) {
+  const shown = cell.matches(".number") ? figuresIn(cell.textContent) : null;
+  const unrounded = cell.dataset.figures ? cell.dataset.figures.split(" ").map(Number) : [];
+  return shown?.numbers.length === unrounded.length ? { ...shown, numbers: unrounded } : shown;
+}
+
 // Unicode's collation knows that ø is an o and ß is ss, which taking accents off does not.
 const alike = new Intl.Collator("en", { sensitivity: "base" });
 const SPELLINGS = [..."abcdefghijklmnopqrstuvwxyz", "ae", "oe", "ss"];
@@ -42,7 +49,7 @@ const NUMBER_IN_TEXT = new RegExp(`(−?${DIGITS})`);
 const alphabetical = new Intl.Collator().compare;
 
 function sortKey(cell) {
-  const number = cell.dataset.order ?? (cell.matches(".number") ? figuresIn(cell.textContent)?.numbers[0] : undefined);
+  const number = cell.dataset.order ?? (cell.dataset.figures?.split(" ")[0] || figuresOf(cell)?.numbers[0]);
   if (number !== undefined) return ["", Number(number)];
   if (/^[–○]|^$/.test(cell.textContent)) return null; // An undefined figure, or a group that was skipped.
   const parts = visible(cell.textContent).split(NUMBER_IN_TEXT);

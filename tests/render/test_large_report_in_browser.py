@@ -146,7 +146,8 @@ def test_a_copy_has_numbers_as_numbers_and_labels_as_text(page):
     row = by_name["Town 180"]
     assert float(row["95% interval, low"]) <= float(row["Slope"]) <= float(row["95% interval, high"])
     assert float(row["Slope"]) == pytest.approx(-189, abs=0.5)
-    assert (row["R²"], by_name["Tiny"]["Verdict"], by_name["Tiny"]["Slope"]) == ("1", "Skipped", "")
+    assert 0.999 < float(row["R²"]) < 1, "as it was calculated, not the 100% that is shown"
+    assert (by_name["Tiny"]["Verdict"], by_name["Tiny"]["Slope"]) == ("Skipped", "")
 
     cells = page.evaluate(
         """markup => [...new DOMParser().parseFromString(markup, "text/html").querySelectorAll("td")]

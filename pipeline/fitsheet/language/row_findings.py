@@ -7,8 +7,10 @@ from fitsheet.language.grammar import capitalised, plural
 from fitsheet.language.wording import Wording
 from fitsheet.model import Level, Slope
 from fitsheet.tables.evidence import DecidingRow, FewRows, InfluentialRows, NoScatter, OutlyingRows, Unfitted
+from fitsheet.tables.report_input import CheckTitle
 
 _NO_ERROR_LEFT = 1e-6
+_CONSTANT, _EXACT = "never varies, so there is nothing to explain.", "exactly, with no error."
 
 
 def unfitted(seen: Unfitted, words: Wording) -> Said:
@@ -53,8 +55,15 @@ def few_rows(seen: FewRows, words: Wording) -> Said:
 
 def no_scatter(seen: NoScatter, words: Wording) -> Said:
     if seen.is_constant:
-        return Said(f"{words.y} never varies, so there is nothing to explain.", "Check that the column is filled in.")
-    return Said(f"The model gives {words.y} exactly, with no error.", "Check whether y is calculated from x.")
+        return Said(f"{words.y} {_CONSTANT}", "Check that the column is filled in.")
+    return Said(f"The model gives {words.y} {_EXACT}", "Check whether y is calculated from x.")
+
+
+def fault_told(title: CheckTitle, message: str) -> str:
+    """What to call a warning. The check for enough data also finds data with no scatter, which more would not cure."""
+    if _EXACT in message:
+        return "Exact fit"
+    return "No variation" if _CONSTANT in message else title.fault
 
 
 def influential_rows(seen: InfluentialRows, words: Wording) -> Said:

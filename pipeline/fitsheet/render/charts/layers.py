@@ -41,6 +41,8 @@ LABELS = Style("labels", "text", fill=theme.INK)
 def layer(style: Style, **columns: ArrayLike) -> Layer:
     """Columns are in the data's own units. Only a line or a band keeps its undefined places, as gaps."""
     arrays = {name: np.asarray(values) for name, values in columns.items()}
+    if not any(values.size for values in arrays.values()):  # Most of a chart's layers are empty.
+        return Layer(style, {name: [] for name in arrays})
     places = [arrays[name].astype(float) for name in ("x", "y", "x2", "y2") if name in arrays]
     is_known = np.isfinite(places).all(axis=0)
     if style.mark in ("line", "area") and is_known.any():

@@ -21,6 +21,7 @@ _WORKED_DIGITS, _SURE_DIGITS = 6, 12
 
 @dataclass(frozen=True)
 class DataAccount:
+    introduction: str
     tables: list[Table]
     notes: list[str]
 
@@ -38,14 +39,19 @@ def data_account(context: ReportContext) -> DataAccount:
         notes += [note.text for note in ledger.notes if not note.needs_attention]
     if more := and_more(words, len(notes) - _MOST_NOTES, "note", "run.json"):
         notes[_MOST_NOTES:] = [more]
-    tables = [_ledger(context)]
+    used = int(context.fitted["n"].sum())
+    if ledger.dropped.is_empty() and used == context.dataset.labels["n"].sum():
+        introduction, tables = f"All the {words.numbers.fixed(used)} rows that were read are used in a fit.", []
+    else:
+        introduction = "Every row that was read is either used in a fit or counted here with its reason."
+        tables = [_ledger(context)]
     if context.fitted_count < context.groups.height:
         tables.append(_skipped(context))
     if names := list(ledger.readings)[:_MOST_READINGS]:
         columns = [TableColumn("Columns", names), TableColumn("Read as", [ledger.readings[name] for name in names])]
         more = and_more(words, len(ledger.readings) - len(names), "column", "the output of `fitsheet check`")
         tables.append(Table("Columns", columns, more))
-    return DataAccount(tables, notes)
+    return DataAccount(introduction, tables, notes)
 
 
 def provenance(context: ReportContext) -> Table:

@@ -12,6 +12,7 @@ from fitsheet.language.report.forecast_story import unfinished
 from fitsheet.language.report.front_page import CHANGE_KINDS
 from fitsheet.language.report.selections import and_more
 from fitsheet.language.report.time_series import stopped_reporting
+from fitsheet.language.row_findings import fault_told
 from fitsheet.render.views.common_findings import CommonFinding
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.listings import RISKY
@@ -127,7 +128,7 @@ def _common_concern(context: ReportContext, common: CommonFinding) -> Concern:
     text = front_page.common_finding(
         context.words, example, common.groups, context.fitted_count, common.counted, is_alike=common.is_worded_alike
     )
-    subject = context.input.check_titles[example["check"]].fault
+    subject = fault_told(context.input.check_titles[example["check"]], example["message"])
     return Concern(subject, text, "", "caution" if common.counted else "", has_code=True)
 
 
@@ -149,12 +150,12 @@ def _warnings(context: ReportContext) -> Iterator[Concern]:
     group, titles = context.fitted.row(0, named=True), context.input.check_titles
     anchor, main = context.anchor(group["group_id"]), group["verdict_check"]
     if main:
-        yield Concern(titles[main].fault, group["reason"], anchor, group["verdict"])
+        yield Concern(fault_told(titles[main], group["reason"]), group["reason"], anchor, group["verdict"])
     others = context.results.findings.filter(pl.col("check").ne_missing(main))
     for check, message in others.filter(bearing="counts").select("check", "message").rows():
-        yield Concern(titles[check].fault, message, anchor)
+        yield Concern(fault_told(titles[check], message), message, anchor)
     for check, message in others.filter(bearing="harmless").select("check", "message").rows():
-        yield Concern(titles[check].fault, f"{message} {front_page.HARMLESS}", anchor, verdict="")
+        yield Concern(fault_told(titles[check], message), f"{message} {front_page.HARMLESS}", anchor, verdict="")
 
 
 def _asides(context: ReportContext, shows_predictions: bool) -> Iterator[Concern]:

@@ -7,6 +7,7 @@ from fitsheet.language.advice import beside_classical_intervals
 from fitsheet.language.forecast_findings import NO_BEARING
 from fitsheet.language.report.front_page import CHANGE_KINDS
 from fitsheet.language.report.phrases import Record
+from fitsheet.language.row_findings import fault_told
 from fitsheet.render.group_data import Group
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.table import VERDICT_SIGNS
@@ -44,23 +45,26 @@ def checks_card(group: Group, context: ReportContext) -> Card:
         if name not in findings or context.common.has_told(findings[name]):
             continue
         level, message, advice = (findings[name][key] for key in ("level", "message", "advice"))
+        fault = fault_told(check, message or "")
         if advice and methods == {"classical"}:
             advice = beside_classical_intervals(advice)
         if level == "pass":
             passed.append(check.title)
+        elif level == "skipped" and name == "linearity" and all(x.is_category for x in context.model.x):
+            continue  # Levels lie on no line.
         elif level == "skipped":
             unchecked.setdefault(message, []).append(check.title)
         elif advice == NO_BEARING:
-            of_the_line.append(check.fault)
+            of_the_line.append(fault)
         elif level == "note":
-            notes.append(_signed(check.title, "note", message, advice))
+            notes.append(_signed(fault, "note", message, advice))
         elif findings[name]["bearing"] != "counts":
-            notes.insert(0, _signed(check.fault, "note", message, advice))
+            notes.insert(0, _signed(fault, "note", message, advice))
         elif name == group.facts["verdict_check"]:
             # The verdict has its message.
-            warnings[:0] = [_signed(check.fault, verdict, "", advice)] if advice else []
+            warnings[:0] = [_signed(fault, verdict, "", advice)] if advice else []
         else:
-            warnings.append(_signed(check.fault, "caution", message, advice))
+            warnings.append(_signed(fault, "caution", message, advice))
     rows = warnings + notes
     if of_the_line:
         rows.append(_signed("The line", "note", " · ".join(of_the_line) + ".", NO_BEARING))
@@ -74,7 +78,8 @@ def checks_card(group: Group, context: ReportContext) -> Card:
 
 def changes_card(changes: Sequence[Record], context: ReportContext) -> Card:
     rows = [CardRow(CHANGE_KINDS[change["kind"]], "note", change["message"]) for change in changes]
-    whole = Card("Since the last run", rows)
+    has_past = context.input.comparison and context.input.comparison.previous_time
+    whole = Card("Since the last run" if has_past else "News", rows)
     if more := context.cut_note(_MOST_CHANGES, len(rows), "changes", CHANGES, on_screen=len(rows)):
         return Card(whole.title, [*rows[:_MOST_CHANGES], CardRow("More", "quiet", more)], whole)
     return whole

@@ -19,12 +19,17 @@ def coefficient_table(terms: Sequence[Record], words: Phrases, *, is_alone: bool
     model = words.model
     terms = [term for term in terms if not term["is_moved"]] or terms
     estimates, errors, lows, highs, plain = zip(*(_figures(term, words) for term in terms), strict=True)
+
+    def column(heading: str, texts: Sequence[str], *names: str) -> TableColumn:
+        values = ([_value(term, name, words) for term in terms] for name in names)
+        return TableColumn.of_numbers(heading, texts, *values)
+
     is_adjusted = not is_alone or any(term["q_value"] != term["reported_p_value"] for term in terms)
     columns = [
         TableColumn("Coefficients", [term_name(model.named[term["term"]]) for term in terms]),
-        TableColumn("Estimate", estimates, "number"),
-        TableColumn("Standard error", errors, "number"),
-        TableColumn(f"{words.level} interval", list(map(span, lows, highs)), "number"),
+        column("Estimate", estimates, "reported_estimate"),
+        column("Standard error", errors, "reported_std_error"),
+        column(f"{words.level} interval", list(map(span, lows, highs)), "reported_low", "reported_high"),
         TableColumn("Adjusted p" if is_adjusted else "p-value", [words.p_value(t["q_value"]) for t in terms], "number"),
     ]
     if any(term["interval_method"] == REFIT for term in terms):
@@ -43,20 +48,23 @@ def coefficient_table(terms: Sequence[Record], words: Phrases, *, is_alone: bool
 def _figures(term: Record, words: Phrases) -> list[str]:
     """The estimate, its standard error, its interval's ends and the plain estimate, as the sentences give them."""
     coefficient, digits = words.model.named[term["term"]], term["digits"]
-    unit = per_date_unit(coefficient)
 
     def figure(name: str, digits: int) -> str:
-        return UNDEFINED if term[name] is None else coefficient_figure(words, coefficient, term[name] * unit, digits)
+        value = _value(term, name, words)
+        return UNDEFINED if value is None else coefficient_figure(words, coefficient, value, digits)
 
-    low, high = digits_alike([(term[end] or 0) * unit for end in ("reported_low", "reported_high")], digits)
-    error = term["reported_std_error"]
+    low, high = digits_alike([_value(term, end, words) or 0 for end in ("reported_low", "reported_high")], digits)
     return [
         figure("reported_estimate", digits),
-        words.numbers.number(None if error is None else error * unit, _DIGITS_OF_AN_ERROR),
+        words.numbers.number(_value(term, "reported_std_error", words), _DIGITS_OF_AN_ERROR),
         figure("reported_low", low),
         figure("reported_high", high),
         figure("estimate", digits),
     ]
+
+
+def _value(term: Record, name: str, words: Phrases) -> float | None:
+    return None if term[name] is None else float(term[name] * per_date_unit(words.model.named[term["term"]]))
 
 
 def _reading(term: Record, words: Phrases) -> str:

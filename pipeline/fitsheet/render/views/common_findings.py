@@ -7,6 +7,7 @@ import polars as pl
 
 from fitsheet.language.report.front_page import AS_IN_NEARLY_ALL
 from fitsheet.language.report.phrases import Record
+from fitsheet.language.row_findings import fault_told
 from fitsheet.tables.analysis import Results
 from fitsheet.tables.report_input import CheckTitle
 
@@ -57,7 +58,9 @@ class CommonFindings:
         groups = groups.join(told, ["group_id", "verdict_check"], "left", maintain_order="left")
 
         gives_way = pl.col("is_told") & (pl.col("verdict") == "caution")
-        pointers = {check: AS_IN_NEARLY_ALL.format(self._titles[check].fault) for check in self._warnings}
+        examples = (one.example for one in self.told if one.example["level"] == "warning")
+        faults = {one["check"]: fault_told(self._titles[one["check"]], one["message"]) for one in examples}
+        pointers = {check: AS_IN_NEARLY_ALL.format(fault) for check, fault in faults.items()}
         reason = pl.col("own_reason").fill_null(pl.col("verdict_check").replace(pointers))
         return groups.with_columns(
             reason=pl.when(gives_way).then(reason).otherwise("reason"),

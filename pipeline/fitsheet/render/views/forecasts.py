@@ -29,7 +29,7 @@ _PERIODS_ACROSS = (6, 4, 3, 2, 1)
 _NAME_ROOM = 120
 _PERIODS, _GROUPS = "periods, the first", "groups, the largest"
 _NO_FORECAST = [None, None, None]
-_MOST_FIGURES_ON_SCREEN = 100_000  # Groups times periods: about 3 MB.
+_MOST_FIGURES_ON_SCREEN = 100_000  # Groups times periods: about 6 MB.
 
 
 def is_listed_in_bands(points: Sequence[Record], words: Phrases) -> bool:
@@ -142,14 +142,15 @@ def _figures(groups: list[Record], periods: list[float], context: ReportContext)
     ahead = context.ahead.filter(among([group["group_id"] for group in groups]))
     points = {(key, time): triple for key, time, *triple in ahead.select("group_id", "time_value", *PREDICTED).rows()}
     triples = [points.get((group["group_id"], period), _NO_FORECAST) for period in periods for group in groups]
-    last = [end for _, *ends in triples[-rows:] for end in ends]
-    texts = aligned([*(triple[0] for triple in triples), *last], words.numbers)
+    values, last = [triple[0] for triple in triples], [end for _, *ends in triples[-rows:] for end in ends]
+    texts = aligned([*values, *last], words.numbers)
     estimates, ends = texts[: len(triples)], texts[len(triples) :]
-    columns = [
-        TableColumn(words.moment(period, context.time_step), estimates[start : start + rows], "number")
-        for period, start in zip(periods, range(0, len(triples), rows), strict=True)
-    ]
-    interval = TableColumn(f"Its {words.level} interval", list(map(span, ends[::2], ends[1::2])), "number")
+    columns = []
+    for period, start in zip(periods, range(0, len(triples), rows), strict=True):
+        own = slice(start, start + rows)
+        columns.append(TableColumn.of_numbers(words.moment(period, context.time_step), estimates[own], values[own]))
+    spans = list(map(span, ends[::2], ends[1::2]))
+    interval = TableColumn.of_numbers(f"Its {words.level} interval", spans, last[::2], last[1::2])
     return [*columns, interval], _NO_FORECAST in triples
 
 

@@ -8,6 +8,7 @@ import polars as pl
 from fitsheet.language.grammar import listed
 from fitsheet.language.report import selections
 from fitsheet.language.report.phrases import Record
+from fitsheet.language.row_findings import fault_told
 from fitsheet.model import Slope
 from fitsheet.render import theme
 from fitsheet.render.charts.group_charts import GroupCharts
@@ -135,7 +136,7 @@ def _verdict(group: Record, context: ReportContext) -> TableCell:
         return TableCell(verdict_text("skipped"), "skipped")
     text, check = verdict_text(group["verdict"]), group["verdict_check"]
     if check and group["verdict"] != "sound":
-        text += f": {context.input.check_titles[check].fault.lower()}"
+        text += f": {fault_told(context.input.check_titles[check], group['reason']).lower()}"
     return TableCell(text, group["verdict"], order=group["attention_rank"])
 
 

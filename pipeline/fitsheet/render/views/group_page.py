@@ -66,9 +66,9 @@ class GroupPage:
             self.tables.append(_flags(group, most, context))
         self.predictions = _predictions(group, most, context) if group.predictions else None
 
-    def main_chart(self) -> Figure:
-        heights = PAGE_ONE_CHART if self._context.is_single else _MAIN_CHART
-        return self._context.gallery.reserve(self._main, theme.MAIN_WIDTH, heights)
+    def main_chart(self, heights: Heights | None = None) -> Figure:
+        usual = PAGE_ONE_CHART if self._context.is_single else _MAIN_CHART
+        return self._context.gallery.reserve(self._main, theme.MAIN_WIDTH, heights or usual)
 
     def chart_rows(self) -> list[list[Place]]:
         heights = _SMALL_CHART_OF_ONLY_GROUP if self._context.is_single else _SMALL_CHART

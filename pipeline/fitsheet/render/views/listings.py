@@ -123,7 +123,8 @@ def _values(variable: Variable, records: Sequence[Record], words: Phrases) -> Ta
     texts = [words.value(variable, record[variable.column], record["time_step"]) for record in records]
     if variable.is_category:
         return TableColumn(variable.label, shortened(texts, _HEADING_ROOM))
-    return TableColumn.of_numbers(variable.label, texts, values)
+    cells = [TableCell(text, order=value) for text, value in zip(texts, values, strict=True)]
+    return TableColumn(variable.label, cells, "number")
 
 
 def _flag(flag: Record) -> TableCell:

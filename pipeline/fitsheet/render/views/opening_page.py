@@ -1,12 +1,15 @@
-"""The page that opens a report on several y: each one's answer and verdict."""
+"""The page that opens a report on several y: each one's answer, chart and verdict."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fitsheet.language.news import news_of
 from fitsheet.language.report import several_responses
+from fitsheet.render.gallery import Figure, Heights
 from fitsheet.render.views.report_view import ReportView
 from fitsheet.tables.report_input import ReportInput
+
+_CHART = Heights(135, 280)  # At the least, three fit on the page.
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,10 @@ class ResponseSummary:
     """Where its part begins."""
     rows: str
     news: str
+
+    def chart(self) -> Figure:
+        part = self.report
+        return part.only_page.main_chart(_CHART) if part.is_single else part.summary.chart(_CHART)
 
 
 class OpeningView(ReportView):

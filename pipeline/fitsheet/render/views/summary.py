@@ -98,11 +98,10 @@ class Summary:
             tallies.append((name, self._words.share(median)))
         return tallies
 
-    def chart(self) -> Figure:
+    def chart(self, heights: Heights = PAGE_ONE_CHART) -> Figure:
         """Every group's line while they can be told apart, else how the slopes are spread."""
         context, words = self._context, self._words
         overview = context.analysis.overview
-        heights = PAGE_ONE_CHART
         count = sum(context.estimates(summary.slope.name).height for summary in overview.slopes)
         if self._intervention:
             make = self._intervention.cumulative_chart()

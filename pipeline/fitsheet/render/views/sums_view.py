@@ -20,6 +20,7 @@ from fitsheet.render.gallery import Heights, Place, side_by_side
 from fitsheet.render.text import printable
 from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, ReportContext
 from fitsheet.render.views.intervention_view import InterventionView
+from fitsheet.render.views.listings import PREDICTED
 from fitsheet.render.views.table import Table, TableColumn, number_column, shortened, span
 from fitsheet.tables.analysis import among
 from fitsheet.tables.schemas import IS_OF_FORECAST, TOTALS
@@ -251,11 +252,10 @@ class Sums:
             return [UNDEFINED if value is None else show(one, value) for one, value in told]
 
         intervals = list(map(span, texts("reported_low"), texts("reported_high")))
+        estimates, lows, highs = ([one[name] for one in records] for name in PREDICTED)
         return [
-            TableColumn.of_numbers(heading, texts("reported_estimate"), [one["reported_estimate"] for one in records]),
-            TableColumn.of_numbers(
-                f"{self._words.level} interval", intervals, [one["reported_low"] for one in records]
-            ),
+            TableColumn.of_numbers(heading, texts("reported_estimate"), estimates),
+            TableColumn.of_numbers(f"{self._words.level} interval", intervals, lows, highs),
         ]
 
     def _shares(self, heading: str, records: Sequence[Record]) -> TableColumn:

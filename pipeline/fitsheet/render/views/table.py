@@ -20,6 +20,7 @@ _SLACK = 1.04  # and this a cell, which may have a semibold part.
 _NARROWING = 0.85  # The widest text gives up at most 15% at a time, so that several columns share the loss.
 _FEW_COLUMNS, _LAST_OF_FEW = 3, 12  # Its share of the spare room keeps the others close enough to read across.
 _LONGEST_CELL = 700  # Characters.
+_COPIED_DIGITS = 12  # Beyond these, arithmetic leaves noise.
 
 
 class Shortened(str):
@@ -40,6 +41,14 @@ class TableCell:
     """A verdict whose sign stands before the text."""
     screen_link: str = ""
     """What it links to in the HTML alone."""
+    figures: tuple[float | None, ...] = ()
+    """The figure, or the ends of the interval, that the text rounds. The HTML sorts by them and copies them."""
+
+    @property
+    def unrounded(self) -> str:
+        if None in self.figures:
+            return ""
+        return " ".join(f"{figure:.{_COPIED_DIGITS}g}" for figure in self.figures)
 
     @property
     def whole(self) -> str:
@@ -59,8 +68,10 @@ class TableColumn:
         return cls("Page", [TableCell("", link=link) for link in links], "page")
 
     @classmethod
-    def of_numbers(cls, heading: str, texts: Sequence[str], values: Sequence[float | None]) -> "TableColumn":
-        return cls(heading, [TableCell(text, order=value) for text, value in zip(texts, values, strict=True)], "number")
+    def of_numbers(cls, heading: str, texts: Sequence[str], *values: Sequence[float | None]) -> "TableColumn":
+        """`values` are the figures that the texts round or, for intervals, their low ends and their high ends."""
+        cells = [TableCell(text, figures=tuple(figures)) for text, *figures in zip(texts, *values, strict=True)]
+        return cls(heading, cells, "number")
 
 
 class Table:
@@ -147,7 +158,7 @@ def estimate_columns(
     texts = aligned(values, numbers, digits)
     return [
         TableColumn.of_numbers(headings[0], texts[::3], values[::3]),
-        TableColumn.of_numbers(headings[1], list(map(span, texts[1::3], texts[2::3])), values[1::3]),
+        TableColumn.of_numbers(headings[1], list(map(span, texts[1::3], texts[2::3])), values[1::3], values[2::3]),
     ]
 
 

@@ -30,8 +30,14 @@ async function drawnByVega({ spec, panel }) {
   own.data[0].values = [panel];
   const sheet = element("div", { style: "position: absolute; top: 0; visibility: hidden" });
   document.body.append(sheet);
-  // Vega compiles the chart's expressions, so the page's policy allows that. Users' text is only ever in the data.
-  const drawing = await new vega.View(vega.parse(own), { renderer: "svg", container: sheet }).runAsync();
+  // With `ast`, Vega interprets its expressions, as the page's security policy forbids compiling them.
+  const drawing = await vegaEmbed(sheet, own, {
+    mode: "vega",
+    renderer: "svg",
+    actions: false,
+    ast: true,
+    defaultStyle: false,
+  });
   const shapes = flattened(sheet.querySelector(".role-panel"));
   drawing.finalize();
   sheet.remove();

@@ -147,6 +147,13 @@ def test_exact_and_tiny_fits_show_no_absurd_figure(fitted, composed):
     assert len(draw(dict(enumerate(plots)), "#1f5c8b")) == len(plots)
 
 
+def test_an_exact_fit_is_not_called_too_little_data_and_whole_data_need_no_count(fitted, composed):
+    text, _ = composed(fitted({"x": np.arange(50.0), "y": 2 * np.arange(50.0)}))
+    assert "Exact fit The model gives y exactly" in text
+    assert "Too little data" not in text
+    assert "All the 50 rows that were read are used in a fit. Columns" in text
+
+
 def test_page_one_leads_with_changes_and_the_group_shows_its_runs(stores, composed):
     group = stores.dataset.labels.filter(label="Store 3")["group_id"][0]
     kinds = ["slope_moved", "missing_group", *["new_outlier"] * 3]

@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 from fitsheet.config import make_config
 from fitsheet.run.stages import run_config
 
-ODD = ["=1+1", "1-2", "Mar 3", "<b>R&D</b>, Ltd", "Tromsø", "Łódź"]
-TOWNS = ["Harlingen", "Houston", "Tiny", *ODD, *(f"Town {number}" for number in range(181))]
+ODD = ["=1+1", "1-2", "Mar 3", "<b>R&D</b>, Ltd", "Tromsø", "Łódź", "תל אביב"]
+TOWNS = ["Harlingen", "Houston", "Tiny", *ODD, *(f"Town {number}" for number in range(1, 181))]
 NAMES = ".searchable tbody tr:visible td:first-child"
 PAGED = ["Harlingen", "Houston", "Town 7"]
 CLIPBOARD = "async kind => (await (await navigator.clipboard.read())[0].getType(kind)).text()"
@@ -43,10 +43,10 @@ def later(towns, tmp_path_factory):
     """Another run, with a new first town, two y, a split, and German figures."""
     few = towns.filter(pl.col("town").is_in(["Harlingen", "Houston", "Tromsø"]))
     frame = pl.concat([few.filter(town="Tromsø").with_columns(town=pl.lit("Abilene")), few]).with_columns(
-        z=-pl.col("y")
+        (-pl.col("y")).alias("ז")
     )
     report = {"formats": "html", "group_pages": 0, "split_by": "town", "locale": "de_DE"}
-    settings = {"model": {"y": ["y", "z"], "x": "x", "by": "town"}, "execution": {"workers": 1}}
+    settings = {"model": {"y": ["y", "ז"], "x": "x", "by": "town"}, "execution": {"workers": 1}}
     config = make_config(settings | {"report": report | {"sections": ["summary", "ranking", "groups"]}})
     return (run_config(config, tmp_path_factory.mktemp("later"), frame=frame).folder / "report.html").as_uri()
 
@@ -86,6 +86,7 @@ def copied(page, table):
     [
         ("tromso", "Tromsø", "Sound", 14),
         ("LODZ", "Łódź", "Sound", 14),
+        ("אביב", "תל אביב", "Sound", 14),
         ("<b>", ODD[3], "Sound", 14),
         ("tiny", "Tiny", "Skipped", 2),
     ],
@@ -190,11 +191,11 @@ def test_on_a_phone_nothing_is_cut_off_or_too_small(page, whole, anchor):
 
 def test_a_link_holds_in_another_run_and_each_y_has_its_groups(page, later):
     link = page.locator(f"{NAMES} a", has_text="Houston").get_attribute("href")
-    page.goto(f"{later}#z:{link[1:]}")
+    page.goto(f"{later}#ז:{link[1:]}")
     expect_to_be_at(page, "Houston")
     assert page.locator(".view .chart [stroke-linecap=round]").count() == 1
     page.get_by_role("link", name="Groups", exact=True).click()
-    expect(page.locator("[id='z:ranking']")).to_be_in_viewport()
+    expect(page.locator("[id='ז:ranking']")).to_be_in_viewport()
     headings, *rows = copied(page, "Groups")
     slope = {row[0]: row[headings.index("Slope")] for row in rows}["Tromsø"]
     assert float(slope.replace(",", ".")) == pytest.approx(-7, abs=0.2) and "." not in slope

@@ -7,10 +7,13 @@ import numpy as np
 import polars as pl
 import pytest
 
+from fitsheet.config import make_config
 from fitsheet.render.document import Document
 from fitsheet.render.templating import environment
 from fitsheet.render.views import context, forecasts
 from fitsheet.render.views.report_view import ReportView
+from fitsheet.run.stages import run_config
+from fitsheet.tables.report_input import Comparison
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +85,31 @@ def test_a_long_forecast_has_values_on_hover_and_marks_the_leap_that_a_finding_n
     assert len(notes_of(plot)["tips"]) == len(page.predictions.on_screen.rows) == 40
     assert notes_of(plot)["tips"][-1].startswith("Forecast for Apr 2026")
     assert "Dec 2022" in notes_of(plot)["leap"][0]
+
+
+def test_a_row_that_only_a_change_names_is_marked(tmp_path):
+    """It is far from what the old rows predict, and no outlier once the other new rows have widened the scatter."""
+    x, error = np.tile(np.arange(20.0), 2), np.tile([1.0, -1, -1, 1], 10) * np.repeat([1, 6], 20)
+    frame = pl.DataFrame({"x": x, "y": 3 * x + error, "name": [f"N{n}" for n in range(40)]})
+    report = {"formats": "html", "sections": ["summary", "changes"]}
+    settings = {"model": {"y": "y", "x": "x", "id": "name"}, "execution": {"workers": 1}, "report": report}
+    for rows in (frame.head(20), frame):
+        folder = run_config(make_config(settings), tmp_path, frame=rows).folder
+    (message,) = pl.read_parquet(folder / "changes.parquet").filter(kind="off_forecast")["message"]
+    marked = re.findall(r"<title>Outside the last run’s forecast: name (N\d+)", (folder / "report.html").read_text())
+    assert marked and set(marked) == set(re.findall(r"N\d+", message))
+
+
+def test_the_html_has_all_of_a_long_list_of_changes(shops, edition_of):
+    changes = pl.DataFrame({"kind": "slope_moved", "message": [f"Change {n}." for n in range(60)]})
+    changes = changes.with_row_index("group_id")
+    history = pl.DataFrame(schema={"group_id": pl.UInt32, "term": pl.String, "estimate": pl.Float64})
+    news = changes.clear().with_columns(news="message", label="message")
+    comparison = Comparison(None, changes, pl.DataFrame({"label": []}), history, (), news)
+    paper, screen = on_paper_and_screen(edition_of(shops, comparison), ("changes",))
+    assert [len(re.findall(r"Change \d+\.", page)) for page in (paper, screen)] == [40, 60]
+    assert "These are 40 of 60 changes; all are in the HTML report." in paper
+    assert "These are" not in screen
 
 
 def test_the_row_that_tips_a_result_is_marked_and_named(fitted, composed):

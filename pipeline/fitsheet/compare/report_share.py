@@ -77,6 +77,7 @@ def share_of(
         news=headlines(changes),
         has_nothing_new=bool(differences.previous_time) and not has_started_afresh and _is_stale(tallies),
         has_warning=bool(warnings),
+        missed_rows=tuple(changes["missed_rows"].explode().drop_nulls()),
     )
 
 

@@ -90,7 +90,7 @@ def _changes_table(found: dict[ChangeKind, pl.DataFrame], dataset: Dataset) -> p
     """`Differences.every_change`: kind by kind, and within each by falling weight."""
     words, names = Wording(dataset.study), [*dataset.study.by_columns, "label"]
     labels = dataset.labels.select("group_id", *names)
-    columns = CHANGES.schema() | {"news": pl.String(), "is_local": pl.Boolean()}
+    columns = CHANGES.schema() | {"news": pl.String(), "is_local": pl.Boolean(), "missed_rows": pl.List(pl.Int64)}
     tables = [pl.DataFrame(schema=columns).join(labels, on="group_id")]
     for kind in (kind for kind in get_args(ChangeKind) if kind in found and found[kind].height):
         changes = found[kind].sort("weight", "group_id", descending=[True, False], maintain_order=True)
@@ -98,6 +98,8 @@ def _changes_table(found: dict[ChangeKind, pl.DataFrame], dataset: Dataset) -> p
             changes = changes.join(labels, on="group_id", how="left", maintain_order="left")
         if "is_local" not in changes:
             changes = changes.with_columns(is_local=False)
+        missed = pl.col("examples").list.eval(pl.element().struct["row"]) if kind == "off_forecast" else pl.lit(None)
+        changes = changes.with_columns(missed_rows=missed.cast(columns["missed_rows"]))
         worded = changes.with_columns(change_messages(kind, changes, words), kind=pl.lit(kind))
         tables.append(worded.with_columns(news=_news(kind, changes, words)).select(*columns, *names))
     return pl.concat(tables)

@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections.abc import Sequence
 
 from fitsheet.language.numbers import UNDEFINED, Numbers
 from fitsheet.model import Level, Slope, Variable
@@ -47,9 +48,9 @@ class Wording:
     def y_amount(self, value: float | None, digits: int = 3) -> str:
         return self.amount(self.model.response, value, digits)
 
-    def y_range(self, low: float | None, high: float | None) -> str:
+    def y_range(self, low: float | None, high: float | None, digits: Sequence[int] = (3, 3)) -> str:
         """With a unit that follows the figure given once: "12 to 15 kg"."""
-        first, last = self.y_amount(low), self.y_amount(high)
+        first, last = map(self.y_amount, (low, high), digits)
         return last if first == last else f"{first.removesuffix(_UNBROKEN + self.model.response.unit)} to {last}"
 
     def value(self, variable: Variable, value: float | None, step: str | None = None, digits: int = 3) -> str:

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from fitsheet.render import theme
 from fitsheet.render.charts.plot import Plot
 from fitsheet.render.templating import NEW_PAGE, explained
-from fitsheet.render.text import printable
+from fitsheet.render.text import Verbatim, printable
 from fitsheet.render.views.report_view import ReportView
 from fitsheet.render.views.top_bar import PartLinks
 
@@ -52,15 +52,14 @@ class Document:
     @property
     def first_anchor(self) -> str:
         """Empty if it has no section."""
-        return f"{self._anchor_prefix}{self._contents[0].anchor}" if self._contents else ""
+        return self._own(self._contents[0].anchor) if self._contents else ""
 
-    @property
-    def _anchor_prefix(self) -> str:
-        return f"{self.part}:" if self.part else ""
+    def _own(self, anchor: str) -> str:
+        return Verbatim(f"{self.part}:{anchor}") if self.part else anchor
 
     def _with_own_anchors(self, markup: str) -> str:
         """Users' text is escaped by now, so it cannot pass for an attribute."""
-        return _ANCHOR.sub(rf"\g<0>{self._anchor_prefix}", markup) if self.part else markup
+        return _ANCHOR.sub(rf"\g<0>{self.part}:", markup) if self.part else markup
 
     def stretches(self) -> Iterator[str]:
         """The body, cut where a page starts anyway: before a section, and after every so many pages within one."""
@@ -91,14 +90,14 @@ class Document:
     @property
     def links(self) -> PartLinks:
         has_table = any(heading.anchor == "ranking" for heading in self._contents)
-        return PartLinks(self.report.response, self.first_anchor, f"{self._anchor_prefix}ranking" if has_table else "")
+        return PartLinks(self.report.response, self.first_anchor, self._own("ranking") if has_table else "")
 
     def views(self) -> Iterator[tuple[str, str, Plot | None]]:
         """The anchor, markup and chart of each group that has no page."""
         for view in self.report.views():
             markup = self._render("group_view.html.j2", view=view, part=self.part)
             markup = self._with_own_anchors(_ONLY_ON["paper"].sub("", markup))
-            yield self._anchor_prefix + view.anchor, markup, view.plot
+            yield self._own(view.anchor), markup, view.plot
 
     def for_screen(
         self,

@@ -41,8 +41,8 @@ class Group:
     """The latest rows of a series, unsampled unless very many share their periods."""
     flags: list[Record]
     """The flagged rows that matter most, first."""
-    tipping: list[Record]
-    """The one unflagged row, if any, that decides whether the slope is clear of zero."""
+    singled_out: list[Record]
+    """Rows that are named though no outliers: one that `tips_result`, and any that were `off_forecast`."""
     rows: Arrays
     """All the rows or a sample, with each one's `normal_quantile` among all."""
     curves: dict[int, Arrays]
@@ -68,25 +68,28 @@ def by_group(frame: pl.DataFrame, ids: Sequence[int], most: int | None = None) -
     return records
 
 
-def gather(analysis: Analysis, facts: Sequence[Record], sample_rows: int = SAMPLE_ROWS) -> Iterator[Group]:
-    """These fitted groups, in this order, read in batches that bound the memory."""
+def gather(
+    analysis: Analysis, facts: Sequence[Record], sample_rows: int = SAMPLE_ROWS, missed: Sequence[int] = ()
+) -> Iterator[Group]:
+    """These fitted groups, in this order, read in batches that bound the memory. `missed` rows are `off_forecast`."""
     batch: list[Record] = []
     rows = 0
     for group in facts:
         if batch and (len(batch) == _BATCH_GROUPS or rows + group["n"] > _BATCH_ROWS):
-            yield from _batch(analysis, batch, sample_rows)
+            yield from _batch(analysis, batch, sample_rows, missed)
             batch, rows = [], 0
         batch.append(group)
         rows += group["n"]
     if batch:
-        yield from _batch(analysis, batch, sample_rows)
+        yield from _batch(analysis, batch, sample_rows, missed)
 
 
-def _batch(analysis: Analysis, facts: list[Record], sample_rows: int) -> list[Group]:
+def _batch(analysis: Analysis, facts: list[Record], sample_rows: int, missed: Sequence[int]) -> list[Group]:
     ids, results = [group["group_id"] for group in facts], analysis.results
     detail = analysis.detail(ids)
-    rows = _split(detail.rows.drop("row_label", "shown").with_columns(pl.col("acknowledged").is_not_null()), "group_id")
-    tipping = by_group(detail.rows.filter("tips_result", ~pl.col("outlier")), ids)
+    marked = detail.rows.with_columns(off_forecast=pl.col("row").is_in(missed))
+    rows = _split(marked.drop("row_label", "shown").with_columns(pl.col("acknowledged").is_not_null()), "group_id")
+    singled_out = by_group(marked.filter(pl.col("tips_result") | pl.col("off_forecast"), ~pl.col("outlier")), ids)
     curves = _split(detail.curves, "group_id", "x_index")
     coefficients, findings = by_group(results.coefficients, ids), by_group(results.findings, ids)
     predictions = by_group(analysis.dataset.with_plan_labels(results.predictions.filter(among(ids))), ids)
@@ -106,8 +109,8 @@ def _batch(analysis: Analysis, facts: list[Record], sample_rows: int) -> list[Gr
             totals=totals[key],
             recent=_recent(rows[key,], len(ahead[key])) if analysis.dataset.study.model.time else {},
             flags=located[key],
-            tipping=tipping[key],
-            rows=_sample(_weighted(rows[key,], model), located[key] + tipping[key], sample_rows),
+            singled_out=singled_out[key],
+            rows=_sample(_weighted(rows[key,], model), located[key] + singled_out[key], sample_rows),
             curves={index: curves[key, index] for index in predictors},
             distinct=_distinct(rows[key,], model),
             raw_levels=_raw_levels(rows[key,], model),

@@ -18,7 +18,7 @@ from fitsheet.render.pdf.vectors import converter
 
 _MOST_DRAWN_NOW = 75  # Drawing these takes as long as bundling Vega does, about a second.
 _VIEWS_PER_PACKET = 100  # Enough to compress well, and few enough to unpack at a click.
-_VEGA_NOTICE = "/* Vega: (c) University of Washington Interactive Data Lab, BSD-3-Clause */\n"
+_VEGA_NOTICE = "/* Vega, Vega-Lite and Vega-Embed: (c) University of Washington Interactive Data Lab, BSD-3-Clause */\n"
 
 
 def packed_views(documents: Sequence[Document]) -> dict[str, Any]:
@@ -51,7 +51,7 @@ def _packet(views: list[tuple[str, str, Plot | None]], recipes: Recipes | None, 
 
 @cache
 def _vega() -> str:
-    return _packed(_VEGA_NOTICE + converter().javascript_bundle("window.vega = vega;"))
+    return _packed(_VEGA_NOTICE + converter().javascript_bundle("window.vegaEmbed = vegaEmbed;"))
 
 
 def _packed(content: object) -> str:

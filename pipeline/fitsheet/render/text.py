@@ -20,7 +20,7 @@ _LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
 _BETWEEN = r"""[-0-9 .,:;!?'"%/()]"""
 _FROM_THE_RIGHT = re.compile(f"({_LETTER}(?:{_BETWEEN}*+{_LETTER})*+)\N{LEFT-TO-RIGHT MARK}?")
 _ALL_FROM_THE_RIGHT = re.compile(f"{_LETTER}(?:{_BETWEEN}|{_LETTER})*+")
-_SIGN_BEFORE_SYMBOL = re.compile("[−+](?=[$£-¥\u20a0-\u20cf\u0e3f])")
+_SIGN_BEFORE_SYMBOL = re.compile("(?<=[−+])(?=[$£-¥\u20a0-\u20cf\u0e3f])")
 _EM = 1000
 _MOST_CHARACTERS_PER_EM = 5  # The font's narrowest letters take a fifth of an em.
 
@@ -30,14 +30,18 @@ def printable(text: str) -> str:
     if text.isprintable() and text.isascii():
         return text
     text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _BREAKS.sub(" ", text))
-    if _ALL_FROM_THE_RIGHT.fullmatch(text):
+    if not _FROM_THE_RIGHT.search(text) or _ALL_FROM_THE_RIGHT.fullmatch(text):
         return text
     return _FROM_THE_RIGHT.sub("\\1\N{LEFT-TO-RIGHT MARK}", text)
 
 
+class Verbatim(str):
+    """An address, which the templates escape but do not make `printable`: a mark of direction would break it."""
+
+
 def unbroken(text: str) -> str:
     """No line may end between a sign and the currency after it."""
-    return _SIGN_BEFORE_SYMBOL.sub("\\g<0>\N{WORD JOINER}", text)
+    return _SIGN_BEFORE_SYMBOL.sub("\N{WORD JOINER}", text)
 
 
 def width(text: str, size: float) -> float:

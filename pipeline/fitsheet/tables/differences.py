@@ -70,6 +70,7 @@ class Differences:
 
     `news` words a change for the report's audience, and is null for one that is no headline. `is_local` marks a
     surprise that stands out only within its `split_by` value: it is in that report, and in no table.
+    `missed_rows` are the rows that an `off_forecast` change names.
     """
     new_rows: pl.LazyFrame
     """`NEW_ROWS`."""

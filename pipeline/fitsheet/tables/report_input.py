@@ -39,6 +39,8 @@ class Comparison:
     """There was a previous run, and no row has come or changed since."""
     has_warning: bool = False
     """A guard has warned of the input."""
+    missed_rows: tuple[int, ...] = ()
+    """The rows that the changes name as outside the previous run's forecast."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import polars as pl
 
 from fitsheet.language.forecast_findings import naive_guess
 from fitsheet.language.grammar import capitalised, listed, plural, sentence
+from fitsheet.language.report.alignment import digits_alike
 from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.phrases import Phrases, Record, signed, with_unit
 
@@ -28,7 +29,8 @@ def growth(words: Phrases, share: float | None) -> str:
 
 
 def _interval(words: Phrases, record: Record) -> str:
-    return f"The {words.level} interval is {words.y_range(record['reported_low'], record['reported_high'])}."
+    low, high = record["reported_low"], record["reported_high"]
+    return f"The {words.level} interval is {words.y_range(low, high, digits_alike([low or 0, high or 0], 3))}."
 
 
 def _stretch(words: Phrases, first: float, last: float, step: str | None) -> str:

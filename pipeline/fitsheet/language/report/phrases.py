@@ -192,6 +192,8 @@ class Phrases(Wording):
 
 
 def flag_kind(flag: Record) -> str:
+    if flag.get("off_forecast") and not flag["outlier"]:
+        return "Outside the last run’s forecast"
     if not flag["outlier"]:
         return "Influential" if flag["influential"] else "Tips the result"
     outlier = "Outlier" if flag["acknowledged"] is None else "Known outlier"

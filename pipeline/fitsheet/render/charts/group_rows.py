@@ -20,6 +20,7 @@ from fitsheet.stats.algebra import Floats
 
 FLAG_KEYS = {layers.OUTLIERS: "Outlier", layers.KNOWN_OUTLIERS: "Known outlier", layers.INFLUENTIAL: "Influential"}
 FLAG_KEYS[layers.SINGLED_OUT] = "Tips the result"
+FLAG_KEYS[layers.OFF_FORECAST] = "Missed by the last run"
 _HEAVY = 2  # Times the mean weight: such rows get larger dots.
 _HEAVY_AREA, _HEAVY_AREA_ON_NARROW = 42, 20
 _NARROW_MARKS = 0.6  # Of their usual area.
@@ -86,7 +87,10 @@ class GroupRows:
         """The marks of the rows that findings name. `x` and `y` place all the rows; one at NaN is not drawn."""
         drawn = []
         for style, places in self._flagged.items():
-            area = min(1, max(0.2, (_MOST_AT_FULL_SIZE / max(places.size, 1)) ** 0.5))
+            if not places.size:  # As most are. It stays, so that groups share one compiled chart.
+                drawn.append(Layer(style, {"x": [], "y": [], "row": [], "note": []}))
+                continue
+            area = min(1, max(0.2, (_MOST_AT_FULL_SIZE / places.size) ** 0.5))
             if not wide:
                 area *= _NARROW_MARKS
             rows, notes = self.rows["row"][places], [self._tips.get(place, "") for place in places]
@@ -114,7 +118,7 @@ class GroupRows:
     @cached_property
     def _named(self) -> dict[int, Record]:
         """The flags that matter most, first, by their place among the rows."""
-        order, flags = np.argsort(self.rows["row"]), self.group.tipping + self.group.flags
+        order, flags = np.argsort(self.rows["row"]), self.group.singled_out + self.group.flags
         places = order[np.searchsorted(self.rows["row"], [flag["row"] for flag in flags], sorter=order)]
         return dict(zip(places.tolist(), flags, strict=True))
 
@@ -131,4 +135,5 @@ class GroupRows:
             layers.KNOWN_OUTLIERS: np.flatnonzero(outlier & known),
             layers.INFLUENTIAL: np.flatnonzero(self.rows["influential"]),
             layers.SINGLED_OUT: np.flatnonzero(self.rows["tips_result"] & ~outlier),
+            layers.OFF_FORECAST: np.flatnonzero(self.rows["off_forecast"] & ~outlier),
         }

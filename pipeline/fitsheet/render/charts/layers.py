@@ -17,6 +17,7 @@ OUTLIERS = Style("outliers", "point", fill=theme.FLAG, shape="diamond", size=62)
 KNOWN_OUTLIERS = Style("known_outliers", "point", fill=_WHITE, stroke=theme.MUTED, shape="diamond", size=48)
 INFLUENTIAL = Style("influential", "point", stroke=theme.INK, size=105)
 SINGLED_OUT = Style("singled_out", "point", stroke=theme.INK, shape="triangle-up", size=170)
+OFF_FORECAST = Style("off_forecast", "point", stroke=theme.FLAG, shape="triangle-down", size=170)
 PREDICTIONS = Style("predictions", "point", fill="accent", stroke="accent", shape="square")
 EXTRAPOLATIONS = Style("extrapolations", "point", fill=_WHITE, stroke="accent", shape="square")
 TIPS = Style("tips", "point")  # Unseen: they give a line its values on hover.

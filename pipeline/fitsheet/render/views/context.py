@@ -10,7 +10,8 @@ from fitsheet.language.report.many_fits import SlopeAcrossGroups
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.render.filenames import anchor_name
 from fitsheet.render.gallery import Gallery
-from fitsheet.render.group_data import Group, forecasts_of, gather
+from fitsheet.render.group_data import SAMPLE_ROWS, Group, forecasts_of, gather
+from fitsheet.render.text import Verbatim
 from fitsheet.render.views.common_findings import CommonFindings
 from fitsheet.render.views.table import Table, TableCell, TableColumn, shortened
 from fitsheet.tables.analysis import SlopeSummary
@@ -82,7 +83,7 @@ class ReportContext:
     @cached_property
     def featured(self) -> dict[int, Group]:
         """The same, read once and kept for their pages."""
-        return {group.facts["group_id"]: group for group in gather(self.analysis, self.at_a_glance.to_dicts())}
+        return {group.facts["group_id"]: group for group in self.gather(self.at_a_glance.to_dicts())}
 
     @cached_property
     def time_step(self) -> str | None:
@@ -117,9 +118,13 @@ class ReportContext:
         need = pl.when(pl.col("group_id").is_in(first)).then(0).otherwise("attention_rank")
         return self.fitted.filter(need.rank("ordinal") <= most)
 
+    def gather(self, facts: Sequence[Record], sample_rows: int = SAMPLE_ROWS) -> Iterator[Group]:
+        missed = self.input.comparison.missed_rows if self.input.comparison else ()
+        return gather(self.analysis, facts, sample_rows, missed)
+
     def paged_groups(self) -> Iterator[Group]:
         facts = self.paged.to_dicts()
-        others = gather(self.analysis, [group for group in facts if group["group_id"] not in self.featured])
+        others = self.gather([group for group in facts if group["group_id"] not in self.featured])
         return (self.featured.get(group["group_id"]) or next(others) for group in facts)
 
     def anchor(self, group_id: int | None) -> str:
@@ -199,7 +204,7 @@ class ReportContext:
     def _anchors(self, groups: pl.DataFrame) -> dict[int | None, str]:
         named = self.dataset.labels.join(groups, "group_id", "semi")
         values = named.select("group_id", *self.study.by_columns)
-        return {key: f"group-{anchor_name(*names)}" for key, *names in values.iter_rows()}
+        return {key: Verbatim(f"group-{anchor_name(*names)}") for key, *names in values.iter_rows()}
 
     def _labels(self) -> pl.DataFrame:
         label = pl.col("label")

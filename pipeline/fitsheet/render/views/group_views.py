@@ -11,7 +11,7 @@ from fitsheet.render import theme
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.charts.plot import Plot
 from fitsheet.render.charts.unfitted_chart import rows_alone
-from fitsheet.render.group_data import MOST_FLAGS_DRAWN, SAMPLE_ROWS, Group, by_group, gather
+from fitsheet.render.group_data import MOST_FLAGS_DRAWN, SAMPLE_ROWS, Group, by_group
 from fitsheet.render.views import group_page
 from fitsheet.render.views.cards import Card, changes_card, checks_card
 from fitsheet.render.views.context import ReportContext
@@ -50,7 +50,7 @@ def group_views(context: ReportContext) -> Iterator[GroupView]:
     ids, comparison = context.unpaged["group_id"].to_list(), context.input.comparison
     changes = by_group(comparison.changes, ids) if comparison else {}
     dots = min(SAMPLE_ROWS, _MOST_DOTS // len(ids))
-    for group in gather(context.analysis, context.unpaged.filter(status="fitted").to_dicts(), dots):
+    for group in context.gather(context.unpaged.filter(status="fitted").to_dicts(), dots):
         yield _of_fitted(group, changes.get(group.facts["group_id"], []), dots, context)
     unfitted = by_group(context.results.unfitted_rows, ids)
     for facts in context.unpaged.filter(status="skipped").to_dicts():

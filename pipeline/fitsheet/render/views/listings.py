@@ -15,7 +15,8 @@ from fitsheet.tables.schemas import EXTRAPOLATES, SHOWN
 
 RISKY = pl.col("impossible") | EXTRAPOLATES
 PREDICTED = ("reported_estimate", "reported_low", "reported_high")
-DIGITS = 4
+DIGITS, _DIGITS_IN_WORDS = 4, 3
+_NARROW = 0.1  # Of the prediction. Such an interval needs one digit more than the sentences give.
 _MOST_X_BESIDE_FLAGS, _MOST_X_BESIDE_PREDICTIONS, _MOST_X_IN_ONE_CELL = 2, 3, 8
 _ID_ROOM, _HEADING_ROOM = 220, 170
 _MOST_PLAN_LABELS, _LABEL_ROOM = 2, 110
@@ -78,7 +79,9 @@ def prediction_columns(points: Sequence[Record], words: Phrases) -> list[TableCo
     if all(map(is_plain_forecast, points)):  # Once is enough.
         risks[1:] = [TableCell("") for _ in risks[1:]]
     where = [*plan_label_columns(points), *where]
-    return [*where, *estimate_columns(headings, triples, words.numbers, DIGITS), TableColumn("Risk", risks)]
+    is_narrow = any(high - low < _NARROW * abs(middle) for middle, low, high in triples if middle and high and low)
+    figures = estimate_columns(headings, triples, words.numbers, DIGITS if is_narrow else _DIGITS_IN_WORDS)
+    return [*where, *figures, TableColumn("Risk", risks)]
 
 
 def plan_label_columns(points: Sequence[Record]) -> list[TableColumn]:

@@ -23,6 +23,7 @@ from fitsheet.tables.schemas import CHANGES
 
 _MOST_CONCERNS, _MOST_CONCERNS_AFTER_CHANGES = 7, 4
 _FEWEST_GROUP_CONCERNS, _MOST_DATA_CONCERNS = 2, 2
+_ROOM_OF_A_BETTER_FORM = 2  # In concerns.
 _CHANGES_ON_PAGE_ONE, _MOST_CHANGES = 4, 40
 
 
@@ -44,6 +45,8 @@ class Concern:
 def attention_table(context: ReportContext, *, after_changes: bool, shows_predictions: bool) -> Table | None:
     """What concerns the whole report comes first, then the worst groups, then what is only to be aware of."""
     most = _MOST_CONCERNS_AFTER_CHANGES if after_changes else _MOST_CONCERNS
+    if context.input.before_and_after:
+        most -= _ROOM_OF_A_BETTER_FORM
     first, last = _general(context), list(_asides(context, shows_predictions))
     common = [_common_concern(context, finding) for finding in context.common.told]
     middle = list(_warnings(context) if context.is_single else _worst_groups(context, most))

@@ -64,3 +64,12 @@ def test_an_arabic_date_keeps_its_order(hebrew):
 def test_no_line_ends_between_a_sign_and_its_amount(hebrew):
     assert "".join(word for _, _, word in hebrew).count("−$12,345") == 12
     assert not [word for _, _, word in hebrew if word.endswith("−") and len(word) > 1]
+
+
+def test_the_methods_are_those_used_and_changed_thresholds_are_on_record(fitted, composed):
+    x = np.arange(40.0)
+    frame = {"x": x, "y": x + np.resize([5, -5, -5, 5], 40), "w": 1 + x % 3}
+    text = composed(fitted(frame, {"weights": "w"}, checks={"significance": 0.02}))[0]
+    assert "A row of twice the weight counts twice as much" in text
+    assert "exponential smoothing" not in text
+    assert "Checks significance: 0.02" in text

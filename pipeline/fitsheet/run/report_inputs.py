@@ -13,8 +13,8 @@ from fitsheet.run.baseline import slopes_across_runs
 from fitsheet.run.before_and_after import before_and_after
 from fitsheet.run.details import with_details
 from fitsheet.run.latest_figures import latest_figures
-from fitsheet.run.methods import methods
 from fitsheet.run.own_share import subset
+from fitsheet.run.plain_methods import plain_methods
 from fitsheet.run.recording import versions
 from fitsheet.run.response import Response
 from fitsheet.tables.analysis import Analysis, among
@@ -37,7 +37,8 @@ def edition(
     spare = analysis.dataset.study.lessons.spare
     bearing = (one for one in CHECKS if spare.has_labels or spare.is_unreadable or not one.needs_labels)
     checks = {one.name: one.title for one in bearing if one.applies(model) and (model.time or not one.needs_time)}
-    whole = ReportInput(analysis, comparison, created or datetime.now(UTC), provenance, methods(config), checks)
+    methods = plain_methods(analysis.dataset.study)
+    whole = ReportInput(analysis, comparison, created or datetime.now(UTC), provenance, methods, checks)
     return _with_charted(whole, sections)
 
 

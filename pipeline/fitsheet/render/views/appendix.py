@@ -64,9 +64,9 @@ def provenance(context: ReportContext) -> Table:
         if more := and_more(context.words, len(inputs) - _MOST_INPUTS, "file", "run.json"):
             facts.append(("Input", more))
         facts += [(key.capitalize(), data[key]) for key in ("query", "where") if data.get(key)]
-    written = config.model_dump(include={"model"}, exclude_defaults=True)["model"].items()
-    quoted = (f"{key}: {_as_written(value)}" for key, value in written)
-    return Table.of_facts("Provenance", [*facts, ("Model", "; ".join(quoted)), *context.input.provenance])
+    for section, written in config.model_dump(include={"model", "checks"}, exclude_defaults=True).items():
+        facts.append((section.capitalize(), "; ".join(f"{key}: {_as_written(one)}" for key, one in written.items())))
+    return Table.of_facts("Provenance", [*facts, *context.input.provenance])
 
 
 def calculation(context: ReportContext) -> Calculation:

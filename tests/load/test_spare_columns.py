@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from polars.io.plugins import register_io_source
 
 import fitsheet
 from fitsheet.load.rows import observations, spare_sample
@@ -92,6 +93,16 @@ def test_a_column_that_fails_costs_only_the_checks(kind):
         result = fitsheet.analyse(noisy, model=MODEL, data={"query": "SELECT y, x, kind::INT AS code FROM data"})
     found = result.findings.filter(check="omitted_category").select("level", "message").row(0)
     assert (result.rows.height, found) == (60, ("skipped", "The source's other columns could not be read."))
+
+
+@pytest.mark.parametrize("controls", [[], ["kind"]], ids=["failing column", "text that is read again"])
+def test_a_stream_loses_no_row(controls, tmp_path, monkeypatch):
+    monkeypatch.setattr("fitsheet.load.sources.source_table._MOST_ROWS_PER_CHUNK", 10)
+    left = iter(FRAME.with_columns(code=pl.Series(["1"] * 25 + ["a"] * 35)).iter_slices(10))
+    schema = FRAME.schema | {"code": pl.String}
+    stream = register_io_source(lambda columns, *_: (part.select(columns or pl.all()) for part in left), schema=schema)
+    result = loaded(tmp_path, None, MODEL | {"controls": controls}, stream.cast({"code": pl.Int64}))
+    assert result.rows["y_value"].to_list() == FRAME["y"].to_list()
 
 
 def test_the_sample_is_bounded_whatever_the_chunks(tmp_path, monkeypatch):

@@ -13,11 +13,11 @@ from fitsheet.load.sources.source_table import SourceTable
 
 SPARE = "spare:"
 """Opens their names in a chunk."""
-MOST_SPARE_COLUMNS = 200
+_MOST_COLUMNS = 200
 
 
 class SpareFaultError(Exception):
-    """The source failed while it was asked for spare columns too, so it must be read again without them."""
+    """The source cannot give its spare columns, so it must be read without them."""
 
 
 class SpareColumns:
@@ -40,6 +40,8 @@ class SpareColumns:
             likely = set(table.label_places(list(self._places.values())))
             self._places = {name: place for name, place in self._places.items() if place in likely}
             is_exposed = bool(likely)
+            if is_exposed and table.is_stream:  # If one failed, the rows before it could not be had again.
+                raise SpareFaultError
             yield from table.chunks(sorted({*needed, *likely}))
         except (Exception, pl.exceptions.PanicException) as error:  # A query or a frame may compute them in any way.
             if is_exposed and not isinstance(error, SystemFaultError):
@@ -52,7 +54,7 @@ class SpareColumns:
         if self.types is None and chunk.is_empty():
             return []
         if self.types is None:
-            chosen = [name for name in cells if could_be_label(cells[name])][:MOST_SPARE_COLUMNS]
+            chosen = [name for name in cells if could_be_label(cells[name])][:_MOST_COLUMNS]
             self.types = {name: _kept_type(cells[name].dtype) for name in chosen}
         columns = []
         for name, dtype in self.types.items():

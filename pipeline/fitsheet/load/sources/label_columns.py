@@ -30,13 +30,13 @@ def could_be_label(cells: pl.Series) -> bool:
 
 
 def label_places(frame: pl.LazyFrame, among: list[int], *, may_peek: bool) -> list[int]:
-    """Of the columns worth reading. A frame that may be a stream, and so gives its rows once, is not peeked at."""
+    """Of the columns worth reading. A user's lazy frame is not peeked at, as that could run all of its plan."""
     types = frame.collect_schema().dtypes()
     places = [place for place in among if _has_label_type(types[place])]
     if not may_peek:
         return [place for place in places if not types[place].is_float()]
     for rows in (_CELLS_JUDGED, ROWS_TO_REPEAT):
-        start = frame.select(pl.nth(places)).head(rows).collect()
+        start = frame.select(pl.nth(place).alias(str(place)) for place in places).head(rows).collect()
         places = [place for place, cells in zip(places, start, strict=True) if could_be_label(cells)]
         if start.height < rows:
             return places

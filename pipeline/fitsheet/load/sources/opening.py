@@ -95,14 +95,19 @@ def _is_workbook(file: File) -> bool:
 def open_frame(frame: Any) -> SourceTable:
     """A Polars or pandas frame, a DuckDB relation, or anything else that offers an Arrow stream."""
     name, library = "the frame", type(frame).__module__.partition(".")[0]
-    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return frame_table(name, frame.lazy(), "a Polars frame", may_peek=isinstance(frame, pl.DataFrame))
+    if isinstance(frame, pl.DataFrame):
+        return frame_table(name, frame.lazy(), "a Polars frame")
+    if isinstance(frame, pl.LazyFrame):
+        table = frame_table(name, frame, "a Polars frame", may_peek=False)
+        return replace(table, is_stream="PYTHON SCAN" in frame.explain(optimized=False))
     if library == "pandas" and hasattr(frame, "columns"):
         return _pandas_table(name, frame)
     if "duckdb" in library and hasattr(frame, "project"):
-        from fitsheet.load.sources.duck import relation_table
+        from fitsheet.load.sources.duck import explained, relation_table
 
-        return relation_table(name, lambda: frame, "a DuckDB relation", name)
+        table = relation_table(name, lambda: frame, "a DuckDB relation", name)
+        with explained(name):
+            return replace(table, is_stream="ARROW_SCAN" in frame.explain())
     if hasattr(frame, "__arrow_c_stream__"):
         admit_all_types()
         return frame_table(name, pl.DataFrame(frame).lazy(), "an Arrow table")

@@ -1,4 +1,4 @@
-"""Reads a database or a frame once for all the responses, as a second reading might give other rows."""
+"""Reads a database or a frame once, where a second reading might give other rows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,25 +12,23 @@ from fitsheet.load.workplace import Workplace
 
 
 def replayed(table: SourceTable, work: Workplace) -> SourceTable:
-    """The table, whose first whole reading takes every response's column and is kept on disk for the others."""
+    """The table, whose first reading takes every response's column and is kept on disk for the others."""
     names = work.config.all_responses
-    if len(names) == 1:
+    if len(names) == 1 and not table.is_stream:
         return table
     responses = {position for name in names for position in positions(name, table.names)}
     spool = Spool(work.new_path())
     kept: set[int] = set()
 
     def chunks(wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
-        if kept and kept.issuperset(wanted):
-            for file in spool.files:
-                yield scan([file]).collect()
-            return
-        columns = sorted({*wanted, *responses, *kept})
-        kept.clear()
-        spool.clear()
-        for chunk in table.chunks(columns):
-            spool.append(chunk)
-            yield chunk
-        kept.update(columns)
+        if not kept.issuperset(wanted):
+            columns = sorted({*wanted, *responses, *kept})
+            kept.clear()
+            spool.clear()
+            for chunk in table.chunks(columns):  # All of it, since the reader may stop early and start again.
+                spool.append(chunk)
+            kept.update(columns)
+        for file in spool.files:
+            yield scan([file]).collect()
 
     return replace(table, chunks=chunks)

@@ -43,6 +43,8 @@ class SourceTable:
     """Its source's key in the config."""
     label_places: Callable[[list[int]], Sequence[int]] | None = None
     """Which of these positions could hold labels. None where the chunks hold every column anyway."""
+    is_stream: bool = False
+    """It may give each row only once."""
 
     def place(self, line: int) -> str:
         if self.describe_line:

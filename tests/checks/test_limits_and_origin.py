@@ -28,6 +28,21 @@ def test_a_pile_is_named_with_its_share(low, high, pile):
     assert result.groups["verdict_check"].item() == "limits"
 
 
+def test_rows_at_the_cap_are_not_blamed_for_it():
+    rng = np.random.default_rng(2)
+    x = rng.lognormal(-0.5, 0.9, 600)
+    result = regress({"x": x, "y": np.minimum(100 + 10 * x - rng.exponential(20, 600), 100)})
+    found = finding(result, "influence")
+    assert (found["level"], found["advice"]) == ("note", None)
+    assert found["message"].endswith("Most sit at the limit of y, and so they belong.")
+    assert result.groups["verdict_check"].item() == "limits"
+
+
+def test_one_wild_row_at_the_cap_is_still_blamed():
+    y = np.minimum(X + NOISE, 7)
+    assert finding(regress({"x": np.where(X.max() == X, 900, X), "y": y}), "influence")["level"] == "warning"
+
+
 def test_a_small_pile_leaves_the_fit_sound():
     y = X / 3 + NOISE
     result = regress({"x": X, "y": np.minimum(y, np.quantile(y, 0.96))})

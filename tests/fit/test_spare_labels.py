@@ -47,10 +47,11 @@ def named(codes):
     [
         ("kind", 3, named),
         ("Is new: [yes]", 2, lambda kind: kind == 1),
+        ("^a.*$", 3, named),
         ("plant", 40, lambda kind: kind + 101),
         ("kind", 3, lambda kind: [None if row % 20 == 0 else "ABC"[one] for row, one in enumerate(kind)]),
     ],
-    ids=["text", "flag", "codes", "gaps"],
+    ids=["text", "flag", "pattern", "codes", "gaps"],
 )
 def test_the_advised_control_gives_the_quoted_slope_and_ends_the_warning(name, levels, written):
     data, kind = confounded(levels)
@@ -81,6 +82,52 @@ def test_the_quoted_slope_is_no_promise_where_the_form_is_searched():
     data, kind = confounded()
     data |= {"y": np.exp(data["y"] / 3), "kind": named(kind)}
     assert "The form is then chosen afresh" in finding(regress(data, form="auto"), "omitted_category")["advice"]
+
+
+@pytest.mark.parametrize("form", [{}, {"form": "auto"}], ids=["advised", "adopted"])
+def test_a_step_between_kinds_is_not_taken_for_a_bend(form):
+    rng = np.random.default_rng(9)
+    kind = rng.integers(3, size=300)
+    x = 3 * kind + rng.normal(size=300)
+    data = {"x": x, "y": 12 * (kind == 2) + x / 2 + rng.normal(size=300)}
+    assert regress(data, **form).alternatives["recommended"].any()
+    result = regress(data | {"kind": named(kind)}, **form)
+    assert not result.alternatives["recommended"].any()
+    assert result.coefficients["term"].to_list() == ["intercept", "x"]
+    assert pasted(finding(result, "omitted_category")["advice"]) == {"controls": ["kind"]}
+
+
+def test_a_true_bend_stays_beside_a_category():
+    data, kind = confounded()
+    data |= {"y": data["y"] + 4 * np.maximum(data["x"] - 1, 0), "kind": named(kind)}
+    result = regress(data, form="auto")
+    assert result.alternatives["adopted"].any()
+    assert finding(result, "omitted_category")["level"] == "warning"
+
+
+def test_the_name_decides_where_a_cause_and_a_grade_look_alike():
+    rng = np.random.default_rng(10)
+    kind = rng.integers(20, size=600)
+    size = rng.normal(size=20)[kind]
+    x = size + rng.normal(size=600)
+    data = {"x": x, "y": x + size + rng.normal(size=600)}
+
+    def advice(name):
+        return finding(regress(data | {name: named(kind)}), "omitted_category")["advice"]
+
+    assert advice("store") == "To compare like with like, set `controls: [store]`."
+    assert advice("kind").endswith("unless kind is itself a result of x or y.")
+    assert advice("Credit grade") is None
+
+
+def test_under_pooling_the_slopes_are_said_to_be_a_groups_own_and_the_advice_can_be_followed():
+    data, kind = confounded(shape=(6, 40))
+    found = finding(regress(data | {"kind": named(kind)}, pool=True), "omitted_category")
+    assert found["message"].startswith("Before pooling and with kind held fixed")
+    data, teacher = pupils()
+    data |= {"teacher": teacher, "g": np.arange(teacher.size) % 5}
+    advice = regress(data, pool=True).findings.filter(check="repeated_units")["advice"].drop_nulls()
+    assert set(advice) == {"Set `cluster: teacher`, and remove `pool`."}
 
 
 def test_only_the_groups_whose_slope_moves_are_warned():
@@ -142,6 +189,7 @@ def test_echoes_of_the_model_are_not_advised(is_curved):
         "band of x": bands(x, 4),
         "passed": y > 2,
         "grade": bands(y + rng.normal(size=x.shape), 4),
+        "fine grade": bands(y + rng.normal(size=x.shape), 20),
         "size": bands(x * rng.lognormal(0, 0.2, x.shape), 3),
         "points": np.rint(3 * y + rng.normal(size=x.shape)).astype(int),
         "order id": np.arange(x.size).reshape(x.shape),

@@ -12,6 +12,7 @@ from fitsheet.tables.evidence import ForcedOrigin
 from fitsheet.tables.report_input import CheckTitle
 
 _ONLY_ROUNDING = 1e-20  # Of a column's squared length. The terms then make a constant of their own.
+_URGENCY = 1.0  # It is the cause of the curve that `linearity` sees.
 
 
 def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
@@ -35,7 +36,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     size = pick(sizes, j)
     is_claimed = np.abs(fitted.slopes) > fitted.slope_margin
     is_overturned = pick(is_claimed & (~is_clear | (free * slopes < 0)), j)
-    findings.measure(size, MATERIAL, np.sqrt(size))
+    findings.measure(size, MATERIAL, np.full(len(size), _URGENCY))
 
     def seen(g: int) -> ForcedOrigin:
         slope = fitted.model.slopes[j[g]]

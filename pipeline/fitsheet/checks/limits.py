@@ -15,6 +15,7 @@ _COUNT_AT_ZERO = 0.25
 # A pile flattens the slope by about its share of the rows (Greene, 1981).
 _HARMFUL_SHARE = 0.15
 _IMPOSSIBLE_SHARE = 0.05
+_MOST_OF_THEM = 2 / 3
 _URGENCY = 1.0  # It is the cause of the curve, the skew and the outliers that the other checks see.
 
 
@@ -49,6 +50,19 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     findings.weigh(is_found, harm, seen)
 
 
+def explains(fitted: Fitted, rows: Flags) -> Flags:
+    """(G,): these are many rows, mostly in a pile that counts against the verdict. The line is at fault, not they."""
+    batch = fitted.batch
+    is_explained = np.zeros(len(batch), np.bool_)
+    if not rows.any():
+        return is_explained
+    needed = np.maximum(FEWEST_IN_A_PILE, _MOST_OF_THEM * _count(rows, fitted))
+    for limit, count in zip(batch.range_of(fitted.model.response), fitted.rows_at_ends, strict=True):
+        is_harmful = _is_pile(fitted, limit, count) & (count >= _HARMFUL_SHARE * batch.n)
+        is_explained |= is_harmful & (_count(rows & (batch.y == limit[:, None]), fitted) >= needed)
+    return is_explained & ~fitted.is_two_valued
+
+
 def _count(flags: Flags, fitted: Fitted) -> Ints:
     return np.asarray(np.count_nonzero(flags & fitted.batch.real, axis=1))
 
@@ -71,7 +85,8 @@ def _method(_: CheckSettings) -> str:
     return (
         f"Warns if y takes only two values, or if {FEWEST_IN_A_PILE} rows and {SHARE_IN_A_PILE:.0%} of all (the "
         "measure) pile up at its lowest or highest. That counts against the verdict if the pile holds "
-        f"{_HARMFUL_SHARE:.0%} of the rows, or the line passes the limit for {_IMPOSSIBLE_SHARE:.0%} of them."
+        f"{_HARMFUL_SHARE:.0%} of the rows, or the line passes the limit for {_IMPOSSIBLE_SHARE:.0%} of them. Many "
+        "influential rows in so large a pile are only noted."
     )
 
 

@@ -7,9 +7,8 @@ from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.checks.spare_findings import skip_untried
 from fitsheet.checks.stakes import all_of
 from fitsheet.config.model import CheckSettings
-from fitsheet.tables.evidence import OmittedCategory
 from fitsheet.tables.report_input import CheckTitle
-from fitsheet.tables.spare import LARGE_CHANGE
+from fitsheet.tables.spare import LARGE_CHANGE, HeldSlope
 
 _OVERTURNING = 2 / 3  # Of the slope. With a smaller change, losing the claim is mostly a loss of precision.
 
@@ -22,11 +21,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         size[g], is_overturned[g] = spare.held[ids[g]].size, spare.held[ids[g]].is_overturned
     findings.measure(size, LARGE_CHANGE, np.sqrt(size))
 
-    def seen(g: int) -> OmittedCategory:
-        held = spare.held[ids[g]]
-        slope, is_sampled = fitted.model.slopes[held.place], ids[g] in spare.thinned
-        columns = spare.categories, spare.to_list, spare.kinds
-        return OmittedCategory(*columns, slope, held.plain, held.held, held.by_first, is_sampled)
+    def seen(g: int) -> HeldSlope:
+        return spare.held[ids[g]]
 
     findings.weigh(size / LARGE_CHANGE, size / LARGE_CHANGE, seen, all_of(is_overturned, size / _OVERTURNING))
     findings.add(Grade.NOTE, size > 0, seen)

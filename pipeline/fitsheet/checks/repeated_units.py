@@ -8,9 +8,8 @@ from fitsheet.checks.spare_findings import skip_untried
 from fitsheet.checks.stakes import MATERIAL, all_of, any_of
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import pick
-from fitsheet.tables.evidence import RepeatedUnits
 from fitsheet.tables.report_input import CheckTitle
-from fitsheet.tables.spare import MANY_LEVELS
+from fitsheet.tables.spare import MANY_LEVELS, ClusteredSlope
 
 _MUCH_WIDER = 1.5  # A 95% interval that is this much too narrow misses one time in five.
 _MISLEADING = 2  # And then one time in three.
@@ -28,10 +27,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         place[g], ratio[g], loses_claim[g] = found.place, found.ratio, found.loses_claim
     findings.measure(ratio, _MUCH_WIDER, _URGENCY * (1 - 1 / ratio))
 
-    def seen(g: int) -> RepeatedUnits:
-        one, is_sampled = spare.clustered[ids[g]], ids[g] in spare.thinned
-        slope = fitted.model.slopes[one.place]
-        return RepeatedUnits(spare.unit, slope, one.ratio, one.rows, one.units, one.loses_claim, is_sampled)
+    def seen(g: int) -> ClusteredSlope:
+        return spare.clustered[ids[g]]
 
     hidden_doubt = (ratio - 1) * pick(fitted.slope_margin / np.abs(fitted.slopes), place)
     fault = any_of(ratio / _MUCH_WIDER, all_of(loses_claim))

@@ -6,27 +6,29 @@ from fitsheet.config.yaml_text import flow
 from fitsheet.language.advice import Said
 from fitsheet.language.grammar import listed, sentence
 from fitsheet.language.wording import Wording
-from fitsheet.tables.evidence import ForcedOrigin, OmittedCategory, PileAtLimit, RepeatedUnits, TwoValues
+from fitsheet.tables.evidence import ForcedOrigin, PileAtLimit, PulledByLimit, TwoValues
+from fitsheet.tables.spare import ClusteredSlope, HeldSlope
 
-_SAMPLED = "in a sample of the rows, "
 _WORTH_A_MENTION = 0.01  # Of the rows.
 
 
-def omitted_category(seen: OmittedCategory, words: Wording) -> Said:
-    first, *others = labels = [words.study.label_of(name) for name in seen.columns]
-    opening = _SAMPLED if seen.is_sampled else ""
+def omitted_category(seen: HeldSlope, words: Wording) -> Said:
+    spare, slope, model = words.study.lessons.spare, words.model.slopes[seen.place], words.study.config.model
+    first, *others = labels = [words.study.label_of(name) for name in spare.categories]
+    opening = "in a sample of the rows, " if seen.is_sampled else ""
+    if model.pool:
+        opening += "before pooling and "
     held, estimate = (labels, seen.held) if seen.by_first is None else ([first], seen.by_first)
-    text = sentence(f"{opening}with {listed(held)} held fixed, {words.other_slope(seen.slope, estimate, seen.plain)}")
+    text = sentence(f"{opening}with {listed(held)} held fixed, {words.other_slope(slope, estimate, seen.plain)}")
     if seen.by_first is not None:
-        text += f" With {listed(others)} too, it is {words.effect(seen.slope, seen.held)}."
-    model = words.study.config.model
-    lines = [_list_line("controls", (*model.controls, *seen.columns))]
-    if seen.to_list:
-        lines.append(_list_line("categories", (*model.categories, *seen.to_list)))
+        text += f" With {listed(others)} too, it is {words.effect(slope, seen.held)}."
+    lines = [_list_line("controls", (*model.controls, *spare.categories))]
+    if spare.to_list:
+        lines.append(_list_line("categories", (*model.categories, *spare.to_list)))
     advice = f"To compare like with like, set {listed(lines)}"
-    if seen.kinds:
-        kinds = listed(map(words.study.label_of, seen.kinds), joint="or")
-        advice += f", unless {kinds} is itself a result of {seen.slope.variable.label} or {words.y}"
+    if spare.possible_outcomes:
+        outcomes = listed(map(words.study.label_of, spare.possible_outcomes), joint="or")
+        advice += f", unless {outcomes} is itself a result of {slope.variable.label} or {words.y}"
     afresh = " The form is then chosen afresh, which may move the slope again." if model.form == "auto" else ""
     return Said(text, f"{advice}.{afresh}")
 
@@ -35,19 +37,22 @@ def _list_line(key: str, names: Iterable[str]) -> str:
     return f"`{key}: [{', '.join(map(flow, names))}]`"
 
 
-def repeated_units(seen: RepeatedUnits, words: Wording) -> Said:
-    numbers, unit = words.numbers, words.study.label_of(seen.column)
+def repeated_units(seen: ClusteredSlope, words: Wording) -> Said:
+    column, slope = words.study.lessons.spare.unit, words.model.slopes[seen.place]
+    numbers, unit = words.numbers, words.study.label_of(column)
     rows = f"a sample of {numbers.fixed(seen.rows)}" if seen.is_sampled else f"the {numbers.fixed(seen.rows)}"
-    interval = f"the interval of {words.slope_name(seen.slope)}"
-    if len(words.model.x) > 1 and seen.slope.variable.label not in interval:
-        interval += f" of {seen.slope.variable.label}"
+    interval = f"the interval of {words.slope_name(slope)}"
+    if len(words.model.x) > 1 and slope.variable.label not in interval:
+        interval += f" of {slope.variable.label}"
     times = f"{'at least ' if seen.is_sampled else ''}{numbers.fixed(seen.ratio, 1)} times"
     text = (
         f"Rows with the same {unit} err alike, and {rows} rows have only {numbers.fixed(seen.units)} values of it. "
         f"Allowing for that makes {interval} {times} as wide{', and it then holds zero' if seen.loses_claim else ''}."
     )
-    removal = "" if words.model.intervals == "auto" else ", and remove `intervals`"
-    return Said(text, f"Set `cluster: {flow(seen.column)}`{removal}.")
+    in_the_way = {"`intervals`": words.model.intervals != "auto", "`pool`": words.study.config.model.pool}
+    keys = [key for key, is_set in in_the_way.items() if is_set]
+    removal = f", and remove {listed(keys)}" if keys else ""
+    return Said(text, f"Set `cluster: {flow(column)}`{removal}.")
 
 
 def two_values(seen: TwoValues, words: Wording) -> Said:
@@ -78,6 +83,12 @@ def pile_at_limit(seen: PileAtLimit, words: Wording) -> Said:
         f"Read a slope as the average over all rows: away from {limit}, the effect tends to be larger. The line "
         "cannot tell which rows will sit there, or what lies beyond.",
     )
+
+
+def pulled_by_limit(pulled: PulledByLimit, words: Wording) -> Said:
+    seen = pulled.seen
+    rows, outcome = words.numbers.fixed(seen.rows), words.other_slope(seen.slope, seen.without, seen.estimate)
+    return Said(f"Without {rows} influential rows, {outcome}. Most sit at the limit of {words.y}, and so they belong.")
 
 
 def forced_origin(seen: ForcedOrigin, words: Wording) -> Said:

@@ -8,7 +8,7 @@ import polars as pl
 from fitsheet.language import column_findings, forecast_findings, risks, row_findings, shape_findings, time_findings
 from fitsheet.language.advice import Said
 from fitsheet.language.wording import Wording
-from fitsheet.tables import evidence
+from fitsheet.tables import evidence, spare
 
 _OBSTACLES: dict[evidence.Obstacle, Said] = {
     "exact": Said("The fit is exact, so there are no errors to check."),
@@ -73,10 +73,11 @@ SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
     evidence.UnequalSpread: shape_findings.unequal_spread,
     evidence.OddErrors: shape_findings.odd_errors,
     evidence.Collinearity: shape_findings.collinearity,
-    evidence.OmittedCategory: column_findings.omitted_category,
-    evidence.RepeatedUnits: column_findings.repeated_units,
+    spare.HeldSlope: column_findings.omitted_category,
+    spare.ClusteredSlope: column_findings.repeated_units,
     evidence.TwoValues: column_findings.two_values,
     evidence.PileAtLimit: column_findings.pile_at_limit,
+    evidence.PulledByLimit: column_findings.pulled_by_limit,
     evidence.ForcedOrigin: column_findings.forced_origin,
     evidence.SerialErrors: time_findings.serial_errors,
     evidence.RefitDiffers: time_findings.refit_differs,

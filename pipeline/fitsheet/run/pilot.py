@@ -5,18 +5,20 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from fitsheet.config.form import Form
 from fitsheet.fit.bounds import learn_bounds
 from fitsheet.fit.error_shape import learn_errors
 from fitsheet.fit.forms.reforming import reformed
 from fitsheet.fit.forms.search import choose_form
 from fitsheet.fit.pooling.pooling_trial import score_pooling
 from fitsheet.fit.pooling.prior import required_prior
-from fitsheet.fit.spare import learn_from_spare
+from fitsheet.fit.spare import learn_from_spare, stands_for_labels
 from fitsheet.fit.tails import learn_tails
 from fitsheet.fit.trial import Trial, draw_trial
 from fitsheet.publish.stored_runs import StoredRun
 from fitsheet.run.baseline import verdicts_to_keep
 from fitsheet.tables.dataset import Dataset
+from fitsheet.tables.form_choice import FormChoice
 from fitsheet.tables.lessons import Lessons
 from fitsheet.tables.spare import SpareSample
 
@@ -25,9 +27,13 @@ def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | Non
     """`rows` are all the usable ones, and `previous` is the run before this one, as if it had this y alone."""
     trial = draw_trial(rows, dataset)
     form = choose_form(trial, dataset, rows, previous.record.form if previous else None)
+    spare = learn_from_spare(dataset)
+    if stands_for_labels(form, dataset, spare):
+        form = FormChoice(form.configured, Form(), ())
     if form.is_adopted:
         dataset = replace(dataset, study=reformed(dataset.study, form.configured, form.best))
         trial = Trial(trial.rows, dataset.study)
+        spare = learn_from_spare(dataset)
     with np.errstate(all="ignore"):
         lessons = Lessons(
             prior=required_prior(trial.attempts, trial.study, dataset.labels),
@@ -35,7 +41,7 @@ def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | Non
             form=form,
             errors=learn_errors(trial.fits),
             bounds=learn_bounds(trial.rows, trial.study),
-            spare=learn_from_spare(dataset, trial.study),
+            spare=spare,
             tails=learn_tails(trial.fits, trial.study.config.checks),
             last_verdicts=verdicts_to_keep(previous, dataset),
         )

@@ -15,7 +15,7 @@ from fitsheet.model import Coefficient, Slope, Variable
 from fitsheet.stats.algebra import Ints
 
 Evidence = tuple[Any, ...]
-"""One of the kinds below."""
+"""One of the kinds below, or of the slopes in `spare.py`."""
 Unfit = Literal[
     "repeated_periods", "few_rows", "overflow", "few_values", "constant", "no_baseline", "one_sided", "collinear"
 ]
@@ -166,30 +166,6 @@ class Collinearity(NamedTuple):
     matters: bool
 
 
-class OmittedCategory(NamedTuple):
-    columns: tuple[str, ...]
-    to_list: tuple[str, ...]
-    """Those of them that `categories` must name."""
-    kinds: tuple[str, ...]
-    """Those of them that may be an outcome."""
-    slope: Slope
-    plain: float
-    held: float
-    by_first: float | None
-    """With only the first of several held fixed."""
-    is_sampled: bool
-
-
-class RepeatedUnits(NamedTuple):
-    column: str
-    slope: Slope
-    ratio: float
-    rows: int
-    units: int
-    loses_claim: bool
-    is_sampled: bool
-
-
 class TwoValues(NamedTuple):
     low: float
     high: float
@@ -203,6 +179,12 @@ class PileAtLimit(NamedTuple):
     cap: tuple[float, float] | None
     """Each in y's units, with its share of the rows."""
     share_beyond: float
+
+
+class PulledByLimit(NamedTuple):
+    """The influential rows lie in that pile."""
+
+    seen: InfluentialRows
 
 
 class ForcedOrigin(NamedTuple):

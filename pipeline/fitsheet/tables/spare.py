@@ -1,6 +1,6 @@
-"""The label columns that the config does not use, and what trying them showed. No label's text is kept."""
+"""The label columns that the config does not use, and what trying them showed. The lessons hold no label's text."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,10 +19,13 @@ class SpareLabel:
     name: str
     codes: Ints
     """The level of each of the sample's rows, from 0; or -1 where it is missing."""
-    needs_listing: bool
-    """As a control, it is read as labels only if `categories` names it."""
     numbers: Floats | None
     """Each row's value, if they are whole numbers that may as well be a count or an age."""
+    is_named_a_thing: bool
+    """Such as a store or a species, which no y can bring about."""
+    is_named_a_grade: bool
+    needs_listing: Callable[[], bool]
+    """As a control, it is read as labels only if `categories` names it. That is slow to tell."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class HeldSlope(NamedTuple):
     """The change, over the larger of the two."""
     is_overturned: bool
     """The plain slope is clear of zero, and the other is not, or has the other sign."""
+    is_sampled: bool = False
+    """The sample has only some of the group's rows."""
 
 
 class ClusteredSlope(NamedTuple):
@@ -57,6 +62,7 @@ class ClusteredSlope(NamedTuple):
     rows: int
     units: int
     loses_claim: bool
+    is_sampled: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,14 +73,12 @@ class SpareLessons:
     is_unreadable: bool = False
     seen: frozenset[int] | None = None
     """The groups in the sample, if it is not the whole input."""
-    thinned: frozenset[int] = frozenset()
-    """Those of which it has only some rows."""
     categories: tuple[str, ...] = ()
     """The columns to hold fixed. One choice serves all groups, as one config does."""
     to_list: tuple[str, ...] = ()
     """Those of them that `categories` must name."""
-    kinds: tuple[str, ...] = ()
-    """Those of them with so few levels that they may be an outcome, as a state or a store is not."""
+    possible_outcomes: tuple[str, ...] = ()
+    """Those of them that could be a result of x or y, as a state or a store is not."""
     held: Mapping[int, HeldSlope] = field(default_factory=dict)
     unit: str = ""
     """The column to cluster by."""

@@ -1,14 +1,17 @@
 """Columns that go with the data, but that no one should hold fixed or cluster by: they only echo what is there."""
 
+import re
+
 import numpy as np
 import polars as pl
 
 from fitsheet.fit.spare.strata import Strata, centred, ranks_in_groups
 from fitsheet.stats.algebra import Flags, Floats
 from fitsheet.stats.distributions import f_tail, t_tail
+from fitsheet.tables.spare import MANY_LEVELS
 
 # These are judgements, tried on simulated bands, grades and counts, and on published data.
-_MOST_GRADES = 12  # More levels than this are things, such as stores, and no verdict on y.
+_MOST_GRADES = 12  # More levels are things, such as stores, unless their name says otherwise.
 _FEWEST_VALUES_OF_AN_AMOUNT = 6
 _SPARSE = 0.1  # Of the numbers in their range. Codes are given out in order, and amounts are not.
 _NEAR_A_CUT, _VALLEY = 0.1, 0.5
@@ -22,7 +25,12 @@ def is_echo(strata: Strata) -> bool:
     fit = strata.fit
     columns = [variable.column for variable in fit.study.model.measures if not variable.is_category]
     is_banding = any(_is_banding(strata, fit.rows[column].to_numpy()[fit.places]) for column in columns)
-    return is_banding or _follows_from_y(strata) or _is_amount(strata)
+    return is_banding or _is_grade(strata) or _is_amount(strata)
+
+
+def may_be_outcome(strata: Strata) -> bool:
+    label = strata.label
+    return not label.is_named_a_thing and (label.codes.max() + 1 < MANY_LEVELS or _follows_from_y(strata))
 
 
 def stands_for_a_curve(strata: Strata, gain: Floats) -> Flags:
@@ -40,11 +48,18 @@ def _is_banding(strata: Strata, values: Floats) -> bool:
     return bool(is_tiled) and not _lie_apart(strata, values)
 
 
-def _follows_from_y(strata: Strata) -> bool:
-    """As a grade or an award does: once y is known, it says nothing more of x. A cause of both would."""
-    fit = strata.fit
-    if strata.codes.max() >= _MOST_GRADES:
+def _is_grade(strata: Strata) -> bool:
+    """A cause of both x and y can happen to look just like a grade of y, so the name has a say."""
+    label, response = strata.label, strata.fit.study.model.response.name
+    if label.is_named_a_thing:
         return False
+    is_named_so = label.is_named_a_grade or response.casefold() in re.split(r"[\W_]+", label.name.casefold())
+    return bool(is_named_so or label.codes.max() < _MOST_GRADES) and _follows_from_y(strata)
+
+
+def _follows_from_y(strata: Strata) -> bool:
+    """As a grade or an award does: once y is known, it says nothing more of x. A cause of both mostly would."""
+    fit = strata.fit
     y = centred(fit, ranks_in_groups(fit, fit.response))
     if strata.p_values(y)[1] > _CLEARLY or _lie_apart(strata, centred(fit, fit.response)):
         return False

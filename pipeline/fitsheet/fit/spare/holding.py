@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitsheet.fit.spare.echoes import is_echo, stands_for_a_curve
+from fitsheet.fit.spare.echoes import is_echo, may_be_outcome, stands_for_a_curve
 from fitsheet.fit.spare.refits import SampleFit, refit_with
 from fitsheet.fit.spare.strata import MOST_TRIED, Strata, ranks_in_groups
 from fitsheet.stats.algebra import Flags, Floats
@@ -50,8 +50,8 @@ def with_categories(lessons: SpareLessons, plain: SampleFit, labels: Sequence[Sp
     return replace(
         lessons,
         categories=tuple(label.name for label in chosen),
-        to_list=tuple(label.name for label in chosen if label.needs_listing),
-        kinds=tuple(label.name for label in chosen if label.codes.max() + 1 < MANY_LEVELS),
+        to_list=tuple(label.name for label in chosen if label.needs_listing()),
+        possible_outcomes=tuple(label.name for label in chosen if may_be_outcome(Strata(plain, label))),
         held=dict(_held_slopes(plain, whole, steps[0])),
     )
 

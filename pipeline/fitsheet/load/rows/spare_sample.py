@@ -1,7 +1,11 @@
-"""Keeps a sample of the usable rows with their spare columns, which go no further."""
+"""Keeps a sample of the usable rows with their spare columns, which go no further.
+
+The pilot's own sample is drawn once the groups' sizes are known, by when these columns would have had to be stored.
+"""
 
 import re
 from collections.abc import Collection
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -12,22 +16,25 @@ from fitsheet.load.cells.wordy import holds_labels
 from fitsheet.load.request import ColumnRequest
 from fitsheet.load.rows.categories import LevelCoder
 from fitsheet.load.spare_columns import SPARE
-from fitsheet.stats.algebra import Floats, Ints
+from fitsheet.stats.algebra import GOLDEN_RATIO, Floats, Ints
 from fitsheet.tables.spare import SpareLabel, SpareSample
 
 MOST_ROWS_TRIED, _MOST_CELLS = 100_000, 2_000_000
 _SAMPLE_SHARE_OF_ROOM = 0.5  # Once the figures cannot be exact, more rows would add little to them.
 _LONG_GROUP = 1_000  # Longer groups are thinned before any group is passed over.
 _STRETCH = 32  # Rows are taken in stretches, since those of one unit often stand together.
-_ROWS_PER_ROUND = 500_000  # The sample is cut at fixed rows, so that the size of the chunks has no say in it.
-_GOLDEN_RATIO = 2_654_435_769  # Of 2**32.
+# The sample is cut at fixed rows, so that the size of the chunks has no say in it.
+_ROWS_PER_ROUND, _CELLS_PER_ROUND = 500_000, 5_000_000
 _MOST_MISSING = 0.1  # Using the column would drop these rows.
 _FEWEST_ROWS_PER_LEVEL = 1.5
 _LONGEST_LABEL = 200
 _LAST_WORD = r"(?:^|[\W_]|(?-i:(?<=[a-z])(?=[A-Z])))(?i:{})$"
-_NAMES_A_CODE = _LAST_WORD.format(
-    "id|code|key|no|nr|number|subject|patient|person|firm|company|store|site|state|county|district|region"
+_NAMES_A_CODE = _LAST_WORD.format("id|code|key|no|nr|number")
+_NAMES_A_THING = _LAST_WORD.format(
+    "(?:subject|patient|person|firm|company|store|shop|branch|plant|site|school|teacher|city|state|county|country"
+    r"|district|region|species|sex|gender)(?:[\W_]?(?:name|id|code))?"
 )
+_NAMES_A_GRADE = _LAST_WORD.format("grade|band|tier|rating|rank|level|bucket|bracket|decile|percentile|outcome|result")
 _NAMES_AN_AMOUNT = _LAST_WORD.format("age|years|days|count|total|size|score|price|amount|quantity|qty|income|weight")
 _NAMES_A_PERIOD = _LAST_WORD.format("year|yr|quarter|qtr|month|week|weekday|day|hour|date|period|season")
 
@@ -47,7 +54,7 @@ class SpareSampler:
         """The rows without their spare columns."""
         if not (spare := _spare(rows)):
             return rows
-        rounds = rows["row"].to_numpy() // _ROWS_PER_ROUND
+        rounds = rows["row"].to_numpy() // min(_ROWS_PER_ROUND, _CELLS_PER_ROUND // len(spare))
         starts = [0, *(np.flatnonzero(np.diff(rounds)) + 1).tolist()]
         for start, stop in zip(starts, [*starts[1:], rows.height], strict=True):
             if rounds[start] > self._round and self._held:
@@ -61,8 +68,8 @@ class SpareSampler:
         if not self._held:
             return SpareSample()
         rows, names = self._cut(), {name.strip() for name in shared_names}
-        spare = [rows[column].alias(column.removeprefix(SPARE)) for column in _spare(rows)]
-        labels = tuple(filter(None, (self._label(cells) for cells in spare if cells.name in names)))
+        shared = (rows[column] for column in _spare(rows) if column.removeprefix(SPARE) in names)
+        labels = tuple(filter(None, map(self._label, shared)))
         return SpareSample(rows.drop(_spare(rows)), labels) if labels else SpareSample()
 
     def _drawn(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -97,7 +104,7 @@ class SpareSampler:
 
     def _label(self, cells: pl.Series) -> SpareLabel | None:
         """None for a column that could not be a category."""
-        name, text = cells.name, as_text(cells)
+        name, text = cells.name.removeprefix(SPARE), as_text(cells)
         if self._config.model.time and re.search(_NAMES_A_PERIOD, name):  # The checks of a series speak for these.
             return None
         distinct = text.drop_nulls().unique(maintain_order=True)
@@ -106,16 +113,24 @@ class SpareSampler:
         codes = LevelCoder(name, self._config).codes(text)
         if codes.null_count() > _MOST_MISSING * len(codes) or (distinct.str.len_chars() > _LONGEST_LABEL).any():
             return None
-        is_worded = holds_labels(text, ColumnRequest(name, name, "measure"), self._config.data)
-        may_be_amount = _numbers(distinct).count() > len(distinct) / 2 and not re.search(_NAMES_A_CODE, name)
+        is_thing = bool(re.search(_NAMES_A_THING, name))
+        may_be_amount = _numbers(distinct).count() > len(distinct) / 2
+        may_be_amount &= not is_thing and not re.search(_NAMES_A_CODE, name)
         if may_be_amount and re.search(_NAMES_AN_AMOUNT, name):
             return None
         return SpareLabel(
             name,
             codes.fill_null(-1).cast(pl.Int64).to_numpy(),
-            needs_listing=not is_worded or bool(is_numeral(distinct).any()),
             numbers=_numbers(text).to_numpy() if may_be_amount else None,
+            is_named_a_thing=is_thing,
+            is_named_a_grade=bool(re.search(_NAMES_A_GRADE, name)),
+            needs_listing=partial(_needs_listing, name, text, self._config),
         )
+
+
+def _needs_listing(name: str, text: pl.Series, config: Config) -> bool:
+    is_worded = holds_labels(text, ColumnRequest(name, name, "measure"), config.data)
+    return not is_worded or bool(is_numeral(text.unique()).any())
 
 
 def _spare(rows: pl.DataFrame) -> list[str]:
@@ -127,5 +142,6 @@ def _numbers(text: pl.Series) -> pl.Series:
 
 
 def _lots(numbers: Ints) -> Floats:
-    """From 0 to 1, spread evenly, and in step with no cycle in the file."""
-    return np.asarray(numbers.astype(np.uint32) * np.uint32(_GOLDEN_RATIO) / 2**32)
+    """From 0 to 1."""
+    spread = numbers * GOLDEN_RATIO
+    return np.asarray(spread - np.floor(spread))

@@ -81,7 +81,7 @@ def test_the_workbook_has_the_totals(fitted):
 def test_page_one_says_when_the_total_mixes_periods(fitted, composed):
     columns = {name: values[:-1] for name, values in shops(5, "ABC").items()}
     text, _ = composed(fitted(columns, MODEL, predict={"horizon": 12, "totals": True}))
-    assert "It counts other periods for 1 group whose data end at another time." in text
+    assert "whose data end at another time, each forecast from its own last period." in text
 
 
 def test_a_forecast_s_tip_names_its_period_and_does_not_call_it_outside_the_data(fitted, composed):

@@ -1,7 +1,6 @@
 """One report's share of the differences: the whole run's, or one `split_by` value's."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime
 
 import polars as pl
@@ -76,8 +75,8 @@ def share_of(
         summary=tuple(summary),
         news=headlines(changes),
         has_nothing_new=bool(differences.previous_time) and not has_started_afresh and _is_stale(tallies),
-        has_warning=bool(warnings),
         missed_rows=tuple(changes["missed_rows"].explode().drop_nulls()),
+        warnings=tuple(warnings),
     )
 
 
@@ -86,7 +85,8 @@ def news_alone(whole: Comparison, differences: Differences, is_own: pl.Expr, gro
     own = differences.every_change.filter(is_own) if differences.every_change.height else differences.every_change
     news = headlines(own) if own.height else whole.news.clear()
     is_idle = bool(differences.tallies.height) and _is_stale(differences.tallies.filter(group_id=group_id))
-    return replace(whole, news=news, has_nothing_new=whole.has_nothing_new or is_idle)
+    changes, labels, history = whole.changes.clear(), whole.missing_labels.clear(), whole.slope_history.clear()
+    return Comparison(whole.previous_time, changes, labels, history, (), news, whole.has_nothing_new or is_idle)
 
 
 def headlines(changes: pl.DataFrame) -> pl.DataFrame:

@@ -88,7 +88,7 @@ def news_of(inputs: Sequence[ReportInput]) -> list[NewsItem]:
     changes = [*_told_once(absences, len(inputs)), *others]
     changes.sort(key=lambda change: get_args(ChangeKind).index(change["kind"]))
     dataset = inputs[0].analysis.dataset
-    words, names_groups = Wording(dataset.study), inputs[0].group_id is None and dataset.labels.height > 1
+    words, names_groups = Wording(dataset.study), dataset.labels.height > 1
     told = list(islice(news_items(words, changes, names_groups=names_groups), _MOST_ITEMS))
     if untold := len(changes) - sum(item.changes for item in told):
         told.append(NewsItem("more", "", f"And {words.numbers.count(untold, 'more change')}, not shown here.", None))

@@ -93,6 +93,7 @@ def _read(config: Config, sink: RowSink, frame: object, work: Workplace) -> Data
             "multiply it by 100 in `data.query` or remove its unit.",
             True,
             OF_EVERY_GROUP,
+            "a column of percentages may be 100 times too small",
         )
         for name in rows.small_percents.values()
         if name not in study.percentages
@@ -139,7 +140,7 @@ def _with_currencies(study: Study, intake: Intake, frame: object, work: Workplac
         f"The groups are not added up, as their rows are in {some(currencies, len(currencies))}. If {y} has one unit "
         "throughout, state it under `columns`."
     )
-    return replace(study, groups_add_up=False), [Note(text, True)]
+    return replace(study, groups_add_up=False), [Note(text, True, gist="")]
 
 
 def _by_reason(dropped: pl.DataFrame) -> str:
@@ -153,7 +154,8 @@ def _losses(dropped: pl.DataFrame, usable: int) -> list[Note]:
     if lost < _LARGE_LOSS * (lost + usable):
         return []
     share = f"{lost:,} of {counted(lost + usable, 'row')} ({lost / (lost + usable):.0%})"
-    return [Note(f"{share} cannot be used: {_by_reason(unusable)}. The rest may not be typical of them.", True)]
+    text = f"{share} cannot be used: {_by_reason(unusable)}. The rest may not be typical of them."
+    return [Note(text, True, gist="")]
 
 
 def _readings(intake: Intake, config: Config, kinds: dict[str, ColumnKind]) -> tuple[dict[str, str], list[Note]]:
@@ -166,7 +168,7 @@ def _readings(intake: Intake, config: Config, kinds: dict[str, ColumnKind]) -> t
         readings[name] = described(_of_column(intake, name), kind)
         if len(marks := _marks(intake, name)) > 1:
             mixture = f"{name} mixes {' and '.join(marks)}. The amounts were not converted."
-            notes.append(Note(mixture, True, OF_EVERY_GROUP))
+            notes.append(Note(mixture, True, OF_EVERY_GROUP, "amounts in different units were not converted"))
     labels = {name: "text, as typed" for name in (*config.model.by, config.model.id) if name and name not in kinds}
     return readings | labels, notes
 

@@ -28,17 +28,12 @@ def digest_of(inputs: Sequence[ReportInput]) -> Digest:
     headline = words.study.config.report.headline if value is None else None
     lines = [headline, *(item.line for item in news), *_answers(inputs)]
     title += "" if value is None else f": {value}"
-    title += _last_period(words, inputs[0])
+    if period := inputs[0].period:  # It tells one month's subject from the next.
+        title += f", {words.moment(*period)}"
     urgent = [item for item in news if item.kind in NEWS_KINDS]
     if urgent:  # A full inbox shows only the subject.
         title += f" ({_ALERTS[urgent[0].kind]})"
     return Digest(title, value, tuple(filter(None, lines)), tuple(item.line for item in urgent))
-
-
-def _last_period(words: Phrases, report: ReportInput) -> str:
-    """It tells one month's subject from the next."""
-    times, steps = report.analysis.dataset.time_range, report.analysis.results.groups["time_step"].drop_nulls()
-    return f", {words.moment(times[1], str(steps.mode().min()))}" if times and steps.len() else ""
 
 
 def _answers(inputs: Sequence[ReportInput]) -> list[str]:

@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 from fitsheet.language.report.phrases import Record
 from fitsheet.language.report.shown_terms import shown_terms
-from fitsheet.model import Model
+from fitsheet.model import Level, Model
 from fitsheet.stats.algebra import Floats
 from fitsheet.tables.analysis import Analysis, among
 from fitsheet.tables.schemas import IS_OF_FORECAST
@@ -55,6 +55,15 @@ class Group:
     @property
     def is_sampled(self) -> bool:
         return bool(self.rows["row"].size < self.facts["n"])
+
+    def raw_gap(self, model: Model) -> tuple[Level, tuple[int, int], float] | None:
+        """Where two levels are compared with controls held fixed: the level, the rows of each, and the plain gap."""
+        raw = self.raw_levels
+        if len(model.x) > 1 or not model.controls or len(raw) != 2 or model.x[0].levels.baseline not in raw:
+            return None
+        level = next(slope for slope in model.slopes if isinstance(slope, Level) and slope.code in raw)
+        (own, mean), (others, base) = raw[level.code], raw[level.variable.levels.baseline]
+        return level, (own, others), mean - base
 
 
 def by_group(frame: pl.DataFrame, ids: Sequence[int], most: int | None = None) -> defaultdict[int, list[Record]]:

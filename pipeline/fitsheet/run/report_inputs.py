@@ -18,9 +18,9 @@ from fitsheet.run.plain_methods import plain_methods
 from fitsheet.run.recording import versions
 from fitsheet.run.response import Response
 from fitsheet.tables.analysis import Analysis, among
-from fitsheet.tables.dataset import Dataset, Study
-from fitsheet.tables.differences import Differences
-from fitsheet.tables.report_input import Comparison, ReportInput
+from fitsheet.tables.dataset import Dataset
+from fitsheet.tables.differences import Differences, latest_period
+from fitsheet.tables.report_input import Comparison, Period, ReportInput
 
 
 def edition(
@@ -39,7 +39,18 @@ def edition(
     checks = {one.name: one.title for one in bearing if one.applies(model) and (model.time or not one.needs_time)}
     methods = plain_methods(analysis.dataset.study)
     whole = ReportInput(analysis, comparison, created or datetime.now(UTC), provenance, methods, checks)
-    return _with_charted(whole, sections)
+    return _with_charted(replace(whole, period=_period(analysis)), sections)
+
+
+def _period(analysis: Analysis) -> Period | None:
+    """Of the commonest frequency. One group that reports early does not move it."""
+    series, times = analysis.results.groups.drop_nulls("time_step"), analysis.dataset.time_range
+    if times is None or series.is_empty():
+        return None
+    step = str(series["time_step"].mode().min())
+    if analysis.dataset.study.model.intervention is not None:  # The groups' own times end with their baselines.
+        return Period(times[1], step)
+    return Period(series.filter(time_step=step).select(latest_period(pl.col("time_max"))).item(), step)
 
 
 def editions(responses: Sequence[Response], created: datetime) -> Iterator[list[ReportInput]]:
@@ -48,10 +59,11 @@ def editions(responses: Sequence[Response], created: datetime) -> Iterator[list[
     groups = [_groups_by_split_value(response.analysis.dataset) for response in responses]
     values = dict.fromkeys(value for own in groups for value in own)
     yield [replace(whole, split_values=tuple(value or "" for value in values)) for whole in wholes]
+    blanks = [_blank(whole) if values else None for whole in wholes]
     for value in values:
         yield [
-            _split(whole, response.differences, value, own[value])
-            for whole, response, own in zip(wholes, responses, groups, strict=True)
+            _split(whole, blank, response.differences, value, own[value])
+            for whole, blank, response, own in zip(wholes, blanks, responses, groups, strict=True)
             if value in own
         ]
 
@@ -71,24 +83,31 @@ def _groups_by_split_value(dataset: Dataset) -> dict[str | None, list[int]]:
     return dict(dataset.labels.group_by(dataset.study.split_column, maintain_order=True).agg("group_id").iter_rows())
 
 
-def _split(whole: ReportInput, differences: Differences, value: str | None, group_ids: list[int]) -> ReportInput:
+def _split(
+    whole: ReportInput, blank: ReportInput | None, differences: Differences, value: str | None, group_ids: list[int]
+) -> ReportInput:
     assert whole.comparison
-    study = whole.analysis.dataset.study
-    if len(group_ids) == 1 and _needs_only_own_records(study):
-        is_own = pl.col(study.split_column).eq_missing(value)
+    if blank and len(group_ids) == 1:
+        is_own = pl.col(whole.analysis.dataset.study.split_column).eq_missing(value)
         news = news_alone(whole.comparison, differences, is_own, group_ids[0])
-        return replace(whole, comparison=news, split_value=value or "", group_id=group_ids[0])
+        return replace(blank, comparison=news, split_value=value or "", group_id=group_ids[0])
     own = subset(whole.analysis, group_ids)
     comparison = share_of(differences, own.dataset, whole.comparison.slope_history, is_split=True)
     latest = None if whole.latest is None else whole.latest.filter(among(group_ids))
     return _with_charted(replace(whole, analysis=own, comparison=comparison, latest=latest, split_value=value or ""))
 
 
-def _needs_only_own_records(study: Study) -> bool:
-    """A category's levels may be other groups', so only `subset` makes them safe to name."""
+def _blank(whole: ReportInput) -> ReportInput | None:
+    """What the briefs on one group start from, if they need no table of their own.
+
+    A category's levels may be other groups', so only `subset` makes them safe to name.
+    """
+    study = whole.analysis.dataset.study
     report, model = study.config.report, study.model
     needs_tables = "xlsx" in report.formats or bool(report.extremes) or model.intervention is not None
-    return report.audience == "manager" and not needs_tables and not any(one.is_category for one in model.inputs)
+    if report.audience != "manager" or needs_tables or any(one.is_category for one in model.inputs):
+        return None
+    return replace(whole, analysis=subset(whole.analysis, []), latest=None, whole_run=whole)
 
 
 def _with_charted(report: ReportInput, sections: tuple[str, ...] | None = None) -> ReportInput:

@@ -116,6 +116,8 @@ class Note:
     needs_attention: bool = False
     group_ids: tuple[int, ...] | None = None
     """The groups that it is about. None is for the input as a whole, and keeps it out of every split report."""
+    gist: str = "some lines of the data may have been misread or left out"
+    """For a brief, if it needs attention: no label, file or key. Empty if the brief tells it in another way."""
 
 
 @dataclass(frozen=True)

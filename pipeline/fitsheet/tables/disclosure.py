@@ -11,7 +11,9 @@ from fitsheet.tables.dataset import Ledger, Note, Study
 
 _UNNAMED_LEVEL = "a level of other groups"
 _WITHHELD = Note(
-    "The whole report has a warning about the input. It is left out here, as it may concern other groups.", True
+    "The whole report has a warning about the input. It is left out here, as it may concern other groups.",
+    True,
+    gist="",
 )
 
 

@@ -19,6 +19,11 @@ class CheckTitle(NamedTuple):
     """It names a group's own rows or dates, so it is told for each group even if nearly all have it."""
 
 
+class Period(NamedTuple):
+    time: float
+    step: str
+
+
 @dataclass(frozen=True)
 class Comparison:
     """This run beside the earlier ones."""
@@ -37,10 +42,10 @@ class Comparison:
     """group_id, label, kind, news: the changes that are headlines, in order, worded for the report's audience."""
     has_nothing_new: bool = False
     """There was a previous run, and no row has come or changed since."""
-    has_warning: bool = False
-    """A guard has warned of the input."""
     missed_rows: tuple[int, ...] = ()
     """The rows that the changes name as outside the previous run's forecast."""
+    warnings: tuple[str, ...] = ()
+    """What the guards found of the whole input. They also open the `summary`."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +68,12 @@ class ReportInput:
     latest: pl.DataFrame | None = None
     """For a brief, each series' last `time_value` and `y_value`, the `reported_*` that were expected of it, an
     `earlier_time` and `earlier_value` to set beside it, and perhaps the forecast that comes `next`."""
+    period: Period | None = None
+    """The latest that the run's series have reached, which a split report's own may lack."""
     group_id: int | None = None
-    """Set for a split brief on one group. `analysis` and `latest` are then the whole run's, and only this group's
-    records may be read: to cut them to size would take longer than the brief."""
+    """Set for a split brief on one group. To cut the tables to size would take longer than the brief, so `analysis`
+    then holds no group at all, and `render/brief/answer_of_one.py` looks this one up in `whole_run`."""
+    whole_run: "ReportInput | None" = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What a brief says for each kind of question, and which way."""
 
 import re
+import shutil
 from datetime import date
 from itertools import cycle
 
@@ -50,6 +51,7 @@ def told(tmp_path, monkeypatch):
 
         def note(reports, *_):
             for inputs in reports:
+                assert all(one.analysis.rows.collect().is_empty() for one in inputs if one.group_id is not None)
                 texts[inputs[0].split_value] = digest(inputs).text.replace("\xa0", " ")
                 ((_, answers),) = briefs([inputs])
                 assert all(answer.chart((330, 180)).layers for answer in answers if answer.trust)
@@ -91,10 +93,49 @@ def test_each_answer_has_the_true_size_and_direction(told, question, sign):
     assert not re.search("Bray|Dunn", texts["Avon"])
 
 
-def test_a_curve_is_told_by_its_peak(told):
-    assert re.search(
-        r"Its peak is about 500 at 1[12]\.", told(shops(1), {"y": "arc", "x": "heat", "degree": 2})["Avon"]
+@pytest.mark.parametrize(("sign", "turn"), [(1, "peak"), (-1, "low point")])
+def test_a_curve_is_told_by_its_turn_and_noise_is_not(told, sign, turn):
+    texts = told(shops(sign), {"y": ["arc", "price"], "x": "heat", "degree": 2})
+    assert re.search(rf"Its {turn} is about 500 at 1[12]\.", texts["Avon"])
+    assert re.search(rf"In a typical shop, arc had its {turn} with heat at about 1[12]\b", texts[None])
+    assert "cannot tell whether heat makes a difference to price" in texts["Avon"]
+
+
+def test_a_split_brief_is_the_same_whatever_the_others_data(told, tmp_path):
+    model, rows = {"y": "line", "x": "price", "time": "week"}, shops(1)
+    before = told(rows, model)["Avon"]
+    shutil.rmtree(tmp_path / "out")
+    line = pl.when(shop="Avon").then("line").otherwise(-7 * pl.col("line"))
+    assert told(rows.with_columns(line=line), model)["Avon"] == before
+
+
+def test_a_borrowed_line_is_said_to_be_so(told):
+    rows = pl.concat([shops(1).with_columns(pl.col("shop") + suffix) for suffix in ("", "2", "3", "4")])
+    texts = told(rows.remove(pl.col("week") == WEEKS[-1], shop="Dunn"), {"y": "line", "x": "price", "pool": True})
+    assert re.search(r"about (49|50|51) higher(?s:.*)rests wholly on what was seen elsewhere", texts["Dunn"])
+
+
+def test_a_result_that_a_label_would_reverse_says_why_it_is_doubted(told):
+    is_promoted = pl.col("promo") == "flyer"
+    rows = shops(1).select(
+        "shop", "promo", price=pl.col("price") + 3 * is_promoted, line=pl.col("line") - 400 * is_promoted
     )
+    texts = told(rows, {"y": "line", "x": "price"})
+    assert all("does not compare like with like" in texts[name] for name in (None, "Avon"))
+
+
+def test_one_early_group_does_not_end_the_period_for_the_others(told):
+    rows = pl.concat([shops(1).filter(shop="Avon").with_columns(shop=pl.lit(f"S{number}")) for number in range(12)])
+    rows = rows.remove(pl.col("week") == WEEKS[-1], pl.col("shop") != "S0")
+    text = told(rows, {"y": "drift", "x": "week", "time": "week"})["S1"]
+    assert "For Dec 23, 2024, expect" in text and "probably" not in text
+
+
+def test_a_warning_on_the_input_says_what_it_is_to_those_it_concerns(told):
+    rows = shops(1).with_columns(pl.col("shop").replace("Bray", "Total"))
+    texts = told(rows, {"y": "line", "x": "price"})
+    assert "check its data: a line of totals seems to be counted as a group." in texts[None]
+    assert "check its data" not in texts["Avon"]
 
 
 def test_a_plan_and_a_scenario_are_totals(told, tmp_path):

@@ -1,6 +1,6 @@
 """What each x goes with, in one group or in all."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,9 @@ from fitsheet.stats.algebra import Floats
 from fitsheet.tables.analysis import SlopeSummary
 
 _MOST_HELD_NAMED = 6
+_MUCH_BORROWED = 0.2  # Less seldom moves an effect by its last digit.
+
+Curve = Mapping[str, Floats]
 
 
 def leading_terms(words: Phrases, coefficients: Sequence[Record]) -> list[Record]:
@@ -39,9 +42,9 @@ def _of_one(words: Phrases, term: Record, step: str | None) -> Passage:
     slope, estimate = words.slope(term["term"]), term["reported_estimate"]
     low, high = term["reported_low"], term["reported_high"]
     span = "" if low is None or low == high else everyday.effect_span(words, slope, low, high)
-    where, condition = _side(words, slope, term["parameter"]), everyday.condition(words, slope)
+    where, condition = side_of_bend(words, slope, term["parameter"]), everyday.condition(words, slope)
     effect = everyday.effect(words, slope, estimate, term["x_min"])
-    if term["significant"]:
+    if term["significant"] or term["claim"] == "borrowed":
         clause = where + effect
         sentences = [sentence(clause if slope.variable.is_time else clause + everyday.likely(span))]
         sentences += _duration(words, slope, term["parameter"], step)
@@ -73,7 +76,7 @@ def _doubt(words: Phrases, slope: Slope, claim: str) -> str:
     return f"the figures show {extent} link between {x} and {y}"
 
 
-def _side(words: Phrases, slope: Slope, place: float | None) -> str:
+def side_of_bend(words: Phrases, slope: Slope, place: float | None) -> str:
     if not slope.side:
         return ""
     point = "its turning point" if place is None else f"about {words.value(slope.variable, place)}"
@@ -103,24 +106,68 @@ def like_for_like(words: Phrases) -> list[str]:
     return ["Each figure allows for the others."] if len(words.model.x) > 1 else []
 
 
-def curve_of_one(words: Phrases, x: Floats, y: Floats) -> Passage:
+def borrowing(words: Phrases, coefficients: Sequence[Record]) -> list[str]:
+    """Under `pool`, a reader must not take the others' experience for their own."""
+    share = max((term["borrowed"] or 0 for term in leading_terms(words, coefficients)), default=0)
+    if share < _MUCH_BORROWED:
+        return []
+    extent = "mostly" if share > 1 / 2 else "partly"
+    if share == 1:
+        extent = "wholly"
+    return [f"This rests {extent} on what was seen elsewhere."]
+
+
+def curve_of_one(words: Phrases, facts: Record, curve: Curve) -> Passage:
     """A polynomial, by its ends and its turn."""
     variable = words.model.x[0]
+    if not _has_pattern(words, facts):
+        return paragraph([_no_pattern(words)])
 
     def at(place: int) -> str:
-        return f"{words.y_amount(float(f'{y[place]:.3g}'))} at {words.value(variable, float(x[place]))}"
+        height = words.y_amount(float(f"{curve['fitted'][place]:.3g}"))
+        return f"{height} at {words.value(variable, float(curve['x_value'][place]))}"
 
     sentences = [f"Along {variable.label}, {words.y} followed a curve, from about {at(0)} to {at(-1)}."]
-    for name, place in (("peak", int(y.argmax())), ("low point", int(y.argmin()))):
-        if 0 < place < len(y) - 1:
-            sentences.append(f"Its {name} is about {at(place)}.")
+    sentences += [f"Its {name} is about {at(place)}." for name, place in _turns(curve).items()]
     return paragraph(sentences + like_for_like(words))
+
+
+def curves_of_all(words: Phrases, curves: Sequence[tuple[Record, Curve]]) -> Passage:
+    """By the shape that most groups' polynomials have. `curves` is empty if they are too many to read."""
+    x, clear = words.model.x[0], [curve for facts, curve in curves if _has_pattern(words, facts)]
+    groups, fixed = group_count(words, len(curves)), words.numbers.fixed
+    for name in ("peak", "low point"):
+        places = [curve["x_value"][turns[name]] for curve in clear if name in (turns := _turns(curve))]
+        if 2 * len(places) > len(curves):
+            usual = f"In a typical {group_noun(words)}, {words.y} had its {name} with {x.label} at about"
+            extent = f"There is such a {name} in {fixed(len(places))} of {groups}."
+            return paragraph([f"{usual} {words.value(x, float(np.median(places)))}.", extent])
+    rises = [bool(curve["fitted"][-1] > curve["fitted"][0]) for curve in clear]
+    for way, count in (("higher", rises.count(True)), ("lower", rises.count(False))):
+        if 2 * count > len(curves):
+            extent = f"in {fixed(count)} of {groups}, along a curve"
+            return paragraph([f"{words.y} came out {way} at the highest {x.label} than at the lowest {extent}."])
+    if curves and not clear:
+        return paragraph([_no_pattern(words)])
+    return paragraph([f"No one figure sums up how {words.y} goes with {x.label}: see the curves."])
+
+
+def _no_pattern(words: Phrases) -> str:
+    return f"the figures cannot tell whether {words.model.x[0].label} makes a difference to {words.y}."
+
+
+def _has_pattern(words: Phrases, facts: Record) -> bool:
+    return facts["f_p_value"] is None or bool(facts["f_p_value"] < words.model.rate)
+
+
+def _turns(curve: Curve) -> dict[str, int]:
+    y = curve["fitted"]
+    ends = {"peak": int(y.argmax()), "low point": int(y.argmin())}
+    return {name: place for name, place in ends.items() if 0 < place < len(y) - 1}
 
 
 def effects_of_all(words: Phrases, summaries: Sequence[SlopeSummary], terms: pl.DataFrame, step: str | None) -> Passage:
     """`terms` are `COEFFICIENTS` with each group's `label`."""
-    if words.model.degree > 1:
-        return paragraph([f"Along {words.model.x[0].label}, {words.y} followed a curve, so no one figure sums it up."])
     told = Passage()
     for summary in in_order(summaries)[:MOST_SLOPES_TOLD]:
         own = terms.filter(pl.col("reported_estimate").is_not_null(), term=summary.slope.name)
@@ -141,7 +188,7 @@ def _of_all(words: Phrases, summary: SlopeSummary, own: pl.DataFrame, step: str 
     low, high = summary.common_interval or (0, 0)
     holds_together = low * high > 0 and summary.common_is_typical and "shared_trend" not in own["claim"]
     parameter = own.select(pl.median("parameter")).item()
-    where = _side(words, slope, parameter)
+    where = side_of_bend(words, slope, parameter)
     if not (2 * alike > own.height or (alike and holds_together)):
         claim = own.filter(~pl.col("significant"))["claim"].mode().min()
         if claim == "uneven":

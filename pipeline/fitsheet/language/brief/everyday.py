@@ -63,12 +63,16 @@ def against(words: Wording, value: float, earlier: float, when: str) -> str:
     change, is_percentage = value - earlier, words.model.response.unit == "%"
     if abs(change) <= _LEVEL * abs(earlier):
         return f"level with {when}"
-    size = words.y_amount(abs(change))
-    if is_percentage:
-        size = f"{words.numbers.number(abs(change), 2)} points"
-    elif earlier > 0 and value >= 0:
-        size = percent(words, change / earlier)
+    if earlier > 0 and value >= 0 and not is_percentage:
+        return change_on(words, change / earlier, when)
+    size = f"{words.numbers.number(abs(change), 2)} points" if is_percentage else words.y_amount(abs(change))
     return f"{size} {'up' if change > 0 else 'down'} on {when}"
+
+
+def change_on(words: Wording, growth: float, when: str) -> str:
+    if abs(growth) <= _LEVEL:
+        return f"level with {when}"
+    return f"{percent(words, growth)} {'up' if growth > 0 else 'down'} on {when}"
 
 
 def size(words: Wording, slope: Slope, estimate: float) -> str:

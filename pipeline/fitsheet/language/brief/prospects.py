@@ -138,7 +138,7 @@ def predicted_in_all(words: Phrases, points: pl.DataFrame) -> Passage:
             else f", among the {group_count(words, safe.height)} with such records"
         )
         sentences.append(f"{opening}, expect {lowest_to_highest(words, safe)}{scope}.")
-    return paragraph(sentences)
+    return sum((paragraph([one]) for one in sentences), Passage())
 
 
 def lowest_to_highest(words: Phrases, points: pl.DataFrame) -> str:

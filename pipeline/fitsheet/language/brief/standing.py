@@ -5,16 +5,18 @@ from collections.abc import Sequence
 import polars as pl
 
 from fitsheet.days import WEEKS_OF_A_YEAR
-from fitsheet.language.brief.everyday import against, as_recorded, bare, estimated, likely, percent
+from fitsheet.language.brief.everyday import against, as_recorded, bare, change_on, estimated, likely, percent
 from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.brief.prospects import BEYOND
 from fitsheet.language.grammar import capitalised, listed
 from fitsheet.language.news import group_count, group_noun
 from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.tables.report_input import Period
 
 _MOST_NAMED, _FEWEST_WITH_A_MIDDLE = 4, 3
 _CLOSE = 1 / 3  # Of the way to the end of the likely range. About half of all figures land so near.
+_ROUNDING = 0.005  # The most by which three digits can be off. A smaller miss could seem to go the other way.
 _ACTUAL, _EXPECTED, _EARLIER = pl.col("y_value"), pl.col("reported_estimate"), pl.col("earlier_value")
 
 
@@ -61,14 +63,15 @@ def _beside_expected(latest: Record, expected: str) -> str:
     return f"well {side} {expected}" if is_surprise(latest) else f"{side} {expected}, but not unusually so"
 
 
-def outlook_of_one(words: Phrases, ahead: Sequence[Record], totals: Sequence[Record], step: str | None) -> Passage:
+def outlook_of_one(
+    words: Phrases, ahead: Sequence[Record], totals: Sequence[Record], step: str | None, period: Period | None
+) -> Passage:
     """`ahead` are the predictions for later periods, in order."""
     if not ahead:
         return Passage()
-    assert words.model.time
     sentences, figures = [], []
     # The other groups have reported these periods, so they are over.
-    overdue = [point for point in ahead if point["time_value"] <= words.model.time.high]
+    overdue = [point for point in ahead if period and point["time_value"] <= period.time]
     for point in overdue[-1:]:
         amount, span = estimated(words, point)
         sentences.append(f"{words.moment(point['time_value'], step)} was probably about {amount}{likely(span)}.")
@@ -93,7 +96,7 @@ def outlook_of_one(words: Phrases, ahead: Sequence[Record], totals: Sequence[Rec
 def forecast_total(words: Phrases, total: Record, first: float, last: float, step: str | None) -> Passage:
     (amount, span), growth = estimated(words, total), total["growth"]
     stretch = " to ".join(dict.fromkeys(words.moment(time, step) for time in (first, last)))
-    change = "" if growth is None else f", {percent(words, growth)} {'up' if growth > 0 else 'down'} on a year earlier"
+    change = "" if growth is None else f", {change_on(words, growth, 'a year earlier')}"
     sentence = f"For {stretch} in all, expect about {amount}{likely(span)}{change}."
     return paragraph([sentence], [KeyFigure(amount, f"Next: {stretch}")])
 
@@ -107,7 +110,7 @@ def latest_of_all(words: Phrases, current: pl.DataFrame, groups: int, step: str 
     if study.config.predict.totals and study.groups_add_up:
         where = f"across {group_count(words, groups)}"
         if current.height < groups:
-            where = f"in the {group_count(words, current.height)} with a figure"
+            where = f"in {words.numbers.fixed(current.height)} of {group_count(words, groups)}"
         passage = _summed(words, current, alike, f"{when} {where}", (when, earlier))
     else:
         passage = _counted(words, alike, when, earlier)
@@ -120,9 +123,10 @@ def _summed(words: Phrases, current: pl.DataFrame, alike: pl.DataFrame, where: s
     figures = [KeyFigure(words.y_amount(actual), capitalised(names[0]))]
     clauses = [against(words, now, before, names[1])]
     if not current["reported_estimate"].has_nulls():
-        expected = float(f"{expected:.3g}")
-        rounded = words.y_amount(expected)
-        clauses.insert(0, f"{_margin(words, actual, expected)} the {bare(words, rounded)} expected")
+        is_close = abs(actual - expected) < _ROUNDING * abs(expected)
+        rounded = words.y_amount(float(f"{expected:.3g}"))
+        margin = "close to" if is_close else _margin(words, actual, expected)
+        clauses.insert(0, f"{margin} the {bare(words, rounded)} expected")
         figures.append(KeyFigure(rounded, "Expected"))
     if alike.height == current.height:
         figures.append(KeyFigure(words.y_amount(before), capitalised(names[1])))
@@ -132,9 +136,10 @@ def _summed(words: Phrases, current: pl.DataFrame, alike: pl.DataFrame, where: s
 
 
 def _margin(words: Phrases, actual: float, expected: float) -> str:
-    if actual == expected or min(actual, expected) <= 0:
-        return "against"
-    return f"{percent(words, actual / expected - 1)} {'above' if actual > expected else 'below'}"
+    side = "above" if actual > expected else "below"
+    if min(actual, expected) <= 0:
+        return "against" if actual == expected else side
+    return f"{percent(words, actual / expected - 1)} {side}"
 
 
 def _counted(words: Phrases, alike: pl.DataFrame, when: str, earlier: str) -> Passage:

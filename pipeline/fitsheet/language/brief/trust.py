@@ -24,20 +24,20 @@ _REASONS = {
     "collinearity": "the factors move together, so their effects are hard to tell apart",
     "independence": "the figures drift for long stretches",
     "seasonality": "it does not allow for the seasons",
-    "level_shift": "the level jumped partway through the period",
+    "level_shift": "the past figures jumped to a new level at one point",
     "spurious_trend": "both may simply have moved with time",
     "backtest": "it did poorly when tried on past periods",
     "recent_past": "the latest figures look unusual or incomplete",
     "left_out": "some factors could not be measured here",
-    "omitted_category": "it mixes kinds of record that behave differently",
+    "omitted_category": "it does not compare like with like, and the result changes if it does",
     "repeated_units": "many records are repeats of the same cases",
     "forced_origin": "it assumes a start from zero, which the figures do not bear out",
     "limits": "many figures sit at a floor or a ceiling",
 }
 _OTHER_REASON = "the figures do not follow the pattern well"
+_ROOT_CAUSE = "omitted_category"  # It makes records look unusual and a line look bent, so it is the reason to give.
 _MOST_NAMED = 4
 _WIDE_MISS = 0.1  # Of y. A forecast that usually misses by more needs a margin, however sound its method.
-_INPUT_WARNING = "Whoever prepares this report has been given a warning about its data."
 
 NOTHING_NEW = "No new figures have arrived since the last report."
 
@@ -47,10 +47,15 @@ class Trust(NamedTuple):
     text: str
 
 
-def trust_in_one(words: Phrases, facts: Record, recent: Floats | None, *, was_surprised: bool) -> Trust:
+def trust_in_one(
+    words: Phrases, facts: Record, findings: Sequence[Record], recent: Floats | None, *, was_surprised: bool
+) -> Trust:
     """`recent` are the latest y, if the answer is a forecast."""
-    verdict, reason = facts["verdict"], _REASONS.get(facts["verdict_check"], _OTHER_REASON)
-    if facts["verdict_check"] == "sample_size" and facts["residual_df"] > 1 and _is_exact(facts):
+    verdict, check = facts["verdict"], facts["verdict_check"]
+    if any(finding["check"] == _ROOT_CAUSE and finding["bearing"] == "counts" for finding in findings):
+        check = _ROOT_CAUSE
+    reason = _REASONS.get(check, _OTHER_REASON)
+    if check == "sample_size" and (facts["residual_df"] or 0) > 1 and _is_exact(facts):
         reason = "the figures never vary, or are simply calculated from one another"
     if verdict == "unreliable":
         return Trust(verdict, f"Do not act on {_doubted(words)} yet: {reason}.")
@@ -87,7 +92,7 @@ def _cause(words: Phrases) -> str:
     return ", though a link is no proof of cause"
 
 
-def trust_in_all(words: Phrases, groups: pl.DataFrame) -> Trust:
+def trust_in_all(words: Phrases, groups: pl.DataFrame, findings: pl.DataFrame) -> Trust:
     """`groups` are `GROUPS` with their `label`. The verdict is that of most."""
     fitted = groups.filter(status="fitted").sort("attention_rank")
     unreliable, rough = (fitted.filter(verdict=name)["label"] for name in ("unreliable", "caution"))
@@ -104,7 +109,17 @@ def trust_in_all(words: Phrases, groups: pl.DataFrame) -> Trust:
     verdict = "sound" if 2 * sound > fitted.height else "caution"
     if 2 * unreliable.len() >= fitted.height:
         verdict = "unreliable"
-    return Trust(verdict, f"{_doubted(words).capitalize()} {'; it '.join(clauses)}.")
+    reason = "" if verdict == "sound" else _usual_reason(fitted.filter(pl.col("verdict") != "sound"), findings)
+    return Trust(verdict, f"{_doubted(words).capitalize()} {'; it '.join(clauses)}{reason}.")
+
+
+def _usual_reason(doubted: pl.DataFrame, findings: pl.DataFrame) -> str:
+    """That of over half of these groups, if any."""
+    mixed = findings.filter(check=_ROOT_CAUSE, bearing="counts").height
+    for check, count in [(_ROOT_CAUSE, mixed), *doubted["verdict_check"].value_counts().rows()]:
+        if 2 * count > doubted.height:
+            return f". The usual reason is that {_REASONS.get(check, _OTHER_REASON)}"
+    return ""
 
 
 def _named(words: Phrases, labels: pl.Series) -> str:
@@ -131,12 +146,14 @@ def basis(words: Phrases, used: int, unusable: int) -> str:
     return f"{text} ({words.numbers.fixed(unusable)} more could not be used)" if unusable else text
 
 
-def small_print(words: Phrases, bases: dict[str, str], *, has_ranges: bool, has_warning: bool) -> str:
+def doubts_of_data(gists: Sequence[str]) -> list[str]:
+    distinct = [gist for gist in dict.fromkeys(gists) if gist]
+    return [f"Ask whoever prepares this report to check its data: {'; '.join(distinct)}."] if distinct else []
+
+
+def small_print(words: Phrases, bases: dict[str, str], *, has_ranges: bool) -> str:
     """`bases` holds each y's `basis`, by its label."""
     distinct = set(bases.values())
-    text = (
-        f"Based on {distinct.pop() if len(distinct) == 1 else listed(f'{size} for {y}' for y, size in bases.items())}."
-    )
-    if has_warning:
-        text += f" {_INPUT_WARNING}"
-    return f"{text} A “likely” range should hold {words.level} of the time." if has_ranges else text
+    size = distinct.pop() if len(distinct) == 1 else listed(f"{size} for {y}" for y, size in bases.items())
+    likely = f" A “likely” range should hold {words.level} of the time." if has_ranges else ""
+    return f"Based on {size}.{likely}"

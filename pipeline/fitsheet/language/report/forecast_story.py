@@ -7,6 +7,7 @@ import polars as pl
 
 from fitsheet.language.forecast_findings import naive_guess
 from fitsheet.language.grammar import capitalised, listed, plural, sentence
+from fitsheet.language.news import group_count
 from fitsheet.language.report.alignment import digits_alike
 from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.phrases import Phrases, Record, signed, with_unit
@@ -55,8 +56,8 @@ def total_sentence(
 
 def other_periods(words: Phrases, groups: int) -> str:
     """To follow a total of all groups, some of which end at another time."""
-    whose = f"{words.numbers.count(groups, 'group')} whose data end at another time"
-    return f" It counts other periods for {whose}." if groups else ""
+    whose = f"{group_count(words, groups)} whose data end at another time"
+    return f" That includes {whose}, each forecast from its own last period." if groups else ""
 
 
 def _guess(facts: Record) -> str:

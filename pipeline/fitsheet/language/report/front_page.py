@@ -1,5 +1,7 @@
 """What page one says around its finding: the scope of the report, and what needs attention."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from fitsheet.language.grammar import listed, plural
@@ -57,8 +59,11 @@ def data_scope(words: Phrases, dataset: Dataset, fitted: pl.DataFrame, groups: i
     return f"{scope} · {words.period(*dataset.time_range, step)}" if dataset.time_range else scope
 
 
-def shared_warning(words: Phrases, reason: str, warned: int) -> str:
-    return f"{reason} One of {words.numbers.count(warned, 'group')} with this warning." if warned > 1 else reason
+def shared_warning(words: Phrases, reason: str, others: Sequence[str]) -> str:
+    """`others` are the labels of the other groups with this warning."""
+    if len(others) > MOST_LABELS_LISTED:
+        return f"{reason} One of {words.numbers.count(len(others) + 1, 'group')} with this warning."
+    return f"{reason} {listed(others)} {plural(len(others), 'has', 'have')} this warning too." if others else reason
 
 
 def common_finding(words: Phrases, example: Record, groups: int, of: int, counted: int, *, is_alike: bool) -> str:

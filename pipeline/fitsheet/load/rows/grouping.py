@@ -10,6 +10,7 @@ from fitsheet.load.totals import ENDS_AS_TOTAL
 from fitsheet.tables.dataset import Note, by_column
 
 _JOINT = "\x1f"
+_SPELLINGS = "a name is spelled in more than one way"
 _MOST_NOTES = 10
 _WHOLE_INPUT = "All data"
 
@@ -86,30 +87,33 @@ class Groups:
         alike = values.filter(pl.col("likeness").is_duplicated()).sort("rows", column, descending=[True, False])
         alike = alike.with_columns(commonest=label.first().over(identity(label, self.merges)))
 
-        def note(text: str, shown: list[str]) -> Note:
-            return Note(text, True, tuple(spellings.filter(label.is_in(shown))["group_id"].unique().sort()))
+        def note(text: str, shown: list[str], gist: str) -> Note:
+            concerned = spellings.filter(label.is_in(shown))["group_id"].unique().sort()
+            return Note(text, True, tuple(concerned), gist)
 
         notes = []
         for _, same in list(alike.head(100 * _MOST_NOTES).group_by("likeness", maintain_order=True))[:_MOST_NOTES]:
             spelled = ", ".join(
                 f"{text!r} ({counted(rows, 'row')})" for text, rows in same.select(column, "rows").rows()
             )
+            is_merged = same["commonest"].n_unique() == 1
             outcome = (
                 "were taken as one. Set `data.labels: exact` to keep them apart"
-                if same["commonest"].n_unique() == 1
+                if is_merged
                 else "were kept apart. If they are one, make them alike in `data.query`"
             )
-            notes.append(
-                note(f"In {name}, {spelled} differ only in case or spacing, and {outcome}.", same[column].to_list())
-            )
+            text = f"In {name}, {spelled} differ only in case or spacing, and {outcome}."
+            notes.append(note(text, same[column].to_list(), "" if is_merged else _SPELLINGS))
         if (more := alike["likeness"].n_unique() - _MOST_NOTES) > 0:
-            notes.append(Note(f"In {name}, {counted(more, 'more label')} have several spellings.", True))
+            text = f"In {name}, {counted(more, 'more label')} have several spellings."
+            notes.append(Note(text, True, gist=_SPELLINGS))
         for (rows,) in values.filter(label == BLANK).select("rows").rows():
-            notes.append(note(f"{name} is empty in {counted(rows, 'row')}, which form the group {BLANK}.", [BLANK]))
+            text = f"{name} is empty in {counted(rows, 'row')}, which form the group {BLANK}."
+            notes.append(note(text, [BLANK], "some records belong to no group"))
         totals = values.filter(label.str.contains(ENDS_AS_TOTAL)).sort(column).head(_MOST_NOTES)[column]
-        notes += [
-            note(f"{name} {text!r} looks like a total. It is fitted as a group of its own.", [text]) for text in totals
-        ]
+        for total in totals:
+            text = f"{name} {total!r} looks like a total. It is fitted as a group of its own."
+            notes.append(note(text, [total], "a line of totals seems to be counted as a group"))
         if not alike.is_empty():
             spellings = spellings.with_columns(label.replace(alike[column], alike["commonest"]))
         return spellings, notes

@@ -85,6 +85,7 @@ class Picks:
                 f"In `{self.section}`, no row matches {some(shown, len(unmatched))}.",
                 not (data.window or data.as_of),
                 OF_NO_GROUP,
+                "a record that was to be set apart was not found",
             )
         ]
 

@@ -151,4 +151,5 @@ def _with_group_ids(plan: pl.DataFrame, labels: pl.DataFrame, groups: Groups) ->
     text = (
         f"No prediction was made for {counted(len(unknown), 'row')} of `predict.path`, as the data have no such group"
     )
-    return plan.drop_nulls("group_id"), [Note(f"{text}: {some(map(repr, names), len(names))}.", True, OF_NO_GROUP)]
+    text += f": {some(map(repr, names), len(names))}."
+    return plan.drop_nulls("group_id"), [Note(text, True, OF_NO_GROUP, "part of the plan has no past figures to go on")]

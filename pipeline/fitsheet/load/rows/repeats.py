@@ -65,4 +65,4 @@ class Repeats:
             f"first at {place(min(first))}. All were used. If they are duplicates, remove them with SELECT DISTINCT in "
             "`data.query`; if not, choose another `model.id`."
         )
-        return [Note(text, True)]
+        return [Note(text, True, gist="some records may have been counted twice")]

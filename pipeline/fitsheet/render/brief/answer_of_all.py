@@ -9,6 +9,7 @@ from fitsheet.language.brief import effects_told, everyday, prospects, standing,
 from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.grammar import capitalised
 from fitsheet.language.news import group_count
+from fitsheet.language.report.forecast_story import other_periods
 from fitsheet.language.report.intervention_story import since
 from fitsheet.language.report.phrases import Record, signed
 from fitsheet.language.report.sum_notes import IN_CURRENCIES, intervention_by_group
@@ -19,6 +20,7 @@ from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.gallery import Maker
 from fitsheet.render.views import forecast_summary, listings
 from fitsheet.render.views.context import ReportContext
+from fitsheet.render.views.extremes_view import in_percent
 from fitsheet.render.views.intervention_view import InterventionView
 from fitsheet.render.views.table import Table, TableColumn, shortened
 from fitsheet.tables.differences import latest_period
@@ -29,6 +31,15 @@ _NAME_ROOM = 160
 
 
 def answer_of_report(context: ReportContext) -> BriefAnswer:
+    ledger, groups = context.dataset.ledger, context.fitted if context.fitted_count else context.groups
+    used = int(groups["n"].sum() + groups["rows_set_aside"].sum())
+    basis = trust.basis(context.words, used, int(ledger.dropped.filter(~pl.col("deliberate"))["rows"].sum()))
+    return replace(
+        _answer(context), basis=basis, doubts=tuple(note.gist for note in ledger.notes if note.needs_attention)
+    )
+
+
+def _answer(context: ReportContext) -> BriefAnswer:
     words = context.words
     if not context.fitted_count:
         return BriefAnswer(paragraph([trust.no_answer(words, context.groups.to_dicts())]))
@@ -58,7 +69,7 @@ def _with_extremes(context: ReportContext, answer: BriefAnswer) -> BriefAnswer:
             columns = listings.row_columns(heading, rows, words, with_x=False)
             if not context.is_single:
                 columns.append(_names(context, rows))
-            columns += listings.expectation_columns(rows, words, "Difference")
+            columns += [*listings.expectation_columns(rows, words, "Difference"), in_percent(words, rows)]
             note = f"The first {len(rows)} of {furthest.height}." if len(rows) < furthest.height else ""
             tables.append(Table(f"Most {side} expected", columns, note))
     return replace(answer, passage=passage, tables=tuple(tables) or answer.tables)
@@ -70,9 +81,14 @@ def _names(context: ReportContext, rows: list[Record]) -> TableColumn:
 
 def _of_groups(context: ReportContext) -> BriefAnswer:
     words, results, step = context.words, context.results, context.time_step
-    effects = effects_told.effects_of_all(
-        words, context.analysis.overview.slopes, _with_labels(results.coefficients, context), step
-    )
+    if context.model.degree > 1:
+        drawn = context.featured.values() if len(context.featured) == context.fitted_count else ()
+        effects = effects_told.curves_of_all(
+            words, [(one.facts, GroupCharts(one, words).own_range_curve) for one in drawn]
+        )
+    else:
+        terms = _with_labels(results.coefficients, context)
+        effects = effects_told.effects_of_all(words, context.analysis.overview.slopes, terms, step)
     current = _current(context)
     series = Passage() if current is None else standing.latest_of_all(words, current, context.groups.height, step)
     plans = prospects.planned(words, results.totals.filter(pl.col("group_id").is_null()).to_dicts(), step)
@@ -83,7 +99,9 @@ def _of_groups(context: ReportContext) -> BriefAnswer:
     plans += prospects.predicted_in_all(words, _with_labels(given, context))
     passage = arranged_answer(words, effects, series + _outlook(context), plans)
     tables = () if current is None else (_furthest_from_expected(context, current),)
-    return BriefAnswer(passage, trust.trust_in_all(words, context.groups), _chart(context, current), tables)
+    return BriefAnswer(
+        passage, trust.trust_in_all(words, context.groups, results.findings), _chart(context, current), tables
+    )
 
 
 def _with_labels(frame: pl.DataFrame, context: ReportContext) -> pl.DataFrame:
@@ -110,11 +128,10 @@ def _outlook(context: ReportContext) -> Passage:
         ends = prospects.lowest_to_highest(words, _with_labels(points, context))
         return paragraph([f"For {words.moment(periods[0], step)}, expect {ends}."])
     total = standing.forecast_total(words, context.grand_totals[0], periods[0], periods[-1], step)
-    if late := context.groups_out_of_step:
-        total += paragraph(
-            [f"For {group_count(words, late)} whose figures end at another time, it covers other periods."]
-        )
-    return total
+    if not (late := context.groups_out_of_step):
+        return total
+    # Its tile would stand beside sums of fewer groups.
+    return paragraph([*total.paragraphs[0], other_periods(words, late).strip()])
 
 
 def _of_intervention(context: ReportContext, answer: BriefAnswer) -> BriefAnswer:
@@ -149,18 +166,19 @@ def _chart(context: ReportContext, current: pl.DataFrame | None) -> Maker:
         pictures.Bar(label, slope.effect(estimate), everyday.signed_size(words, slope, estimate), is_clear)
         for label, estimate, is_clear in terms.select("label", "reported_estimate", "significant").iter_rows()
     ]
-    return partial(pictures.bars, words, ranked, f"{words.y} {everyday.condition(words, slope)}")
+    where = effects_told.side_of_bend(words, slope, terms.select(pl.median("parameter")).item())
+    return partial(pictures.bars, words, ranked, capitalised(f"{where}{words.y} {everyday.condition(words, slope)}"))
 
 
 def _changes_chart(context: ReportContext, current: pl.DataFrame) -> Maker:
     words = context.words
     alike = current.filter(pl.col("earlier_time") == pl.col("earlier_time").mode().min())
-    in_percent = standing.is_told_in_percent(words, alike)
+    is_relative = standing.is_told_in_percent(words, alike)
     ranked = []
     for label, change in (
         alike.select("label", change=standing.change_in_latest(words, alike)).sort("change", "label").rows()
     ):
-        text = f"{words.numbers.fixed(change, 1)}%" if in_percent else words.y_amount(change)
+        text = f"{words.numbers.fixed(change, 1)}%" if is_relative else words.y_amount(change)
         ranked.append(pictures.Bar(label, change, signed(text, change)))
     earlier = standing.earlier_period(words, alike.row(0, named=True), context.time_step)
     return partial(pictures.bars, words, ranked, f"Change on {earlier}")

@@ -1,16 +1,16 @@
 """One y's part of a brief on one group. It reads that group's records and nothing else."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 
 from fitsheet.language.brief import effects_told, prospects, standing
-from fitsheet.language.brief.everyday import estimated, level_name
+from fitsheet.language.brief.everyday import directed, estimated, level_name
 from fitsheet.language.brief.passage import Passage, paragraph
-from fitsheet.language.brief.trust import Trust, no_answer, trust_in_one
+from fitsheet.language.brief.trust import Trust, basis, no_answer, trust_in_one
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.render.brief import pictures
 from fitsheet.render.charts.group_charts import GroupCharts
@@ -18,7 +18,8 @@ from fitsheet.render.gallery import Maker
 from fitsheet.render.group_data import Group, by_group, gather, periods_shown
 from fitsheet.render.views.table import Table, TableColumn
 from fitsheet.tables.analysis import among
-from fitsheet.tables.report_input import ReportInput
+from fitsheet.tables.dataset import OF_EVERY_GROUP, Note
+from fitsheet.tables.report_input import Period, ReportInput
 
 _MOST_PERIODS_LISTED = 6
 _RECENT_PERIODS = 12
@@ -31,27 +32,42 @@ class BriefAnswer:
     chart: Maker | None = None
     tables: tuple[Table, ...] = ()
     """Shown where the brief has one y."""
+    basis: str = ""
+    doubts: tuple[str, ...] = ()
+    """The `gist` of each warning on the input that concerns its reader."""
 
 
 def answers_by_group(report: ReportInput, words: Phrases, ids: Sequence[int]) -> dict[int, BriefAnswer]:
     """Many at once, as reading the tables costs the same for one group as for fifty."""
     analysis = report.analysis
-    labels = analysis.dataset.labels.select("group_id", "label")
+    labels = analysis.dataset.labels.select("group_id", "label", usable="n")
     facts = analysis.results.groups.filter(among(ids)).join(labels, on="group_id").to_dicts()
-    answers = {
-        group["group_id"]: BriefAnswer(paragraph([no_answer(words, [group])]))
-        for group in facts
-        if not group["verdict"]
-    }
     totals = by_group(analysis.results.totals, ids)
     latest = by_group(pl.DataFrame(schema=labels.schema) if report.latest is None else report.latest, ids)
+    unusable = by_group(analysis.dataset.ledger.dropped.filter(~pl.col("deliberate")), ids)
+    fitted = {}
     for group in gather(analysis, [group for group in facts if group["verdict"]]):
         key = group.facts["group_id"]
-        answers[key] = _answer(words, group, totals[key], next(iter(latest[key]), None))
+        fitted[key] = _answer(words, group, totals[key], next(iter(latest[key]), None), report.period)
+    answers = {}
+    for own in facts:
+        key = own["group_id"]
+        answers[key] = replace(
+            fitted.get(key) or BriefAnswer(paragraph([no_answer(words, [own])])),
+            basis=basis(words, own["usable"], sum(loss["rows"] for loss in unusable[key])),
+            doubts=tuple(note.gist for note in analysis.dataset.ledger.notes if _concerns(note, key)),
+        )
     return answers
 
 
-def _answer(words: Phrases, group: Group, totals: list[Record], latest: Record | None) -> BriefAnswer:
+def _concerns(note: Note, group_id: int) -> bool:
+    """A warning on the input as a whole may be about other groups alone."""
+    return note.needs_attention and (note.group_ids == OF_EVERY_GROUP or group_id in (note.group_ids or ()))
+
+
+def _answer(
+    words: Phrases, group: Group, totals: list[Record], latest: Record | None, period: Period | None
+) -> BriefAnswer:
     model, facts, step = words.model, group.facts, group.facts["time_step"]
     charts = GroupCharts(group, words)
     points = [point for point in group.predictions if point["reported_estimate"] is not None]
@@ -63,17 +79,24 @@ def _answer(words: Phrases, group: Group, totals: list[Record], latest: Record |
         ahead = []
 
     if model.degree > 1:
-        effects = effects_told.curve_of_one(words, charts.own_range_curve["x_value"], charts.own_range_curve["fitted"])
+        effects = effects_told.curve_of_one(words, facts, charts.own_range_curve)
     else:
         effects = effects_told.effects_of_one(words, group.coefficients, step)
+    effects += paragraph(effects_told.borrowing(words, group.coefficients))
+    if raw := group.raw_gap(model):
+        level, _, gap = raw
+        effects += paragraph([f"Without allowing for that, the gap is {directed(words, level, gap)}."])
     now = standing.latest_of_one(words, latest, facts) if latest else Passage()
     plans = prospects.planned(words, totals, step)
     if not any(total["kind"] == "plan" for total in totals):
         plans += prospects.predicted(words, given)
-    passage = arranged_answer(words, effects, now + standing.outlook_of_one(words, ahead, totals, step), plans)
+    outlook = standing.outlook_of_one(words, ahead, totals, step, period)
+    passage = arranged_answer(words, effects, now + outlook, plans)
 
     recent = group.recent["y_value"][-_RECENT_PERIODS:] if ahead and model.is_all_time else None
-    trust = trust_in_one(words, facts, recent, was_surprised=latest is not None and standing.is_surprise(latest))
+    trust = trust_in_one(
+        words, facts, group.findings, recent, was_surprised=latest is not None and standing.is_surprise(latest)
+    )
     return BriefAnswer(passage, trust, _chart(charts, latest, ahead), _periods_ahead(words, ahead, step))
 
 

@@ -43,7 +43,10 @@ def pattern(rows: GroupRows, index: int, size: Size) -> Plot:
         np.interp(grid, curve["x_value"], curve[name]) for name in ("fitted", "reported_low", "reported_high")
     )
     title = "{}, like for like" if rows.model.has_other_terms else "{}"
-    axes = variable_axis(_plain(variable, x), x), variable_axis(_plain(rows.model.response, y), y, line, title=title)
+    axes = (
+        variable_axis(_plain(variable, x), x),
+        variable_axis(_plain(rows.model.response, y), y, line, low, high, title=title),
+    )
     drawn = [
         layer(layers.OUTER_BAND, x=grid, y=low, y2=high),
         layer(layers.ROWS, x=x, y=y),

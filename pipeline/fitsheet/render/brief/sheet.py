@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import polars as pl
-
 from fitsheet.language.brief import trust
 from fitsheet.language.brief.trust import Trust
 from fitsheet.language.news import NewsItem, group_count, news_of
@@ -58,60 +56,43 @@ def briefs(reports: Sequence[Sequence[ReportInput]]) -> list[tuple[Brief, list[B
     sharing: defaultdict[int, list[ReportInput]] = defaultdict(list)
     for report in (report for inputs in reports for report in inputs):
         sharing[id(report.analysis)].append(report)
-    readings = {key: _Reading(alike) for key, alike in sharing.items()}
-    return [_brief(inputs, [readings[id(report.analysis)] for report in inputs]) for inputs in reports]
+    answers = {key: _answers(alike) for key, alike in sharing.items()}
+    own = [[answers[id(report.analysis)][report.group_id] for report in inputs] for inputs in reports]
+    return list(zip(map(_brief, reports, own), own, strict=True))
 
 
-class _Reading:
-    """What the reports that share one analysis need of it, by their `group_id`. None stands for all its groups."""
-
-    def __init__(self, reports: Sequence[ReportInput]) -> None:
-        dataset = reports[0].analysis.dataset
-        self.words = Phrases(dataset.study)
-        steps = reports[0].analysis.results.groups["time_step"].drop_nulls()
-        self.period = ""
-        if dataset.time_range and steps.len():
-            self.period = f"Report for {self.words.moment(dataset.time_range[1], str(steps.mode().min()))}"
-        ids = [report.group_id for report in reports if report.group_id is not None]
-        self.answers: dict[int | None, BriefAnswer] = {}
-        if ids:
-            self.answers.update(answers_by_group(reports[0], self.words, ids).items())
-        lost = dataset.ledger.dropped.filter(~pl.col("deliberate"))
-        self._unusable = dict(
-            lost.filter(pl.col("group_id").is_in(ids)).group_by("group_id").agg(pl.sum("rows")).rows()
-        )
-        self._used = dict(dataset.labels.filter(pl.col("group_id").is_in(ids)).select("group_id", "n").rows())
-        for report in (report for report in reports if report.group_id is None):
-            self.answers[None] = answer_of_report(ReportContext(report))
-            self._unusable[None], self._used[None] = lost["rows"].sum(), dataset.labels["n"].sum()
-
-    def basis(self, group_id: int | None) -> str:
-        return trust.basis(self.words, self._used[group_id], self._unusable.get(group_id, 0))
+def _answers(alike: Sequence[ReportInput]) -> dict[int | None, BriefAnswer]:
+    """Of the reports that share one analysis, by their `group_id`."""
+    if (whole_run := alike[0].whole_run) is None:
+        return {None: answer_of_report(ReportContext(alike[0]))}
+    ids = [report.group_id for report in alike if report.group_id is not None]
+    return dict(answers_by_group(whole_run, Phrases(alike[0].analysis.dataset.study), ids).items())
 
 
-def _brief(inputs: Sequence[ReportInput], readings: list[_Reading]) -> tuple[Brief, list[BriefAnswer]]:
-    first, words = inputs[0], readings[0].words
-    settings, labels = words.study.config.report, [reading.words.y for reading in readings]
-    pairs = list(zip(inputs, readings, strict=True))
-    answers = [reading.answers[report.group_id] for report, reading in pairs]
+def _brief(inputs: Sequence[ReportInput], answers: list[BriefAnswer]) -> Brief:
+    first, words = inputs[0], Phrases(inputs[0].analysis.dataset.study)
+    settings = words.study.config.report
+    labels = [report.analysis.dataset.study.model.response.label for report in inputs]
     parts = [_part(label, answer, is_alone=len(inputs) == 1) for label, answer in zip(labels, answers, strict=True)]
-    bases = {reading.words.y: reading.basis(report.group_id) for report, reading in pairs}
     said = [text for part in parts for text in (part.answer, part.support, *part.details)]
     news = news_of(inputs)
-    brief = Brief(
+    comparisons = [report.comparison for report in inputs if report.comparison]
+    remarks = [warning for comparison in comparisons for warning in comparison.warnings]
+    remarks += trust.doubts_of_data([gist for answer in answers for gist in answer.doubts])
+    if comparisons and not news and all(comparison.has_nothing_new for comparison in comparisons):
+        remarks.append(trust.NOTHING_NEW)
+    bases = {label: answer.basis for label, answer in zip(labels, answers, strict=True)}
+    return Brief(
         title=several_responses.title(words, labels),
         split_value=first.split_value,
-        byline=_byline(first, readings[0]),
+        byline=_byline(first, words),
         headline=settings.headline if first.split_value is None else None,
         news=news,
-        remarks=[trust.NOTHING_NEW] if not news and all(map(_has_nothing_new, inputs)) else [],
+        remarks=list(dict.fromkeys(remarks)),
         parts=parts,
         notes=settings.notes,
-        small_print=trust.small_print(
-            words, bases, has_ranges=any("likely" in text for text in said), has_warning=any(map(_has_warning, inputs))
-        ),
+        small_print=trust.small_print(words, bases, has_ranges=any("likely" in text for text in said)),
     )
-    return brief, answers
 
 
 def _part(label: str, answer: BriefAnswer, *, is_alone: bool) -> BriefPart:
@@ -121,21 +102,10 @@ def _part(label: str, answer: BriefAnswer, *, is_alone: bool) -> BriefPart:
     return BriefPart(label, lead, " ".join(rest), details, figures, answer.trust, answer.tables if is_alone else ())
 
 
-def _byline(report: ReportInput, reading: _Reading) -> str:
-    words, groups = reading.words, report.analysis.dataset.labels.height
-    parts = [words.study.config.report.author, words.day(report.created), reading.period]
-    if report.group_id is None and groups > 1:
+def _byline(report: ReportInput, words: Phrases) -> str:
+    parts = [words.study.config.report.author, words.day(report.created)]
+    if report.period:
+        parts.append(f"Report for {words.moment(*report.period)}")
+    if (groups := report.analysis.dataset.labels.height) > 1:
         parts.append(group_count(words, groups))
     return " · ".join(filter(None, parts))
-
-
-def _has_nothing_new(report: ReportInput) -> bool:
-    return bool(report.comparison and report.comparison.has_nothing_new)
-
-
-def _has_warning(report: ReportInput) -> bool:
-    """A warning on the input as a whole may be about other groups, so a split brief counts only its own."""
-    notes = [note for note in report.analysis.dataset.ledger.notes if note.needs_attention]
-    if report.split_value is None:
-        return bool(notes or (report.comparison and report.comparison.has_warning))
-    return any(note.group_ids and report.group_id in (None, *note.group_ids) for note in notes)

@@ -140,11 +140,13 @@ def _worst_groups(context: ReportContext, most: int) -> Iterator[Concern]:
     troubled = context.fitted.filter(pl.col("verdict_check").is_not_null()).sort("attention_rank")
     place = pl.int_range(pl.len()).over("verdict_check")
     chosen = troubled.filter((place == 0) | ((place == 1) & (pl.col("verdict") == "unreliable")))
-    warned = dict(context.results.findings.filter(bearing="counts")["check"].value_counts().iter_rows())
-    for common in context.common.told:
-        warned.pop(common.example["check"], None)
+    warned = context.results.findings.filter(bearing="counts").join(troubled.select("group_id", "label"), on="group_id")
+    counted = {common.example["check"] for common in context.common.told}
     for group in chosen.head(most).to_dicts():
-        text = front_page.shared_warning(context.words, group["reason"], warned.pop(group["verdict_check"], 0))
+        check = group["verdict_check"]
+        others = warned.filter(pl.col("group_id") != group["group_id"], check=check)["label"].sort()
+        text = front_page.shared_warning(context.words, group["reason"], [] if check in counted else others.to_list())
+        counted.add(check)
         yield Concern.of_group(group["label"], text, group["group_id"], group["verdict"], context)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fitsheet.language.report import selections
-from fitsheet.language.report.phrases import Record, signed
+from fitsheet.language.report.phrases import Phrases, Record, signed
 from fitsheet.render.views import listings
 from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.group_lists import Listing
@@ -24,19 +24,22 @@ def extremes(context: ReportContext) -> Listing | None:
 def _side(side: str, rows: Sequence[Record], context: ReportContext) -> Table:
     words, id_label = context.words, context.study.id_label
     heading = f"{id_label}, most {side}" if id_label else f"Most {side}"
-    shares = [_share(row) for row in rows]
-    percentages = [signed(words.numbers.percent(share), share) for share in shares]
     is_outlier = [row["outlier"] for row in rows]
     columns = [
         *listings.row_columns(heading, rows, words, with_x=True),
         *listings.expectation_columns(rows, words, "Difference"),
-        TableColumn.of_numbers("In percent", percentages, shares),
+        in_percent(words, rows),
     ]
     if any(is_outlier):
         columns.append(TableColumn("Unusual", [TableCell("Yes" if one else "", "flag") for one in is_outlier]))
     if context.study.by and not context.is_single:
         columns.insert(1, context.between_group_and_page(rows, [], _GROUP_ROOM)[0])
     return Table(f"Most {side} expected", columns)
+
+
+def in_percent(words: Phrases, rows: Sequence[Record]) -> TableColumn:
+    shares = [_share(row) for row in rows]
+    return TableColumn.of_numbers("In percent", [signed(words.numbers.percent(one), one) for one in shares], shares)
 
 
 def _share(row: Record) -> float | None:

@@ -10,7 +10,6 @@ from fitsheet.language.report.equation import equation
 from fitsheet.language.report.forecast_story import FOLLOWS_THE_LEVEL, forecast_figures
 from fitsheet.language.report.one_fit import group_scope, key_figures, unadjusted_figure
 from fitsheet.language.report.phrases import Phrases, Record
-from fitsheet.model import Level
 from fitsheet.render import theme
 from fitsheet.render.charts.comparisons import slope_history
 from fitsheet.render.charts.group_charts import MOST_PARTIALS, GroupCharts
@@ -81,7 +80,9 @@ def figures_of(group: Group, words: Phrases) -> list[KeyFigure]:
     if group.ahead:
         return forecast_figures(words, group.facts, group.ahead, group.totals)
     figures = key_figures(words, group.facts, _terms(group, words))
-    return [*figures[:1], *_unadjusted(group, words), *figures[1:]]
+    if raw := group.raw_gap(words.model):
+        return [*figures[:1], unadjusted_figure(words, *raw), *figures[1:]]
+    return figures
 
 
 def _terms(group: Group, words: Phrases) -> list[Record]:
@@ -89,16 +90,6 @@ def _terms(group: Group, words: Phrases) -> list[Record]:
         term for term in group.coefficients if term["term_kind"] != "season" and term["reported_estimate"] is not None
     ]
     return [term for term in terms if not is_of_a_control(words, term)]
-
-
-def _unadjusted(group: Group, words: Phrases) -> list[KeyFigure]:
-    """Where two levels are compared with controls held fixed, a reader also wants the gap without them."""
-    model, raw = words.model, group.raw_levels
-    if len(model.x) > 1 or not model.controls or len(raw) != 2 or model.x[0].levels.baseline not in raw:
-        return []
-    level = next(slope for slope in model.slopes if isinstance(slope, Level) and slope.code in raw)
-    (own, mean), (others, base) = raw[level.code], raw[level.variable.levels.baseline]
-    return [unadjusted_figure(words, level, (own, others), mean - base)]
 
 
 def _grid(makers: dict[str, Maker]) -> list[list[tuple[Maker, int]]]:

@@ -124,6 +124,12 @@ def test_a_result_that_a_label_would_reverse_says_why_it_is_doubted(told):
     assert all("does not compare like with like" in texts[name] for name in (None, "Avon"))
 
 
+def test_a_reason_that_all_groups_share_is_given(told):
+    rows = pl.concat([shops(1).with_columns(pl.col("shop") + suffix) for suffix in ("", "2")])
+    text = told(rows.select("shop", "arc", "heat"), {"y": "arc", "x": "heat"}, {"split_by": None})[None]
+    assert "The usual reason is that the real pattern bends" in text
+
+
 def test_one_early_group_does_not_end_the_period_for_the_others(told):
     rows = pl.concat([shops(1).filter(shop="Avon").with_columns(shop=pl.lit(f"S{number}")) for number in range(12)])
     rows = rows.remove(pl.col("week") == WEEKS[-1], pl.col("shop") != "S0")

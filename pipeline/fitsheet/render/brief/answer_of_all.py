@@ -32,7 +32,7 @@ _NAME_ROOM = 160
 
 def answer_of_report(context: ReportContext) -> BriefAnswer:
     ledger, groups = context.dataset.ledger, context.fitted if context.fitted_count else context.groups
-    used = int(groups["n"].sum() + groups["rows_set_aside"].sum())
+    used = groups.select(pl.sum("n") + pl.sum("rows_set_aside")).item()
     basis = trust.basis(context.words, used, int(ledger.dropped.filter(~pl.col("deliberate"))["rows"].sum()))
     return replace(
         _answer(context), basis=basis, doubts=tuple(note.gist for note in ledger.notes if note.needs_attention)
@@ -100,7 +100,10 @@ def _of_groups(context: ReportContext) -> BriefAnswer:
     passage = arranged_answer(words, effects, series + _outlook(context), plans)
     tables = () if current is None else (_furthest_from_expected(context, current),)
     return BriefAnswer(
-        passage, trust.trust_in_all(words, context.groups, results.findings), _chart(context, current), tables
+        passage,
+        trust.trust_in_all(words, _with_labels(results.groups, context), results.findings),
+        _chart(context, current),
+        tables,
     )
 
 

@@ -40,6 +40,14 @@ def test_under_a_logarithm_the_largest_percentage_leads(fitted):
     assert above["row_label"].to_list() == ["P3", "P38"]
 
 
+def test_small_differences_are_not_rounded_away_and_empty_percentages_are_left_out(fitted, composed):
+    error = np.resize([0.011, -0.012, -0.013, 0.014], 40)
+    text = composed(fitted(staff().with_columns(y=pl.Series(error - 100)), MODEL, report={"extremes": 1}))[0]
+    assert "none lies beyond chance" in text
+    assert " −99.986 −100.000 +0.014 name, most below" in text
+    assert "In percent" not in text
+
+
 def test_an_exact_fit_has_none(fitted, composed):
     exact = fitted(staff().with_columns(y=0.1 + 0.3 * pl.col("x")), MODEL, report={"extremes": 2})
     assert "Furthest from expected" not in composed(exact)[0]

@@ -170,6 +170,8 @@ def test_the_opening_page_gives_each_answer_in_its_own_unit(job, both, tmp_path)
     assert "parcels" in returns and "$" not in returns and "165 rows" in returns
     assert re.search("(?i)sales against spend.*returns against spend", parts)
     page = (tmp_path / "latest" / "report.html").read_text()
+    answers = re.findall(r'<div class="response whole">.*?role="img" aria-label="([^"]*)', page, re.DOTALL)
+    assert [("sales" in chart, "returns" in chart) for chart in answers] == [(True, False), (False, True)]
     anchors = re.findall(r' id="([^"]+)"', page)
     assert len(anchors) == len(set(anchors))
     assert {"sales:summary", "returns:group-North"} <= set(re.findall(r' href="#([^"]+)"', page)) <= set(anchors)

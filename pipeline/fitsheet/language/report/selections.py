@@ -67,15 +67,16 @@ def outliers_introduction(words: Phrases, outliers: pl.DataFrame, by_chance: flo
     return text
 
 
-def extremes_introduction(words: Phrases) -> str:
+def extremes_introduction(words: Phrases, *, has_outliers: bool) -> str:
     model = words.model
     allowed_for = listed([variable.label for variable in (*model.x, *model.controls)] + words.terms_of_time, 6)
     among = f" and its {listed(words.study.by_labels)}" if words.study.by else ""
     order = "percentage" if model.response.is_logged else "amount"
+    unusual = "those that lie beyond chance are marked as unusual" if has_outliers else "none lies beyond chance"
     return (
         f"Each row's {words.y} beside what is expected from its {allowed_for}{among}, the largest {order} first. "
-        "Some rows are bound to be furthest out; any that lie beyond chance are marked as unusual. A difference may "
-        "come from something that is not allowed for here."
+        f"Some rows are bound to be furthest out; {unusual}. A difference may come from something that is not allowed "
+        "for here."
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from fitsheet.language.grammar import capitalised
-from fitsheet.language.report.alignment import LARGEST_PLAIN, aligned
+from fitsheet.language.report.alignment import LARGEST_PLAIN, aligned, digits_showing
 from fitsheet.language.report.forecast_story import FORECAST_NOTE
 from fitsheet.language.report.phrases import RISKS, Phrases, Record, flag_kind, signed, with_unit
 from fitsheet.model import Variable
@@ -16,7 +16,7 @@ from fitsheet.tables.schemas import EXTRAPOLATES, SHOWN
 RISKY = pl.col("impossible") | EXTRAPOLATES
 PREDICTED = ("reported_estimate", "reported_low", "reported_high")
 DIGITS, _DIGITS_IN_WORDS = 4, 3
-_NARROW = 0.1  # Of the prediction. Such an interval needs one digit more than the sentences give.
+_NARROW = 0.1  # Of the prediction. Such an interval needs one digit more than a forecast's sentences give.
 _MOST_X_BESIDE_FLAGS, _MOST_X_BESIDE_PREDICTIONS, _MOST_X_IN_ONE_CELL = 2, 3, 8
 _ID_ROOM, _HEADING_ROOM = 220, 170
 _MOST_PLAN_LABELS, _LABEL_ROOM = 2, 110
@@ -42,7 +42,7 @@ def row_columns(heading: str, rows: Sequence[Record], words: Phrases, *, with_x:
     columns = [TableColumn(heading, [_name(row, words) for row in rows])]
     columns += [_values(variable, rows, words) for variable in variables]
     for place, name in enumerate(study.config.report.show):
-        if all(variable.name != name for variable in variables):
+        if all(variable.name != name for variable in (*variables, model.response)):
             cells = shortened([row[SHOWN][place] or "" for row in rows], _LABEL_ROOM)
             columns.append(TableColumn(shortened([study.label_of(name)], _LABEL_ROOM)[0], cells))
     return columns
@@ -53,7 +53,8 @@ def expectation_columns(rows: Sequence[Record], words: Phrases, difference: str)
     count = len(rows)
     actual, expected = [row["y_value"] for row in rows], [row["y_expected"] for row in rows]
     residuals = [None if e is None else a - e for a, e in zip(actual, expected, strict=True)]
-    texts = aligned([*actual, *expected, *residuals], words.numbers)
+    figures = [*actual, *expected, *residuals]
+    texts = aligned(figures, words.numbers, digits_showing(residuals, figures))
     if all(value.is_integer() and abs(value) < LARGEST_PLAIN for value in actual):
         texts[:count] = map(words.numbers.fixed, actual)
     return [
@@ -80,7 +81,8 @@ def prediction_columns(points: Sequence[Record], words: Phrases) -> list[TableCo
         risks[1:] = [TableCell("") for _ in risks[1:]]
     where = [*plan_label_columns(points), *where]
     is_narrow = any(high - low < _NARROW * abs(middle) for middle, low, high in triples if middle and high and low)
-    figures = estimate_columns(headings, triples, words.numbers, DIGITS if is_narrow else _DIGITS_IN_WORDS)
+    digits = _DIGITS_IN_WORDS if model.is_forecast and not is_narrow else DIGITS
+    figures = estimate_columns(headings, triples, words.numbers, digits)
     return [*where, *figures, TableColumn("Risk", risks)]
 
 

@@ -1,5 +1,7 @@
 """Prediction intervals follow the errors, and keep to y's bounds."""
 
+from zlib import crc32
+
 import numpy as np
 import polars as pl
 import pytest
@@ -156,3 +158,23 @@ def test_lopsided_errors_are_told_with_what_the_intervals_do(rng, intervals, wor
     x = rng.uniform(0, 10, 500)
     found = finding(regress({"x": x, "y": x + SKEWED.rvs(500, rng)}, intervals=intervals), "normality")
     assert words in f"{found['message']} {found['advice']}"
+
+
+@pytest.mark.parametrize(("rows", "model"), [(9000, {}), (300, {"time": "period"})])
+def test_the_order_of_the_rows_does_not_move_an_interval(rng, rows, model):
+    x, period = rng.uniform(1, 9, rows), np.arange(rows) // 5
+    y = 50 + x + x * SKEWED.rvs(rows, random_state=rng) + 9 * np.sin(period / 4)
+    first, second = (
+        regress({"x": x[order], "y": y[order], "period": period[order]}, predict={"at": {"x": 2}}, **model)
+        for order in (np.arange(rows), rng.permutation(rows))
+    )
+    assert first.predictions.select(SPAN).row(0) == pytest.approx(second.predictions.select(SPAN).row(0))
+
+
+def test_shares_in_a_group_that_the_pilot_leaves_out_show_that_y_is_no_yes_or_no(rng):
+    x = rng.uniform(0, 1, (900, 8))
+    y = (rng.random(x.shape) < x).astype(float)
+    left_out = max(range(900), key=lambda group: crc32(str(group).encode()))
+    y[left_out] = 0.4 + x[left_out] / 10 + rng.normal(0, 0.01, 8)
+    point = regress({"x": x, "y": y}, predict={"at": {"x": 0.5}}).predictions.filter(g=str(left_out))
+    assert 0.3 < point["reported_low"].item() < point["reported_high"].item() < 0.6

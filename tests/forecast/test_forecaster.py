@@ -211,3 +211,12 @@ def test_absent_days_are_named_and_one_line_counts_them_as_zero(rate):
     assert filled.predictions["t"].unique().sort().to_list() == (days[-1] + np.arange(1, 8)).tolist()
     assert not filled.findings["advice"].str.contains("`absent: zero`").any()
     assert filled.totals.filter(kind="forecast").height == 41
+
+
+@pytest.mark.parametrize(("fallen", "verdict"), [(1, "caution"), (6, "sound")])
+def test_a_short_last_period_is_in_doubt_unless_most_groups_have_one(fallen, verdict):
+    y = wandering(6)[:, :PAST]
+    y[:fallen, -1] /= 3
+    group = forecast(y).groups.filter(g="0")
+    assert group["unfinished_time"].item() is not None
+    assert group["verdict"].item() == verdict

@@ -34,7 +34,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         return LastLeap(time, step, recent.latest[g], recent.usual[g], bool(recent.is_unfinished[g]))
 
     findings.add(Grade.WARNING, absent >= _MANY_ABSENT, lambda g: AbsentPeriods(absent[g]))
-    findings.add(Grade.ALLOWED_FOR, recent.is_unfinished, leap)
+    findings.add(Grade.ALLOWED_FOR, recent.is_unfinished & (not fitted.lessons.has_whole_periods), leap)
     findings.add(Grade.WARNING, recent.latest != recent.usual, leap)
     findings.add(Grade.NOTE, recent.is_crowded, lambda _: SharedPeriods(), alike=[recent.is_crowded])
 
@@ -43,7 +43,7 @@ def _method(_: CheckSettings) -> str:
     return (
         f"Warns if y is always positive and {_MANY_ABSENT:.0%} of the periods have no row (the measure), as zeros may "
         "have been left out; and if the latest value leaps from those before it. One that falls far short is taken to "
-        "be an unfinished period, and is left out of the forecast."
+        "be an unfinished period, and is left out of the forecast. That counts too, unless most groups fall with it."
     )
 
 

@@ -28,16 +28,20 @@ def bounds_of_y(study: Study) -> tuple[float, float]:
     return 0, np.inf
 
 
-def learn_bounds(rows: pl.DataFrame, study: Study) -> Bounds:
-    """For predictions from the line, given a sample of the `OBSERVATIONS`. An interval chosen by name has none."""
-    model, y = study.model, rows["y_value"]
+def learn_bounds(rows: pl.LazyFrame, study: Study) -> Bounds:
+    """For predictions from the line, given all the `OBSERVATIONS`. An interval chosen by name has none."""
+    model, y = study.model, pl.col("y_value")
     floor, ceiling = bounds_of_y(study)
-    if floor < 0 or not (model.is_forecast or (model.intervals == "auto" and len(y) >= _FEWEST_ROWS)):
+    count = rows.select(pl.len()).collect().item()
+    if floor < 0 or not (model.is_forecast or (model.intervals == "auto" and count >= _FEWEST_ROWS)):
         return Bounds()
     highest = model.response.high
-    if highest == 1 and ((y == 0) | (y == 1)).all():
+    if highest not in _WHOLES:
+        return Bounds(floor, ceiling)
+    at_zero, at_top = rows.select(zero=(y == 0).sum(), top=(y == highest).sum()).collect(engine="streaming").row(0)
+    if highest == 1 and at_zero + at_top == count:
         return Bounds(0, 1, is_binary=True)
-    if highest in _WHOLES and (y == highest).sum() >= max(FEWEST_IN_A_PILE, SHARE_IN_A_PILE * len(y)):
+    if at_top >= max(FEWEST_IN_A_PILE, SHARE_IN_A_PILE * count):
         return Bounds(floor, highest)
     return Bounds(floor, ceiling)
 

@@ -15,9 +15,9 @@ from fitsheet.batch.fitted import FEWEST_ROWS_FOR_QUANTILES
 from fitsheet.fit.absorption import Cells
 from fitsheet.fit.classical import hc3_covariance, left_out_errors
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.robust_start import even_sample
 from fitsheet.fit.spread import driver_values
 from fitsheet.stats.algebra import (
-    GOLDEN_RATIO,
     Flags,
     Floats,
     Ints,
@@ -30,6 +30,7 @@ from fitsheet.stats.algebra import (
     quadratic,
     quantile,
 )
+from fitsheet.stats.autoregression import by_period
 from fitsheet.stats.distributions import normal_to_t, t_to_normal
 from fitsheet.tables.lessons import ErrorLesson
 
@@ -57,8 +58,8 @@ class ErrorSample:
 
     def __init__(self, fit: LeastSquares) -> None:
         solution, batch = fit.solution, fit.batch
-        order, n = np.arange(min(batch.real.shape[1], _MOST_ROWS)), batch.n[:, None]
-        places = np.where(n > _MOST_ROWS, (order * GOLDEN_RATIO % 1 * n).astype(np.int64), order)
+        is_long = batch.real.shape[1] > _MOST_ROWS
+        places = even_sample(batch, fit.model, _MOST_ROWS)[0] if is_long else np.indices(batch.real.shape)[1]
 
         def thinned(values: Floats) -> Floats:
             return np.take_along_axis(values, places if values.ndim == 2 else places[:, None], -1)
@@ -66,7 +67,7 @@ class ErrorSample:
         left_out = left_out_errors(solution)
         covariance = hc3_covariance(solution, np.nan_to_num(left_out))
         left_out, basis, leverage = thinned(left_out), thinned(solution.basis), thinned(solution.leverage)
-        self.used: Flags = (order < n) & np.isfinite(left_out) & solution.judged[:, None]
+        self.used: Flags = batch.real[:, :_MOST_ROWS] & np.isfinite(left_out) & solution.judged[:, None]
         self.count = self.used.sum(axis=1)
         self.df = solution.df.astype(np.float64)
         self.worth_in_cluster = _worth_in_cluster(fit)
@@ -235,11 +236,16 @@ def _tails(scores: Floats, used: Flags, rate: float) -> Floats:
 
 
 def _worth_in_time(fit: LeastSquares) -> Floats:
-    residual, rss = fit.solution.residual, fit.solution.rss
-    if not fit.model.time:
+    """The rows of one period have no order, so they are summed, and count as a cluster."""
+    time, rss = fit.batch.time, fit.solution.rss
+    if time is None:
         return np.ones(len(rss))
-    rho = np.clip(np.nan_to_num(dot(residual[:, 1:], residual[:, :-1]) / rss), 0, _MOST_CARRYOVER)
-    return (1 - rho) / (1 + rho)
+    period = (np.diff(time, axis=1, prepend=time[:, :1]) > 0).cumsum(axis=1)
+    sums = by_period(fit.solution.residual[:, None], fit.batch.mask, period)[:, 0]
+    squares = dot(sums, sums)
+    rho = np.clip(np.nan_to_num(dot(sums[:, 1:], sums[:, :-1]) / squares), 0, _MOST_CARRYOVER)
+    within = np.fmin(rss / fit.batch.n * (period[:, -1] + 1) / squares, 1)
+    return np.asarray(within * (1 - rho) / (1 + rho))
 
 
 def _worth_in_cluster(fit: LeastSquares) -> Floats:

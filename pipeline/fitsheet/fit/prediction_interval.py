@@ -9,7 +9,8 @@ from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.persistence import Autocorrelation
 from fitsheet.fit.spread import driver_values, relative
 from fitsheet.model import Points
-from fitsheet.stats.algebra import Floats, combine, dot, quadratic
+from fitsheet.stats.algebra import Floats, combine, dot, project, quadratic
+from fitsheet.stats.calendar import Calendar
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class PredictionInterval:
         if not (calendar and carryover and fit.model.time):
             return np.asarray(reach)
         steps = (self.at[fit.model.time.column] - calendar.time[:, -1:]) / calendar.step[:, None]
-        return self._ahead(carryover, steps, reach)
+        return self._ahead(calendar, carryover, steps, reach)
 
     @cached_property
     def stretch(self) -> Floats:
@@ -93,7 +94,7 @@ class PredictionInterval:
         there = np.maximum(there, at_rows.min(axis=1, keepdims=True))
         return np.asarray(there**2 / (dot(at_rows**2, fit.batch.mask) / fit.batch.n)[:, None])
 
-    def _ahead(self, carryover: Autocorrelation, steps: Floats, reach: Floats) -> Floats:
+    def _ahead(self, calendar: Calendar, carryover: Autocorrelation, steps: Floats, reach: Floats) -> Floats:
         """Widen the reach for periods after the last, where errors carry over.
 
         The line stays the prediction, so the interval covers both where errors usually lie about it and where the
@@ -114,8 +115,9 @@ class PredictionInterval:
         usual = np.fmax(reach, np.sqrt(variance * self.relative_variance) * cutoff(df) * lean)
         carried = carryover.last_error[:, None] * np.maximum(carryover.summary.rho, 0)[:, None] ** steps
         # An error made where errors are large carries over in proportion, not whole, to where they are small.
-        last = fit.batch.n[:, None] - 1
-        at_last = driver_values(fit.model, fit.batch.at(last), np.take_along_axis(fit.solution.fitted, last, 1))
+        latest = fit.batch.mask * (calendar.time == calendar.time[:, -1:])
+        drivers = driver_values(fit.model, fit.batch.values, fit.solution.fitted)
+        at_last = project(drivers, latest / latest.sum(axis=1, keepdims=True))[:, :, None]
         carried *= np.sqrt(self.relative_variance / self._variance_at(at_last))
         fresh = np.sqrt(carryover.blend(*fading)[0] * self.relative_variance) * cutoff(carryover.df[:, None]) * lean
         following = np.minimum(fresh, usual) + np.stack([-carried, carried])

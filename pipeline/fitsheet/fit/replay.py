@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from fitsheet.batch.fitted import FEWEST_HELD_OUT, ORIGINS, Backtest, RecentPast
 from fitsheet.fit.ahead import Forecasts
 from fitsheet.fit.timeline import is_crowded
 from fitsheet.forecast.past import latest_seen, mean_where
+from fitsheet.forecast.spikes import PART_OF_A_PERIOD
 from fitsheet.stats.algebra import Floats, Ints
 from fitsheet.stats.calendar import Calendar
 
@@ -65,6 +67,14 @@ def _naive(known: Floats, steps: Ints, cycles: Floats) -> tuple[Floats, Floats]:
     earlier = np.take_along_axis(known, np.clip(places, 0, known.shape[1] - 1), 1)
     is_seasonal = (cycle > 0) & (places >= 0) & ~np.isnan(earlier)
     return np.where(is_seasonal, earlier, last), is_seasonal.astype(np.float64)
+
+
+def has_whole_periods(rows: pl.DataFrame) -> bool:
+    """Of these `OBSERVATIONS`. An input that stops within a period cuts most of its series short at once."""
+    periods = rows.group_by("group_id", "time_value").agg(pl.sum("y_value")).sort("time_value")
+    y = pl.col("y_value")
+    ends = periods.group_by("group_id").agg(is_short=(y < PART_OF_A_PERIOD * y.shift()).last())
+    return 2 * ends["is_short"].sum() <= ends["is_short"].count()
 
 
 def recent_past(forecasts: Forecasts, calendar: Calendar) -> RecentPast:

@@ -14,14 +14,14 @@ from fitsheet.model import Model
 from fitsheet.stats.algebra import RIDGE, Flags, Floats, Ints, ascending, combine, pick, quantile, refit
 
 # benchmarks/calibration.py shows that these find masked outliers.
-_SAMPLE_ROWS, _SAMPLE_ROWS_PER_TERM = 56, 4
+SAMPLE_ROWS, SAMPLE_ROWS_PER_TERM = 56, 4
 _STARTS_PER_SQUARED_TERM, _MOST_STARTS = 6, 150
 _TIE_BREAK = 1e-6  # Of the first predictor's range.
 _REWEIGHTINGS = 5
 _CELLS_AT_ONCE = 200_000
 
 
-def even_sample(batch: Batch, model: Model, terms: int) -> tuple[Ints, Ints]:
+def even_sample(batch: Batch, model: Model, most: int) -> tuple[Ints, Ints]:
     """Row places (G, m), spread evenly over the first predictor, and how many of them each group has."""
     first, *others = model.x
     low, high = batch.range_of(first)
@@ -32,7 +32,7 @@ def even_sample(batch: Batch, model: Model, terms: int) -> tuple[Ints, Ints]:
         scale = np.where(high > low, _TIE_BREAK * np.exp(-place / 7) / (high - low), 0)
         key += (batch.values[variable.column] - low[:, None]) * (scale * span)[:, None]
     key[~batch.real] = np.finfo(np.float64).max  # NumPy's quick argsort steps aside for NaN, and pads with infinity.
-    count = np.minimum(batch.n, _SAMPLE_ROWS + _SAMPLE_ROWS_PER_TERM * terms)
+    count = np.minimum(batch.n, most)
     ranks = (np.minimum(np.arange(count.max()), count[:, None] - 1) + 0.5) * (batch.n / count)[:, None]
     return np.take_along_axis(key.argsort(axis=1), ranks.astype(np.int64), 1), count
 

@@ -12,7 +12,7 @@ from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Screening
 from fitsheet.config.model import CheckSettings
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.outlier_scores import past_cutoff, score_rows, shape_allowance, size_cutoff, tail_allowance
-from fitsheet.fit.robust_start import even_sample, least_absolute_fit, trimmed_fit
+from fitsheet.fit.robust_start import SAMPLE_ROWS, SAMPLE_ROWS_PER_TERM, even_sample, least_absolute_fit, trimmed_fit
 from fitsheet.fit.spread import driver_values, fit_spread, relative
 from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, combine, dot, far_fences, refit
 from fitsheet.stats.distributions import t_cutoff
@@ -63,7 +63,7 @@ def _core(fit: LeastSquares, target: Floats) -> tuple[Flags, Flags, Floats]:
     smooth, has_constant = model.smooth_columns, fit.solution.has_constant
     if smooth < basis.shape[1]:
         target = target - combine(least_absolute_fit(basis, target, batch.real, batch.n, has_constant), basis)
-    rows, count = even_sample(batch, model, smooth)
+    rows, count = even_sample(batch, model, SAMPLE_ROWS + SAMPLE_ROWS_PER_TERM * smooth)
     columns = np.take_along_axis(basis[:, :smooth], rows[:, None], 2)
     line, sigma = trimmed_fit(columns, np.take_along_axis(target, rows, 1), count, has_constant)
     # Ties put most rows exactly on one line, which would make every other row look infinitely far away.

@@ -9,7 +9,6 @@ import polars as pl
 
 from fitsheet.fit import attempts, usable_part
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.stats.algebra import GOLDEN_RATIO
 from fitsheet.tables.analysis import among
 from fitsheet.tables.dataset import Dataset, Study
 
@@ -18,6 +17,8 @@ _MOST_ROWS, _MOST_CELLS, _MOST_GROUPS = 30_000, 300_000, 400
 _ROWS_OF_A_THINNED_GROUP = 300  # Or its even share of the sample, if that is more.
 _ROWS_PER_COLUMN = 20
 _MOST_ROWS_READ = 3_000_000  # Groups are held whole before they are thinned.
+_FEWEST_PERIODS = 48  # Of a series with many rows in each period.
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio: its multiples spread evenly (Knuth, 1998).
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,32 @@ def draw_trial(rows: pl.LazyFrame, dataset: Dataset) -> Trial:
     kept = pl.col("n").clip(upper_bound=longest)
     drawn = drawn.filter(kept.cum_sum() - kept < room)
     rows = rows.filter(among(drawn["group_id"].to_list()))
-    return Trial(rows.filter(_thinning(study, longest)).collect(), study)
-
-
-def _thinning(study: Study, longest: int) -> pl.Expr:
-    """Keeps about `longest` rows of each group. A series keeps its latest, since gaps would hide its memory."""
     if study.model.time:
-        return pl.col("time_value").rank("min", descending=True).over("group_id") <= longest
-    return (((pl.col("row").rank("ordinal") - 1) * GOLDEN_RATIO) % 1 < longest / pl.len()).over("group_id")
+        rows = rows.filter(_is_recent(longest))
+    # Levels are numbered as the file lists them.
+    measures = [variable.column for variable in study.model.measures if not variable.is_category]
+    thinned = (_thinned(group, measures, longest) for group in rows.collect().partition_by("group_id"))
+    return Trial(pl.concat([rows.clear().collect(), *thinned], rechunk=True), study)
+
+
+def _is_recent(longest: int) -> pl.Expr:
+    """A series keeps its latest rows, since gaps would hide its memory."""
+    row, period = (pl.col("time_value").rank(method, descending=True) for method in ("min", "dense"))
+    return ((row <= longest) | (period <= _FEWEST_PERIODS)).over("group_id")
+
+
+def _thinned(group: pl.DataFrame, measures: list[str], longest: int) -> pl.DataFrame:
+    """Rows are picked by their values, so a file in another order, or with a few more rows, gives the same ones."""
+    if group.height <= longest:
+        return group
+    # Polars has a hash, but it changes between versions.
+    hashes = np.zeros(group.height, np.uint64)
+    for column in measures:
+        hashes = (hashes ^ group[column].cast(pl.Float64).to_numpy().view(np.uint64)) * _MIXER
+        hashes ^= hashes >> 32
+    hashes *= _MIXER
+    order = hashes.argsort()
+    # Identical rows are numbered, or they would all be taken or all be left.
+    repeat = np.arange(group.height) - hashes[order].searchsorted(hashes[order])
+    lots = hashes[order] + repeat.astype(np.uint64) * _MIXER
+    return group[np.sort(order[lots.argpartition(longest)[:longest]])]

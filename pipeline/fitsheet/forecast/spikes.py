@@ -17,7 +17,7 @@ _RECENT_QUANTILE = 0.7  # Two spikes among them, of two steps each, leave it alo
 _ECHO = 0.3  # A spike that was this large a cycle earlier or later belongs to the season.
 _ROUNDING = 1e-9
 _NEXT_TO_NOTHING = 0.01  # Of the usual size: stands in for a zero under the logarithm.
-_PART_OF_A_PERIOD = 0.7  # A latest value under this share of the usual is taken to be unfinished.
+PART_OF_A_PERIOD = 0.7  # A latest value under this share of the usual is taken to be unfinished.
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def clean(values: Floats, cycles: tuple[float, ...], rest: Floats, factor: Float
 
     excess, typical = excess * factor, typical * factor
     leap, usual = excess[:, -1], values[:, -1] - excess[:, -1]
-    unfinished = is_amount & (leap < 0) & (values[:, -1] < _PART_OF_A_PERIOD * usual)
+    unfinished = is_amount & (leap < 0) & (values[:, -1] < PART_OF_A_PERIOD * usual)
     kept = np.zeros(values.shape)
     # Only the next value can tell a last leap from a new level. Belief in it falls with its size, as in Hampel's rule.
     kept[:, -1] = np.sign(leap) * np.maximum(2 * _ODD * typical[:, -1] - np.abs(leap), 0)

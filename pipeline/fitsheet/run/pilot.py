@@ -12,6 +12,7 @@ from fitsheet.fit.forms.reforming import reformed
 from fitsheet.fit.forms.search import choose_form
 from fitsheet.fit.pooling.pooling_trial import score_pooling
 from fitsheet.fit.pooling.prior import required_prior
+from fitsheet.fit.replay import has_whole_periods
 from fitsheet.fit.spare import learn_from_spare, stands_for_labels
 from fitsheet.fit.tails import learn_tails
 from fitsheet.fit.trial import Trial, draw_trial
@@ -40,9 +41,10 @@ def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | Non
             pooling=score_pooling(trial, dataset.labels),
             form=form,
             errors=learn_errors(trial.fits),
-            bounds=learn_bounds(trial.rows, trial.study),
             spare=spare,
+            bounds=learn_bounds(rows, trial.study),
             tails=learn_tails(trial.fits, trial.study.config.checks),
+            has_whole_periods=trial.study.model.is_forecast and has_whole_periods(trial.rows),
             last_verdicts=verdicts_to_keep(previous, dataset),
         )
     return replace(dataset, study=replace(trial.study, lessons=lessons), spare=SpareSample())

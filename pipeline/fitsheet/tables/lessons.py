@@ -62,6 +62,8 @@ class Lessons:
     bounds: Bounds = field(default_factory=Bounds)
     spare: SpareLessons = field(default_factory=SpareLessons)
     tails: Tails | None = None
+    has_whole_periods: bool = False
+    """Most series end at their usual level, so one that ends far below it may really have fallen."""
     last_verdicts: LastVerdicts | None = None
     form: FormChoice | None = None
     prior: LinePrior | None = None

@@ -63,3 +63,14 @@ def test_the_release_s_verdicts_are_remembered(job, analysed):
     for store, verdict, check in was.select("store", "verdict", "verdict_check").rows():
         assert ("sound", "caution", "unreliable")[last.verdicts[ids[store]]] == verdict
         assert last.checks[last.reasons[ids[store]]] == (check or "")
+
+
+def test_a_fifth_of_the_rows_going_wrong_is_not_a_near_thing(job):
+    job.changes(*(pl.DataFrame(faults.wild_rows(size, 52)).with_columns(store=0) for size in (0, 40)), model=MODEL)
+    assert job.table("groups").select("verdict", "verdict_check").row(0) == ("caution", "outliers")
+
+
+def test_a_plain_step_is_not_a_near_thing_because_a_drift_explains_most_of_it(job):
+    frames = [pl.DataFrame(faults.step(size)).with_columns(store=0) for size in (0, 5)]
+    job.changes(frames[0], frames[1].with_columns(pl.col("y") + faults.STEPS / 50), model=MODEL | {"time": "t"})
+    assert job.table("groups")["verdict_check"].item() == "level_shift"

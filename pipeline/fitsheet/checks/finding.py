@@ -73,7 +73,8 @@ class Findings:
 
         Each is a ratio to its own limit, as in `stakes.py`, so that a verdict can be kept while they are near 1.
         """
-        is_open = self.grade == Grade.PASS
+        # A fault that is only just past one limit may be far past another.
+        is_open = (self.grade == Grade.PASS) | (self.harm >= 1)
         harm = all_of(fault, harm, is_open)
         ruin = all_of(harm, ruin)
         self.harm, self.ruin = np.maximum(self.harm, harm), np.maximum(self.ruin, ruin)

@@ -54,7 +54,7 @@ def _harm_of_wandering(fitted: Fitted) -> Floats:
     if fitted.model.intervals != "auto":
         return np.full(len(fitted.batch), np.inf)
     clearness = stakes.clearness(fitted)
-    return np.asarray(all_of(clearness, _WIDER_STILL / clearness).max(axis=1))
+    return np.asarray(all_of(clearness >= 1, _WIDER_STILL / clearness).max(axis=1))
 
 
 def _method(settings: CheckSettings) -> str:

@@ -68,7 +68,9 @@ def find_shift(fit: LeastSquares, calendar: Calendar, settings: CheckSettings) -
     slopes_after = solution.slopes - project(solution.to_slopes, absorbed)
     left = solution.residual - step * size[:, None] + combine(absorbed, solution.basis)
     p_value = np.where(tested & _is_lasting(fit, row, size, left), test.p_value * periods, 1)
-    over_drift = best / _smooth_gain(fit, calendar)
+    # A drift explains three quarters of even a pure step in the middle, so what each leaves is compared too.
+    drift = _smooth_gain(fit, calendar)
+    over_drift = np.fmax(best / drift, (solution.rss - drift) / (solution.rss - best))
     found = (p_value < settings.significance) & (over_drift > 1) & (in_errors >= settings.shift_size)
     shift = Shift(tested, found, p_value, over_drift, row, size, in_errors, slopes_after)
     return shift, np.where(found[:, None], left, solution.residual)

@@ -49,8 +49,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 def _method(settings: CheckSettings) -> str:
     return (
         f"Refits without the latest quarter of the periods, at least {FEWEST_HELD_OUT} and at most {MOST_HELD_OUT}, "
-        "and predicts them from their "
-        f"actual x. It warns if the reported interval misses {_MOST_MISSED:.0%} of them (the measure) and "
+        "and predicts them from their actual x. "
+        f"It warns if that fit's own, symmetric interval misses {_MOST_MISSED:.0%} of them (the measure) and "
         f"p < {settings.significance:g}, which counts only against predictions. It leaves a note if the mean absolute "
         f"error is {_CLEARLY_WORSE:g} times that "
         "of the better naive forecast: the last known value, or the value a seasonal cycle earlier. "

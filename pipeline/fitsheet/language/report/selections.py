@@ -57,10 +57,13 @@ def bookmarks_note(words: Phrases, unprinted: int) -> str:
 def outliers_introduction(words: Phrases, outliers: pl.DataFrame, by_chance: float) -> str:
     count, fixed = words.numbers.count, words.numbers.fixed
     expected = "less than one" if by_chance < _ABOUT_ONE else f"about {fixed(by_chance)}"
+    yardstick = f"chance alone would give {expected}, if the errors are bell-shaped"
+    if any(tail.trust for tail in words.study.lessons.tails or ()):
+        yardstick = "the errors have heavy tails, so only the wildest are listed, and some may still be chance"
     text = (
         f"{count(outliers.height, 'row')} in {count(outliers['group_id'].n_unique(), 'group')} "
-        f"{plural(outliers.height, 'lies', 'lie')} far from the pattern of the rest; chance alone would give "
-        f"{expected}. No row was removed."
+        f"{plural(outliers.height, 'lies', 'lie')} far from the pattern of the rest; {yardstick}. "
+        "No row was removed."
     )
     if known := outliers["acknowledged"].count():
         text += f" The config acknowledges {fixed(known)}, which this list leaves out."

@@ -117,6 +117,15 @@ def test_a_true_line_gets_no_advice():
         assert not winner(regress({"x": x, "y": 10 + x + rng.normal(0, 0.2, rows) * x}))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_step_is_not_taken_for_a_trend_or_a_carry_over(seed):
+    x, noise = np.random.default_rng(seed).normal(size=(2, 72))
+    result = regress({"t": months(72), "x": x, "y": x + 4 * (np.arange(72) >= 36) + noise})
+    assert ratio(result, "trend: true") < 0.8
+    assert not winner(result)
+    assert result.groups["verdict_check"].item() == "level_shift"
+
+
 def test_where_nothing_helps_it_says_so():
     rng = np.random.default_rng(8)
     x = rng.uniform(-1, 1, (2, 100))

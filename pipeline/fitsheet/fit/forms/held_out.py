@@ -9,6 +9,8 @@ import numpy as np
 
 from fitsheet.batch.fitted import Solution
 from fitsheet.batch.padding import Batch
+from fitsheet.fit import calendar_of
+from fitsheet.fit.breakpoint import find_shift
 from fitsheet.fit.classical import FULL_LEVERAGE, left_out_errors
 from fitsheet.fit.least_squares import LeastSquares, solve
 from fitsheet.fit.sample import prepared
@@ -38,7 +40,7 @@ class HeldOut:
 
     def __init__(self, trial: Trial, is_judged: Callable[[Solution], Flags] = attrgetter("judged")) -> None:
         """`is_judged` picks the groups to score."""
-        self._rows, self._model = trial.rows, trial.study.model
+        self._rows, self._study, self._model = trial.rows, trial.study, trial.study.model
         self._fits = tuple(fit for fit in trial.fits if is_judged(fit.solution).any())
         self._is_judged = self._flat([is_judged(fit.solution)[:, None] & fit.batch.real for fit in self._fits]) == 1
         self.configured = Scored(self._fits, self.errors(self._fits))
@@ -57,16 +59,25 @@ class HeldOut:
         ours, theirs = scored.errors[self.is_scored], self.configured.errors[self.is_scored]
         return float(np.linalg.norm(ours) / np.linalg.norm(theirs))
 
-    def evidence(self, new: Scored, old: Scored, *, in_bulk: bool, is_periodic: bool) -> float:
-        """By how many standard errors the new form is nearer: in y's units or, if that is clearer, row for row.
+    def in_bulk(self, new: Scored, old: Scored) -> tuple[Floats, Floats]:
+        """Their errors without the rows far out in x, to which a bend could simply reach out."""
+        if self._is_in_bulk[self._is_judged].all():
+            return new.errors, old.errors
+        return self.errors(new.fits, self._is_in_bulk), self.errors(old.fits, self._is_in_bulk)
 
-        `in_bulk` fits and scores both without the rows far out in x, to which a bend could simply reach out.
+    def beside_steps(self, new: Scored, old: Scored) -> tuple[Floats, Floats]:
+        """Their errors once both allow for the lasting steps that the old form leaves, which a trend would mimic."""
+        is_after = self._flat([self._is_after_step(fit) for fit in old.fits], old.fits) == 1
+        if not is_after.any():
+            return new.errors, old.errors
+        return self.errors(new.fits, step=is_after), self.errors(old.fits, step=is_after)
+
+    def evidence(self, new: Floats, old: Floats, *, is_periodic: bool = False) -> float:
+        """By how many standard errors the new errors are smaller: in y's units or, if that is clearer, row for row.
+
         `is_periodic` says that they differ by a season, whose gain comes in runs by design and not by a lucky drift.
         """
-        errors = new.errors, old.errors
-        if in_bulk and not self._is_in_bulk[self._is_judged].all():
-            errors = self.errors(new.fits, self._is_in_bulk), self.errors(old.fits, self._is_in_bulk)
-        ours, theirs = np.abs(errors)
+        ours, theirs = np.abs(new), np.abs(old)
         scores = []
         for all_gains in (theirs - ours, (theirs - ours) / (theirs + ours)):
             is_known = self.is_scored & np.isfinite(all_gains)
@@ -77,7 +88,8 @@ class HeldOut:
                 scores.append(_z_score(gains, self._rows["group_id"].to_numpy()[is_known], is_serial=False))
         return max(scores)
 
-    def errors(self, fits: tuple[LeastSquares, ...], is_used: Flags | None = None) -> Floats:
+    def errors(self, fits: tuple[LeastSquares, ...], is_used: Flags | None = None, step: Flags | None = None) -> Floats:
+        """Of the rows that are used. A `step` in a series is one more column."""
         each = []
         for fit in fits:
             solution, batch = fit.solution, fit.batch
@@ -85,7 +97,7 @@ class HeldOut:
             if is_used is not None:
                 used &= is_used[batch.source]
             if self._model.time or self._model.cluster:
-                missed = self._fold_errors(fit, used)
+                missed = self._fold_errors(fit, used, step)
             elif is_used is None:
                 missed = left_out_errors(solution)
             else:
@@ -96,15 +108,24 @@ class HeldOut:
             each.append(np.where(used, (batch.y - predicted) * solution.scale, np.nan))
         return np.where(self._is_judged, self._flat(each, fits), np.nan)
 
-    def _fold_errors(self, fit: LeastSquares, used: Flags) -> Floats:
-        solution, folds = fit.solution, self._folds[fit.batch.source]
+    def _fold_errors(self, fit: LeastSquares, used: Flags, step: Flags | None) -> Floats:
+        solution, folds, columns = fit.solution, self._folds[fit.batch.source], fit.solution.basis
+        if step is not None:
+            after = solution.trial_columns(step[fit.batch.source][:, None].astype(np.float64))
+            columns = np.concatenate([columns, after], axis=1)
         missed = np.full(used.shape, np.nan)
         for fold in range(len(_ORIGINS) if self._model.time else _CLUSTER_FOLDS):
             is_known = used & (folds < fold if self._model.time else folds != fold)
-            line = refit(solution.basis, solution.residual, is_known.astype(np.float64), False)
+            line = refit(columns, solution.residual, is_known.astype(np.float64), False)
             is_predicted = used & (folds == fold) & (line.leverage() < _UNSEEN)
             missed[is_predicted] = line.residual[is_predicted]
         return missed
+
+    def _is_after_step(self, fit: LeastSquares) -> Flags:
+        calendar = calendar_of(fit, self._study)
+        assert calendar
+        shift, _ = find_shift(fit, calendar, self._study.config.checks)
+        return shift.found[:, None] & (np.arange(fit.batch.real.shape[1]) >= shift.first_row[:, None])
 
     @cached_property
     def _units(self) -> Ints:

@@ -1,7 +1,7 @@
 """Finds the form that clearly predicts best, if one does."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from fitsheet.config.form import Form
 from fitsheet.fit.forms.candidates import Candidates
 from fitsheet.fit.forms.held_out import HeldOut, Scored, has_clumps
 from fitsheet.fit.trial import Trial
+from fitsheet.stats.algebra import Floats
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.form_choice import Alternative, FormChoice
 
@@ -27,6 +28,7 @@ _COST_OF_A_TERM = 1.02
 _NEARLY_AS_GOOD = 1.05  # Times the best error.
 _MOST_STEPS = 4
 _CONFIGURED = Form()
+_ErrorsOf = Callable[[Scored, Scored], tuple[Floats, Floats]]
 
 
 @np.errstate(all="ignore")
@@ -38,7 +40,7 @@ def choose_form(
     # A forecast weighs logs and seasons for itself, whatever the line's form.
     if trial.study.model.is_forecast or not held_out.is_scored.any():
         return FormChoice(configured, _CONFIGURED, ())
-    search = _Search(Candidates(trial, dataset, rows), held_out)
+    search = _Search(Candidates(trial, dataset, rows), held_out, is_series=configured.time is not None)
     best = fresh = search.best()
     if previous and configured.form == "auto":
         last = Form.of_additions(previous)
@@ -49,8 +51,8 @@ def choose_form(
 
 
 class _Search:
-    def __init__(self, candidates: Candidates, held_out: HeldOut) -> None:
-        self._candidates, self._held_out = candidates, held_out
+    def __init__(self, candidates: Candidates, held_out: HeldOut, *, is_series: bool) -> None:
+        self._candidates, self._held_out, self._is_series = candidates, held_out, is_series
         self._scored: dict[Form, Scored | None] = {_CONFIGURED: held_out.configured}
         self.ratios = {_CONFIGURED: 1.0}
 
@@ -66,9 +68,10 @@ class _Search:
     def is_safe(self, form: Form) -> bool:
         return self._ratio(form) < math.inf and self._candidates.keeps_every_group(form)
 
-    def beats(self, new: Form, old: Form) -> bool:
+    def beats(self, new: Form, old: Form, errors_of: _ErrorsOf | None = None) -> bool:
         needed = CLEAR + _MORE_FOR_A_BEND * sum(edit.key == "bend" for edit in new.edits - old.edits)
-        return self._ratio(new) <= (1 - LEAST_GAIN) * self._ratio(old) and self._evidence(new, old) >= needed
+        gains_enough = self._ratio(new) <= (1 - LEAST_GAIN) * self._ratio(old)
+        return gains_enough and self._evidence(new, old, errors_of) >= needed
 
     def _descend(self, reached: Form) -> None:
         """Scores the forms on the way, for as long as a step lowers the cost."""
@@ -84,7 +87,15 @@ class _Search:
         needed = _TERM_IN_BULK if form.added_terms else _LOGS_IN_BULK
         if (scored := self._scored[form]) and has_clumps(scored):
             needed = _BESIDE_CLUMPS
-        return self._evidence(form, _CONFIGURED, in_bulk=True) >= needed and self.is_safe(form)
+        holds_in_bulk = self._evidence(form, _CONFIGURED, self._held_out.in_bulk) >= needed
+        return holds_in_bulk and self._needs_each_term(form) and self.is_safe(form)
+
+    def _needs_each_term(self, form: Form) -> bool:
+        """A series is scored on a few stretches only, where a useless term can gain much by luck, or by a step."""
+        if not self._is_series:
+            return True
+        rivals = (Form(form.edits - {edit}) for edit in sorted(form.edits) if edit.key != "log")
+        return all(self.beats(form, rival, self._held_out.beside_steps) for rival in rivals)
 
     def _simplest_like(self, best: Form) -> Form:
         """A winner with fewer terms that it does not clearly beat: its own logs alone, or one nearly as good."""
@@ -97,22 +108,27 @@ class _Search:
                 return form
         return best
 
-    def _ratio(self, form: Form) -> float:
-        """Infinite for a form that cannot be fitted."""
+    def _score(self, form: Form) -> Scored | None:
         if form not in self._scored:
             model = self._candidates.model_of(form)
             self._scored[form] = scored = self._held_out.score(model) if model else None
             if scored and math.isfinite(ratio := self._held_out.error_ratio(scored)):
                 self.ratios[form] = ratio
+        return self._scored[form]
+
+    def _ratio(self, form: Form) -> float:
+        """Infinite for a form that cannot be fitted."""
+        self._score(form)
         return self.ratios.get(form, math.inf)
 
     def _cost(self, form: Form) -> float:
         return self._ratio(form) * math.prod(sorted(_COSTS.get(edit.key, _COST_OF_A_TERM) for edit in form.edits))
 
-    def _evidence(self, new: Form, old: Form, *, in_bulk: bool = False) -> float:
-        ours, theirs = self._scored[new], self._scored[old]
+    def _evidence(self, new: Form, old: Form, errors_of: _ErrorsOf | None = None) -> float:
+        ours, theirs = self._score(new), self._score(old)
         assert ours
         if theirs is None:
             return math.inf
+        errors = errors_of(ours, theirs) if errors_of else (ours.errors, theirs.errors)
         is_periodic = all(edit.key == "season" for edit in new.edits ^ old.edits)
-        return self._held_out.evidence(ours, theirs, in_bulk=in_bulk, is_periodic=is_periodic)
+        return self._held_out.evidence(*errors, is_periodic=is_periodic)

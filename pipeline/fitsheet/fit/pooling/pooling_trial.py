@@ -71,7 +71,6 @@ def _without(attempt: LeastSquares, is_left_out: Flags) -> LeastSquares | None:
 
 
 def _score(held_out: HeldOut, errors: Floats) -> PoolingScore:
-    scored = Scored(held_out.configured.fits, errors)
-    ratio = held_out.error_ratio(scored)
-    evidence = held_out.evidence(scored, held_out.configured, in_bulk=False, is_periodic=False)
+    ratio = held_out.error_ratio(Scored(held_out.configured.fits, errors))
+    evidence = held_out.evidence(errors, held_out.configured.errors)
     return PoolingScore(ratio, ratio <= 1 - _LEAST_GAIN and evidence >= CLEAR)

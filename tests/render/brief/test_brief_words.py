@@ -71,7 +71,10 @@ QUESTIONS = {
     "slope": ({"y": "line", "x": "price"}, r"ine came out about (49|50|51) {way} for each extra unit of price"),
     "several": ({"y": "line", "x": ["heat", "price"]}, r"^[^.]*about (49|50|51) {way} for each extra unit of price"),
     "elasticity": ({"y": "units", "x": "price", "log": ["units", "price"]}, r"1\.2% {way} for each 1% rise in price"),
-    "gap": ({"y": "gap", "x": "promo", "controls": "price"}, r"about 200 {way} for flyer than for none"),
+    "gap": (
+        {"y": "gap", "x": "promo", "controls": "price"},
+        r"about 200 {way} for flyer(?s:.*)Without allowing for that, gap came out about \d+ {way}",
+    ),
     "bend": ({"y": "bent", "x": "heat", "bend": {"heat": 18}}, r"heat above about 18, bent came out about 6.0 {way}"),
     "change": (
         {"y": "step", "x": "price", "time": "week", "intervention": str(WEEKS[80])},
@@ -87,7 +90,7 @@ def test_each_answer_has_the_true_size_and_direction(told, question, sign):
     model, answer = QUESTIONS[question]
     texts = told(shops(sign), model)
     assert re.search(answer.format(way=way, verb=verb), texts["Avon"])
-    assert re.search(answer.format(way=way, verb=verb), texts[None])
+    assert re.search(answer.partition("(?s:")[0].format(way=way, verb=verb), texts[None])
     assert "Left out, for lack of suitable figures: Dunn." in texts[None]
     assert "There is no answer" in texts["Dunn"]
     assert not re.search("Bray|Dunn", texts["Avon"])
@@ -128,6 +131,24 @@ def test_a_reason_that_all_groups_share_is_given(told):
     rows = pl.concat([shops(1).with_columns(pl.col("shop") + suffix) for suffix in ("", "2")])
     text = told(rows.select("shop", "arc", "heat"), {"y": "arc", "x": "heat"}, {"split_by": None})[None]
     assert "The usual reason is that the real pattern bends" in text
+
+
+def test_a_period_that_looks_incomplete_is_not_told_as_a_fall(told):
+    rows = shops(1).with_columns(drift=pl.when(week=WEEKS[-1]).then(0.3 * pl.col("drift")).otherwise("drift"))
+    model, predict = {"y": "drift", "x": "week", "time": "week"}, {"horizon": 2, "totals": True}
+    text = told(rows, model, {"split_by": None}, predict=predict)[None]
+    assert "Dec 23, 2024 looks incomplete in 2 shops" in text and "Below their" not in text
+
+
+@pytest.mark.parametrize(("sign", "side", "way"), [(1, "high", "higher"), (-1, "low", "lower")])
+def test_the_news_has_the_true_direction_and_no_move_of_a_link_that_is_not_there(told, sign, side, way):
+    rows, model = shops(sign).remove(shop="Dunn"), {"y": ["line", "drift"], "x": "price", "time": "week"}
+    told(rows.filter(pl.col("week") < WEEKS[-1]), model)
+    leap = sign * 600 * (pl.col("week") == WEEKS[-1])
+    text = told(rows.with_columns(pl.col("line") + sign * 30 * pl.col("price"), pl.col("drift") + leap), model)["Avon"]
+    assert f"Unusually {side} drift for Dec 23, 2024" in text
+    assert re.search(rf"line has changed: it is now (79|80|81) {way} [^.]*, and was (49|50|51) {way}", text)
+    assert "drift has changed" not in text
 
 
 def test_one_early_group_does_not_end_the_period_for_the_others(told):

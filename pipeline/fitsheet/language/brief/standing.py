@@ -102,7 +102,7 @@ def forecast_total(words: Phrases, total: Record, first: float, last: float, ste
 
 
 def latest_of_all(words: Phrases, current: pl.DataFrame, groups: int, step: str | None) -> Passage:
-    """`current` are the rows of `ReportInput.latest` for one period, with their `label`, out of so many `groups`."""
+    """`current` are one period's `ReportInput.latest`, with `label` and `unfinished_time`, of so many `groups`."""
     study, when = words.study, words.moment(current["time_value"][0], step)
     earlier_time = current.select(pl.col("earlier_time").mode().min()).item()
     alike = current.filter(earlier_time=earlier_time)
@@ -114,7 +114,12 @@ def latest_of_all(words: Phrases, current: pl.DataFrame, groups: int, step: str 
         passage = _summed(words, current, alike, f"{when} {where}", (when, earlier))
     else:
         passage = _counted(words, alike, when, earlier)
-    return passage + paragraph(_outside_their_range(words, current))
+    is_unfinished = pl.col("unfinished_time").eq_missing(pl.col("time_value"))
+    if unfinished := current.filter(is_unfinished).height:
+        (opening,) = passage.paragraphs
+        doubt = f"But {when} looks incomplete in {group_count(words, unfinished)}, so do not judge by it yet."
+        passage = paragraph([opening[0], doubt, *opening[1:]], passage.figures)
+    return passage + paragraph(_outside_their_range(words, current.remove(is_unfinished)))
 
 
 def _summed(words: Phrases, current: pl.DataFrame, alike: pl.DataFrame, where: str, names: tuple[str, str]) -> Passage:
@@ -124,7 +129,8 @@ def _summed(words: Phrases, current: pl.DataFrame, alike: pl.DataFrame, where: s
     clauses = [against(words, now, before, names[1])]
     if not current["reported_estimate"].has_nulls():
         is_close = abs(actual - expected) < _ROUNDING * abs(expected)
-        rounded = words.y_amount(float(f"{expected:.3g}"))
+        expected = float(f"{expected:.3g}")  # A reader will check the percentage against the figure shown.
+        rounded = words.y_amount(expected)
         margin = "close to" if is_close else _margin(words, actual, expected)
         clauses.insert(0, f"{margin} the {bare(words, rounded)} expected")
         figures.append(KeyFigure(rounded, "Expected"))

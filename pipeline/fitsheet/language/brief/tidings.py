@@ -11,6 +11,8 @@ from fitsheet.language.wording import Wording
 from fitsheet.model import Slope
 from fitsheet.tables.evidence import RowName
 
+_CLEAR = 2  # Standard errors: about the reach of a 95% interval.
+
 
 def everyday_news(kind: str, changes: pl.DataFrame, words: Wording) -> pl.Series:
     """One for each row, as for `change_messages`; null where a manager need not hear of it."""
@@ -53,7 +55,10 @@ def _new_outlier(change: Record, words: Wording) -> str | None:
     return _far_from_expected(row, expected, row["y_value"] > row["y_expected"], change, words)
 
 
-def _slope_moved(change: Record, words: Wording) -> str:
+def _slope_moved(change: Record, words: Wording) -> str | None:
+    """A move between two figures that could both be nothing is no news to a manager."""
+    if all(abs(change[f"estimate{run}"]) < _CLEAR * (change[f"shown_error{run}"] or 0) for run in ("", "_old")):
+        return None
     slope = words.model.named[change["term"]]
     assert isinstance(slope, Slope)
     lead = f"The link between {slope.variable.label} and {words.y} has changed"

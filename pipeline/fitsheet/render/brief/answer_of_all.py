@@ -115,11 +115,12 @@ def _current(context: ReportContext) -> pl.DataFrame | None:
     """The figures of the groups that are up to date."""
     if context.input.latest is None:
         return None
-    latest = context.input.latest.join(context.fitted.filter(time_step=context.time_step), on="group_id", how="semi")
+    series = context.fitted.filter(time_step=context.time_step).select("group_id", "label", "unfinished_time")
+    latest = context.input.latest.join(series, on="group_id", maintain_order="left")
     if latest.is_empty():
         return None
     time = pl.col("time_value")
-    return _with_labels(latest.filter(time == latest_period(time)), context)
+    return latest.filter(time == latest_period(time))
 
 
 def _outlook(context: ReportContext) -> Passage:
@@ -129,7 +130,9 @@ def _outlook(context: ReportContext) -> Passage:
     if not context.grand_totals:
         points = context.ahead.filter(time_value=periods[0]).sort("reported_estimate", "group_id")
         ends = prospects.lowest_to_highest(words, _with_labels(points, context))
-        return paragraph([f"For {words.moment(periods[0], step)}, expect {ends}."])
+        when, reached = words.moment(periods[0], step), context.input.period
+        is_over = reached is not None and periods[0] <= reached.time
+        return paragraph([f"{when} was probably {ends}." if is_over else f"For {when}, expect {ends}."])
     total = standing.forecast_total(words, context.grand_totals[0], periods[0], periods[-1], step)
     if not (late := context.groups_out_of_step):
         return total

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from fitsheet.language.brief import effects_told, prospects, standing
-from fitsheet.language.brief.everyday import directed, estimated, level_name
+from fitsheet.language.brief.everyday import effect, estimated, level_name
 from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.brief.trust import Trust, basis, no_answer, trust_in_one
 from fitsheet.language.report.phrases import Phrases, Record
@@ -85,7 +85,7 @@ def _answer(
     effects += paragraph(effects_told.borrowing(words, group.coefficients))
     if raw := group.raw_gap(model):
         level, _, gap = raw
-        effects += paragraph([f"Without allowing for that, the gap is {directed(words, level, gap)}."])
+        effects += paragraph([f"Without allowing for that, {effect(words, level, gap, None)}."])
     now = standing.latest_of_one(words, latest, facts) if latest else Passage()
     plans = prospects.planned(words, totals, step)
     if not any(total["kind"] == "plan" for total in totals):

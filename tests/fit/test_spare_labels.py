@@ -95,6 +95,9 @@ def test_a_step_between_kinds_is_not_taken_for_a_bend(form):
     assert not result.alternatives["recommended"].any()
     assert result.coefficients["term"].to_list() == ["intercept", "x"]
     assert pasted(finding(result, "omitted_category")["advice"]) == {"controls": ["kind"]}
+    blame = finding(result, "influence")
+    assert (blame["level"], blame["advice"]) == ("note", None)
+    assert "Holding kind fixed moves it the same way" in blame["message"]
 
 
 def test_a_true_bend_stays_beside_a_category():

@@ -3,12 +3,12 @@
 import numpy as np
 
 from fitsheet.batch.fitted import CLEAR_OF_NOISE, Fitted
-from fitsheet.checks import limits, stakes
+from fitsheet.checks import limits, omitted_category, stakes
 from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.checks.stakes import all_of, any_of
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import any_along, pick, project
-from fitsheet.tables.evidence import DecidingRow, InfluentialRows, PulledByLimit
+from fitsheet.tables.evidence import DecidingRow, ExplainedRows, InfluentialRows
 from fitsheet.tables.report_input import CheckTitle
 
 _LARGE, _DECISIVE = 0.33, 0.4  # Shares of the slope.
@@ -58,8 +58,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
         return DecidingRow(row, fitted.model.slopes[j], slopes[g, j], influence.slope_without_decider[g], is_clear)
 
     findings.add(Grade.NOTE, is_known, lambda g: seen(g)._replace(standing="acknowledged"))
-    is_at_limit = limits.explains(fitted, influence.rows) & ~any_along(is_lost)
-    findings.add(Grade.NOTE, is_at_limit, lambda g: PulledByLimit(seen(g)))
+    is_at_limit = limits.explains(fitted, influence.rows)
+    is_explained = (is_at_limit | omitted_category.explains(fitted, count, without)) & ~any_along(is_lost)
+    findings.add(Grade.NOTE, is_explained, lambda g: ExplainedRows(seen(g), is_at_limit[g]))
     findings.weigh(matters, harm, seen, ruin=any_of(ruins.max(axis=1), lost))
     findings.add(Grade.NOTE, found, lambda g: seen(g)._replace(standing="harmless"))
     findings.add(Grade.NOTE, influence.decider >= 0, decider)

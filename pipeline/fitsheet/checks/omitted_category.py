@@ -7,10 +7,12 @@ from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.checks.spare_findings import skip_untried
 from fitsheet.checks.stakes import all_of
 from fitsheet.config.model import CheckSettings
+from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.tables.report_input import CheckTitle
 from fitsheet.tables.spare import LARGE_CHANGE, HeldSlope
 
 _OVERTURNING = 2 / 3  # Of the slope. With a smaller change, losing the claim is mostly a loss of precision.
+_FEWEST_OF_A_KIND = 8  # Fewer rows may as well be slips.
 
 
 def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
@@ -26,6 +28,17 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
     findings.weigh(size / LARGE_CHANGE, size / LARGE_CHANGE, seen, all_of(is_overturned, size / _OVERTURNING))
     findings.add(Grade.NOTE, size > 0, seen)
+
+
+def explains(fitted: Fitted, count: Ints, without: Floats) -> Flags:
+    """(G,): `count` rows are enough for a kind, and the labels move the slope at least half as far as dropping them."""
+    slopes, ids = fitted.lessons.spare.held, fitted.batch.group_ids
+    is_explained = np.zeros(len(ids), np.bool_)
+    for g in np.flatnonzero(np.isin(ids, list(slopes)) & (count >= _FEWEST_OF_A_KIND)):
+        one = slopes[ids[g]]
+        share = (one.held - one.plain) / (without[g, one.place] - one.plain)
+        is_explained[g] = one.size >= LARGE_CHANGE and share >= 1 / 2
+    return is_explained
 
 
 def _method(settings: CheckSettings) -> str:

@@ -6,7 +6,7 @@ from fitsheet.config.yaml_text import flow
 from fitsheet.language.advice import Said
 from fitsheet.language.grammar import listed, sentence
 from fitsheet.language.wording import Wording
-from fitsheet.tables.evidence import ForcedOrigin, PileAtLimit, PulledByLimit, TwoValues
+from fitsheet.tables.evidence import ExplainedRows, ForcedOrigin, PileAtLimit, TwoValues
 from fitsheet.tables.spare import ClusteredSlope, HeldSlope
 
 _WORTH_A_MENTION = 0.01  # Of the rows.
@@ -85,10 +85,15 @@ def pile_at_limit(seen: PileAtLimit, words: Wording) -> Said:
     )
 
 
-def pulled_by_limit(pulled: PulledByLimit, words: Wording) -> Said:
-    seen = pulled.seen
+def explained_rows(explained: ExplainedRows, words: Wording) -> Said:
+    seen = explained.seen
     rows, outcome = words.numbers.fixed(seen.rows), words.other_slope(seen.slope, seen.without, seen.estimate)
-    return Said(f"Without {rows} influential rows, {outcome}. Most sit at the limit of {words.y}, and so they belong.")
+    if explained.is_at_limit:
+        cause = f"Most sit at the limit of {words.y}, and so they belong"
+    else:
+        labels = listed(map(words.study.label_of, words.study.lessons.spare.categories))
+        cause = f"Holding {labels} fixed moves it the same way, so do that before doubting them"
+    return Said(f"Without {rows} influential rows, {outcome}. {cause}.")
 
 
 def forced_origin(seen: ForcedOrigin, words: Wording) -> Said:

@@ -77,7 +77,7 @@ SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
     spare.ClusteredSlope: column_findings.repeated_units,
     evidence.TwoValues: column_findings.two_values,
     evidence.PileAtLimit: column_findings.pile_at_limit,
-    evidence.PulledByLimit: column_findings.pulled_by_limit,
+    evidence.ExplainedRows: column_findings.explained_rows,
     evidence.ForcedOrigin: column_findings.forced_origin,
     evidence.SerialErrors: time_findings.serial_errors,
     evidence.RefitDiffers: time_findings.refit_differs,

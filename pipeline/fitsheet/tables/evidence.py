@@ -181,10 +181,11 @@ class PileAtLimit(NamedTuple):
     share_beyond: float
 
 
-class PulledByLimit(NamedTuple):
-    """The influential rows lie in that pile."""
+class ExplainedRows(NamedTuple):
+    """They lie in a pile at the limit of y, or else a category that was left out moves the slope as they do."""
 
     seen: InfluentialRows
+    is_at_limit: bool
 
 
 class ForcedOrigin(NamedTuple):

@@ -98,6 +98,7 @@ def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog) -> Judgemen
         "group_id": np.repeat(ids, len(checks)),
         "check": choose(names, np.tile(np.arange(len(checks)), len(ids))),
         "level": choose(_LEVEL_BY_GRADE, grade.ravel()),
+        "bearing": choose(_BEARING_BY_GRADE, grade.ravel()),
         "evidence": evidence.ravel(),
         "measured": np.where(grade == Grade.SKIPPED, np.nan, measured).ravel(),
         "threshold": np.tile([findings.threshold for findings in found], len(ids)),
@@ -106,7 +107,6 @@ def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog) -> Judgemen
     last_verdict, last_check = _last(fitted.lessons.last_verdicts, ids, names)
     harm, ruin = np.column_stack([one.harm for one in found]), np.column_stack([one.ruin for one in found])
     standing = steadied(grade, harm, ruin, last_verdict, last_check) if fitted.lessons.last_verdicts else grade
-    table["bearing"] = choose(_BEARING_BY_GRADE, np.minimum(grade, standing).ravel())
     main, attention = _concerns(standing, np.column_stack([findings.urgency for findings in found]))
     worst = standing.max(axis=1)
     is_warned = worst >= Grade.WARNING

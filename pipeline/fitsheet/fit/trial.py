@@ -77,7 +77,8 @@ def _thinned(group: pl.DataFrame, measures: list[str], longest: int) -> pl.DataF
         hashes ^= hashes >> 32
     hashes *= _MIXER
     order = hashes.argsort()
+    lots, place = hashes[order], np.arange(group.height, dtype=np.uint64)
     # Identical rows are numbered, or they would all be taken or all be left.
-    repeat = np.arange(group.height) - hashes[order].searchsorted(hashes[order])
-    lots = hashes[order] + repeat.astype(np.uint64) * _MIXER
+    first = np.maximum.accumulate(np.where(lots == np.roll(lots, 1), 0, place))
+    lots += (place - first) * _MIXER
     return group[np.sort(order[lots.argpartition(longest)[:longest]])]

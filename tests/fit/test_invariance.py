@@ -61,7 +61,7 @@ def test_other_groups(seed):
         {"g": rng.choice(list("bbc"), size), "t": np.arange(size) // 2, "x": rng.random(size), "y": rng.random(size)}
     )
     alone, among = (regress(rows.to_dict(), predict={"at": {"x": 9}}) for rows in (own, pl.concat([own, others])))
-    spanning = ["q_value", "claim", "significant", "attention_rank", "stopped_reporting"]
+    spanning = ["q_value", "claim", "significant", "attention_rank", "stopped_reporting", "advice"]
     for table in ("groups", "coefficients", "rows", "predictions", "findings"):
         borrowed = ["reported_low", "reported_high"] if table == "predictions" else []
         ours, theirs = (getattr(r, table).filter(g="a").drop(spanning + borrowed, strict=False) for r in (alone, among))

@@ -117,7 +117,7 @@ def test_a_slow_effect_is_not_passed_off_as_the_whole():
     assert slope(result)["reported_estimate"] < slope(result)["estimate"] / 2
     assert result.groups["verdict"].item() == "caution"
     assert f"Over longer stretches, the slope is {slope(result)['estimate']:.2f}, not" in found["message"]
-    assert "`carryover`" in found["advice"]
+    assert "`carryover: {x: 0.7}`" in found["advice"]
 
 
 def test_a_share_does_not_follow_wandering_errors():

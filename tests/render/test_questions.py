@@ -10,13 +10,13 @@ import polars as pl
 import pytest
 from scipy import signal
 
+from fitsheet.compare import nothing_compared, share_of
 from fitsheet.language.closing_words import closing_words
 from fitsheet.render.notebook import charts_of
 from fitsheet.run.own_share import subset
 from fitting import months
 
 N = 240
-NO_CHANGES = pl.DataFrame(schema={"label": pl.String, "message": pl.String})
 
 
 def drawn(plot, name):
@@ -58,7 +58,8 @@ def test_a_level_is_a_difference_from_the_baseline_with_the_controls_held_fixed(
     male, female = drawn(chart, "fitted_levels")["x"]
     assert female / male == pytest.approx(gap)
     assert drawn(chart, "intervals")["x2"][0] < drawn(chart, "baseline")["x"][0]
-    assert "lower than Male, other things equal, significant" in closing_words(analysis, NO_CHANGES, ())[0]
+    first_run = share_of(nothing_compared(analysis), analysis.dataset)
+    assert "lower than Male, other things equal, significant" in closing_words(analysis, first_run)[0]
     assert "Female" in str(charts_of(analysis, 0)["fit"].to_dict())
 
 

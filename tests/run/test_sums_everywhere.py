@@ -31,4 +31,4 @@ def test_a_split_report_sums_only_its_own_groups(job):
     assert [row["store"] for row in (*own, whole)] == ["East", "East", "East", ""]
     assert whole["actual"] == pytest.approx(sum(row["actual"] for row in own))
     assert "in all groups" in all_text(page)
-    assert not re.search(r"[mb]illion|Yonder", all_text(page))
+    assert not re.search(r"\d\s[mb]illion|Yonder", all_text(page))

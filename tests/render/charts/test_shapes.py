@@ -144,6 +144,7 @@ def test_charts_flag_the_rows_that_the_tables_do(stores, composed):
 
 
 FLIPS = {
+    "against its fitted value": (-1, -1),
     "and the forecast": (1, -1),
     "with the fitted line": (1, -1),
     "Actual and fitted": (1, -1),

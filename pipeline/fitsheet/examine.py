@@ -122,9 +122,9 @@ def _lines(attempt: LeastSquares, study: Study) -> Iterator[Uncertainty]:
     """The reported lines of this batch's groups."""
     if fit := usable_part(attempt):
         own = diagnose(fit, study, calendar_of(fit, study))[1]
-        yield pooled_line(fit, own, study.lessons) or own
+        yield pooled_line(fit, own, study) or own
     if fit := part_of(attempt, borrowers(attempt, study.lessons)):
-        yield from filter(None, [pooled_line(fit, None, study.lessons)])
+        yield from filter(None, [pooled_line(fit, None, study)])
 
 
 def _tables(
@@ -135,10 +135,12 @@ def _tables(
         yield "groups", tabulate.skipped_table(attempt, is_skipped, log)
     if fit := usable_part(attempt):
         yield from _tables_of_fit(fit, points, study, log, with_detail)
-    if (fit := part_of(attempt, borrows)) and (line := pooled_line(fit, None, study.lessons)):
+    if (fit := part_of(attempt, borrows)) and (line := pooled_line(fit, None, study)):
         unchecked = [check.name for check in checks_of(fit.model)]
         yield from pooled_tables.of_borrowers(fit, line, unchecked, log)
-        wanted = wanted_points(fit, None, points, study, 0, np.nan) if with_detail or points.height else None
+        wanted = None
+        if with_detail or points.height:
+            wanted = wanted_points(fit, line.calendar, points, study, 0, _latest(study))
         yield from _tables_of_line(line, no_influence(fit), wanted, study, log, with_detail)
 
 
@@ -150,7 +152,7 @@ def _tables_of_fit(
     if with_detail or points.height or horizon:
         wanted = wanted_points(fit, calendar, points, study, horizon, _latest(study))
     fitted, uncertainty = diagnose(fit, study, calendar, wanted.forecasts if wanted else None)
-    if pooled := pooled_line(fit, uncertainty, study.lessons):
+    if pooled := pooled_line(fit, uncertainty, study):
         fitted = with_pooled_slopes(fitted, pooled, settings)
     judgement = judge(fitted, settings, log)
     yield "groups", tabulate.groups_table(fitted, uncertainty).hstack(judgement.verdicts)

@@ -42,3 +42,10 @@ def test_a_slope_that_moves_only_with_the_others_is_no_news(job):
     moved = {store for store, kind in job.changes(*runs, model=MODEL) if kind == "slope_moved"}
     assert len(moved) >= 6
     assert "tiny" not in moved
+
+
+def test_a_new_store_borrows_a_line_in_time_and_the_same_input_is_no_news(job, stores):
+    opened = stores.filter(store="East").tail(2).with_columns(store=pl.lit("New"))
+    frame = pl.concat([stores, opened])
+    assert not job.changes(frame, frame, model={"pool": True, "trend": True}, predict={"at": [{"spend": 30}]})
+    assert job.table("predictions")["reported_estimate"].to_list() == pytest.approx([190] * 4, abs=3)

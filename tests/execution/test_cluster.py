@@ -19,6 +19,18 @@ from fitsheet.run.stages import run_config
 from questions import LAST, MODELS, SUMS, shops
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+FORECAST = {"model": {"x": "month", "season": "month"}, "predict": {"horizon": 6, "totals": True}}
+POOLED = {
+    "model": {"y": "curved", "pool": True, "form": "auto"},
+    "predict": {"at": [{"spend": 30}], "scenarios": {"more": {"spend": "+5%"}}},
+}
+
+
+def chain():
+    """Four stores, and one that is too new for a line of its own."""
+    others = shops().with_columns(pl.col("store") + " Park", sales=pl.col("sales") + pl.col("price") / 5)
+    opened = shops().tail(1).with_columns(store=pl.lit("New"))
+    return pl.concat([shops(), others, opened]).with_columns(curved=(pl.col("sales") / 30).exp())
 
 
 @pytest.fixture(scope="class")
@@ -51,11 +63,15 @@ class TestWithTwoWorkers:
         for name in ("groups", "coefficients", "rows", "changes", "new_rows"):
             assert_frame_equal(job.table(name), local.table(name), check_row_order=False)
 
-    def test_a_cluster_gives_the_same_totals(self, cluster, job, tmp_path, small_tasks):
+    @pytest.mark.parametrize("question", [SUMS, FORECAST, POOLED], ids=["sums", "forecast", "pooled"])
+    def test_a_cluster_gives_the_same_predictions_and_totals(self, cluster, job, tmp_path, small_tasks, question):
         local = type(job)(tmp_path / "here")
-        local.run(shops(), **SUMS)
-        job.run(shops(), **SUMS, execution={"scheduler": cluster.scheduler_address})
-        assert_frame_equal(job.table("totals"), local.table("totals"))
+        local.run(chain(), **question)
+        job.run(chain(), **question, execution={"scheduler": cluster.scheduler_address})
+        assert job.table("totals").height > 1
+        assert job.table("alternatives")["adopted"].any() == (question is POOLED)
+        for name in ("groups", "coefficients", "rows", "predictions", "totals", "findings", "alternatives"):
+            assert_frame_equal(job.table(name), local.table(name))
 
     def test_a_worker_killed_mid_run_changes_nothing(
         self, cluster, example, analysed, tmp_path, small_tasks, assert_same_tables

@@ -123,6 +123,23 @@ def test_the_sum_of_all_groups_allows_for_the_error_that_they_share(mixed):
     assert whole["width"].item() / whole["rows"].item() == pytest.approx(2 * 1.96 / 1500**0.5, rel=0.25)
 
 
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_series_do_not_average_away_a_shock_that_they_share(is_shared):
+    rng = np.random.default_rng(4)
+    x, shocks = np.tile(rng.normal(size=12), (60, 1)), rng.normal(size=(1 if is_shared else 60, 12))
+    columns = {"t": np.arange(12), "x": x, "y": x + shocks + rng.normal(0, 0.3, x.shape)}
+    result = regress(columns, pool=True, predict={"scenarios": {"more": {"x": "+1"}}})
+    table, whole = slopes_of(result), result.totals.filter(pl.col("g").is_null())
+    own = (table["ci_high"] - table["ci_low"]).median()
+    of_a_slope = (table["reported_high"] - table["reported_low"]).median() / own
+    of_their_mean = ((whole["reported_high"] - whole["reported_low"]) / whole["rows"]).item() / own
+    if is_shared:
+        assert (of_a_slope, of_their_mean) == pytest.approx((1, 1), abs=0.25)
+    else:
+        assert of_a_slope < 0.6
+        assert of_their_mean < 0.25
+
+
 def test_a_plan_under_a_log_adds_up_means_even_for_a_group_of_one_row(tmp_path):
     frame = frame_of(groups(100)[0], one=([0.0], [0.0])).with_columns(pl.col("y").exp())
     pl.DataFrame({"g": ["one"], "x": [0.0]}).write_csv(tmp_path / "plan.csv")
@@ -187,7 +204,7 @@ def test_an_x_that_one_group_never_varies_gets_the_others_slope():
     ("model", "message"),
     [
         ({"by": []}, "needs groups to borrow from"),
-        ({"time": "t"}, "a date may still be an x"),
+        ({"time": "t", "lags": {"x": 1}}, "cannot be used with `model.lags`"),
         ({"cluster": "t"}, "`model.cluster` says they are not"),
         ({"bend": {"x": "auto"}}, "one place for the bend in 'x'"),
         ({"controls": "t", "categories": "t"}, "cannot hold 't' fixed"),

@@ -29,7 +29,7 @@ def with_former_lessons(dataset: Dataset, old: pl.LazyFrame, old_groups: pl.Data
         trial = draw_trial(old.drop_nulls("group_id"), replace(dataset, labels=labels))
         errors, prior = learn_errors(trial.fits), study.lessons.prior
         if prior:
-            prior = learn_prior(trial.attempts) or prior
+            prior = learn_prior(trial.attempts, trial.study) or prior
     return replace(study, lessons=replace(study.lessons, errors=errors, prior=prior))
 
 

@@ -19,7 +19,10 @@ def conflicts(config: "Config") -> Iterator[str]:
     if predict.horizon and set(model.x) != {model.time}:
         yield "`predict.horizon` needs `model.time` as the only x; give the other x values in `predict.at` or `path`"
     yield from _of_sums(config)
-    yield from pooling_conflicts(model) if model.pool else ()
+    if model.pool:
+        yield from pooling_conflicts(model)
+        if predict.horizon:
+            yield "`model.pool` draws lines together, and `predict.horizon` forecasts each series alone; remove one"
     if predict.absent == "zero" and not model.time:
         yield "`predict.absent` needs `model.time`; name the date column"
     if config.report.split_by and config.report.split_by not in model.by:
@@ -44,11 +47,9 @@ def pooling_conflicts(model: ModelSettings) -> Iterator[str]:
     """Whether or not `pool` is set."""
     if not model.by:
         yield "`model.pool` needs groups to borrow from; set `model.by`"
-    if model.time:
-        yield (
-            "`model.pool` takes errors to be independent, and those of a time series seldom are; remove `pool` or, "
-            "if they are, `model.time` (a date may still be an x)"
-        )
+    for key in ("season", "lags", "carryover", "intervention"):
+        if getattr(model, key):
+            yield f"`model.pool` cannot be used with `model.{key}`; remove one"
     if model.cluster:
         yield "`model.pool` takes a group's rows to be independent, and `model.cluster` says they are not; remove one"
     for name in (name for name, place in model.bend.items() if place == "auto"):

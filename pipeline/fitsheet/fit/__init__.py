@@ -61,7 +61,8 @@ def diagnose(
         shift, target = find_shift(fit, calendar, settings)
     excuses = Excuses.of(fit, study)
     screening = screen(fit, target, settings, study.lessons.tails, excuses.outliers)
-    uncertainty = Uncertainty(fit, left_out_errors(solution), screening.spread, calendar, lessons=study.lessons)
+    may_refit = not study.config.model.pool
+    uncertainty = Uncertainty(fit, left_out_errors(solution), screening.spread, calendar, may_refit, study.lessons)
     refit = uncertainty.refit
     lead = refit.uncertainty if refit else uncertainty
     errors = np.sqrt(lead.classical_variance(lead.fit.solution.to_slopes.mT))

@@ -47,7 +47,7 @@ def look_ahead(
 ) -> Forecasts | None:
     """None if every point is left to the line. `history` has the plan's lags and stocks."""
     model = fit.model
-    if wanted.is_empty() or model.intervals != "auto" or model.absorbed:
+    if wanted.is_empty() or model.intervals != "auto" or model.absorbed or study.config.model.pool:
         return None
     spread_out = PointGrid.of(wanted, len(fit.batch)).spread_out
     at = {x.column: spread_out(wanted[x.column]) for x in model.inputs}

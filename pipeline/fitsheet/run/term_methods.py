@@ -39,8 +39,9 @@ _POOL = (
     "Each group's coefficients are drawn towards those of all groups, the more so the less its rows can tell: a mixed "
     "model with random intercepts and slopes (Laird and Ware, 1982), by restricted likelihood. A group's level may go "
     "with its mean x, its error variance is partly its own, and one that is plainly unlike the rest borrows less. The "
-    "intervals allow for the doubt about how far groups differ. Only a group's own rows can make its slope clear, and "
-    "the common slope and the test of whether slopes differ use the groups' own slopes."
+    "intervals allow for the doubt about how far groups differ and, in series, for errors that carry over and for "
+    "shocks that the groups share. Only a group's own rows can make its slope clear, and the common slope and the test "
+    "of whether slopes differ use the groups' own slopes."
 )
 _REFIT = (
     f"Where successive errors have a correlation of {STRONG_CARRYOVER:g} or more, the reported slopes come from a "

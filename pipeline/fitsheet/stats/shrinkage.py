@@ -139,6 +139,18 @@ def learn_population(groups: Regressions) -> Population:
     return Population(mean, mean_covariance, spread, _doubt_of(spread, information), scatter, count - 1)
 
 
+def with_common_error(population: Population, groups: Regressions, shares: Floats, *, has_level: bool) -> Population:
+    """Its mean also errs by these (p,) shares of the variance that noise gives a usual group's own coefficients."""
+    within, p = groups.design.copy(), len(shares)
+    if has_level:
+        within[:, 0, 1:] = 0
+    information = within.mT @ within / population.scatter.of(groups)[:, None, None]
+    usual = inverse(information[groups.df > 0].mean(axis=0) + np.eye(p) / _VAGUE_MEAN)
+    covariance = population.mean_covariance.copy()
+    covariance[:p, :p] += usual * np.sqrt(np.outer(shares, shares))
+    return replace(population, mean_covariance=covariance)
+
+
 def posterior(groups: Regressions, population: Population) -> Posterior:
     """Its errors count those of the mean and of S too (Kass and Steffey, 1989)."""
     design = groups.design

@@ -32,6 +32,8 @@ class LinePrior:
     linked: Ints
     units: CommonUnits
     population: Population
+    shared_in_time: Floats
+    """(p,): the share of each coordinate's error that series have in common."""
 
     def under(self, model: Model) -> "LinePrior":
         """A split report's model lacks the levels that only other groups have."""
@@ -41,7 +43,7 @@ class LinePrior:
         kept = np.array([self.columns.index(key) for key in keys])
         units = replace(self.units, centres=self.units.centres[kept], scales=self.units.scales[kept])
         linked = np.flatnonzero(np.isin(kept, self.linked))
-        return LinePrior(keys, linked, units, self.population.of_columns(kept, self.linked))
+        return LinePrior(keys, linked, units, self.population.of_columns(kept, self.linked), self.shared_in_time[kept])
 
 
 class PoolingScore(NamedTuple):

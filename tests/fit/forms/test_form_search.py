@@ -157,6 +157,11 @@ def test_a_bend_may_not_reach_out_to_a_far_clump():
     assert set(flagged(result)) == {51, 52, 53, 54, 55}
 
 
+def test_the_gaps_that_small_groups_have_by_chance_are_no_clumps():
+    for seed in range(6):
+        assert winner(regress(power_law(12, 8, seed))) == {"log": ["y", "x"]}
+
+
 @pytest.mark.parametrize("predict", [{"at": [{"x": 0}]}, {"scenarios": {"less": {"x": "-5"}}}])
 def test_no_log_is_taken_that_a_prediction_could_not_have(predict):
     result = regress(power_law(), predict=predict, form="auto")

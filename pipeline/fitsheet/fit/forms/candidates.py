@@ -7,11 +7,13 @@ import numpy as np
 import polars as pl
 from pydantic import ValidationError
 
+from fitsheet.config.conflicts import pooling_conflicts
 from fitsheet.config.form import Edit, Form
 from fitsheet.config.model import Season
 from fitsheet.fit import attempts, calendar_of
 from fitsheet.fit.forms.reforming import reformed
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.pooling.prior import model_obstacle
 from fitsheet.fit.trial import Trial
 from fitsheet.model import Model, Variable
 from fitsheet.model.terms.bend import Bend
@@ -43,9 +45,12 @@ class Candidates:
         if not all(map(self._is_possible, form.edits)):
             return None
         try:
-            return reformed(self._study, self._study.config.model, form).model
+            study = reformed(self._study, self._study.config.model, form)
         except ValidationError:
             return None
+        settings = study.config.model
+        is_refused = settings.pool and (any(pooling_conflicts(settings)) or model_obstacle(study.model))
+        return None if is_refused else study.model
 
     def keeps_every_group(self, form: Form) -> bool:
         """Under `form: auto`, no group that has a line may lose it: not a small one, nor one outside the sample."""

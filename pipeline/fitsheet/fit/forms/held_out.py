@@ -8,7 +8,6 @@ from operator import attrgetter
 import numpy as np
 
 from fitsheet.batch.fitted import Solution
-from fitsheet.batch.padding import Batch
 from fitsheet.fit import calendar_of
 from fitsheet.fit.breakpoint import find_shift
 from fitsheet.fit.classical import FULL_LEVERAGE, left_out_errors
@@ -148,7 +147,7 @@ class HeldOut:
 
     @cached_property
     def _is_in_bulk(self) -> Flags:
-        return np.asarray(self._flat([_far_rows(fit.batch, self._model)[0] for fit in self._fits]) == 0)
+        return np.asarray(self._flat([_far_rows(_amounts(fit), fit.batch.real)[0] for fit in self._fits]) == 0)
 
     def _flat(self, arrays: "list[Floats] | list[Flags]", fits: tuple[LeastSquares, ...] | None = None) -> Floats:
         """From a (G, N) array for each fit."""
@@ -159,10 +158,17 @@ class HeldOut:
 
 
 def has_clumps(scored: Scored) -> bool:
-    """Most of the rows far out in x stand apart, on this form's scale, so nothing shows what lies in between."""
-    counts = [[(rows & fit.batch.real).sum() for rows in _far_rows(fit.batch, fit.model)] for fit in scored.fits]
-    far, parted = np.sum(counts, axis=0)
-    return bool(2 * parted > far)
+    """Most of the rows far out in x stand apart, on this form's scale, so nothing shows what lies in between.
+
+    A small group has such gaps by chance, and the other groups' rows then fill them.
+    """
+    amounts = [_amounts(fit) for fit in scored.fits]
+    masks = [fit.batch.real for fit in scored.fits]
+    far, parted = np.sum([np.sum(_far_rows(*pair), axis=(1, 2)) for pair in zip(amounts, masks, strict=True)], axis=0)
+    if 2 * parted <= far:
+        return False
+    together = np.hstack([values[:, real] for values, real in zip(amounts, masks, strict=True)])[:, None]
+    return bool(_far_rows(together, np.ones(together.shape[1:], dtype=np.bool_))[1].any())
 
 
 def _z_score(gains: Floats, units: Ints, *, is_serial: bool) -> float:
@@ -181,16 +187,21 @@ def _z_score(gains: Floats, units: Ints, *, is_serial: bool) -> float:
     return float(np.nan_to_num(np.sign(t) * np.sqrt(df * np.log1p(t * t / df))))  # Student's t as z (Wallace, 1959).
 
 
-def _far_rows(batch: Batch, model: Model) -> tuple[Flags, Flags]:
+def _amounts(fit: LeastSquares) -> Floats:
+    """(k, G, N): each x and control that is an amount, on the model's scale."""
+    amounts = (x for x in (*fit.model.x, *fit.model.controls) if x.is_amount)
+    return np.array([x.on_scale(fit.batch.values[x.column]) for x in amounts]).reshape(-1, *fit.batch.real.shape)
+
+
+def _far_rows(amounts: Floats, real: Flags) -> tuple[Flags, Flags]:
     """Those beyond the fences of some x; and of these, those that a wide gap parts from all the nearer rows."""
-    is_far, is_parted = np.zeros_like(batch.real), np.zeros_like(batch.real)
-    for x in (x for x in (*model.x, *model.controls) if x.is_amount):
-        values = x.on_scale(batch.values[x.column])
-        ordered = ascending(values, batch.real)
-        low, high = (quantile(ordered, batch.n, share)[:, None] for share in (0.25, 0.75))
+    is_far, is_parted = np.zeros_like(real), np.zeros_like(real)
+    for values in amounts:
+        ordered = ascending(values, real)
+        low, high = (quantile(ordered, real.sum(axis=1), share)[:, None] for share in (0.25, 0.75))
         beyond_box = np.where(high > low, np.maximum(low - values, values - high) / (high - low), 0)
-        far = beyond_box > _FENCE
-        gap = np.where(far, beyond_box, np.inf).min(axis=1) - np.where(far, 0, beyond_box).max(axis=1)
+        far = real & (beyond_box > _FENCE)
+        gap = np.where(far, beyond_box, np.inf).min(axis=1) - np.where(real & ~far, beyond_box, 0).max(axis=1)
         is_far |= far
         is_parted |= far & (gap > _WIDE_GAP)[:, None]
     return is_far, is_parted

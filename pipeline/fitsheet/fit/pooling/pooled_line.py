@@ -6,15 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from fitsheet.batch.fitted import Spread
+from fitsheet.fit import calendar_of
 from fitsheet.fit.classical import left_out_errors
 from fitsheet.fit.error_shape import ErrorShape
 from fitsheet.fit.intervals import POOLED, Margin, Uncertainty
 from fitsheet.fit.least_squares import LeastSquares, combinations
+from fitsheet.fit.persistence import Autocorrelation
 from fitsheet.fit.pooling.prior import in_common_units, is_finite, to_own_units
 from fitsheet.model import Level
 from fitsheet.stats.algebra import Flags, Floats, any_along, combine, dot, gram, project, quadratic, solve_normal
 from fitsheet.stats.factoring import invert_upper
 from fitsheet.stats.shrinkage import posterior
+from fitsheet.tables.dataset import Study
 from fitsheet.tables.lessons import Lessons
 from fitsheet.tables.line_prior import LinePrior
 
@@ -32,6 +35,8 @@ class Borrowing:
     """Of that part."""
     shared: Floats
     """(G, p, q): what they take from q independent errors that all the groups share."""
+    shared_in_time: Floats
+    """(p,): the share of the noise in the group's own coordinates that other series have too."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,21 +46,35 @@ class PooledLine(Uncertainty):
     """Of the plain fit. None where the groups have too little for one."""
 
     def plain_margin(self, vectors: Floats, serial: bool) -> Margin:
-        """The own rows' noise is widened as it would be without pooling, so a large group keeps its interval."""
-        through_rows = self.borrowing.gain.mT @ vectors
-        noise = self.classical_variance(through_rows)
-        noise_df = self.fit.solution.df[:, None].astype(np.float64)
-        if self.own:
-            plain = self.own.plain_margin(through_rows, serial)
-            widening = plain.error**2 / self.own.classical_variance(through_rows)
-            noise = np.where(np.isfinite(widening), noise * widening, noise)
-            noise_df = np.where(plain.df < self.own.fit.solution.df[:, None], plain.df, noise_df)
+        noise, in_common, noise_df = self._noise(vectors, serial)
         borrowed = np.maximum(quadratic(self.borrowing.covariance, vectors), 0)
+        # A shock that all series share is both in the group's own rows and in the mean that it borrows.
+        borrowed += 2 * np.sqrt(in_common) * np.linalg.norm(self.borrowing.shared.mT @ vectors, axis=1)
         variance = noise + borrowed
         # Satterthwaite (1946).
         df = 1 / ((noise / variance) ** 2 / noise_df + (borrowed / variance) ** 2 / self.borrowing.df)
         df, error = np.where(variance > 0, df, noise_df), np.sqrt(variance)
         return Margin(error, df, error * self.cutoff(df), np.full(variance.shape, POOLED))
+
+    def _noise(self, vectors: Floats, serial: bool) -> tuple[Floats, Floats, Floats]:
+        """The variance from the own rows, the part of it that other series have too, and its degrees of freedom.
+
+        It is widened as it would be without pooling, so a large group keeps its interval.
+        """
+        through_rows = self.borrowing.gain.mT @ vectors
+        noise = self.classical_variance(through_rows)
+        in_common = self.classical_variance(np.sqrt(self.borrowing.shared_in_time)[:, None] * through_rows)
+        noise_df = self.fit.solution.df[:, None].astype(np.float64)
+        if self.own:
+            plain = self.own.plain_margin(through_rows, serial)
+            widening = plain.error**2 / self.own.classical_variance(through_rows)
+            noise, in_common = np.where(np.isfinite(widening), widening, 1) * [noise, in_common]
+            noise_df = np.where(plain.df < self.own.fit.solution.df[:, None], plain.df, noise_df)
+        return noise, in_common, noise_df
+
+    @cached_property
+    def carryover(self) -> Autocorrelation | None:
+        return self.own.carryover if self.own else None
 
     @cached_property
     def shape(self) -> ErrorShape | None:
@@ -86,7 +105,9 @@ class PooledLine(Uncertainty):
         `vector` (G, p) gives the sum from the coordinates, and `reach` is half its interval.
         """
         cutoff = self.cutoff(self.margin(vector[:, :, None]).df)
-        return np.nan_to_num(combine(vector, self.borrowing.shared) * cutoff / reach[:, None])
+        shared, (_, in_common, _) = combine(vector, self.borrowing.shared), self._noise(vector[:, :, None], True)
+        shared *= 1 + np.sqrt(in_common) / np.linalg.norm(shared, axis=1, keepdims=True)
+        return np.nan_to_num(shared * cutoff / reach[:, None])
 
     def change_without(self, rows: Flags) -> Floats:
         """(G, p): what leaving out these (G, N) rows would add to the coordinates."""
@@ -104,13 +125,17 @@ def borrowers(attempt: LeastSquares, lessons: Lessons) -> Flags:
     return ~attempt.usable & is_finite(attempt)
 
 
-def pooled_line(fit: LeastSquares, own: Uncertainty | None, lessons: Lessons) -> PooledLine | None:
+def pooled_line(fit: LeastSquares, own: Uncertainty | None, study: Study) -> PooledLine | None:
     """None without `model.pool`."""
+    lessons = study.lessons
     if lessons.prior is None:
         return None
-    borrowing, spread = borrow(fit, lessons.prior), own.spread if own else _even_spread(fit)
+    borrowing = borrow(fit, lessons.prior)
+    spread, calendar = (own.spread, own.calendar) if own else (_even_spread(fit), calendar_of(fit, study))
     left_out = left_out_errors(borrowing.fit.solution)
-    return PooledLine(borrowing.fit, left_out, spread, None, lessons=lessons, borrowing=borrowing, own=own)
+    return PooledLine(
+        borrowing.fit, left_out, spread, calendar, may_refit=False, lessons=lessons, borrowing=borrowing, own=own
+    )
 
 
 def borrow(fit: LeastSquares, prior: LinePrior) -> Borrowing:
@@ -157,7 +182,7 @@ def borrow(fit: LeastSquares, prior: LinePrior) -> Borrowing:
         estimates=estimates,
     )
     covariance = to_coordinates @ found.borrowed_covariance @ to_coordinates.mT
-    return Borrowing(line, gain, covariance, prior.population.df, to_coordinates @ found.shared)
+    return Borrowing(line, gain, covariance, prior.population.df, to_coordinates @ found.shared, prior.shared_in_time)
 
 
 def _reported(fit: LeastSquares) -> Flags:

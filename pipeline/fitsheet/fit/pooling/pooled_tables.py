@@ -37,6 +37,7 @@ def pooled_coefficients(line: PooledLine, without_influential: Floats, plain: pl
         "category_p_value",
         own_std_error="reported_std_error",
         own_df="df",
+        own_claim="claim",
         own_p_value="reported_p_value",
     )
     both = pooled.drop(*_PLAIN_COEFFICIENTS, "category_p_value").join(own, _TERM, "left", maintain_order="left")
@@ -44,11 +45,12 @@ def pooled_coefficients(line: PooledLine, without_influential: Floats, plain: pl
     rests_on_others = (pl.col("claim") == "chance") & (own_p.fill_null(1) > fit.model.rate)
     # An effect is negligible over the group's own range of x, so it must have one.
     has_no_range = (pl.col("claim") == "negligible") & pl.col("estimate").is_null()
-    claim = pl.when(rests_on_others).then(pl.lit("borrowed")).when(has_no_range).then(pl.lit("unclear"))
+    withdrawn = pl.when(own_claim="shared_trend").then("own_claim")
+    claim = withdrawn.when(rests_on_others).then(pl.lit("borrowed")).when(has_no_range).then(pl.lit("unclear"))
     return both.with_columns(
         reported_p_value=pl.when(own_p.is_not_null()).then(pl.max_horizontal(own_p, "reported_p_value")),
         claim=claim.otherwise("claim"),
-    ).drop("own_p_value")
+    ).drop("own_p_value", "own_claim")
 
 
 def pooled_rows(line: PooledLine, without_influential: Floats, plain: pl.DataFrame) -> pl.DataFrame:
@@ -120,7 +122,9 @@ def of_borrowers(
     )
     yield "findings", findings
     yield "coefficients", pooled_coefficients(line, no_influence(fit).change, None)
-    yield "moments", tabulate.moments_table(fit, None).with_columns(attention=pl.lit(_ATTENTION))
+    # Like a skipped group, it has too few periods to show a calendar.
+    moments = tabulate.moments_table(fit, None).with_columns(pl.col("step", "due").fill_nan(None))
+    yield "moments", moments.with_columns(attention=pl.lit(_ATTENTION))
     plain = {"fitted": solution.fitted, "residual": solution.response - solution.fitted, "leverage": solution.leverage}
     plain["y_expected"] = fit.model.response.in_units(line.at_rows)
     rows = batch.rows[batch.source[batch.real]].hstack(frame({name: of[batch.real] for name, of in plain.items()}))

@@ -22,11 +22,11 @@ _MANY_GROUPS = 50  # Among so many, one row has no say in what they have in comm
 
 
 def score_pooling(trial: Trial, labels: pl.DataFrame) -> PoolingScore | None:
-    """None where it is set already, is not possible, or could not gain enough."""
+    """None where it is set already, is not possible or could not gain enough, and for series."""
     settings = trial.study.config.model
-    if settings.pool or any(pooling_conflicts(settings)) or _most_gain(trial) < _LEAST_GAIN:
+    if settings.pool or settings.time or any(pooling_conflicts(settings)) or _most_gain(trial) < _LEAST_GAIN:
         return None
-    if obstacle(trial.attempts, trial.study, labels) or not (prior := learn_prior(trial.attempts)):
+    if obstacle(trial.attempts, trial.study, labels) or not (prior := learn_prior(trial.attempts, trial.study)):
         return None
     held_out = HeldOut(trial, _is_scored)
     if not held_out.is_scored.any():
@@ -60,7 +60,7 @@ def _errors_of_folds(trial: Trial, held_out: HeldOut) -> Floats:
     folds = (folds + trial.rows["group_id"].to_numpy()) % _FOLDS
     for fold in range(_FOLDS):
         known = (_without(attempt, folds == fold) for attempt in trial.attempts)
-        if prior := learn_prior([fit for fit in known if fit]):
+        if prior := learn_prior([fit for fit in known if fit], trial.study):
             errors = np.where(folds == fold, _errors(held_out, prior), errors)
     return errors
 

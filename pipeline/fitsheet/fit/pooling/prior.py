@@ -10,11 +10,12 @@ from fitsheet.errors import DataError
 from fitsheet.fit import part_of
 from fitsheet.fit.design import Design
 from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.pooling.common_shocks import shared_in_time
 from fitsheet.model import Level, Model
 from fitsheet.model.configured import MOST_LEVELS_LISTED
 from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.stats.factoring import invert_upper
-from fitsheet.stats.shrinkage import Regressions, learn_population
+from fitsheet.stats.shrinkage import Regressions, learn_population, with_common_error
 from fitsheet.tables.analysis import among
 from fitsheet.tables.dataset import Study, by_column
 from fitsheet.tables.line_prior import CommonUnits, LinePrior, column_keys
@@ -30,26 +31,33 @@ def is_finite(fit: LeastSquares) -> Flags:
     return np.asarray(np.isfinite(fit.centred_design).all(axis=(1, 2)) & np.isfinite(fit.solution.tss))
 
 
-def obstacle(attempts: Sequence[LeastSquares], study: Study, labels: pl.DataFrame) -> str | None:
-    """Why these data cannot be pooled, and the fix. The config's own conflicts are found before."""
-    model, lenders = study.model, _lenders(attempts)
+def model_obstacle(model: Model) -> str | None:
     if model.absorbed:
         name = model.absorbed[0].name
         return f"cannot hold {name!r} fixed, as it has over {MOST_LEVELS_LISTED} levels; remove one of the two"
     if (columns := len(model.coefficients)) > MOST_COLUMNS:
         return f"takes up to {MOST_COLUMNS} coefficients, and this model has {columns}; use fewer terms or levels"
+    return None
+
+
+def obstacle(attempts: Sequence[LeastSquares], study: Study, labels: pl.DataFrame) -> str | None:
+    """Why these data cannot be pooled, and the fix. The config's own conflicts are found before."""
+    if found := model_obstacle(study.model):
+        return found
+    lenders, tried = _lenders(attempts), sum(len(fit.batch) for fit in attempts)
+    sample = f" in a sample of {tried} groups" if tried < (labels["n"] > 0).sum() else ""
     if len(lenders) < FEWEST_LENDERS:
         return (
             f"needs {FEWEST_LENDERS} groups that each have a line of their own and some scatter about it, and found "
-            f"{len(lenders)}; remove `pool`, or choose `by` columns that give more such groups"
+            f"{len(lenders)}{sample}; remove `pool`, or choose `by` columns that give more such groups"
         )
     if split_by := study.config.report.split_by:
         reports = labels.filter(among(lenders))[by_column(study.by.index(split_by))].n_unique()
         if reports <= FEWEST_OTHER_REPORTS:
             return (
                 f"would let the reader of one split report work out another's slopes: it needs fitted groups under "
-                f"{FEWEST_OTHER_REPORTS + 1} values of {split_by!r}, and found {reports}; remove `pool` or "
-                "`report.split_by`"
+                f"{FEWEST_OTHER_REPORTS + 1} values of {split_by!r}, and found {reports}{sample}; remove `pool` "
+                "or `report.split_by`"
             )
     return None
 
@@ -60,12 +68,12 @@ def required_prior(attempts: Sequence[LeastSquares], study: Study, labels: pl.Da
         return None
     if found := obstacle(attempts, study, labels):
         raise DataError(f"`model.pool` {found}.")
-    if prior := learn_prior(attempts):
+    if prior := learn_prior(attempts, study):
         return prior
     raise DataError("`model.pool` found the groups' values too far apart to compare; remove `pool`, or set `log`.")
 
 
-def learn_prior(attempts: Sequence[LeastSquares]) -> LinePrior | None:
+def learn_prior(attempts: Sequence[LeastSquares], study: Study) -> LinePrior | None:
     """From all their groups, down to those of one row. None if too few of them can lend a line."""
     if len(_lenders(attempts)) < FEWEST_LENDERS:
         return None
@@ -82,7 +90,11 @@ def learn_prior(attempts: Sequence[LeastSquares]) -> LinePrior | None:
     regressions = Regressions(**{name: values[is_tame] for name, values in stacked.items()}, linked=linked)
     if np.count_nonzero(regressions.rss) < FEWEST_LENDERS:
         return None
-    return LinePrior(column_keys(model), linked, units, learn_population(regressions))
+    population, shared = learn_population(regressions), np.zeros(len(model.coefficients))
+    if model.time:
+        shared, widening = shared_in_time(attempts, study)
+        population = with_common_error(population, regressions, shared * widening, has_level=model.has_intercept)
+    return LinePrior(column_keys(model), linked, units, population, shared)
 
 
 def in_common_units(fit: LeastSquares, units: CommonUnits, linked: Ints) -> Regressions:

@@ -8,7 +8,7 @@ import polars as pl
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.pooling.pooled_line import PooledLine
-from fitsheet.stats.algebra import Flags, Floats, Ints
+from fitsheet.stats.algebra import Flags, Floats, Ints, dot
 from fitsheet.tables.arrays import Columns, frame
 
 # Stretches of time. So many measure the groups' common shocks to about 10%, and are long enough to hold slow ones.
@@ -22,7 +22,11 @@ def tables_of_sum(
     key = {"kind": pl.lit(kind), "name": pl.lit(name)}
     ids: Columns = {"group_id": fit.batch.group_ids}
     yield "totals", frame(ids | totals).filter(wanted).with_columns(**key)
-    lists = {column: pl.Series(values).arr.to_list() for column, values in (path | _shocks(fit, errors)).items()}
+    own = _shocks(fit, errors)
+    if own and "shocks" in path:
+        left = np.sqrt(np.maximum(1 - dot(path["shocks"], path["shocks"]), 0))
+        own["shocks"] = np.hstack([path["shocks"], left[:, None] * own["shocks"]])
+    lists = {column: pl.Series(values).arr.to_list() for column, values in (path | own).items()}
     yield "traces", frame(ids | lists).filter(wanted).with_columns(**key)
 
 

@@ -1,4 +1,6 @@
+import html
 import json
+import re
 
 import numpy as np
 import polars as pl
@@ -52,6 +54,38 @@ def test_page_one_gives_the_gain_the_verdicts_and_the_line(published):
     assert "With the better form" in all_text(folder / "report.html")
     assert "Alternatives" in all_text(folder / "report.xlsx")
     assert "Set `log: [y, x]`" in report.summary
+
+
+def page_one(result):
+    markup = html.unescape(result._repr_html_())
+    return " ".join(re.sub(r"<(style|script).*?</\1>|<[^>]*>", " ", markup, flags=re.DOTALL).split())
+
+
+def test_a_link_that_only_the_better_form_shows_is_the_headline():
+    x = np.append(np.geomspace(1, 300, 40), [2500, 7000])
+    y = 900 / x**0.7 * np.exp(np.random.default_rng(1).normal(0, 0.2, 42))
+    result = fitsheet.analyse(pl.DataFrame({"x": x, "y": y}), model={"y": "y", "x": "x"})
+    assert not result.coefficients.filter(term="x")["significant"].item()
+    text = page_one(result)
+    assert "but with logs of y and x it is clear: higher x went with lower y." in text
+    assert "The data cannot tell" not in text
+
+
+def test_a_bend_is_given_as_typed_and_advised_once():
+    x, noise = np.random.default_rng(2).uniform(-1, 1, (2, 400))
+    frame = pl.DataFrame({"shop": np.arange(400) % 4, "x": x, "y": np.abs(x - 0.5) + noise / 20})
+    text = page_one(analysed(frame, id=None))
+    assert re.search(r"a bend in x at (0\.\d+), .* Set bend: {x: \1}", text)
+    assert text.count("Set bend") == 1
+
+
+def test_a_small_gain_that_leaves_fewer_groups_sound_is_not_advised():
+    rng = np.random.default_rng(3)
+    shop, x = np.arange(1500) % 5, rng.uniform(1, 20, 1500)
+    y = np.where(shop == 0, x / 40 + rng.normal(0, 0.03, 1500), np.log(x) + rng.normal(0, 0.95, 1500)) - 1
+    frame = pl.DataFrame({"shop": shop, "x": x, "y": y})
+    assert analysed(frame, id=None, form="auto").alternatives.filter("adopted")["config"].item() == "log: [x]"
+    assert not analysed(frame, id=None).alternatives["recommended"].any()
 
 
 def test_a_split_report_has_only_its_own_gain_and_rows(published):

@@ -14,8 +14,6 @@ from fitsheet.config.origin import without_secrets
 from fitsheet.config.yaml_text import flow
 from fitsheet.errors import ConfigError, DataError
 from fitsheet.execution.spool import Spool, scan
-from fitsheet.fit.forms.search import choose_form
-from fitsheet.fit.trial import draw_trial
 from fitsheet.load import load
 from fitsheet.load.cells.dates import to_moments
 from fitsheet.load.cells.labels import as_text
@@ -27,6 +25,7 @@ from fitsheet.load.request import ColumnRequest, Role
 from fitsheet.load.sources.databases import database_kind
 from fitsheet.load.survey import Column, only_table_query, survey
 from fitsheet.load.workplace import workplace
+from fitsheet.run.pilot import with_lessons
 
 _MEMORY = 1 << 30
 _ANY_MODEL = {"y": "y", "x": "x"}
@@ -175,5 +174,6 @@ def _tried(config: Config) -> tuple[dict[str, Any], str | None]:
             dataset = load(config, store, scratch=Path(scratch), memory=_MEMORY, threads=1)
         except (ConfigError, DataError) as error:
             return {}, str(error)
-        rows = scan(store.kept)
-        return choose_form(draw_trial(rows, dataset), dataset, rows).settings, None
+        choice = with_lessons(dataset, scan(store.kept), None).study.lessons.form
+        assert choice
+        return choice.settings, None

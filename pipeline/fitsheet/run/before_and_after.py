@@ -7,14 +7,12 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from fitsheet.config.form import SHAPES, Form
-from fitsheet.examine import examine
 from fitsheet.fit.forms.held_out import HeldOut, Scored
 from fitsheet.fit.forms.reforming import reformed
 from fitsheet.fit.trial import Trial, draw_trial
 from fitsheet.model import Model, Variable
-from fitsheet.run.pilot import with_lessons
-from fitsheet.tables.analysis import Analysis, among
-from fitsheet.tables.dataset import Study
+from fitsheet.run.pilot import as_if_pasted
+from fitsheet.tables.analysis import Analysis, Part, among
 from fitsheet.tables.form_choice import BeforeAndAfter, FormPicture, VerdictTally
 from fitsheet.tables.schemas import OBSERVATIONS
 
@@ -38,20 +36,25 @@ def before_and_after(analysis: Analysis) -> BeforeAndAfter | None:
         pictures = (_picture(one, group_id, choice.best) for one in (held_out.configured, scored))
         if choice.error_ratio is None:  # That of a split report.
             return BeforeAndAfter(held_out.error_ratio(scored), None, group_id, *pictures)
-        tally = _tally(analysis, trial, better) if choice.is_advised else None
+        tally = _tally(analysis, as_if_pasted(choice, dataset, trial.rows), better.model) if choice.is_advised else None
         return BeforeAndAfter(choice.error_ratio, tally, group_id, *pictures)
 
 
-def _tally(analysis: Analysis, trial: Trial, better: Study) -> VerdictTally:
-    """The verdicts that a run with the lines pasted in would give."""
-    pasted = with_lessons(replace(analysis.dataset, study=better), trial.rows.lazy(), None)
-    after = examine(trial.rows, pasted.points.clear(), pasted.study).groups
-    fitted = analysis.results.groups.filter(status="fitted")
+def _tally(analysis: Analysis, pasted: Part, better: Model) -> VerdictTally:
+    fitted, after = analysis.results.groups.filter(status="fitted"), pasted.groups
     before = fitted.filter(among(after["group_id"].to_list()))
     after = after.filter(among(before["group_id"].to_list()))
     sound_before, sound_after = (groups.filter(verdict="sound").height for groups in (before, after))
     lost = after.filter(status="skipped").height
-    return VerdictTally(before.height, sound_before, sound_after, lost, before.height < fitted.height)
+    is_sample = before.height < fitted.height
+    return VerdictTally(before.height, sound_before, sound_after, lost, is_sample, _clear_sign(pasted, better))
+
+
+def _clear_sign(pasted: Part, better: Model) -> int:
+    slopes = pasted.coefficients.filter(pl.col("term").is_in([slope.name for slope in better.slopes]))
+    is_clear = slopes["reported_p_value"].fill_null(1) < better.rate
+    signs = (slopes["reported_estimate"].sign() * is_clear).unique()
+    return int(signs.item() or 0) if len(signs) == 1 and better.degree == 1 else 0
 
 
 def _typical_group(trial: Trial, held_out: HeldOut, scored: Scored) -> int:

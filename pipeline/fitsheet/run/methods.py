@@ -54,9 +54,9 @@ _FORMS = (
     "Other forms are fitted too, the same for all groups: logs, a curve, bends and, in a series, a trend, a season, a "
     "lag or a carry-over. Each is scored by its root mean square error, in y's own units, on rows that it has not "
     "seen: a series' later periods, other clusters, or else each row in turn. A large input is sampled. One is advised "
-    f"only if it gains {LEAST_GAIN:.0%} and {CLEAR:g} standard errors, and not through rows far out in x alone. Rows "
-    "that it explains are then not flagged. `form: auto` fits it, and keeps the last run's until another wins as "
-    "clearly. Intervals do not allow for this choice."
+    f"only if it gains {LEAST_GAIN:.0%} and {CLEAR:g} standard errors, and not through rows far out in x or a step "
+    "in time alone. A small gain must leave as many groups sound. Rows that it explains are then not flagged. "
+    "`form: auto` fits it, and keeps the last run's until another wins as clearly. Intervals do not allow for this."
 )
 _TIME = (
     "The frequency is the usual distance between a group's times, and times at which it is always closed are no "

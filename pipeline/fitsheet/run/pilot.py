@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from fitsheet.config.form import Form
+from fitsheet.examine import examine
 from fitsheet.fit.bounds import learn_bounds
 from fitsheet.fit.error_shape import learn_errors
 from fitsheet.fit.forms.reforming import reformed
@@ -18,10 +19,13 @@ from fitsheet.fit.tails import learn_tails
 from fitsheet.fit.trial import Trial, draw_trial
 from fitsheet.publish.stored_runs import StoredRun
 from fitsheet.run.baseline import verdicts_to_keep
+from fitsheet.tables.analysis import Part
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.form_choice import FormChoice
 from fitsheet.tables.lessons import Lessons
 from fitsheet.tables.spare import SpareSample
+
+_LARGE_GAIN = 0.1  # Of the held-out error. It outweighs a verdict or two, so those need not be found.
 
 
 def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | None) -> Dataset:
@@ -47,4 +51,22 @@ def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | Non
             has_whole_periods=trial.study.model.is_forecast and has_whole_periods(trial.rows),
             last_verdicts=verdicts_to_keep(previous, dataset),
         )
+    if _costs_soundness(form, trial, dataset, lessons):
+        lessons = replace(lessons, form=replace(form, best=Form()))
     return replace(dataset, study=replace(trial.study, lessons=lessons), spare=SpareSample())
+
+
+def as_if_pasted(form: FormChoice, dataset: Dataset, rows: pl.DataFrame) -> Part:
+    """What a run on these rows would find, with the better form's lines in its config."""
+    pasted = replace(dataset, study=reformed(dataset.study, form.configured, form.best))
+    return examine(rows, dataset.points.clear(), with_lessons(pasted, rows.lazy(), None).study)
+
+
+def _costs_soundness(form: FormChoice, trial: Trial, dataset: Dataset, lessons: Lessons) -> bool:
+    """A small gain that leaves fewer groups sound is no clear win."""
+    if not form.is_advised or 1 - (form.error_ratio or 0) >= _LARGE_GAIN:
+        return False
+    unadvised = replace(trial.study, lessons=replace(lessons, form=None, last_verdicts=None))
+    parts = examine(trial.rows, dataset.points.clear(), unadvised), as_if_pasted(form, dataset, trial.rows)
+    before, after = (part.groups.filter(verdict="sound").height for part in parts)
+    return after < before

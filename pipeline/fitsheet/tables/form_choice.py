@@ -63,6 +63,8 @@ class VerdictTally(NamedTuple):
     lost: int
     """Those that the better form cannot be fitted to."""
     is_sample: bool
+    clear_sign: int
+    """1 or -1 if every slope is then clear and has that sign; else 0."""
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,9 @@ def cannot_tell(words: Phrases, slope: Slope) -> str:
         return f"the data cannot tell whether {words.y} differs between {_pair(words, slope)}"
     if slope.variable.is_time:
         return f"the data cannot tell whether {words.y} has a trend"
-    return f"the data cannot tell whether {words.y} changes with {slope.variable.label}"
+    choice = words.study.lessons.form
+    subject = "this form of the model" if choice and choice.is_advised else "the data"
+    return f"{subject} cannot tell whether {words.y} changes with {slope.variable.label}"
 
 
 def little_or_none(words: Phrases, slope: Slope) -> str:

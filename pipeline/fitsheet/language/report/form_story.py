@@ -1,8 +1,12 @@
 """What a report says of a form that predicts better than the configured one."""
 
+from decimal import Decimal
+
 from fitsheet.config.form import Edit
 from fitsheet.language.advice import lines_to_set, quoted_lines
 from fitsheet.language.grammar import listed
+from fitsheet.language.report.claims import direction
+from fitsheet.language.report.phrases import Phrases
 from fitsheet.language.wording import Wording
 from fitsheet.tables.form_choice import FormChoice, VerdictTally
 
@@ -29,6 +33,15 @@ def form_story(words: Wording, error_ratio: float | None, tally: VerdictTally | 
     if choice.is_kept:
         text += " That was the last run's choice, and no other form clearly beats it."
     return f"{text} It {gain} than the configured one." if gain else text
+
+
+def link_in_better_form(words: Phrases, tally: VerdictTally | None) -> str | None:
+    """A clause to stand for a lone slope that is unclear only because the form is wrong."""
+    choice, slopes = words.study.lessons.form, words.model.slopes
+    if not (choice and tally and tally.clear_sign and len(slopes) == 1):
+        return None
+    link = direction(words, slopes[0], is_positive=tally.clear_sign > 0)
+    return f"the model as configured shows no clear link, but with {_form_name(words, choice)} it is clear: {link}"
 
 
 def picture_titles(choice: FormChoice) -> tuple[str, str]:
@@ -69,5 +82,6 @@ def _term_name(words: Wording, edit: Edit) -> str:
         return "a curve" if edit.value == 2 else f"a curve of degree {edit.value}"
     x = next(variable for variable in words.model.inputs if variable.name == edit.name)
     if edit.key == "bend":
-        return f"a bend in {x.label} at {words.amount(x, float(edit.value), digits=6)}"
+        digits = len(Decimal(edit.value).as_tuple().digits)
+        return f"a bend in {x.label} at {words.amount(x, float(edit.value), digits)}"
     return f"the last period's {x.label}" if edit.key == "lags" else f"a carry-over of {x.label}"

@@ -6,8 +6,10 @@ from fitsheet.language.forecast_findings import naive_guess
 from fitsheet.language.grammar import capitalised, sentence
 from fitsheet.language.report.answers import REFIT, KeyFigure, answers
 from fitsheet.language.report.borrowing import borrowed_by_one
+from fitsheet.language.report.form_story import link_in_better_form
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Level
+from fitsheet.tables.form_choice import VerdictTally
 
 _MOST_FIGURES_BESIDE_OTHERS = 2  # With more, the column would be taller than the chart.
 _TRUST = {
@@ -17,9 +19,14 @@ _TRUST = {
 }
 
 
-def finding_of_one(words: Phrases, group: Record, coefficients: Sequence[Record], *, others_skipped: bool) -> str:
-    """Page one's answer, where there is one regression."""
+def finding_of_one(
+    words: Phrases, group: Record, coefficients: Sequence[Record], tally: VerdictTally | None, *, others_skipped: bool
+) -> str:
+    """Page one's answer, where there is one regression. `tally` is that of a better form."""
     clauses = [clause for answer in answers(words, group, coefficients) for clause in answer.clauses]
+    is_unclear = any(term["claim"] in ("unclear", "negligible") for term in coefficients if term["x_index"] is not None)
+    if is_unclear and (link := link_in_better_form(words, tally)):
+        clauses = [link]
     if clauses and len(words.model.x) > 1:
         clauses[0] = f"with the other terms held fixed, {clauses[0]}"
     elif clauses and words.model.controls and not words.model.x[0].is_category:

@@ -6,6 +6,8 @@ from itertools import islice
 
 import polars as pl
 
+from fitsheet.config.form import KEYS
+from fitsheet.language.advice import remedy
 from fitsheet.language.news import news_items
 from fitsheet.language.report import front_page
 from fitsheet.language.report.forecast_story import unfinished
@@ -128,6 +130,9 @@ def _general(context: ReportContext) -> list[Concern]:
 def _common_concern(context: ReportContext, common: CommonFinding) -> Concern:
     label = context.fitted.filter(group_id=common.example["group_id"])["label"].item()
     example = common.example | {"label": label}
+    shown, advice = context.input.before_and_after, remedy(context.words, *KEYS)
+    if shown and shown.tally and advice and example["advice"]:  # It stands just above.
+        example["advice"] = example["advice"].replace(advice, "").strip() or None
     text = front_page.common_finding(
         context.words, example, common.groups, context.fitted_count, common.counted, is_alike=common.is_worded_alike
     )

@@ -58,8 +58,9 @@ class Summary:
             (group,) = context.featured.values()
             if group.ahead:
                 return finding_of_one_forecast(self._words, group.facts, group.ahead, group.totals)
-            others_skipped = context.groups.height > 1
-            return finding_of_one(self._words, group.facts, group.coefficients, others_skipped=others_skipped)
+            others_skipped, shown = context.groups.height > 1, context.input.before_and_after
+            tally = shown.tally if shown else None
+            return finding_of_one(self._words, group.facts, group.coefficients, tally, others_skipped=others_skipped)
         if context.periods_ahead:
             return forecast_summary.finding(context)
         slopes = [context.across_groups(slope) for slope in context.analysis.overview.slopes]

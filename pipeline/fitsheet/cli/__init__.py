@@ -1,5 +1,7 @@
 """The `fitsheet` command. Each command imports what it needs as it runs, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -13,6 +15,7 @@ from fitsheet.cli.run import run
 from fitsheet.cli.send import send
 from fitsheet.errors import FitsheetError, SetupError
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _NOT_ON_WINDOWS = "fitsheet needs Linux or macOS, so on Windows run it inside WSL, which `wsl --install` sets up."
 
 
@@ -65,4 +68,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A label that the locale lacks must not fail a finished run.
+    # Nearly all our objects come from imports and live to the end, so searching them for garbage only costs time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     commands(prog_name="fitsheet")

@@ -109,6 +109,8 @@ def _confirm_complete(work: Workload, latest: Path) -> None:
         with pikepdf.open(latest / "report.pdf") as pdf:
             if len(pdf.pages) < work.groups:
                 raise SystemExit(f"{work.name}: only {len(pdf.pages)} pages for {work.groups} groups")
+    if work.settings.get("report", {}).get("split_by") and len(list(latest.glob("split/*.pdf"))) != work.groups:
+        raise SystemExit(f"{work.name}: some groups have no report of their own")
 
 
 def _cells(cost: Cost) -> Row:

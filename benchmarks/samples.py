@@ -36,8 +36,27 @@ def csv(folder: Path, sizes: np.ndarray, rng: np.random.Generator, predictors: i
     return {"data": {"path": "data.csv"}, "model": _LINE | {"x": block.columns[1:-1]}}
 
 
-def five_predictors(folder: Path, sizes: np.ndarray, rng: np.random.Generator) -> Settings:
-    return csv(folder, sizes, rng, predictors=5)
+def with_model(**keys: object) -> Writer:
+    """`csv`, under these further keys of `model`."""
+
+    def write(folder: Path, sizes: np.ndarray, rng: np.random.Generator) -> Settings:
+        settings = csv(folder, sizes, rng)
+        return settings | {"model": settings["model"] | keys}
+
+    return write
+
+
+def with_levels(folder: Path, sizes: np.ndarray, rng: np.random.Generator) -> Settings:
+    """One regression, in which each level has rows of its own and is held fixed."""
+    return csv(folder, np.full(max(sizes.sum() // 500, 2), 500), rng) | {"model": {"y": "y", "x": "x", "controls": "g"}}
+
+
+def with_unused_labels(folder: Path, sizes: np.ndarray, rng: np.random.Generator) -> Settings:
+    rows = pl.concat(_blocks(sizes, rng))
+    labels = {f"kind_{levels}": rng.integers(levels, size=rows.height) for levels in (2, 5, 30, 500)}
+    rows = rows.with_columns(**labels).with_columns(pl.format("Kind {}", name).alias(name) for name in labels)
+    rows.write_csv(folder / "data.csv", float_precision=3)
+    return {"data": {"path": "data.csv"}, "model": _LINE}
 
 
 def messy_csv(folder: Path, sizes: np.ndarray, rng: np.random.Generator) -> Settings:

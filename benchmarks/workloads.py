@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -58,16 +59,26 @@ _REPORT = Workload("report", "HTML and PDF, a page per group", 200, 120, _PAGES,
 _LONG = Workload("long", "Tables", 10_000, 1000, peer=R)
 _MANY = Workload("many", "Tables", 30_000, 24, peer=R)
 
-BESIDE_PEERS = (replace(_REPORT, name="small", groups=25), _REPORT, _LONG, _MANY)
+_BRIEFS = _report("pdf", split_by="g", audience="manager")
+_SPLIT = Workload("split", "A manager's brief for each group", 200, 120, _BRIEFS, peer=MATPLOTLIB)
+
+BESIDE_PEERS = (replace(_REPORT, name="small", groups=25), _REPORT, _SPLIT, _LONG, _MANY)
 
 WIDE = (
     Workload("season", "Monthly series: season, backtest, forecast", 10_000, 120, {}, samples.monthly, samples.equal),
-    Workload("predictors", "Five predictors", 2000, 1000, write=samples.five_predictors),
+    Workload("predictors", "Five predictors", 2000, 1000, write=partial(samples.csv, predictors=5)),
+    Workload("thirty", "Thirty predictors", 200, 500, write=partial(samples.csv, predictors=30)),
+    Workload("sixty", "Sixty predictors", 1, 200_000, write=partial(samples.csv, predictors=60), sizes=samples.equal),
+    Workload("controls", "A control of 2,000 levels", 1, 1_000_000, write=samples.with_levels, sizes=samples.equal),
+    Workload("labels", "Four unused columns of labels", 2000, 1000, write=samples.with_unused_labels),
+    Workload("pool", "`pool: true`", 30_000, 24, write=samples.with_model(pool=True)),
+    Workload("bend", "`bend: auto`", 2000, 200, write=samples.with_model(bend={"x": "auto"})),
+    Workload("default", "HTML and PDF, pages for 100 groups", 2000, 120, _report("html", "pdf")),
     Workload("giant", "One group", 1, 10_000_000, sizes=samples.equal),
     Workload("giant-report", "One group, HTML and PDF", 1, 10_000_000, _PAGES, sizes=samples.equal),
     Workload("uneven", "Very uneven groups", 10_000, 1000, sizes=samples.uneven),
     Workload("tiny", "Tiny groups", 1_000_000, 8),
-    Workload("split", "A PDF for each group, by `split_by`", 200, 120, _report("pdf", split_by="g")),
+    Workload("analysts", "An analyst's PDF for each group", 200, 120, _report("pdf", split_by="g")),
     Workload("xlsx", "A workbook as output", 200, 1000, _report("xlsx")),
     Workload("workbook", "A workbook as input", 200, 1000, write=samples.workbook),
     Workload("messy", "A messy CSV", 1000, 1000, write=samples.messy_csv),

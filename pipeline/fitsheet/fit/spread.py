@@ -46,7 +46,8 @@ def fit_spread(drivers: Floats, residual: Floats, kept: Floats) -> Spread:
     size = np.abs(residual) * kept
     mean = size.sum(axis=1) / count
     centres = project(drivers, kept) / count[:, None]
-    offsets = (drivers - centres[:, :, None]) * kept[:, None]
+    offsets = drivers - centres[:, :, None]
+    offsets *= kept[:, None]
     covariance, variance = project(offsets, size), dot(offsets, offsets)
     explained = np.nan_to_num(covariance**2 / variance, posinf=0)
     best, groups = explained.argmax(axis=1), np.arange(len(count))

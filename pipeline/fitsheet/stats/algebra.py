@@ -51,7 +51,7 @@ def gram(left: Floats, right: Floats) -> Floats:
 
 def combine(weights: Floats, columns: Floats) -> Floats:
     """(G, p) and (G, p, N) to the weighted sum of the columns (G, N)."""
-    return np.asarray(np.einsum("gp,gpn->gn", weights, columns))
+    return np.asarray((weights[:, None] @ columns)[:, 0])
 
 
 def project(columns: Floats, values: Floats) -> Floats:

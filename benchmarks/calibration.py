@@ -1,6 +1,6 @@
 """Measures false alarms, detection and coverage on simulated data whose truth is known.
 
-Usage: calibration.py [SEED] [SCENARIO ...]   Prints the tables of docs/methods.md.
+Usage: calibration.py [SEED] [SCENARIO ...]   Prints the figures behind docs/accuracy.md.
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Tries the forecast on Texas home sales, and on simulated series whose future is known.
 
-Usage: forecast_trials.py [SEED]   Prints the tables of docs/methods.md, and fails if a target is missed.
+Usage: forecast_trials.py [SEED]   Prints the figures behind docs/accuracy.md, and fails if a target is missed.
 """
 
 import sys

@@ -12,8 +12,9 @@ import polars as pl
 from pydantic import BaseModel, ByteSize
 from pydantic.fields import FieldInfo
 
+from fitsheet.checks import CHECKS
 from fitsheet.config import Config
-from fitsheet.run.methods import methods
+from fitsheet.config.model import CheckSettings
 from fitsheet.tables import schemas
 from fitsheet.tables.alternatives import ALTERNATIVES
 from fitsheet.tables.differences import NEW_ROWS
@@ -32,21 +33,25 @@ def config_reference() -> Iterator[str]:
 
 def table_reference() -> Iterator[str]:
     for table in (*_EXPORTED, ALTERNATIVES, schemas.CHANGES, NEW_ROWS):
-        leading = "The `by` columns and the x columns" if table.has_x else "The `by` columns"
-        order = "It has no `by` columns." if table is ALTERNATIVES else f"{leading} come first."
-        yield f"## `{table.name}`\n\nOne row per {table.grain}. {order}"
+        heading = f"## `{table.name}`\n\nOne row per {table.grain}."
+        if table is ALTERNATIVES:
+            heading += " It has no `by` columns."
+        elif table.has_x:
+            heading += " Your x columns follow the `by` columns."
+        yield heading
         rows = (
             (f"`{name}`", "time" if name in TIME_COLUMNS else _COLUMN_WORDS[dtype.base_type()], meaning)
             for name, (dtype, meaning) in own_columns(table).items()
+            if name != "response"
         )
         yield _table(("Column", "Type", "Meaning"), rows)
 
 
-def method_reference() -> Iterator[str]:
-    return (f"### {title}\n\n{paragraph}" for title, paragraph in methods(None))
+def check_reference() -> Iterator[str]:
+    return (f"### {check.title.title} (`{check.name}`)\n\n{check.method(CheckSettings())}" for check in CHECKS)
 
 
-PAGES = {"config.md": config_reference, "tables.md": table_reference, "methods.md": method_reference}
+PAGES = {"config.md": config_reference, "tables.md": table_reference, "methods.md": check_reference}
 
 
 def stale_pages() -> dict[Path, str]:
@@ -63,8 +68,9 @@ def stale_pages() -> dict[Path, str]:
 def _section(model: type[BaseModel], path: str, seen: dict[type, str] | None = None) -> Iterator[str]:
     seen = {} if seen is None else seen
     yield f"## `{path}`" if path else "## Top level"
-    if model in seen:
-        yield f"The same keys as `{seen[model]}`."
+    if wider := next((other for other in seen if issubclass(other, model)), None):
+        keys = ", ".join(f"`{key}`" for key in model.model_fields)
+        yield f"One more table for `query`. These keys are as in `{seen[wider]}`: {keys}."
         return
     seen[model] = path
     if model.__doc__:
@@ -99,10 +105,10 @@ def _words(annotation: Any) -> str:
     if origin in (Union, UnionType):
         return " or ".join(_words(one) for one in arguments if one is not NoneType)
     if origin is tuple:
-        return f"one or a list: {_words(arguments[0])}"
+        return f"list of {_words(arguments[0])}"
     if origin is dict:
-        return f"names, each with {_words(arguments[1])}"
-    return "keys below" if any(_models(annotation)) else _TYPE_WORDS.get(annotation, "text")
+        return f"map of {_words(arguments[1])}"
+    return "entries, as below" if any(_models(annotation)) else _TYPE_WORDS.get(annotation, "text")
 
 
 def _default(field: FieldInfo) -> str:

@@ -6,7 +6,6 @@ import pytest
 from scipy.signal import lfilter
 
 from fitsheet.checks import CHECKS
-from fitsheet.run.methods import methods
 from fitting import finding, months, regress, warned_share
 
 SHAPE = (60, 72)
@@ -55,7 +54,6 @@ def test_contract(check, clean):
     sound = result.groups.join(warnings, on="g").filter(verdict="sound")
     assert (own["bearing"].is_null() == (own["level"] != "warning")).all()
     assert "counts" not in sound["bearing"]
-    assert check.title.title in dict(methods(None))
 
 
 @pytest.mark.parametrize(("intervals", "verdict"), [("auto", "sound"), ("classical", "caution")])

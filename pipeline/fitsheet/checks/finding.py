@@ -113,7 +113,7 @@ class Check:
     title: CheckTitle
     run: Callable[[Fitted, CheckSettings, Findings], None]
     method: Callable[[CheckSettings], str]
-    """For the manual and the report's appendix: how it decides, with the thresholds in force and the source."""
+    """For the manual: how it decides, with the thresholds and the source."""
     needs_time: bool = False
     needs_labels: bool = False
     """It tries the unused label columns. Where there are none, a report need not say that it was skipped."""

@@ -1,5 +1,7 @@
 """Amounts and slopes in words."""
 
+from datetime import date
+
 import pytest
 
 from fitsheet.config import make_config
@@ -62,3 +64,16 @@ def test_a_list_counts_what_it_leaves_out():
         "a, b and 2 more",
     ]
     assert listed("ab", total=9) == "a, b and 7 more"
+
+
+@pytest.mark.parametrize(
+    ("day", "step", "expected"),
+    [
+        (date(2016, 4, 1), "quarter", "Q2 2016"),
+        (date(2016, 12, 31), "quarter", "Q4 2016"),
+        (date(2016, 2, 1), "quarter", "Feb 2016"),
+        (date(2016, 4, 1), "month", "Apr 2016"),
+    ],
+)
+def test_a_calendar_quarter_is_not_named_as_a_month(day, step, expected):
+    assert words().numbers.date((day - date(1970, 1, 1)).days, step) == expected

@@ -23,6 +23,11 @@ def to_datetime(days: float) -> datetime:
     return _EPOCH + timedelta(milliseconds=round(days * MILLISECONDS_PER_DAY))
 
 
+def _starts_or_ends_quarter(moment: datetime) -> bool:
+    """Other quarterly dates, as of a year that starts in February, belong to no one calendar quarter."""
+    return any(day.day == 1 and day.month % 3 == 1 for day in (moment, moment + timedelta(days=1)))
+
+
 class Numbers:
     """Babel gives the symbols; Python sets the digits, as a run may format a million numbers."""
 
@@ -65,6 +70,8 @@ class Numbers:
 
     def _date(self, days: float, step: str | None) -> str:
         moment = to_datetime(days)
+        if step == "quarter" and _starts_or_ends_quarter(moment):
+            return format_skeleton("yQQQ", moment, locale=self.locale).translate(_NO_DIRECTION)
         if step in ("month", "quarter"):
             return format_skeleton("yMMM", moment, locale=self.locale).translate(_NO_DIRECTION)
         if step and step.endswith(("year", "years")):

@@ -31,6 +31,12 @@ def test_the_last_lines_say_what_was_found_and_where(job, stores, monkeypatch):
     assert json.loads(job.command("history", "reports/shops", "--json").stdout)["is_latest"]
 
 
+def test_the_last_lines_tell_rows_that_the_config_leaves_out_from_bad_ones(job, stores):
+    config = job.config_file(stores, "shops", data={"path": "shops.csv", "as_of": "2024-11"})
+    result = job.command("run", config, "--output", job.output)
+    assert "177 of 180 rows usable; the config leaves out 3." in result.stdout
+
+
 def test_quiet_off_the_main_thread(job, stores):
     with ThreadPoolExecutor() as threads:
         result = threads.submit(job.command, "run", job.config_file(stores), "-o", job.output, "--quiet").result()

@@ -122,8 +122,11 @@ def _counts(analysis: Analysis, words: Phrases) -> list[str]:
     if forecasts:
         flags.append(count(forecasts, "forecast"))
     usable = int(dataset.labels["n"].sum())
-    read = usable + int(dataset.ledger.dropped["rows"].sum())
+    dropped = dataset.ledger.dropped
+    read = usable + int(dropped["rows"].sum())
+    unwanted = int(dropped.filter("deliberate")["rows"].sum())
+    by_choice = f"; the config leaves out {fixed(unwanted)}" if unwanted else ""
     return [
         f"{count(results.groups.height, 'group')}: {verdicts}. {'; '.join(flags)}.",
-        f"{fixed(usable)} of {count(read, 'row')} usable.",
+        f"{fixed(usable)} of {count(read, 'row')} usable{by_choice}.",
     ]

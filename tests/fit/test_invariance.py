@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
@@ -61,11 +61,20 @@ def test_other_groups(seed):
         {"g": rng.choice(list("bbc"), size), "t": np.arange(size) // 2, "x": rng.random(size), "y": rng.random(size)}
     )
     alone, among = (regress(rows.to_dict(), predict={"at": {"x": 9}}) for rows in (own, pl.concat([own, others])))
+    assume(not alone.alternatives["recommended"].any())  # One form serves all groups, and it may clear flagged rows.
     spanning = ["q_value", "claim", "significant", "attention_rank", "stopped_reporting", "advice"]
     for table in ("groups", "coefficients", "rows", "predictions", "findings"):
         borrowed = ["reported_low", "reported_high"] if table == "predictions" else []
         ours, theirs = (getattr(r, table).filter(g="a").drop(spanning + borrowed, strict=False) for r in (alone, among))
         assert_frame_equal(ours, theirs, rel_tol=1e-6)
+
+
+@pytest.mark.parametrize("seed", [456, 457, 463])
+def test_wild_first_rows_make_no_case_for_logs_or_a_lag(seed):
+    _, x, y = sample(seed)
+    result = regress({"t": np.arange(len(x)), "x": x, "y": y})
+    assert not result.alternatives["recommended"].any()
+    assert {1, 2} <= set(flagged(result))
 
 
 @pytest.mark.parametrize(

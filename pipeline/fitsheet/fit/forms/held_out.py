@@ -21,6 +21,7 @@ _ORIGINS = (0.55, 0.7, 0.85)  # Shares of a series. From each, the periods up to
 _CLUSTER_FOLDS, _FEWEST_UNITS = 5, 4
 _UNSEEN = 1e6  # A leverage that only a season or a side of a bend which the fit has not met can have.
 _FENCE, _WIDE_GAP = 1.5, 1.0  # Interquartile ranges. The first is that of Tukey's box plot.
+_WILD = 8.0  # Median errors: 5.4 standard deviations, which normal errors pass once in ten million.
 _MOST_CORRELATION = 0.7  # Gains that hardly vary look like a random walk, and would never be believed.
 _MOST_UNPREDICTED = 1 / 3  # The first origin of two years of months has not yet seen every month.
 
@@ -64,12 +65,31 @@ class HeldOut:
             return new.errors, old.errors
         return self.errors(new.fits, self._is_in_bulk), self.errors(old.fits, self._is_in_bulk)
 
+    def wild_rows(self, scored: Scored) -> Flags:
+        """Those that even this form leaves far out, as it would a typing error."""
+        each = []
+        for fit in scored.fits:
+            size, batch = np.abs(fit.solution.residual), fit.batch
+            usual = quantile(ascending(size, batch.real), batch.n, 0.5)[:, None]
+            each.append((size > _WILD * usual) & (usual > 0))
+        return np.asarray((self._flat(each, scored.fits) == 1) & self._is_judged)
+
+    def without_wild_rows(self, new: Scored, old: Scored) -> tuple[Floats, Floats]:
+        """A logarithm softens such a row's pull, but the cure for that is to mend the row."""
+        is_used = ~self.wild_rows(new)
+        return self.errors(new.fits, is_used), self.errors(old.fits, is_used)
+
     def beside_steps(self, new: Scored, old: Scored) -> tuple[Floats, Floats]:
-        """Their errors once both allow for the lasting steps that the old form leaves, which a trend would mimic."""
+        """Their errors once both allow for the lasting steps that the old form leaves, which a trend would mimic.
+
+        Both are fitted to the new form's rows, or a lag would gain by setting a wild first row aside.
+        """
+        is_shared = self._flat([fit.batch.real for fit in new.fits], new.fits) == 1
         is_after = self._flat([self._is_after_step(fit) for fit in old.fits], old.fits) == 1
-        if not is_after.any():
+        if not is_after.any() and is_shared[self._is_judged].all():
             return new.errors, old.errors
-        return self.errors(new.fits, step=is_after), self.errors(old.fits, step=is_after)
+        step = is_after if is_after.any() else None
+        return self.errors(new.fits, is_shared, step), self.errors(old.fits, is_shared, step)
 
     def evidence(self, new: Floats, old: Floats, *, is_periodic: bool = False) -> float:
         """By how many standard errors the new errors are smaller: in y's units or, if that is clearer, row for row.

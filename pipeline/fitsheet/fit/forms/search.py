@@ -88,7 +88,13 @@ class _Search:
         if (scored := self._scored[form]) and has_clumps(scored):
             needed = _BESIDE_CLUMPS
         holds_in_bulk = self._evidence(form, _CONFIGURED, self._held_out.in_bulk) >= needed
-        return holds_in_bulk and self._needs_each_term(form) and self.is_safe(form)
+        return holds_in_bulk and self._needs_no_wild_row(form) and self._needs_each_term(form) and self.is_safe(form)
+
+    def _needs_no_wild_row(self, form: Form) -> bool:
+        scored = self._scored[form]
+        if scored is None or not self._held_out.wild_rows(scored).any():
+            return True
+        return self._evidence(form, _CONFIGURED, self._held_out.without_wild_rows) >= CLEAR
 
     def _needs_each_term(self, form: Form) -> bool:
         """A series is scored on a few stretches only, where a useless term can gain much by luck, or by a step."""

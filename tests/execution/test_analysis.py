@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 from functools import partial
 
@@ -113,3 +114,24 @@ def test_workers_follow_the_settings(tmp_path, settings, formats, threads, rende
 def test_memory_without_a_unit_is_refused(example):
     with pytest.raises(ConfigError, match="such as 4GB"):
         example("sales", "execution.memory=4")
+
+
+def test_no_task_carries_the_password_of_the_source(tmp_path, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "opensesame")
+    settings = {"data": {"where": "'${DB_PASSWORD}' <> ''"}, "model": {"y": "y", "x": "x"}}
+    config, sent = make_config(settings), []
+
+    class Watched:
+        count = 1
+
+        def map(self, function, tasks):
+            for task in tasks:
+                sent.append(pickle.dumps(task))
+                yield function(task)
+
+    with execution(config, tmp_path) as means:
+        inputs = read_inputs(config, means, pl.DataFrame({"x": [1, 2, 3, 4], "y": [2, 1, 5, 4]}))[0]
+        analyse(*inputs, replace(means, analysis_workers=Watched()), lambda done, total: None)
+    assert b"opensesame" in pickle.dumps(config)
+    assert sent
+    assert b"opensesame" not in b"".join(sent)

@@ -65,7 +65,7 @@ def compare_contents(
     large_moves = worth_testing(slopes)
     batches = cut(old, new, changed, columns, machine.memory // (2 * machine.threads), machine.scratch / "batches")
     files = [machine.scratch / f"new-rows-{uuid4().hex}.parquet" for _ in batches]
-    as_then = with_former_lessons(analysis.dataset, old, old_groups)
+    as_then = with_former_lessons(analysis.dataset, old, old_groups).for_workers
     tasks = (
         RowTask(batch, large_moves.filter(batch.holds_group), as_then, columns, previous.is_of_other_version, file)
         for batch, file in zip(batches, files, strict=True)

@@ -78,6 +78,12 @@ class Config(Section):
             configs.append(config)
         return configs
 
+    def without_source(self) -> Self:
+        """For work on rows that have been read, which needs no address or password."""
+        config = self.model_copy(update={"data": Data()})
+        config._origin = Origin(self._origin.folder)
+        return config
+
     def redacted(self) -> dict[str, Any]:
         """Every setting, ready for JSON, with no secret. `deliver` is left out, as it is all addresses."""
         settings: dict[str, Any] = self._origin.redact(self.model_dump(mode="json", exclude={"deliver"}))

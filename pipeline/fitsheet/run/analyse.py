@@ -86,7 +86,7 @@ def analyse(
     def task(planned: TaskPlan, partition: Partition) -> _Task:
         ids = planned.group_ids
         start, stop = points["group_id"].to_numpy().searchsorted([ids[0], ids[-1] + 1]).tolist()
-        return _Task(partition, points[start:stop], dataset.study, planned.is_drawn, folder)
+        return _Task(partition, points[start:stop], dataset.study.for_workers, planned.is_drawn, folder)
 
     def run_plans() -> Iterator[_Outcome]:
         for alone, stretch in groupby(zip(plans, divided, strict=True), key=lambda pair: pair[0].runs_alone):

@@ -1,6 +1,6 @@
 """What loading hands on."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -48,6 +48,11 @@ class Study:
     @cached_property
     def model(self) -> Model:
         return configured_model(self.config, self.kinds, self.ranges, self.levels, self.marks)
+
+    @cached_property
+    def for_workers(self) -> "Study":
+        """A task may cross a network, so it carries no secret."""
+        return replace(self, config=self.config.without_source())
 
     @property
     def contributors(self) -> tuple[Variable, ...]:

@@ -31,10 +31,10 @@ PANGO_MISSING = (
     "or set `report.formats: [html]`."
 )
 _FOR_SCREEN = re.compile(
-    r' (?:aria-\w+|role|scope|tabindex|data-order)="[^"]*"|<!--chart \d+-->|<tr data-screen>.*?</tr>'
+    r' (?:aria-\w+|role|scope|tabindex|data-order|data-figures)="[^"]*"|<!--chart \d+-->|<tr data-screen>.*?</tr>'
 )
 _ROW_LINK = re.compile(r'<a class="name" href="#[^"]*">([^<]*)</a>')
-_SIZED = re.compile(r' class="([^"]*)" style="([\w%.:;-]+)"')
+_SIZED = re.compile(r' class="([^"]*)"( id="[^"]*"|) style="([\w%.:;-]+)"')
 _NEARLY_EMPTY = 0.27  # Of a page's height, its top margin included: about a dozen lines.
 _ONE_AT_A_TIME = threading.Lock()  # Pango's font map is not safe to share between threads.
 
@@ -133,7 +133,7 @@ def _lean(html: str) -> str:
     classes: dict[str, str] = {}
 
     def as_class(found: re.Match[str]) -> str:
-        return f' class="{found[1]} {classes.setdefault(found[2], f"sized-{len(classes)}")}"'
+        return f' class="{found[1]} {classes.setdefault(found[3], f"sized-{len(classes)}")}"{found[2]}'
 
     html = _SIZED.sub(as_class, _ROW_LINK.sub(r"\1", _FOR_SCREEN.sub("", html)))
     rules = "".join(f".{name} {{{style}}}" for style, name in classes.items())

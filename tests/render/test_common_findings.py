@@ -47,7 +47,7 @@ def test_a_split_report_counts_only_its_own_groups(shops, composed):
 def test_one_regression_s_harmless_warning_is_still_on_page_one(fitted, composed):
     x = np.linspace(0, 10, 101)
     text, _ = composed(fitted({"x": x, "y": 5 * x + np.sin(7 * x) + 9 * (x == 5)}))
-    assert "Needs attention Outliers Row 51 lies" in text
+    assert "Worth knowing Outliers Row 51 lies" in text
     assert "That does not change the result." in text
 
 

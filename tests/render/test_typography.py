@@ -73,3 +73,10 @@ def test_the_methods_are_those_used_and_changed_thresholds_are_on_record(fitted,
     assert "A row of twice the weight counts twice as much" in text
     assert "exponential smoothing" not in text
     assert "Checks significance: 0.02" in text
+
+
+def test_an_x_of_zeros_and_ones_reads_as_a_difference_and_millions_go_around_the_figure(fitted, composed):
+    x = np.arange(40) % 2
+    frame = {"x": x, "y": 500 - 30 * x + np.resize([5, 5, -5, -5], 40)}
+    text = composed(fitted(frame, columns={"y": {"unit": "$m"}}))[0]
+    assert re.search(r"y is lower where x is 1 than where it is 0: on average −\$30(\.0)?m\.", text)

@@ -1,6 +1,7 @@
 """The user's columns, values, slopes and rows in words. Findings, changes and the report all build on these."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ from fitsheet.tables.dataset import Study
 from fitsheet.tables.evidence import RowName
 
 _BILLION = 1e9
+_SCALED_UNIT = re.compile(r"(.+?) ?(k|m|mn|bn|K|M|B)")  # Such as $m, which goes around its figure.
 _UNBROKEN = "\N{NO-BREAK SPACE}"
 
 _PLURAL_UNITS = {"years", "months", "weeks", "days", "hours", "minutes", "seconds", "miles", "degrees", "units"}
@@ -33,6 +35,8 @@ class Wording:
         unit = "days" if variable.is_date else variable.unit
         size, sign = abs(value), "−" if value < 0 else ""
         text = self.figure(variable, size, digits)
+        if (scaled := _SCALED_UNIT.fullmatch(unit)) and is_currency(scaled[1]):
+            return sign + scaled[1] + self.numbers.number(size, digits) + scaled[2]
         if _BILLION <= size < 1000 * _BILLION:
             text = f"{self.numbers.number(size / _BILLION, digits)}{_UNBROKEN}billion"
         if is_currency(unit):
@@ -102,11 +106,18 @@ class Wording:
             return f"{self.numbers.number(slope.effect(estimate), digits)}%"
         return self.amount(slope.response, slope.effect(estimate), digits)
 
+    def is_switch(self, slope: Slope) -> bool:
+        """Its x is 0 or 1, so there is no "more" of it."""
+        x = slope.variable
+        return x.is_amount and x.name in self.study.switches and slope.kind == "predictor" and not slope.lag
+
     def step(self, slope: Slope) -> str:
         """The rise in x that a slope is quoted for: "per sq ft", "per year", "per 1% more Price"."""
         x, is_only_x = slope.variable, len(self.model.x) == 1
         if x.is_category:
             return f"against {self.baseline(x)}"
+        if self.is_switch(slope):
+            return f"where {x.label} is 1"
         if x.is_logged:
             return f"per 1% more {x.label}"
         if x.is_date:

@@ -126,7 +126,8 @@ def _study(config: Config, intake: Intake, rows: Observations) -> Study:
             category.check_words()
     check_kinds(config, kinds)
     percentages = frozenset(name for name in kinds if "%" in _marks(intake, name))
-    return Study(config, kinds, rows.ranges, percentages, marks=read_marks(config, kinds, rows.ranges, rows.values))
+    marks = read_marks(config, kinds, rows.ranges, rows.values)
+    return Study(config, kinds, rows.ranges, percentages, marks=marks, switches=frozenset(rows.switches.values()))
 
 
 def _with_currencies(study: Study, intake: Intake, frame: object, work: Workplace) -> tuple[Study, list[Note]]:

@@ -43,6 +43,8 @@ class Study:
     scenarios: tuple[Scenario, ...] = ()
     groups_add_up: bool = True
     """False where they are in different currencies."""
+    switches: frozenset[str] = frozenset()
+    """The numbers that are only ever 0 or 1."""
     lessons: Lessons = field(default_factory=Lessons)
 
     @cached_property

@@ -99,6 +99,8 @@ def condition(words: Wording, slope: Slope) -> str:
     x = slope.variable
     if isinstance(slope, Level):
         return f"for {level_name(x, slope.label)} than for {level_name(x, words.baseline(x))}"
+    if words.is_switch(slope):
+        return f"where {x.label} is 1 than where it is 0"
     if x.is_logged:
         return f"for each 1% rise in {x.label}"
     step = words.step(slope).removeprefix("per ")

@@ -170,6 +170,8 @@ def _of_category(words: Phrases, levels: list[Record]) -> Answer:
 def _sized_claim(words: Phrases, term: Record) -> str:
     slope = words.slope(term["term"])
     size = words.effect_per_step(slope, term["reported_estimate"], _digits(slope, term))
+    if words.is_switch(slope) and term["significant"]:  # The claim has said where.
+        size = words.signed_effect(slope, term["reported_estimate"], _digits(slope, term))
     if slope.kind == "total":
         size = f"a total effect of {size}"
     if term["significant"]:

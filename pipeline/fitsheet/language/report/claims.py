@@ -10,6 +10,8 @@ def direction(words: Phrases, slope: Slope, *, is_positive: bool) -> str:
         return f"{words.y} is {higher} where {x.label} is {slope.label} than where it is {words.baseline(x)}"
     if isinstance(slope, Level):
         return f"{words.y} is {higher} for {slope.label} than for {words.baseline(x)}"
+    if words.is_switch(slope):
+        return f"{words.y} is {higher} where {x.label} is 1 than where it is 0"
     if x.is_time or x.is_date:
         along = "" if x.is_time else f" by {x.label}"
         return f"the trend in {words.y}{along} is {'upward' if is_positive else 'downward'}"

@@ -51,6 +51,8 @@ class Observations:
             if want.role == "label"
         }
         self._weights = [output for output, name in self.measures.items() if name == config.model.weights]
+        self.switches = dict(self.measures)
+        """Those that have held nothing but 0 and 1."""
         self.small_percents = {
             output: name
             for output, name in self.measures.items()
@@ -159,6 +161,7 @@ class Observations:
         self._check_weights(rows)
         for output, category in self.categories.items():
             category.count(rows[output])
+        self.switches = {c: name for c, name in self.switches.items() if rows[c].is_in([0.0, 1.0]).all()}
         self.small_percents = {c: name for c, name in self.small_percents.items() if (rows[c].abs() <= 1).all()}
         if self.config.model.id:
             rows = rows.with_columns(row_label=clean(pl.col("row_label")))

@@ -56,7 +56,8 @@ def attention_table(context: ReportContext, *, after_changes: bool, shows_predic
     # No page repeats the common findings, so they are never cut. Those that count against no verdict go last.
     counting, harmless = [one for one in common if one.verdict], [one for one in common if not one.verdict]
     concerns = [*counting, *[*first, *middle[:room], *last][: most + 1], *harmless]
-    return _concerns_table("Needs attention", concerns) if concerns else None
+    heading = "Needs attention" if any(concern.verdict for concern in concerns) else "Worth knowing"
+    return _concerns_table(heading, concerns) if concerns else None
 
 
 class Changes:

@@ -79,4 +79,4 @@ def test_an_x_of_zeros_and_ones_reads_as_a_difference_and_millions_go_around_the
     x = np.arange(40) % 2
     frame = {"x": x, "y": 500 - 30 * x + np.resize([5, 5, -5, -5], 40)}
     text = composed(fitted(frame, columns={"y": {"unit": "$m"}}))[0]
-    assert re.search(r"y is lower where x is 1 than where it is 0: on average −\$30(\.0)?m\.", text)
+    assert re.search(r"Y is lower where x is 1 than where it is 0: on average −\u2060\$30(\.0)?m\.", text)

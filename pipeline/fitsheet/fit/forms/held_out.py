@@ -69,7 +69,7 @@ class HeldOut:
         """Those that even this form leaves far out, as it would a typing error."""
         each = []
         for fit in scored.fits:
-            size, batch = np.abs(fit.solution.residual), fit.batch
+            size, batch = np.nan_to_num(np.abs(left_out_errors(fit.solution))), fit.batch
             usual = quantile(ascending(size, batch.real), batch.n, 0.5)[:, None]
             each.append((size > _WILD * usual) & (usual > 0))
         return np.asarray((self._flat(each, scored.fits) == 1) & self._is_judged)

@@ -161,7 +161,11 @@ def _warnings(context: ReportContext) -> Iterator[Concern]:
     group, titles = context.fitted.row(0, named=True), context.input.check_titles
     anchor, main = context.anchor(group["group_id"]), group["verdict_check"]
     if main:
-        yield Concern(fault_told(titles[main], group["reason"]), group["reason"], anchor, group["verdict"])
+        text, advice = group["reason"], context.results.findings.filter(check=main)["advice"].item()
+        is_told = context.input.before_and_after is not None
+        has_config_line = advice is not None and "`" in advice and not is_told
+        text = f"{text} {advice}" if has_config_line else text
+        yield Concern(fault_told(titles[main], group["reason"]), text, anchor, group["verdict"], has_config_line)
     others = context.results.findings.filter(pl.col("check").ne_missing(main))
     for check, message in others.filter(bearing="counts").select("check", "message").rows():
         yield Concern(fault_told(titles[check], message), message, anchor)

@@ -32,7 +32,7 @@ Indexes = NDArray[np.int64]
 
 
 @dataclass
-class _Suspect:
+class _PossibleSum:
     """A row so large that it may be the sum of all the others."""
 
     row: pl.DataFrame
@@ -52,7 +52,7 @@ class Totals:
         self._rows_before = 0
         self._has_lookalikes = False
         self._largest: dict[str, float] = {}
-        self._suspect: _Suspect | None = None
+        self._suspect: _PossibleSum | None = None
 
     def mark(self, chunk: pl.DataFrame, plain: set[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The chunk with no such word where a number or date belongs, and `_MARKS` for the rows with the word.
@@ -197,10 +197,10 @@ class Totals:
         lacks_label = any(other.strip() and not cell.strip() for cell, other in zip(cells, beside, strict=True))
         is_at_an_end = index + self._rows_before == 0 or (is_last and index == chunk.height - 1)
         row = np.array([values[index] for values in columns.values()])
-        self._suspect = _Suspect(parsed[[index]], row, index in worded, lacks_label, is_at_an_end)
+        self._suspect = _PossibleSum(parsed[[index]], row, index in worded, lacks_label, is_at_an_end)
         return index
 
-    def _is_grand_total(self, suspect: _Suspect) -> bool:
+    def _is_grand_total(self, suspect: _PossibleSum) -> bool:
         """With no word for it and no gap, it must also dwarf the others, and add up beyond chance."""
         if len(suspect.values) != len(self._sums):
             return False

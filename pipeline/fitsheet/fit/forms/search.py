@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from fitsheet.config.form import Form
-from fitsheet.fit.forms.candidates import Candidates
 from fitsheet.fit.forms.held_out import HeldOut, Scored, has_clumps
+from fitsheet.fit.forms.proposals import Candidates
 from fitsheet.fit.trial import Trial
 from fitsheet.stats.algebra import Floats
 from fitsheet.tables.dataset import Dataset

@@ -1,7 +1,9 @@
 import json
 import shutil
 import struct
+from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -19,6 +21,13 @@ def test_the_same_input_gives_the_same_tables(job, stores):
     first, second = (contents(job.run(stores, predict={"at": {"spend": 99}}).folder) for _ in range(2))
     assert first.pop("run.json") != second.pop("run.json")
     assert first == second
+
+
+def test_a_pruned_run_s_name_is_not_given_again_in_the_same_second(job, stores, monkeypatch):
+    now = datetime(2026, 3, 1, 6, tzinfo=UTC)
+    monkeypatch.setattr("fitsheet.run.stages.datetime", SimpleNamespace(now=lambda zone: now))
+    names = [job.run(stores.head(20), history={"keep": 1}).folder.name for _ in range(3)]
+    assert names == ["2026-03-01T060000Z", "2026-03-01T060000Z-2", "2026-03-01T060000Z-3"]
 
 
 def test_the_record(job, stores, monkeypatch):

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -46,9 +45,12 @@ class OutputFolder:
         return self.work / "scratch"
 
     def new_id(self, created: datetime) -> str:
+        """Past every other of the same second. A pruned run's name is not free: its readers were sent that run."""
         stamp = f"{created:%Y-%m-%dT%H%M%SZ}"
-        names = (stamp if attempt == 1 else f"{stamp}-{attempt}" for attempt in count(1))
-        return next(name for name in names if not os.path.lexists(self.path / RUNS / name))
+        endings = [path.name.removeprefix(stamp).removeprefix("-") for path in (self.path / RUNS).glob(f"{stamp}*")]
+        if not endings:
+            return stamp
+        return f"{stamp}-{max(int(ending) if ending.isdecimal() else 1 for ending in endings) + 1}"
 
     def write(self, name: str, content: bytes) -> None:
         path = self.draft / name

@@ -90,3 +90,9 @@ def test_chance_misses_among_many_groups_are_seldom_news(job):
     changes = job.changes(rows.filter(pl.col("month") < pl.max("month")), rows)
     assert job.table("new_rows")["outside_interval"].sum() >= 5
     assert [kind for _, kind in changes].count("off_forecast") <= 1
+
+
+@pytest.mark.parametrize(("rows", "is_cut"), [(19, False), (20, True)])
+def test_an_interval_stops_at_zero_once_twenty_rows_have(rows, is_cut):
+    point = regress({"x": STEPS[:rows], "y": 3 + STEPS[:rows] + NOISE[:rows]}, predict={"at": {"x": -2}}).predictions
+    assert np.sign(point["reported_low"].item()) == (0 if is_cut else -1)

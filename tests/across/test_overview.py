@@ -58,6 +58,25 @@ def test_whether_slopes_differ(overview_of, spread):
     assert (summary.slopes_differ, summary.pooled_contradicts) == (spread > 0, False)
 
 
+@pytest.mark.parametrize("shared", [{}, {"time": "t"}, {"cluster": "t"}], ids=str)
+def test_groups_that_may_err_alike_do_not_narrow_the_common_slope(overview_of, shared):
+    """Nine copies of a group are worth nine only if they share no periods or clusters."""
+    x, noise = np.random.default_rng(45).normal(size=(2, 1, 60))
+    (two,), (nine,) = (overview_of(x.repeat(n, 0), (x + noise).repeat(n, 0), **shared).slopes for n in (2, 9))
+    narrowing = np.ptp(nine.common_interval) / np.ptp(two.common_interval)
+    assert narrowing == pytest.approx(1 if shared else np.sqrt(2 / 9), rel=0.02)
+    assert np.mean(nine.common_interval) == pytest.approx(np.polyfit(x[0], (x + noise)[0], 1)[0])
+
+
+@pytest.mark.parametrize(("against", "is_typical"), [(1, True), (3, False)])
+def test_no_slope_is_typical_once_a_tenth_of_the_groups_run_against_it(overview_of, against, is_typical):
+    slopes = np.linspace(1, 9, 20)[:, None]
+    slopes[:against] = -1
+    x = np.tile(np.linspace(-1, 1, 40), (20, 1))
+    (summary,) = overview_of(x, slopes * x + np.resize([1, -1, -1, 1], 40)).slopes
+    assert (summary.negative, summary.common_is_typical) == (against, is_typical)
+
+
 def test_outliers_in_one_period_are_one_event(overview_of):
     rng = np.random.default_rng(44)
     x = rng.normal(size=(30, 48))

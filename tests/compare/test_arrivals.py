@@ -46,6 +46,11 @@ def test_a_group_that_is_not_due_is_not_late(job, stores, case):
     assert not job.changes(rows, **(zero if case == "absent is zero" else {}))
 
 
+def test_a_group_is_late_for_six_months_and_then_has_ended(job, stores):
+    rows = without(without(stores, "East", date(2024, 7, 1)), "West", date(2024, 6, 1))
+    assert job.changes(rows) == {("East", "missing_period"): "No usable data after Jun 2024."}
+
+
 def test_one_early_group_of_many_makes_nobody_late(job, stores):
     many = pl.concat(stores.with_columns(pl.col("store") + str(copy)) for copy in range(4))
     assert not job.changes(many.filter((pl.col("month") < LAST) | (pl.col("store") == "East0")))

@@ -220,3 +220,10 @@ def test_a_short_last_period_is_in_doubt_unless_most_groups_have_one(fallen, ver
     group = forecast(y).groups.filter(g="0")
     assert group["unfinished_time"].item() is not None
     assert group["verdict"].item() == verdict
+
+
+@pytest.mark.parametrize(("share", "is_unfinished"), [(0.65, True), (0.75, False)])
+def test_a_last_period_looks_unfinished_from_three_tenths_short(share, is_unfinished):
+    y = 300 + np.random.default_rng(1).normal(0, 2, PAST)
+    y[-1] = share * 300
+    assert ("looks unfinished" in finding(forecast(y), "recent_past")["message"]) == is_unfinished

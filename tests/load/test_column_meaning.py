@@ -201,6 +201,21 @@ def test_honest_piles_are_fitted(read, cells):
     assert read(column(*cells), XY).rows["x_0"].to_list() == cells
 
 
+@pytest.mark.parametrize(
+    ("code", "near", "far"),
+    [
+        (-1, range(3, 60), range(5, 60)),
+        (-999, range(-700, 900, 50), range(-600, 900, 50)),
+        (99, range(1, 28), range(1, 24)),
+        (999, range(-400, 600, 20), range(-200, 560, 20)),
+        (999, range(700, 720), range(620, 640)),
+    ],
+)
+def test_a_code_is_refused_only_if_it_lies_far_from_the_rest(read, refusal, code, near, far):
+    assert read(column(*near, code, code), XY).rows.height == len(near) + 2
+    assert f"x is {code} in 2 rows" in refusal(column(*far, code, code), XY)
+
+
 def test_a_large_share_of_unusable_rows_needs_attention(read):
     assert (
         "3 of 10 rows (30%) cannot be used: x is missing (3 rows)" in read(column(*range(7), *["NA"] * 3), XY).warnings

@@ -8,6 +8,7 @@ from itertools import cycle
 import numpy as np
 import polars as pl
 import pytest
+from scipy import special
 
 from fitsheet.config import make_config
 from fitsheet.render import digest
@@ -189,6 +190,31 @@ def test_a_series_stands_beside_what_was_expected_and_last_year(told):
         rf"Drift came in at {now:,.0f} for Dec 23, 2024: {growth}, and well below the 1,20[5-7]\S* exp", text
     )
     assert "For Dec 30, 2024, expect about" in text
+
+
+@pytest.mark.parametrize(
+    ("step", "periods", "earlier"), [("1d", 364, "the same day last year"), ("1mo", 12, "Dec 2023")]
+)
+def test_last_year_is_the_same_weekday_or_month(told, step, periods, earlier):
+    times = pl.date_range(date(2022, 1, 1), date(2024, 12, 1), step, eager=True)
+    sales = 1000 + np.random.default_rng(1).uniform(-1, 1, len(times))
+    sales[-1 - periods] = 800
+    rows = pl.DataFrame({"shop": "Avon", "when": times, "sales": sales})
+    text = told(rows, {"y": "sales", "x": "when", "time": "when"})["Avon"]
+    assert re.search(rf"2[45](\.\d)?% up on {earlier}", text)
+
+
+def test_a_figure_is_close_to_what_was_expected_or_above_it_or_well_above(told):
+    misses = {"Avon": 4, "Bray": 18, "Dunn": 45}
+    usual = 1000 + 10 * np.random.default_rng(1).permutation(special.ndtri((np.arange(103) + 0.5) / 103))
+    frames = [
+        pl.DataFrame({"shop": shop, "week": WEEKS, "sales": np.append(usual, 1000 + miss)})
+        for shop, miss in misses.items()
+    ]
+    texts = told(pl.concat(frames), {"y": "sales", "x": "week", "time": "week"})
+    assert "and close to the" in texts["Avon"]
+    assert re.search(r"and above the \S+ expected, but not unusually so", texts["Bray"])
+    assert "and well above the" in texts["Dunn"]
 
 
 def test_an_unsure_answer_is_not_to_be_acted_on(told):

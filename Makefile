@@ -26,7 +26,7 @@ report: setup ## Write a report: make report CONFIG=sales.yaml [ARGS="--set repo
 
 test: setup-all ## Run the tests [ARGS="tests/fit -x"]
 	@sh .ci/need pango chromium playwright poppler postgresql cjk-font
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: setup-all ## Check style, types and the layers
 	$(BIN)/ruff check

@@ -1,14 +1,26 @@
 """Fixtures for every area: the bundled examples, and a short way from a config to its analysis."""
 
+import gc
+
 import pytest
 from hypothesis import settings
 
 from fitsheet.resources import bundled
 
-pytest_plugins = ["reading", "scheduling", "serving", "mailing"]
+pytest_plugins = ["reading", "scheduling", "serving", "mailing", "renderers"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# At Python's own thresholds, the collector keeps walking the objects of every library and test that is loaded.
+gc.set_threshold(50_000)
+
+SLOWEST = ("tests/execution/", "tests/run/", "tests/render/", "tests/compare/", "tests/test_")
+
+
+def pytest_collection_modifyitems(items):
+    """Files go to the workers in this order, so the quick ones come last and the workers end together."""
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOWEST))
 
 
 @pytest.fixture(scope="session")

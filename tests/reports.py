@@ -9,7 +9,7 @@ import pikepdf
 import polars as pl
 import tinyhtml5
 
-_UNREAD = {"script", "style", "svg", "head"}
+_UNREAD = re.compile(r"<(script|style|svg|head)\b.*?</\1>", re.DOTALL)  # Most of the file, and slow to parse.
 _BLOCKS = {"p", "div", "td", "th", "dt", "dd", "h1", "h2", "h3", "li", "b"}
 
 
@@ -18,7 +18,7 @@ def _tag(element):
 
 
 def _pieces(element):
-    if _tag(element) is None or _tag(element) in _UNREAD:
+    if _tag(element) is None:
         return
     yield element.text or ""
     for child in element:
@@ -59,9 +59,8 @@ class Published:
 
     @cached_property
     def _page(self):
-        return tinyhtml5.parse(
-            (self._folder / "report.html").read_text(encoding="utf-8"), namespace_html_elements=False
-        )
+        markup = (self._folder / "report.html").read_text(encoding="utf-8")
+        return tinyhtml5.parse(_UNREAD.sub("", markup), namespace_html_elements=False)
 
     @cached_property
     def text(self):

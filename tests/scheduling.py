@@ -1,6 +1,7 @@
 """Fixtures that run a job into an output folder, as a schedule would."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -75,6 +76,36 @@ def spill(monkeypatch):
 @pytest.fixture
 def job(tmp_path):
     return Job(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def first_runs(tmp_path_factory):
+    """`first_runs(frame, **settings)` is an output folder with that one run, which is made once."""
+    made = {}
+
+    def output(frame, **settings):
+        job = Job(tmp_path_factory.mktemp("first"))
+        key = json.dumps(job.settings(**settings), sort_keys=True), str(frame.schema), frame.write_csv()
+        if key not in made:
+            job.run(frame, **settings)
+            made[key] = job.output
+        return made[key]
+
+    return output
+
+
+@pytest.fixture
+def later_job(tmp_path, first_runs):
+    """A job for tests of what follows a first run. Those that start from the same one each get a copy of it."""
+
+    class LaterJob(Job):
+        def run(self, frame, **settings):
+            if self.output.exists() or "report" in settings:
+                return super().run(frame, **settings)
+            shutil.copytree(first_runs(frame, **settings), self.output, symlinks=True)
+            return None
+
+    return LaterJob(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -50,7 +50,7 @@ def stores(way, spend=None, **sales):
 
 
 @pytest.fixture
-def publish(tmp_path):
+def publish(tmp_path, undrawn):
     def published(frame, formats=("html",), **model):
         result = fitsheet.analyse(frame, model=MODEL | model, report={"formats": formats})
         return Published(result, tmp_path)

@@ -13,6 +13,11 @@ MATCHED_BY = {"id": {"id": "order", "time": None}, "time": {}, "content": {"time
 each_matching = pytest.mark.parametrize("model", MATCHED_BY.values(), ids=MATCHED_BY)
 
 
+@pytest.fixture
+def job(later_job):
+    return later_job
+
+
 def kinds(changes, *leaving_out):
     return {key for key in changes if key[1] not in leaving_out}
 

@@ -12,6 +12,11 @@ IS_EAST = pl.col("store") == "East"
 every_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 
 
+@pytest.fixture
+def job(later_job):
+    return later_job
+
+
 def kinds(changes):
     return {kind for _, kind in changes}
 

@@ -104,7 +104,7 @@ def test_what_cannot_fit_in_memory_is_refused_and_a_large_group_runs_alone(examp
         ({"workers": 8, "memory": "1GB"}, ["pdf"], 2, None),
     ],
 )
-def test_workers_follow_the_settings(tmp_path, settings, formats, threads, renderers):
+def test_workers_follow_the_settings(own_renderers, tmp_path, settings, formats, threads, renderers):
     config = make_config({"model": {"y": "y", "x": "x"}, "report": {"formats": formats}, "execution": settings})
     with execution(config, tmp_path, partial(warm_up, config.report.formats)) as means:
         assert means.threads == means.analysis_workers.count == threads

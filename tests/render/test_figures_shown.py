@@ -201,6 +201,6 @@ def test_one_fit_says_how_far_to_trust_it(verdict, tmp_path):
         (["unreliable", "caution", "caution"], "unreliable in 1 group, and 2 more need caution"),
     ],
 )
-def test_many_fits_say_how_far_to_trust_them(verdicts, sentence, tmp_path):
+def test_many_fits_say_how_far_to_trust_them(verdicts, sentence, tmp_path, undrawn):
     columns = {name: np.concatenate([CASES[verdict][name] for verdict in verdicts]) for name in "xy"}
     assert sentence in published(columns | {"g": np.repeat(range(len(verdicts)), faults.ROWS)}, tmp_path).text

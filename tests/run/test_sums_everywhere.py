@@ -20,7 +20,7 @@ def test_a_spilled_run_and_a_later_run_have_the_totals_of_the_api(job, spill):
     assert_frame_equal(job.table("totals"), expected)
 
 
-def test_a_split_report_sums_only_its_own_groups(job):
+def test_a_split_report_sums_only_its_own_groups(job, only_east):
     """Yonder's sales, and so every sum that holds them, are far larger than any number of East's."""
     frame = shops().with_columns(pl.col("sales") * pl.when(store="Yonder").then(1e7).otherwise(1))
     settings = SUMS | {"model": SUMS["model"] | {"by": ["store", "kind"], "carryover": {}}}

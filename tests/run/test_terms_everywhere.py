@@ -12,8 +12,15 @@ from questions import LAST, MODELS, shops
 from reports import all_text
 
 SHOPS = shops()
+EARLIER = SHOPS.filter(pl.col("month") < LAST)
 TABLES = ("groups", "coefficients", "rows", "findings", "predictions")
 every_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+pytestmark = pytest.mark.usefixtures("only_east")
+
+
+@pytest.fixture
+def job(later_job):
+    return later_job
 
 
 def prying_split(folder):
@@ -26,9 +33,9 @@ def prying_split(folder):
 
 @every_model
 def test_the_api_in_memory_and_a_spilled_run_have_the_same_tables(job, spill, model):
-    result = fitsheet.analyse(SHOPS, **job.settings(model))
+    result = fitsheet.analyse(EARLIER, **job.settings(model))
     spill()
-    job.run(SHOPS, model=model)
+    job.run(EARLIER, model=model)
     for name in TABLES:
         assert_frame_equal(getattr(result, name), job.table(name), check_row_order=False, abs_tol=1e-9)
     assert result.charts("East", response="sales")
@@ -37,7 +44,7 @@ def test_the_api_in_memory_and_a_spilled_run_have_the_same_tables(job, spill, mo
 @every_model
 def test_a_split_report_and_its_workbook_hold_the_run_s_own_figures(job, spill, model):
     spill()
-    job.run(SHOPS.filter(pl.col("month") < LAST), model=model)
+    job.run(EARLIER, model=model)
     split = job.run(SHOPS, model=model, report={"formats": ["html", "xlsx"], "split_by": "store"}).folder / "split"
     book = openpyxl.load_workbook(io.BytesIO((split / "East.xlsx").read_bytes()))
     for sheet, columns in (("Coefficients", ["term", "estimate"]), ("Rows", job.table("rows").columns[:3])):

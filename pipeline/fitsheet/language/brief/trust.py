@@ -24,7 +24,7 @@ _REASONS = {
     "collinearity": "the factors move together, so their effects are hard to tell apart",
     "independence": "the figures drift for long stretches",
     "seasonality": "it does not allow for the seasons",
-    "level_shift": "the past figures jumped to a new level at one point",
+    "level_shift": "the earlier figures had themselves jumped to a new level once",
     "spurious_trend": "both may simply have moved with time",
     "backtest": "it did poorly when tried on past periods",
     "recent_past": "the latest figures look unusual or incomplete",

@@ -17,6 +17,7 @@ _TRUST = {
     "caution": "Use it with caution, for the reasons below.",
     "unreliable": "The fit is unreliable, so do not act on it as it stands.",
 }
+_UNSETTLED = "The checks found no fault, so it would take more data to settle this."
 
 
 def finding_of_one(
@@ -45,7 +46,13 @@ def finding_of_one(
         clauses.append(f"{fit} accounts for {words.share(group['r_squared'])} of the variation{error}")
     if clauses and others_skipped:
         clauses[0] = f"in {group['label']}, the only group that could be fitted, {clauses[0]}"
-    return " ".join([*map(sentence, clauses), _TRUST[group["verdict"]]])
+    sentences, trust = list(map(sentence, clauses)), _TRUST[group["verdict"]]
+    if group["verdict"] == "unreliable":  # A reader may stop at the first figure.
+        return " ".join([trust, *sentences])
+    claims = {term["claim"] for term in coefficients if term["x_index"] is not None}
+    if group["verdict"] == "sound" and claims == {"unclear"} and not link_in_better_form(words, tally):
+        trust = _UNSETTLED
+    return " ".join([*sentences, trust])
 
 
 def key_figures(words: Phrases, group: Record, coefficients: Sequence[Record]) -> list[KeyFigure]:

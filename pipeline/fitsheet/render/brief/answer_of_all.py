@@ -66,7 +66,7 @@ def _with_extremes(context: ReportContext, answer: BriefAnswer) -> BriefAnswer:
             passage += paragraph(prospects.furthest_named(words, side, rows))
         elif rows:
             heading = f"{context.study.id_label or 'Record'}, most {side} expected"
-            columns = listings.row_columns(heading, rows, words, with_x=False)
+            columns = listings.row_columns(heading, rows, words, with_x=context.model.x[0].is_category)
             if not context.is_single:
                 columns.append(_names(context, rows))
             columns += [*listings.expectation_columns(rows, words, "Difference"), in_percent(words, rows)]
@@ -166,14 +166,16 @@ def _chart(context: ReportContext, current: pl.DataFrame | None) -> Maker:
     terms = _with_labels(context.estimates(slope.name), context).sort("reported_estimate", "group_id")
     # The furthest estimates are those of the groups with the least to go on.
     doubted = context.fitted.filter(verdict="unreliable")
-    if 2 * doubted.height < terms.height:
+    is_sifted = 0 < 2 * doubted.height < terms.height
+    if is_sifted:
         terms = terms.join(doubted, on="group_id", how="anti", maintain_order="left")
     ranked = [
         pictures.Bar(label, slope.effect(estimate), everyday.signed_size(words, slope, estimate), is_clear)
         for label, estimate, is_clear in terms.select("label", "reported_estimate", "significant").iter_rows()
     ]
     where = effects_told.side_of_bend(words, slope, terms.select(pl.median("parameter")).item())
-    return partial(pictures.bars, words, ranked, capitalised(f"{where}{words.y} {everyday.condition(words, slope)}"))
+    title = capitalised(f"{where}{words.y} {everyday.condition(words, slope)}")
+    return partial(pictures.bars, words, ranked, f"{title}, where usable" if is_sifted else title)
 
 
 def _changes_chart(context: ReportContext, current: pl.DataFrame) -> Maker:

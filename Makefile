@@ -2,6 +2,8 @@
 
 CONFIG ?= sales.yaml
 export CONFIG
+# For each worker of the tests. The workers fill the cores, so more are slower, but show faults of row order.
+THREADS ?= 1
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 BIN := .venv/bin
@@ -26,7 +28,8 @@ report: setup ## Write a report: make report CONFIG=sales.yaml [ARGS="--set repo
 
 test: setup-all ## Run the tests [ARGS="tests/fit -x"]
 	@sh .ci/need pango chromium playwright poppler postgresql cjk-font
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	POLARS_MAX_THREADS=$(THREADS) OPENBLAS_NUM_THREADS=$(THREADS) \
+		$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: setup-all ## Check style, types and the layers
 	$(BIN)/ruff check

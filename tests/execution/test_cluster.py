@@ -41,7 +41,8 @@ def cluster():
 
 class TestWithTwoWorkers:
     def test_a_cluster_writes_the_report_and_the_very_same_tables(self, cluster, example, tmp_path, small_tasks):
-        there = example("sales", f"execution.scheduler={cluster.scheduler_address}", "report.group_pages=2")
+        report = "report.group_pages=2", "report.formats=pdf"
+        there = example("sales", f"execution.scheduler={cluster.scheduler_address}", *report)
         remote = run_config(there, tmp_path / "there").folder
         local = run_config(example("sales", "report.formats=[]"), tmp_path / "here").folder
         assert (remote / "report.pdf").read_bytes().startswith(b"%PDF")

@@ -206,6 +206,7 @@ def test_honest_piles_are_fitted(read, cells):
     [
         (-1, range(3, 60), range(5, 60)),
         (-999, range(-700, 900, 50), range(-600, 900, 50)),
+        (-999, range(-600, 1400, 50), range(-600, 900, 50)),
         (99, range(1, 28), range(1, 24)),
         (999, range(-400, 600, 20), range(-200, 560, 20)),
         (999, range(700, 720), range(620, 640)),

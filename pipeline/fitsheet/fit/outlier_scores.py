@@ -44,17 +44,17 @@ def size_cutoff(n: Ints, kept: Floats, rank: Ints, false_alarms: float) -> Float
 def _widths(spread: Spread, g: Ints, kept: Floats) -> tuple[Floats, Floats]:
     """For the groups `g`: the typical error at each row as fitted, and as a flag must allow for it."""
     values, centre, used = spread.values[g], spread.centre[g], kept[g] > 0
-    low = np.where(used, values, np.inf).min(axis=1, keepdims=True)
-    high = np.where(used, values, -np.inf).max(axis=1, keepdims=True)
+    low = values.min(axis=1, keepdims=True, where=used, initial=np.inf)
+    high = values.max(axis=1, keepdims=True, where=used, initial=-np.inf)
     margin = _FAN_REACH * (high - low)
     near = np.clip(values, low - margin, high + margin)
     # A spread carried far beyond the kept rows would excuse anything out there; a doubtful one is not carried at all.
-    doubtful = (spread.p_value[g] > _CLEAR_FAN)[:, None] & (np.abs(values - np.clip(values, low, high)) > margin)
-    near = np.where(doubtful, centre[:, None], near)
+    np.copyto(near, centre[:, None], where=(spread.p_value[g] > _CLEAR_FAN)[:, None] & (near != values))
     fitted = relative(near, centre, spread.slope[g])
     # A fan too faint to fit in full may still be there, so rows at its wide end get the benefit of the doubt.
-    hinted = np.minimum(relative(near, centre, spread.full_slope[g]), _MOST_DOUBT * fitted)
-    return fitted, np.maximum(np.maximum(fitted, hinted), _NARROWEST_FOR_FLAGS)
+    widened = relative(near, centre, spread.full_slope[g])
+    np.clip(widened, fitted, _MOST_DOUBT * fitted, out=widened)
+    return fitted, np.maximum(widened, _NARROWEST_FOR_FLAGS, out=widened)
 
 
 def score_rows(

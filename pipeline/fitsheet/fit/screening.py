@@ -5,6 +5,7 @@ A high-breakdown line picks a core. Rows then rejoin it, round by round, while t
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -57,8 +58,16 @@ def _far_in_x(fit: LeastSquares, sample: Ints, count: Ints) -> Flags:
     return far
 
 
-def _core(fit: LeastSquares, target: Floats) -> tuple[Flags, Flags, Floats]:
-    """Rows near the high-breakdown line, rows far out in x, and the least error, (G, 1) or (G, N), worth the name."""
+class _Core(NamedTuple):
+    kept: Flags
+    """The rows near the high-breakdown line. Those that rejoin are added in place, so a second pass starts there."""
+    far: Flags
+    """The rows far out in x."""
+    least: Floats
+    """(G, 1) or (G, N): the least error worth the name."""
+
+
+def _core(fit: LeastSquares, target: Floats) -> _Core:
     batch, model, basis = fit.batch, fit.model, fit.solution.basis
     smooth, has_constant = model.smooth_columns, fit.solution.has_constant
     if smooth < basis.shape[1]:
@@ -82,14 +91,14 @@ def _core(fit: LeastSquares, target: Floats) -> tuple[Flags, Flags, Floats]:
     massed = (sigma <= _MASSED_SIGMA * fit.sigma) & (core.sum(axis=1) < _MASSED_CORE * batch.n)
     # A row that is alone in its level is fitted exactly, so it would pass for a mass too.
     massed |= fit.solution.level_rank > _MOSTLY_LEVELS * batch.n
-    return np.where((massed | ~fit.solution.judged)[:, None], batch.real, core), far, least
+    return _Core(np.where((massed | ~fit.solution.judged)[:, None], batch.real, core), far, least)
 
 
 def _robust_scores(
-    fit: LeastSquares, target: Floats, drivers: Floats, false_alarms: float, tails: Tails | None
+    fit: LeastSquares, target: Floats, core: _Core, drivers: Floats, false_alarms: float, tails: Tails | None
 ) -> tuple[Floats, Flags]:
     batch, solution = fit.batch, fit.solution
-    kept, far, least = _core(fit, target)
+    kept, far, least = core
     score, strict = np.zeros_like(target), np.zeros_like(target)
     cutoff, beyond = np.zeros(len(batch)), np.zeros_like(kept)
     open_groups: slice | Ints = slice(None)
@@ -139,20 +148,22 @@ def screen(
 ) -> Screening:
     """Judge each row. `target` is the OLS residual, less any level shift that would otherwise flag a whole stretch."""
     residual = fit.solution.residual
-    screening = _screened(fit, target, residual, settings, tails, remaining)
-    if fit.design.absorption and settings.outlier_rule == "robust" and screening.outlier.any():
+    core = _core(fit, target) if settings.outlier_rule == "robust" and fit.solution.judged.any() else None
+    screening = _screened(fit, target, core, residual, settings, tails, remaining)
+    if fit.design.absorption and core and screening.outlier.any():
         # An outlier has pulled the mean of its absorbed level, so its fellows are judged again by their median.
         pull = np.zeros_like(residual)
         for cells in fit.design.absorption.categories:
             rows = fit.batch.real & (cells.sums(screening.outlier * fit.batch.mask) > 0)[cells.of_rows]
             pull += cells.medians((screening.residual - pull) / fit.solution.scale, rows) * fit.solution.scale
-        screening = _screened(fit, target - pull, residual - pull, settings, tails, remaining)
+        screening = _screened(fit, target - pull, core, residual - pull, settings, tails, remaining)
     return screening
 
 
 def _screened(
     fit: LeastSquares,
     target: Floats,
+    core: _Core | None,
     residual: Floats,
     settings: CheckSettings,
     tails: Tails | None,
@@ -164,9 +175,9 @@ def _screened(
     if settings.outlier_rule != "robust":
         score, beyond = _textbook_scores(fit, settings)
         judged = ~solution.exact & (solution.df > 1)
-    elif judged.any():
+    elif core:
         false_alarms = settings.false_alarm_rate * _CUTOFF_SHARE_OF_ALARMS
-        score, beyond = _robust_scores(fit, target, drivers, false_alarms, tails)
+        score, beyond = _robust_scores(fit, target, core, drivers, false_alarms, tails)
     else:
         score, beyond = np.zeros_like(target), np.zeros_like(batch.real)
     outlier = remaining(beyond & batch.real & judged[:, None] & np.isfinite(score))

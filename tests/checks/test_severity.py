@@ -185,3 +185,7 @@ def test_a_simpler_forecast_that_wins_leaves_a_note():
     assert group["backtest_naive_error"] < group["backtest_error"]
     ours, naive = group["backtest_error"], group["backtest_naive_error"]
     assert re.search(f"model was off by {ours:.2f}.*a cycle earlier by {naive:.2f}", found["message"])
+
+
+def test_the_year_that_a_house_was_built_is_no_unit_to_cluster_by(sales):
+    assert sales.results.findings.filter(check="repeated_units", level="warning").is_empty()

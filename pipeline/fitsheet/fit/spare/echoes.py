@@ -96,12 +96,14 @@ def _is_amount(strata: Strata) -> bool:
     stand_together = np.count_nonzero(np.diff(numbers[is_known])) < 2 * len(strata.sizes)
     if np.median(np.diff(values)) > 1 / _SPARSE and not stand_together:
         return True
+    # Codes may drift with the data by the order that they were given in. Years that do so at all are a trend.
+    least = 0 if "year" in strata.label.name.casefold() else _MOSTLY
     for column in (fit.residual, fit.response, *fit.x.T):
         means = np.bincount(level, centred(fit, ranks_in_groups(fit, column))[is_known]) / sizes
         covariance = np.cov(np.arange(len(values)), means, aweights=sizes)
         explained = covariance[0, 1] ** 2 / (covariance[0, 0] * covariance[1, 1])
         df = np.array([len(values) - 2])
-        if explained > _MOSTLY and t_tail(np.sqrt(df * explained / max(1 - explained, 1e-12)), df) < _CLEARLY:
+        if explained > least and t_tail(np.sqrt(df * explained / max(1 - explained, 1e-12)), df) < _CLEARLY:
             return True
     return False
 

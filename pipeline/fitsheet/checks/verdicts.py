@@ -34,6 +34,7 @@ from fitsheet.stats.algebra import Floats, Ints, pick
 from fitsheet.tables.arrays import Columns, choose, frame
 from fitsheet.tables.evidence import EvidenceLog, KeptVerdict, Sound
 from fitsheet.tables.lessons import VERDICTS, LastVerdicts
+from fitsheet.tables.schemas import WORD
 
 CHECKS = (
     sample_size.CHECK,
@@ -96,9 +97,9 @@ def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog) -> Judgemen
     measured = np.column_stack([findings.measured for findings in found])
     table: Columns = {
         "group_id": np.repeat(ids, len(checks)),
-        "check": choose(names, np.tile(np.arange(len(checks)), len(ids))),
-        "level": choose(_LEVEL_BY_GRADE, grade.ravel()),
-        "bearing": choose(_BEARING_BY_GRADE, grade.ravel()),
+        "check": choose(names, np.tile(np.arange(len(checks)), len(ids)), WORD),
+        "level": choose(_LEVEL_BY_GRADE, grade.ravel(), WORD),
+        "bearing": choose(_BEARING_BY_GRADE, grade.ravel(), WORD),
         "evidence": evidence.ravel(),
         "measured": np.where(grade == Grade.SKIPPED, np.nan, measured).ravel(),
         "threshold": np.tile([findings.threshold for findings in found], len(ids)),

@@ -12,8 +12,8 @@ from fitsheet.stats.algebra import Ints
 from fitsheet.tables.dataset import Dataset
 
 # Peak memory, as measured: so much for each group, row, cell of the design matrix and prediction.
-BYTES_PER_GROUP = 3400
-_BYTES_PER_ROW = 160
+BYTES_PER_GROUP = 3700
+_BYTES_PER_ROW = 180
 _BYTES_PER_CELL = 70
 _BYTES_PER_PREDICTION = 500
 # Larger tasks find more groups of like size to fit together; smaller ones keep every core busy on a small input.

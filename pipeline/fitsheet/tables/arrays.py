@@ -7,12 +7,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from fitsheet.tables.schemas import TEXT
+
 Columns = dict[str, NDArray[Any] | pl.Series]
 
 
-def choose(texts: Sequence[str | None] | pl.Series, places: NDArray[Any]) -> pl.Series:
+def choose(texts: Sequence[str | None] | pl.Series, places: NDArray[Any], dtype: pl.DataType = TEXT) -> pl.Series:
     """texts[place] for each place, without a Python string for each."""
-    return pl.Series(texts, dtype=pl.String)[places.astype(np.uint32)]  # Indexing skips the query engine.
+    return pl.Series(texts, dtype=dtype)[places.astype(np.uint32)]  # Indexing skips the query engine.
 
 
 def _series(name: str, values: NDArray[Any] | pl.Series) -> pl.Series:

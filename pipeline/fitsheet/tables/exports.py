@@ -17,7 +17,9 @@ from fitsheet.tables.schemas import (
     PREDICTIONS,
     ROWS,
     SHOWN,
+    TEXT,
     TOTALS,
+    WORD,
     TableSchema,
     x_column,
 )
@@ -37,6 +39,7 @@ def own_columns(table: TableSchema) -> dict[str, tuple[pl.DataType, str]]:
     """The exported columns that follow the user's: each one's type and meaning."""
     columns = {**table.columns, **SOURCE_COLUMNS} if table is ROWS else dict(table.columns)
     columns.pop(SHOWN, None)
+    columns |= {name: (TEXT, meaning) for name, (dtype, meaning) in columns.items() if dtype == WORD}
     return {**columns, RESPONSE: (pl.String(), "The name of y.")}
 
 
@@ -144,6 +147,8 @@ def _as_kind(values: pl.Series, kind: ColumnKind) -> pl.Series:
     # A finite sum proves every value finite, in a quarter of the time that asking each one takes.
     if values.dtype.is_float() and not math.isfinite(values.sum()):
         values = values.set(~values.is_finite().fill_null(True), None)
+    if values.dtype == WORD:
+        return values.cast(TEXT)
     if kind == "date":
         return values.round().cast(pl.Int32).cast(pl.Date)
     if kind == "timestamp":

@@ -11,6 +11,8 @@ import polars as pl
 from fitsheet.model.regression import x_column as x_column
 
 FLOAT, COUNT, TEXT, FLAG, ID = pl.Float64(), pl.Int64(), pl.String(), pl.Boolean(), pl.UInt32()
+WORD = pl.Categorical(pl.Categories("words", "fitsheet", pl.UInt8))
+"""One of a few words of ours, in one byte and not sixteen. It is exported as text."""
 
 
 @dataclass(frozen=True)
@@ -288,10 +290,10 @@ FINDINGS = TableSchema(
     "group and check",
     ("check",),
     {
-        "check": (TEXT, "The check's name."),
-        "level": (TEXT, "`pass`, `note`, `warning` or `skipped`."),
+        "check": (WORD, "The check's name."),
+        "level": (WORD, "`pass`, `note`, `warning` or `skipped`."),
         "bearing": (
-            TEXT,
+            WORD,
             "A warning `counts` against the verdict, is `allowed_for` by intervals, or is `harmless`.",
         ),
         "message": (TEXT, "What was seen and whether it matters. Null for a pass."),

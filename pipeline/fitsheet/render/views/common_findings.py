@@ -49,7 +49,7 @@ class CommonFindings:
         """`GROUPS`, in which a common warning gives way to a group's own. An unreliable fit keeps its reason."""
         if not self._warnings:
             return groups
-        counted = self._findings.filter(bearing="counts")
+        counted = self._findings.filter(bearing="counts").cast({"check": pl.String})
         is_common = pl.col("check").is_in(self._warnings)
         own = counted.filter(~is_common).unique("group_id", keep="first", maintain_order=True)
         own = own.select("group_id", own_check="check", own_reason="message")

@@ -73,3 +73,16 @@ def test_the_release_s_own_run_is_the_past_of_one_of_several_responses(job):
     changes = job.table("changes").select("response", "store", "kind").rows()
     assert {("half", None, "model_changed"), ("sales", "East", "new_outlier")} <= set(changes)
     assert ("sales", None, "model_changed") not in changes
+
+
+@pytest.mark.parametrize(("was_unreliable", "status"), [(0, 0), (1, 3)])
+def test_an_upgrade_alone_trips_no_gate_on_a_verdict(job, stores, was_unreliable, status):
+    config = job.config_file(stores.filter((pl.col("store") != "North") | (pl.col("month") > date(2024, 8, 1))))
+    gated = ("run", config, "-o", job.output, "--set", "fail_on=[unreliable]")
+    assert job.command(*gated).exit_code == 3
+    path = job.output / "latest" / "run.json"
+    record = json.loads(path.read_text())
+    record["versions"]["fitsheet"], record["counts"]["verdicts"]["unreliable"] = "0.0.1", was_unreliable
+    path.write_text(json.dumps(record))
+    assert job.command(*gated).exit_code == status
+    assert job.command(*gated).exit_code == 3

@@ -49,7 +49,7 @@ def compare(
     chosen = row_choices_changed(previous.config, study)
     differences = replace(_without_new_rows(dataset, {}), previous_time=previous.created, row_choices_changed=chosen)
     if previous.is_of_other_version and has_same_input(previous, dataset):
-        return differences  # Whatever differs is of our own making.
+        return replace(differences, is_upgrade_alone=True)  # Whatever differs is of our own making.
 
     found: dict[ChangeKind, pl.DataFrame] = {}
     if edits := edits_since(previous, study):
@@ -77,8 +77,9 @@ def compare(
             differences = replace(differences, new_rows=pl.scan_parquet(files, glob=False, hive_partitioning=False))
     # Late data stay news until they come. But an upgrade alone must trip no gate.
     has_changed = not all(table.is_empty() for table in (differences.tallies, *found.values()))
-    if has_changed or not previous.is_of_other_version:
-        found["missing_period"] = missing_periods(analysis)
+    if previous.is_of_other_version and not has_changed:
+        return replace(differences, is_upgrade_alone=True)
+    found["missing_period"] = missing_periods(analysis)
     return replace(differences, every_change=_changes_table(found, dataset))
 
 

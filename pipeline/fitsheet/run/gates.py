@@ -6,6 +6,12 @@ from fitsheet.config.schedule import Gate
 from fitsheet.publish.record import Counts
 
 
+def gates_after_upgrade(gates: Sequence[Gate], before: Counts) -> tuple[Gate, ...]:
+    """On the same data, a verdict that only the new methods give must not fail a schedule."""
+    tripped = tripped_gates(gates, before, compared=True)
+    return tuple(gate for gate in gates if gate in tripped or gate not in ("unreliable", "skipped_group"))
+
+
 def tripped_gates(gates: Sequence[Gate], counts: Counts, *, compared: bool) -> dict[str, str]:
     """Why each gate tripped. One that could not be checked trips too: silence would read as "no change"."""
     states = {

@@ -11,7 +11,7 @@ import polars as pl
 from fitsheet.config import Config
 from fitsheet.publish.record import FORMAT_OF_ONE_RESPONSE, FORMAT_VERSION, Counts, Input, Record, ResponseRecord
 from fitsheet.run.baseline import period_of
-from fitsheet.run.gates import tripped_gates
+from fitsheet.run.gates import gates_after_upgrade, tripped_gates
 from fitsheet.run.response import Response
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import InputFile
@@ -84,7 +84,10 @@ def _gates(config: Config, responses: Sequence[Response], own: dict[str, Respons
     reasons: dict[str, list[str]] = {}
     for response in responses:
         counts, compared = own[response.name].counts, response.differences.failure is None
-        for gate, reason in tripped_gates(config.fail_on, counts, compared=compared).items():
+        gates, previous = config.fail_on, response.baseline.previous
+        if previous and response.differences.is_upgrade_alone:
+            gates = gates_after_upgrade(gates, previous.record.counts)
+        for gate, reason in tripped_gates(gates, counts, compared=compared).items():
             reasons.setdefault(gate, []).append(f"{reason} ({response.name})" if len(responses) > 1 else reason)
     return {gate: ", ".join(each) for gate, each in reasons.items()}
 

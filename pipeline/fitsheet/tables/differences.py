@@ -78,6 +78,8 @@ class Differences:
     previous_time: datetime | None = None
     row_choices_changed: tuple[str, ...] = ()
     """The keys of `data` that choose other rows than last time."""
+    is_upgrade_alone: bool = False
+    """The previous run had the same data and model, and another version of fitsheet."""
     failure: str | None = None
     """Why the previous run could not be compared."""
 

@@ -125,8 +125,8 @@ def batches(rows: pl.DataFrame, measures: Sequence[str], design_columns: int) ->
     most_rows = max(_CELLS_PER_BATCH // max(design_columns, 2), _FEWEST_ROWS_PER_BATCH)
     for cut in _cuts(sizes, most_rows):
         n = sizes[cut]
-        source = order[starts[cut, None] + np.minimum(np.arange(n[-1]), n[:, None] - 1)]
-        yield Batch(rows, group_ids[cut], n, source, {name: values[source] for name, values in columns.items()})
+        source = order.take(starts[cut, None] + np.minimum(np.arange(n[-1]), n[:, None] - 1))
+        yield Batch(rows, group_ids[cut], n, source, {name: values.take(source) for name, values in columns.items()})
 
 
 def _cuts(sizes: Ints, most_rows: int) -> Iterator[slice]:
@@ -146,7 +146,10 @@ def _order(rows: pl.DataFrame, is_timed: bool) -> Ints:
     ids = rows["group_id"].to_numpy()
     ids = ids - ids.min()
     order = np.argsort(ids.astype(np.min_scalar_type(ids.max())), kind="stable")  # A radix sort, for narrow types.
-    key = rows["time_value" if is_timed else "row"].to_numpy()[order]
+    key = rows["time_value" if is_timed else "row"].to_numpy()
+    if (key[1:] > key[:-1]).all():
+        return order
+    key = key[order]
     back = np.flatnonzero(key[1:] <= key[:-1])
     if (ids[order[back]] != ids[order[back + 1]]).all():
         return order

@@ -15,7 +15,8 @@ from fitsheet.cli.run import run
 from fitsheet.cli.send import send
 from fitsheet.errors import FitsheetError, SetupError
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
+_SECONDS_BETWEEN_THREADS = 0.0003
 _NOT_ON_WINDOWS = "fitsheet needs Linux or macOS, so on Windows run it inside WSL, which `wsl --install` sets up."
 
 
@@ -71,4 +72,6 @@ def main() -> None:
     # Nearly all our objects come from imports and live to the end, so searching them for garbage only costs time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # A thread that is back from NumPy or Polars would otherwise wait 5 ms for one that is wording findings.
+    sys.setswitchinterval(_SECONDS_BETWEEN_THREADS)
     commands(prog_name="fitsheet")

@@ -45,26 +45,37 @@ def _starts(rows: int, terms: int) -> Ints:
     return np.minimum(draws.argsort(axis=1)[:, :terms], rows - 1)
 
 
+def _exact_fits(columns: Floats, target: Floats, chosen: Ints) -> Floats:
+    """Coefficients (G, starts, p) of the fits through the `chosen` (G, starts, p) rows."""
+    groups, p, width = columns.shape
+    places = chosen + width * np.arange(groups)[:, None, None]
+    heights = target.take(places)
+    # The nudge keeps a start through tied rows solvable; it then fits badly and loses.
+    nudge = RIDGE * np.diag(np.pi ** -np.linspace(0, 1, p))
+    if p == 2:  # Cramer's rule is ten times quicker than LAPACK on so small a system.
+        first, second = columns[:, 0].take(places), columns[:, 1].take(places)
+        a, b, c, d = first[..., 0] + nudge[0, 0], second[..., 0], first[..., 1], second[..., 1] + nudge[1, 1]
+        lines = [d * heights[..., 0] - b * heights[..., 1], a * heights[..., 1] - c * heights[..., 0]]
+        return np.stack(lines, axis=-1) / (a * d - b * c)[..., None]
+    through = columns.mT.reshape(-1, p).take(places, axis=0) + nudge
+    try:
+        return np.linalg.solve(through, heights[..., None])[..., 0]
+    except np.linalg.LinAlgError:
+        through[np.linalg.slogdet(through).sign == 0] = np.eye(p)
+        return np.linalg.solve(through, heights[..., None])[..., 0]
+
+
 def _best_start(columns: Floats, target: Floats, count: Ints, half: Ints) -> Floats:
     """The residuals (G, m) of the start whose closest half of the rows is tightest."""
     groups, p, width = columns.shape
     sizes, place = np.unique(count, return_inverse=True)
-    chosen = np.stack([_starts(size, p) for size in sizes.tolist()])[place]
-    group = np.arange(groups)[:, None, None]
-    # The nudge keeps a start through tied rows solvable; it then fits badly and loses.
-    through = columns.mT[group, chosen] + RIDGE * np.diag(np.pi ** -np.linspace(0, 1, p))
-    heights = target[group, chosen][..., None]
-    try:
-        lines = np.linalg.solve(through, heights)[..., 0]
-    except np.linalg.LinAlgError:
-        through[np.linalg.slogdet(through).sign == 0] = np.eye(p)
-        lines = np.linalg.solve(through, heights)[..., 0]
+    lines = _exact_fits(columns, target, np.stack([_starts(size, p) for size in sizes.tolist()])[place])
     lines[:, 0] = 0  # Least squares itself is a start too.
     errors = lines @ columns
     errors -= np.where(np.arange(width) < count[:, None], target, np.inf)[:, None]
     np.abs(errors, out=errors)
     errors.sort(axis=2)
-    best = np.nan_to_num(errors[np.arange(groups), :, half - 1], nan=np.inf).argmin(axis=1)
+    best = np.fmin(errors[np.arange(groups), :, half - 1], np.inf).argmin(axis=1)
     return target - combine(lines[np.arange(groups), best], columns)
 
 

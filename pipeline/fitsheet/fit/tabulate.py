@@ -8,7 +8,7 @@ from fitsheet.batch.padding import Batch
 from fitsheet.fit.classical import group_statistics, row_statistics
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.stats.algebra import Flags, any_along, combine, dot, pick, places
+from fitsheet.stats.algebra import Flags, Floats, any_along, combine, dot, pick, places
 from fitsheet.tables.arrays import Columns, choose, frame
 from fitsheet.tables.evidence import EvidenceLog, Unfit, Unfitted
 
@@ -91,7 +91,7 @@ def rows_table(fitted: Fitted, uncertainty: Uncertainty) -> pl.DataFrame:
     """Each row's own values and its statistics."""
     batch, solution, screening, influence = fitted.batch, fitted.solution, fitted.screening, fitted.influence
     flags = {"in_fit": batch.real, "outlier": screening.outlier, "influential": influence.rows}
-    wide = row_statistics(solution, uncertainty.left_out) | flags
+    wide = row_statistics(solution, uncertainty.left_out)
 
     group, row = places(screening.outlier | influence.rows)
     without_influential = solution.residual[group, row] - dot(solution.basis[group, :, row], influence.change[group])
@@ -99,13 +99,22 @@ def rows_table(fitted: Fitted, uncertainty: Uncertainty) -> pl.DataFrame:
     expected = uncertainty.at_rows.copy()
     expected[group, row] = solution.response[group, row] - residual / solution.scale[group, row]
     wide["y_expected"] = fitted.model.response.in_units(expected)
-    table = frame({name: values[batch.real] for name, values in wide.items()})
+    table = frame(_unpadded(wide, batch) | {name: values[batch.real] for name, values in flags.items()})
 
     is_scored = solution.judged[group] & np.isfinite(residual)
     (scores,) = frame({"outlier_score": np.where(is_scored, screening.score[group, row], np.nan)})
     in_table = (np.cumsum(batch.n) - batch.n)[group] + row
     sparse = scores.clear(table.height).scatter(in_table, scores)
     return batch.rows[batch.source[batch.real]].hstack([*table, sparse])
+
+
+def _unpadded(statistics: dict[str, Floats], batch: Batch) -> Columns:
+    """They share one block, as NumPy asks for huge pages for a large array, and these are kept to the end."""
+    real = np.flatnonzero(batch.real)
+    block = np.empty((len(statistics), len(real)))
+    for values, column in zip(statistics.values(), block, strict=True):
+        values.take(real, out=column, mode="clip")  # The default mode writes to a buffer first.
+    return dict(zip(statistics, block, strict=True))
 
 
 def rows_set_aside(fit: LeastSquares) -> pl.DataFrame:

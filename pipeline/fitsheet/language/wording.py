@@ -45,9 +45,12 @@ class Wording:
 
     def figure(self, variable: Variable, value: float, digits: int = 3) -> str:
         """An amount without its unit. Small sums of money have their cents."""
-        text, cents = self.numbers.number(value, digits), self.numbers.fixed(value, 2)
+        text = self.numbers.number(value, digits)
+        if not is_currency(variable.unit):
+            return text
+        cents = self.numbers.fixed(value, 2)
         is_near_cents = text == f"{cents}0" or (len(text) == len(cents) - 1 and 0.1 <= abs(value) < 100)
-        return cents if is_near_cents and is_currency(variable.unit) else text
+        return cents if is_near_cents else text
 
     def y_amount(self, value: float | None, digits: int = 3) -> str:
         return self.amount(self.model.response, value, digits)

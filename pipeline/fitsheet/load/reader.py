@@ -96,7 +96,10 @@ class Reader:
 
     @property
     def origins(self) -> pl.DataFrame:
-        return pl.concat([ORIGINS.to_frame(), *self._stretches], rechunk=True)
+        stretches = pl.concat([ORIGINS.to_frame(), *self._stretches], rechunk=True)
+        # A stretch that only goes on from the chunk before is left out.
+        numbering = pl.struct("source_file", offset=pl.col("first_line") - pl.col("first_row"))
+        return stretches.filter(numbering.ne_missing(numbering.shift()))
 
     def place(self, row: int) -> str:
         stretch = self.origins.filter(pl.col("first_row") <= row).tail(1)

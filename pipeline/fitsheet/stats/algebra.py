@@ -14,6 +14,7 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 # Keeps a singular cross-product invertible. Directions that it props up get huge variances, which callers read as
 # "unknown". The reported OLS fit never passes through it.
 RIDGE = 1e-12
+_COFACTOR_SIGNS = np.array([[1.0, -1.0], [-1.0, 1.0]])
 GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, and fall in step with no cycle in a file.
 
 
@@ -82,7 +83,12 @@ def ridged(products: Floats) -> tuple[Floats, Floats]:
 
 def inverse(products: Floats) -> Floats:
     scaled, size = ridged(products)
-    return np.asarray(np.linalg.inv(scaled) / (size[..., :, None] * size[..., None, :]))
+    if products.shape[-1] == 2:  # A straight line, for which a call to LAPACK costs far more than the arithmetic.
+        determinant = scaled[..., 0, 0] * scaled[..., 1, 1] - scaled[..., 0, 1] * scaled[..., 1, 0]
+        inverted = scaled[..., ::-1, ::-1].mT * _COFACTOR_SIGNS / determinant[..., None, None]
+    else:
+        inverted = np.linalg.inv(scaled)
+    return np.asarray(inverted / (size[..., :, None] * size[..., None, :]))
 
 
 def solve_normal(products: Floats, right: Floats) -> Floats:

@@ -4,14 +4,13 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import duckdb
 
 from fitsheet.config import read_config
 from fitsheet.execution.machine import execution
-from fitsheet.render import warm_up
+from fitsheet.render import warm_ups
 from fitsheet.run.analyse import analyse, read_inputs
 
 
@@ -41,7 +40,7 @@ def load_beside_duckdb(folder: Path, repeats: int) -> dict[str, str]:
 def partition_costs(folder: Path) -> dict[str, str]:
     """Each task's share: divide the spilled rows, read a partition, fit and check it, and write its rows."""
     config = read_config(folder / "config.yaml")
-    warm = partial(warm_up, config.report.formats)
+    warm = warm_ups(config.report)
     with tempfile.TemporaryDirectory(dir=folder) as scratch, execution(config, Path(scratch), warm) as means:
         dataset, store = read_inputs(config, means)[0]
         marks = [time.process_time()]

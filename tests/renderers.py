@@ -1,23 +1,25 @@
 """Fixtures that spare runs the rendering that no test reads, and the start of their own render processes."""
 
-from functools import partial
+import os
 from types import SimpleNamespace
 
 import pytest
 
 from fitsheet.execution import machine
 from fitsheet.execution.processes import ProcessExecutor
-from fitsheet.execution.workers import Inline
-from fitsheet.render import render, warm_up
+from fitsheet.execution.workers import Inline, Renderers
+from fitsheet.render import render
 from fitsheet.render.charts.drawing import DrawTask
 from fitsheet.render.pdf.vectors import Picture
+
+INLINE = Renderers(Inline(), Inline())
 
 
 @pytest.fixture(scope="session", autouse=True)
 def shared_renderer(tmp_path_factory):
     """One real process serves every run of the session."""
     with (
-        ProcessExecutor(1, partial(warm_up, ()), tmp_path_factory.mktemp("renderer")) as process,
+        ProcessExecutor(1, os.getpid, tmp_path_factory.mktemp("renderer")) as process,
         pytest.MonkeyPatch.context() as patch,
     ):
         lent = SimpleNamespace(submit=process.submit, started=1, shutdown=lambda **_: None)
@@ -34,7 +36,7 @@ def own_renderers(monkeypatch):
 @pytest.fixture
 def undrawn(monkeypatch):
     """For tests that read only words. The charts are made and captioned, but left blank."""
-    monkeypatch.setattr("fitsheet.run.stages.render", lambda reports, _, progress: render(reports, Inline(), progress))
+    monkeypatch.setattr("fitsheet.run.stages.render", lambda reports, _, progress: render(reports, INLINE, progress))
     monkeypatch.setattr(DrawTask, "_draw_together", lambda task, numbers: dict.fromkeys(numbers, Picture()))
 
 

@@ -1,6 +1,5 @@
 import pickle
 from dataclasses import replace
-from functools import partial
 
 import polars as pl
 import pytest
@@ -11,7 +10,7 @@ from fitsheet.errors import ConfigError, DataError
 from fitsheet.execution.machine import execution
 from fitsheet.execution.planning import plan
 from fitsheet.execution.workers import Inline
-from fitsheet.render import warm_up
+from fitsheet.render import warm_ups
 from fitsheet.run import analyse as stages
 from fitsheet.run.analyse import analyse, read_inputs
 from fitsheet.run.details import with_details
@@ -49,7 +48,7 @@ def test_groups_that_will_be_drawn_are_fitted_once(example, sales, tmp_path, mon
     wanted = ids_of(sales, "Blueste", "Edwards", "Veenker")
     fitted_again = with_details(replace(sales, details=()), wanted).detail(wanted)
     config = example("sales", "execution.workers=1", f"execution.memory={memory}")
-    with execution(config, tmp_path, partial(warm_up, config.report.formats)) as means:
+    with execution(config, tmp_path, warm_ups(config.report)) as means:
         analysis = analyse(*read_inputs(config, means)[0], means, lambda done, total: None)
     monkeypatch.delattr(stages, "examine")
     kept = analysis.detail(wanted)
@@ -106,9 +105,9 @@ def test_what_cannot_fit_in_memory_is_refused_and_a_large_group_runs_alone(examp
 )
 def test_workers_follow_the_settings(own_renderers, tmp_path, settings, formats, threads, renderers):
     config = make_config({"model": {"y": "y", "x": "x"}, "report": {"formats": formats}, "execution": settings})
-    with execution(config, tmp_path, partial(warm_up, config.report.formats)) as means:
+    with execution(config, tmp_path, warm_ups(config.report)) as means:
         assert means.threads == means.analysis_workers.count == threads
-        assert means.render_workers.count == renderers if renderers else isinstance(means.render_workers, Inline)
+        assert means.renderers.drawers.count == renderers if renderers else isinstance(means.renderers.drawers, Inline)
 
 
 def test_memory_without_a_unit_is_refused(example):

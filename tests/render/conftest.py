@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from fitsheet.config import make_config
-from fitsheet.execution.workers import Inline
+from fitsheet.execution.workers import Inline, Renderers
 from fitsheet.render import render
 from fitsheet.render.document import Document
 from fitsheet.render.templating import environment
@@ -67,7 +67,9 @@ def edition_of():
 
 @pytest.fixture(scope="session")
 def rendered():
-    return lambda *editions: Rendered(dict(render([[each] for each in editions], Inline(), lambda done, total: None)))
+    return lambda *editions: Rendered(
+        dict(render([[each] for each in editions], Renderers(Inline(), Inline()), lambda done, total: None))
+    )
 
 
 @pytest.fixture(scope="session")

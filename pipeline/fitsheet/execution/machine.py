@@ -1,5 +1,6 @@
 """Decides how much of the machine a run uses, and starts its workers. Importing this is cheap, so they start early."""
 
+import math
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -13,13 +14,14 @@ from fitsheet.execution.allowance import available_cores, available_memory
 from fitsheet.execution.cluster import cluster
 from fitsheet.execution.pool import pool
 from fitsheet.execution.processes import ProcessExecutor
-from fitsheet.execution.workers import Inline, Workers
+from fitsheet.execution.workers import Inline, Renderers, WarmUps, Workers
 
 PROCESS_BYTES = 300_000_000
 """What one of our processes takes, with its libraries loaded, before it holds any data."""
 _DEFAULT_SHARE_OF_MEMORY = 0.75
 _BYTES_PER_THREAD = 400_000_000
-_BYTES_PER_RENDERER = 500_000_000
+_BYTES_PER_RENDERER = 500_000_000  # For a typesetter and its share of a drawer.
+_MOST_STARTED_EARLY = 4  # So a small report on a large machine stays small.
 
 
 @dataclass(frozen=True)
@@ -29,37 +31,52 @@ class Machine:
     threads: int
     scratch: Path
     analysis_workers: Workers
-    render_workers: Workers
+    renderers: Renderers
     draws: bool
     """The run writes a format that has charts."""
 
 
 @contextmanager
-def execution(config: Config, scratch: Path, warm_up: Callable[[], object] | None = None) -> Iterator[Machine]:
+def execution(config: Config, scratch: Path, warm_ups: WarmUps | None = None) -> Iterator[Machine]:
     """Enter it before importing anything heavy: render processes warm up while the data load.
 
     `scratch` is the caller's to make and remove. A cluster's workers must see it under the same path.
-    Each render process starts with `warm_up`; without it, none is started.
+    Without `warm_ups`, no render process is started.
     """
     settings, formats = config.execution, config.report.formats
     memory = settings.memory or int(available_memory() * _DEFAULT_SHARE_OF_MEMORY)
     cores = settings.workers or available_cores()
-    draws = warm_up is not None and not {"html", "pdf"}.isdisjoint(formats)
-    renderers = min(cores, memory // _BYTES_PER_RENDERER - 1) if draws and not settings.scheduler else 0
+    draws = warm_ups is not None and not {"html", "pdf"}.isdisjoint(formats)
+    count = min(cores, memory // _BYTES_PER_RENDERER - 1) if draws and not settings.scheduler else 0
     scratch = scratch.resolve()
     if settings.workers and "polars" not in sys.modules:  # Polars sizes its threads once, as it is imported.
         os.environ.setdefault("POLARS_MAX_THREADS", str(min(settings.workers, available_cores())))
     with ExitStack() as stack:
-        render_workers: Workers = Inline()
-        if warm_up and renderers > 1:
-            processes = ProcessExecutor(renderers, warm_up, scratch)
-            render_workers = stack.enter_context(pool(processes, renderers))
-            memory -= processes.started * PROCESS_BYTES
+        renderers = Renderers(Inline(), Inline())
+        if warm_ups and count > 1:
+            renderers, started = _render_processes(warm_ups, count, bool(config.report.split_by), scratch, stack)
+            memory -= started * PROCESS_BYTES
         threads = max(1, min(cores, memory // _BYTES_PER_THREAD))
         if settings.scheduler:
-            analysis_workers = render_workers = stack.enter_context(
-                cluster(settings.scheduler, scratch, settings.workers)
-            )
+            analysis_workers = stack.enter_context(cluster(settings.scheduler, scratch, settings.workers))
+            renderers = Renderers(analysis_workers, analysis_workers)
         else:
             analysis_workers = stack.enter_context(pool(ThreadPoolExecutor(threads), threads))
-        yield Machine(memory, threads, scratch, analysis_workers, render_workers, draws)
+        yield Machine(memory, threads, scratch, analysis_workers, renderers, draws)
+
+
+def _render_processes(
+    warm_ups: WarmUps, count: int, is_split: bool, scratch: Path, stack: ExitStack
+) -> tuple[Renderers, int]:
+    """Also gives how many of them have started."""
+
+    def start(most: int, warm_up: Callable[[], object], early: int) -> Workers:
+        return stack.enter_context(pool(ProcessExecutor(most, warm_up, scratch, early), most))
+
+    early = min(count, _MOST_STARTED_EARLY)
+    if warm_ups.typesetter is None:
+        early = early if is_split else 1
+        return Renderers(Inline(), start(count, warm_ups.drawer, early)), early
+    # A page takes about twice as long to set as its charts take to draw.
+    drawers = start(math.ceil(count / 2), warm_ups.drawer, 1)
+    return Renderers(start(count, warm_ups.typesetter, early - 1), drawers), early

@@ -6,6 +6,7 @@ from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from fitsheet.execution.workers import Outcome, Task, Workers
@@ -21,13 +22,16 @@ class Pool:
     wait: Callable[[Any], Any] = Future.result
 
     def map(self, function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
-        pending: deque[Any] = deque()
+        """The first tasks start at once, before any outcome is asked for."""
+        # Bound first, or Dask would take the task apart in search of its own futures.
+        futures = (self.submit(partial(function, task)) for task in tasks)
+        return self._outcomes(deque(islice(futures, self.count * _QUEUED_PER_WORKER)), futures)
+
+    def _outcomes(self, pending: deque[Any], later: Iterator[Any]) -> Iterator[Any]:
         try:
-            for task in tasks:
-                # Bound first, or Dask would take the task apart in search of its own futures.
-                pending.append(self.submit(partial(function, task)))
-                if len(pending) > self.count * _QUEUED_PER_WORKER:
-                    yield self.wait(pending.popleft())
+            for future in later:
+                pending.append(future)
+                yield self.wait(pending.popleft())
             while pending:
                 yield self.wait(pending.popleft())
         finally:

@@ -13,10 +13,11 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 from fitsheet.errors import SystemFaultError
@@ -24,24 +25,27 @@ from fitsheet.errors import SystemFaultError
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
-_STARTED_EARLY = 4  # The others start when there is work for them, so a small report on a large machine stays small.
+_TASKS_WORTH_A_START = 3  # With no more waiting, the processes at work are done before another is ready.
 _PARENT_POLL_SECONDS = 0.2
 _ONE_THREAD_EACH = dict.fromkeys(["POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"], "1")
+# Workers need no programs. With none to find, cffi does not run gcc and ld for each name that Pango might go by.
+_NO_PROGRAMS = {"PATH": os.devnull}
 
 
-class ProcessExecutor(ThreadPoolExecutor):
-    """Each thread hands its task to a process and waits. `prepare` is each process's first task.
+class ProcessExecutor(Executor):
+    """A thread for each process hands it the oldest task and waits. `prepare` is each process's first task.
 
-    Workers are killed, not asked to stop, so their temporary files go under `scratch`.
+    `early` of them start at once, and the others when tasks queue up. Workers are killed, not asked to stop, so
+    their temporary files go under `scratch`.
     """
 
-    def __init__(self, count: int, prepare: Callable[[], object], scratch: Path) -> None:
-        super().__init__(count)
-        self._start = partial(_Process, prepare, scratch)
-        self._guard = threading.Lock()
-        self._is_closed = False
-        self._processes = [self._start() for _ in range(min(count, _STARTED_EARLY))]
-        self._idle = list(self._processes)
+    def __init__(self, count: int, prepare: Callable[[], object], scratch: Path, early: int = 1) -> None:
+        self._count, self._prepare, self._scratch = count, prepare, scratch
+        self._waiting: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
+        self._processes: list[_Process] = []
+        self._threads = ThreadPoolExecutor(count)
+        for _ in range(early):
+            self._start()
 
     @property
     def started(self) -> int:
@@ -50,30 +54,32 @@ class ProcessExecutor(ThreadPoolExecutor):
     def submit(
         self, function: Callable[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Future[Outcome]:
-        return super().submit(self._run, partial(function, *args, **kwargs))
+        future: Future[Outcome] = Future()
+        self._waiting.put((future, partial(function, *args, **kwargs)))
+        if self.started < self._count and self._waiting.qsize() > _TASKS_WORTH_A_START:
+            self._start()
+        return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        super().shutdown(wait, cancel_futures=cancel_futures)
-        with self._guard:
-            self._is_closed = True
+        """Every task that has not ended fails."""
         for process in self._processes:
+            self._waiting.put(None)
             process.kill()
-        super().shutdown()  # Prompt, since the threads' pipes have just ended.
+        self._threads.shutdown()  # Prompt, since the threads' pipes have just ended.
         for process in self._processes:
             process.close()
 
-    def _run(self, call: Callable[[], Outcome]) -> Outcome:
-        with self._guard:
-            if self._is_closed:
-                raise SystemFaultError("The run was stopped.")
-            if not self._idle:
-                self._processes.append(self._start())
-                self._idle.append(self._processes[-1])
-            process = self._idle.pop()
-        try:
-            return process.run(call)
-        finally:
-            self._idle.append(process)
+    def _start(self) -> None:
+        self._processes.append(_Process(self._prepare, self._scratch))
+        self._threads.submit(self._feed, self._processes[-1])
+
+    def _feed(self, process: "_Process") -> None:
+        for future, call in iter(self._waiting.get, None):
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(process.run(call))
+                except Exception as error:
+                    future.set_exception(error)
 
 
 class _Process:
@@ -84,7 +90,7 @@ class _Process:
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({os.getpid()})"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **_ONE_THREAD_EACH, **paths},
+            env={**os.environ, **_ONE_THREAD_EACH, **_NO_PROGRAMS, **paths},
             start_new_session=True,
         )
         assert self._child.stdin and self._child.stdout

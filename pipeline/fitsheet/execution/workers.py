@@ -1,7 +1,7 @@
 """What a stage needs to know of the threads, processes or cluster that run its tasks."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -23,3 +23,18 @@ class Inline:
 
     def map(self, function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
         return map(function, tasks)
+
+
+class Renderers(NamedTuple):
+    """Each kind's libraries take longer to load than a small report's tasks, so a process does only one kind."""
+
+    typesetters: Workers
+    drawers: Workers
+
+
+class WarmUps(NamedTuple):
+    """What a new process of each kind does first."""
+
+    typesetter: Callable[[], object] | None
+    """None if no task is for a typesetter."""
+    drawer: Callable[[], object]

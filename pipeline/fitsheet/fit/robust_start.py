@@ -56,7 +56,7 @@ def _exact_fits(columns: Floats, target: Floats, chosen: Ints) -> Floats:
         first, second = columns[:, 0].take(places), columns[:, 1].take(places)
         a, b, c, d = first[..., 0] + nudge[0, 0], second[..., 0], first[..., 1], second[..., 1] + nudge[1, 1]
         lines = [d * heights[..., 0] - b * heights[..., 1], a * heights[..., 1] - c * heights[..., 0]]
-        return np.stack(lines, axis=-1) / (a * d - b * c)[..., None]
+        return np.asarray(np.stack(lines, axis=-1) / (a * d - b * c)[..., None])
     through = columns.mT.reshape(-1, p).take(places, axis=0) + nudge
     try:
         return np.linalg.solve(through, heights[..., None])[..., 0]

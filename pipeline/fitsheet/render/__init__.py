@@ -6,24 +6,23 @@ draws the charts and WeasyPrint sets the text. Everything heavy is imported late
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from fitsheet.errors import SetupError
+from fitsheet.execution.workers import Renderers, WarmUps
 
 if TYPE_CHECKING:
     import altair as alt
 
     from fitsheet.config import Config
-    from fitsheet.execution.workers import Workers
+    from fitsheet.config.report import Report
     from fitsheet.tables.analysis import Analysis
     from fitsheet.tables.report_input import Digest, ReportInput
 
 
 def render(
-    reports: Iterable[Sequence[ReportInput]], workers: Workers, progress: Callable[[int, int], None]
+    reports: Iterable[Sequence[ReportInput]], renderers: Renderers, progress: Callable[[int, int], None]
 ) -> Iterator[tuple[str, bytes]]:
     """Each file's relative path and content. A report has an input for each y. `progress` gets tasks done and due."""
     reports = iter(reports)
@@ -32,10 +31,10 @@ def render(
     if settings.audience == "manager" and {"html", "pdf"} & set(settings.formats):
         from fitsheet.render.brief.bundling import BriefProduction
 
-        return BriefProduction(whole[0], workers, progress).files(chain([whole], reports))
+        return BriefProduction(whole[0], renderers.drawers, progress).files(chain([whole], reports))
     from fitsheet.render.production import Production
 
-    return Production(workers, progress).files(chain([whole], reports))
+    return Production(renderers, progress).files(chain([whole], reports), settings.formats)
 
 
 def drawn_groups(report_input: ReportInput, sections: tuple[str, ...] | None = None) -> list[int]:
@@ -65,13 +64,15 @@ def preflight(config: Config) -> None:
     check_prerequisites(config.report)
 
 
-def warm_up(formats: Collection[str]) -> None:
-    """Load what this worker is sure to need, while the data are still being read."""
-    if "pdf" in formats:
-        from fitsheet.render.pdf.typesetting import load_weasyprint
+def warm_ups(report: Report) -> WarmUps:
+    """They load what each kind of worker is sure to need, while the data are still being read."""
+    from fitsheet.render.warming import warm_drawer, warm_for_briefs, warm_typesetter
 
-        with suppress(SetupError):  # The first task reports it.
-            load_weasyprint()
+    if "pdf" not in report.formats:
+        return WarmUps(None, warm_drawer)
+    if report.audience == "manager":
+        return WarmUps(None, warm_for_briefs)
+    return WarmUps(warm_typesetter, warm_drawer)
 
 
 def group_charts(analysis: Analysis, group_id: int) -> dict[str, alt.LayerChart]:

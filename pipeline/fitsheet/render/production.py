@@ -7,11 +7,12 @@ import logging
 import math
 import unicodedata
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain
 
 from jinja2 import Environment
 
-from fitsheet.execution.workers import Workers
+from fitsheet.execution.workers import Renderers
 from fitsheet.render import theme
 from fitsheet.render.charts.drawing import Drawings, DrawTask
 from fitsheet.render.document import Document
@@ -19,44 +20,42 @@ from fitsheet.render.filenames import report_stem
 from fitsheet.render.packing import packed_views
 from fitsheet.render.pdf.binding import Imprint, bind
 from fitsheet.render.pdf.typesetting import LayoutTask, Stretch
-from fitsheet.render.tasks import Outcome, Task, run_task
+from fitsheet.render.pdf.vectors import Letters
+from fitsheet.render.tasks import run_task
 from fitsheet.render.templating import environment
 from fitsheet.render.text import printable, shorten
 from fitsheet.render.volume import documents
 from fitsheet.tables.report_input import ReportInput
 
-# Enough that a report of some thirty groups starts Vega in one worker only, and that many charts share one font subset.
-_PLOTS_PER_TASK = 180
-_FEWEST_PLOTS_PER_TASK = 60  # Fewer are not worth the start of Vega in another worker.
-_PAGES_PER_TASK = 11  # Roughly, over both kinds of task. It only steers the progress bar.
+_PLOTS_PER_TASK = 96
+_PAGES_PER_TASK = 7  # Roughly, over both kinds of task. It only steers the progress bar.
 _LOG = logging.getLogger("fitsheet.render")
 
 
 class Production:
-    def __init__(self, workers: Workers, progress: Callable[[int, int], None]) -> None:
-        self._workers, self._progress = workers, progress
+    def __init__(self, renderers: Renderers, progress: Callable[[int, int], None]) -> None:
+        self._renderers, self._progress = renderers, progress
         self._jobs: deque[_Job] = deque()
-        self._owners: deque[_Job] = deque()
+        self._being_set: deque[_Job] = deque()
+        self._being_drawn: deque[_Job] = deque()
         """The job of each task that is under way."""
-        self._draws_here = False
         self._done = 0
         self._missing: set[str] = set()
         self._complaints: dict[str, None] = {}
 
-    def files(self, reports: Iterable[Sequence[ReportInput]]) -> Iterator[tuple[str, bytes]]:
-        yield from self._run(self._tasks(reports))
-        yield from self._run(self._last_drawings())
-        warn_of_faults(self._complaints, self._missing)
-
-    def _run(self, tasks: Iterator[Task]) -> Iterator[tuple[str, bytes]]:
-        for outcome in self._workers.map(run_task, tasks):
-            self._receive(outcome, self._owners.popleft())
-            if self._draws_here:
-                self._draw_here()
+    def files(self, reports: Iterable[Sequence[ReportInput]], formats: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        layouts = self._layouts(reports)
+        # On paper a stretch's charts get their size once it is set, and on a screen as soon as it is written.
+        stretches = self._typeset(filter(None, layouts)) if "pdf" in formats else layouts
+        for drawings in self._renderers.drawers.map(run_task, self._draw_tasks(stretches)):
+            self._being_drawn.popleft().receive_drawings(drawings)
+            self._count_task()
             yield from self._finished()
         yield from self._finished()
+        warn_of_faults(self._complaints, self._missing)
 
-    def _tasks(self, reports: Iterable[Sequence[ReportInput]]) -> Iterator[Task]:
+    def _layouts(self, reports: Iterable[Sequence[ReportInput]]) -> Iterator[LayoutTask | None]:
+        """One for each stretch as it is written. It is None where no PDF is wanted."""
         taken: set[str] = set()
         templates = None
         for inputs in reports:
@@ -64,43 +63,32 @@ class Production:
             templates = templates or environment(report.analysis.dataset.study.config.report)
             job = _Job(inputs, report_stem(report.split_value, taken), templates)
             self._jobs.append(job)
-            for layouts in job.compose():
-                yield from self._issue(layouts, job)
-                for each in list(self._jobs):
-                    yield from self._issue(each.drawings(_PLOTS_PER_TASK, fewest=_PLOTS_PER_TASK), each)
-        # This process is idle from here on, so it can start Vega while the workers are still typesetting.
-        self._draws_here = self._plots_left() <= _PLOTS_PER_TASK
-        if self._draws_here:
-            self._draw_here()
+            for layout in job.compose():
+                if layout:
+                    self._being_set.append(job)
+                yield layout
 
-    def _last_drawings(self) -> Iterator[Task]:
-        """What the last pages to be typeset left to draw, in equal shares."""
-        count = self._workers.count
-        rounds = math.ceil(self._plots_left() / (count * _PLOTS_PER_TASK)) or 1
-        share = math.ceil(self._plots_left() / (count * rounds))
-        for job in list(self._jobs):
-            yield from self._issue(job.drawings(max(share, _FEWEST_PLOTS_PER_TASK)), job)
+    def _typeset(self, layouts: Iterator[LayoutTask]) -> Iterator[Stretch]:
+        return map(self._receive, self._renderers.typesetters.map(run_task, layouts))
 
-    def _issue(self, tasks: Iterable[Task], job: "_Job") -> Iterator[Task]:
-        for task in tasks:
-            self._owners.append(job)
-            yield task
+    def _receive(self, stretch: Stretch) -> Stretch:
+        self._being_set.popleft().receive_stretch(stretch)
+        self._missing |= stretch.missing_characters
+        self._complaints |= dict.fromkeys(stretch.complaints)
+        self._count_task()
+        return stretch
 
-    def _draw_here(self) -> None:
-        for job in self._jobs:
-            for task in job.drawings(_PLOTS_PER_TASK):
-                self._receive(run_task(task), job)
+    def _draw_tasks(self, stretches: Iterator[object]) -> Iterator[DrawTask]:
+        """For the charts whose size is known: at the start, after each stretch, and at the end."""
+        for _ in chain([None], stretches, [None]):
+            for job in list(self._jobs):
+                for task in job.draw_tasks():
+                    self._being_drawn.append(job)
+                    yield task
 
-    def _receive(self, outcome: Outcome, job: "_Job") -> None:
-        job.receive(outcome)
+    def _count_task(self) -> None:
         self._done += 1
         self._progress(self._done, self._done + sum(job.tasks_left for job in self._jobs))
-        if isinstance(outcome, Stretch):
-            self._missing |= outcome.missing_characters
-            self._complaints |= dict.fromkeys(outcome.complaints)
-
-    def _plots_left(self) -> int:
-        return sum(job.plots_left for job in self._jobs)
 
     def _finished(self) -> Iterator[tuple[str, bytes]]:
         while self._jobs and not self._jobs[0].tasks_left:
@@ -121,6 +109,7 @@ class _Job:
         """The document of each stretch."""
         self._stretches: list[Stretch] = []
         self._drawings: list[Drawings] = []
+        self._letters = Letters()
         self._page_count = sum(document.report.page_count for document in self._documents)
         self._views: dict[str, object] = {}
         self._issued = 0
@@ -131,18 +120,15 @@ class _Job:
         return self._is_composed and ("pdf" not in self._formats or len(self._stretches) == len(self._markup))
 
     @property
-    def plots_left(self) -> int:
-        return len(self._gallery.waiting) + len(self._gallery.unsized)
-
-    @property
     def tasks_left(self) -> int:
         """Zero only when all are in; an estimate until all are issued."""
-        expected = self._issued + math.ceil(self.plots_left / _PLOTS_PER_TASK)
+        plots_left = len(self._gallery.waiting) + len(self._gallery.unsized)
+        expected = self._issued + math.ceil(plots_left / _PLOTS_PER_TASK)
         if not self._is_composed:
             expected = max(expected + 1, self._page_count // _PAGES_PER_TASK)
         return expected - len(self._stretches) - len(self._drawings)
 
-    def compose(self) -> Iterator[list[LayoutTask]]:
+    def compose(self) -> Iterator[LayoutTask | None]:
         """Writes the markup a stretch at a time, and gives the typesetting that each needs."""
         if {"html", "pdf"} & set(self._formats):
             for document in self._documents:
@@ -150,34 +136,34 @@ class _Job:
         self._views = packed_views(self._documents)  # Meanwhile the workers are typesetting.
         self._is_composed = True
 
-    def _compose(self, document: Document) -> Iterator[list[LayoutTask]]:
+    def _compose(self, document: Document) -> Iterator[LayoutTask | None]:
         for number, markup in enumerate(document.stretches()):
             self._markup.append(markup)
             self._sources.append(document)
             if "pdf" in self._formats:
                 self._issued += 1
                 is_first = len(self._markup) == 1 or (number == 0 and bool(document.part))
-                yield [LayoutTask(document.for_print(markup, is_first=is_first), document.print_css)]
+                yield LayoutTask(document.for_print(markup, is_first=is_first), document.print_css)
             else:
                 self._gallery.size_for_screen()
-                yield []
+                yield None
 
-    def drawings(self, most: int, fewest: int = 1) -> Iterator[DrawTask]:
-        """Tasks for the charts whose size is known. Fewer than `fewest` wait for others, if any are to come."""
+    def draw_tasks(self) -> Iterator[DrawTask]:
+        """For the charts whose size is known."""
         if self._is_laid_out:
             self._gallery.size_as_reserved()
-            fewest = 1
-        while len(self._gallery.waiting) >= fewest:
-            plots = self._gallery.take(most)
+        while plots := self._gallery.take(_PLOTS_PER_TASK):
             self._issued += 1
             yield DrawTask(plots, self._report.settings.accent, for_pdf="pdf" in self._formats)
 
-    def receive(self, outcome: Outcome) -> None:
-        if isinstance(outcome, Stretch):
-            self._stretches.append(self._under_its_response(outcome))
-            self._gallery.size(outcome.chart_heights)
-        else:
-            self._drawings.append(outcome)
+    def receive_stretch(self, stretch: Stretch) -> None:
+        self._stretches.append(self._under_its_response(stretch))
+        self._gallery.size(stretch.chart_heights)
+
+    def receive_drawings(self, drawings: Drawings) -> None:
+        self._drawings.append(drawings)
+        if "pdf" in self._formats and self.tasks_left == 1:  # A core is free while the last charts are drawn.
+            self._letters.add(placed for batch in self._drawings for placed in batch.texts)
 
     def _under_its_response(self, stretch: Stretch) -> Stretch:
         place = len(self._stretches)
@@ -210,7 +196,7 @@ class _Job:
             paper=report.paper,
         )
         descriptions = {number: caption.description for number, caption in self._gallery.captions.items()}
-        return bind(self._stretches, self._drawings, descriptions, imprint)
+        return bind(self._stretches, self._drawings, descriptions, imprint, self._letters)
 
 
 def warn_of_faults(complaints: Iterable[str], missing_characters: set[str]) -> None:

@@ -1,13 +1,16 @@
 """What a render worker runs. Nothing here imports the data stack."""
 
-from fitsheet.render.charts.drawing import Drawings, DrawTask
+from typing import Protocol, TypeVar
+
 from fitsheet.render.collector import collector_paused
-from fitsheet.render.pdf.typesetting import LayoutTask, Stretch
 
-Task = DrawTask | LayoutTask
-Outcome = Drawings | Stretch
+Outcome_co = TypeVar("Outcome_co", covariant=True)
 
 
-def run_task(task: Task) -> Outcome:
+class Task(Protocol[Outcome_co]):
+    def run(self) -> Outcome_co: ...
+
+
+def run_task(task: Task[Outcome_co]) -> Outcome_co:
     with collector_paused():
         return task.run()

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ from fitsheet.execution.machine import Machine, execution
 from fitsheet.publish.folder import OutputFolder, hold
 from fitsheet.publish.ownership import owner_of, require_own_folder
 from fitsheet.publish.stored_runs import StoredRun, read_history
-from fitsheet.render import preflight, render, warm_up
+from fitsheet.render import preflight, render, warm_ups
 from fitsheet.run.faults import explained_faults
 from fitsheet.run.outcome import Outcome
 from fitsheet.run.progress import Progress, Stopwatch, logged_warnings
@@ -36,10 +35,13 @@ def run_config(
     `analysed` has each y's analysis, if they are at hand. The input is then not read, and nothing is sent.
     """
     output = output.absolute()
-    prepare, clock = partial(warm_up, config.report.formats), Stopwatch(progress or Progress())
+    clock = Stopwatch(progress or Progress())
     with explained_faults(output), hold(output) as folder:
         require_own_folder(config, output, read_history(output))
-        with execution(config, folder.scratch, prepare) as machine, explained_faults(output, folder.work):
+        with (
+            execution(config, folder.scratch, warm_ups(config.report)) as machine,
+            explained_faults(output, folder.work),
+        ):
             if config.report.formats:
                 preflight(config)
             outcome, readership = _run_stages(config, frame, analysed, folder, machine, clock)
@@ -107,7 +109,7 @@ def _run_stages(
                 reports = SynopsisWriter(config, period_of(*datasets), earlier_runs.previous, created).noting(
                     reports, folder
                 )
-            for name, content in render(reports, machine.render_workers, advance):
+            for name, content in render(reports, machine.renderers, advance):
                 folder.write(name, content)
     with clock.stage("publish") as advance:
         write_tables(folder.draft, [(each.analysis, each.differences) for each in responses], advance)

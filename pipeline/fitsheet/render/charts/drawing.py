@@ -9,7 +9,7 @@ from typing import Any
 from fitsheet.render.charts.plot import TITLE_ROOM, Layer, Plot
 from fitsheet.render.charts.shortcuts import cloud_path, thinned
 from fitsheet.render.charts.svg import pictures
-from fitsheet.render.pdf.vectors import Picture, converter, to_forms
+from fitsheet.render.pdf.vectors import ChartText, Picture, converter, to_forms
 
 Vega = dict[str, Any]
 
@@ -28,6 +28,10 @@ class Drawings:
     def svgs(self) -> dict[int, str]:
         """To go inside `svg` elements."""
         return {number: picture.svg for number, picture in self.pictures.items()}
+
+    @property
+    def texts(self) -> list[tuple[ChartText, float, float]]:
+        return [placed for picture in self.pictures.values() for placed in picture.texts]
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """What the report draws more cheaply than a notebook does, to the same picture."""
 
 import math
-
-import numpy as np
+from itertools import pairwise
 
 from fitsheet.render.charts.plot import Layer, Plot
 
@@ -24,10 +23,10 @@ def thinned(plot: Plot, layer: Layer) -> Layer:
     if layer.style.mark not in ("line", "area"):
         return layer
     kept = {0, len(layer) - 1}
-    across = np.diff(plot.axes["x"].shares(layer.columns["x"])) * plot.area[0]
     for edge in {"y", "y2"} & set(layer.columns):
-        heading, up = math.nan, np.diff(plot.axes["y"].shares(layer.columns[edge])) * plot.area[1]
-        for place, direction in enumerate(np.arctan2(up, across).tolist()):
+        heading = math.nan
+        for place, (start, end) in enumerate(pairwise(plot.pixels(layer.columns["x"], layer.columns[edge]))):
+            direction = math.atan2(end[1] - start[1], end[0] - start[0])
             if not abs(direction - heading) <= _VISIBLE_TURN:  # Also at a gap, where one of them is NaN.
                 kept.add(place)
                 heading = direction

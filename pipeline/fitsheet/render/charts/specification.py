@@ -30,9 +30,9 @@ def altair_chart(plot: Plot, accent: str, data: Callable[[Layer], Any]) -> alt.L
     if plot.keys:
         charts.append(_legend(plot, tints))
     (width, height), title = plot.area, alt.Title(**plot.guides["title"])
-    return alt.LayerChart(
-        layer=charts, width=width, height=height, title=title, description=plot.description, config=_config(plot)
-    )
+    chart = alt.LayerChart(width=width, height=height, title=title, description=plot.description, config=_config(plot))
+    chart.layer = [*charts]  # The constructor would copy them all twice, in search of parameters that we do not use.
+    return chart
 
 
 def _mark(layer: Layer, tints: dict[str, str]) -> alt.MarkDef:

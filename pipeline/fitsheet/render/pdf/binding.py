@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Object, OutlineItem, Pdf
@@ -13,7 +14,7 @@ from pikepdf.models.metadata import encode_pdf_date
 from fitsheet.render import theme
 from fitsheet.render.charts.drawing import Drawings
 from fitsheet.render.pdf.typesetting import Sheet, Stretch
-from fitsheet.render.pdf.vectors import ChartText, lettering, to_forms
+from fitsheet.render.pdf.vectors import ChartText, Letters
 from fitsheet.render.text import width
 
 _POINTS_PER_PIXEL = 0.75
@@ -38,18 +39,22 @@ class Imprint:
 
 
 def bind(
-    stretches: Sequence[Stretch], drawings: Sequence[Drawings], descriptions: dict[int, str], imprint: Imprint
+    stretches: Sequence[Stretch],
+    drawings: Sequence[Drawings],
+    descriptions: dict[int, str],
+    imprint: Imprint,
+    lettered: Letters,
 ) -> bytes:
-    """`descriptions` holds each figure's alternative text."""
+    """`descriptions` holds each figure's alternative text. `lettered` gains the texts that it lacks."""
     with ExitStack() as sources, Pdf.new() as pdf:
         book = _Book(pdf, sources, imprint.paper, stretches)
         stamps = [
             [] if imprint.footer is None else book.stamp(index, imprint.footer) for index in range(len(book.pages))
         ]
-        # Text is what takes the converter's time. Each distinct one is set once, and all share one subset of the font.
-        placed = [*stamps, *(picture.texts for batch in drawings for picture in batch.pictures.values())]
-        texts = list(dict.fromkeys(text for each in placed for text, _, _ in each))
-        letters = dict(zip(texts, book.adopt(to_forms(map(lettering, texts))) if texts else [], strict=True))
+        lettered.add(chain(*stamps, *(batch.texts for batch in drawings)))
+        letters = {
+            text: form for texts, forms in lettered.batches for text, form in zip(texts, book.adopt(forms), strict=True)
+        }
         charts = {}
         for batch in drawings:
             for (number, picture), shapes in zip(batch.pictures.items(), book.adopt(batch.shapes), strict=True):

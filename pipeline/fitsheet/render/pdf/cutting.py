@@ -11,6 +11,7 @@ from fitsheet.render.charts.drawing import DrawTask
 from fitsheet.render.collector import collector_paused
 from fitsheet.render.pdf.binding import Imprint, bind, saved
 from fitsheet.render.pdf.typesetting import LayoutTask, Stretch
+from fitsheet.render.pdf.vectors import Letters
 
 _START = "start-of-"
 
@@ -37,7 +38,7 @@ class BundleTask:
                 return Bundle([], drawings.svgs)
             stretch = self.layout.run()
             descriptions = {number: plot.description for number, plot in self.drawing.plots.items()}
-            whole = bind([stretch], [drawings] if drawings.pictures else [], descriptions, self.imprints[0])
+            whole = bind([stretch], [drawings] if drawings.pictures else [], descriptions, self.imprints[0], Letters())
             pdfs = list(_cut(whole, stretch, self.imprints))
         return Bundle(pdfs, drawings.svgs, stretch.missing_characters, stretch.complaints)
 

@@ -52,7 +52,20 @@ def to_forms(contents: Iterable[str]) -> bytes:
     return bytes(converter().svg_to_pdf(f"<svg {frame} {font}>{groups}</svg>"))
 
 
-def lettering(text: ChartText) -> str:
+class Letters:
+    """A form for each distinct text, as text is what takes the converter's time. A batch shares one font subset."""
+
+    def __init__(self) -> None:
+        self.batches: list[tuple[list[ChartText], bytes]] = []
+        """The texts, and their `to_forms`."""
+
+    def add(self, placed: Iterable[tuple[ChartText, float, float]]) -> None:
+        known = {text for texts, _ in self.batches for text in texts}
+        if new := list(dict.fromkeys(text for text, _, _ in placed if text not in known)):
+            self.batches.append((new, to_forms(map(_lettering, new))))
+
+
+def _lettering(text: ChartText) -> str:
     """Left to itself, the converter would set East Asian text in a serif."""
     content = _EAST_ASIAN.sub(rf'<tspan font-family="{theme.FALLBACKS}">\1</tspan>', escape(text.content))
     return f"<text{text.attributes}>{content}</text>"

@@ -22,7 +22,7 @@ def shared_renderer(tmp_path_factory):
         ProcessExecutor(1, os.getpid, tmp_path_factory.mktemp("renderer")) as process,
         pytest.MonkeyPatch.context() as patch,
     ):
-        lent = SimpleNamespace(submit=process.submit, started=1, shutdown=lambda **_: None)
+        lent = SimpleNamespace(submit=process.submit, shutdown=lambda **_: None)
         patch.setattr(machine, "ProcessExecutor", lambda *_: lent)
         yield
 

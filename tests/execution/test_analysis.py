@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 
 from fitsheet.config import make_config
 from fitsheet.errors import ConfigError, DataError
-from fitsheet.execution.machine import execution
+from fitsheet.execution.machine import PROCESS_BYTES, execution
 from fitsheet.execution.planning import plan
 from fitsheet.execution.workers import Inline
 from fitsheet.render import warm_ups
@@ -108,6 +108,13 @@ def test_workers_follow_the_settings(own_renderers, tmp_path, settings, formats,
     with execution(config, tmp_path, warm_ups(config.report)) as means:
         assert means.threads == means.analysis_workers.count == threads
         assert means.renderers.drawers.count == renderers if renderers else isinstance(means.renderers.drawers, Inline)
+
+
+def test_a_pdf_has_typesetters_and_half_as_many_drawers(tmp_path):
+    config = make_config({"model": {"y": "y", "x": "x"}, "execution": {"workers": 6, "memory": "16GB"}})
+    with execution(config, tmp_path, warm_ups(config.report)) as means:
+        assert [workers.count for workers in means.renderers] == [6, 3]
+        assert means.memory == config.execution.memory - 4 * PROCESS_BYTES
 
 
 def test_memory_without_a_unit_is_refused(example):

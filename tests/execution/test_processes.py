@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from fitsheet.errors import SystemFaultError
-from fitsheet.execution.pool import pool
+from fitsheet.execution.pool import Pool, pool
 from fitsheet.execution.processes import ProcessExecutor
 
 
@@ -60,6 +60,39 @@ def test_a_dead_worker_is_a_clear_fault(workers):
 def test_a_failed_preparation_is_reported(tmp_path):
     with pool(ProcessExecutor(1, partial(int, "x"), tmp_path), 1) as workers, pytest.raises(ValueError, match="'x'"):
         list(workers.map(abs, [1]))
+
+
+def test_another_process_starts_only_when_tasks_queue_up(tmp_path):
+    with ProcessExecutor(2, os.getpid, tmp_path) as executor:
+        assert len({future.result() for future in [executor.submit(os.getpid) for _ in range(3)]}) == 1
+        executor.submit(time.sleep, 3600)
+        behind_it = [executor.submit(abs, -number) for number in range(5)]
+        assert [future.result(timeout=20) for future in behind_it] == list(range(5))
+    with pytest.raises(SystemFaultError, match="stopped"):
+        executor.submit(os.getpid)
+
+
+def test_a_start_that_fails_leaves_no_process(tmp_path, monkeypatch):
+    started, start = [], subprocess.Popen
+
+    def only_once(*arguments, **options):
+        if started:
+            raise BlockingIOError
+        started.append(start(*arguments, **options))
+        return started[0]
+
+    monkeypatch.setattr(subprocess, "Popen", only_once)
+    with pytest.raises(BlockingIOError):
+        ProcessExecutor(2, os.getpid, tmp_path, early=2)
+    assert started[0].returncode == -signal.SIGKILL
+
+
+def test_the_first_tasks_start_before_any_outcome_is_asked_for():
+    done = []
+    with ThreadPoolExecutor(1) as thread:
+        outcomes = Pool(thread.submit, 1).map(done.append, "ab")
+    assert done == ["a", "b"]
+    assert len(list(outcomes)) == 2
 
 
 def test_leaving_kills_busy_workers(tmp_path):

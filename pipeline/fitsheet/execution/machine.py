@@ -54,8 +54,10 @@ def execution(config: Config, scratch: Path, warm_ups: WarmUps | None = None) ->
     with ExitStack() as stack:
         renderers = Renderers(Inline(), Inline())
         if warm_ups and count > 1:
-            renderers, started = _render_processes(warm_ups, count, bool(config.report.split_by), scratch, stack)
-            memory -= started * PROCESS_BYTES
+            may_need_only_one = warm_ups.typesetter is None and not config.report.split_by
+            early = 1 if may_need_only_one else min(count, _MOST_STARTED_EARLY)
+            renderers = _render_processes(warm_ups, count, early, scratch, stack)
+            memory -= early * PROCESS_BYTES
         threads = max(1, min(cores, memory // _BYTES_PER_THREAD))
         if settings.scheduler:
             analysis_workers = stack.enter_context(cluster(settings.scheduler, scratch, settings.workers))
@@ -65,18 +67,14 @@ def execution(config: Config, scratch: Path, warm_ups: WarmUps | None = None) ->
         yield Machine(memory, threads, scratch, analysis_workers, renderers, draws)
 
 
-def _render_processes(
-    warm_ups: WarmUps, count: int, is_split: bool, scratch: Path, stack: ExitStack
-) -> tuple[Renderers, int]:
-    """Also gives how many of them have started."""
+def _render_processes(warm_ups: WarmUps, count: int, early: int, scratch: Path, stack: ExitStack) -> Renderers:
+    """`early` of them, in all, start at once."""
 
-    def start(most: int, warm_up: Callable[[], object], early: int) -> Workers:
-        return stack.enter_context(pool(ProcessExecutor(most, warm_up, scratch, early), most))
+    def start(warm_up: Callable[[], object], most: int, at_once: int) -> Workers:
+        return stack.enter_context(pool(ProcessExecutor(most, warm_up, scratch, at_once), most))
 
-    early = min(count, _MOST_STARTED_EARLY)
     if warm_ups.typesetter is None:
-        early = early if is_split else 1
-        return Renderers(Inline(), start(count, warm_ups.drawer, early)), early
+        return Renderers(Inline(), start(warm_ups.drawer, count, early))
     # A page takes about twice as long to set as its charts take to draw.
-    drawers = start(math.ceil(count / 2), warm_ups.drawer, 1)
-    return Renderers(start(count, warm_ups.typesetter, early - 1), drawers), early
+    drawers = start(warm_ups.drawer, math.ceil(count / 2), 1)
+    return Renderers(start(warm_ups.typesetter, count, early - 1), drawers)

@@ -25,11 +25,17 @@ class Pool:
         """The first tasks start at once, before any outcome is asked for."""
         # Bound first, or Dask would take the task apart in search of its own futures.
         futures = (self.submit(partial(function, task)) for task in tasks)
-        return self._outcomes(deque(islice(futures, self.count * _QUEUED_PER_WORKER)), futures)
+        outcomes = self._outcomes(futures)
+        next(outcomes)
+        return outcomes
 
-    def _outcomes(self, pending: deque[Any], later: Iterator[Any]) -> Iterator[Any]:
+    def _outcomes(self, futures: Iterator[Any]) -> Iterator[Any]:
+        """It opens with a None, once the first tasks are under way."""
+        pending: deque[Any] = deque()
         try:
-            for future in later:
+            pending.extend(islice(futures, self.count * _QUEUED_PER_WORKER))
+            yield None
+            for future in futures:
                 pending.append(future)
                 yield self.wait(pending.popleft())
             while pending:

@@ -13,7 +13,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,7 @@ from fitsheet.errors import SystemFaultError
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
-_TASKS_WORTH_A_START = 3  # With no more waiting, the processes at work are done before another is ready.
+_TASKS_WORTH_A_START = 3  # Up to this many waiting tasks are done before a new process would be ready.
 _PARENT_POLL_SECONDS = 0.2
 _ONE_THREAD_EACH = dict.fromkeys(["POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"], "1")
 # Workers need no programs. With none to find, cffi does not run gcc and ld for each name that Pango might go by.
@@ -42,36 +42,41 @@ class ProcessExecutor(Executor):
     def __init__(self, count: int, prepare: Callable[[], object], scratch: Path, early: int = 1) -> None:
         self._count, self._prepare, self._scratch = count, prepare, scratch
         self._waiting: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
-        self._processes: list[_Process] = []
-        self._threads = ThreadPoolExecutor(count)
-        for _ in range(early):
-            self._start()
-
-    @property
-    def started(self) -> int:
-        return len(self._processes)
+        self._feeders: dict[_Process, threading.Thread] = {}
+        self._is_closed = False
+        try:
+            for _ in range(max(early, 1)):
+                self._start()
+        except BaseException:
+            self.shutdown()
+            raise
 
     def submit(
         self, function: Callable[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Future[Outcome]:
+        if self._is_closed:
+            raise SystemFaultError("The run was stopped.")
         future: Future[Outcome] = Future()
         self._waiting.put((future, partial(function, *args, **kwargs)))
-        if self.started < self._count and self._waiting.qsize() > _TASKS_WORTH_A_START:
+        if len(self._feeders) < self._count and self._waiting.qsize() > _TASKS_WORTH_A_START:
             self._start()
         return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Every task that has not ended fails."""
-        for process in self._processes:
+        self._is_closed = True
+        for process in self._feeders:
             self._waiting.put(None)
             process.kill()
-        self._threads.shutdown()  # Prompt, since the threads' pipes have just ended.
-        for process in self._processes:
+        for process, feeder in self._feeders.items():
+            feeder.join()  # Prompt, since its pipes have just ended.
             process.close()
 
     def _start(self) -> None:
-        self._processes.append(_Process(self._prepare, self._scratch))
-        self._threads.submit(self._feed, self._processes[-1])
+        process = _Process(self._prepare, self._scratch)
+        feeder = threading.Thread(target=self._feed, args=(process,), daemon=True)
+        feeder.start()
+        self._feeders[process] = feeder
 
     def _feed(self, process: "_Process") -> None:
         for future, call in iter(self._waiting.get, None):

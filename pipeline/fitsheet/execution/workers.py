@@ -26,7 +26,7 @@ class Inline:
 
 
 class Renderers(NamedTuple):
-    """Each kind's libraries take longer to load than a small report's tasks, so a process does only one kind."""
+    """Kept apart, so that WeasyPrint and Vega each load in as few processes as may be. Drawers make briefs whole."""
 
     typesetters: Workers
     drawers: Workers

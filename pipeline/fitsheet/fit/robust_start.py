@@ -53,10 +53,12 @@ def _exact_fits(columns: Floats, target: Floats, chosen: Ints) -> Floats:
     # The nudge keeps a start through tied rows solvable; it then fits badly and loses.
     nudge = RIDGE * np.diag(np.pi ** -np.linspace(0, 1, p))
     if p == 2:  # Cramer's rule is ten times quicker than LAPACK on so small a system.
-        first, second = columns[:, 0].take(places), columns[:, 1].take(places)
-        a, b, c, d = first[..., 0] + nudge[0, 0], second[..., 0], first[..., 1], second[..., 1] + nudge[1, 1]
+        at_first, at_second = np.moveaxis(places, -1, 0)
+        a, b = columns[:, 0].take(at_first) + nudge[0, 0], columns[:, 1].take(at_first)
+        c, d = columns[:, 0].take(at_second), columns[:, 1].take(at_second) + nudge[1, 1]
         lines = [d * heights[..., 0] - b * heights[..., 1], a * heights[..., 1] - c * heights[..., 0]]
-        return np.asarray(np.stack(lines, axis=-1) / (a * d - b * c)[..., None])
+        with np.errstate(divide="ignore", invalid="ignore"):  # A line that is not finite loses too.
+            return np.asarray(np.stack(lines, axis=-1) / (a * d - b * c)[..., None])
     through = columns.mT.reshape(-1, p).take(places, axis=0) + nudge
     try:
         return np.linalg.solve(through, heights[..., None])[..., 0]
@@ -75,7 +77,7 @@ def _best_start(columns: Floats, target: Floats, count: Ints, half: Ints) -> Flo
     errors -= np.where(np.arange(width) < count[:, None], target, np.inf)[:, None]
     np.abs(errors, out=errors)
     errors.sort(axis=2)
-    best = np.fmin(errors[np.arange(groups), :, half - 1], np.inf).argmin(axis=1)
+    best = np.fmin(errors[np.arange(groups), :, half - 1], np.inf).argmin(axis=1)  # NaN becomes infinity.
     return target - combine(lines[np.arange(groups), best], columns)
 
 

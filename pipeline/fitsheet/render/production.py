@@ -8,7 +8,6 @@ import math
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import chain
 
 from jinja2 import Environment
 
@@ -36,55 +35,63 @@ class Production:
     def __init__(self, renderers: Renderers, progress: Callable[[int, int], None]) -> None:
         self._renderers, self._progress = renderers, progress
         self._jobs: deque[_Job] = deque()
+        # The job of each task that is under way.
         self._being_set: deque[_Job] = deque()
         self._being_drawn: deque[_Job] = deque()
-        """The job of each task that is under way."""
         self._done = 0
         self._missing: set[str] = set()
         self._complaints: dict[str, None] = {}
 
     def files(self, reports: Iterable[Sequence[ReportInput]], formats: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        layouts = self._layouts(reports)
-        # On paper a stretch's charts get their size once it is set, and on a screen as soon as it is written.
-        stretches = self._typeset(filter(None, layouts)) if "pdf" in formats else layouts
-        for drawings in self._renderers.drawers.map(run_task, self._draw_tasks(stretches)):
+        for drawings in self._renderers.drawers.map(run_task, self._draw_tasks(reports, formats)):
             self._being_drawn.popleft().receive_drawings(drawings)
             self._count_task()
             yield from self._finished()
         yield from self._finished()
+        self._progress(self._done, self._done)
         warn_of_faults(self._complaints, self._missing)
 
-    def _layouts(self, reports: Iterable[Sequence[ReportInput]]) -> Iterator[LayoutTask | None]:
-        """One for each stretch as it is written. It is None where no PDF is wanted."""
+    def _draw_tasks(self, reports: Iterable[Sequence[ReportInput]], formats: Collection[str]) -> Iterator[DrawTask]:
+        """On paper a stretch's charts get their size once it is set, and on a screen as soon as it is written."""
+        if "pdf" in formats:
+            stretches = self._renderers.typesetters.map(run_task, self._layout_tasks(reports))
+            yield from self._drawable()
+            for stretch in stretches:
+                self._receive(stretch)
+                yield from self._drawable()
+        else:
+            for job in self._new_jobs(reports):
+                for _ in job.compose():
+                    yield from self._drawable()
+                yield from self._drawable()
+        yield from self._drawable()
+
+    def _layout_tasks(self, reports: Iterable[Sequence[ReportInput]]) -> Iterator[LayoutTask]:
+        for job in self._new_jobs(reports):
+            for layout in filter(None, job.compose()):
+                self._being_set.append(job)
+                yield layout
+
+    def _new_jobs(self, reports: Iterable[Sequence[ReportInput]]) -> Iterator["_Job"]:
         taken: set[str] = set()
         templates = None
         for inputs in reports:
             report = inputs[0]
             templates = templates or environment(report.analysis.dataset.study.config.report)
-            job = _Job(inputs, report_stem(report.split_value, taken), templates)
-            self._jobs.append(job)
-            for layout in job.compose():
-                if layout:
-                    self._being_set.append(job)
-                yield layout
+            self._jobs.append(_Job(inputs, report_stem(report.split_value, taken), templates))
+            yield self._jobs[-1]
 
-    def _typeset(self, layouts: Iterator[LayoutTask]) -> Iterator[Stretch]:
-        return map(self._receive, self._renderers.typesetters.map(run_task, layouts))
+    def _drawable(self) -> Iterator[DrawTask]:
+        for job in list(self._jobs):
+            for task in job.draw_tasks():
+                self._being_drawn.append(job)
+                yield task
 
-    def _receive(self, stretch: Stretch) -> Stretch:
+    def _receive(self, stretch: Stretch) -> None:
         self._being_set.popleft().receive_stretch(stretch)
         self._missing |= stretch.missing_characters
         self._complaints |= dict.fromkeys(stretch.complaints)
         self._count_task()
-        return stretch
-
-    def _draw_tasks(self, stretches: Iterator[object]) -> Iterator[DrawTask]:
-        """For the charts whose size is known: at the start, after each stretch, and at the end."""
-        for _ in chain([None], stretches, [None]):
-            for job in list(self._jobs):
-                for task in job.draw_tasks():
-                    self._being_drawn.append(job)
-                    yield task
 
     def _count_task(self) -> None:
         self._done += 1
@@ -113,7 +120,7 @@ class _Job:
         self._page_count = sum(document.report.page_count for document in self._documents)
         self._views: dict[str, object] = {}
         self._issued = 0
-        self._is_composed = False
+        self._is_composed = self._has_draw_task = False
 
     @property
     def _is_laid_out(self) -> bool:
@@ -149,12 +156,15 @@ class _Job:
                 yield None
 
     def draw_tasks(self) -> Iterator[DrawTask]:
-        """For the charts whose size is known."""
+        """For the charts whose size is known. A report with none gets an empty task, whose return releases it."""
         if self._is_laid_out:
             self._gallery.size_as_reserved()
-        while plots := self._gallery.take(_PLOTS_PER_TASK):
+        while self._gallery.waiting or (self._is_laid_out and not self._has_draw_task):
             self._issued += 1
-            yield DrawTask(plots, self._report.settings.accent, for_pdf="pdf" in self._formats)
+            self._has_draw_task = True
+            yield DrawTask(
+                self._gallery.take(_PLOTS_PER_TASK), self._report.settings.accent, for_pdf="pdf" in self._formats
+            )
 
     def receive_stretch(self, stretch: Stretch) -> None:
         self._stretches.append(self._under_its_response(stretch))
@@ -162,7 +172,8 @@ class _Job:
 
     def receive_drawings(self, drawings: Drawings) -> None:
         self._drawings.append(drawings)
-        if "pdf" in self._formats and self.tasks_left == 1:  # A core is free while the last charts are drawn.
+        awaits_last_charts = self._is_laid_out and self.tasks_left == 1
+        if awaits_last_charts and "pdf" in self._formats:  # The typesetters' cores are free by now.
             self._letters.add(placed for batch in self._drawings for placed in batch.texts)
 
     def _under_its_response(self, stretch: Stretch) -> Stretch:

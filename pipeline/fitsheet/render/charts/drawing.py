@@ -46,7 +46,8 @@ class DrawTask:
         for start in range(0, len(alike), _PLOTS_PER_CALL):
             drawn |= self._draw_together(alike[start : start + _PLOTS_PER_CALL])
         drawn = {number: drawn[number] for number in self.plots}
-        return Drawings(drawn, to_forms("".join(one.shapes) for one in drawn.values()) if self.for_pdf else b"")
+        shapes = to_forms("".join(one.shapes) for one in drawn.values()) if drawn and self.for_pdf else b""
+        return Drawings(drawn, shapes)
 
     def _draw_together(self, numbers: list[int]) -> dict[int, Picture]:
         spec = _specification([self.plots[number] for number in numbers], self.accent)

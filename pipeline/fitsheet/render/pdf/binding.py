@@ -43,24 +43,24 @@ def bind(
     drawings: Sequence[Drawings],
     descriptions: dict[int, str],
     imprint: Imprint,
-    lettered: Letters,
+    letters: Letters,
 ) -> bytes:
-    """`descriptions` holds each figure's alternative text. `lettered` gains the texts that it lacks."""
+    """`descriptions` holds each figure's alternative text. `letters` gains the texts that it lacks."""
     with ExitStack() as sources, Pdf.new() as pdf:
         book = _Book(pdf, sources, imprint.paper, stretches)
         stamps = [
             [] if imprint.footer is None else book.stamp(index, imprint.footer) for index in range(len(book.pages))
         ]
-        lettered.add(chain(*stamps, *(batch.texts for batch in drawings)))
-        letters = {
-            text: form for texts, forms in lettered.batches for text, form in zip(texts, book.adopt(forms), strict=True)
-        }
+        letters.add(chain(*stamps, *(batch.texts for batch in drawings)))
+        form_of: dict[ChartText, _Form] = {}
+        for texts, forms in letters.batches:
+            form_of |= zip(texts, book.adopt(forms), strict=True)
         charts = {}
-        for batch in drawings:
+        for batch in (batch for batch in drawings if batch.pictures):
             for (number, picture), shapes in zip(batch.pictures.items(), book.adopt(batch.shapes), strict=True):
-                charts[number] = _painting([(shapes, 0, 0), *((letters[text], x, y) for text, x, y in picture.texts)])
+                charts[number] = _painting([(shapes, 0, 0), *((form_of[text], x, y) for text, x, y in picture.texts)])
         for index, stamp in enumerate(stamps):
-            book.overlay(index, _painting([(letters[text], x, y) for text, x, y in stamp]), charts, descriptions)
+            book.overlay(index, _painting([(form_of[text], x, y) for text, x, y in stamp]), charts, descriptions)
             book.link(index)
         book.outline()
         pdf.Root.PageMode = Name.UseOutlines

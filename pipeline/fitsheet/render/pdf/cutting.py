@@ -38,7 +38,7 @@ class BundleTask:
                 return Bundle([], drawings.svgs)
             stretch = self.layout.run()
             descriptions = {number: plot.description for number, plot in self.drawing.plots.items()}
-            whole = bind([stretch], [drawings] if drawings.pictures else [], descriptions, self.imprints[0], Letters())
+            whole = bind([stretch], [drawings], descriptions, self.imprints[0], Letters())
             pdfs = list(_cut(whole, stretch, self.imprints))
         return Bundle(pdfs, drawings.svgs, stretch.missing_characters, stretch.complaints)
 

@@ -5,9 +5,13 @@ from datetime import date
 import numpy as np
 import polars as pl
 import pytest
+from scipy import signal, stats
 
 import faults
+from fitsheet.compare.new_rows import judge_forecasts
+from fitsheet.compare.slope_moves import worth_testing
 from fitsheet.errors import DataError
+from fitsheet.publish.record import Period
 from fitting import months, regress, slope
 
 STEPS = np.arange(60.0)
@@ -96,3 +100,51 @@ def test_chance_misses_among_many_groups_are_seldom_news(job):
 def test_an_interval_stops_at_zero_once_twenty_rows_have(rows, is_cut):
     point = regress({"x": STEPS[:rows], "y": 3 + STEPS[:rows] + NOISE[:rows]}, predict={"at": {"x": -2}}).predictions
     assert np.sign(point["reported_low"].item()) == (0 if is_cut else -1)
+
+
+@pytest.mark.parametrize(("ahead", "risk"), [(50, "none"), (70, "outside")])
+def test_a_point_in_time_is_a_risk_only_further_ahead_than_the_data_are_long(ahead, risk):
+    columns = {"t": STEPS, "x": STEPS % 7, "y": STEPS + STEPS % 7 + NOISE}
+    point = regress(columns, trend=True, predict={"at": {"x": 3, "t": 59 + ahead}}).predictions
+    assert point["extrapolation"].item() == risk
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_the_next_periods_interval_reaches_towards_a_large_last_error(side):
+    draw = np.random.default_rng(4).normal
+    errors = signal.lfilter([1], [1, -0.7], draw(size=120))
+    errors[-4:] = side * np.array([2, 3, 4, 5])
+    x = draw(size=360)  # With several rows in each period, the prediction stays on the line.
+    columns = {"t": np.arange(120).repeat(3), "x": x, "y": x + errors.repeat(3) + draw(size=360) / 4}
+    point = regress(columns, predict={"at": {"x": 0, "t": 120}}).predictions
+    low, estimate, high = point.select("reported_low", "reported_estimate", "reported_high").row(0)
+    towards, away = (high - estimate, estimate - low)[::side]
+    assert towards > 1.3 * away
+
+
+@pytest.mark.parametrize("confidence", [0.8, 0.95])
+def test_the_common_slope_of_like_groups_has_the_interval_of_their_mean(confidence):
+    result = regress({"x": STEPS, "y": np.tile(STEPS + NOISE, (4, 1))}, confidence=confidence, intervals="classical")
+    low, high = result._analyses["y"].overview.slopes[0].common_interval
+    error = slope(result)["std_error"] / 2
+    assert (high - low) / 2 == pytest.approx(stats.t.ppf((1 + confidence) / 2, 4 * 58) * error)
+
+
+@pytest.mark.parametrize(("errors", "is_tested"), [(0.8, False), (1.2, True)])
+def test_a_slope_must_move_by_a_standard_error_to_be_tested(errors, is_tested):
+    slopes = pl.DataFrame({"shown": 5 + 2 * errors, "shown_old": 5.0, "shown_error": 3.0, "shown_error_old": 2.0})
+    assert worth_testing(slopes).height == is_tested
+
+
+@pytest.mark.parametrize(("as_of", "is_backfill"), [(99, True), (100, False)])
+def test_a_run_as_of_the_day_that_the_latest_data_end_is_no_backfill(as_of, is_backfill):
+    latest = Period(time_column="t", data_end=100, as_of=None)
+    assert latest.has_passed(Period(time_column="t", data_end=as_of, as_of=as_of)) == is_backfill
+
+
+@pytest.mark.parametrize(("y", "half_widths"), [(22.0, 1.5), (6.0, 2)])
+def test_a_miss_is_measured_against_its_own_side_of_the_interval(y, half_widths):
+    study = regress({"x": STEPS, "y": STEPS + NOISE})._analyses["y"].dataset.study
+    interval = {"reported_low": 8.0, "reported_estimate": 10.0, "reported_high": 18.0}
+    row = {"group_id": 0, "y_value": y, "acknowledged": None, "outside_interval": True, "residual_df": 58}
+    assert judge_forecasts(pl.DataFrame([row | interval]), study)["weight"].item() == half_widths

@@ -34,10 +34,10 @@ def test_it_is_posted_once_over_tls(office, certify):
 
 
 def test_it_waits_as_long_as_it_is_asked(office, waits):
-    answers = [(429, b"", {"Retry-After": "30"}), (503, b"", {}), (202, b"", {})]
+    answers = [(429, b"", {"Retry-After": "90"}), (503, b"", {}), (202, b"", {})]
     with serving(lambda request: answers.pop(0)) as (host, _):
         assert office.send(webhook=f"http://{host}/{KEY}").sent == 1
-    assert waits == [30, 1]
+    assert waits == [90, 1]
 
 
 @pytest.mark.parametrize(

@@ -110,6 +110,15 @@ def test_wandering_errors_are_refitted_by_generalised_least_squares():
     assert "refit" in finding(result, "independence")["advice"]
 
 
+@pytest.mark.parametrize(("kept", "differs"), [(0.2, False), (0.5, True)])
+def test_a_refit_is_contrasted_with_a_plain_slope_from_a_third_apart(kept, differs):
+    x = carried(noise(1), 0.8)
+    result = regress({"t": months(COUNT), "x": x, "y": carried(x, kept) + carried(noise(2), 0.9) / 8})
+    gap = 1 - slope(result)["reported_estimate"] / slope(result)["estimate"]
+    assert 1 / 3 < gap < 1 / 2 if differs else 0.1 < gap < 1 / 3
+    assert ("Over longer stretches" in finding(result, "independence")["message"]) == differs
+
+
 def test_a_slow_effect_is_not_passed_off_as_the_whole():
     x = carried(noise(1), 0.8)
     result = regress({"t": months(COUNT), "x": x, "y": carried(x, 0.7) + noise(2) / 4})

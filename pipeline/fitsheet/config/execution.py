@@ -9,7 +9,7 @@ _LEAST_BYTES = 1_000_000
 
 class Execution(Section):
     workers: PositiveInt | None = None
-    """Tasks of each kind to run at once. The default is the cores that the container allows, or all of a cluster's threads."""
+    """Tasks of a kind to run at once. The default is the cores that the container allows, or a cluster's threads."""
     memory: ByteSize | None = None
     """The memory for all processes together, such as `4GB`. The default is 75% of the container's or the machine's."""
     scheduler: str | None = None

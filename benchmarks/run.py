@@ -49,11 +49,10 @@ class Bench:
 
     def scaling(self, work: Workload) -> Row:
         row, seconds = {"Workload": f"`{work.name}`", "Ten times the": work.work}, []
-        tenfold = replace(work, rows=work.rows * 10) if work.work == "rows" else work.scaled(10)
-        for heading, sized in (("From", work), ("To", tenfold)):
-            with self._prepared(sized) as (folder, size):
+        for heading, sized in (("From", work), ("To", work.tenfold(work))):
+            with self._prepared(sized) as (folder, _):
                 seconds.append(self._median(sized, folder).seconds)
-            row[heading] = f"{size['Rows']} rows in {size['Groups']} groups: {seconds[-1]:.1f} s"
+            row[heading] = f"{seconds[-1]:.1f} s"
         return row | {"Ratio": f"{seconds[1] / seconds[0]:.1f}"}
 
     def load(self, work: Workload) -> Row:
@@ -84,7 +83,7 @@ class Bench:
             if work.before:
                 subprocess.run(work.before, cwd=folder, check=True, capture_output=True)
             costs.append(measure(work.command, folder))
-        if work.command == RUN:
+        if work.command[-len(RUN) :] == RUN:
             _confirm_complete(work, folder / "out" / "latest")
         return sorted(costs)[len(costs) // 2]._replace(peak_bytes=max(cost.peak_bytes for cost in costs))
 
@@ -103,8 +102,10 @@ def _confirm_complete(work: Workload, latest: Path) -> None:
     """A quick run that left work out proves nothing."""
     groups = pl.read_parquet(latest / "groups.parquet", columns=["status", "n"]).filter(status="fitted")
     rows = pl.scan_parquet(latest / "rows.parquet").select(pl.len()).collect().item()
-    if groups.height != work.groups or rows != groups["n"].sum():
-        raise SystemExit(f"{work.name}: only {groups.height} of {work.groups} groups and {rows} rows were fitted")
+    responses = json.loads((latest / "run.json").read_text())["config"]["model"]["y"]
+    wanted = work.groups * (len(responses) if isinstance(responses, list) else 1)
+    if groups.height != wanted or rows != groups["n"].sum():
+        raise SystemExit(f"{work.name}: only {groups.height} of {wanted} groups and {rows} rows were fitted")
     if work.settings.get("report", {}).get("group_pages") == "all":
         with pikepdf.open(latest / "report.pdf") as pdf:
             if len(pdf.pages) < work.groups:

@@ -46,9 +46,25 @@ def with_model(**keys: object) -> Writer:
     return write
 
 
-def with_levels(folder: Path, sizes: np.ndarray, rng: np.random.Generator) -> Settings:
+def with_levels(folder: Path, sizes: np.ndarray, rng: np.random.Generator, rows_each: int = 500) -> Settings:
     """One regression, in which each level has rows of its own and is held fixed."""
-    return csv(folder, np.full(max(sizes.sum() // 500, 2), 500), rng) | {"model": {"y": "y", "x": "x", "controls": "g"}}
+    levels = np.full(max(sizes.sum() // rows_each, 2), rows_each)
+    return csv(folder, levels, rng) | {"model": {"y": "y", "x": "x", "controls": "g"}}
+
+
+def with_responses(folder: Path, sizes: np.ndarray, rng: np.random.Generator, count: int) -> Settings:
+    rows = pl.concat(_blocks(sizes, rng))
+    responses = {f"y{index}": rows["y"] + rng.normal(0, 40, rows.height) for index in range(count)}
+    rows.drop("y").with_columns(**responses).write_csv(folder / "data.csv", float_precision=3)
+    return {"data": {"path": "data.csv"}, "model": _LINE | {"y": list(responses)}}
+
+
+def with_recipients(folder: Path, sizes: np.ndarray, rng: np.random.Generator) -> Settings:
+    """One for each group. The command sets `SMTP_URL`."""
+    readers = {"g": [f"Store {g}" for g in range(len(sizes))], "email": [f"{g}@example.com" for g in range(len(sizes))]}
+    pl.DataFrame(readers).write_csv(folder / "readers.csv")
+    mail = {"server": "${SMTP_URL}", "from": "reports@example.com", "recipients": "readers.csv"}
+    return csv(folder, sizes, rng) | {"deliver": {"mail": mail}}
 
 
 def with_unused_labels(folder: Path, sizes: np.ndarray, rng: np.random.Generator) -> Settings:

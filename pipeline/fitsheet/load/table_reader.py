@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 import polars as pl
 
@@ -94,6 +95,7 @@ class TableReader:
     def _parsed(self, chunk: pl.DataFrame, plain: dict[str, pl.Series]) -> pl.DataFrame:
         self._find_categories(chunk)
         columns = [chunk[LINE]]
+        shown_beside = cache(partial(shown_styles, chunk))  # It reads every column, and every column may ask.
         for want, column in self.columns.items():
             cells = chunk[column]
             if cells.dtype in (pl.Categorical, pl.Enum):
@@ -106,7 +108,7 @@ class TableReader:
                 reading = self.readings[want.output]
                 cells = reading.read(cells, chunk[LINE], stored, plain.get(column))
                 if reading.styles and reading.doubts and reading.shown_beside is None and not want.is_unused:
-                    reading.shown_beside = shown_styles(chunk, reading.styles)
+                    reading.shown_beside = shown_beside(tuple(reading.styles))
             else:
                 cells = self.readings[want.output].keep_type(cells, chunk[LINE])
             columns.append(cells.alias(want.output))

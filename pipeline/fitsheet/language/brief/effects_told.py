@@ -12,7 +12,7 @@ from fitsheet.language.news import group_count, group_noun
 from fitsheet.language.report.answers import MOST_SLOPES_TOLD, KeyFigure, carried_for, lagged_over
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Level, Slope
-from fitsheet.model.terms.carryover import LARGEST_SHARE
+from fitsheet.model.terms.carryover import LARGEST_SHARE, Carryover
 from fitsheet.model.terms.lags import Lags
 from fitsheet.stats.algebra import Floats
 from fitsheet.tables.analysis import SlopeSummary
@@ -87,7 +87,7 @@ def _duration(words: Phrases, slope: Slope, share: float | None, step: str | Non
     term = words.model.term_of(slope)
     if isinstance(term, Lags):
         return [f"That adds up {lagged_over(words, term, step)}."]
-    if slope.kind != "total" or share is None:
+    if not isinstance(term, Carryover) or share is None:
         return []
     if np.isclose(share, LARGEST_SHARE):
         return ["That is the total over time, and it builds up slowly."]

@@ -88,14 +88,13 @@ def _of_line(words: Phrases, term: Record, duration: str) -> Answer:
 
 
 def _duration(words: Phrases, question: Term, estimated: Mapping[str, Record], step: str | None) -> str:
-    if not question.has_memory:
+    if not isinstance(question, Lags | Carryover):
         return ""
     total, first = estimated[question.slopes[0].name], estimated[question.coefficients[0].name]
     if isinstance(question, Lags):
         span = f"that adds up {lagged_over(words, question, step)}"
         at_once = words.signed_effect(question.slope, first["reported_estimate"])
         return f"{span}, and {at_once} of it comes at once" if total["significant"] else span
-    assert isinstance(question, Carryover)
     if question.is_searched and not total["significant"]:
         return ""  # The share of an effect that may not exist is noise.
     if question.is_searched and math.isclose(total["parameter"], LARGEST_SHARE):

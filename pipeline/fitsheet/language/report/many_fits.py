@@ -12,6 +12,8 @@ from fitsheet.language.report.equation import INTERVAL_METHODS
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.subgroups import contrast
 from fitsheet.model import Level
+from fitsheet.model.terms.bend import Bend
+from fitsheet.model.terms.carryover import Carryover
 from fitsheet.model.terms.lags import Lags
 from fitsheet.tables.analysis import FEWEST_FOR_QUARTILES, SlopeSummary
 
@@ -72,6 +74,8 @@ class SlopeAcrossGroups:
         words, term = self._words, self._words.model.term_of(self.slope)
         if isinstance(term, Lags):
             return f"The effect of {term.variable.label} adds up {lagged_over(words, term, self._step)}."
+        if not isinstance(term, Bend | Carryover):
+            return ""
         known = self._terms.filter("significant") if self.slope.kind == "total" else self._terms
         if not isinstance(usual := known["parameter"].median(), float):
             return ""

@@ -81,3 +81,12 @@ def test_a_surprise_that_chance_explains_among_all_is_in_its_own_report_only(job
     monkeypatch.setattr("fitsheet.run.stages.render", noted)
     job.run(edited(many, "East0", LAST, sales=usual["reported_high"] + 0.1), **settings)
     assert seen == {None: [], "East0": ["off_forecast"], "East1": []}
+
+
+def test_a_row_that_was_dropped_did_arrive(job, stores, edited):
+    rows = edited(edited(without(stores, "West"), "East", LAST, sales=0), "West", date(2024, 11, 1), sales=0)
+    assert job.changes(rows, model={"log": "sales"}) == {
+        ("East", "missing_period"): "Data for Dec 2024 arrived, but were left out: sales is not positive, so it has "
+        "no logarithm.",
+        ("West", "missing_period"): "No usable data for Dec 2024.",
+    }

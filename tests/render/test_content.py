@@ -70,8 +70,8 @@ def test_a_time_series_shows_its_rhythm_gaps_backtest_and_forecast(fitted, compo
         [series.with_columns(g=pl.lit("Whole")), series[[*range(9), *range(12, 50)]].with_columns(g=pl.lit("Patchy"))]
     )
     text, plots = composed(fitted(frame, {"time": "x", "by": "g", "season": "month"}, predict={"horizon": 3}))
-    assert "Jan 2018 to Feb 2022 · monthly · 3 missing periods · has stopped reporting" in text
-    assert "Patchy stopped reporting" in text
+    assert "Jan 2018 to Feb 2022 · monthly · 3 periods without a usable row · no recent usable rows" in text
+    assert "The usable rows of Patchy stop" in text
     assert re.search(r"\+1[12]\.\d per year", text)
     assert "Last year’s value was off by" in text
     assert "Mar 2024" in text

@@ -25,8 +25,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     batch, response = fitted.batch, fitted.model.response
     low, high = batch.range_of(response)
     at_low, at_high = fitted.rows_at_ends
-    is_two_valued = fitted.is_two_valued
-    is_floor, is_cap = _is_pile(fitted, low, at_low), _is_pile(fitted, high, at_high)
+    goes_lower = np.isin(batch.group_ids, list(fitted.lessons.lost_zeros))  # In rows that have no logarithm.
+    is_two_valued = fitted.is_two_valued & ~goes_lower
+    is_floor, is_cap = _is_pile(fitted, low, at_low) & ~goes_lower, _is_pile(fitted, high, at_high)
     is_found = is_two_valued | is_floor | is_cap
     share = (np.where(is_floor, at_low, 0) + np.where(is_cap, at_high, 0)) / batch.n
     share[is_two_valued] = 1

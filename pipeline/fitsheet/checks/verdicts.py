@@ -17,6 +17,7 @@ from fitsheet.checks import (
     level_shift,
     limits,
     linearity,
+    lost_zeros,
     normality,
     omitted_category,
     outliers,
@@ -38,6 +39,7 @@ from fitsheet.tables.schemas import WORD
 
 CHECKS = (
     sample_size.CHECK,
+    lost_zeros.CHECK,
     limits.CHECK,
     forced_origin.CHECK,
     omitted_category.CHECK,

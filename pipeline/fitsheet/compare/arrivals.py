@@ -12,7 +12,10 @@ _ROUNDING = 1e-6  # Of a step.
 
 
 def missing_periods(analysis: Analysis) -> pl.DataFrame:
-    """Each late group's `last` period, the `latest` of those with its `time_step`, and how many it has `missed`."""
+    """Each late group's `last` period, the `latest` of those with its `time_step`, and how many it has `missed`.
+
+    If its rows for the latest period came and were dropped, `dropped_for` has the reason.
+    """
     study, results = analysis.dataset.study, analysis.results
     groups = results.groups.select("group_id", "time_step", first="time_min", last="time_max")
     time, step = study.model.time, pl.col("step")
@@ -39,4 +42,18 @@ def missing_periods(analysis: Analysis) -> pl.DataFrame:
     # Series that follow one another, as trials do, were never expected together.
     is_recent &= pl.col("last") >= pl.col("first").filter(silence <= 0).min().over("time_step")
     late = groups.filter(due <= pl.col("latest") + _ROUNDING * step, is_recent)
-    return late.with_columns(missed=missed, weight=-silence)
+    return _with_dropped_rows(late.with_columns(missed=missed, weight=-silence), analysis.dataset.ledger.dropped)
+
+
+def _with_dropped_rows(late: pl.DataFrame, dropped: pl.DataFrame) -> pl.DataFrame:
+    """A row that was dropped did arrive, so a group's silence starts only after it."""
+    ends = dropped.drop_nulls("last_time").sort("last_time", "reason").unique("group_id", keep="last")
+    late = late.join(ends.select("group_id", "reason", "last_time"), on="group_id", how="left", maintain_order="left")
+    arrived = pl.col("last_time")
+    still_missed = ((pl.col("latest") - arrived) / pl.col("step")).round()
+    is_silent_since = (arrived > pl.col("last")) & (still_missed > 0)
+    return late.with_columns(
+        dropped_for=pl.when(still_missed <= 0).then("reason"),
+        last=pl.when(is_silent_since).then(arrived).otherwise("last"),
+        missed=pl.when(is_silent_since).then(still_missed).otherwise("missed"),
+    )

@@ -46,6 +46,8 @@ def absent_periods(group: Record, words: Wording) -> str:
 
 
 def _missing_period(group: Record, words: Wording) -> str:
+    if reason := group["dropped_for"]:
+        return f"Data {absent_periods(group, words)} arrived, but were left out: {reason}."
     return f"No usable data {absent_periods(group, words)}."
 
 

@@ -4,6 +4,7 @@ from itertools import islice
 
 import polars as pl
 
+from fitsheet.language import lost_zeros
 from fitsheet.language.differences_told import ToldSum
 from fitsheet.language.news import news_items
 from fitsheet.language.report.borrowing import pooling_advice
@@ -34,6 +35,7 @@ def closing_words(analysis: Analysis, comparison: Comparison) -> tuple[str, ...]
         *_slopes(analysis, words),
         *_form(words),
         *_counts(analysis, words),
+        *lost_zeros.of_dataset(words, analysis.dataset),
         *(comparison.summary if comparison.previous_time else ()),
         *_minor_changes(comparison, words),
     )

@@ -47,7 +47,8 @@ def last_leap(seen: LastLeap, words: Wording) -> Said:
 
 def absent_periods(seen: AbsentPeriods, words: Wording) -> Said:
     return Said(
-        f"{words.numbers.percent(seen.share)} of the periods have no row, and {words.y} is never zero. "
+        f"{words.numbers.percent(seen.share)} of the periods have no usable row, and {words.y} is never zero in the "
+        "others. "
         "If zeros were left out, the forecast is too high.",
         "To count those periods as zero, add `absent: zero` under `predict`.",
     )

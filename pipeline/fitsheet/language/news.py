@@ -53,22 +53,27 @@ def news_items(words: Wording, news: Iterable[Record], *, names_groups: bool) ->
     for (kind, text), alike in groupby(news, lambda change: (change["kind"], change["news"])):
         changes = list(alike)
         if kind in _ABSENCES and len(changes) > 1:
-            names = listed((_short(one["label"]) + one.get("remark", "") for one in changes), _MOST_NAMED)
-            told = (
-                f"{text.removesuffix('.')} from {names}." if kind == "missing_period" else f"{text} They were {names}."
-            )
+            names = listed((_name(words, one) + one.get("remark", "") for one in changes), _MOST_NAMED)
+            if kind == "missing_group":
+                told = f"{text} They were {names}."
+            elif text.startswith("No "):
+                told = f"{text.removesuffix('.')} from {names}."
+            else:
+                told = f"{text} That goes for {names}."
             yield NewsItem(kind, group_count(words, len(changes)), told, None, len(changes))
             continue
         for change in changes:
-            subject = _short(change["label"]) if names_groups or kind == "missing_group" else ""
+            subject = _name(words, change) if names_groups or kind == "missing_group" else ""
             told = f"{text.removesuffix('.')}{change.get('remark', '')}."
             yield NewsItem(kind, subject, told, change["group_id"])
 
 
-def _short(label: str | None) -> str:
-    """The middle goes, as labels often differ only at the end."""
-    half = _LONGEST_LABEL // 2
-    return f"{label[:half]}…{label[-half:]}" if label and len(label) > _LONGEST_LABEL else label or ""
+def _name(words: Wording, change: Record) -> str:
+    """Of its group. The middle of a long one goes, as labels often differ only at the end."""
+    label, half = change["label"] or "", _LONGEST_LABEL // 2
+    if label.isdecimal():  # A bare number does not read as a name.
+        label = f"{words.study.by_labels[0]} {label}"
+    return f"{label[:half]}…{label[-half:]}" if len(label) > _LONGEST_LABEL else label
 
 
 def news_of(inputs: Sequence[ReportInput]) -> list[NewsItem]:

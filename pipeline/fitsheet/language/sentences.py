@@ -5,7 +5,15 @@ from typing import Any
 
 import polars as pl
 
-from fitsheet.language import column_findings, forecast_findings, risks, row_findings, shape_findings, time_findings
+from fitsheet.language import (
+    column_findings,
+    forecast_findings,
+    lost_zeros,
+    risks,
+    row_findings,
+    shape_findings,
+    time_findings,
+)
 from fitsheet.language.advice import Said
 from fitsheet.language.wording import Wording
 from fitsheet.tables import evidence, spare
@@ -77,6 +85,7 @@ SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
     spare.ClusteredSlope: column_findings.repeated_units,
     evidence.TwoValues: column_findings.two_values,
     evidence.PileAtLimit: column_findings.pile_at_limit,
+    evidence.LostZeros: lost_zeros.of_group,
     evidence.ExplainedRows: column_findings.explained_rows,
     evidence.ForcedOrigin: column_findings.forced_origin,
     evidence.SerialErrors: time_findings.serial_errors,

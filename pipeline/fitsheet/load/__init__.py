@@ -106,6 +106,7 @@ def _read(config: Config, sink: RowSink, frame: object, work: Workplace) -> Data
         readings,
         dropped,
         intake.numbering.origins,
+        rows.unusable_figures(),
     )
     if config.origin.secrets:
         ledger = concealed_ledger(ledger, config.origin.conceal)

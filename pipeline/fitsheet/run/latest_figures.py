@@ -42,12 +42,16 @@ def latest_figures(analysis: Analysis, new_rows: pl.LazyFrame) -> pl.DataFrame |
                 expected.append(scored.select(_EXPECTED.names()))
             if needs_next:
                 following.append(_next_period(rows, series, study))
-    latest = _actuals(analysis, series).join(pl.concat(expected), on="group_id", how="left", maintain_order="left")
+    # Nothing was expected of a later period, whose row is unusable.
+    of_last = pl.concat(expected).join(series.select("group_id", time_value="last"), on="group_id")
+    latest = _actuals(analysis, series).join(of_last, on=["group_id", "time_value"], how="left", maintain_order="left")
     return latest.join(pl.concat(following), on="group_id", how="left", maintain_order="left") if following else latest
 
 
 def _actuals(analysis: Analysis, series: pl.DataFrame) -> pl.DataFrame:
-    """The latest, and the same period a year earlier or, failing that, the period before."""
+    """The latest, and the same period a year earlier or, failing that, the period before. A figure counts even if the
+    fit could not use its row.
+    """
     time, step = analysis.dataset.study.model.time, pl.col("step")
     assert time is not None
     year = pl.lit(1.0 if time.is_year else None, FLOAT)
@@ -56,7 +60,16 @@ def _actuals(analysis: Analysis, series: pl.DataFrame) -> pl.DataFrame:
     age = pl.col("last") - _TIME
     is_last_year = ((age - year).abs() <= _SAME_PERIOD * step).fill_null(False)
     order = pl.when(age == 0).then(-2).when(is_last_year).then(-1).otherwise(age)
-    rows = analysis.rows.select("group_id", _TIME, _Y).join(series.lazy(), on="group_id").with_columns(order=order)
+    rows, key = analysis.rows.select("group_id", _TIME, _Y), ["group_id", "time_value"]
+    if (unusable := analysis.dataset.ledger.unusable_figures).height:
+        unusable = unusable.unique(key, keep="first", maintain_order=True)
+        repeats = rows.join(unusable.lazy(), on=key, how="semi").collect(engine="streaming")
+        unusable = unusable.join(repeats, on=key, how="anti")
+        ends = unusable.group_by("group_id").agg(end=_TIME.max())
+        series = series.join(ends, on="group_id", how="left", maintain_order="left")
+        series = series.with_columns(last=pl.max_horizontal("last", "end"))
+        rows = pl.concat([rows, unusable.lazy()])
+    rows = rows.join(series.lazy(), on="group_id").with_columns(order=order)
     times, values = _TIME.bottom_k_by("order", 2), _Y.bottom_k_by("order", 2)
     pairs = rows.group_by("group_id").agg(
         times.max(),

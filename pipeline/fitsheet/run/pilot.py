@@ -20,7 +20,7 @@ from fitsheet.fit.trial import Trial, draw_trial
 from fitsheet.publish.stored_runs import StoredRun
 from fitsheet.run.baseline import verdicts_to_keep
 from fitsheet.tables.analysis import Part
-from fitsheet.tables.dataset import Dataset
+from fitsheet.tables.dataset import Dataset, no_logarithm
 from fitsheet.tables.form_choice import FormChoice
 from fitsheet.tables.lessons import Lessons
 from fitsheet.tables.spare import SpareSample
@@ -49,11 +49,18 @@ def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | Non
             bounds=learn_bounds(rows, trial.study),
             tails=learn_tails(trial.fits, trial.study.config.checks),
             has_whole_periods=trial.study.model.is_forecast and has_whole_periods(trial.rows),
+            lost_zeros=_lost_zeros(dataset),
             last_verdicts=verdicts_to_keep(previous, dataset),
         )
     if _costs_soundness(form, trial, dataset, lessons):
         lessons = replace(lessons, form=replace(form, best=Form()))
     return replace(dataset, study=replace(trial.study, lessons=lessons), spare=SpareSample())
+
+
+def _lost_zeros(dataset: Dataset) -> dict[int, tuple[int, float]]:
+    lost = dataset.ledger.dropped.filter(reason=no_logarithm(dataset.study.model.response.name))
+    counts = lost.join(dataset.labels, on="group_id").select("group_id", "rows", "n")
+    return {key: (rows, rows / (rows + usable)) for key, rows, usable in counts.iter_rows()}
 
 
 def as_if_pasted(form: FormChoice, dataset: Dataset, rows: pl.DataFrame) -> Part:

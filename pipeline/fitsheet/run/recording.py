@@ -6,8 +6,6 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
-import polars as pl
-
 from fitsheet.config import Config
 from fitsheet.publish.record import FORMAT_OF_ONE_RESPONSE, FORMAT_VERSION, Counts, Input, Record, ResponseRecord
 from fitsheet.run.baseline import period_of
@@ -109,7 +107,7 @@ def _input(file: InputFile) -> Input:
 def _counts(analysis: Analysis, differences: Differences) -> Counts:
     dataset, results = analysis.dataset, analysis.results
     usable = int(dataset.labels["n"].sum())
-    dropped = dict(dataset.ledger.dropped.group_by("reason").agg(pl.sum("rows")).sort("reason").iter_rows())
+    dropped = dataset.ledger.reasons
     return Counts(
         rows_read=usable + sum(dropped.values()),
         rows_usable=usable,

@@ -20,6 +20,12 @@ OF_NO_GROUP = (-1,)
 """The `group_ids` of a note that shows labels which are not in the data, and so belongs in no split report."""
 PLAN_KEY = pl.Schema({"group_id": pl.UInt32, "point_number": pl.Int64})
 CARRIED = "plan:"
+FIGURES = pl.Schema({"group_id": pl.UInt32, "time_value": pl.Float64, "y_value": pl.Float64})
+
+
+def no_logarithm(name: str) -> str:
+    """A reason in `Ledger.dropped`."""
+    return f"{name} is not positive, so it has no logarithm"
 
 
 def by_column(index: int) -> str:
@@ -140,10 +146,17 @@ class Ledger:
     """group_id (null if the row is in no group), reason, rows, first_rows (a short list of row numbers), deliberate.
 
     `deliberate` is true for rows that were never wanted (`where`, `window`, `as_of`, `exclude`), and false for
-    rows lost to a fault in the data.
+    rows lost to a fault in the data. `last_time` is the latest time among a group's rows, if any is known.
     """
     origins: pl.DataFrame
     """first_row, source_file, first_line: one row per stretch of rows on consecutive lines, ascending."""
+    unusable_figures: pl.DataFrame = field(default_factory=FIGURES.to_frame)
+    """For a brief, the unusable rows that still say what y was at some time, such as zeros under a logarithm."""
+
+    @property
+    def reasons(self) -> dict[str, int]:
+        """How many rows were dropped for each."""
+        return dict(self.dropped.group_by("reason").agg(pl.sum("rows")).sort("reason").iter_rows())
 
     def locate(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The frame with `source_file` and `source_line` for each `row`; null where the input has none."""

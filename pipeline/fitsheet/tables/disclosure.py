@@ -48,7 +48,9 @@ def own_study(study: Study, rows: pl.LazyFrame, points: pl.DataFrame) -> Study:
     predict = _without_levels(config.predict, levels)
     settings = {"data": data, "model": model, "predict": predict, "exclude": (), "acknowledge": ()}
     settings["report"] = config.report.model_copy(update={"headline": None})
-    lessons = replace(study.lessons, last_verdicts=None, pooling=None, spare=study.lessons.spare.without_groups())
+    lessons = replace(
+        study.lessons, last_verdicts=None, pooling=None, lost_zeros={}, spare=study.lessons.spare.without_groups()
+    )
     if choice := lessons.form:
         configured = choice.configured.model_copy(update={"baseline": baseline})
         lessons = replace(lessons, form=replace(choice, configured=configured, tried=()))
@@ -88,7 +90,8 @@ def own_ledger(ledger: Ledger, group_ids: Sequence[int], rows: pl.LazyFrame, row
         left_out = dropped.select(row=pl.col("first_rows").explode()).drop_nulls()
         own_rows = pl.concat([rows.select("row").collect(), left_out])
         origins = _naming_only_own_files(ledger, own_rows, rows_usable + int(ledger.dropped["rows"].sum()))
-    return replace(ledger, inputs=(), notes=tuple(notes), dropped=dropped, origins=origins)
+    figures = ledger.unusable_figures.filter(pl.col("group_id").is_in(ids))
+    return replace(ledger, inputs=(), notes=tuple(notes), dropped=dropped, origins=origins, unusable_figures=figures)
 
 
 def _naming_only_own_files(ledger: Ledger, own_rows: pl.DataFrame, rows_read: int) -> pl.DataFrame:

@@ -181,6 +181,11 @@ class PileAtLimit(NamedTuple):
     share_beyond: float
 
 
+class LostZeros(NamedTuple):
+    rows: int
+    share: float
+
+
 class ExplainedRows(NamedTuple):
     """They lie in a pile at the limit of y, or else a category that was left out moves the slope as they do."""
 

@@ -8,6 +8,10 @@ from fitsheet.tables.form_choice import FormChoice
 from fitsheet.tables.line_prior import LinePrior, PoolingScore
 from fitsheet.tables.spare import SpareLessons
 
+# Without the lowest twentieth of a bell curve, its variance is a fifth smaller, and so is a weak slope.
+MANY_LOST = 0.05
+FEWEST_LOST = 3
+
 
 class ErrorLesson(NamedTuple):
     """What the groups' errors have in common."""
@@ -64,6 +68,8 @@ class Lessons:
     tails: Tails | None = None
     has_whole_periods: bool = False
     """Most series end at their usual level, so one that ends far below it may really have fallen."""
+    lost_zeros: dict[int, tuple[int, float]] = field(default_factory=dict)
+    """For each group whose y has no logarithm in some rows: how many, and what share of its rows they are."""
     last_verdicts: LastVerdicts | None = None
     form: FormChoice | None = None
     prior: LinePrior | None = None

@@ -231,12 +231,60 @@ def test_the_extremes_are_named_for_each_y(told):
 
 def test_a_group_that_lacks_several_y_is_named_once(told):
     is_last = pl.col("week") == WEEKS[-1]
-    rows = shops(1).filter(~is_last | (pl.col("shop") != "Avon"))
-    rows = rows.with_columns(gap=pl.when(is_last, shop="Bray").then(None).otherwise("gap"))
+    rows = shops(1).with_columns(
+        line=pl.when(is_last, shop="Avon").then(None).otherwise("line"),
+        gap=pl.when(is_last).then(None).otherwise("gap"),
+    )
     rows = pl.concat(
         [rows.filter(pl.col("shop") != "Dunn"), shops(1).filter(shop="Avon").with_columns(shop=pl.lit("Cole"))]
     )
     texts = told(rows, {"y": ["line", "gap"], "x": "price", "time": "week"})
-    assert texts[None].startswith("2 shops: No figures arrived for Dec 23, 2024 from Avon and Bray (gap only).\n")
-    assert texts["Bray"].startswith("No figures arrived for Dec 23, 2024 (gap only).\n")
+    news = "Records for Dec 23, 2024 arrived, but could not be used"
+    assert texts[None].startswith(f"2 shops: {news}. That goes for Avon and Bray (gap only).\n")
+    assert texts["Bray"].startswith(f"{news} (gap only).\n")
     assert "arrived" not in texts["Cole"]
+
+
+def stores_ending(ends):
+    """Numbered stores, whose last two weeks have these units."""
+    draw, frames = np.random.default_rng(3), []
+    for store, end in enumerate(ends, 1):
+        units = [*draw.integers(1, 9, 28), *end]
+        frames.append(
+            pl.DataFrame({"shop": store, "week": range(1, 31), "price": draw.uniform(1, 2, 30), "units": units})
+        )
+    return pl.concat(frames)
+
+
+LOGGED = {"y": "units", "x": "price", "time": "week", "log": ["units", "price"]}
+
+
+def test_a_zero_under_a_logarithm_is_a_figure_that_arrived(told):
+    texts = told(stores_ending([(2, 0), (1, 4), (2, 3), (4, 2), (9, 5)]), LOGGED)
+    assert texts[None].startswith("shop 1: Figures for week 30 arrived, but this analysis cannot use units of zero")
+    assert "lower than for week 29 in 3 of 5 shops. The typical shop was 44% down on week 29." in texts[None]
+    assert "3 down" not in texts[None]
+    assert "Units came in at 0 for week 30: 100% down on week 29." in texts["1"]
+
+
+@pytest.mark.parametrize(
+    ("ends", "said"),
+    [
+        ([(1, 4), (2, 3), (4, 2), (9, 5)], "in 2 of 4 shops, and lower in 2."),
+        ([(4, 8), (4, 6), (4, 5), (4, 2)], "The typical shop was 38% up"),
+    ],
+)
+def test_an_even_number_of_groups_has_no_lean_to_the_upper_middle(told, ends, said):
+    text = told(stores_ending(ends), LOGGED, {"split_by": None})[None]
+    assert said in text
+    assert ("The typical" in text) == ("typical" in said)
+
+
+def test_many_lost_zeros_are_told_to_those_whom_they_concern(told):
+    rows = stores_ending([(2, 3), (4, 2)])
+    texts = told(rows.with_columns(units=pl.when(pl.col("week") <= 6, shop=1).then(0).otherwise("units")), LOGGED)
+    bias = "which this analysis leaves out. So expected figures run too high, and effects are likely to be understated."
+    assert f"6 records (10%), {bias}" in texts[None]
+    assert f"6 records (20%), {bias}" in texts["1"]
+    assert "rough guide: it leaves out the records at zero" in texts["1"]
+    assert "zero" not in texts["2"]

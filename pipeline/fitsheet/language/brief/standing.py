@@ -35,8 +35,8 @@ def latest_of_one(words: Phrases, latest: Record, facts: Record) -> Passage:
     sentences = [f"{opening}: {', and '.join(clauses)}."]
     if facts["unfinished_time"] == latest["time_value"]:
         sentences = [f"{opening}, which looks incomplete.", "The forecast leaves that figure out."]
-    if facts["stopped_reporting"]:
-        sentences.append("No figures have arrived since.")
+    if facts["stopped_reporting"] and latest["time_value"] == facts["time_max"]:
+        sentences.append("There are no usable figures since.")
     return paragraph(sentences, figures)
 
 
@@ -149,19 +149,29 @@ def _margin(words: Phrases, actual: float, expected: float) -> str:
 
 
 def _counted(words: Phrases, alike: pl.DataFrame, when: str, earlier: str) -> Passage:
-    """For a y that does not add up. The middle group is so by its change."""
+    """For a y that does not add up."""
     up, down = alike.select(up=(_ACTUAL > _EARLIER).sum(), down=(_ACTUAL < _EARLIER).sum()).row(0)
     way, fixed = "higher" if up >= down else "lower", words.numbers.fixed
     count = f"{fixed(max(up, down))} of {group_count(words, alike.height)}"
-    middle = alike.sort(change_in_latest(words, alike), "group_id").row(alike.height // 2, named=True)
-    typical = against(words, middle["y_value"], middle["earlier_value"], earlier)
     figures = [KeyFigure(f"{fixed(up)} up", f"On {earlier}"), KeyFigure(f"{fixed(down)} down", f"On {earlier}")]
     if level := alike.height - up - down:
         figures.append(KeyFigure(f"{fixed(level)} level", f"With {earlier}"))
-    sentence = f"For {when}, {words.y} came in {way} than for {earlier} in {count}."
-    if alike.height < _FEWEST_WITH_A_MIDDLE:
-        return paragraph([sentence])
-    return paragraph([sentence, f"The typical {group_noun(words)} was {typical}."], figures)
+    has_middle = alike.height >= _FEWEST_WITH_A_MIDDLE
+    # Where the question is the effect of an x, large figures on one period would pass for the answer.
+    figures = figures if has_middle and (words.model.is_all_time or words.model.is_forecast) else []
+    opening = f"For {when}, {words.y} came in {way} than for {earlier} in {count}"
+    if not up + down:
+        return paragraph([f"For {when}, {words.y} came in level with {earlier} in every {group_noun(words)}."], figures)
+    if up == down:  # Neither way is typical.
+        return paragraph([f"{opening}, and lower in {fixed(down)}."], figures)
+    if not has_middle:
+        return paragraph([f"{opening}."])
+    median = alike.select(change_in_latest(words, alike).median()).item()
+    if is_told_in_percent(words, alike):
+        typical = change_on(words, median / 100, earlier)
+    else:
+        typical = against(words, median, 0, earlier)
+    return paragraph([f"{opening}.", f"The typical {group_noun(words)} was {typical}."], figures)
 
 
 def is_told_in_percent(words: Phrases, latest: pl.DataFrame) -> bool:

@@ -9,6 +9,7 @@ from fitsheet.language.changes import WORDED_IN_FULL, Record, absent_periods
 from fitsheet.language.grammar import capitalised
 from fitsheet.language.wording import Wording
 from fitsheet.model import Slope
+from fitsheet.tables.dataset import no_logarithm
 from fitsheet.tables.evidence import RowName
 
 _CLEAR = 2  # Standard errors: about the reach of a 95% interval.
@@ -26,7 +27,13 @@ def everyday_news(kind: str, changes: pl.DataFrame, words: Wording) -> pl.Series
 
 
 def _missing_period(group: Record, words: Wording) -> str:
-    return f"No figures arrived {absent_periods(group, words)}."
+    when, data = absent_periods(group, words), words.study.config.data
+    if group["dropped_for"] == no_logarithm(words.model.response.name):
+        return f"Figures {when} arrived, but this analysis cannot use {words.y} of zero or less."
+    if group["dropped_for"]:
+        return f"Records {when} arrived, but could not be used."
+    # The rows that SQL takes out belong to no group, so they may have been this one's.
+    return f"No usable figures {when}." if data.where or data.query else f"No figures arrived {when}."
 
 
 def _far_from_expected(row: Record, expected: str, is_above: bool, change: Record, words: Wording) -> str:
@@ -72,7 +79,7 @@ def _slope_moved(change: Record, words: Wording) -> str | None:
 
 
 _WORDS: dict[str, tuple[Callable[[Record, Wording], str | None], str]] = {
-    "missing_period": (_missing_period, "The latest figures did not arrive."),
+    "missing_period": (_missing_period, "No usable figures for the latest period."),
     "missing_group": (lambda group, words: "No longer in the data.", "No longer in the data."),
     "off_forecast": (_off_forecast, "A new figure is far from what was expected."),
     "new_outlier": (_new_outlier, "A figure is far from what was expected."),

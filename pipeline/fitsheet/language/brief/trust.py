@@ -32,6 +32,7 @@ _REASONS = {
     "omitted_category": "it does not compare like with like, and the result changes if it does",
     "repeated_units": "many records are repeats of the same cases",
     "forced_origin": "it assumes a start from zero, which the figures do not bear out",
+    "lost_zeros": "it leaves out the records at zero",
     "limits": "many figures sit at a floor or a ceiling",
 }
 _OTHER_REASON = "the figures do not follow the pattern well"

@@ -98,9 +98,9 @@ def group_scope(words: Phrases, group: Record) -> str:
     if group["time_min"] is not None:
         parts.append(words.period(group["time_min"], group["time_max"], group["time_step"]))
     if group["missing_periods"]:
-        parts.append(count(group["missing_periods"], "missing period"))
+        parts.append(f"{count(group['missing_periods'], 'period')} without a usable row")
     if group["repeated_periods"]:
         parts.append(count(group["repeated_periods"], "repeated period"))
     if group["stopped_reporting"]:
-        parts.append("has stopped reporting")
+        parts.append("no recent usable rows")
     return " · ".join(filter(None, parts))

@@ -17,7 +17,10 @@ def series_findings(words: Phrases, fitted: pl.DataFrame) -> Iterator[tuple[str,
     steps = fitted["time_step"].drop_nulls().value_counts().sort("count", "time_step", descending=True)
     rhythm = [f"{words.frequency(step)} in {count(groups, 'group')}" for step, groups in steps.iter_rows()]
     yield "Frequency", sentence(listed(rhythm)) if rhythm else "None could be made out."
-    for title, column, what in (("Gaps", "missing_periods", "missing"), ("Repeats", "repeated_periods", "repeated")):
+    for title, column, what in (
+        ("Gaps", "missing_periods", "without a usable row"),
+        ("Repeats", "repeated_periods", "repeated"),
+    ):
         if (affected := fitted.filter(pl.col(column) > 0).sort(column, descending=True, maintain_order=True)).height:
             worst = listed(f"{name} ({fixed(n)})" for name, n in affected["label", column].head(_MOST_EXAMPLES).rows())
             periods = count(int(affected[column].sum()), "period is", "periods are")
@@ -34,4 +37,4 @@ def series_findings(words: Phrases, fitted: pl.DataFrame) -> Iterator[tuple[str,
 
 def stopped_reporting(fitted: pl.DataFrame, most: int) -> str:
     labels = fitted.filter("stopped_reporting")["label"]
-    return f"{listed(labels, most)} stopped reporting before the end of the data." if labels.len() else ""
+    return f"The usable rows of {listed(labels, most)} stop before the end of the data." if labels.len() else ""

@@ -24,10 +24,19 @@ from fitsheet.load.rows.spare_sample import SpareSampler
 from fitsheet.load.rows.values import Values
 from fitsheet.load.sources.source_table import LINE
 from fitsheet.load.workplace import Workplace
-from fitsheet.tables.dataset import Note, RowSink
-from fitsheet.tables.schemas import COUNT, FLAG, ID, SHOWN, TEXT
+from fitsheet.tables.dataset import FIGURES, Note, RowSink, no_logarithm
+from fitsheet.tables.schemas import COUNT, FLAG, FLOAT, ID, SHOWN, TEXT
 
-_DROPPED = pl.Schema({"group_id": ID, "reason": TEXT, "rows": COUNT, "first_rows": pl.List(COUNT), "deliberate": FLAG})
+_DROPPED = pl.Schema(
+    {
+        "group_id": ID,
+        "reason": TEXT,
+        "rows": COUNT,
+        "first_rows": pl.List(COUNT),
+        "deliberate": FLAG,
+        "last_time": FLOAT,
+    }
+)
 SMALLEST_BATCH = 100_000
 _TALLIES_HELD = 16
 _TIME = pl.col("time_value")
@@ -63,6 +72,7 @@ class Observations:
         self._acknowledged = Picks(config, "acknowledge", config.acknowledge, [p.note for p in config.acknowledge])
         self._repeats = Repeats(work)
         self._tallies = [_DROPPED.to_frame()]
+        self._unusable_figures = [FIGURES.to_frame()]
         self._slips = Slips(self.measures, intake, config)
         self._before_window = Slips({"time_value": config.model.time or ""}, intake, config, only_late=True)
 
@@ -119,7 +129,9 @@ class Observations:
     def _without(self, chunk: pl.DataFrame, condition: pl.Expr, reason: str) -> pl.DataFrame:
         """Rows that are out of scope make no group."""
         is_out = chunk.select(condition.fill_null(False)).to_series()
-        self._tally(chunk.filter(is_out).select("row", group_id=None, reason=pl.lit(reason)), deliberate=True)
+        self._tally(
+            chunk.filter(is_out).select("row", group_id=None, reason=pl.lit(reason), time=None), deliberate=True
+        )
         return chunk.filter(~is_out)
 
     def _faults(self) -> list[tuple[pl.Expr, str]]:
@@ -133,7 +145,7 @@ class Observations:
             if self.intake.reader.kind(column) != "number":
                 faults.append((is_open_ended(value), f"{name} is open-ended, as 9999-12-31 is"))
             if name in self.config.model.log:
-                faults.append((value <= 0, f"{name} is not positive, so it has no logarithm"))
+                faults.append((value <= 0, no_logarithm(name)))
         faults += [(pl.col(column).is_null(), f"{one.name} is missing") for column, one in self.categories.items()]
         faults += [(pl.col(column) == 0, f"the weight {self.config.model.weights} is 0") for column in self._weights]
         return faults
@@ -142,19 +154,33 @@ class Observations:
     def _is_usable(self) -> pl.Expr:
         return ~pl.any_horizontal(is_faulty for is_faulty, _ in self._faults())
 
+    @property
+    def _known_time(self) -> pl.Expr:
+        if not self.config.model.time:
+            return pl.lit(None, FLOAT)
+        is_known = _TIME.is_finite() & ~is_open_ended(_TIME) if self._time_is_date else _TIME.is_finite()
+        return pl.when(is_known).then(_TIME)
+
     def _add(self, chunk: pl.DataFrame) -> None:
         chunk = chunk.with_columns(self.groups.ids(chunk))
         if self.config.acknowledge:
             chunk = chunk.with_columns(acknowledged=self._acknowledged.texts(chunk, self._time_is_date, self.values))
         if self.config.exclude:
             reasons = self._excluded.texts(chunk, self._time_is_date, self.values)
-            self._tally(chunk.select("row", "group_id", reason=reasons).drop_nulls(), deliberate=True)
+            excluded = chunk.select("row", "group_id", reason=reasons, time=self._known_time).drop_nulls("reason")
+            self._tally(excluded, deliberate=True)
             chunk = chunk.filter(reasons.is_null())
         is_usable = chunk.select(self._is_usable).to_series()
         rows = chunk.drop(self.groups.by)
         if not is_usable.all():
             reason = pl.coalesce(pl.when(is_faulty).then(pl.lit(text)) for is_faulty, text in self._faults())
-            self._tally(rows.filter(~is_usable).select("row", "group_id", reason=reason), deliberate=False)
+            unusable = rows.filter(~is_usable).select(
+                "row", "group_id", "y_value", reason=reason, time=self._known_time
+            )
+            self._tally(unusable, deliberate=False)
+            if self.config.report.audience == "manager":
+                figures = unusable.select("group_id", pl.col("time").alias("time_value"), "y_value").drop_nulls()
+                self._unusable_figures.append(figures.cast(FIGURES))
             rows = rows.filter(is_usable)
         if rows.is_empty():
             return
@@ -188,15 +214,26 @@ class Observations:
 
     def _tally(self, rows: pl.DataFrame, deliberate: bool) -> None:
         if not rows.is_empty():
-            tally = rows.group_by("group_id", "reason").agg(rows=pl.len(), first_rows=pl.col("row").head(MOST_EXAMPLES))
-            self._tallies.append(tally.with_columns(deliberate=deliberate).cast(_DROPPED))
+            tally = rows.group_by("group_id", "reason").agg(
+                rows=pl.len(),
+                first_rows=pl.col("row").head(MOST_EXAMPLES),
+                deliberate=deliberate,
+                last_time=pl.col("time").cast(FLOAT).max(),
+            )
+            self._tallies.append(tally.cast(_DROPPED))
         if len(self._tallies) > _TALLIES_HELD:
             self._tallies = [self.dropped()]
 
     def dropped(self) -> pl.DataFrame:
         first_rows = pl.col("first_rows").list.explode(empty_as_null=False).head(MOST_EXAMPLES)
         tallies = pl.concat(self._tallies).group_by("group_id", "reason")
-        return tallies.agg(pl.sum("rows"), first_rows, pl.first("deliberate")).sort("group_id", "reason")
+        totals = tallies.agg(pl.sum("rows"), first_rows, pl.first("deliberate"), pl.max("last_time"))
+        return totals.sort("group_id", "reason")
+
+    def unusable_figures(self) -> pl.DataFrame:
+        """Without any y that is negative and below all the usable ones, which may be a code for "missing"."""
+        y, least = pl.col("y_value"), min(0, self.ranges[self.measures["y_value"]][0])
+        return pl.concat(self._unusable_figures).filter(y.is_finite(), y >= least)
 
     def notes(self) -> list[Note]:
         return [*self._repeats.notes(self.intake.numbering.place), *self._excluded.notes(), *self._acknowledged.notes()]

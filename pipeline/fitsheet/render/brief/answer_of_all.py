@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from fitsheet.language import lost_zeros
 from fitsheet.language.brief import effects_told, everyday, prospects, standing, trust
 from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.grammar import capitalised
@@ -34,9 +35,9 @@ def answer_of_report(context: ReportContext) -> BriefAnswer:
     ledger, groups = context.dataset.ledger, context.fitted if context.fitted_count else context.groups
     used = groups.select(pl.sum("n") + pl.sum("rows_set_aside")).item()
     basis = trust.basis(context.words, used, int(ledger.dropped.filter(~pl.col("deliberate"))["rows"].sum()))
-    return replace(
-        _answer(context), basis=basis, doubts=tuple(note.gist for note in ledger.notes if note.needs_attention)
-    )
+    doubts = tuple(note.gist for note in ledger.notes if note.needs_attention)
+    losses = lost_zeros.for_brief(context.words, ledger.reasons, int(context.dataset.labels["n"].sum()))
+    return replace(_answer(context), basis=basis, doubts=doubts, losses=losses)
 
 
 def _answer(context: ReportContext) -> BriefAnswer:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from fitsheet.language import lost_zeros
 from fitsheet.language.brief import effects_told, prospects, standing
 from fitsheet.language.brief.everyday import effect, estimated, level_name
 from fitsheet.language.brief.passage import Passage, paragraph
@@ -35,6 +36,8 @@ class BriefAnswer:
     basis: str = ""
     doubts: tuple[str, ...] = ()
     """The `gist` of each warning on the input that concerns its reader."""
+    losses: tuple[str, ...] = ()
+    """Sentences on records whose loss tilts the answer."""
 
 
 def answers_by_group(report: ReportInput, words: Phrases, ids: Sequence[int]) -> dict[int, BriefAnswer]:
@@ -45,10 +48,11 @@ def answers_by_group(report: ReportInput, words: Phrases, ids: Sequence[int]) ->
     totals = by_group(analysis.results.totals, ids)
     latest = by_group(pl.DataFrame(schema=labels.schema) if report.latest is None else report.latest, ids)
     unusable = by_group(analysis.dataset.ledger.dropped.filter(~pl.col("deliberate")), ids)
+    figures = by_group(analysis.dataset.ledger.unusable_figures, ids)
     fitted = {}
     for group in gather(analysis, [group for group in facts if group["verdict"]]):
         key = group.facts["group_id"]
-        fitted[key] = _answer(words, group, totals[key], next(iter(latest[key]), None), report.period)
+        fitted[key] = _answer(words, group, totals[key], next(iter(latest[key]), None), report.period, figures[key])
     answers = {}
     for own in facts:
         key = own["group_id"]
@@ -56,6 +60,7 @@ def answers_by_group(report: ReportInput, words: Phrases, ids: Sequence[int]) ->
             fitted.get(key) or BriefAnswer(paragraph([no_answer(words, [own])])),
             basis=basis(words, own["usable"], sum(loss["rows"] for loss in unusable[key])),
             doubts=tuple(note.gist for note in analysis.dataset.ledger.notes if _concerns(note, key)),
+            losses=lost_zeros.for_brief(words, {loss["reason"]: loss["rows"] for loss in unusable[key]}, own["usable"]),
         )
     return answers
 
@@ -66,7 +71,12 @@ def _concerns(note: Note, group_id: int) -> bool:
 
 
 def _answer(
-    words: Phrases, group: Group, totals: list[Record], latest: Record | None, period: Period | None
+    words: Phrases,
+    group: Group,
+    totals: list[Record],
+    latest: Record | None,
+    period: Period | None,
+    unusable: list[Record],
 ) -> BriefAnswer:
     model, facts, step = words.model, group.facts, group.facts["time_step"]
     charts = GroupCharts(group, words)
@@ -77,6 +87,8 @@ def _answer(
         ahead = [following]
     if facts["stopped_reporting"]:
         ahead = []
+    if latest:  # A period whose row was unusable is known all the same, and needs no forecast.
+        ahead = [point for point in ahead if point["time_value"] > latest["time_value"]]
 
     if model.degree > 1:
         effects = effects_told.curve_of_one(words, facts, charts.own_range_curve)
@@ -97,7 +109,7 @@ def _answer(
     trust = trust_in_one(
         words, facts, group.findings, recent, was_surprised=latest is not None and standing.is_surprise(latest)
     )
-    return BriefAnswer(passage, trust, _chart(charts, latest, ahead), _periods_ahead(words, ahead, step))
+    return BriefAnswer(passage, trust, _chart(charts, latest, ahead, unusable), _periods_ahead(words, ahead, step))
 
 
 def arranged_answer(words: Phrases, effects: Passage, series: Passage, plans: Passage) -> Passage:
@@ -113,14 +125,15 @@ def _is_later(point: Record, facts: Record) -> bool:
     return point["time_value"] is not None and point["time_value"] > facts["time_max"]
 
 
-def _chart(charts: GroupCharts, latest: Record | None, ahead: list[Record]) -> Maker:
+def _chart(charts: GroupCharts, latest: Record | None, ahead: list[Record], unusable: list[Record]) -> Maker:
     words, group = charts.words, charts.group
     terms = effects_told.leading_terms(words, group.coefficients)
     index = words.model.x.index(words.slope(terms[0]["term"]).variable) if terms else 0
     x = words.model.x[index]
     if latest and (ahead or x.is_time or not (terms and terms[0]["significant"])):
-        rows, shown = group.recent, periods_shown(len(ahead))
-        return partial(pictures.course, words, (rows["time_value"][-shown:], rows["y_value"][-shown:]), latest, ahead)
+        time, y = (np.append(group.recent[name], [row[name] for row in unusable]) for name in ("time_value", "y_value"))
+        shown = np.unique(time, return_index=True)[1][-periods_shown(len(ahead)) :]
+        return partial(pictures.course, words, (time[shown], y[shown]), latest, ahead)
     if not x.is_category:
         return partial(pictures.pattern, charts, index)
     curve, present = group.curves[index], set(group.distinct[x.column])

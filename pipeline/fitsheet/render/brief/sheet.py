@@ -78,6 +78,7 @@ def _brief(inputs: Sequence[ReportInput], answers: list[BriefAnswer]) -> Brief:
     news = news_of(inputs)
     comparisons = [report.comparison for report in inputs if report.comparison]
     remarks = [warning for comparison in comparisons for warning in comparison.warnings]
+    remarks += [loss for answer in answers for loss in answer.losses]
     remarks += trust.doubts_of_data([gist for answer in answers for gist in answer.doubts])
     if comparisons and not news and all(comparison.has_nothing_new for comparison in comparisons):
         remarks.append(trust.NOTHING_NEW)

@@ -7,6 +7,7 @@ from itertools import islice
 import polars as pl
 
 from fitsheet.config.form import KEYS
+from fitsheet.language import lost_zeros
 from fitsheet.language.advice import remedy
 from fitsheet.language.news import news_items
 from fitsheet.language.report import front_page
@@ -125,6 +126,7 @@ def _general(context: ReportContext) -> list[Concern]:
         text = context.across_groups(contradicted[0]).against_pooling()
         concerns.append(Concern("Pooling misleads", text, context.section("slopes")))
     notes = [note.text for note in context.dataset.ledger.notes if note.needs_attention][:_MOST_DATA_CONCERNS]
+    notes = lost_zeros.of_dataset(context.words, context.dataset, is_y_told=context.is_single) + notes
     return concerns + [Concern("The data", note, context.section("data"), has_code=True) for note in notes]
 
 

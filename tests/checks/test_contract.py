@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from scipy.signal import lfilter
 
+import fitsheet
 from fitsheet.checks import CHECKS
 from fitting import finding, months, regress, warned_share
 
@@ -83,6 +84,18 @@ def test_advice_gives_the_config_line():
     x = np.linspace(1, 10, 50)
     curved = regress({"x": x, "y": x**2 + np.resize([1, -1, 0.5], 50) + 5})
     assert finding(curved, "linearity")["advice"].startswith("Set `degree: 2`:")
+
+
+@pytest.mark.parametrize(
+    ("step", "model", "level"),
+    [(3, {"season": "quarter"}, "pass"), (3, {"controls": "q"}, "pass"), (1, {"season": "quarter"}, "warning")],
+)
+def test_a_season_that_the_model_has_is_accounted_for(step, model, level):
+    month = step * STEPS % 12
+    y = 5 * (month == 9) + np.random.default_rng(3).normal(0, 0.5, month.size)
+    frame = pl.DataFrame({"t": months(step * month.size)[::step], "y": y, "q": [f"Q{one // 3}" for one in month]})
+    findings = fitsheet.analyse(frame, model={"y": "y", "x": "t", "time": "t"} | model).findings
+    assert findings.filter(check="seasonality")["level"].item() == level
 
 
 def test_a_shift_is_dated_and_its_rows_are_not_outliers():

@@ -57,6 +57,15 @@ def test_one_series_has_every_period_on_page_one(fitted, composed):
     assert all(f"{month:%b %Y}" in text for month in months(12, "2023-07").tolist())
 
 
+@pytest.mark.parametrize(("names", "model"), [("AB", MODEL), ("A", {"time": "x"})])
+def test_a_page_leads_with_what_makes_the_forecast(fitted, composed, names, model):
+    text = composed(fitted(shops(5, names), model, predict={"horizon": 2}))[0]
+    assert text.index("The forecast follows the series’ own level") < text.index("does not make the forecast: y = ")
+    on_the_line = composed(fitted(shops(5, names), model | {"intervals": "classical"}, predict={"horizon": 2}))[0]
+    assert "y = " in on_the_line
+    assert not re.search("forecast follows|not make", on_the_line)
+
+
 def test_an_unfinished_month_is_named_and_kept_out_of_the_summed_chart(fitted, composed):
     text, plots = composed(fitted(shops(5, last=200), MODEL, predict={"horizon": 3, "totals": True}))
     assert "Jun 2023 This period looks unfinished in A, so the forecast leaves it out." in text

@@ -37,7 +37,8 @@ def _test(fitted: Fitted, calendar: Calendar, season: Season, g: Flags) -> tuple
     absorbed = np.where(calendar.repeats[g] > 0, solution.level_rank[g], 0)  # Levels that cut across the periods.
     df = calendar.periods[g] - (solution.rank[g] - absorbed) - 1 - added
     test = gain(products, base, added, df, products.correlation(_SMOOTH_TERMS))
-    return np.where((df >= _FEWEST_SPARE_PERIODS) & (added > 0), test.p_value, np.nan), test.share
+    p_value = np.where(added > 0, test.p_value, 1)  # Terms that add nothing are in the model already.
+    return np.where(df >= _FEWEST_SPARE_PERIODS, p_value, np.nan), test.share
 
 
 def _change_of_slopes(fitted: Fitted, season: Season, g: Flags) -> Floats:
@@ -61,7 +62,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     shares, ran = np.zeros((groups, len(seasons))), np.zeros(groups, dtype=np.bool_)
     for place, season in enumerate(seasons):
         g = cycles[season] & fitted.solution.judged
-        if modelled and CYCLES[modelled] == CYCLES[season] and modelled != "quarter":
+        # Quarters leave room for a pattern among the months or the weeks.
+        if modelled == season or (modelled and modelled != "quarter" and CYCLES[modelled] == CYCLES[season]):
             ran |= g
         elif g.any():
             p_value, share = _test(fitted, calendar, season, g)

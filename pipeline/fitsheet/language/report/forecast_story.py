@@ -16,6 +16,7 @@ FORECAST_NOTE = "A forecast assumes that the past pattern goes on."
 FOLLOWS_THE_LEVEL = (
     "A prediction for a later period starts from where the series stands now, so it may lie off the line."
 )
+_METHOD = "follows the series’ own level, trend and any season, and recent periods count most (exponential smoothing)"
 _TRUST = {
     "sound": "",
     "caution": "Use it with caution, for the reasons below.",
@@ -172,8 +173,18 @@ def unfinished(words: Phrases, fitted: pl.DataFrame, step: str | None) -> tuple[
     return words.moment(time, step), f"This period looks unfinished{where}, so the forecast leaves it out."
 
 
-def forecasts_introduction(words: Phrases) -> str:
-    return f"{with_unit(words.y, words.model.response)}, if the past pattern goes on."
+def what_makes_it(words: Phrases) -> str:
+    """Of a forecast that does not lie on the line."""
+    return f"The forecast {_METHOD}." + (" Controls act on it where they are planned." if words.model.controls else "")
+
+
+def line_aside(equation: str) -> str:
+    return f"The charts and coefficients below are of a line that does not make the forecast: {equation}"
+
+
+def forecasts_introduction(words: Phrases, *, is_smoothed: bool) -> str:
+    text = f"{with_unit(words.y, words.model.response)}, if the past pattern goes on."
+    return f"{text} Each forecast {_METHOD}. The fitted lines do not make it." if is_smoothed else text
 
 
 def forecasts_note(words: Phrases, forecast: int, fitted: int, *, has_gaps: bool) -> str:

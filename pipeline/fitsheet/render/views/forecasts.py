@@ -97,8 +97,12 @@ def of_groups(context: ReportContext) -> Listing:
     )
     tables = [*(Table("Forecasts", band) for band in bands[:-1]), Table("Forecasts", bands[-1], *notes)]
     cut = context.cut_note(len(periods), len(context.periods_ahead), _PERIODS, PREDICTIONS, MOST_ON_SCREEN)
-    text = f"{forecast_story.forecasts_introduction(words)} {cut}".strip()
+    text = f"{_introduction(context)} {cut}".strip()
     return Listing(text, [totals, *tables] if totals else tables, _on_screen(context) if context.has_screen else None)
+
+
+def _introduction(context: ReportContext) -> str:
+    return forecast_story.forecasts_introduction(context.words, is_smoothed=context.ahead["is_forecast"].all())
 
 
 def _most_groups_on_screen(context: ReportContext) -> int:
@@ -119,7 +123,7 @@ def _on_screen(context: ReportContext) -> Listing:
         context.cut_note(len(periods), len(context.periods_ahead), _PERIODS, PREDICTIONS),
     )
     table = Table("Forecasts", context.between_group_and_page(groups, columns, _NAME_ROOM), *notes)
-    return Listing(forecast_story.forecasts_introduction(words), [totals, table] if totals else [table])
+    return Listing(_introduction(context), [totals, table] if totals else [table])
 
 
 def _covered(periods: list[float], context: ReportContext) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from functools import partial
 from fitsheet.language.report import selections
 from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.equation import equation
-from fitsheet.language.report.forecast_story import FOLLOWS_THE_LEVEL, forecast_figures
+from fitsheet.language.report.forecast_story import FOLLOWS_THE_LEVEL, forecast_figures, line_aside, what_makes_it
 from fitsheet.language.report.one_fit import group_scope, key_figures, unadjusted_figure
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.render import theme
@@ -39,7 +39,9 @@ class GroupPage:
         self.scope = group_scope(words, facts)
         terms = _terms(group, words)
         self.controls = controls_table(group, context) if context.model.controls else None
-        self.equation = equation(words, terms, facts["time_step"])
+        self.equation, self.line_aside = equation(words, terms, facts["time_step"]), ""
+        if any(point["is_forecast"] for point in group.ahead):  # The page leads with what makes its figures.
+            self.equation, self.line_aside = what_makes_it(words), line_aside(self.equation)
         intervention = InterventionView.of(context, facts)
         self.key_figures = intervention.key_figures if intervention else figures_of(group, words)
 

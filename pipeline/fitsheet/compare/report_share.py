@@ -9,8 +9,9 @@ from scipy import special
 from fitsheet.compare.settings import Stored, with_group_ids
 from fitsheet.compare.slope_moves import REPORTED, is_slope
 from fitsheet.language import Wording
+from fitsheet.language.forecast_moves import newest_told, revision_told
 from fitsheet.language.row_tallies import other_rows_chosen, tally_sentences
-from fitsheet.tables.analysis import Analysis
+from fitsheet.tables.analysis import Analysis, among
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.differences import Differences
 from fitsheet.tables.report_input import Comparison
@@ -52,18 +53,21 @@ def share_of(
     is_split: bool = False,
 ) -> Comparison:
     """With `is_split`, `dataset` holds the groups of one `split_by` value, and nothing is said of the others."""
-    changes, tallies = differences.changes, differences.tallies
+    changes, tallies, moves = differences.changes, differences.tallies, differences.forecast_moves
     history = _HISTORY.to_frame() if history is None else history
     if is_split:
         column = dataset.study.split_column
         is_own = pl.col(column).eq_missing(dataset.labels[column][0])
         changes = differences.every_change.filter(is_own | (pl.col("kind") == "model_changed"))
-        tallies, history = (
-            f.filter(pl.col("group_id").is_in(dataset.labels["group_id"].implode())) for f in (tallies, history)
-        )
+        own_groups = among(dataset.labels["group_id"].to_numpy())
+        tallies, history, moves = (table.filter(own_groups) for table in (tallies, history, moves))
     summary = [*warnings, *filter(None, [differences.failure])]
     if differences.row_choices_changed:
         summary.append(other_rows_chosen(list(differences.row_choices_changed)))
+    words, groups, revision = Wording(dataset.study), dataset.labels.height, ""
+    if moves.height and tallies.height:
+        revision = revision_told(words, moves, groups)
+        summary += filter(None, [newest_told(words, moves, groups), revision])
     has_started_afresh = "model_changed" in changes["kind"] and tallies.is_empty()
     if differences.previous_time and not has_started_afresh:
         summary += _sentences(changes, tallies, dataset)
@@ -77,16 +81,21 @@ def share_of(
         has_nothing_new=bool(differences.previous_time) and not has_started_afresh and _is_stale(tallies),
         missed_rows=tuple(changes["missed_rows"].explode().drop_nulls()),
         warnings=tuple(warnings),
+        revision=revision,
     )
 
 
-def news_alone(whole: Comparison, differences: Differences, is_own: pl.Expr, group_id: int) -> Comparison:
+def news_alone(
+    whole: Comparison, differences: Differences, is_own: pl.Expr, group_id: int, words: Wording
+) -> Comparison:
     """All that a split brief on one group needs, quickly. `is_own` picks the changes of its `split_by` value."""
     own = differences.every_change.filter(is_own) if differences.every_change.height else differences.every_change
     news = headlines(own) if own.height else whole.news.clear()
     is_idle = bool(differences.tallies.height) and _is_stale(differences.tallies.filter(group_id=group_id))
     changes, labels, history = whole.changes.clear(), whole.missing_labels.clear(), whole.slope_history.clear()
-    return Comparison(whole.previous_time, changes, labels, history, (), news, whole.has_nothing_new or is_idle)
+    is_stale, moves = whole.has_nothing_new or is_idle, differences.forecast_moves
+    revision = "" if is_stale or moves.is_empty() else revision_told(words, moves.filter(group_id=group_id), 1)
+    return Comparison(whole.previous_time, changes, labels, history, (), news, is_stale, revision=revision)
 
 
 def headlines(changes: pl.DataFrame) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import polars as pl
 
 from fitsheet.compare.arrivals import missing_periods
 from fitsheet.compare.contents import compare_contents
+from fitsheet.compare.forecasts import forecast_moves
 from fitsheet.compare.membership import changed_verdicts, missing_groups, new_groups
 from fitsheet.compare.settings import (
     edits_since,
@@ -75,6 +76,7 @@ def compare(
         differences = replace(differences, tallies=contents.tallies)
         if files := contents.new_rows_files:
             differences = replace(differences, new_rows=pl.scan_parquet(files, glob=False, hive_partitioning=False))
+            differences = replace(differences, forecast_moves=forecast_moves(previous, analysis, differences.new_rows))
     # Late data stay news until they come. But an upgrade alone must trip no gate.
     has_changed = not all(table.is_empty() for table in (differences.tallies, *found.values()))
     if previous.is_of_other_version and not has_changed:

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -19,7 +19,7 @@ from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.differences import NEW_ROWS, Differences, Snapshot
 from fitsheet.tables.exports import RESPONSE, converter, export, exported_tables, restore, stacked
-from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, GROUPS, ROWS, TableSchema
+from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, GROUPS, PREDICTIONS, ROWS, TOTALS, TableSchema
 
 _Converter = Callable[[pl.DataFrame], pl.DataFrame]
 _FLUSH_SECONDS = 0.1
@@ -41,6 +41,8 @@ _READ_BACK = {
         "own_df",
     ),
     ROWS.name: ("row", "row_label", "time_value", "y_value", "residual", "studentized_residual", "outlier"),
+    PREDICTIONS.name: ("point_source", "time_value", "reported_estimate"),
+    TOTALS.name: ("kind", "name", "reported_estimate", "complete"),
 }
 _ADDED_SINCE_FIRST_RELEASE = {"borrowed", "own_std_error", "own_df", "df", "reported_estimate", "typical_error"}
 
@@ -123,9 +125,14 @@ def open_snapshot(run: StoredRun) -> Snapshot:
     """The run must come from `of_response`."""
     record = run.record
     groups, coefficients = read_table(run, GROUPS), read_table(run, COEFFICIENTS)
+    is_of_other_version, forecasts = record.versions.get("fitsheet") != version("fitsheet"), None
+    # Another version's forecast would differ by its methods too, which is no news.
+    if record.config.get("predict", {}).get("horizon") and not is_of_other_version:
+        with suppress(UnreadableRunError):  # All else can be compared without them.
+            forecasts = read_table(run, PREDICTIONS), read_table(run, TOTALS)
     return Snapshot(
         created=record.created,
-        is_of_other_version=record.versions.get("fitsheet") != version("fitsheet"),
+        is_of_other_version=is_of_other_version,
         fingerprints=tuple(file.fingerprint for file in record.inputs),
         config=record.config,
         all_responses=record.all_responses,
@@ -134,6 +141,7 @@ def open_snapshot(run: StoredRun) -> Snapshot:
         groups=groups,
         coefficients=coefficients,
         rows=_scan(run, ROWS),
+        forecasts=forecasts,
     )
 
 

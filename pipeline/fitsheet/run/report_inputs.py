@@ -8,6 +8,7 @@ import polars as pl
 
 from fitsheet.checks import CHECKS
 from fitsheet.compare import news_alone, share_of
+from fitsheet.language import Wording
 from fitsheet.render import drawn_groups
 from fitsheet.run.baseline import slopes_across_runs
 from fitsheet.run.before_and_after import before_and_after
@@ -89,7 +90,7 @@ def _split(
     assert whole.comparison
     if blank and len(group_ids) == 1:
         is_own = pl.col(whole.analysis.dataset.study.split_column).eq_missing(value)
-        news = news_alone(whole.comparison, differences, is_own, group_ids[0])
+        news = news_alone(whole.comparison, differences, is_own, group_ids[0], Wording(blank.analysis.dataset.study))
         return replace(blank, comparison=news, split_value=value or "", group_id=group_ids[0])
     own = subset(whole.analysis, group_ids)
     comparison = share_of(differences, own.dataset, whole.comparison.slope_history, is_split=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from fitsheet.tables.schemas import COUNT, FLAG, FLOAT, ID, OBSERVATIONS, PREDICTIONS, TableSchema
+from fitsheet.tables.schemas import COUNT, FLAG, FLOAT, ID, OBSERVATIONS, PREDICTIONS, TEXT, TableSchema
 
 NEW_ROWS = TableSchema(
     "new_rows",
@@ -42,6 +42,16 @@ TALLIES = pl.Schema(
 )
 """Rows by what became of them, for each group whose data changed."""
 
+FORECAST_MOVES = pl.Schema(
+    {"group_id": ID}
+    | dict.fromkeys(("kind", "name", "time_step"), TEXT)
+    | dict.fromkeys(("time_min", "time_max", "was", "now"), FLOAT)
+)
+"""What a group's forecast `was`, and the figure `now`.
+
+The `kind` is `newest` for the period that has come, `year` for one with that `name`, or `periods` still to come.
+"""
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -59,6 +69,8 @@ class Snapshot:
     groups: pl.DataFrame
     coefficients: pl.DataFrame
     rows: pl.LazyFrame
+    forecasts: tuple[pl.DataFrame, pl.DataFrame] | None
+    """Its predictions and totals, if it had a horizon and today's methods."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +87,7 @@ class Differences:
     new_rows: pl.LazyFrame
     """`NEW_ROWS`."""
     tallies: pl.DataFrame = field(default_factory=TALLIES.to_frame)
+    forecast_moves: pl.DataFrame = field(default_factory=FORECAST_MOVES.to_frame)
     previous_time: datetime | None = None
     row_choices_changed: tuple[str, ...] = ()
     """The keys of `data` that choose other rows than last time."""

@@ -46,6 +46,8 @@ class Comparison:
     """The rows that the changes name as outside the previous run's forecast."""
     warnings: tuple[str, ...] = ()
     """What the guards found of the whole input. They also open the `summary`."""
+    revision: str = ""
+    """How the forecast has moved. It is in the `summary` too."""
 
 
 @dataclass(frozen=True)

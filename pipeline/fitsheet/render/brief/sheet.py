@@ -73,7 +73,7 @@ def _brief(inputs: Sequence[ReportInput], answers: list[BriefAnswer]) -> Brief:
     first, words = inputs[0], Phrases(inputs[0].analysis.dataset.study)
     settings = words.study.config.report
     labels = [report.analysis.dataset.study.model.response.label for report in inputs]
-    parts = [_part(label, answer, is_alone=len(inputs) == 1) for label, answer in zip(labels, answers, strict=True)]
+    parts = [_part(*each, is_alone=len(inputs) == 1) for each in zip(labels, inputs, answers, strict=True)]
     said = [text for part in parts for text in (part.answer, part.support, *part.details)]
     news = news_of(inputs)
     comparisons = [report.comparison for report in inputs if report.comparison]
@@ -96,8 +96,10 @@ def _brief(inputs: Sequence[ReportInput], answers: list[BriefAnswer]) -> Brief:
     )
 
 
-def _part(label: str, answer: BriefAnswer, *, is_alone: bool) -> BriefPart:
+def _part(label: str, report: ReportInput, answer: BriefAnswer, *, is_alone: bool) -> BriefPart:
     (lead, *rest), *others = answer.passage.paragraphs
+    if report.comparison and report.comparison.revision:
+        rest.append(report.comparison.revision)
     details = [" ".join(sentences) for sentences in others]
     figures = answer.passage.figures[: _MOST_FIGURES if is_alone else _MOST_FIGURES_BESIDE_A_CHART]
     return BriefPart(label, lead, " ".join(rest), details, figures, answer.trust, answer.tables if is_alone else ())

@@ -11,9 +11,11 @@ import pytest
 from fitsheet.language.report.forecast_story import finding_of_many_forecasts
 from fitsheet.language.report.phrases import Phrases
 from fitsheet.render import xlsx
+from fitsheet.render.charts.layers import INNER_BAND
 from fitsheet.run.own_share import subset
 from fitsheet.run.report_inputs import edition
 from fitting import months
+from reports import numbers_in
 
 MODEL = {"time": "x", "by": "g"}
 
@@ -38,10 +40,34 @@ def test_page_one_gives_the_total_and_the_way_that_it_moves(fitted, composed, sl
     total = re.search(rf"in all groups totals ([\d,]+) from Jul 2023 to Jun 2024, {change} than a year earlier", text)
     assert float(total[1].replace(",", "")) == pytest.approx(3 * (1000 + slope * np.arange(66, 78)).sum(), rel=5e-3)
     assert "it beat last year’s value in 2 of 2 groups" in text
-    so_far = re.search(r"The year 2023, [\d.]+% \w+ than a year earlier\. [^.]+\. Actual so far: ([\d,]+)\.", text)
+    assert f"Jul 2023 to Jun 2024 {total[1]} In all" in text
+    so_far = re.search(
+        r"The year 2023 [\d,]+ In all, [\d.]+% \w+ than a year earlier\. [^.]+\. Actual so far: ([\d,]+)\.", text
+    )
     assert float(so_far[1].replace(",", "")) == pytest.approx(3 * (1000 + slope * np.arange(60, 66)).sum(), abs=10)
     assert sum(drawn(plots[0], "line")["y"]) == pytest.approx(float(total[1].replace(",", "")), abs=1)
     assert drawn(plots[0], "actual")["y"] == pytest.approx(3 * (1000 + slope * np.arange(30, 66)), abs=5)
+
+
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_the_summed_chart_has_a_band_that_allows_for_shared_shocks(fitted, composed, is_shared):
+    noise = np.random.default_rng(5).normal(0, 30, (4, 66))
+    columns = shops(0, "ABCD") | {"y": 1000 + (noise[[0] * 4] if is_shared else noise).ravel()}
+    analysis = fitted(columns, MODEL, predict={"horizon": 1, "totals": True})
+    band = drawn(composed(analysis)[1][0], "intervals")
+    *own, whole = analysis.results.totals.filter(kind="forecast").select("reported_low", "reported_high").to_numpy()
+    assert [*band["y"], *band["y2"]] == pytest.approx(whole)
+    assert np.ptp(whole) / np.ptp(own, axis=1).sum() == pytest.approx(1 if is_shared else 0.5, abs=0.12)
+
+
+@pytest.mark.parametrize(("rows", "label", "size"), [(198, "All groups", 7), (197, "Those up to date", 3)])
+def test_the_table_by_period_and_the_band_are_of_the_same_sum(fitted, composed, rows, label, size):
+    columns = {name: values[:rows] for name, values in shops(5, "ABC").items()}
+    text, plots = composed(fitted(columns, MODEL, predict={"horizon": 3, "totals": True}))
+    shown = numbers_in(re.search(rf"Sep 2023 (?:Page )?{label} ([\d, ]+)", text)[1])
+    assert shown == pytest.approx(size * (1000 + 5 * np.arange(66, 69)), abs=5)
+    band = drawn(plots[0], INNER_BAND.name)
+    assert all(low < value < high for low, value, high in zip(band["y"], shown, band["y2"], strict=True))
 
 
 def test_without_totals_page_one_gives_the_range_and_adds_nothing_up(fitted, composed):
@@ -60,7 +86,7 @@ def test_one_series_has_every_period_on_page_one(fitted, composed):
 @pytest.mark.parametrize(("names", "model"), [("AB", MODEL), ("A", {"time": "x"})])
 def test_a_page_leads_with_what_makes_the_forecast(fitted, composed, names, model):
     text = composed(fitted(shops(5, names), model, predict={"horizon": 2}))[0]
-    assert text.index("The forecast follows the series’ own level") < text.index("does not make the forecast: y = ")
+    assert text.index("The forecast follows the series’ recent level") < text.index("does not make the forecast: y = ")
     on_the_line = composed(fitted(shops(5, names), model | {"intervals": "classical"}, predict={"horizon": 2}))[0]
     assert "y = " in on_the_line
     assert not re.search("forecast follows|not make", on_the_line)
@@ -104,3 +130,10 @@ def test_page_one_does_not_pass_an_unreliable_forecast_off_as_needing_caution(fi
     groups = analysis.results.groups.with_columns(verdict=pl.Series(["unreliable", "caution", "unreliable"]))
     finding = finding_of_many_forecasts(Phrases(analysis.dataset.study), "", groups)
     assert finding.endswith("It is unreliable in 2 groups. It needs caution in 1 group.")
+
+
+def test_a_stopped_quarterly_series_adds_no_periods_to_a_monthly_band(fitted):
+    monthly = pl.DataFrame(shops(5))
+    quarterly = pl.DataFrame({"g": "Q", "x": months(58)[::3], "y": monthly["y"][:20]})  # To October 2022.
+    analysis = fitted(pl.concat([monthly, quarterly]), MODEL, predict={"horizon": 4, "totals": True})
+    assert (analysis.results.summed_reach["below"] > 0).to_list() == [True] * 4

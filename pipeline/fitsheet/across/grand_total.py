@@ -6,16 +6,18 @@ import numpy as np
 import polars as pl
 
 from fitsheet.across.joint_total import with_joint_totals
-from fitsheet.across.summed_interval import share_of_widths, summed_interval
+from fitsheet.across.summed_interval import REPORTED, narrowed, share_of_widths, summed_interval
 from fitsheet.forecast.ensemble import forecast
 from fitsheet.forecast.outlook import Outlook
 from fitsheet.forecast.past import Past
 from fitsheet.stats.algebra import Floats
-from fitsheet.tables.analysis import Results, among
+from fitsheet.tables.analysis import SUMMED_REACH, Results, among
 from fitsheet.tables.dataset import Study
-from fitsheet.tables.schemas import IS_OF_FORECAST, TOTALS
+from fitsheet.tables.schemas import ENDS_WITH_MOST, IS_OF_FORECAST, TOTALS
 
 _ESTIMATE, _LOW, _HIGH = (pl.col(f"reported_{name}") for name in ("estimate", "low", "high"))
+_TIME = pl.col("time_value")
+_INDEPENDENT = ((_HIGH - _LOW) ** 2).sum().sqrt() / (_HIGH - _LOW).sum()  # `share_of_widths`, for each period.
 
 
 def without_the_stopped(totals: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
@@ -34,15 +36,14 @@ def without_the_stopped(totals: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFr
 
 def with_all_groups(results: Results, study: Study) -> Results:
     """From results that have only the groups' own totals."""
-    totals = _with_summed_forecasts(results, study) if study.groups_add_up else results.totals
-    return with_joint_totals(replace(results, totals=totals), study)
+    return with_joint_totals(_with_summed_forecasts(results, study) if study.groups_add_up else results, study)
 
 
-def _with_summed_forecasts(results: Results, study: Study) -> pl.DataFrame:
-    """The groups' own totals, then for each forecast and year their sum, with a null `group_id`."""
+def _with_summed_forecasts(results: Results, study: Study) -> Results:
+    """Its totals are the groups' own, then for each forecast and year their sum, with a null `group_id`."""
     own = results.totals.drop_nulls("group_id")
     if own.is_empty() or not study.by:
-        return own
+        return replace(results, totals=own)
     whole = _sum_of_series(results, own, study.model.confidence)
     live = own.filter(kind="forecast")["group_id"]
     sums = []
@@ -53,7 +54,31 @@ def _with_summed_forecasts(results: Results, study: Study) -> pl.DataFrame:
         if whole:
             share = min(max(share, whole.share_of_width(parts)), 1)
         sums.append(_summed(parts, share).with_columns(kind=pl.lit(kind), name=pl.lit(name)))
-    return pl.concat([own, *map(TOTALS.conform, sums)])
+    totals = pl.concat([own, *map(TOTALS.conform, sums)])
+    return replace(results, totals=totals, summed_reach=_summed_reach(results.predictions, live, whole))
+
+
+def _summed_reach(predictions: pl.DataFrame, live: pl.Series, whole: "_Whole | None") -> pl.DataFrame:
+    """`SUMMED_REACH`: each period's interval is found as a total's is."""
+    if live.is_empty():
+        return SUMMED_REACH.to_frame()
+    horizon = predictions.filter(point_source="horizon").select("group_id", _TIME, *REPORTED)
+    horizon = horizon.with_columns(step=_TIME.rank("ordinal").over("group_id") - 1)
+    ahead = horizon.drop_nulls("reported_estimate")
+    periods = ahead.filter(ENDS_WITH_MOST)["time_value"].unique().sort()
+    is_up_to_date = _TIME.eq(periods.max()).any().over("group_id")
+    parts = ahead.filter(among(live.to_numpy()), is_up_to_date, _TIME.is_in(periods.implode()))
+    sums = (
+        parts.group_by(_TIME)
+        .agg(pl.col(REPORTED).fill_null(np.nan).sum(), pl.max("step"), share=_INDEPENDENT)
+        .sort(_TIME)
+    )
+    share = sums["share"].fill_nan(1).to_numpy()
+    if whole:
+        share = np.clip(whole.shares_by_step(horizon)[sums["step"].to_numpy()], share, 1)
+    estimate, low, high = sums.select(REPORTED).to_numpy().T
+    _, low, high = narrowed(estimate, low, high, share).values()
+    return sums.select(_TIME, below=pl.Series(estimate - low), above=pl.Series(high - estimate))
 
 
 def _summed(parts: pl.DataFrame, share: float) -> pl.DataFrame:
@@ -87,6 +112,14 @@ class _Whole:
         estimate, width = members.select((_ESTIMATE - pl.col("actual")).sum(), (_HIGH - _LOW).sum()).row(0)
         own_width = np.hypot(total.high - total.low, 2 * (total.estimate - estimate)).item()
         return float(own_width / width) if width else 1.0
+
+    def shares_by_step(self, horizon: pl.DataFrame) -> Floats:
+        """The same for each period ahead, from the horizon's `PREDICTIONS` with their `step`."""
+        members = horizon.filter(among(self.members.to_numpy()))
+        sums = members.group_by("step").agg(_ESTIMATE.sum(), width=(_HIGH - _LOW).sum()).sort("step")
+        estimate, width = sums.drop("step").to_numpy().T
+        own_width = np.hypot(self.outlook.high - self.outlook.low, 2 * (self.outlook.estimate - estimate))[0]
+        return np.asarray(np.divide(own_width, width, out=np.ones_like(width), where=width > 0))
 
 
 def _sum_of_series(results: Results, totals: pl.DataFrame, confidence: float) -> _Whole | None:

@@ -24,7 +24,7 @@ def share_of_widths(parts: pl.DataFrame, shocks: Floats | None = None) -> float:
     return float(np.sqrt(variance) / widths.sum())
 
 
-def narrowed(estimate: Floats, low: Floats, high: Floats, share: float) -> dict[str, Floats]:
+def narrowed(estimate: Floats, low: Floats, high: Floats, share: Floats | float) -> dict[str, Floats]:
     """`REPORTED`, from the plain sums of them. The more the errors cancel, the less lopsided the interval is."""
     half, lean = (high - low) / 2, share * ((high + low) / 2 - estimate)
     low, high = np.maximum(estimate - share * (half - lean), low), np.minimum(estimate + share * (half + lean), high)

@@ -1,7 +1,7 @@
 """What fitting and checking hand on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from fitsheet.tables.schemas import COEFFICIENTS, FINDINGS, GROUPS, PREDICTIONS,
 
 FEWEST_FOR_QUARTILES = 8  # Two groups in each quarter.
 UNFITTED_ROWS = pl.Schema({"group_id": pl.UInt32, "x_0": pl.Float64, "y_value": pl.Float64})
+SUMMED_REACH = pl.Schema(dict.fromkeys(("time_value", "below", "above"), pl.Float64))
+"""For each period ahead, how far the interval reaches from the summed forecast of the groups that are up to date."""
 
 
 def among(group_ids: Sequence[int] | Ints) -> pl.Expr:
@@ -78,6 +80,7 @@ class Results:
     """The `ROWS` that are outliers or influential, the one that matters most first."""
     moments: pl.DataFrame
     unfitted_rows: pl.DataFrame
+    summed_reach: pl.DataFrame = field(default_factory=SUMMED_REACH.to_frame)
 
     def verify(self) -> None:
         for table in (GROUPS, COEFFICIENTS, PREDICTIONS, FINDINGS, TOTALS):

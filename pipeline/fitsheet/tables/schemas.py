@@ -228,6 +228,10 @@ PREDICTIONS = TableSchema(
 EXTRAPOLATES = (pl.col("extrapolation") != "none") & (pl.col("point_source") != "horizon")
 """Of `PREDICTIONS`. A forecast lies beyond the data by its nature, which is no news."""
 
+_END = pl.col("time_value").max().over("group_id")
+ENDS_WITH_MOST = _END.eq(_END.mode().max())
+"""Of `PREDICTIONS` for later periods: the group's forecast ends when most do."""
+
 TOTALS = TableSchema(
     "totals",
     "group and sum, and one with null `by` columns for all groups",

@@ -1,6 +1,7 @@
 """What a forecast says: its total, its growth, and how it has fared against the guess that needs no model."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,7 @@ FORECAST_NOTE = "A forecast assumes that the past pattern goes on."
 FOLLOWS_THE_LEVEL = (
     "A prediction for a later period starts from where the series stands now, so it may lie off the line."
 )
-_METHOD = "follows the series’ own level, trend and any season, and recent periods count most (exponential smoothing)"
+_METHOD = "follows the series’ recent level, its trend and any season, by exponential smoothing"
 _TRUST = {
     "sound": "",
     "caution": "Use it with caution, for the reasons below.",
@@ -24,6 +25,13 @@ _TRUST = {
 }
 _MOST_NAMED = 3
 _NO_GROWTH = 0.0005  # It would read as 0.0%.
+
+
+@dataclass(frozen=True)
+class HeadedFigure(KeyFigure):
+    """One of several that look alike, and cover different periods."""
+
+    heading: str
 
 
 def growth(words: Phrases, share: float | None) -> str:
@@ -114,20 +122,22 @@ def finding_of_many_forecasts(words: Phrases, opening: str, fitted: pl.DataFrame
     return " ".join(said)
 
 
-def total_figures(words: Phrases, totals: Sequence[Record]) -> list[KeyFigure]:
-    """The horizon's total, and that of the first whole year that is not the same sum."""
+def total_figures(
+    words: Phrases, totals: Sequence[Record], periods: Sequence[float], step: str | None
+) -> list[KeyFigure]:
+    """The total of the `periods` ahead, and that of the first whole year that is not the same sum."""
     figures: dict[tuple[float, float], KeyFigure] = {}
     for total in totals:
         if total["kind"] == "forecast":
-            subject = "The forecast’s total"
+            heading = " to ".join(dict.fromkeys(words.moment(time, step) for time in (periods[0], periods[-1])))
         elif total["kind"] == "year" and total["complete"] and len(figures) == 1:
-            subject = f"The year {total['name']}"
+            heading = f"The year {total['name']}"
         else:
             continue
-        meaning = f"{subject}{_against_last_year(words, total['growth'])}. {_interval(words, total)}"
+        meaning = f"In all{_against_last_year(words, total['growth'])}. {_interval(words, total)}"
         if total["kind"] == "year" and total["actual"]:
             meaning += f" Actual so far: {words.y_amount(total['actual'])}."
-        figure = KeyFigure(words.y_amount(total["reported_estimate"]), meaning)
+        figure = HeadedFigure(words.y_amount(total["reported_estimate"]), meaning, heading)
         figures.setdefault((total["time_min"], total["time_max"]), figure)
     return list(figures.values())
 
@@ -136,10 +146,11 @@ def forecast_figures(
     words: Phrases, facts: Record, ahead: Sequence[Record], totals: Sequence[Record]
 ) -> list[KeyFigure]:
     """Beside one group's chart."""
-    figures = total_figures(words, totals)
+    step = facts["time_step"]
+    figures = total_figures(words, totals, [point["time_value"] for point in ahead], step)
     for point in ahead[:1] if figures else ahead[:: max(len(ahead) - 1, 1)]:
-        meaning = f"For {words.moment(point['time_value'], facts['time_step'])}. {_interval(words, point)}"
-        figures.append(KeyFigure(words.y_amount(point["reported_estimate"]), meaning))
+        amount, when = words.y_amount(point["reported_estimate"]), words.moment(point["time_value"], step)
+        figures.append(HeadedFigure(amount, _interval(words, point), when))
     if facts["backtest_error"] is not None:
         meaning = (
             f"On {words.numbers.count(facts['backtest_periods'], 'earlier period')}, "
@@ -156,9 +167,7 @@ def forecast_tip(words: Phrases, point: Record, step: str | None) -> str:
 
 
 def course_tip(words: Phrases, label: str, time: float, estimate: float, step: str | None) -> str:
-    """`label` is empty for the sum of the groups."""
-    text = f"Forecast for {words.moment(time, step)}: {words.y_amount(estimate)}."
-    return f"{label}. {text}" if label else text
+    return f"Forecast for {words.moment(time, step)} in {label}: {words.y_amount(estimate)}."
 
 
 def unfinished(words: Phrases, fitted: pl.DataFrame, step: str | None) -> tuple[str, str] | None:

@@ -34,6 +34,8 @@ class Course(NamedTuple):
     past: tuple[Floats, Floats]
     ahead: tuple[Floats, Floats]
     """Times and values."""
+    interval: tuple[Floats, Floats] | None = None
+    """The lows and highs ahead, of a course that is drawn alone."""
 
 
 def of_group(charts: GroupRows, size: Size) -> Plot:
@@ -44,9 +46,7 @@ def of_group(charts: GroupRows, size: Size) -> Plot:
     is_unfinished, is_one_path = time == group.facts["unfinished_time"], not group.facts["repeated_periods"]
     x_axis, y_axis = _axes(words, [time, when], [y, low, high], "{}, actual and forecast")
 
-    drawn = [_zone(x_axis, time[-1]), layer(layers.INNER_BAND, x=when, y=low, y2=high)]
-    if len(points) == 1:
-        drawn.append(layer(layers.INTERVALS, x=when, y=low, y2=high))
+    drawn = [_zone(x_axis, time[-1]), *_band(when, low, high)]
     if is_one_path:
         drawn.append(layer(_ACTUAL, x=time[~is_unfinished], y=y[~is_unfinished]))
     drawn += [layer(_DOTS, x=time, y=y, row=row), layer(layers.LINE, x=when, y=estimate)]
@@ -68,13 +68,15 @@ def of_courses(courses: Sequence[Course], subject: str, step: str | None, words:
     """Some groups, or their sum."""
     past_time, past_y = (np.asarray(joined(*(course.past[side] for course in courses))) for side in (0, 1))
     time, y = (np.asarray(joined(*(course.ahead[side] for course in courses))) for side in (0, 1))
-    x_axis, y_axis = _axes(words, [past_time, time], [past_y, y], "{}, " + subject)
+    interval = courses[0].interval
+    x_axis, y_axis = _axes(words, [past_time, time], [past_y, y, *(interval or ())], "{}, " + subject)
     labels: list[Label] = []
     if len(courses) > 1:
         x_axis = replace(x_axis, high=x_axis.widened(_NAME_ROOM)[1])
         labels = [(course.label, course.ahead[0][-1], course.ahead[1][-1]) for course in courses]
     drawn = [
         _zone(x_axis, np.nanmax(past_time)),
+        *(_band(courses[0].ahead[0], *interval) if interval else ()),
         layer(_ACTUAL, x=past_time, y=past_y),
         layer(layers.LINE, x=time, y=y),
     ]
@@ -83,9 +85,18 @@ def of_courses(courses: Sequence[Course], subject: str, step: str | None, words:
     notes = [printable(course_tip(words, label, when, estimate, step)) for label, when, estimate in ahead]
     drawn.append(_marked(time[np.isfinite(time)], y[np.isfinite(time)], notes, periods))
     keys = {_ACTUAL: "Actual", layers.LINE: "Forecast"}
+    if interval:
+        is_brief = words.study.config.report.audience == "manager"
+        keys[layers.INNER_BAND] = "Likely range" if is_brief else f"{words.level} interval"
     return arranged(
         size, x_axis, y_axis, drawn, captions.of_forecast(words, subject, periods), words.numbers, keys, labels
     )
+
+
+def _band(time: Floats, low: Floats, high: Floats) -> list[Layer]:
+    """One period makes no band, so it gets a bar."""
+    styles = [layers.INNER_BAND, layers.INTERVALS] if len(time) == 1 else [layers.INNER_BAND]
+    return [layer(style, x=time, y=low, y2=high) for style in styles]
 
 
 def _marked(time: Floats, estimates: Floats, notes: list[str], periods: int) -> Layer:

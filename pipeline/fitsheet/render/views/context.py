@@ -16,7 +16,7 @@ from fitsheet.render.views.common_findings import CommonFindings
 from fitsheet.render.views.table import Table, TableCell, TableColumn, shortened
 from fitsheet.tables.analysis import SlopeSummary
 from fitsheet.tables.report_input import ReportInput
-from fitsheet.tables.schemas import TableSchema
+from fitsheet.tables.schemas import ENDS_WITH_MOST, TableSchema
 
 MOST_GROUPS_AT_A_GLANCE = 50
 MOST_THUMBNAILS = 28  # Seven rows of four: one page.
@@ -98,8 +98,7 @@ class ReportContext:
     @cached_property
     def periods_ahead(self) -> list[float]:
         """Those that most groups forecast."""
-        end = pl.col("time_value").max().over("group_id")
-        return self.ahead.filter(end == end.mode().max())["time_value"].unique().sort().to_list()
+        return self.ahead.filter(ENDS_WITH_MOST)["time_value"].unique().sort().to_list()
 
     @cached_property
     def groups_out_of_step(self) -> int:

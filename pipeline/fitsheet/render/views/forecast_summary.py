@@ -12,6 +12,7 @@ from fitsheet.render.group_data import periods_shown
 from fitsheet.render.views.context import ReportContext
 from fitsheet.tables.analysis import among
 
+ALL_GROUPS = "all groups"
 _MOST_DRAWN = 6
 _NEARLY_ALL = 0.97  # Of the groups, by size. A period that has less would show a dip that never was.
 _TIME, _Y = pl.col("time_value"), pl.col("y_value")
@@ -32,17 +33,9 @@ def finding(context: ReportContext) -> str:
 
 def chart(context: ReportContext) -> Maker:
     """The sum of the groups if y adds up, and otherwise the largest of them."""
-    periods = context.periods_ahead
-    groups = context.fitted.join(
-        context.ahead.filter(time_value=periods[-1]), "group_id", "semi", maintain_order="left"
-    )
-    if context.grand_totals and (summed := _summed(groups, context)):
-        subject = (
-            "all groups"
-            if groups.height == context.fitted_count
-            else f"the {group_count(context.words, groups.height)} that are up to date"
-        )
-        return partial(of_courses, [summed], f"{subject}, summed", context.time_step, context.words)
+    if summed := sum_of_groups(context):
+        return partial(of_courses, [summed], f"{summed.label}, summed", context.time_step, context.words)
+    periods, groups = context.periods_ahead, _up_to_date(context)
     largest = groups.sort(pl.col("y_mean").abs(), descending=True, maintain_order=True).head(_MOST_DRAWN)
     courses = []
     for key, label in largest.select("group_id", "label").iter_rows():
@@ -53,7 +46,16 @@ def chart(context: ReportContext) -> Maker:
     return partial(of_courses, courses, subject, context.time_step, context.words)
 
 
-def _summed(groups: pl.DataFrame, context: ReportContext) -> Course | None:
+def _up_to_date(context: ReportContext) -> pl.DataFrame:
+    last = context.ahead.filter(time_value=context.periods_ahead[-1])
+    return context.fitted.join(last, "group_id", "semi", maintain_order="left")
+
+
+def sum_of_groups(context: ReportContext) -> Course | None:
+    """With its interval, where y adds up. Its label says which groups it holds."""
+    if not context.grand_totals:
+        return None
+    groups = _up_to_date(context).join(context.results.totals.filter(kind="forecast"), "group_id", "semi")
     periods, own = context.periods_ahead, among(groups["group_id"].to_numpy())
     sizes = groups.select("group_id", "unfinished_time", share=pl.col("y_mean").abs() / pl.col("y_mean").abs().sum())
     actual = context.analysis.rows.filter(own).select("group_id", _TIME, _Y)
@@ -63,8 +65,14 @@ def _summed(groups: pl.DataFrame, context: ReportContext) -> Course | None:
     if context.study.config.predict.absent != "zero":
         sums = sums.filter(pl.col("share") >= _NEARLY_ALL)
     past = sums.filter(_TIME.lt(periods[0])).tail(periods_shown(len(periods)))
-    later = sums.filter(_TIME.is_in(periods))
-    return _course("", past, later) if past.height and later.height else None
+    later = sums.join(context.results.summed_reach, "time_value", maintain_order="left")
+    if past.is_empty() or later.is_empty():
+        return None
+    label = ALL_GROUPS
+    if groups.height < context.fitted_count:
+        label = f"the {group_count(context.words, groups.height)} that are up to date"
+    low, high = later.select(low=_Y - pl.col("below"), high=_Y + pl.col("above")).to_numpy().T
+    return _course(label, past, later)._replace(interval=(low, high))
 
 
 def _course(label: str, past: pl.DataFrame, ahead: pl.DataFrame) -> Course:

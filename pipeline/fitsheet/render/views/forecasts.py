@@ -8,6 +8,7 @@ from fitsheet.language.report import forecast_story
 from fitsheet.language.report.alignment import aligned
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, MOST_ON_SCREEN, ReportContext
+from fitsheet.render.views.forecast_summary import ALL_GROUPS, sum_of_groups
 from fitsheet.render.views.group_lists import Listing
 from fitsheet.render.views.listings import PREDICTED, is_plain_forecast, prediction_columns
 from fitsheet.render.views.table import (
@@ -75,11 +76,11 @@ def _in_bands(shown: Sequence[Record], words: Phrases) -> Table:
 
 
 def of_groups(context: ReportContext) -> Listing:
-    """The largest groups, over the periods that most of them forecast."""
+    """The sum of the groups and the largest of them, over the periods that most forecast."""
     words, periods = context.words, context.periods_ahead[:_MOST_ACROSS_GROUPS]
     covered = _covered(periods, context)
-    groups = _largest(covered, MOST_GROUPS_AT_A_GLANCE)
-    (*figures, interval), has_gaps = _figures(groups, periods, context)
+    groups, summed = _largest(covered, MOST_GROUPS_AT_A_GLANCE), _summed(context)
+    (*figures, interval), has_gaps = _figures([*summed, *groups], periods, context)
 
     totals = _totals(groups, context)
     before, after = ([], []) if totals else ([_verdicts(groups)], [interval])
@@ -87,7 +88,7 @@ def of_groups(context: ReportContext) -> Listing:
         bands = [figures[start : start + count] for start in range(0, len(figures), count)]
         bands[0] = before + bands[0]
         bands[-1] = bands[-1] + after
-        bands = [context.between_group_and_page(groups, band, _NAME_ROOM) for band in bands]
+        bands = [context.between_group_and_page([*summed, *groups], band, _NAME_ROOM) for band in bands]
         if all(map(fits_across, bands)):
             break
 
@@ -98,7 +99,17 @@ def of_groups(context: ReportContext) -> Listing:
     tables = [*(Table("Forecasts", band) for band in bands[:-1]), Table("Forecasts", bands[-1], *notes)]
     cut = context.cut_note(len(periods), len(context.periods_ahead), _PERIODS, PREDICTIONS, MOST_ON_SCREEN)
     text = f"{_introduction(context)} {cut}".strip()
-    return Listing(text, [totals, *tables] if totals else tables, _on_screen(context) if context.has_screen else None)
+    on_screen = _on_screen(summed, context) if context.has_screen else None
+    return Listing(text, [totals, *tables] if totals else tables, on_screen)
+
+
+def _summed(context: ReportContext) -> list[Record]:
+    """The row above the groups, if y adds up: page one's chart in figures."""
+    if not (course := sum_of_groups(context)):
+        return []
+    label = "All groups" if course.label == ALL_GROUPS else "Those up to date"
+    points = {(None, time): [float(estimate), None, None] for time, estimate in zip(*course.ahead, strict=True)}
+    return [{"group_id": None, "label": label, "points": points}]
 
 
 def _introduction(context: ReportContext) -> str:
@@ -109,12 +120,12 @@ def _most_groups_on_screen(context: ReportContext) -> int:
     return min(MOST_ON_SCREEN, _MOST_FIGURES_ON_SCREEN // len(context.periods_ahead[:MOST_ON_SCREEN]))
 
 
-def _on_screen(context: ReportContext) -> Listing:
+def _on_screen(summed: list[Record], context: ReportContext) -> Listing:
     """One table of every group and period, where the paper has bands of the first."""
     words, periods = context.words, context.periods_ahead[:MOST_ON_SCREEN]
     covered = _covered(periods, context)
     groups = _largest(covered, _most_groups_on_screen(context))
-    (*figures, interval), has_gaps = _figures(groups, periods, context)
+    (*figures, interval), has_gaps = _figures([*summed, *groups], periods, context)
     totals = _totals(groups, context)
     columns = figures if totals else [_verdicts(groups), *figures, interval]
     notes = (
@@ -122,7 +133,7 @@ def _on_screen(context: ReportContext) -> Listing:
         context.cut_note(len(groups), covered.height, _GROUPS, PREDICTIONS),
         context.cut_note(len(periods), len(context.periods_ahead), _PERIODS, PREDICTIONS),
     )
-    table = Table("Forecasts", context.between_group_and_page(groups, columns, _NAME_ROOM), *notes)
+    table = Table("Forecasts", context.between_group_and_page([*summed, *groups], columns, _NAME_ROOM), *notes)
     return Listing(_introduction(context), [totals, table] if totals else [table])
 
 
@@ -143,8 +154,9 @@ def _verdicts(groups: Sequence[Record]) -> TableColumn:
 def _figures(groups: list[Record], periods: list[float], context: ReportContext) -> tuple[list[TableColumn], bool]:
     """A column for each period and one for the last period's interval, to the same decimals; and if any has gaps."""
     words, rows = context.words, len(groups)
-    ahead = context.ahead.filter(among([group["group_id"] for group in groups]))
+    ahead = context.ahead.filter(among([group["group_id"] for group in groups if "points" not in group]))
     points = {(key, time): triple for key, time, *triple in ahead.select("group_id", "time_value", *PREDICTED).rows()}
+    points |= groups[0].get("points", {})
     triples = [points.get((group["group_id"], period), _NO_FORECAST) for period in periods for group in groups]
     values, last = [triple[0] for triple in triples], [end for _, *ends in triples[-rows:] for end in ends]
     texts = aligned([*values, *last], words.numbers)

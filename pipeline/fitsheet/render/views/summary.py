@@ -74,7 +74,7 @@ class Summary:
         if self._intervention:
             return self._intervention.key_figures[:_MOST_FIGURES_OF_INTERVENTION]
         if context.periods_ahead or not self._words.has_more_than_lines:
-            return total_figures(self._words, context.grand_totals)
+            return total_figures(self._words, context.grand_totals, context.periods_ahead, context.time_step)
         summaries = context.analysis.overview.slopes[:MOST_SLOPES_TOLD]
         return [context.across_groups(summary).leading_figure() for summary in summaries]
 

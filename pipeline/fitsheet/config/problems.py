@@ -39,7 +39,7 @@ def problems(failure: ValidationError, settings: dict[str, Any]) -> Iterator[tup
         elif kind == "extra_forbidden":
             yield key, _unknown_key(key)
         elif kind == "missing":
-            yield (*_typed_key(error["loc"][:-1], settings), error["loc"][-1]), "this key is required"
+            yield (*_typed_key(error["loc"][:-1], settings), error["loc"][-1]), _missing_key(error["loc"], found)
         elif kind == "too_long":
             yield key, f"has {error['ctx']['actual_length']:,} values; the limit is {error['ctx']['max_length']:,}"
         elif kind != "too_short" or not found:
@@ -50,6 +50,12 @@ def problems(failure: ValidationError, settings: dict[str, Any]) -> Iterator[tup
             texts = said.setdefault(key, [])
             texts.append(f"or {text.removeprefix('expected ')}" if texts else shown + text)
     yield from ((key, ", ".join(texts)) for key, texts in said.items())
+
+
+def _missing_key(location: Key, section: Any) -> str:
+    if location == ("model", "x") and (time := section.get("time")):
+        return f"this key is required; to go by time alone, set `x: {time}`"
+    return "this key is required"
 
 
 def _typed_key(location: Key, settings: Any) -> Key:

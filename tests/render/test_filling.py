@@ -71,7 +71,7 @@ def test_larger_type_gives_sound_pages(shops, css):
     assert "Contents" in pages[0]
     assert "Normal quantile plot" in pages[-2]
     assert "R² Page" in " ".join(pages)
-    assert re.match(r"y against x Wild, continued Checks .* Flagged rows .* At 70", pages[-1])
+    assert re.match(r"Y against x Wild, continued Checks .* Flagged rows .* At 70", pages[-1])
 
 
 def test_the_next_section_follows_a_summary_that_runs_over(shops):

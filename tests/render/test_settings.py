@@ -112,7 +112,7 @@ def test_branding_locale_paper_and_a_section_of_ones_own(fitted, rendered, editi
     analysis = fitted(LINE, report=settings)
     preflight(analysis.dataset.study.config)
     report = rendered(edition_of(analysis))
-    assert re.match(r"SIGN-OFF Approved: y against x .*04\.03\.2025.* 6\.000 .*Notes Before tax\.", report.pages()[0])
+    assert re.match(r"SIGN-OFF Approved: Y against x .*04\.03\.2025.* 6\.000 .*Notes Before tax\.", report.pages()[0])
     assert "612 x 792" in report.poppler("pdfinfo")
     assert len(report.poppler("pdfimages", "-list").splitlines()) == 3
     assert 'stroke="#aa0033"' in report.html

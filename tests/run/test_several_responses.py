@@ -192,10 +192,10 @@ def test_the_pdf_leads_to_each_response_and_has_the_methods_once(split):
         part = outline.root[2]
         start = pdf.pages.index(pikepdf.Page(part.destination[0]))
         groups = [item.title for section in part.children for item in section.children]
-    assert titles[:3] == ["Summary", "sales against spend", "returns against spend"]
+    assert titles[:3] == ["Summary", "Sales against spend", "Returns against spend"]
     assert len(titles) == 5
     assert groups == ["East", "West"]
-    assert "returns against spend" in pages[start]
+    assert "Returns against spend" in pages[start]
     assert re.search(rf"returns\s+{start + 1}\n", pages[0])
 
 
@@ -203,4 +203,4 @@ def test_a_split_workbook_has_every_response_of_its_own_group(split):
     sheet = openpyxl.load_workbook(io.BytesIO((split / "split" / "East.xlsx").read_bytes()))["Groups"]
     assert [row[:2] for row in sheet.values] == [("response", "store"), ("sales", "East"), ("returns", "East")]
     text = subprocess.check_output(["pdftotext", split / "split" / "East.pdf", "-"], text=True)
-    assert "returns against spend" in text and "West" not in text
+    assert "Returns against spend" in text and "West" not in text

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from fitsheet.language.grammar import listed
+from fitsheet.language.grammar import capitalised, listed
 from fitsheet.language.report.alignment import digits_alike
 from fitsheet.language.wording import Wording
 from fitsheet.model import Level, Slope, Variable
@@ -66,6 +66,8 @@ class Phrases(Wording):
             against = f"by {self.predictors}"
         if self.model.intervention is not None:
             against = f"before and after {self.moment(self.model.intervention, None)}"
+        if responses.partition(" ")[0].islower():  # A label such as pH keeps its case.
+            responses = capitalised(responses)
         return self.study.config.title or f"{responses} {against}"
 
     def slope(self, term: str) -> Slope:

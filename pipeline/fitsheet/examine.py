@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,7 @@ from fitsheet.fit.pooling.pooled_line import PooledLine, borrowers, pooled_line
 from fitsheet.fit.predictions import Wanted, predict, wanted_points
 from fitsheet.fit.sums import courses_table, forecast_totals
 from fitsheet.fit.totals import summed_tables
+from fitsheet.fit.totals.intervention import since_intervention
 from fitsheet.language import Wording
 from fitsheet.language.sentences import in_words
 from fitsheet.tables.analysis import UNFITTED_ROWS, Detail, Part, among
@@ -154,6 +156,10 @@ def _tables_of_fit(
     fitted, uncertainty = diagnose(fit, study, calendar, wanted.forecasts if wanted else None)
     if pooled := pooled_line(fit, uncertainty, study):
         fitted = with_pooled_slopes(fitted, pooled, settings)
+    if fit.model.intervention is not None:
+        since = since_intervention(uncertainty, study)
+        fitted = replace(fitted, baseline=since.doubts)
+        yield from since.tables
     judgement = judge(fitted, settings, log)
     yield "groups", tabulate.groups_table(fitted, uncertainty).hstack(judgement.verdicts)
     yield "findings", judgement.findings

@@ -48,7 +48,7 @@ def test_a_date_at_which_nothing_happened_is_not_claimed(publish):
 def test_groups_are_counted_by_their_own_direction(publish):
     frame = exact().with_columns(pl.col("sales") + IS_LATE * pl.when(store="East").then(50).otherwise(-20))
     run = publish(frame, controls="price", **SINCE)
-    assert "Of 2 groups, it is clearly lower in 1 and higher in 1" in run.text
+    assert "one by one, it is clearly lower in Yonder, and higher in East" in run.text
     shown = {row["store"]: row["Difference"] for row in run.shown("Baseline", "Difference")}
     assert shown == {"All": "+360", "East": "+600", "Yonder": "−240"}
     assert "−20 a month" in run.group_page("Yonder")

@@ -178,6 +178,15 @@ class Series:
     recent: RecentPast | None = None
 
 
+class BaselineDoubts(NamedTuple):
+    """(G,) each, and NaN where no row follows the intervention."""
+
+    vagueness: Floats
+    """From 1, the difference's interval is too wide to mean anything."""
+    held: Floats
+    """How far y's bounds raise the baseline, over the larger of the difference and half its interval."""
+
+
 @dataclass(frozen=True)
 class Fitted:
     batch: Batch
@@ -201,6 +210,8 @@ class Fitted:
     """(G, k): the same for the plain slope, where a refit leads."""
     series: Series | None
     lessons: Lessons
+    baseline: BaselineDoubts | None = None
+    """Under an intervention."""
 
     @cached_property
     def rows_at_ends(self) -> tuple[Ints, Ints]:

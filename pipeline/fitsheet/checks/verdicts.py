@@ -8,6 +8,7 @@ import polars as pl
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks import (
     backtest,
+    baseline,
     collinearity,
     equal_variance,
     forced_origin,
@@ -56,6 +57,7 @@ CHECKS = (
     level_shift.CHECK,
     spurious_trend.CHECK,
     backtest.CHECK,
+    baseline.CHECK,
     recent_past.CHECK,
 )
 _LEVEL_BY_GRADE = ("pass", "skipped", "note", "warning", "warning", "warning", "warning")

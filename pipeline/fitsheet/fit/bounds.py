@@ -33,7 +33,8 @@ def learn_bounds(rows: pl.LazyFrame, study: Study) -> Bounds:
     model, y = study.model, pl.col("y_value")
     floor, ceiling = bounds_of_y(study)
     count = rows.select(pl.len()).collect().item()
-    if floor < 0 or not (model.is_forecast or (model.intervals == "auto" and count >= _FEWEST_ROWS)):
+    looks_ahead = model.is_forecast or model.intervention is not None
+    if floor < 0 or not (looks_ahead or (model.intervals == "auto" and count >= _FEWEST_ROWS)):
         return Bounds()
     highest = model.response.high
     if highest not in _WHOLES:

@@ -5,6 +5,7 @@ from itertools import islice
 import polars as pl
 
 from fitsheet.language import lost_zeros
+from fitsheet.language.change_told import TOO_WIDE, ToldChange
 from fitsheet.language.differences_told import ToldSum
 from fitsheet.language.news import news_items
 from fitsheet.language.report.borrowing import pooling_advice
@@ -77,12 +78,19 @@ def _sums(analysis: Analysis, words: Phrases) -> list[str]:
     for total in (totals.filter(pl.col("group_id").is_null()) if words.study.by else totals).to_dicts():
         told = ToldSum(words, total)
         if total["kind"] == "intervention":
-            lines.append(f"{words.y} since {total['name']}: {told.directed(told.estimate)} ({told.directed_span}).")
+            lines.append(f"{words.y} since {total['name']}: {_change(ToldChange(words, total))}.")
         elif total["kind"] == "plan":
             lines.append(f"{words.y}, plan total: {told.amount(told.estimate)} ({told.span}).")
         elif total["kind"] == "scenario" and total["name"] in scenarios:
             lines.append(f"{told.if_changed(scenarios[total['name']])}.")
     return lines
+
+
+def _change(told: ToldChange) -> str:
+    if told.is_vague:
+        return f"the interval of the change is {TOO_WIDE}"
+    extent = " on average" if told.words.study.is_averaged else ""
+    return f"{told.directed(told.estimate)}{extent} ({told.directed_span})"
 
 
 def _slopes(analysis: Analysis, words: Phrases) -> list[str]:

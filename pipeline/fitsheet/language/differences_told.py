@@ -31,16 +31,25 @@ class ToldSum:
     def is_clear(self) -> bool:
         return self.ends is not None and (self.ends[0] > 0 or self.ends[1] < 0)
 
-    def rounded(self, value: float, parts: int = 1) -> float:
-        """One of so many parts of it, to the second digit of the interval's reach: later ones mean nothing."""
+    @property
+    def precision(self) -> float:
+        """Figures are shown to the second digit of this, the interval's reach: later ones mean nothing."""
         reach = (self.ends[1] - self.ends[0]) / 2 if self.ends else 0
-        if not (unit := max(reach, abs(self.estimate) / 10 ** (_MOST_DIGITS - 2)) / parts):
+        return float(max(reach, abs(self.estimate) / 10 ** (_MOST_DIGITS - 2)))
+
+    def rounded(self, value: float, parts: int = 1) -> float:
+        """One of so many parts of it."""
+        if not (unit := self.precision / parts):
             return value / parts
         # An end near zero keeps a digit, as its side is the point.
         return round(value / parts, 1 - math.floor(math.log10(unit))) or float(f"{value / parts:.1g}")
 
     def amount(self, value: float, parts: int = 1) -> str:
-        shown, words = self.rounded(value, parts), self.words
+        return self.written(self.rounded(value, parts))
+
+    def written(self, shown: float) -> str:
+        """With all the digits that rounding has left."""
+        words = self.words
         digits = max(len(f"{abs(shown):.9e}".partition("e")[0].replace(".", "").rstrip("0")), 1)
         if not _MILLION <= abs(shown) < 1000 * _MILLION:
             return words.y_amount(shown, digits)

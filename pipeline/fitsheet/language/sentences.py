@@ -36,6 +36,7 @@ _OBSTACLES: dict[evidence.Obstacle, Said] = {
     "undated": Said("Time is a plain number, so it has no seasons."),
     "no_cycle": Said("The dates are too coarse, or span too little, to show a season."),
     "no_holdout": Said("Too few periods to hold some back."),
+    "nothing_since": Said("No row since the intervention can be compared with the baseline."),
     "no_forecast": Said("The predictions lie on the line."),
 }
 _SOUND = {
@@ -94,6 +95,8 @@ SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
     evidence.LevelShift: time_findings.level_shift,
     evidence.SharedTrend: time_findings.shared_trend,
     evidence.MissedHoldout: time_findings.missed_holdout,
+    evidence.VagueBaseline: time_findings.vague_baseline,
+    evidence.BaselineAtBound: time_findings.baseline_at_bound,
     evidence.BeatenByNaive: time_findings.beaten_by_naive,
     evidence.Replayed: forecast_findings.replayed,
     evidence.LastLeap: forecast_findings.last_leap,

@@ -5,6 +5,7 @@ from fitsheet.language.advice import Said, allowed_for, joined, remedy, with_rem
 from fitsheet.language.wording import Wording
 from fitsheet.stats.calendar import CYCLES
 from fitsheet.tables.evidence import (
+    BaselineAtBound,
     BeatenByNaive,
     LevelShift,
     MissedHoldout,
@@ -12,6 +13,7 @@ from fitsheet.tables.evidence import (
     SeasonLeft,
     SerialErrors,
     SharedTrend,
+    VagueBaseline,
 )
 
 _SET_ASIDE = {
@@ -78,6 +80,22 @@ def missed_holdout(seen: MissedHoldout, words: Wording) -> Said:
     return Said(
         f"Fitted without the last {seen.periods} periods, the model's interval missed {count} of them.",
         joined("Treat predictions with care.", remedy(words, *KEYS)),
+    )
+
+
+def vague_baseline(seen: VagueBaseline, words: Wording) -> Said:
+    return Said(
+        f"The earlier rows say so little of what {words.y} would have been that the interval of the difference is too "
+        "wide to mean anything.",
+        "Compare fewer periods with `data.as_of`, give more history, or add an x that the change did not affect.",
+    )
+
+
+def baseline_at_bound(seen: BaselineAtBound, words: Wording) -> Said:
+    passed = "fall below zero" if seen.is_floor else f"rise above {words.y_amount(words.study.lessons.bounds.ceiling)}"
+    return Said(
+        f"Carried on, the earlier pattern would {passed}, so it could not have lasted. The baseline stops there.",
+        "Compare fewer periods with `data.as_of`, or add an x that the change did not affect.",
     )
 
 

@@ -1,5 +1,6 @@
 """What loading hands on."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
@@ -26,6 +27,12 @@ FIGURES = pl.Schema({"group_id": pl.UInt32, "time_value": pl.Float64, "y_value":
 def no_logarithm(name: str) -> str:
     """A reason in `Ledger.dropped`."""
     return f"{name} is not positive, so it has no logarithm"
+
+
+_NAMES_NO_AMOUNT = re.compile(
+    r"(?i)[%/°]|(?<![a-z])(share|proportion|fraction|rate|ratio|pct|percent|percentage|per|average|avg|mean|median"
+    r"|prices?|index|score|rating|temperature)(?![a-z])"
+)
 
 
 def by_column(index: int) -> str:
@@ -67,6 +74,16 @@ class Study:
         """The x whose contributions to the sum of y are given: the amounts, if there are several and y adds up."""
         amounts, predict = tuple(x for x in self.model.x if x.is_amount), self.config.predict
         return amounts if len(amounts) > 1 and (predict.totals or predict.scenarios) else ()
+
+    @cached_property
+    def is_averaged(self) -> bool:
+        """y is a share, a rate or the like, so an intervention's difference is a mean of rows and not their sum."""
+        y = self.model.response
+        if self.config.predict.totals:
+            return False
+        is_fraction = 0 <= y.low <= y.high <= 1 and y.name not in self.switches
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", f"{y.name} {y.label} {y.unit}")
+        return is_fraction or y.name in self.percentages or bool(_NAMES_NO_AMOUNT.search(words))
 
     @property
     def baselines(self) -> dict[str, str]:

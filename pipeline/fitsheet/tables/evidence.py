@@ -23,7 +23,9 @@ Shortage = Literal["uncheckable", "overfitted", "unclear", "modest"]
 Obstacle = (
     Literal["exact", "few_rows", "few_values", "one_term", "two_values"]
     | Literal["no_labels", "unreadable_columns", "not_sampled"]
-    | Literal["untimed", "undated", "only_time", "few_periods", "no_cycle", "no_holdout", "no_forecast"]
+    | Literal[
+        "untimed", "undated", "only_time", "few_periods", "no_cycle", "no_holdout", "nothing_since", "no_forecast"
+    ]
 )
 
 
@@ -239,6 +241,14 @@ class SharedTrend(NamedTuple):
 class MissedHoldout(NamedTuple):
     periods: int
     misses: int
+
+
+class VagueBaseline(NamedTuple):
+    pass
+
+
+class BaselineAtBound(NamedTuple):
+    is_floor: bool
 
 
 class BeatenByNaive(NamedTuple):

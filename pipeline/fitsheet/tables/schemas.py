@@ -241,7 +241,7 @@ TOTALS = TableSchema(
             TEXT,
             "`forecast` for the whole horizon, `year` for a calendar year's actuals and forecast, or `plan`. "
             "The others are differences: `intervention`, `scenario`, `scenario_part` for one of its changes alone, "
-            "and `contribution` for one x.",
+            "and `contribution` for one x. For a share or a rate, an intervention has means in place of sums.",
         ),
         "name": (TEXT, "`horizon`, the year, `plan`, the intervention's time, the scenario, or the x."),
         "time_min": (FLOAT, "The first period in the sum."),
@@ -273,8 +273,15 @@ TRACES = TableSchema(
         "name": TOTALS.columns["name"],
         "shocks": (pl.List(FLOAT), "The part of its error that groups share, as a vector of length one at most."),
         **{
-            name: (pl.List(FLOAT), "For an intervention, the same column of `TOTALS` up to moments that all share.")
-            for name in ("time_max", "periods", "actual", "base", "reported_estimate", "reported_low", "reported_high")
+            name: (
+                pl.List(FLOAT),
+                "For an intervention, the same column of `TOTALS` up to moments that all share. The difference and its "
+                "interval are not yet `within_bounds`.",
+            )
+            for name in (
+                *("time_max", "periods", "rows", "actual", "base"),
+                *("reported_estimate", "reported_low", "reported_high"),
+            )
         },
     },
 )

@@ -6,7 +6,6 @@ import polars as pl
 
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.predictions import Wanted
-from fitsheet.fit.totals.intervention import intervention_tables
 from fitsheet.fit.totals.plan import plan_of, plan_tables
 from fitsheet.fit.totals.what_if import scenario_tables
 from fitsheet.tables.dataset import Study
@@ -15,10 +14,8 @@ from fitsheet.tables.dataset import Study
 def summed_tables(
     uncertainty: Uncertainty, wanted: Wanted | None, predictions: list[pl.DataFrame], study: Study
 ) -> Iterator[tuple[str, pl.DataFrame]]:
-    """Pieces of `TOTALS` and `TRACES`, by the table's name."""
+    """Pieces of `TOTALS` and `TRACES`, by the table's name, for the plan and the scenarios."""
     predict = study.config.predict
-    if study.model.intervention is not None:
-        yield from intervention_tables(uncertainty, study)
     if not (predict.totals or predict.scenarios):
         return
     plan = plan_of(uncertainty, wanted) if wanted and predict.path else None

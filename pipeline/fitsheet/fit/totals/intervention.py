@@ -1,10 +1,12 @@
 """How far y has differed from its baseline since the intervention."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from fitsheet.batch.fitted import BaselineDoubts
 from fitsheet.fit.extrapolation import OUTSIDE, measure_reach
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.plan_history import centred_with_history
@@ -13,13 +15,21 @@ from fitsheet.fit.totals.traces import summed_by_cell, tables_of_sum
 from fitsheet.stats.algebra import Flags, Floats
 from fitsheet.tables.arrays import Columns
 from fitsheet.tables.dataset import Study
+from fitsheet.tables.interventions import vagueness, within_bounds
 
 _MOMENTS_DRAWN = 100
 _ROUNDING = 1e-12  # Of the sum. After an exact fit, so small a difference would otherwise be claimed.
 
 
-def intervention_tables(uncertainty: Uncertainty, study: Study) -> Iterator[tuple[str, pl.DataFrame]]:
-    """For the groups that have rows since. A row of a level or season that the baseline never saw is left out."""
+@dataclass(frozen=True)
+class SinceIntervention:
+    tables: Iterator[tuple[str, pl.DataFrame]]
+    """Pieces of `TOTALS` and `TRACES`, for the groups that have rows since."""
+    doubts: BaselineDoubts
+
+
+def since_intervention(uncertainty: Uncertainty, study: Study) -> SinceIntervention:
+    """A row of a level or season that the baseline never saw is left out."""
     fit = uncertainty.fit
     model, whole = fit.model, fit.batch.whole
     assert whole is not None
@@ -35,21 +45,14 @@ def intervention_tables(uncertainty: Uncertainty, study: Study) -> Iterator[tupl
 
     located = fit.locate(centred_with_history(fit, at, since.values if model.has_memory else {}))
     baseline = RunningSum(uncertainty, at, located, counts, periods_after(time), may_follow=True)
-    low, high = baseline.interval(since.y)
-    actual, periods = np.cumsum(since.y * counts, axis=1), _periods_so_far(time, counts)
-    so_far = {
-        "periods": periods,
-        "actual": actual,
-        "base": baseline.total,
-        "reported_estimate": actual - baseline.total,
-        "reported_low": actual - high,
-        "reported_high": actual - low,
-    }
-    rounding = _ROUNDING * np.cumsum(np.abs(since.y), axis=1)
-    for name in ("reported_estimate", "reported_low", "reported_high"):
-        so_far[name] = np.where(np.abs(so_far[name]) < rounding, 0, so_far[name])
-    totals: Columns = {name: np.where(counts.any(axis=1), values[:, -1], np.nan) for name, values in so_far.items()}
-    totals |= {
+    rows = np.cumsum(counts, axis=1, dtype=np.float64)
+    parts = rows if study.is_averaged else np.ones_like(rows)
+    so_far = {name: values / parts for name, values in _running_sums(baseline, since.y).items()}
+    so_far |= {"periods": _periods_so_far(time, counts), "rows": rows}
+    free = {name: np.where(counts.any(axis=1), values[:, -1], np.nan) for name, values in so_far.items()}
+    ends = within_bounds(free, study)
+    totals: Columns = {
+        **ends,
         "time_min": time[:, 0],
         "time_max": time[:, -1],
         "rows": counts.sum(axis=1),
@@ -58,7 +61,22 @@ def intervention_tables(uncertainty: Uncertainty, study: Study) -> Iterator[tupl
     }
     path = _at_common_moments(so_far | {"time_max": time}, since.real, model.intervention, model.time.high)
     name = study.config.model.intervention or ""
-    yield from tables_of_sum(fit, "intervention", name, since.n > 0, totals, baseline.residual, path)
+    tables = tables_of_sum(fit, "intervention", name, since.n > 0, totals, baseline.residual, path)
+    held = free["reported_estimate"] - ends["reported_estimate"]
+    at_stake = np.maximum(np.abs(ends["reported_estimate"]), (ends["reported_high"] - ends["reported_low"]) / 2)
+    return SinceIntervention(tables, BaselineDoubts(vagueness(totals, study), held / at_stake))
+
+
+def _running_sums(baseline: RunningSum, y: Floats) -> dict[str, Floats]:
+    """(G, M) for each of these columns of `TRACES`."""
+    floor, ceiling, _ = baseline.uncertainty.lessons.bounds
+    base = np.cumsum(np.clip(baseline.expected, floor, ceiling) * baseline.counts, axis=1)
+    free, (low, high) = baseline.total, baseline.interval(y)
+    actual = np.cumsum(y * baseline.counts, axis=1)
+    differences = {"reported_estimate": actual - free, "reported_low": actual - high, "reported_high": actual - low}
+    rounding = _ROUNDING * np.cumsum(np.abs(y), axis=1)
+    differences = {name: np.where(np.abs(values) < rounding, 0, values) for name, values in differences.items()}
+    return {"actual": actual, "base": base, **differences}
 
 
 def _periods_so_far(time: Floats, counts: Flags) -> Floats:

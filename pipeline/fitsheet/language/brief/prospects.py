@@ -1,4 +1,4 @@
-"""What a change has done, and what a plan, a scenario or a given x would bring."""
+"""What a plan, a scenario or a given x would bring."""
 
 from collections.abc import Sequence
 
@@ -6,45 +6,15 @@ import polars as pl
 
 from fitsheet.language.brief.everyday import estimated, likely
 from fitsheet.language.brief.passage import Passage, paragraph
-from fitsheet.language.differences_told import ToldSum, changes_told, direction
-from fitsheet.language.grammar import capitalised, listed
+from fitsheet.language.differences_told import ToldSum, changes_told
+from fitsheet.language.grammar import listed
 from fitsheet.language.news import group_count
 from fitsheet.language.report.answers import KeyFigure
-from fitsheet.language.report.intervention_story import since
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.sum_notes import periods_told, reaches_beyond
 
 MOST_TOLD = 3
 BEYOND = "Part of that lies beyond past experience, so it is less sure."
-
-
-def since_the_change(words: Phrases, total: Record, step: str | None) -> Passage:
-    told, when = ToldSum(words, total), since(words, step)
-    stretch = periods_told(words, total["periods"], step)
-    figures = [
-        KeyFigure(words.y_amount(total["actual"]), f"Actual, {when}"),
-        KeyFigure(told.amount(total["base"]), "Had the earlier pattern gone on"),
-        KeyFigure(told.signed(told.estimate), f"Difference, over {stretch}"),
-    ]
-    if not told.is_clear:
-        doubt = f"The figures show no clear change in {words.y} {when}."
-        span = [f"Over {stretch} in all, it could be anywhere from {told.directed_span}."] if told.ends else []
-        return paragraph([doubt, *span], figures)
-    size = f"about {told.share} {direction(told.estimate)}" if told.share else direction(told.estimate)
-    sentences = [
-        f"{capitalised(when)}, {words.y} came out {size} than if the earlier pattern had gone on.",
-        f"That is about {told.amount(abs(told.estimate))} over {stretch}{likely(told.directed_span)}.",
-        "Anything else that changed at that time counts in this too.",
-    ]
-    return paragraph(sentences, figures)
-
-
-def changed_groups(words: Phrases, totals: pl.DataFrame) -> str:
-    """`totals` are the groups' own differences since the change."""
-    counts = {"lower": int((totals["reported_high"] < 0).sum()), "higher": int((totals["reported_low"] > 0).sum())}
-    ways = [f"{way} in {words.numbers.fixed(count)}" for way, count in counts.items() if count]
-    found = f"it is clearly {listed(ways)}" if ways else "none shows a clear change"
-    return f"That is the total of {group_count(words, totals.height)}; taken one by one, {found}."
 
 
 def planned(words: Phrases, totals: Sequence[Record], step: str | None) -> Passage:

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from fitsheet.language.brief.everyday import percent
-from fitsheet.language.grammar import listed
+from fitsheet.language.change_told import ToldChange
+from fitsheet.language.grammar import listed, plural
 from fitsheet.language.news import group_count
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.sum_notes import periods_told
@@ -27,6 +28,7 @@ _REASONS = {
     "level_shift": "the earlier figures had themselves jumped to a new level once",
     "spurious_trend": "both may simply have moved with time",
     "backtest": "it did poorly when tried on past periods",
+    "baseline": "the earlier figures are a poor guide to what would have happened",
     "recent_past": "the latest figures look unusual or incomplete",
     "left_out": "some factors could not be measured here",
     "omitted_category": "it does not compare like with like, and the result changes if it does",
@@ -36,6 +38,7 @@ _REASONS = {
     "limits": "many figures sit at a floor or a ceiling",
 }
 _OTHER_REASON = "the figures do not follow the pattern well"
+_NO_DOUBT = "The checks found no reason to doubt this"
 _ROOT_CAUSE = "omitted_category"  # It makes records look unusual and a line look bent, so it is the reason to give.
 _MOST_NAMED = 4
 _WIDE_MISS = 0.1  # Of y. A forecast that usually misses by more needs a margin, however sound its method.
@@ -63,7 +66,7 @@ def trust_in_one(
     if verdict == "caution":
         return Trust(verdict, f"Take {_doubted(words)} as a rough guide: {reason}.")
     if recent is None or (error := facts["backtest_error"]) is None:
-        return Trust(verdict, f"The checks found no reason to doubt this{_cause(words)}.")
+        return Trust(verdict, f"{_NO_DOUBT}{_cause(words)}.")
     usual = float(np.abs(recent).mean())
     is_relative = recent.min() > 0 and words.model.response.unit != "%"
     size = percent(words, error / usual) if is_relative else words.y_amount(error, 2)
@@ -93,34 +96,62 @@ def _cause(words: Phrases) -> str:
     return ", though a link is no proof of cause"
 
 
-def trust_in_all(words: Phrases, groups: pl.DataFrame, findings: pl.DataFrame) -> Trust:
-    """`groups` are `GROUPS` with their `label`. The verdict is that of most."""
+def trust_in_change(told: ToldChange, of_fit: Trust) -> Trust:
+    """A sound fit does not make an answer of "cannot tell"."""
+    if told.is_vague:
+        if of_fit.verdict == "unreliable":
+            return of_fit
+        return Trust("unreliable", f"Do not act on this yet: {_REASONS['baseline']}.")
+    if told.is_clear or told.ends == (0, 0):
+        return of_fit
+    warning = "Do not read this as “no effect”: a real change within that range could go unseen."
+    if of_fit.text.startswith(_NO_DOUBT):
+        return Trust("caution", warning)
+    return Trust("caution" if of_fit.verdict == "sound" else of_fit.verdict, f"{of_fit.text} {warning}")
+
+
+def trust_in_all(words: Phrases, groups: pl.DataFrame, findings: pl.DataFrame, totals: pl.DataFrame) -> Trust:
+    """`groups` are `GROUPS` with their `label`. The verdict is that of most, but never sound if one is unreliable."""
     fitted = groups.filter(status="fitted").sort("attention_rank")
     unreliable, rough = (fitted.filter(verdict=name)["label"] for name in ("unreliable", "caution"))
     sound = fitted.height - unreliable.len() - rough.len()
     if sound == fitted.height:
-        return Trust("sound", f"The checks found no reason to doubt this{_cause(words)}.")
+        return Trust("sound", f"{_NO_DOUBT}{_cause(words)}.")
     clauses = []
     if sound:
         clauses.append(f"holds up in {words.numbers.fixed(sound)} of {group_count(words, fitted.height)}")
     if rough.len():
         clauses.append(f"is a rough guide in {_named(words, rough)}")
+    part = _unreliable_part(words, fitted, totals)
     if unreliable.len():
-        clauses.append(f"should not be acted on in {_named(words, unreliable)}")
-    verdict = "sound" if 2 * sound > fitted.height else "caution"
-    if 2 * unreliable.len() >= fitted.height:
+        weight = f", which {plural(unreliable.len(), 'makes', 'make')} up {percent(words, part)} of the total"
+        clauses.append(f"should not be acted on in {_named(words, unreliable)}{weight if 0 < part < 1 else ''}")
+    verdict = "sound" if 2 * sound > fitted.height and unreliable.is_empty() else "caution"
+    if 2 * unreliable.len() >= fitted.height or 2 * part >= 1:
         verdict = "unreliable"
     reason = "" if verdict == "sound" else _usual_reason(fitted.filter(pl.col("verdict") != "sound"), findings)
     return Trust(verdict, f"{_doubted(words).capitalize()} {'; it '.join(clauses)}{reason}.")
 
 
+def _unreliable_part(words: Phrases, fitted: pl.DataFrame, totals: pl.DataFrame) -> float:
+    """Of the sum of all groups that the brief gives, or zero if it gives none."""
+    kind, size = ("forecast", "reported_estimate") if words.model.intervention is None else ("intervention", "actual")
+    sums = totals.filter(kind=kind).select("group_id", size=size).drop_nulls("size")
+    if words.study.is_averaged or not sums["group_id"].has_nulls() or (sums["size"] < 0).any():
+        return 0
+    own = sums.join(fitted.select("group_id", "verdict"), on="group_id")
+    return float(own.filter(verdict="unreliable")["size"].sum()) / (float(own["size"].sum()) or 1)
+
+
 def _usual_reason(doubted: pl.DataFrame, findings: pl.DataFrame) -> str:
-    """That of over half of these groups, if any."""
+    """That of over half of these groups or, failing that, of the first, which needs the most attention."""
     mixed = findings.filter(check=_ROOT_CAUSE, bearing="counts").height
     for check, count in [(_ROOT_CAUSE, mixed), *doubted["verdict_check"].value_counts().rows()]:
         if 2 * count > doubted.height:
-            return f". The usual reason is that {_REASONS.get(check, _OTHER_REASON)}"
-    return ""
+            opening = "The usual reason is that" if doubted.height > 1 else "There,"
+            return f". {opening} {_REASONS.get(check, _OTHER_REASON)}"
+    label, check = doubted.select("label", "verdict_check").row(0)
+    return f". In {label}, {_REASONS.get(check, _OTHER_REASON)}"
 
 
 def _named(words: Phrases, labels: pl.Series) -> str:

@@ -8,10 +8,12 @@ import polars as pl
 from fitsheet.language import lost_zeros
 from fitsheet.language.brief import effects_told, everyday, prospects, standing, trust
 from fitsheet.language.brief.passage import Passage, paragraph
+from fitsheet.language.brief.since_the_change import since_the_change
+from fitsheet.language.change_told import ToldChange
 from fitsheet.language.grammar import capitalised
 from fitsheet.language.news import group_count
 from fitsheet.language.report.forecast_story import other_periods
-from fitsheet.language.report.intervention_story import since
+from fitsheet.language.report.intervention_story import among_groups, since, whole
 from fitsheet.language.report.phrases import Record, signed
 from fitsheet.language.report.sum_notes import IN_CURRENCIES, intervention_by_group
 from fitsheet.render.brief import pictures
@@ -102,7 +104,7 @@ def _of_groups(context: ReportContext) -> BriefAnswer:
     tables = () if current is None else (_furthest_from_expected(context, current),)
     return BriefAnswer(
         passage,
-        trust.trust_in_all(words, _with_labels(results.groups, context), results.findings),
+        trust.trust_in_all(words, _with_labels(results.groups, context), results.findings, results.totals),
         _chart(context, current),
         tables,
     )
@@ -149,10 +151,12 @@ def _of_intervention(context: ReportContext, answer: BriefAnswer) -> BriefAnswer
         if own.height:
             text = intervention_by_group(words, since(words, step), context.labelled(own))
         return replace(answer, passage=paragraph([text]), tables=())
-    passage = prospects.since_the_change(words, view.total, step)
+    passage = since_the_change(words, view.total, view.early, step)
     if not context.is_single:
-        passage += paragraph([prospects.changed_groups(words, own)])
-    return replace(answer, passage=passage, chart=view.baseline_chart(), tables=())
+        scope = f"That is the {whole(words)} of {group_count(words, own.height)}."
+        passage += paragraph([f"{scope} {among_groups(words, view.members)}".strip()])
+    verdict = answer.trust and trust.trust_in_change(ToldChange(words, view.total), answer.trust)
+    return replace(answer, passage=passage, trust=verdict, chart=view.baseline_chart(), tables=())
 
 
 def _chart(context: ReportContext, current: pl.DataFrame | None) -> Maker:

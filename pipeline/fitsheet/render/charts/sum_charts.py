@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitsheet.language.differences_told import ToldSum
+from fitsheet.language.change_told import TOO_WIDE, ToldChange
 from fitsheet.language.report.phrases import Phrases, Record, with_unit
 from fitsheet.render.charts import layers
 from fitsheet.render.charts.axes import around, time_axis, variable_axis
@@ -17,7 +17,10 @@ from fitsheet.stats.algebra import Floats
 Path = dict[str, Floats]
 """Columns of `TOTALS`, up to some moments."""
 
-_ACTUAL = replace(layers.TRAIL, stroke=layers.ROWS.fill, weight=1.2)
+# What happened is solid and bold; what did not is dashed.
+_ACTUAL = replace(layers.LINE, name="actual")
+_FITTED = replace(layers.TRAIL, name="thin_line", stroke=layers.ROWS.fill)
+_BASELINE = layers.DASHED
 _NO_CHANGE = replace(layers.DASHED, mark="rule")
 _MOST_MARKED = 24
 
@@ -26,7 +29,8 @@ def cumulative(path: Path, total: Record, when: str, words: Phrases, size: Size)
     time, estimate, low, high = (
         path[name] for name in ("time_max", "reported_estimate", "reported_low", "reported_high")
     )
-    title = with_unit(f"{words.y} less the baseline, summed {when}", words.model.response)
+    how = "averaged" if words.study.is_averaged else "summed"
+    title = with_unit(f"{words.y} less the baseline, {how} {when}", words.model.response)
     drawn = [layer(layers.INNER_BAND, x=time, y=low, y2=high), layer(_NO_CHANGE, y=[0.0])]
     if len(time) == 1:
         drawn.append(layer(layers.INTERVALS, x=time, y=low, y2=high))
@@ -34,12 +38,17 @@ def cumulative(path: Path, total: Record, when: str, words: Phrases, size: Size)
     if len(time) <= _MOST_MARKED:
         drawn.append(layer(layers.CLEAR.scaled(0.5), x=time, y=estimate))
     keys = {layers.LINE: "Difference so far", layers.INNER_BAND: f"{words.level} interval", _NO_CHANGE: "No change"}
-    told = ToldSum(words, total)
+    told = ToldChange(words, total)
     caption = f"{title}. It ends {told.directed(told.estimate)} ({told.directed_span})."
+    shown = np.append(low, high)
+    if told.is_vague:
+        # The whole band would press the line flat, so it runs off the chart.
+        size_of_y = np.abs([path["actual"], path["base"]]).max()
+        caption, shown = f"{title}. Its interval is {TOO_WIDE}.", np.clip(shown, -size_of_y, size_of_y)
     return arranged(
         size,
         time_axis(words.model, time),
-        around(estimate, low, high, 0, title=title),
+        around(estimate, shown, 0, title=title),
         drawn,
         caption,
         words.numbers,
@@ -49,22 +58,22 @@ def cumulative(path: Path, total: Record, when: str, words: Phrases, size: Size)
 
 def against_baseline(before: Path, path: Path, words: Phrases, size: Size) -> Plot:
     """`before` has the `time`, `actual` and `base` of the periods that were fitted."""
-    periods = np.diff(path["periods"], prepend=0)
-    actual, base = (np.diff(path[name], prepend=0) / periods for name in ("actual", "base"))
+    parts, to_sum = (path["rows"], path["rows"]) if words.study.is_averaged else (path["periods"], 1)
+    actual, base = (np.diff(path[name] * to_sum, prepend=0) / np.diff(parts, prepend=0) for name in ("actual", "base"))
     time, actual = np.append(before["time"], path["time_max"]), np.append(before["actual"], actual)
     x_axis = time_axis(words.model, time)
     response = replace(words.model.response, is_logged=False)
     y_axis = variable_axis(response, actual, base, before["base"], title="{}, actual and baseline")
     drawn = [
         layer(layers.ZONE, x=[words.model.intervention or 0], x2=[x_axis.high]),
-        layer(layers.THREAD, x=before["time"], y=before["base"]),
+        layer(_FITTED, x=before["time"], y=before["base"]),
         layer(_ACTUAL, x=time, y=actual),
-        layer(layers.LINE, x=path["time_max"], y=base),
+        layer(_BASELINE, x=path["time_max"], y=base),
     ]
-    keys = {_ACTUAL: "Actual", layers.THREAD: "Fitted before", layers.LINE: "Baseline since"}
+    keys = {_ACTUAL: "Actual", _FITTED: "Fitted before", _BASELINE: "Baseline since"}
     if words.study.config.report.audience == "manager":
         y_axis = replace(y_axis, title=with_unit(words.y, response))
-        keys |= {layers.THREAD: "Earlier pattern", layers.LINE: "Had it gone on"}
+        keys |= {_FITTED: "Earlier pattern", _BASELINE: "Had it gone on"}
     caption = f"{words.y} over time, with the fit before the intervention and the baseline since."
     return arranged(size, x_axis, y_axis, drawn, caption, words.numbers, keys)
 

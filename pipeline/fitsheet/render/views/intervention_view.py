@@ -14,6 +14,7 @@ from fitsheet.render.charts import sum_charts
 from fitsheet.render.gallery import Maker
 from fitsheet.render.views.context import ReportContext
 from fitsheet.tables.analysis import among
+from fitsheet.tables.interventions import within_bounds
 
 _EARLY = 0.25  # Of the periods since. It is fixed, as a search for the clearest stretch would always find one.
 _PAST_PER_PERIOD_SINCE, _FEWEST_PAST, _MOST_PAST = 3, 48, 600
@@ -39,23 +40,35 @@ class InterventionView:
         return cls.of(context, context.fitted.row(0, named=True) if context.is_single else None)
 
     @property
-    def finding(self) -> str:
-        context, words, path = self.context, self.context.words, self._path()
+    def early(self) -> Record | None:
+        """The same columns as `total`, over the first part of the time."""
+        path = self._path()
         place = int(path["periods"].searchsorted(_EARLY * self.total["periods"]))
-        early = {name: values[place].item() for name, values in path.items()} | {"periods": int(path["periods"][place])}
-        looked_at = early if early["periods"] > 1 else None
+        periods = int(path["periods"][place])
+        early = {name: values[place].item() for name, values in path.items()}
+        return early | {"periods": periods} if periods > 1 else None
+
+    @property
+    def members(self) -> pl.DataFrame:
+        """The groups' own totals, each with its `label` and `verdict`."""
+        own = self.context.results.totals.filter(kind="intervention").drop_nulls(["group_id", "reported_estimate"])
+        return own.join(self.context.fitted.select("group_id", "label", "verdict"), "group_id", maintain_order="left")
+
+    @property
+    def finding(self) -> str:
+        context, words, looked_at = self.context, self.context.words, self.early
         if context.is_single:
             label, verdict = context.fitted.select("label", "verdict").row(0)
             whose = f" in {label}" if context.groups.height > 1 else ""
             parts = [story.finding(words, self.total, looked_at, self.step, whose), story.trust(verdict)]
         else:
-            members = self._members()
-            unreliable = context.fitted.filter(among(members["group_id"].to_numpy()), verdict="unreliable").height
+            members = self.members
+            unreliable = members.filter(verdict="unreliable").height
             parts = [
                 story.finding(words, self.total, looked_at, self.step, " in all groups"),
                 story.among_groups(words, members),
                 sum_notes.members(words, context.groups.height - members.height, unreliable).replace(
-                    "It ", "The total "
+                    "It ", f"The {story.whole(words)} "
                 ),
             ]
         return " ".join(filter(None, parts))
@@ -69,23 +82,27 @@ class InterventionView:
         return partial(sum_charts.cumulative, self._path(), self.total, story.since(words, self.step), words)
 
     def baseline_chart(self) -> Maker:
-        """Several groups are summed over the periods that they all have."""
+        """Several groups are summed or averaged over the periods that they all have."""
         context, time = self.context, pl.col("time_value")
-        ids = self._members()["group_id"].to_numpy()
+        ids = self.members["group_id"].to_numpy()
         fitted = pl.col("fitted").exp() if context.model.response.is_logged else pl.col("fitted")
-        sums = {"actual": pl.sum("y_value"), "base": fitted.sum(), "groups": pl.col("group_id").n_unique()}
+        floor, ceiling, _ = context.study.lessons.bounds
+        parts = pl.len() if context.study.is_averaged else pl.lit(1)
+        sums = {
+            "actual": pl.sum("y_value") / parts,
+            "base": fitted.clip(floor, ceiling).sum() / parts,
+            "groups": pl.col("group_id").n_unique(),
+        }
         past = context.analysis.rows.filter("in_fit", among(ids)).group_by(time=time).agg(**sums)
         shown = np.clip(_PAST_PER_PERIOD_SINCE * self.total["periods"], _FEWEST_PAST, _MOST_PAST)
         before = past.filter(groups=len(ids)).sort("time").tail(int(shown)).collect(engine="streaming")
         columns = {column.name: column.to_numpy() for column in before}
         return partial(sum_charts.against_baseline, columns, self._path(), context.words)
 
-    def _members(self) -> pl.DataFrame:
-        return self.context.results.totals.filter(kind="intervention").drop_nulls(["group_id", "reported_estimate"])
-
     def _path(self) -> sum_charts.Path:
         trace = _own(self.context.results.traces, self.total["group_id"]).drop("group_id", "kind", "name", "shocks")
         path = {name: np.array(values, dtype=float) for name, values in trace.row(0, named=True).items()}
+        path = within_bounds(path, self.context.study)
         periods = np.nan_to_num(path["periods"])
         is_last_of_its_period = (np.diff(periods, append=np.inf) > 0) & (periods > 0)
         return {name: values[is_last_of_its_period] for name, values in path.items()}

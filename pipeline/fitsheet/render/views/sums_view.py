@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import polars as pl
 
+from fitsheet.language.change_told import ToldChange
 from fitsheet.language.differences_told import ToldSum, change_told, changes_told
 from fitsheet.language.grammar import capitalised, listed, sentence
 from fitsheet.language.numbers import UNDEFINED
@@ -200,7 +201,10 @@ class Sums:
             columns = [number_column("Rows", [one["rows"] for one in records], words.numbers)]
             columns += self._sum_columns("Total", records, is_signed=False)
         else:
-            heading = with_unit("Baseline" if kind == "intervention" else "As it is", words.model.response)
+            heading = "As it is"
+            if kind == "intervention":
+                heading = "Average baseline" if self._study.is_averaged else "Baseline"
+            heading = with_unit(heading, words.model.response)
             bases = [words.numbers.number(one["base"]) for one in records]
             columns = [TableColumn.of_numbers(heading, bases, [one["base"] for one in records])]
             columns += [*self._sum_columns("Difference", records), self._shares("Change", records)]
@@ -247,11 +251,18 @@ class Sums:
 
     def _sum_columns(self, heading: str, records: Sequence[Record], *, is_signed: bool = True) -> list[TableColumn]:
         def texts(column: str) -> list[str]:
-            told = ((ToldSum(self._words, total), total[column]) for total in records)
-            show = ToldSum.signed if is_signed else ToldSum.amount
-            return [UNDEFINED if value is None else show(one, value) for one, value in told]
+            pairs = ((one, one.total[column]) for one in told)
+            return [
+                UNDEFINED if value is None else one.signed(value) if is_signed else one.amount(value)
+                for one, value in pairs
+            ]
 
-        intervals = list(map(span, texts("reported_low"), texts("reported_high")))
+        told = [(ToldChange if one["kind"] == "intervention" else ToldSum)(self._words, one) for one in records]
+        spans = map(span, texts("reported_low"), texts("reported_high"))
+        intervals = [
+            "too wide to tell" if isinstance(one, ToldChange) and one.is_vague else text
+            for one, text in zip(told, spans, strict=True)
+        ]
         estimates, lows, highs = ([one[name] for one in records] for name in PREDICTED)
         return [
             TableColumn.of_numbers(heading, texts("reported_estimate"), estimates),

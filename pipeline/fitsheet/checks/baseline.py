@@ -1,0 +1,38 @@
+"""Can the rows before an intervention tell what would have come after it?"""
+
+import numpy as np
+
+from fitsheet.batch.fitted import Fitted
+from fitsheet.checks.finding import Check, Findings
+from fitsheet.checks.stakes import MATERIAL
+from fitsheet.config.model import CheckSettings
+from fitsheet.tables.evidence import BaselineAtBound, VagueBaseline
+from fitsheet.tables.interventions import LEEWAY_IF_CLEAR
+from fitsheet.tables.report_input import CheckTitle
+
+_URGENCY = 0.5
+
+
+def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
+    assert fitted.baseline
+    vagueness, held = fitted.baseline
+    findings.measure(vagueness, 1, np.full(len(held), _URGENCY))
+    findings.skip(np.isnan(vagueness), "nothing_since")
+    # A sentence that calls the interval too wide must never stand beside a kept verdict of sound.
+    findings.weigh(vagueness >= 1, np.full(len(held), np.inf), lambda g: VagueBaseline(), ruin=np.inf)
+    harm = np.abs(held) / MATERIAL
+    findings.weigh(harm, harm, lambda g: BaselineAtBound(bool(held[g] > 0)))
+
+
+def _method(settings: CheckSettings) -> str:
+    return (
+        "Under `intervention`, the group is unreliable if half the difference's interval exceeds the larger of the "
+        f"actual and the baseline (the measure is their ratio), or {LEEWAY_IF_CLEAR} times that if it is clear of "
+        "zero. A share's size counts as a quarter of the whole at most, and that of a y with negative values as its "
+        f"range at least. It warns if holding the baseline within y's bounds moves it by {MATERIAL:.0%} of the "
+        "difference and of half the interval."
+    )
+
+
+_TITLE = CheckTitle("Baseline", "Can the earlier rows tell what would have come next?", "Uncertain baseline")
+CHECK = Check("baseline", _TITLE, run, _method, applies=lambda model: model.intervention is not None, is_extra=True)

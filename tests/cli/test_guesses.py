@@ -183,3 +183,13 @@ def test_every_suggestion_is_valid_once_uncommented(guess, fitsheet):
     Path("a.yaml").write_text(text)
     assert count == 6
     assert "are valid" in fitsheet("check", "a.yaml")
+
+
+def test_numbers_that_stand_for_people_are_no_outcome_but_a_count_is(guess):
+    person = np.tile(np.arange(1, 41), 5)
+    table = {"looks": noise(40)[person - 1], "mark": noise(200, 1), "tutor": person}
+    model, _ = guess(table)
+    assert (model.y, model.cluster) == ("mark", "tutor")
+    Path("a.yaml").unlink()
+    model, _ = guess({"looks": noise(200), "is_many": person > 20, "visits": person})
+    assert (model.y, model.cluster) == ("visits", None)

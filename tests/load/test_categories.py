@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 import fitsheet
+from loading import loaded
 
 Y = [3, 5, 4, 8, 7, 9, 12, 10, 15, 13, 17, 16]
 
@@ -79,3 +80,21 @@ def test_amounts_among_a_commoner_word_are_not_taken_for_levels(style, every):
     frame = pl.DataFrame({"x": range(600), "y": Y * 50, "c": cells})
     with pytest.raises(fitsheet.FitsheetError, match="c holds numbers, but also 'not recorded'"):
         fitsheet.analyse(frame, model={"y": "y", "x": "x", "controls": "c"})
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("Store", [1, 2, 7] * 4, "category"),
+        ("vendorId", [1, 2, 7] * 4, "category"),
+        ("store_size", [1, 2, 7] * 4, "number"),
+        ("paid", [1, 2, 7] * 4, "number"),
+        ("Store", [1.5, 2, 7] * 4, "number"),
+        ("Store", range(100, 112), "number"),
+    ],
+)
+def test_numbers_that_name_things_are_no_amount(tmp_path, name, values, kind):
+    pl.DataFrame({"y": range(12), "x": range(12), name: list(map(str, values))}).write_csv(tmp_path / "a.csv")
+    result = loaded(tmp_path, {"path": "a.csv"}, {"y": "y", "x": "x", "controls": name})
+    assert result.dataset.study.kinds[name] == kind
+    assert result.rows.height == 12

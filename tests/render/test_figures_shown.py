@@ -187,7 +187,7 @@ def test_one_fit_says_how_far_to_trust_it(verdict, tmp_path):
     (group,) = run.table("groups").to_dicts()
     assert group["verdict"] == verdict
     assert [name for name, words in TRUST.items() if words in run.text] == [verdict]
-    text = found(r"accounts for (\S+) of the variation, and a typical row lies (\S+)", run.text)
+    text = found(r"accounts for (\S+) of the variation, and most rows lie within (\S+)", run.text)
     assert_shows(text, 100 * group["r_squared"], group["sigma"])
 
 

@@ -66,7 +66,7 @@ def test_a_level_is_a_difference_from_the_baseline_with_the_controls_held_fixed(
 def test_a_category_has_one_test_and_a_new_level_is_an_extrapolation(staff, fitted, composed):
     frame = staff.with_columns(x="site", y=pl.col("y") + 40_000 * (pl.col("site") == "C"))
     text, _ = composed(fitted(frame, {"baseline": {"x": "A"}}, predict={"at": [{"x": "Z"}]}))
-    assert re.search(r"Y differs by x \(p &lt; 0\.001 for its 4 levels together\)\. X C: [\d,]+ higher than A", text)
+    assert re.search(r"Y differs by x \(p &lt; 0\.001 for its 4 levels together\)\. X C: [\d,]+ higher than x A", text)
     assert "The data hold no row whose x is Z" in text
 
 

@@ -50,7 +50,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     def seen(g: int) -> InfluentialRows:
         first, j = fitted.row_name(g, influence.rows[g].argmax()), worst[g]
         of, loses_claim = fitted.model.slopes[j], loss_of_claim[g, j] > 1
-        return InfluentialRows(count[g], first, of, slopes[g, j], without[g, j], loses_claim, "harmful")
+        seen = InfluentialRows(count[g], first, of, slopes[g, j], without[g, j], loses_claim, "harmful")
+        return seen._replace(standing="harmless") if is_lost[g, j] and harm[g] < 1 else seen
 
     def decider(g: int) -> DecidingRow:
         row, j = fitted.row_name(g, influence.decider[g]), influence.predictor[g]

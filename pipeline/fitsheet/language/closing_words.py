@@ -99,10 +99,11 @@ def _slopes(analysis: Analysis, words: Phrases) -> list[str]:
     for summary in analysis.overview.slopes[:_MOST_SHOWN]:
         slope, clear = summary.slope, summary.positive + summary.negative
         usual, where = summary.common, "within groups"
+        digits = words.digits_borne(slope, usual, summary.common_interval)
         if not summary.common_is_typical:
-            usual, where = summary.median, "in the median group"
+            usual, where, digits = summary.median, "in the median group", 3
         against = "over time" if slope.variable.is_time else f"on {words.slope_heading(slope)}"
-        size = f"{words.effect(slope, usual)} {words.step(slope)}"
+        size = f"{words.effect(slope, usual, digits)} {words.step(slope)}"
         if isinstance(slope, Level):
             against, size = f"for {words.level_name(slope)}", words.effect_per_step(slope, usual)
         lead = f"{words.y} {against}: {size}"

@@ -19,6 +19,11 @@ def plural(count: float, one: str, many: str = "") -> str:
     return one if count == 1 else many or f"{one}s"
 
 
+def with_article(noun: str) -> str:
+    """For our own nouns, whose first letter gives their sound."""
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+
+
 def capitalised(text: str) -> str:
     """Unlike `str.capitalize`, it leaves the case of users' labels alone."""
     return text[:1].upper() + text[1:]

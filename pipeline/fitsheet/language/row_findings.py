@@ -70,9 +70,13 @@ def influential_rows(seen: InfluentialRows, words: Wording) -> Said:
     rows = words.row_name(seen.first) if seen.rows == 1 else words.numbers.count(seen.rows, "influential row")
     advice = "Check the flagged rows. If they do not belong, list them under `exclude`."
     outcome = words.other_slope(seen.slope, seen.without, seen.estimate)
-    if math.isnan(seen.without):
-        outcome = f"{words.slope_name(seen.slope)} cannot be estimated at all"
-        advice = "Collect rows at other values of x before relying on the slope."
+    x, is_lost = seen.slope.variable.label, math.isnan(seen.without)
+    if is_lost:
+        name = words.slope_name(seen.slope)
+        if len(words.model.x) > 1 and x not in name:
+            name += f" {'in' if seen.slope.side or isinstance(seen.slope, Level) else 'of'} {x}"
+        outcome = f"{name} cannot be estimated at all"
+        advice = f"Collect rows at other values of {x} before relying on it."
     elif seen.without * seen.estimate < 0:
         outcome += ": it changes sign"
     elif seen.loses_claim:
@@ -80,6 +84,8 @@ def influential_rows(seen: InfluentialRows, words: Wording) -> Said:
     text = f"Without {rows}, {outcome}."
     if seen.standing == "acknowledged":
         return _acknowledged(text, seen.rows)
+    if seen.standing == "harmless" and is_lost:
+        return Said(f"{text} No effect of {x} is claimed.", f"To measure one, collect rows at other values of {x}.")
     if seen.standing == "harmless":
         return Said(f"{text} That is within the slope's uncertainty.")
     return Said(text, advice)

@@ -13,6 +13,7 @@ from fitsheet.tables.evidence import RowName
 
 _BILLION = 1e9
 _SCALED_UNIT = re.compile(r"(.+?) ?(k|m|mn|bn|K|M|B)")  # Such as $m, which goes around its figure.
+_BARE_LABEL = re.compile(r"true|false|yes|no|[\d.]+|.", re.IGNORECASE)
 _UNBROKEN = "\N{NO-BREAK SPACE}"
 
 _PLURAL_UNITS = {"years", "months", "weeks", "days", "hours", "minutes", "seconds", "miles", "degrees", "units"}
@@ -73,6 +74,10 @@ class Wording:
     def baseline(self, category: Variable) -> str:
         return self.value(category, category.levels.baseline)
 
+    def baseline_name(self, category: Variable) -> str:
+        """The same, to stand alone."""
+        return level_name(category, self.baseline(category))
+
     def subject(self, slope: Slope) -> str:
         """What a coefficient is of: "Price", or "Rank: Professor"."""
         return f"{slope.variable.label}: {slope.label}" if isinstance(slope, Level) else slope.variable.label
@@ -118,7 +123,7 @@ class Wording:
         """The rise in x that a slope is quoted for: "per sq ft", "per year", "per 1% more Price"."""
         x, is_only_x = slope.variable, len(self.model.x) == 1
         if x.is_category:
-            return f"against {self.baseline(x)}"
+            return f"against {self.baseline_name(x)}"
         if self.is_switch(slope):
             return f"where {x.label} is 1"
         if x.is_logged:
@@ -155,6 +160,15 @@ class Wording:
         """As in "the slope is $78.30, not $40.03, per sq ft"."""
         sizes = f"{self.effect(slope, other)}, not {self.effect(slope, estimate)}"
         return f"{self.slope_name(slope)} is {sizes}, {self.step(slope)}"
+
+
+def is_bare(label: str) -> bool:
+    """A level's label that says nothing without its column's, as a flag's or a code's does not."""
+    return bool(_BARE_LABEL.fullmatch(label))
+
+
+def level_name(category: Variable, label: str) -> str:
+    return f"{category.label} {label}" if is_bare(label) else label
 
 
 def is_currency(unit: str) -> bool:

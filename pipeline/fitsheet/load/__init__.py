@@ -21,6 +21,7 @@ from fitsheet.load.cells.wordy import CategoriesFoundError
 from fitsheet.load.currencies import check_one_currency_per_group, currencies_to_sum
 from fitsheet.load.intake import Intake, open_intake
 from fitsheet.load.remarks import counted, some
+from fitsheet.load.rows.numbered_things import names_a_thing
 from fitsheet.load.rows.observations import Observations, observe
 from fitsheet.load.rows.period import as_of_bounds
 from fitsheet.load.rows.points import points
@@ -71,6 +72,9 @@ def _read(config: Config, sink: RowSink, frame: object, work: Workplace) -> Data
     with_spare = _SPARE_FAILED not in work.opened
     intake = open_intake(frame, work, with_spare=with_spare)
     rows = observe(intake, sink, work)
+    things = rows.things.found(int(rows.usable_counts.sum()))
+    if names := [name for output, name in things.items() if intake.reader.kind(output) == "number"]:
+        raise CategoriesFoundError(names)
     dropped = rows.dropped()
     rows.check()
     if not rows.usable_counts.any():
@@ -123,7 +127,8 @@ def _study(config: Config, intake: Intake, rows: Observations) -> Study:
     kinds = {name: intake.reader.kind(output) for output, name in rows.measures.items()}
     for category in rows.categories.values():
         kinds[category.name] = "category"
-        if category.name not in (*config.model.categories, *config.model.baseline, config.model.cluster):
+        is_listed = category.name in (*config.model.categories, *config.model.baseline, config.model.cluster)
+        if not (is_listed or (names_a_thing(category.name) and category.is_all_numbers)):
             category.check_words()
     check_kinds(config, kinds)
     percentages = frozenset(name for name in kinds if "%" in _marks(intake, name))

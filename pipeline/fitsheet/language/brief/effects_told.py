@@ -67,7 +67,7 @@ def _doubt(words: Phrases, slope: Slope, claim: str) -> str:
         return f"{x} and {y} moved over time, but that alone does not show a link between them"
     extent = "little or no" if claim == "negligible" else "no clear"
     if isinstance(slope, Level):
-        names = (everyday.level_name(slope.variable, name) for name in (slope.label, words.baseline(slope.variable)))
+        names = (words.level_name(slope), words.baseline_name(slope.variable))
         return f"the figures show {extent} gap in {y} between {listed(names)}"
     if slope.variable.is_time:
         return f"the figures show {extent} long-run trend in {y}"
@@ -195,7 +195,12 @@ def _of_all(words: Phrases, summary: SlopeSummary, own: pl.DataFrame, step: str 
             rose, fell = int((own["reported_estimate"] > 0).sum()), int((own["reported_estimate"] < 0).sum())
             way, count = "rose" if rose >= fell else "fell", f"{fixed(max(rose, fell))} of {groups}"
             return paragraph([f"Over the whole period, {words.y} {way} in {count}, though mostly not steadily."])
-        return paragraph(_mixed(words, summary, where + _doubt(words, slope, str(claim)), own.height))
+        sentences = _mixed(words, summary, where + _doubt(words, slope, str(claim)), own.height)
+        is_open = claim in ("unclear", "negligible") and not alike + opposite and low < 0 < high
+        if is_open and summary.common_is_typical and not slope.variable.is_time:
+            span = f"{everyday.effect_span(words, slope, low, high)} {everyday.condition(words, slope)}"
+            sentences.append(f"Taking the {groups} together, it could be anywhere from {span}.")
+        return paragraph(sentences)
 
     effect = everyday.effect(words, slope, usual, own.select(pl.min("x_min")).item())
     sentences = [f"In a typical {group_noun(words)}, {where}{effect}."]

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from fitsheet.language.differences_told import ToldSum, direction
-from fitsheet.language.wording import Wording, is_currency
-from fitsheet.model import Level, Slope, Variable
+from fitsheet.language.wording import Wording, is_currency, level_name
+from fitsheet.model import Level, Slope
 
 _LEVEL = 0.0005  # A smaller change would read as 0.0%.
 _DIGITS = 2  # Of an effect. Its range seldom bears more.
@@ -88,17 +88,11 @@ def directed(words: Wording, slope: Slope, estimate: float) -> str:
     return f"{size(words, slope, estimate)} {direction(estimate)}"
 
 
-def level_name(category: Variable, label: str) -> str:
-    """A flag or a code says nothing without its column's label."""
-    is_bare = len(label) == 1 or label.lower() in ("true", "false", "yes", "no") or label.replace(".", "").isdigit()
-    return f"{category.label} {label}" if is_bare else label
-
-
 def condition(words: Wording, slope: Slope) -> str:
     """What an effect is for: "for each extra sq ft of Living area", "a year", "for Female than for Male"."""
     x = slope.variable
     if isinstance(slope, Level):
-        return f"for {level_name(x, slope.label)} than for {level_name(x, words.baseline(x))}"
+        return f"for {level_name(x, slope.label)} than for {words.baseline_name(x)}"
     if words.is_switch(slope):
         return f"where {x.label} is 1 than where it is 0"
     if x.is_logged:

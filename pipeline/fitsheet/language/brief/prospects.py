@@ -11,7 +11,7 @@ from fitsheet.language.grammar import listed
 from fitsheet.language.news import group_count
 from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.phrases import Phrases, Record
-from fitsheet.language.report.sum_notes import periods_told, reaches_beyond
+from fitsheet.language.report.sum_notes import periods_told, reaches_beyond, stretch_of_all
 
 MOST_TOLD = 3
 BEYOND = "Part of that lies beyond past experience, so it is less sure."
@@ -39,6 +39,8 @@ def planned(words: Phrases, totals: Sequence[Record], step: str | None) -> Passa
 
 
 def _over(words: Phrases, total: Record, step: str | None) -> str:
+    if stretch := stretch_of_all(words, total, step):
+        return f" {stretch}"
     return f" over {periods_told(words, total['periods'], step)}" if total["periods"] else ""
 
 

@@ -60,7 +60,7 @@ def slope_figure(words: Phrases, slope: Slope, estimate: float, meaning: str, di
     if len(value := words.effect_per_step(slope, estimate, digits)) <= _LONGEST_VALUE:
         return KeyFigure(value, meaning)
     if slope.variable.is_category:
-        return KeyFigure(words.difference(slope, estimate), f"than {words.baseline(slope.variable)}. {meaning}")
+        return KeyFigure(words.difference(slope, estimate), f"than {words.baseline_name(slope.variable)}. {meaning}")
     return KeyFigure(words.signed_effect(slope, estimate, digits), f"{words.step(slope)}. {meaning}")
 
 
@@ -147,7 +147,7 @@ def _of_category(words: Phrases, levels: list[Record]) -> Answer:
     told = sorted(levels, key=lambda level: -level["reported_estimate"])
     if len(told) > most:
         told = [told[0], told[-1]]
-        lead += f"; these are the highest and the lowest beside {words.baseline(x)}"
+        lead += f"; these are the highest and the lowest beside {words.baseline_name(x)}"
     clauses, figures = [lead], []
     for level in told:
         slope, estimate = words.slope(level["term"]), level["reported_estimate"]

@@ -1,15 +1,17 @@
 """Which way an effect runs, or why the report does not say."""
 
+from fitsheet.language.grammar import with_article
 from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.language.wording import is_bare
 from fitsheet.model import Level, Slope
 
 
 def direction(words: Phrases, slope: Slope, *, is_positive: bool) -> str:
     x, higher = slope.variable, "higher" if is_positive else "lower"
-    if isinstance(slope, Level) and words.is_bare(slope):
+    if isinstance(slope, Level) and is_bare(slope.label):
         return f"{words.y} is {higher} where {x.label} is {slope.label} than where it is {words.baseline(x)}"
     if isinstance(slope, Level):
-        return f"{words.y} is {higher} for {slope.label} than for {words.baseline(x)}"
+        return f"{words.y} is {higher} for {slope.label} than for {words.baseline_name(x)}"
     if words.is_switch(slope):
         return f"{words.y} is {higher} where {x.label} is 1 than where it is 0"
     if x.is_time or x.is_date:
@@ -57,7 +59,7 @@ def claim(words: Phrases, term: Record) -> str:
         "negligible": little_or_none(words, slope),
         "uneven": f"over the period {words.y} {'rose' if is_positive else 'fell'}, but too unevenly to call it a trend",
         "shared_trend": f"the link with {slope.variable.label} may be no more than a shared trend",
-        "chance": f"among so many {rivals}, chance could give a {words.noun(slope)} like this",
+        "chance": f"among so many {rivals}, chance could give {with_article(words.noun(slope))} like this",
         "borrowed": f"going by the other groups, {direction(words, slope, is_positive=is_positive)}, but this one’s "
         "rows cannot confirm it",
         "unmeasured": f"these rows cannot say how sure the {words.noun(slope)} is",
@@ -66,4 +68,4 @@ def claim(words: Phrases, term: Record) -> str:
 
 
 def _pair(words: Phrases, level: Level) -> str:
-    return f"{words.level_name(level)} and {words.baseline(level.variable)}"
+    return f"{words.level_name(level)} and {words.baseline_name(level.variable)}"

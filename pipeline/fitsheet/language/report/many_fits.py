@@ -27,7 +27,8 @@ class SlopeAcrossGroups:
         self._quartiles = words.effect_range(self.slope, summary.lower_quartile, summary.upper_quartile, "and")
         self._is_pooled = words.study.config.model.pool
         self._leads_with_median = not summary.common_is_typical
-        self.common = words.effect_per_step(self.slope, summary.common)
+        self._digits = words.digits_borne(self.slope, summary.common, summary.common_interval)
+        self.common = words.effect_per_step(self.slope, summary.common, self._digits)
         self.usual = f"common {self._noun} {self.common}"
         if self._leads_with_median:
             self.usual = f"median {self._noun} {words.effect_per_step(self.slope, summary.median)}"
@@ -101,7 +102,7 @@ class SlopeAcrossGroups:
         if self._groups >= FEWEST_FOR_QUARTILES:
             median = words.signed_effect(self.slope, summary.median)
             meaning += f" The median group has {median}, and half lie between {self._quartiles}."
-        figures = [slope_figure(words, self.slope, summary.common, meaning)]
+        figures = [slope_figure(words, self.slope, summary.common, meaning, self._digits)]
         many = "differences" if self.slope.variable.is_category else "slopes"
         test = "(Cochran’s Q, " + f"p {words.p_value(summary.differ_p, '= ')})".replace(" ", "\N{NO-BREAK SPACE}")
         if summary.slopes_differ:
@@ -118,7 +119,7 @@ class SlopeAcrossGroups:
 
     def leading_figure(self) -> KeyFigure:
         """For page one."""
-        return slope_figure(self._words, self.slope, self._summary.common, self._common_meaning())
+        return slope_figure(self._words, self.slope, self._summary.common, self._common_meaning(), self._digits)
 
     @property
     def is_clear_in_common(self) -> bool:

@@ -36,7 +36,7 @@ def finding_of_one(
         period = words.period_noun(group["time_step"])
         clauses.append(f"as errors carry over, this rests on changes from one {period} to the next")
     fit = f"a curve in {words.model.x[0].label}" if words.model.degree > 1 else "the fit"
-    error = f", and a typical row lies {words.error(group['typical_error'])} from it" if group["sigma"] else ""
+    error = f", and most rows lie {_within_error(words, group, 'it')}" if group["sigma"] else ""
     if words.study.config.model.pool:
         slopes = [term for term in coefficients if term["x_index"] is not None]
         clauses += [borrowed_by_one(words, term).removesuffix(".") for term in slopes[:1]]
@@ -70,7 +70,8 @@ def key_figures(words: Phrases, group: Record, coefficients: Sequence[Record]) -
             meaning = "Measured from zero, as the fit is forced through the origin. Even unrelated data score high."
         figures.append(KeyFigure(f"R² {words.share(group['r_squared'])}", meaning))
     if group["sigma"] is not None:
-        meaning = f"How far rows{' of average weight' if model.weights else ''} tend to be off the fit."
+        within = _within_error(words, group, "the fit") if model.response.is_logged else "closer than this to the fit"
+        meaning = f"Most rows{' of average weight' if model.weights else ''} lie {within}."
         figures.append(KeyFigure(f"Typical error {words.error(group['typical_error'])}", meaning))
     if group["backtest_error"] is not None and (words.study.config.looks_ahead or not words.has_more_than_lines):
         guess = capitalised(naive_guess(group["time_step"], group["backtest_naive_method"].startswith("seasonal")))
@@ -83,10 +84,19 @@ def key_figures(words: Phrases, group: Record, coefficients: Sequence[Record]) -
     return figures
 
 
+def _within_error(words: Phrases, group: Record, fit: str) -> str:
+    """One standard deviation is a bound for most rows, and well over the usual miss. In logs it is lopsided."""
+    above = words.error(group["typical_error"])
+    if not words.model.response.is_logged:
+        return f"within {above} of {fit}"
+    below = words.error(-group["typical_error"]).removeprefix("−")
+    return f"within {above} of {fit}" if below == above else f"between {below} below {fit} and {above} above"
+
+
 def unadjusted_figure(words: Phrases, level: Level, counts: tuple[int, int], gap: float) -> KeyFigure:
     """The raw `gap` between a level and the baseline, on the model's scale, and the rows of each."""
     own, others = words.numbers.count(counts[0], "row"), words.numbers.fixed(counts[1])
-    rows = f"{own} of {words.level_name(level)} against {others} of {words.baseline(level.variable)}"
+    rows = f"{own} of {words.level_name(level)} against {others} of {words.baseline_name(level.variable)}"
     return KeyFigure(words.difference(level, gap), f"With nothing held fixed: {rows}.")
 
 

@@ -1,13 +1,13 @@
 """What several parts of the report say alike."""
 
-import re
+import math
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from fitsheet.language.grammar import capitalised, listed
 from fitsheet.language.report.alignment import digits_alike
-from fitsheet.language.wording import Wording
+from fitsheet.language.wording import Wording, level_name
 from fitsheet.model import Level, Slope, Variable
 from fitsheet.tables.evidence import RowName
 
@@ -24,7 +24,6 @@ _FREQUENCIES = {
     "year": "yearly",
     "irregular": "irregular",
 }
-_BARE_LABEL = re.compile(r"true|false|yes|no|[\d.]+|[a-z]", re.IGNORECASE)
 _SMALLEST_P = 0.001
 
 
@@ -83,12 +82,8 @@ class Phrases(Wording):
             return "total elasticity" if slope.kind == "total" else "elasticity"
         return "total effect" if slope.kind == "total" else "slope"
 
-    def is_bare(self, level: Level) -> bool:
-        """Its label says nothing without its column's, as a flag's or a code's does not."""
-        return bool(_BARE_LABEL.fullmatch(level.label))
-
     def level_name(self, level: Level) -> str:
-        return f"{level.variable.label} {level.label}" if self.is_bare(level) else level.label
+        return level_name(level.variable, level.label)
 
     def slope_heading(self, slope: Slope) -> str:
         """Tells it from the model's other slopes."""
@@ -109,12 +104,20 @@ class Phrases(Wording):
         title = self.slope_title(replace(slope, variable=replace(slope.variable, label="each")))
         return f"{title}, in total" if slope.kind == "total" else title
 
+    def digits_borne(self, slope: Slope, estimate: float, ends: tuple[float, float] | None) -> int:
+        """An estimate that is lost in its interval gets no finer a last digit than the interval's ends have."""
+        size = abs(slope.effect(estimate))
+        if not (size and ends and ends[0] < 0 < ends[1]):
+            return 3
+        reach = min(abs(slope.effect(end)) for end in ends)
+        return min(max(3 + math.floor(math.log10(size)) - math.floor(math.log10(reach)), 1), 3)
+
     def signed_effect(self, slope: Slope, estimate: float, digits: int = 3) -> str:
         return signed(self.effect(slope, estimate, digits), estimate)
 
     def effect_per_step(self, slope: Slope, estimate: float, digits: int = 3) -> str:
         if isinstance(slope, Level):
-            return f"{self.difference(slope, estimate)} than {self.baseline(slope.variable)}"
+            return f"{self.difference(slope, estimate)} than {self.baseline_name(slope.variable)}"
         return f"{self.signed_effect(slope, estimate, digits)} {self.step(slope)}"
 
     def difference(self, slope: Slope, estimate: float) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fitsheet.language.differences_told import ToldSum
-from fitsheet.language.grammar import listed, plural
+from fitsheet.language.grammar import listed, plural, sentence
 from fitsheet.language.report.forecast_story import growth
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Variable
@@ -28,7 +28,16 @@ def extent(words: Phrases, total: Record, step: str | None) -> str:
     if total["periods"]:
         size = periods_told(words, total["periods"], step)
     whose = "plan" if words.study.config.predict.path else "data"
+    if stretch := stretch_of_all(words, total, step):
+        return f"{stretch}, in all groups"
     return f"over the {size} of the {whose}" + (", in all groups" if total["group_id"] is None else "")
+
+
+def stretch_of_all(words: Phrases, total: Record, step: str | None) -> str:
+    """Of a sum over all groups' rows, else empty. Each group has gaps of its own, so no one count of periods holds."""
+    if total["group_id"] is not None or not total["periods"] or words.study.config.predict.path:
+        return ""
+    return f"between {words.moment(total['time_min'], step)} and {words.moment(total['time_max'], step)}"
 
 
 def reaches_beyond(total: Record) -> bool:
@@ -56,7 +65,7 @@ def outlay(words: Phrases, changed: Sequence[tuple[Variable, float]]) -> str:
     parts = [
         f"{words.amount(x, float(f'{abs(size):.3g}'))} {'more' if size > 0 else 'less'} {x.label}"
         for x, size in changed
-        if size and counts_from_zero(x)
+        if size and counts_from_zero(x) and x.name not in words.study.switches
     ]
     return f"That is {listed(parts)} in all." if parts else ""
 
@@ -114,11 +123,12 @@ def contributions_note(words: Phrases) -> str:
 
 
 def of_contributions(words: Phrases, totals: Sequence[tuple[Variable, Record]], step: str | None) -> str:
+    """`totals` are those that are clear of zero."""
     parts = []
     for x, total in totals:
-        told, against = ToldSum(words, total), "" if counts_from_zero(x) else " above its lowest"
-        parts.append(f"{x.label}{against} {told.amount(told.estimate)} ({told.span})")
-    return f"Of {words.y} {extent(words, totals[0][1], step)}: {listed(parts)}."
+        told, against = ToldSum(words, total), "with no {}" if counts_from_zero(x) else "with {} at its lowest"
+        parts.append(f"{told.directed(told.estimate)} ({told.directed_span}) than {against.format(x.label)}")
+    return sentence(f"{extent(words, totals[0][1], step)}, {words.y} is {listed(parts)}")
 
 
 def sums_introduction(words: Phrases) -> str:

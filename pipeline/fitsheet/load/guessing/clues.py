@@ -16,7 +16,7 @@ OUTCOMES = (
     "y|target|outcome|response",
     "sales|revenue|profit|demand|gross|consumption|salary|wages?|pay|earnings",
     "units|quantity|qty|volume|orders|sold",
-    "cost|score|charges",
+    "cost|score|charges|rating|eval|evaluation",
 )
 SPENDING = "spend|spending|budget|advertising|advert|ads?|marketing"
 TEMPERATURE = "temp|temperature"

@@ -14,6 +14,7 @@ _MOST_LEVELS = 12  # Text with more is seldom meant as a control.
 _MOST_CONTROLS = 6
 _SHARE_FILLED = 0.95  # A control's empty cells cost their rows.
 _FEWEST_CLUSTERS = 20  # With fewer, intervals that allow for them are very wide.
+_FEWEST_TURNS = 5  # A curve in an amount, or the names of its bands, change direction less often.
 _FEWEST_TIMES_BEFORE = 12  # Of an intervention: a shorter baseline says little.
 _FEWEST_ROWS_OF_COPY = 50  # In fewer, a close but real link may rank them all alike.
 _COPY = 0.9999  # A correlation above this marks the same quantity in other units.
@@ -51,6 +52,8 @@ def fill_roles(roles: Roles, columns: list[Column]) -> None:
     varying = [c for c in varying if c is not clock and not (clock and _restates(c, clock))]
     if clock and not roles.by:
         roles.by = panel.series_groups(clock, free()) or []
+    units = [column for column in free() if _numbers_units(column, varying)]
+    varying = [column for column in varying if column not in units]
     roles.y = roles.y or _outcome(free(), has_clock=bool(clock))
     if clock and panel.is_series(clock, roles.by):
         roles.time = clock
@@ -66,7 +69,7 @@ def fill_roles(roles: Roles, columns: list[Column]) -> None:
         )
     roles.id = _row_name(free())
     if not roles.time:
-        roles.cluster = next(filter(_is_repeated_unit, free()), None)
+        roles.cluster = next(iter([*filter(_is_repeated_unit, free()), *units]), None)
     elif roles.time.kind == "date" or clues.is_whole(roles.time):
         roles.switch = next((column for column in free() if _switches_on(column, roles.time)), None)
     if not roles.controls and roles.x != [roles.time]:
@@ -167,6 +170,23 @@ def _row_name(columns: list[Column]) -> Column | None:
 
 def _is_repeated_unit(column: Column) -> bool:
     return clues.is_identifier(column) and _FEWEST_CLUSTERS <= clues.levels(column) <= len(column.cells) / 2
+
+
+def _numbers_units(column: Column, columns: list[Column]) -> bool:
+    """Whatever its name: it runs 1, 2, 3, ... with repeats, and each number has one value of some other column.
+
+    A count has its bands and its logarithm, but those rise or fall with it.
+    """
+    if not clues.is_whole(column) or clues.is_label(column) or clues.calendar_part(column):
+        return False
+    values = clues.numbers(column).drop_nulls().unique().sort()
+    is_numbering = values[0] in (0, 1) and values[-1] - values[0] + 1 == len(values)
+    if not (is_numbering and _FEWEST_CLUSTERS <= len(values) <= len(column.cells) / 2):
+        return False
+    order = clues.numbers(column).arg_sort()
+    traits = (other.cells.gather(order) for other in columns if _follows_from(other, [column]))
+    steps = (trait.rank("dense").cast(pl.Int64).diff().drop_nulls().sign() for trait in traits)
+    return any(step.filter(step != 0).rle().len() > _FEWEST_TURNS for step in steps)
 
 
 def _switches_on(flag: Column, time: Column) -> bool:

@@ -54,6 +54,10 @@ class LevelCoder:
             texts = meant.replace_strict(dict(zip(flags, known["text"], strict=True)), default=texts)
         return self.codes(texts)
 
+    @property
+    def is_all_numbers(self) -> bool:
+        return is_numeral(self._used()["text"]).all()
+
     def check_words(self) -> None:
         """Its first cells were mostly words. It is no category if numbers fill most rows, or most of many levels."""
         used = self._used()

@@ -16,6 +16,7 @@ from fitsheet.load.remarks import MOST_EXAMPLES
 from fitsheet.load.request import model_columns, shown_columns
 from fitsheet.load.rows.categories import LevelCoder
 from fitsheet.load.rows.grouping import Groups
+from fitsheet.load.rows.numbered_things import NumberedThings
 from fitsheet.load.rows.period import as_of_bounds, window_start
 from fitsheet.load.rows.picking import Picks
 from fitsheet.load.rows.repeats import Repeats
@@ -50,6 +51,7 @@ class Observations:
         self.config = config = work.config
         self.groups = Groups(config)
         self.spare = SpareSampler(config)
+        self.things = NumberedThings(config)
         self.usable_counts = np.zeros(0, np.int64)
         self.window_start: float | None = None
         self.ranges: dict[str, tuple[float, float]] = {}
@@ -200,6 +202,7 @@ class Observations:
         counts[: len(self.usable_counts)] += self.usable_counts
         self.usable_counts = counts
         self._slips.add(rows)
+        self.things.add(rows)
         if shown := list(dict(shown_columns(self.config))):
             rows = rows.with_columns(pl.concat_list(clean(pl.col(one)) for one in shown).alias(SHOWN)).drop(shown)
         self.sink.append(self.spare.add(rows))

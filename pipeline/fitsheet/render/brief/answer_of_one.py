@@ -9,10 +9,11 @@ import polars as pl
 
 from fitsheet.language import lost_zeros
 from fitsheet.language.brief import effects_told, prospects, standing
-from fitsheet.language.brief.everyday import effect, estimated, level_name
+from fitsheet.language.brief.everyday import effect, estimated
 from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.brief.trust import Trust, basis, no_answer, trust_in_one
 from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.language.wording import level_name
 from fitsheet.render.brief import pictures
 from fitsheet.render.charts.group_charts import GroupCharts
 from fitsheet.render.gallery import Maker

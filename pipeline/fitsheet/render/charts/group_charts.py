@@ -81,7 +81,10 @@ class GroupCharts(GroupRows):
         x_axis = variable_axis(variable, self._shown_range(index), _column(points, variable.column), title=title)
         curve = _between(self.group.curves[index], x_axis.low, x_axis.high)
         grid, low, high = curve["x_value"], curve["reported_low"], curve["reported_high"]
-        y_axis = self._y_axis(y, curve["fitted"], points, [low, high], "{}" + self.words.adjustment)
+        adjustment = self.words.adjustment
+        if adjustment and not is_wide(size[0]):
+            adjustment = ", adjusted"
+        y_axis = self._y_axis(y, curve["fitted"], points, [low, high], "{}" + adjustment)
 
         shading, edge = _zones(x_axis, x, _column(points, variable.column))
         drawn = [shading]

@@ -86,7 +86,7 @@ class Sums:
             scenarios = self._study.scenarios[:_MOST_ON_PAGE_ONE]
             names = shortened([capitalised(scenario.name) for scenario in scenarios], _NAME_ROOM)
             facts += zip(names, map(self._of_scenario, scenarios), strict=True)
-        if contributions := self._contributions():
+        if contributions := [(x, total) for x, total in self._contributions() if ToldSum(self._words, total).is_clear]:
             text = sum_notes.of_contributions(self._words, contributions, self._step)
             facts.append(("Contributions", " ".join([text, *self._doubts([x.name for x, _ in contributions])])))
         return Table.of_facts("Totals", facts) if facts else None

@@ -1,0 +1,53 @@
+"""Finds the x and controls whose numbers only name things, as a store's does. A slope on one would mean nothing."""
+
+import re
+
+import polars as pl
+
+from fitsheet.config import Config
+from fitsheet.load.request import model_columns
+
+# The whole name, as `store_size` is an amount. `brand`, `market` and `class` may stand for a spend or a size.
+_THINGS = (
+    "store|shop|branch|outlet|plant|site|school|firm|company|subject|patient|person|employee|customer|city|state|"
+    "county|country|district|region|department|dept|product|sku|zip"
+)
+_NAMES_A_THING = re.compile(
+    rf"(?i:(?:{_THINGS})(?:[\W_]?(?:id|code|no|nr|num|number))?|(?:.*[\W_])?(?:id|code))|.*[a-z](?:Id|ID|Code)"
+)
+_FEWEST_ROWS_PER_THING = 2
+_MOST_THINGS = 1_000_000  # Their numbers are held in memory.
+
+
+def names_a_thing(name: str) -> bool:
+    return bool(_NAMES_A_THING.fullmatch(name))
+
+
+class NumberedThings:
+    """By their name, and by whole numbers that repeat."""
+
+    def __init__(self, config: Config) -> None:
+        model = config.model
+        calculated_with = (*model.log, *(model.x if model.degree > 1 else ()))
+        self._names = {
+            want.output: want.name
+            for want in model_columns(config)
+            if want.may_be_category and not want.needs_numbers and want.name not in calculated_with
+        }
+        self._seen = {
+            output: pl.Series(dtype=pl.Float64) for output, name in self._names.items() if names_a_thing(name)
+        }
+
+    def add(self, rows: pl.DataFrame) -> None:
+        """Of usable rows."""
+        seen = {output: pl.concat([values, rows[output]]).unique() for output, values in self._seen.items()}
+        self._seen = {
+            output: values
+            for output, values in seen.items()
+            if len(values) <= _MOST_THINGS and (values == values.floor()).all()
+        }
+
+    def found(self, rows: int) -> dict[str, str]:
+        """Their names by output. With two values, a slope is already their difference."""
+        most = rows / _FEWEST_ROWS_PER_THING
+        return {output: self._names[output] for output, values in self._seen.items() if 2 < len(values) <= most}

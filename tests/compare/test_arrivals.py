@@ -90,3 +90,9 @@ def test_a_row_that_was_dropped_did_arrive(job, stores, edited):
         "no logarithm.",
         ("West", "missing_period"): "No usable data for Dec 2024.",
     }
+
+
+def test_new_rows_that_are_all_unusable_do_not_leave_the_data_the_same(job, stores):
+    job.run(stores.filter(pl.col("month") < LAST))
+    outcome = job.run(stores.with_columns(sales=pl.when(pl.col("month") < LAST).then("sales")))
+    assert "The usable data are the same as in the previous run." in outcome.summary

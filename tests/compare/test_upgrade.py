@@ -29,7 +29,7 @@ def test_the_release_s_own_run_is_followed_by_no_change(job):
     gates = "fail_on=[verdict_changed, new_outlier, slope_moved, revised_rows, model_changed]"
     result = job.command("run", STORED / "stores.yaml", "-o", job.output, "--as-of", "2024-11-01", "--set", gates)
     assert result.exit_code == 0
-    assert "The data are the same as in the previous run." in result.stdout
+    assert "The usable data are the same as in the previous run." in result.stdout
 
 
 @pytest.mark.parametrize("version", ["0.0.1", None])

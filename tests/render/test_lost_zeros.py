@@ -18,3 +18,11 @@ def test_page_one_gives_their_share_and_bias_and_claims_no_floor(fitted, compose
     assert "expected figures run too high, and effects are likely to be understated" in text
     assert set(analysis.results.groups["verdict_check"]) == {"lost_zeros"}
     assert set(analysis.results.findings.filter(check="limits")["level"]) == {"pass"}
+
+
+def test_their_share_is_of_all_the_rows_whatever_else_is_lost(fitted, composed):
+    place = np.arange(100)
+    columns = {"x": np.where(place < 50, place + 1, 0), "y": np.where(place < 90, 5 + place % 7, 0)}
+    text, _ = composed(fitted(columns, {"log": ["x", "y"]}, report={"sections": ["summary"]}))
+    assert "y is zero or less in 10 rows (10%)" in text
+    assert "x is zero or less in 40 rows (40%), which the logarithm leaves out. The results say nothing" in text

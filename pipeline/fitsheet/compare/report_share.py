@@ -115,4 +115,5 @@ def _sentences(changes: pl.DataFrame, tallies: pl.DataFrame, dataset: Dataset) -
     labelled = dataset.labels.select("group_id", "label").join(tallies, on="group_id", maintain_order="left")
     if tallies.is_empty():  # Data can be the same as before, and still be late.
         changes = changes.filter(pl.col("kind") != "missing_period")
-    return tally_sentences(labelled, not changes.is_empty(), bool(is_chance), Wording(dataset.study))
+    words, has_dropped = Wording(dataset.study), not dataset.ledger.dropped.is_empty()
+    return tally_sentences(labelled, not changes.is_empty(), bool(is_chance), words, has_dropped=has_dropped)

@@ -41,7 +41,7 @@ class Synopses(BaseModel):
             return self.whole
         if group in self.splits:
             return self.splits[group]
-        notice = (f"There is no report for {group} this time, as no figures arrived for it.",)
+        notice = (f"There is no report for {group} this time, as the data used have no figures for it.",)
         return Synopsis(
             group=group,
             title=f"{self.heading}: {group} (figures missing)",

@@ -16,25 +16,25 @@ def of_group(seen: LostZeros, words: Wording) -> Said:
 
 
 def of_dataset(words: Wording, dataset: Dataset, *, is_y_told: bool = False) -> list[str]:
-    """One for each column that loses many rows. `is_y_told` where the only group's own finding stands beside them."""
+    """One for each column that loses many rows. `is_y_told` where the check's own finding stands beside them."""
     return [
         f"{_loss(words, variable, seen, is_brief=False)} {_remedy(variable)}"
-        for variable, seen in _large_losses(words, dataset.ledger.reasons, int(dataset.labels["n"].sum()))
+        for variable, seen in _large_losses(words, dataset.ledger.reasons, dataset.rows_wanted)
         if not (is_y_told and variable.name == words.model.response.name)
     ]
 
 
-def for_brief(words: Wording, reasons: Mapping[str, int], usable: int) -> tuple[str, ...]:
-    """`reasons` count the rows dropped."""
+def for_brief(words: Wording, reasons: Mapping[str, int], wanted: int) -> tuple[str, ...]:
+    """`reasons` count the rows dropped, of so many `wanted`."""
     return tuple(
-        _loss(words, variable, seen, is_brief=True) for variable, seen in _large_losses(words, reasons, usable)
+        _loss(words, variable, seen, is_brief=True) for variable, seen in _large_losses(words, reasons, wanted)
     )
 
 
-def _large_losses(words: Wording, reasons: Mapping[str, int], usable: int) -> Iterator[tuple[Variable, LostZeros]]:
+def _large_losses(words: Wording, reasons: Mapping[str, int], wanted: int) -> Iterator[tuple[Variable, LostZeros]]:
     for variable in {one.name: one for one in words.model.measures if one.is_logged}.values():
         rows = reasons.get(no_logarithm(variable.name), 0)
-        if rows >= FEWEST_LOST and (share := rows / (rows + usable)) >= MANY_LOST:
+        if rows >= FEWEST_LOST and (share := rows / wanted) >= MANY_LOST:
             yield variable, LostZeros(rows, share)
 
 

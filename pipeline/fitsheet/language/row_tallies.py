@@ -9,15 +9,19 @@ _FATES = {"new": "added", "revised": "revised", "removed": "removed", "aged_out"
 _GROUPS_NAMED = 3
 
 
-def tally_sentences(tallies: pl.DataFrame, has_changes: bool, is_chance: bool, words: Wording) -> list[str]:
+def tally_sentences(
+    tallies: pl.DataFrame, has_changes: bool, is_chance: bool, words: Wording, *, has_dropped: bool
+) -> list[str]:
     """`tallies` are `TALLIES` with each group's label. `is_chance` says that the forecast's misses are no surprise."""
     numbers, total = words.numbers, tallies.drop("label").sum().row(0, named=True)
     counts = [(total[fate], text) for fate, text in _FATES.items() if total[fate]]
-    if not counts:
-        return [] if has_changes else ["The data are the same as in the previous run."]
+    if not counts:  # Rows that are dropped are not compared, so new ones may have come.
+        return (
+            [] if has_changes else [f"The {'usable ' if has_dropped else ''}data are the same as in the previous run."]
+        )
     if len(counts) == 1 and total["aged_out"]:
         return [
-            f"No new rows arrived since the previous run. The window has left {numbers.fixed(counts[0][0])} behind."
+            f"No usable rows came since the previous run. The window has left {numbers.fixed(counts[0][0])} behind."
         ]
     (first, what), *others = counts
     parts = [f"{numbers.count(first, 'row was', 'rows were')} {what}"]

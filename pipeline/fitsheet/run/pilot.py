@@ -58,9 +58,10 @@ def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | Non
 
 
 def _lost_zeros(dataset: Dataset) -> dict[int, tuple[int, float]]:
-    lost = dataset.ledger.dropped.filter(reason=no_logarithm(dataset.study.model.response.name))
-    counts = lost.join(dataset.labels, on="group_id").select("group_id", "rows", "n")
-    return {key: (rows, rows / (rows + usable)) for key, rows, usable in counts.iter_rows()}
+    unusable = dataset.ledger.dropped.filter(~pl.col("deliberate")).join(dataset.labels, on="group_id")
+    unusable = unusable.with_columns(share=pl.col("rows") / (pl.col("n") + pl.sum("rows").over("group_id")))
+    lost = unusable.filter(reason=no_logarithm(dataset.study.model.response.name))
+    return {key: (rows, share) for key, rows, share in lost.select("group_id", "rows", "share").iter_rows()}
 
 
 def as_if_pasted(form: FormChoice, dataset: Dataset, rows: pl.DataFrame) -> Part:

@@ -40,7 +40,7 @@ def planned(words: Phrases, totals: Sequence[Record], step: str | None) -> Passa
 
 def _over(words: Phrases, total: Record, step: str | None) -> str:
     if stretch := stretch_of_all(words, total, step):
-        return f" {stretch}"
+        return f", {stretch}"
     return f" over {periods_told(words, total['periods'], step)}" if total["periods"] else ""
 
 

@@ -43,7 +43,7 @@ _ROOT_CAUSE = "omitted_category"  # It makes records look unusual and a line loo
 _MOST_NAMED = 4
 _WIDE_MISS = 0.1  # Of y. A forecast that usually misses by more needs a margin, however sound its method.
 
-NOTHING_NEW = "No new figures have arrived since the last report."
+NOTHING_NEW = "There are no new usable figures since the last report."
 
 
 class Trust(NamedTuple):

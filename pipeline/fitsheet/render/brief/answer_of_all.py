@@ -38,7 +38,7 @@ def answer_of_report(context: ReportContext) -> BriefAnswer:
     used = groups.select(pl.sum("n") + pl.sum("rows_set_aside")).item()
     basis = trust.basis(context.words, used, int(ledger.dropped.filter(~pl.col("deliberate"))["rows"].sum()))
     doubts = tuple(note.gist for note in ledger.notes if note.needs_attention)
-    losses = lost_zeros.for_brief(context.words, ledger.reasons, int(context.dataset.labels["n"].sum()))
+    losses = lost_zeros.for_brief(context.words, ledger.reasons, context.dataset.rows_wanted)
     return replace(_answer(context), basis=basis, doubts=doubts, losses=losses)
 
 

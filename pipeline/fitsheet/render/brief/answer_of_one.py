@@ -57,11 +57,12 @@ def answers_by_group(report: ReportInput, words: Phrases, ids: Sequence[int]) ->
     answers = {}
     for own in facts:
         key = own["group_id"]
+        reasons = {loss["reason"]: loss["rows"] for loss in unusable[key]}
         answers[key] = replace(
             fitted.get(key) or BriefAnswer(paragraph([no_answer(words, [own])])),
-            basis=basis(words, own["usable"], sum(loss["rows"] for loss in unusable[key])),
+            basis=basis(words, own["usable"], sum(reasons.values())),
             doubts=tuple(note.gist for note in analysis.dataset.ledger.notes if _concerns(note, key)),
-            losses=lost_zeros.for_brief(words, {loss["reason"]: loss["rows"] for loss in unusable[key]}, own["usable"]),
+            losses=lost_zeros.for_brief(words, reasons, own["usable"] + sum(reasons.values())),
         )
     return answers
 

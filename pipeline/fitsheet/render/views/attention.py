@@ -126,7 +126,8 @@ def _general(context: ReportContext) -> list[Concern]:
         text = context.across_groups(contradicted[0]).against_pooling()
         concerns.append(Concern("Pooling misleads", text, context.section("slopes")))
     notes = [note.text for note in context.dataset.ledger.notes if note.needs_attention][:_MOST_DATA_CONCERNS]
-    notes = lost_zeros.of_dataset(context.words, context.dataset, is_y_told=context.is_single) + notes
+    is_told = context.is_single or any(common.example["check"] == "lost_zeros" for common in context.common.told)
+    notes = lost_zeros.of_dataset(context.words, context.dataset, is_y_told=is_told) + notes
     return concerns + [Concern("The data", note, context.section("data"), has_code=True) for note in notes]
 
 

@@ -89,6 +89,7 @@ def test_amounts_among_a_commoner_word_are_not_taken_for_levels(style, every):
         ("vendorId", [1, 2, 7] * 4, "category"),
         ("store_size", [1, 2, 7] * 4, "number"),
         ("paid", [1, 2, 7] * 4, "number"),
+        ("school", [8, 10, 12] * 4, "number"),
         ("Store", [1.5, 2, 7] * 4, "number"),
         ("Store", range(100, 112), "number"),
     ],

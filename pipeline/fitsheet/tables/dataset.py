@@ -213,7 +213,7 @@ class Dataset:
     @property
     def rows_wanted(self) -> int:
         """The usable and the unusable."""
-        return int(self.labels["n"].sum() + self.ledger.dropped.filter(~pl.col("deliberate"))["rows"].sum())
+        return int(self.labels["n"].sum()) + int(self.ledger.dropped.filter(~pl.col("deliberate"))["rows"].sum())
 
     def with_plan_labels(self, predictions: pl.DataFrame) -> pl.DataFrame:
         return predictions.join(self.plan_labels, PLAN_KEY.names(), "left", maintain_order="left")

@@ -7,11 +7,8 @@ import polars as pl
 from fitsheet.config import Config
 from fitsheet.load.request import model_columns
 
-# The whole name, as `store_size` is an amount. `brand`, `market` and `class` may stand for a spend or a size.
-_THINGS = (
-    "store|shop|branch|outlet|plant|site|school|firm|company|subject|patient|person|employee|customer|city|state|"
-    "county|country|district|region|department|dept|product|sku|zip"
-)
+# The whole name, as `store_size` is an amount. So may others be: years of `school`, `city` mileage, `brand` spend.
+_THINGS = "store|shop|branch|outlet|subject|state|county|country|district|region|department|dept|sku|zip"
 _NAMES_A_THING = re.compile(
     rf"(?i:(?:{_THINGS})(?:[\W_]?(?:id|code|no|nr|num|number))?|(?:.*[\W_])?(?:id|code))|.*[a-z](?:Id|ID|Code)"
 )

@@ -128,6 +128,13 @@ def test_init_finds_a_header_above_rows_that_name_themselves(fitsheet):
     assert read_config("a.yaml").model.y == "sales"
 
 
+def test_a_form_in_time_alone_is_not_said_to_help_a_forecast(fitsheet):
+    rows = (f"{2010 + n // 4} Q{n % 4 + 1},{100 * 1.1**n * (1 + n % 3 / 50):.1f}" for n in range(40))
+    Path("a.csv").write_text(text("quarter,sales", rows))
+    for said in (fitsheet("init", "a.csv"), Path("a.yaml").read_text()):
+        assert re.search(r"log: \[sales\].*a forecast does not need it", said)
+
+
 def test_the_form_that_wins_is_written(fitsheet):
     rows = (f"{1.2**step:.2f},{1.2 ** (step / 2) * (1 + step % 3 / 20):.3f}" for step in range(40))
     Path("mammals.csv").write_text("\n".join(["body,brain", *rows]))

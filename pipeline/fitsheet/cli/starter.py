@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fitsheet.cli.starter_text import TESTED, config_text
+from fitsheet.cli.starter_text import config_text, reason_for_form
 from fitsheet.config import Config, make_config
 from fitsheet.config.form import KEYS
 from fitsheet.config.origin import without_secrets
@@ -127,7 +127,7 @@ def _is_coded(column: Column, roles: Roles) -> bool:
 
 
 def _guesses(model: Mapping[str, Any], roles: Roles, given: Mapping[str, list[str]]) -> list[str]:
-    reasons = _REASONS | dict.fromkeys(KEYS, TESTED)
+    reasons = _REASONS | dict.fromkeys(KEYS, reason_for_form(roles))
     if roles.switch:
         reasons["intervention"] = f"{roles.switch.name} is on from then"
     guessed = {f"{key}: {flow(model[key])}": why for key, why in reasons.items() if key in model and not given.get(key)}

@@ -16,7 +16,6 @@ from fitsheet.load.guessing.roles import Roles
 from fitsheet.load.sources.duck import quoted
 from fitsheet.load.survey import Column
 
-TESTED = "clearly predicts held-out rows better"
 _COMMENT_COLUMN = 34
 _MOST_COLUMNS_LISTED = 40
 _MOST_CONTROLS_SUGGESTED = 4
@@ -93,9 +92,15 @@ def _role_lines(model: Mapping[str, Any], roles: Roles) -> Iterator[str]:
     yield from (_line(key, model[key], comment) for key, comment in comments.items() if key in model)
 
 
+def reason_for_form(roles: Roles) -> str:
+    if roles.x == [roles.time] and not roles.controls:
+        return "clearly makes a better trend line; a forecast does not need it"
+    return "clearly predicts held-out rows better"
+
+
 def _shape_lines(model: Mapping[str, Any], roles: Roles) -> Iterator[str]:
     """The form that predicted best, then other settings that suit these columns."""
-    yield from (_line(key, model[key], TESTED) for key in KEYS if key in model)
+    yield from (_line(key, model[key], reason_for_form(roles)) for key in KEYS if key in model)
     amounts = _amounts(roles)
     positive = [column.name for column in amounts if (clues.numbers(column) > 0).all()]
     offers: dict[str, tuple[str, object]] = {

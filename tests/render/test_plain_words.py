@@ -15,7 +15,7 @@ def test_a_slope_that_rests_on_two_rows_is_named_and_agrees_with_the_verdict(fit
     analysis = fitted({"x": X, "promo": promo, "y": 9 * X + NOISE * (1 - promo)}, {"x": ["x", "promo"]})
     assert analysis.results.groups["verdict"].item() == "sound"
     assert analysis.results.findings.filter(check="influence")["message"].item() == (
-        "Without 2 influential rows, the slope of promo cannot be estimated at all. No effect of promo is claimed."
+        "Without 2 influential rows, the slope of promo cannot be estimated at all. No effect is claimed."
     )
 
 

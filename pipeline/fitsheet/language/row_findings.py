@@ -85,7 +85,7 @@ def influential_rows(seen: InfluentialRows, words: Wording) -> Said:
     if seen.standing == "acknowledged":
         return _acknowledged(text, seen.rows)
     if seen.standing == "harmless" and is_lost:
-        return Said(f"{text} No effect of {x} is claimed.", "Collect more such rows.")
+        return Said(f"{text} No effect is claimed.", "Collect more such rows.")
     if seen.standing == "harmless":
         return Said(f"{text} That is within the slope's uncertainty.")
     return Said(text, advice)

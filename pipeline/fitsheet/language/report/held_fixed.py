@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from fitsheet.language.report.phrases import Phrases, Record
+from fitsheet.language.wording import level_name
 from fitsheet.model import Level, Slope, Variable
 
 _MOST_LEVELS_LISTED = 3
@@ -40,7 +41,7 @@ def control_rows(
     test = words.p_value(estimated[slopes[0].name]["category_p_value"])
     if len(others) != 1:
         return [ControlRow(control.label, f"{len(distinct)} levels, some determined by the other terms", "", test)]
-    than = f"than {words.value(control, others.pop())}"
+    than = f"than {level_name(control, words.value(control, others.pop()))}"
     sizes = [estimated[slope.name]["reported_estimate"] for slope in slopes]
     if len(slopes) > _MOST_LEVELS_LISTED:
         extent = words.interval(slopes[0], min(sizes), max(sizes))

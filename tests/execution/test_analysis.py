@@ -62,7 +62,10 @@ def test_a_subset_holds_nothing_of_other_groups(housing):
     notes = (Note("Read as UTF-8."), Note("Waco", group_ids=(waco,)), Note("Waco, Austin", group_ids=(waco, austin)))
     dataset = replace(housing.dataset, ledger=replace(housing.dataset.ledger, notes=notes))
     part = subset(replace(housing, dataset=dataset), [waco])
-    for frame in (*vars(part.results).values(), part.dataset.labels, part.dataset.ledger.dropped, part.rows.collect()):
+    tables = vars(part.results).copy()
+    own_reach = part.results.predictions.select(pl.col("reported_high") - pl.col("reported_estimate")).to_series()
+    assert tables.pop("summed_reach")["above"].to_list() == pytest.approx(own_reach.to_list())
+    for frame in (*tables.values(), part.dataset.labels, part.dataset.ledger.dropped, part.rows.collect()):
         assert set(frame["group_id"].drop_nulls()) <= {waco}
     assert part.results.totals.filter(kind="forecast")["reported_estimate"].n_unique() == 1  # "All groups" is Waco.
     assert housing.dataset.study.config.data.path and not part.dataset.study.config.data.path

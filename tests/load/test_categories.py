@@ -99,3 +99,8 @@ def test_numbers_that_name_things_are_no_amount(tmp_path, name, values, kind):
     result = loaded(tmp_path, {"path": "a.csv"}, {"y": "y", "x": "x", "controls": name})
     assert result.dataset.study.kinds[name] == kind
     assert result.rows.height == 12
+
+
+def test_an_x_stays_a_number_whatever_its_name():
+    frame = pl.DataFrame({"y": Y, "branch": [1, 2, 7] * 4})
+    assert fitsheet.analyse(frame, model={"y": "y", "x": "branch"}).coefficients["term"][1:].to_list() == ["branch"]

@@ -38,7 +38,6 @@ _REASONS = {
     "limits": "many figures sit at a floor or a ceiling",
 }
 _OTHER_REASON = "the figures do not follow the pattern well"
-_NO_DOUBT = "The checks found no reason to doubt this"
 _ROOT_CAUSE = "omitted_category"  # It makes records look unusual and a line look bent, so it is the reason to give.
 _MOST_NAMED = 4
 _WIDE_MISS = 0.1  # Of y. A forecast that usually misses by more needs a margin, however sound its method.
@@ -49,6 +48,8 @@ NOTHING_NEW = "There are no new usable figures since the last report."
 class Trust(NamedTuple):
     verdict: str
     text: str
+    is_unqualified: bool = False
+    """It says only that the checks found nothing."""
 
 
 def trust_in_one(
@@ -66,7 +67,7 @@ def trust_in_one(
     if verdict == "caution":
         return Trust(verdict, f"Take {_doubted(words)} as a rough guide: {reason}.")
     if recent is None or (error := facts["backtest_error"]) is None:
-        return Trust(verdict, f"{_NO_DOUBT}{_cause(words)}.")
+        return _without_doubt(words)
     usual = float(np.abs(recent).mean())
     is_relative = recent.min() > 0 and words.model.response.unit != "%"
     size = percent(words, error / usual) if is_relative else words.y_amount(error, 2)
@@ -88,6 +89,10 @@ def _doubted(words: Phrases) -> str:
     return "the outlook" if words.model.is_all_time and words.model.intervention is None else "this"
 
 
+def _without_doubt(words: Phrases) -> Trust:
+    return Trust("sound", f"The checks found no reason to doubt this{_cause(words)}.", is_unqualified=True)
+
+
 def _cause(words: Phrases) -> str:
     if words.model.is_all_time or words.model.intervention is not None:
         return ""
@@ -105,7 +110,7 @@ def trust_in_change(told: ToldChange, of_fit: Trust) -> Trust:
     if told.is_clear or told.ends == (0, 0):
         return of_fit
     warning = "Do not read this as “no effect”: a real change within that range could go unseen."
-    if of_fit.text.startswith(_NO_DOUBT):
+    if of_fit.is_unqualified:
         return Trust("caution", warning)
     return Trust("caution" if of_fit.verdict == "sound" else of_fit.verdict, f"{of_fit.text} {warning}")
 
@@ -116,7 +121,7 @@ def trust_in_all(words: Phrases, groups: pl.DataFrame, findings: pl.DataFrame, t
     unreliable, rough = (fitted.filter(verdict=name)["label"] for name in ("unreliable", "caution"))
     sound = fitted.height - unreliable.len() - rough.len()
     if sound == fitted.height:
-        return Trust("sound", f"{_NO_DOUBT}{_cause(words)}.")
+        return _without_doubt(words)
     clauses = []
     if sound:
         clauses.append(f"holds up in {words.numbers.fixed(sound)} of {group_count(words, fitted.height)}")

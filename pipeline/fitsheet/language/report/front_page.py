@@ -11,7 +11,7 @@ from fitsheet.tables.dataset import Dataset
 
 CHANGE_KINDS = {
     "new_group": "New group",
-    "missing_period": "Latest period",
+    "missing_period": "No usable data",
     "missing_group": "Group gone",
     "slope_moved": "Slope moved",
     "verdict_changed": "Verdict changed",

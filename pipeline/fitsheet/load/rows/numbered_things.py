@@ -1,4 +1,7 @@
-"""Finds the x and controls whose numbers only name things, as a store's does. A slope on one would mean nothing."""
+"""Finds the controls whose numbers only name things, as a store's does. A slope on one would hold nothing fixed.
+
+An x stays as the config has it, since that is the question asked.
+"""
 
 import re
 
@@ -25,11 +28,11 @@ class NumberedThings:
 
     def __init__(self, config: Config) -> None:
         model = config.model
-        calculated_with = (*model.log, *(model.x if model.degree > 1 else ()))
+        controls = set(model.controls) - set(model.log)
         self._names = {
             want.output: want.name
             for want in model_columns(config)
-            if want.may_be_category and not want.needs_numbers and want.name not in calculated_with
+            if want.may_be_category and not want.needs_numbers and want.name in controls
         }
         self._seen = {
             output: pl.Series(dtype=pl.Float64) for output, name in self._names.items() if names_a_thing(name)

@@ -109,3 +109,16 @@ def test_an_outlier_in_a_seasonal_model_does_not_drag_its_month_along(rng):
     y = 10 * np.sin(np.arange(60) * np.pi / 6) + rng.normal(size=60)
     y[30] += 40
     assert flagged(regress({"t": months(60), "y": y}, x="t", season="month")) == [31]
+
+
+@pytest.mark.parametrize("rare_switches", [1, 2])
+def test_the_rows_of_a_rare_switch_do_not_hide_a_row_that_turns_the_slope(rare_switches):
+    draw = np.random.default_rng(0).normal
+    x = draw(size=50)
+    y = x / 2 + draw(size=50) / 2
+    x[0], y[0] = 5, -9
+    switches = {f"x_{number}": (np.arange(50) // 2 == 5 + number) * 1.0 for number in range(rare_switches)}
+    result = regress({"x": x, "y": y, **switches})
+    assert flagged(result, "influential") == [1]
+    assert result.groups["verdict"].item() == "unreliable"
+    assert "changes sign" in finding(result, "influence")["message"]

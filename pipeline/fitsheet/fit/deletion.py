@@ -93,9 +93,24 @@ def _drivers(
     if pivots.any():
         pivots &= (pulls**2 > _MOST_OF_THE_INFORMATION * dot(pulls, pulls)[:, :, None]).any(axis=1)
     candidates = ((screening.outlier | alone | _remote(fit, pulls)) & solution.judged[:, None]) | pivots
-    rows = np.zeros_like(candidates)
+    rows, lost = _blamed(fit, screening, pulls, candidates, errors, settings)
+    # The few rows of a rare switch hold up its slope, and must not hide the rows that move another.
+    latest = rows
+    while (may_hide := any_along(lost) & ~lost[:, 0]).any():
+        candidates = candidates & ~latest & may_hide[:, None]
+        latest, lost = _blamed(fit, screening, pulls, candidates, errors, settings)
+        rows = np.where((any_along(latest) & ~any_along(lost))[:, None], latest, rows)
+    return rows
+
+
+def _blamed(
+    fit: LeastSquares, screening: Screening, pulls: Floats, candidates: Flags, errors: Floats, settings: CheckSettings
+) -> tuple[Flags, Flags]:
+    """The fewest of the candidates that move a slope materially, (G, N); and the slopes lost without all, (G, k)."""
+    solution = fit.solution
+    rows, lost_slopes = np.zeros_like(candidates), np.zeros(errors.shape, dtype=np.bool_)
     if not (g := np.flatnonzero(_could_matter(fit, pulls, candidates, settings.slope_change))).size:
-        return rows
+        return rows, lost_slopes
     change, residual, errors_without, lost = _without(fit, g, candidates[g])
     moved = project(solution.to_slopes[g], change)
     # Outliers swell the error of the full fit, so the smaller error is the yardstick.
@@ -105,7 +120,7 @@ def _drivers(
     size = np.select([lost, is_clear | is_clear_without], [np.inf, np.nan_to_num(np.abs(moved) / needed)], 0)
     material = size.max(axis=1) > 1
     if not material.any():
-        return rows
+        return rows, lost_slopes
     g, moved, residual, lost = g[material], moved[material], residual[material], lost[material]
     worst = size[material].argmax(axis=1)
     # The change in a slope is exactly the sum of these shares over the rows left out.
@@ -118,8 +133,8 @@ def _drivers(
         part, _, _, also_lost = _without(fit, g, fewer)
         most = pick(project(solution.to_slopes[g], part) / moved, worst) >= _MOST_OF_THE_CHANGE
         chosen = np.where(np.where(any_along(lost), any_along(also_lost), most)[:, None], fewer, chosen)
-    rows[g] = chosen
-    return rows
+    rows[g], lost_slopes[g] = chosen, lost
+    return rows, lost_slopes
 
 
 def _decider(fit: LeastSquares, pull: Floats, left_out: Floats, slope: Floats, margin: Floats) -> tuple[Ints, Floats]:

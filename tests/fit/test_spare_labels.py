@@ -220,3 +220,15 @@ def test_a_sample_says_that_it_is_one(monkeypatch):
     findings = regress(data | {"kind": named(kind)}).findings.filter(check="omitted_category")
     assert set(findings["level"]) == {"warning", "skipped"}
     assert findings.filter(level="warning")["message"].str.starts_with("With kind held fixed").all()
+
+
+@pytest.mark.parametrize("is_made_of_y", [True, False])
+def test_a_code_made_of_bands_of_y_and_of_others_is_passed_over(is_made_of_y):
+    draw = np.random.default_rng(2).normal
+    cause, other = draw(size=(2, 600))
+    x = cause + draw(size=600)
+    y = x + 3 * cause + draw(size=600)
+    bands = np.digitize(y / y.std() if is_made_of_y else cause, [-0.5, 0.5]), np.digitize(other, [-0.8, -0.2, 0.2, 0.8])
+    code = [f"kind {first}{second}" for first, second in zip(*bands, strict=True)]
+    found = finding(regress({"x": x, "y": y, "sort": code}), "omitted_category")
+    assert (found["level"] == "warning") != is_made_of_y

@@ -173,3 +173,10 @@ def test_a_bend_follows_the_points_also_where_errors_wander():
         (untimed["parameter"], untimed["estimate"])
     )
     assert timed["reported_std_error"] > untimed["reported_std_error"]
+
+
+def test_a_curve_is_not_refitted_to_small_changes():
+    x = carried(noise(1), 0.8)
+    columns = {"t": months(COUNT), "x": x, "y": x**2 + carried(noise(2), 0.9)}
+    assert "prais-winsten" not in regress(columns, degree=2).coefficients["interval_method"]
+    assert "prais-winsten" in regress(columns | {"y": columns["y"] - x**2}).coefficients["interval_method"]

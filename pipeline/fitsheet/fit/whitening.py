@@ -43,8 +43,8 @@ class Whitened:
 
 
 def may_refit(model: Model) -> bool:
-    """A trend alone gains nothing by it. A bend is a shape over all of x's range, which small changes do not show."""
-    is_bent = any(isinstance(term, Bend) for term in model.questions)
+    """A trend alone gains nothing by it. A bend or a curve spans all of x's range, which small changes do not show."""
+    is_bent = model.degree > 1 or any(isinstance(term, Bend) for term in model.questions)
     is_excluded = model.is_all_time or model.cluster or model.absorbed or is_bent
     return bool(model.time) and model.intervals == "auto" and not is_excluded
 

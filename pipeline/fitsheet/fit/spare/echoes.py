@@ -15,6 +15,7 @@ _MOST_GRADES = 12  # More levels are things, such as stores, unless their name s
 _FEWEST_VALUES_OF_AN_AMOUNT = 6
 _SPARSE = 0.1  # Of the numbers in their range. Codes are given out in order, and amounts are not.
 _NEAR_A_CUT, _VALLEY = 0.1, 0.5
+_ROWS_BESIDE_A_CUT, _MINGLED = 20, 1 / 3
 _CLEARLY = 0.01
 _NEXT_TO_NOTHING = 0.03  # Of what the label tells of x by itself.
 _MOSTLY = 0.5
@@ -25,7 +26,12 @@ def is_echo(strata: Strata) -> bool:
     fit = strata.fit
     columns = [variable.column for variable in fit.study.model.measures if not variable.is_category]
     is_banding = any(_is_banding(strata, fit.rows[column].to_numpy()[fit.places]) for column in columns)
-    return is_banding or _is_grade(strata) or _is_amount(strata)
+    return (
+        is_banding
+        or _hides_bands(strata, fit.rows["y_value"].to_numpy()[fit.places])
+        or _is_grade(strata)
+        or _is_amount(strata)
+    )
 
 
 def may_be_outcome(strata: Strata) -> bool:
@@ -46,6 +52,19 @@ def _is_banding(strata: Strata, values: Floats) -> bool:
     low, high = ends["low"].to_numpy(), ends["high"].to_numpy()
     is_tiled = (high[:-1] <= low[1:]).all() and (high > low).any()
     return bool(is_tiled) and not _lie_apart(strata, values)
+
+
+def _hides_bands(strata: Strata, values: Floats) -> bool:
+    """As a code made of several bands does: its levels mingle on each side of a cut that none of them crosses."""
+    rows = pl.DataFrame({"code": strata.codes, "value": values}).filter(pl.col("code") >= 0)
+    rows = rows.sort("value").with_row_index("place")
+    code, value, place, near = pl.col("code"), pl.col("value"), pl.col("place"), _ROWS_BESIDE_A_CUT
+    is_last_below = place.max().over("code").cum_max() == place
+    mingling = (code != code.shift()).cast(pl.Float64).rolling_mean(near)
+    is_mingled = (mingling >= _MINGLED) & (mingling.shift(-near - 1) >= _MINGLED)
+    gap = value.shift(-1) - value
+    is_thick = (gap > 0) & (gap < _VALLEY * pl.min_horizontal(value.diff(near), value.diff(near).shift(-near - 1)))
+    return bool(rows.select((is_last_below & is_mingled & is_thick).any()).item())
 
 
 def _is_grade(strata: Strata) -> bool:

@@ -30,7 +30,9 @@ def with_joint_totals(results: Results, study: Study) -> Results:
             total, trace = _joint_intervention(parts, traced, shocks, study)
             traces.append(TRACES.conform(trace.with_columns(**key)))
         else:
-            total = _summed(parts, share_of_widths(parts, shocks))
+            weight = pl.col("rows") / pl.sum("rows") if study.is_averaged else 1
+            weighted = parts.with_columns(pl.col(_OF_Y) * weight)
+            total = _summed(weighted, share_of_widths(weighted, shocks))
         totals.append(TOTALS.conform(total.with_columns(**key)))
     base = pl.when(pl.col("base") > 0).then("base")
     growth = pl.when(IS_OF_FORECAST).then("growth").otherwise(pl.col(_ESTIMATE) / base)

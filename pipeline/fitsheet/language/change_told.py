@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from fitsheet.language.differences_told import ToldSum, direction
+from fitsheet.language.differences_told import ToldDifference, direction
 from fitsheet.tables.interventions import vagueness
 
 TOO_WIDE = "too wide to mean anything"
@@ -11,17 +11,13 @@ _NEGLIGIBLE = 0.001  # Of the interval's reach. So small a figure may be shown a
 
 
 @dataclass(frozen=True)
-class ToldChange(ToldSum):
+class ToldChange(ToldDifference):
     """Its `amount` is that of a difference; `levels` gives the two figures that differ."""
 
     @property
     def is_vague(self) -> bool:
         """Neither the difference nor its interval is then worth quoting."""
         return bool(vagueness(self.total, self.words.study) >= 1)
-
-    @property
-    def share(self) -> str:
-        return "" if self._is_in_points else super().share
 
     @property
     def size(self) -> str:
@@ -38,10 +34,6 @@ class ToldChange(ToldSum):
         decimals = self._decimals if abs(value) == abs(self.estimate) else self._fewest_decimals
         return round(value, decimals) or float(f"{value:.1g}")
 
-    def amount(self, value: float, parts: int = 1) -> str:
-        text = super().amount(value, parts)
-        return text.removesuffix("%") + "\N{NO-BREAK SPACE}points" if self._is_in_points else text
-
     @property
     def levels(self) -> tuple[str, str]:
         """The actual and the baseline, rounded so that one less the other is the difference as it is shown."""
@@ -50,11 +42,6 @@ class ToldChange(ToldSum):
         actual = round(self.total["actual"], self._decimals)
         base = round(actual - self.rounded(self.estimate), self._decimals)
         return self.written(actual), self.written(base)
-
-    @property
-    def _is_in_points(self) -> bool:
-        y = self.words.model.response
-        return y.unit == "%" or y.name in self.words.study.percentages
 
     @property
     def _fewest_decimals(self) -> int:

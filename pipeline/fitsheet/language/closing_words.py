@@ -6,7 +6,7 @@ import polars as pl
 
 from fitsheet.language import lost_zeros
 from fitsheet.language.change_told import TOO_WIDE, ToldChange
-from fitsheet.language.differences_told import ToldSum
+from fitsheet.language.differences_told import ToldSum, ToldWhatIf
 from fitsheet.language.news import news_items
 from fitsheet.language.report.borrowing import pooling_advice
 from fitsheet.language.report.form_story import form_story
@@ -82,7 +82,7 @@ def _sums(analysis: Analysis, words: Phrases) -> list[str]:
         elif total["kind"] == "plan":
             lines.append(f"{words.y}, plan total: {told.amount(told.estimate)} ({told.span}).")
         elif total["kind"] == "scenario" and total["name"] in scenarios:
-            lines.append(f"{told.if_changed(scenarios[total['name']])}.")
+            lines.append(f"{ToldWhatIf.of(words, total).if_changed(scenarios[total['name']])}.")
     return lines
 
 

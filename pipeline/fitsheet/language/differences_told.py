@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from fitsheet.language.grammar import listed
 from fitsheet.language.wording import Wording
 from fitsheet.model.scenario import Change, Scenario
 
 _MOST_DIGITS, _MILLION = 4, 1e6
+_OF_Y = ("reported_estimate", "reported_low", "reported_high")
 _UNBROKEN = "\N{NO-BREAK SPACE}"
 
 
@@ -89,16 +90,67 @@ class ToldSum:
         growth = self.total["growth"]
         return "" if growth is None else f"{self.words.numbers.number(abs(100 * growth), 2)}%"
 
+
+@dataclass(frozen=True)
+class ToldDifference(ToldSum):
+    """In a percentage it is in points, with no share beside it to be taken for them."""
+
+    def amount(self, value: float, parts: int = 1) -> str:
+        return self.words.as_gap(super().amount(value, parts))
+
+    def _range(self, low: str, high: str) -> str:
+        return super()._range(low.partition(_UNBROKEN)[0] if self.words.is_in_points else low, high)
+
+    @property
+    def share(self) -> str:
+        return "" if self.words.is_in_points else super().share
+
+
+@dataclass(frozen=True)
+class ToldWhatIf(ToldDifference):
+    """A scenario or a contribution, which always says whether it is a sum of rows or their mean."""
+
+    is_mean: bool
+
+    @classmethod
+    def of(cls, words: Wording, total: Mapping[str, Any]) -> Self:
+        """Rows that are not periods seldom make a whole, so their mean leads unless y is said to add up."""
+        told = cls(words, total, words.study.is_averaged)
+        return told if told.is_mean or total["periods"] or words.study.config.predict.totals else told._per_row()
+
+    def _per_row(self) -> Self:
+        means = {name: self.total[name] and self.total[name] / self.total["rows"] for name in _OF_Y}
+        return replace(self, total={**self.total, **means}, is_mean=True)
+
+    @property
+    def how(self) -> str:
+        return "on average" if self.is_mean else "in all"
+
+    @property
+    def size(self) -> str:
+        return f"{self.directed(self.estimate)} {self.how} ({self.directed_span})"
+
+    @property
+    def other_way(self) -> str:
+        """A sentence with the sum beside a mean, or the mean beside a sum. Empty if y does not add up."""
+        if self.words.study.is_averaged or not self.is_clear or self.total["rows"] == 1:
+            return ""
+        if not self.is_mean:
+            mean = self._per_row()
+            return f"The average row is {mean.directed(mean.estimate)}."
+        sums = {name: self.total[name] * self.total["rows"] for name in _OF_Y}
+        whole = ToldDifference(self.words, sums)
+        return f"Summed over the rows, that is {whole.directed(whole.estimate)}."
+
     def if_changed(self, scenario: Scenario) -> str:
-        """Such as "With Price 5% higher, Units would be 41,000 lower (35,000 to 47,000), or 4.5%"."""
+        """Such as "With Price 5% higher, Units would be 41,000 lower in all (35,000 to 47,000), or 4.5%"."""
         opening, y = f"With {changes_told(self.words, scenario)}", self.words.y
         if self.ends == (0, 0):
             return f"{opening}, {y} would be the same"
-        size = f"{self.directed(self.estimate)} ({self.directed_span})"
         if not self.is_clear:
-            return f"{opening}, the data cannot tell which way {y} would move: {size}"
+            return f"{opening}, the data cannot tell which way {y} would move: {self.size}"
         share = f", or {self.share}" if self.share else ""
-        return f"{opening}, {y} would be {size}{share}"
+        return f"{opening}, {y} would be {self.size}{share}"
 
 
 def direction(value: float) -> str:

@@ -28,6 +28,8 @@ class Wording:
         self.y = study.model.response.label
         self.level = f"{self.numbers.number(round(100 * study.model.confidence, 4))}%"
         """Of every interval."""
+        self.is_in_points = study.model.response.unit == "%" or study.model.response.name in study.percentages
+        """y is a percentage, so a difference with a % sign would be read as a relative one."""
 
     def amount(self, variable: Variable, value: float | None, digits: int = 3) -> str:
         """A quantity or a difference in the variable's unit: "$40.03", "1,500 sq ft", "30 days"."""
@@ -55,6 +57,16 @@ class Wording:
 
     def y_amount(self, value: float | None, digits: int = 3) -> str:
         return self.amount(self.model.response, value, digits)
+
+    def y_gap(self, value: float | None, digits: int = 3) -> str:
+        """A difference between two values of y."""
+        return self.as_gap(self.y_amount(value, digits))
+
+    def as_gap(self, amount: str) -> str:
+        if not self.is_in_points or amount == UNDEFINED:
+            return amount
+        figure = amount.removesuffix("%")
+        return f"{figure}{_UNBROKEN}{'point' if figure.removeprefix('−') == '1' else 'points'}"
 
     def y_range(self, low: float | None, high: float | None, digits: Sequence[int] = (3, 3)) -> str:
         """With a unit that follows the figure given once: "12 to 15 kg"."""
@@ -87,8 +99,8 @@ class Wording:
         if size is not None and self.model.response.is_logged:
             return f"{self.numbers.number(percent_change(size), 2)}%"
         if size is not None and rough:
-            return self.y_amount(float(f"{size:.2g}"), 2)
-        return self.y_amount(size)
+            return self.y_gap(float(f"{size:.2g}"), 2)
+        return self.y_gap(size)
 
     def moment(self, time: float | None, step: str | None) -> str:
         """A time that can stand alone in a sentence: "Mar 2024", "1992" or "week 17"."""
@@ -112,7 +124,7 @@ class Wording:
             return UNDEFINED
         if slope.response.is_logged:
             return f"{self.numbers.number(slope.effect(estimate), digits)}%"
-        return self.amount(slope.response, slope.effect(estimate), digits)
+        return self.y_gap(slope.effect(estimate), digits)
 
     def is_switch(self, slope: Slope) -> bool:
         """Its x is 0 or 1, so there is no "more" of it."""

@@ -31,7 +31,7 @@ def no_logarithm(name: str) -> str:
 
 _NAMES_NO_AMOUNT = re.compile(
     r"(?i)[%/°]|(?<![a-z])(share|proportion|fraction|rate|ratio|pct|percent|percentage|per|average|avg|mean|median"
-    r"|prices?|index|score|rating|temperature)(?![a-z])"
+    r"|prices?|index|score|rating|temperature|incidence|prevalence|probability|density)(?![a-z])"
 )
 
 
@@ -77,10 +77,10 @@ class Study:
 
     @cached_property
     def is_averaged(self) -> bool:
-        """y is a share, a rate or the like, so an intervention's difference is a mean of rows and not their sum."""
+        """y is a share, a rate or the like, so a difference made to it is a mean of rows and not their sum."""
         y = self.model.response
-        if self.config.predict.totals:
-            return False
+        if self.config.predict.totals is not None:
+            return not self.config.predict.totals
         is_fraction = 0 <= y.low <= y.high <= 1 and y.name not in self.switches
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", f"{y.name} {y.label} {y.unit}")
         return is_fraction or y.name in self.percentages or bool(_NAMES_NO_AMOUNT.search(words))

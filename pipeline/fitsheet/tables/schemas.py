@@ -241,7 +241,7 @@ TOTALS = TableSchema(
             TEXT,
             "`forecast` for the whole horizon, `year` for a calendar year's actuals and forecast, or `plan`. "
             "The others are differences: `intervention`, `scenario`, `scenario_part` for one of its changes alone, "
-            "and `contribution` for one x. For a share or a rate, an intervention has means in place of sums.",
+            "and `contribution` for one x. For a share or a rate, these have means of rows in place of sums.",
         ),
         "name": (TEXT, "`horizon`, the year, `plan`, the intervention's time, the scenario, or the x."),
         "time_min": (FLOAT, "The first period in the sum."),

@@ -1,4 +1,4 @@
-"""The difference that changed inputs would make to the sum of y, over the plan or else over the rows used."""
+"""The difference that changed inputs would make to the sum or mean of y, over the plan or else over the rows used."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ def scenario_tables(uncertainty: Uncertainty, plan: Plan | None, study: Study) -
     """Each scenario; each of its changes alone, if it has several; and what each of several x contributes."""
     if not (study.scenarios or study.contributors):
         return
-    base, fit = _base(uncertainty, plan), uncertainty.fit
+    base, fit = _base(uncertainty, plan, study.is_averaged), uncertainty.fit
     inputs = {variable.name: variable for variable in fit.model.inputs}
 
     def changed(*changes: Change) -> dict[Variable, Floats]:
@@ -49,6 +49,7 @@ class _Base:
     """(G, M): actual, or expected for a plan; zero for padding."""
     real: Flags
     extent: Columns
+    is_averaged: bool
 
     def tables(
         self, kind: str, name: str, changed: dict[Variable, Floats], sign: int = 1
@@ -73,12 +74,13 @@ class _Base:
             vector = located.sum(axis=2)
             reach = self._reach(vector)
             sums = effects.sum(axis=1) + np.array([np.zeros_like(reach), -reach, reach])
-        estimate, *ends = sign * np.where(self._is_unknown(moves), np.nan, sums) + 0.0
+        parts = self.real.sum(axis=1) if self.is_averaged else 1
+        estimate, *ends = sign * np.where(self._is_unknown(moves), np.nan, sums / parts) + 0.0
         totals = self.extent | {
             "reported_estimate": estimate,
             "reported_low": np.min(ends, axis=0),
             "reported_high": np.max(ends, axis=0),
-            "base": total,
+            "base": total / parts,
             "rows_outside": self._rows_outside(changed),
         }
         (x, to), *others = changed.items()
@@ -117,16 +119,17 @@ class _Base:
         return combine(vector, solution.basis) * solution.residual
 
 
-def _base(uncertainty: Uncertainty, plan: Plan | None) -> _Base:
+def _base(uncertainty: Uncertainty, plan: Plan | None, is_averaged: bool) -> _Base:
     if plan:
         expected = plan.running_sum(plan.real).expected
-        return _Base(uncertainty, plan, plan.at, plan.centred(plan.at), expected, plan.real, plan.extent())
+        return _Base(uncertainty, plan, plan.at, plan.centred(plan.at), expected, plan.real, plan.extent(), is_averaged)
     batch, calendar = uncertainty.fit.batch, uncertainty.calendar
     extent: Columns = {"rows": batch.n}
     if calendar:
         extent |= {"time_min": calendar.time[:, 0], "time_max": calendar.time[:, -1], "periods": calendar.periods}
     values = (batch.whole or batch).values
-    return _Base(uncertainty, None, values, _rows_used(uncertainty, values), batch.y * batch.mask, batch.real, extent)
+    centred = _rows_used(uncertainty, values)
+    return _Base(uncertainty, None, values, centred, batch.y * batch.mask, batch.real, extent, is_averaged)
 
 
 def _rows_used(uncertainty: Uncertainty, values: Points) -> Floats:

@@ -60,7 +60,7 @@ def percent(words: Wording, share: float) -> str:
 
 def against(words: Wording, value: float, earlier: float, when: str) -> str:
     """Such as "6.6% up on Jul 2014". A change from zero or a loss, or in a percentage, is in y's units."""
-    change, is_percentage = value - earlier, words.model.response.unit == "%"
+    change, is_percentage = value - earlier, words.is_in_points
     if abs(change) <= _LEVEL * abs(earlier):
         return f"level with {when}"
     if earlier > 0 and value >= 0 and not is_percentage:

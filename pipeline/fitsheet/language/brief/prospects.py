@@ -6,7 +6,7 @@ import polars as pl
 
 from fitsheet.language.brief.everyday import estimated, likely
 from fitsheet.language.brief.passage import Passage, paragraph
-from fitsheet.language.differences_told import ToldSum, changes_told
+from fitsheet.language.differences_told import ToldWhatIf, changes_told
 from fitsheet.language.grammar import listed
 from fitsheet.language.news import group_count
 from fitsheet.language.report.answers import KeyFigure
@@ -45,13 +45,13 @@ def _over(words: Phrases, total: Record, step: str | None) -> str:
 
 
 def _what_if(words: Phrases, total: Record, step: str | None) -> str:
-    told = ToldSum(words, total)
+    told = ToldWhatIf.of(words, total)
     if told.ends == (0, 0):
         return f"{words.y} would be the same"
     if not told.is_clear:
-        return f"{words.y} could move either way in all{_over(words, total, step)}: from {told.directed_span}"
+        return f"{words.y} could move either way {told.how}{_over(words, total, step)}: from {told.directed_span}"
     share = f", or {told.share}" if told.share else ""
-    size = f"about {told.directed(told.estimate)} in all{_over(words, total, step)}"
+    size = f"about {told.directed(told.estimate)} {told.how}{_over(words, total, step)}"
     return f"{words.y} would be {size}{likely(told.directed_span)}{share}"
 
 

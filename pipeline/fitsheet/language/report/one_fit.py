@@ -78,9 +78,9 @@ def key_figures(words: Phrases, group: Record, coefficients: Sequence[Record]) -
         meaning = (
             f"Backtest of {numbers.count(group['backtest_periods'], 'period')}, "
             f"{numbers.percent(group['backtest_coverage'])} within the interval. "
-            f"{guess} was off by {words.y_amount(group['backtest_naive_error'])}."
+            f"{guess} was off by {words.y_gap(group['backtest_naive_error'])}."
         )
-        figures.append(KeyFigure(f"Forecast error {words.y_amount(group['backtest_error'])}", meaning))
+        figures.append(KeyFigure(f"Forecast error {words.y_gap(group['backtest_error'])}", meaning))
     return figures
 
 

@@ -91,13 +91,23 @@ class Phrases(Wording):
             return f"{slope.variable.label}, {slope.side} the bend"
         return f"{slope.variable.label}, in total" if slope.kind == "total" else self.subject(slope)
 
+    def gap_title(self, name: str) -> str:
+        """For an axis of differences in y."""
+        return f"{name} (points)" if self.is_in_points else with_unit(name, self.model.response)
+
+    @property
+    def _effect_unit(self) -> str:
+        if self.model.response.is_logged:
+            return "%"
+        return "points" if self.is_in_points else self.model.response.unit
+
     def slope_measure(self, slope: Slope) -> str:
         if isinstance(slope, Level):
-            return f"{_effect_unit(slope) or self.y} for {self.level_name(slope)} {self.step(slope)}"
-        return f"{_effect_unit(slope) or self.y} {self.step(slope)}"
+            return f"{self._effect_unit or self.y} for {self.level_name(slope)} {self.step(slope)}"
+        return f"{self._effect_unit or self.y} {self.step(slope)}"
 
     def slope_title(self, slope: Slope) -> str:
-        return f"{self.y}, {self.slope_measure(slope)}" if _effect_unit(slope) else self.slope_measure(slope)
+        return f"{self.y}, {self.slope_measure(slope)}" if self._effect_unit else self.slope_measure(slope)
 
     def title_for_each_x(self, slope: Slope) -> str:
         """For an axis that several x share, as their slopes are measured alike."""
@@ -215,7 +225,3 @@ def on_scale(variable: Variable) -> str:
 
 def signed(text: str, value: float | None) -> str:
     return f"+{text}" if value and value > 0 else text
-
-
-def _effect_unit(slope: Slope) -> str:
-    return "%" if slope.response.is_logged else slope.response.unit

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fitsheet.language.differences_told import ToldSum
+from fitsheet.language.differences_told import ToldSum, ToldWhatIf
 from fitsheet.language.grammar import listed, plural, sentence
 from fitsheet.language.report.forecast_story import growth
 from fitsheet.language.report.phrases import Phrases, Record
@@ -115,6 +115,11 @@ def reference(x: Variable) -> str:
     return "zero" if counts_from_zero(x) else "its lowest"
 
 
+def contributions_heading(words: Phrases, total: Record, step: str | None) -> str:
+    how = "on average" if words.study.is_averaged else "summed"
+    return f"What each x adds to {words.y}, {how} {extent(words, total, step)}."
+
+
 def contributions_note(words: Phrases) -> str:
     note = "Each is estimated with the others as they are, and is uncertain, so the shares may add up to over 100%."
     if words.study.by:
@@ -126,13 +131,17 @@ def of_contributions(words: Phrases, totals: Sequence[tuple[Variable, Record]], 
     """`totals` are those that are clear of zero."""
     parts = []
     for x, total in totals:
-        told, against = ToldSum(words, total), "with no {}" if counts_from_zero(x) else "with {} at its lowest"
-        parts.append(f"{told.directed(told.estimate)} ({told.directed_span}) than {against.format(x.label)}")
+        told, against = ToldWhatIf.of(words, total), "with no {}" if counts_from_zero(x) else "with {} at its lowest"
+        parts.append(f"{told.size} than {against.format(x.label)}")
     return sentence(f"{extent(words, totals[0][1], step)}, {words.y} is {listed(parts)}")
 
 
 def sums_introduction(words: Phrases) -> str:
-    text = f"Each sum of {words.y} is given with its {words.level} interval."
+    text = (
+        f"Each {'average' if words.study.is_averaged else 'sum'} of {words.y} is given with its {words.level} interval."
+    )
+    if words.study.config.predict.totals is None and not words.study.is_averaged:
+        text += " The sums add the rows up. For a rate or a price, set `predict.totals: false` to get their averages."
     if words.study.scenarios or words.study.contributors:
         text += " A change is made in every row, with all else as it is, and is taken to be the cause of what follows."
         if words.model.has_memory:

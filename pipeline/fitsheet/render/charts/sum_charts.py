@@ -30,7 +30,7 @@ def cumulative(path: Path, total: Record, when: str, words: Phrases, size: Size)
         path[name] for name in ("time_max", "reported_estimate", "reported_low", "reported_high")
     )
     how = "averaged" if words.study.is_averaged else "summed"
-    title = with_unit(f"{words.y} less the baseline, {how} {when}", words.model.response)
+    title = words.gap_title(f"{words.y} less the baseline, {how} {when}")
     drawn = [layer(layers.INNER_BAND, x=time, y=low, y2=high), layer(_NO_CHANGE, y=[0.0])]
     if len(time) == 1:
         drawn.append(layer(layers.INTERVALS, x=time, y=low, y2=high))
@@ -85,7 +85,7 @@ def contributions(named: Sequence[tuple[str, Record]], words: Phrases, size: Siz
         np.array([total[f"reported_{name}"] for total in totals], dtype=float) for name in ("estimate", "low", "high")
     )
     places = np.arange(len(names))
-    x_axis = around(estimate, low, high, 0, title=with_unit(words.y, words.model.response))
+    x_axis = around(estimate, low, high, 0, title=words.gap_title(words.y))
     y_axis = Axis(-0.7, len(names) - 0.3, "category", f"Contributions with {words.level} intervals", "group", names)
     drawn = [
         layer(layers.MARKER, x=[0.0]),

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import polars as pl
 
 from fitsheet.language.change_told import ToldChange
-from fitsheet.language.differences_told import ToldSum, change_told, changes_told
+from fitsheet.language.differences_told import ToldDifference, ToldSum, ToldWhatIf, change_told, changes_told
 from fitsheet.language.grammar import capitalised, listed, sentence
 from fitsheet.language.numbers import UNDEFINED
 from fitsheet.language.report import intervention_story, sum_notes
@@ -31,6 +31,7 @@ _MOST_ON_PAGE_ONE = 3
 _BASELINE_CHART, _BASELINE_ON_PAGE_ONE = Heights(230, 230), Heights(140, 220)
 _FRAME_HEIGHT, _ROW_HEIGHT = 70, 24
 _NAME_ROOM = 130
+_TOLD: dict[str, type[ToldSum]] = {"plan": ToldSum, "intervention": ToldChange}
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ class Sums:
             named = list({printable(x.label): total for x, total in contributions}.items())
             height = _FRAME_HEIGHT + _ROW_HEIGHT * len(named)
             chart = reserve(partial(sum_charts.contributions, named, words), theme.TEXT_WIDTH, Heights(height, height))
-            text = f"What each x adds to {words.y} {sum_notes.extent(words, contributions[0][1], self._step)}."
+            text = sum_notes.contributions_heading(words, contributions[0][1], self._step)
             tables = [self._contributions_table(), *self._contributions_by_group()]
             yield SumBlock("Contributions", text, side_by_side([chart]), tables)
         elif not self._study.groups_add_up and self._of_kind("contribution").height:
@@ -148,8 +149,10 @@ class Sums:
             return sum_notes.scenario_by_group(words, changes_told(words, scenario), own)
         if not (total := self._whole("scenario", scenario.name)):
             return f"With {changes_told(words, scenario)}, {sum_notes.UNTOLD}."
-        clause = f"{ToldSum(words, total).if_changed(scenario)}, {sum_notes.extent(words, total, self._step)}"
-        parts = [sentence(clause), self._outlay(scenario, total), self._range_of_groups(scenario)]
+        told = ToldWhatIf.of(words, total)
+        clause = f"{told.if_changed(scenario)}, {sum_notes.extent(words, total, self._step)}"
+        outlay = self._outlay(scenario, total) if total["periods"] or not told.is_mean else ""
+        parts = [sentence(clause), outlay, told.other_way, self._range_of_groups(scenario)]
         parts += [*self._remarks(total), *self._doubts([change.name for change in scenario.changes])]
         return " ".join(filter(None, parts))
 
@@ -201,7 +204,7 @@ class Sums:
             columns = [number_column("Rows", [one["rows"] for one in records], words.numbers)]
             columns += self._sum_columns("Total", records, is_signed=False)
         else:
-            heading = "As it is"
+            heading = "Average as it is" if self._study.is_averaged else "As it is"
             if kind == "intervention":
                 heading = "Average baseline" if self._study.is_averaged else "Baseline"
             heading = with_unit(heading, words.model.response)
@@ -220,7 +223,10 @@ class Sums:
 
     def _contributions_table(self) -> Table:
         words, (x, records) = self._words, zip(*self._contributions(), strict=True)
-        returns = [total["reported_estimate"] / total["input_sum"] if total["input_sum"] else None for total in records]
+        inputs = [(total["input_sum"] or 0) / (total["rows"] if self._study.is_averaged else 1) for total in records]
+        returns = [
+            total["reported_estimate"] / size if size else None for total, size in zip(records, inputs, strict=True)
+        ]
         columns = [
             TableColumn("x", [one.label for one in x]),
             TableColumn("Against", list(map(sum_notes.reference, x))),
@@ -257,7 +263,7 @@ class Sums:
                 for one, value in pairs
             ]
 
-        told = [(ToldChange if one["kind"] == "intervention" else ToldSum)(self._words, one) for one in records]
+        told = [_TOLD.get(one["kind"], ToldDifference)(self._words, one) for one in records]
         spans = map(span, texts("reported_low"), texts("reported_high"))
         intervals = [
             "too wide to tell" if isinstance(one, ToldChange) and one.is_vague else text

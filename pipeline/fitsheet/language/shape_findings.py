@@ -37,8 +37,17 @@ def unequal_spread(seen: UnequalSpread, words: Wording) -> Said:
     else:
         along = "over time" if seen.driver.is_time else f"as {seen.driver.label} rises"
     start, end = words.error(seen.at_low_end, rough=True), words.error(seen.at_high_end, rough=True)
-    advice = joined(allowed_for(words.model), _log_of_y(words))
-    return Said(f"The typical error {verb} {along}, from about {start} to {end}.", advice)
+    advice, weights = joined(allowed_for(words.model), _log_of_y(words)), words.model.weights
+    if weights and seen.driver == weights:  # The raw errors may be level: it is the weighting that tilts them.
+        fault, than = ("strong", "less") if seen.at_high_end > seen.at_low_end else ("weak", "more")
+        text = (
+            f"The weights are too {fault} for the errors: a row with more {weights.label} gains {than} in precision "
+            f"than they assume. Once weighted, the typical error {verb} from about {start} to {end}."
+        )
+        return Said(text, advice)
+    return Said(
+        f"The typical {'weighted ' if weights else ''}error {verb} {along}, from about {start} to {end}.", advice
+    )
 
 
 def odd_errors(seen: OddErrors, words: Wording) -> Said:

@@ -86,6 +86,8 @@ def predicted(words: Phrases, points: Sequence[Record]) -> Passage:
             sentences.append(f"{_at(words, point)}, expect about {amount}{likely(span)}.")
         else:
             sentences.append(f"{_at(words, point)}, which is beyond past experience, {amount} is only a guess.")
+    if (weights := words.model.weights) and any(point["extrapolation"] == "none" for point in points[:MOST_TOLD]):
+        sentences.append(f"The range is for a case of average {weights.label}; with less, it may be wider.")
     if len(points) > MOST_TOLD:
         sentences.append(f"Those are the first {MOST_TOLD} of {words.numbers.count(len(points), 'case')}.")
     return paragraph(sentences)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from fitsheet.language.grammar import listed, sentence
+from fitsheet.language.grammar import capitalised, listed, sentence
 from fitsheet.language.report.answers import MOST_SLOPES_TOLD
 from fitsheet.language.report.many_fits import SlopeAcrossGroups
 from fitsheet.language.report.phrases import Phrases
@@ -36,7 +36,7 @@ def finding_of_many(
     else:
         explained = fitted["r_squared"].median()
         amount = words.share(explained) if isinstance(explained, float) else "none"
-        curve = f"A curve in {words.model.x[0].label}"
+        curve = capitalised(words.curve_with_others)
         finding = f"{curve} accounts for {amount} of the variation in {words.y} in the median group."
         if not words.model.has_intercept:
             finding = f"{curve}, forced through the origin, is fitted to {words.y} in each group."

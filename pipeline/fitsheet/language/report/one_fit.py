@@ -35,8 +35,9 @@ def finding_of_one(
     if clauses and any(term["interval_method"] == REFIT for term in coefficients):
         period = words.period_noun(group["time_step"])
         clauses.append(f"as errors carry over, this rests on changes from one {period} to the next")
-    fit = f"a curve in {words.model.x[0].label}" if words.model.degree > 1 else "the fit"
-    error = f", and most rows lie {_within_error(words, group, 'it')}" if group["sigma"] else ""
+    fit = words.curve_with_others if words.model.degree > 1 else "the fit"
+    rows = "rows of average weight" if words.model.weights else "rows"
+    error = f", and most {rows} lie {_within_error(words, group, 'it')}" if group["sigma"] else ""
     if words.study.config.model.pool:
         slopes = [term for term in coefficients if term["x_index"] is not None]
         clauses += [borrowed_by_one(words, term).removesuffix(".") for term in slopes[:1]]

@@ -43,6 +43,13 @@ class Phrases(Wording):
         return [name for name, term in (("trend", self.model.trend), ("season", self.model.season)) if term]
 
     @property
+    def curve_with_others(self) -> str:
+        """What R² is of, where x has a curve."""
+        others = [*(one.label for one in (*self.model.x[1:], *self.model.controls)), *self.terms_of_time]
+        curve = f"a curve in {self.model.x[0].label}"
+        return f"the fit of {curve} together with {listed(others, 3)}" if others else curve
+
+    @property
     def has_more_than_lines(self) -> bool:
         """The config asks about x with controls, or as a category, a bend or an effect over time."""
         return bool(self.model.controls) or not self.model.is_polynomial

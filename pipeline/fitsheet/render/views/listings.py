@@ -75,7 +75,8 @@ def prediction_columns(points: Sequence[Record], words: Phrases) -> list[TableCo
     if model.time and not model.time_as_x and any(point["time_value"] is not None for point in points):
         where.insert(0, _values(model.time, points, words))
     triples = [[point[name] for name in PREDICTED] for point in points]
-    headings = with_unit("Predicted", model.response), f"{words.level} interval"
+    at_weight = " at mean weight" if model.weights else ""
+    headings = with_unit("Predicted", model.response), f"{words.level} interval{at_weight}"
     risks = [_risk(point) for point in points]
     if all(map(is_plain_forecast, points)):  # Once is enough.
         risks[1:] = [TableCell("") for _ in risks[1:]]

@@ -34,7 +34,7 @@ def test_a_sum_of_groups_with_gaps_spans_all_their_periods(fitted, composed):
     rows = rows.with_columns(promo=np.arange(120) // 3 % 2, y=100 - 20 * X + NOISE)
     model, predict = {"x": ["x", "promo"], "by": "shop", "time": "week"}, {"scenarios": {"on": {"promo": "=1"}}}
     text, _ = composed(fitted(rows, model, predict=predict, report=PAGE_ONE))
-    contribution = r"y is [\d,]+ lower \([\d,]+ to [\d,]+\) than with x at its lowest\."
+    contribution = r"y is [\d,]+ lower in all \([\d,]+ to [\d,]+\) than with x at its lowest\."
     assert re.search(rf"Between week 1 and week 70, in all groups, {contribution}", text)
     assert "60 periods" not in text
     assert "more promo" not in text

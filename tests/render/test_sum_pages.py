@@ -80,6 +80,48 @@ def test_a_scenario_gives_its_outlay_and_the_range_of_the_groups(publish):
     assert "That is 1,200 less spend in all. By group it runs from −1.3% (Yonder) to −0.5% (East)." in run.text
 
 
+@WAYS
+def test_a_scenario_averages_a_percentage_and_tells_it_in_points(tmp_path, sign, way, mark):
+    frame = exact().with_columns(sales=(pl.col("sales") - 1000) / 10).slice(20)
+    result = fitsheet.analyse(
+        frame,
+        model=MODEL | {"x": ["spend", "price"]},
+        predict={"scenarios": {"shift": {"spend": f"{sign * 5:+}"}}},
+        columns={"sales": {"unit": "%"}},
+        report={"formats": ["html"]},
+    )
+    totals = result.totals.filter(kind="scenario")
+    assert totals["reported_estimate"].to_list() == pytest.approx([sign * 1.5] * 3, rel=1e-4)
+    assert totals.filter(pl.col("store").is_null())["base"].item() == pytest.approx(frame["sales"].mean())
+    run = Published(result, tmp_path)
+    text = " ".join(run.text.split())
+    assert f"sales would be 1.5 points {way} on average (1.5 to 1.5 points), between" in text
+    assert "+0.300 points per unit of spend" in text
+    assert {row["x"]: float(row["Per unit of x"]) for row in run.shown("Against")} == {"spend": 0.3, "price": 0.2}
+
+
+@pytest.mark.parametrize(
+    ("totals", "time", "lead", "beside"),
+    [
+        (None, None, "6 lower on average", "Summed over the rows, that is 1,440 lower."),
+        (None, "month", "1,440 lower in all", "On average, each row would be 6 lower."),
+        (True, None, "1,440 lower in all", "On average, each row would be 6 lower."),
+        (False, "month", "6 lower on average", "Each average of sales"),
+    ],
+)
+def test_a_scenario_says_whether_it_sums_or_averages(publish, totals, time, lead, beside):
+    predict = {"scenarios": {"less": {"spend": "-2"}}} | ({} if totals is None else {"totals": totals})
+    text = publish(exact(), predict, controls="price", time=time, by=[]).text
+    assert f"sales would be {lead}" in text
+    assert beside in text
+
+
+def test_an_intervention_says_how_to_get_the_average(publish):
+    frame, model = exact(50).filter(store="East"), {"controls": "price", "by": []} | SINCE
+    assert "set predict.totals: false to get their averages" in publish(frame, **model).text
+    assert "by 50 on average over 12 months" in publish(frame, {"totals": False}, **model).text
+
+
 def test_a_scenario_beyond_the_data_says_so(publish):
     run = publish(exact(), {"scenarios": {"far": {"spend": "+100"}}}, controls="price")
     assert "In 100% of the rows, it rests on values beyond those fitted" in run.text

@@ -162,8 +162,8 @@ class Predict(Section):
     """A file of planned values: the `by` columns and the x columns."""
     horizon: int = Field(default=0, ge=0, le=1000)
     """Forecast this many periods ahead, where the terms are all made of time."""
-    totals: bool | None = None
-    """y adds up: sum the forecast or the plan, and show what each of several x contributes. `false` gives means."""
+    totals: bool = False
+    """y adds up: sum the forecast or the plan, and show what each x contributes. A written `false` gives means."""
     scenarios: dict[str, Annotated[dict[str, _Change], Field(min_length=1)]] = Field(
         default={}, max_length=MOST_SCENARIOS
     )

@@ -137,7 +137,7 @@ class ToldWhatIf(ToldDifference):
             return ""
         if not self.is_mean:
             mean = self._per_row()
-            return f"The average row is {mean.directed(mean.estimate)}."
+            return f"On average, each row would be {mean.directed(mean.estimate)}."
         sums = {name: self.total[name] * self.total["rows"] for name in _OF_Y}
         whole = ToldDifference(self.words, sums)
         return f"Summed over the rows, that is {whole.directed(whole.estimate)}."

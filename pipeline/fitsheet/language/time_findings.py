@@ -101,7 +101,7 @@ def baseline_at_bound(seen: BaselineAtBound, words: Wording) -> Said:
 
 def beaten_by_naive(seen: BeatenByNaive, words: Wording) -> Said:
     naive = "the value a cycle earlier" if seen.is_seasonal else "the last known value"
-    ours, theirs = words.y_amount(seen.error), words.y_amount(seen.naive_error)
+    ours, theirs = words.y_gap(seen.error), words.y_gap(seen.naive_error)
     return Said(
         f"Over the last {seen.periods} periods the model was off by {ours} on average, {naive} by {theirs}.",
         "For a short-term forecast, the simpler guess would have done better.",

@@ -79,7 +79,7 @@ class Study:
     def is_averaged(self) -> bool:
         """y is a share, a rate or the like, so a difference made to it is a mean of rows and not their sum."""
         y = self.model.response
-        if self.config.predict.totals is not None:
+        if "totals" in self.config.predict.model_fields_set:
             return not self.config.predict.totals
         is_fraction = 0 <= y.low <= y.high <= 1 and y.name not in self.switches
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", f"{y.name} {y.label} {y.unit}")

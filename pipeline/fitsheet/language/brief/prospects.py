@@ -32,10 +32,11 @@ def planned(words: Phrases, totals: Sequence[Record], step: str | None) -> Passa
         opening = f"With {changes_told(words, scenario)}"
         if total := known.get(("scenario", scenario.name)):
             sentences.append(f"{opening}, {_what_if(words, total, step)}.")
+            sentences += [] if words.study.config.predict.totals else [ToldWhatIf.of(words, total).other_way]
             sentences += [BEYOND] if reaches_beyond(total) else []
         elif any(total["kind"] == "scenario" for total in totals):
             sentences.append(f"{opening}, the figures cannot tell what would follow.")
-    return paragraph(list(dict.fromkeys(sentences)), figures)
+    return paragraph(list(dict.fromkeys(filter(None, sentences))), figures)
 
 
 def _over(words: Phrases, total: Record, step: str | None) -> str:

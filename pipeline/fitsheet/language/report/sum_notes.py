@@ -136,12 +136,18 @@ def of_contributions(words: Phrases, totals: Sequence[tuple[Variable, Record]], 
     return sentence(f"{extent(words, totals[0][1], step)}, {words.y} is {listed(parts)}")
 
 
+def adding_up(words: Phrases) -> str:
+    """To end a paragraph with, where it is only a guess from its name that y adds up."""
+    if words.study.config.predict.totals or words.study.is_averaged:
+        return ""
+    return " The sums add the rows up. For a rate or a price, set `predict.totals: false` to get their averages."
+
+
 def sums_introduction(words: Phrases) -> str:
     text = (
         f"Each {'average' if words.study.is_averaged else 'sum'} of {words.y} is given with its {words.level} interval."
     )
-    if words.study.config.predict.totals is None and not words.study.is_averaged:
-        text += " The sums add the rows up. For a rate or a price, set `predict.totals: false` to get their averages."
+    text += adding_up(words)
     if words.study.scenarios or words.study.contributors:
         text += " A change is made in every row, with all else as it is, and is taken to be the cause of what follows."
         if words.model.has_memory:

@@ -56,7 +56,8 @@ class Sums:
 
     @property
     def baseline_note(self) -> str:
-        return intervention_story.introduction(self._words, self._step)
+        note = intervention_story.introduction(self._words, self._step)
+        return note + sum_notes.adding_up(self._words) if self.shows_baseline_first else note
 
     @property
     def title(self) -> str:
@@ -152,7 +153,7 @@ class Sums:
         told = ToldWhatIf.of(words, total)
         clause = f"{told.if_changed(scenario)}, {sum_notes.extent(words, total, self._step)}"
         outlay = self._outlay(scenario, total) if total["periods"] or not told.is_mean else ""
-        parts = [sentence(clause), outlay, told.other_way, self._range_of_groups(scenario)]
+        parts = [sentence(clause), outlay, self._range_of_groups(scenario), told.other_way]
         parts += [*self._remarks(total), *self._doubts([change.name for change in scenario.changes])]
         return " ".join(filter(None, parts))
 

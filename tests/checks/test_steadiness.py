@@ -1,5 +1,6 @@
 """A verdict near a threshold keeps its last value."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -44,6 +45,7 @@ def test_only_a_clear_move_changes_a_verdict(job):
     assert "bends" in reasons["creeps up"]
     assert "only just past the limit" in reasons["creeps up"]
     assert "(curved) has eased only to just under its limit" in reasons["eases"]
+    assert re.search(r"bends.*has eased only", reasons["eases a little"])
     assert job.table("findings").filter(store="creeps up", check="linearity")["bearing"].item() == "counts"
     assert "stays as it was" not in reasons["skips a step"]
     assert groups.sort("attention_rank")["verdict"].cast(pl.Enum(["unreliable", "caution", "sound"])).is_sorted()

@@ -49,3 +49,15 @@ def test_a_new_store_borrows_a_line_in_time_and_the_same_input_is_no_news(job, s
     frame = pl.concat([stores, opened])
     assert not job.changes(frame, frame, model={"pool": True, "trend": True}, predict={"at": [{"spend": 30}]})
     assert job.table("predictions")["reported_estimate"].to_list() == pytest.approx([190] * 4, abs=3)
+
+
+def test_a_store_whose_x_never_varies_is_not_told_that_its_rows_are_few(job):
+    steady = sales([2], 30, seed=5).with_columns(store=pl.lit("steady"), spend=5.0)
+    job.run(pl.concat([sales([2] * 8, 12, seed=4), steady]), model=MODEL)
+    unchecked = job.table("findings").filter(store="steady", level="skipped")
+    assert set(unchecked["message"]) == {"Its rows give no line of their own to check."}
+
+
+def test_pooled_quartiles_are_said_to_be_of_the_true_slopes(job):
+    job.run(sales(np.linspace(1, 3, 12), 8, seed=4), model=MODEL, report={"formats": "html", "group_pages": 0})
+    assert "half of the true values probably lie between" in (job.output / "latest" / "report.html").read_text()

@@ -98,7 +98,7 @@ def test_forecasts_are_listed_for_all_groups_and_whole_on_each_page(fitted, comp
 def test_the_warning_behind_a_verdict_is_said_once(advertising, composed):
     text = composed(advertising)[0].partition("Methods")[2].partition("The data")[0]
     assert text.count("Only 4 rows") == 1
-    assert "■ Too little data Use more data." in text
+    assert "■ Too little to go on Use more data." in text
     assert "Enough data" not in text
 
 
@@ -150,7 +150,7 @@ def test_exact_and_tiny_fits_show_no_absurd_figure(fitted, composed):
 def test_an_exact_fit_is_not_called_too_little_data_and_whole_data_need_no_count(fitted, composed):
     text, _ = composed(fitted({"x": np.arange(50.0), "y": 2 * np.arange(50.0)}))
     assert "Exact fit The model gives y exactly" in text
-    assert "Too little data" not in text
+    assert "Too little to go on" not in text
     assert "All the 50 rows that were read are used in a fit. Columns" in text
 
 

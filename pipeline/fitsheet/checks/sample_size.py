@@ -46,5 +46,5 @@ def _method(_: CheckSettings) -> str:
     )
 
 
-_TITLE = CheckTitle("Enough data", "Are there enough rows, with enough variation?", "Too little data")
+_TITLE = CheckTitle("Enough data", "Are there enough rows, with enough variation?", "Too little to go on")
 CHECK = Check("sample_size", _TITLE, run, _method, bears_on_forecast=True)

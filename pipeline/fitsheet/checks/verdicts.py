@@ -121,8 +121,8 @@ def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog) -> Judgemen
     for g in np.flatnonzero(verdict != unsteadied):
         is_past = unsteadied[g] > verdict[g]
         place = grade[g].argmax() if is_past else main[g]
-        seen = log.entries[evidence[g, place] - 1] if is_past else None
-        reason[g] = log.add(KeptVerdict(checks[place].title.fault, seen, verdict[g] == last_verdict[g]))
+        seen = log.entries[evidence[g, place] - 1] if grade[g, place] >= Grade.NOTE else None
+        reason[g] = log.add(KeptVerdict(checks[place].title.fault, seen, is_past, verdict[g] == last_verdict[g]))
     verdicts: Columns = {
         "verdict": choose(VERDICTS, verdict),
         "verdict_check": choose([*names, None], np.where(is_warned, main, len(names))),

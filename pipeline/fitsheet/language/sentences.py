@@ -21,6 +21,7 @@ from fitsheet.tables import evidence, spare
 _OBSTACLES: dict[evidence.Obstacle, Said] = {
     "exact": Said("The fit is exact, so there are no errors to check."),
     "few_rows": Said("Too few rows to judge."),
+    "no_own_line": Said("Its rows give no line of their own to check."),
     "few_periods": Said("Too few periods to judge."),
     "few_values": Said("Too few distinct values of x to show a curve."),
     "one_term": Said("There is only one predictor."),
@@ -55,10 +56,11 @@ def _sound(seen: evidence.Sound, _: Wording) -> Said:
 
 
 def _kept_verdict(kept: evidence.KeptVerdict, words: Wording) -> Said:
-    if kept.seen is None:
-        text = f"The earlier warning ({kept.fault.lower()}) has eased only to just under its limit"
-    else:
-        text = f"{SENTENCES[type(kept.seen)](kept.seen, words).message} That is only just past the limit"
+    text = f"The earlier warning ({kept.fault.lower()}) has eased only to just under its limit"
+    if kept.is_past:
+        text = "That is only just past the limit"
+    if kept.seen is not None:
+        text = f"{SENTENCES[type(kept.seen)](kept.seen, words).message} {text}"
     return Said(f"{text}, so the verdict stays as it was." if kept.is_unchanged else f"{text}.")
 
 

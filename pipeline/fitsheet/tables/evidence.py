@@ -21,7 +21,7 @@ Unfit = Literal[
 ]
 Shortage = Literal["uncheckable", "overfitted", "unclear", "modest"]
 Obstacle = (
-    Literal["exact", "few_rows", "few_values", "one_term", "two_values"]
+    Literal["exact", "few_rows", "few_values", "one_term", "two_values", "no_own_line"]
     | Literal["no_labels", "unreadable_columns", "not_sampled"]
     | Literal[
         "untimed", "undated", "only_time", "few_periods", "no_cycle", "no_holdout", "nothing_since", "no_forecast"
@@ -81,7 +81,8 @@ class KeptVerdict(NamedTuple):
 
     fault: str
     seen: Evidence | None
-    """What is just past the limit. None if it is just short."""
+    """The finding that is near its limit, if the check still has one."""
+    is_past: bool
     is_unchanged: bool
 
 

@@ -118,7 +118,7 @@ def of_borrowers(
         "check",
         level=pl.when(is_the_reason).then(pl.lit("warning")).otherwise(pl.lit("skipped")),
         bearing=pl.when(is_the_reason).then(pl.lit("counts")),
-        evidence=pl.when(is_the_reason).then("evidence").otherwise(log.add(NotChecked("few_rows"))),
+        evidence=pl.when(is_the_reason).then("evidence").otherwise(log.add(NotChecked("no_own_line"))),
     )
     yield "findings", findings
     yield "coefficients", pooled_coefficients(line, no_influence(fit).change, None)

@@ -24,8 +24,11 @@ class SlopeAcrossGroups:
         self._words, self._summary, self._terms, self._step = words, summary, terms, step
         self._groups, self._noun = terms.height, words.noun(summary.slope)
         self.slope, self.clear = summary.slope, summary.positive + summary.negative
-        self._quartiles = words.effect_range(self.slope, summary.lower_quartile, summary.upper_quartile, "and")
         self._is_pooled = words.study.config.model.pool
+        # Pooled estimates lie closer together than the true values, whose quartiles these are.
+        half = "half of the true values probably lie" if self._is_pooled else "half lie"
+        quartiles = words.effect_range(self.slope, summary.lower_quartile, summary.upper_quartile, "and")
+        self._middle_half = f"{half} between {quartiles}"
         self._leads_with_median = not summary.common_is_typical
         self._digits = words.digits_borne(self.slope, summary.common, summary.common_interval)
         self.common = words.effect_per_step(self.slope, summary.common, self._digits)
@@ -58,7 +61,7 @@ class SlopeAcrossGroups:
             return f"{lead}, and the groups could all share it."
         if self._groups < FEWEST_FOR_QUARTILES:
             return f"{lead}, but the groups differ, from {words.effect_range(slope, min(estimates), max(estimates))}."
-        return f"{lead}, but the groups differ: half lie between {self._quartiles}."
+        return f"{lead}, but the groups differ: {self._middle_half}."
 
     def sharpest_contrast(self) -> str:
         """A sentence on the `by` column with which the slope varies most clearly, else on one of just two values."""
@@ -101,7 +104,7 @@ class SlopeAcrossGroups:
         meaning = self._common_meaning()
         if self._groups >= FEWEST_FOR_QUARTILES:
             median = words.signed_effect(self.slope, summary.median)
-            meaning += f" The median group has {median}, and half lie between {self._quartiles}."
+            meaning += f" The median group has {median}, and {self._middle_half}."
         figures = [slope_figure(words, self.slope, summary.common, meaning, self._digits)]
         many = "differences" if self.slope.variable.is_category else "slopes"
         test = "(Cochran’s Q, " + f"p {words.p_value(summary.differ_p, '= ')})".replace(" ", "\N{NO-BREAK SPACE}")

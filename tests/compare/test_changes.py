@@ -214,3 +214,10 @@ def test_one_miss_in_six_is_put_down_to_chance_but_two_are_not(job, stores, belo
     (line,) = (line for line in outcome.summary if line.startswith("Of 6 new rows"))
     assert f"{below} fell below" in line
     assert line.endswith(ending)
+
+
+def test_a_figure_revised_to_zero_under_a_logarithm_is_not_said_to_have_left_the_data(job, stores, edited):
+    job.run(stores, model={"log": "sales"})
+    outcome = job.run(edited(stores, "East", MIDDLE, sales=0), model={"log": "sales"})
+    assert job.changes()["East", "revised_rows"] == "1 earlier row was removed or made unusable: Mar 2022."
+    assert "Since the previous run, 1 row was removed or made unusable." in outcome.summary

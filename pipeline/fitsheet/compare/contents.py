@@ -8,6 +8,7 @@ from uuid import uuid4
 import polars as pl
 
 from fitsheet.compare.batches import MatchColumns, changed_groups, cut
+from fitsheet.compare.membership import has_unusable, with_all_rows
 from fitsheet.compare.new_rows import surprising_misses, with_former_lessons
 from fitsheet.compare.rows import RowChanges, RowTask, compare_rows, new_outliers
 from fitsheet.compare.settings import with_group_ids
@@ -15,7 +16,7 @@ from fitsheet.compare.slope_moves import moved_slopes, pair_slopes, worth_testin
 from fitsheet.config.schedule import ChangeKind
 from fitsheet.execution.machine import Machine
 from fitsheet.tables.analysis import Analysis
-from fitsheet.tables.differences import TALLIES, Snapshot
+from fitsheet.tables.differences import FORMER_FIGURES, TALLIES, Snapshot
 from fitsheet.tables.schemas import OBSERVATIONS
 
 
@@ -26,6 +27,7 @@ class Contents:
     old_verdicts: pl.DataFrame
     """group_id, n and verdict of the previous run, as today's methods would judge it."""
     new_rows_files: list[Path]
+    former_figures: pl.DataFrame
 
 
 def compare_contents(
@@ -40,8 +42,8 @@ def compare_contents(
     steps = results.groups.select("group_id", "time_step")
 
     # A run stores only the rows that it fitted, so the other groups can be compared only by their size.
-    was = old_groups.select("group_id", n_old="n", status_old="status")
-    both = results.groups.select("group_id", "n", "status").join(was, on="group_id", how="left")
+    was = with_all_rows(old_groups).select("group_id", n_old="n", status_old="status")
+    both = with_all_rows(results.groups).select("group_id", "n", "status").join(was, on="group_id", how="left")
     unmatched = both.filter((pl.col("status") != "fitted") | pl.col("status_old").ne_missing("fitted"))
     unmatched = unmatched.filter(pl.col("n").ne_missing(pl.col("n_old")) | (not previous.is_of_other_version))
     first_flags = results.flags.join(unmatched, on="group_id", how="semi").with_columns(fate=pl.lit("new"))
@@ -58,7 +60,7 @@ def compare_contents(
     new = analysis.rows.select(*observed, "y_expected", "outlier_score")
     changed = changed_groups(old, new, columns)
     if changed.is_empty():
-        return Contents({"new_outlier": first_outliers}, growth, verdicts, [])
+        return Contents({"new_outlier": first_outliers}, growth, verdicts, [], FORMER_FIGURES.to_frame())
 
     old_coefficients = with_group_ids(previous.coefficients, previous.config, study, labels)
     slopes = pair_slopes(old_coefficients, old_groups, analysis).join(changed, on="group_id", how="semi")
@@ -76,16 +78,18 @@ def compare_contents(
         progress(len(parts), len(batches))
     found = RowChanges(*(pl.concat(getattr(part, field.name) for part in parts) for field in fields(RowChanges)))
 
+    revisions = found.revisions.join(found.tallies, on="group_id").with_columns(has_unusable(analysis.dataset))
     of_rows: dict[ChangeKind, pl.DataFrame] = {
         "off_forecast": surprising_misses(found.forecasts, found.tallies, analysis.dataset),
-        "revised_rows": found.revisions.join(found.tallies, on="group_id"),
+        "revised_rows": revisions,
         "cleared_outlier": found.cleared_outliers,
         "new_outlier": found.new_outliers,
     }
     changes = {kind: table.join(steps, on="group_id") for kind, table in of_rows.items()}
     changes["new_outlier"] = pl.concat([changes["new_outlier"], first_outliers], how="diagonal_relaxed")
     changes["slope_moved"] = moved_slopes(found.slopes, slopes.height)
-    return Contents(changes, pl.concat([growth, found.tallies]), pl.concat([verdicts, found.verdicts]), files)
+    tallies, verdicts = pl.concat([growth, found.tallies]), pl.concat([verdicts, found.verdicts])
+    return Contents(changes, tallies, verdicts, files, found.former_figures)
 
 
 def _tally_growth(groups: pl.DataFrame) -> pl.DataFrame:

@@ -2,9 +2,22 @@
 
 import polars as pl
 
+from fitsheet.tables.dataset import Dataset
+
 _STATES = pl.Enum(["sound", "caution", "unreliable", "skipped"])
 _STATE = pl.col("verdict").fill_null("skipped")
 _HAS_ROWS = pl.col("n") > 0  # A group with no usable row, as when all lie beyond `as_of`, is listed but is not there.
+
+
+def with_all_rows(groups: pl.DataFrame) -> pl.DataFrame:
+    """`n` then counts every usable row: one that follows the intervention has arrived, though it is in no fit."""
+    return groups.with_columns(pl.col("n") + pl.col("rows_set_aside").fill_null(0))
+
+
+def has_unusable(dataset: Dataset) -> pl.Expr:
+    """Whether each group lost rows to a fault in the data."""
+    faulty = dataset.ledger.dropped.filter(~pl.col("deliberate"))
+    return pl.col("group_id").is_in(faulty["group_id"].implode()).alias("has_unusable")
 
 
 def missing_groups(old: pl.DataFrame, by: list[str]) -> pl.DataFrame:

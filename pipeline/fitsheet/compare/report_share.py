@@ -6,6 +6,7 @@ from datetime import datetime
 import polars as pl
 from scipy import special
 
+from fitsheet.compare.membership import has_unusable
 from fitsheet.compare.settings import Stored, with_group_ids
 from fitsheet.compare.slope_moves import REPORTED, is_slope
 from fitsheet.language import Wording
@@ -112,7 +113,8 @@ def _is_stale(tallies: pl.DataFrame) -> bool:
 def _sentences(changes: pl.DataFrame, tallies: pl.DataFrame, dataset: Dataset) -> list[str]:
     scored, missed = tallies.select(pl.sum("scored"), pl.sum("above") + pl.sum("below")).row(0)
     is_chance = special.betainc(missed, scored - missed + 1, dataset.study.model.rate) > _UNLIKELY
-    labelled = dataset.labels.select("group_id", "label").join(tallies, on="group_id", maintain_order="left")
+    labelled = dataset.labels.select("group_id", "label", has_unusable(dataset))
+    labelled = labelled.join(tallies, on="group_id", maintain_order="left")
     if tallies.is_empty():  # Data can be the same as before, and still be late.
         changes = changes.filter(pl.col("kind") != "missing_period")
     words, has_dropped = Wording(dataset.study), not dataset.ledger.dropped.is_empty()

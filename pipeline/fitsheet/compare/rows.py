@@ -11,7 +11,7 @@ from fitsheet.compare.new_rows import judge_forecasts, score_new_rows
 from fitsheet.compare.slope_moves import judge_slopes
 from fitsheet.examine import examine, slope_weights
 from fitsheet.tables.dataset import Study
-from fitsheet.tables.differences import NEW_ROWS, TALLIES
+from fitsheet.tables.differences import FORMER_FIGURES, NEW_ROWS, TALLIES
 from fitsheet.tables.schemas import GROUPS, OBSERVATIONS, POINTS
 
 _SAME_STANDING = 1.25  # The ratio of a row's studentised residuals in the two runs.
@@ -32,12 +32,13 @@ class RowTask:
 
 @dataclass(frozen=True)
 class RowChanges:
-    """Frames with a row for each group concerned. All but the first three are `with_examples`."""
+    """All but the first four are `with_examples`, and so have a row for each group concerned."""
 
     tallies: pl.DataFrame
     slopes: pl.DataFrame
     verdicts: pl.DataFrame
     """Of the old rows, if they were judged again."""
+    former_figures: pl.DataFrame
     revisions: pl.DataFrame
     new_outliers: pl.DataFrame
     cleared_outliers: pl.DataFrame
@@ -74,11 +75,18 @@ def compare_rows(task: RowTask) -> RowChanges:
         tallies=_tally(rows, scored),
         slopes=moved,
         verdicts=groups.select("group_id", "n", "verdict"),
+        former_figures=_former_figures(rows, task.study),
         revisions=with_examples(rows.filter(fate.is_in(["revised", "removed"])), revision.over("group_id")),
         new_outliers=new_outliers(flagged.filter(~was_outlier)),
         cleared_outliers=with_examples(cleared.filter(pl.col("acknowledged").is_null()), (fate != "kept").cast(int)),
         forecasts=judge_forecasts(scored, task.study),
     )
+
+
+def _former_figures(rows: pl.DataFrame, study: Study) -> pl.DataFrame:
+    if study.config.report.audience != "manager" or study.model.time is None:
+        return FORMER_FIGURES.to_frame()
+    return rows.filter(fate="revised").select("group_id", "time_value", former_value="y_value_old").cast(FORMER_FIGURES)
 
 
 def _mark_borderline(rows: pl.DataFrame) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 from fitsheet.compare.arrivals import missing_periods
 from fitsheet.compare.contents import compare_contents
 from fitsheet.compare.forecasts import forecast_moves
-from fitsheet.compare.membership import changed_verdicts, missing_groups, new_groups
+from fitsheet.compare.membership import changed_verdicts, missing_groups, new_groups, with_all_rows
 from fitsheet.compare.settings import (
     edits_since,
     has_same_groups,
@@ -65,15 +65,15 @@ def compare(
         return replace(differences, every_change=_changes_table(found, dataset))
 
     old_groups = with_group_ids(previous.groups, previous.config, study, dataset.labels)
-    found["missing_group"] = missing_groups(old_groups, study.by_columns)
-    found["new_group"] = new_groups(old_groups, groups)
+    found["missing_group"] = missing_groups(with_all_rows(old_groups), study.by_columns)
+    found["new_group"] = new_groups(with_all_rows(old_groups), with_all_rows(groups))
     if not edits:
         contents = compare_contents(previous, old_groups, analysis, machine, progress)
         found |= contents.changes
         # The order of a file can tip a verdict, which is no news of the data.
         if not all(table.is_empty() for table in (contents.tallies, *found.values())):
             found["verdict_changed"] = changed_verdicts(contents.old_verdicts, groups)
-        differences = replace(differences, tallies=contents.tallies)
+        differences = replace(differences, tallies=contents.tallies, former_figures=contents.former_figures)
         if files := contents.new_rows_files:
             differences = replace(differences, new_rows=pl.scan_parquet(files, glob=False, hive_partitioning=False))
             differences = replace(differences, forecast_moves=forecast_moves(previous, analysis, differences.new_rows))

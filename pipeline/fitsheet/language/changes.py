@@ -8,6 +8,7 @@ import polars as pl
 
 from fitsheet.config.schedule import ChangeKind
 from fitsheet.language.grammar import listed, plural
+from fitsheet.language.row_tallies import removal
 from fitsheet.language.wording import Wording
 from fitsheet.model import Slope, Variable
 from fitsheet.tables.differences import NO_REVISION
@@ -114,7 +115,8 @@ def _revised_rows(change: Record, words: Wording) -> str:
                 edits[variable.name] = edit(variable, was, now)
         return ", ".join(list(edits.values())[:_EDITS_SHOWN])
 
-    what = " or ".join(fate for fate in ("revised", "removed") if change[fate])
+    fates = {"revised": "revised", "removed": removal(has_unusable=change["has_unusable"])}
+    what = " or ".join(text for fate, text in fates.items() if change[fate])
     lead = words.numbers.count(change["count"], "earlier row was", "earlier rows were")
     return f"{lead} {what}: {_examples(change, describe, words)}."
 

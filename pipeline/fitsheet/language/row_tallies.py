@@ -9,12 +9,21 @@ _FATES = {"new": "added", "revised": "revised", "removed": "removed", "aged_out"
 _GROUPS_NAMED = 3
 
 
+def removal(*, has_unusable: bool) -> str:
+    """Only usable rows are compared, so one that has gone may still be in the data, as a zero under a logarithm is."""
+    return "removed or made unusable" if has_unusable else "removed"
+
+
 def tally_sentences(
     tallies: pl.DataFrame, has_changes: bool, is_chance: bool, words: Wording, *, has_dropped: bool
 ) -> list[str]:
-    """`tallies` are `TALLIES` with each group's label. `is_chance` says that the forecast's misses are no surprise."""
+    """`tallies` are `TALLIES` with each group's label, and whether it `has_unusable` rows.
+
+    `is_chance` says that the forecast's misses are no surprise.
+    """
     numbers, total = words.numbers, tallies.drop("label").sum().row(0, named=True)
-    counts = [(total[fate], text) for fate, text in _FATES.items() if total[fate]]
+    fates = _FATES | {"removed": removal(has_unusable=tallies.filter(pl.col("removed") > 0)["has_unusable"].any())}
+    counts = [(total[fate], text) for fate, text in fates.items() if total[fate]]
     if not counts:  # Rows that are dropped are not compared, so new ones may have come.
         return (
             [] if has_changes else [f"The {'usable ' if has_dropped else ''}data are the same as in the previous run."]

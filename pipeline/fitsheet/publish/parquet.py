@@ -26,7 +26,7 @@ _FLUSH_SECONDS = 0.1
 _ROWS_PER_PIECE = 125_000
 # All that a later run needs of a stored one, after the by and x columns. Changing these needs a new format_version.
 _READ_BACK = {
-    GROUPS.name: ("status", "verdict", "verdict_check", "n", "sigma", "typical_error"),
+    GROUPS.name: ("status", "verdict", "verdict_check", "n", "rows_set_aside", "sigma", "typical_error"),
     COEFFICIENTS.name: (
         "term",
         "estimate",
@@ -44,7 +44,15 @@ _READ_BACK = {
     PREDICTIONS.name: ("point_source", "time_value", "reported_estimate"),
     TOTALS.name: ("kind", "name", "reported_estimate", "complete"),
 }
-_ADDED_SINCE_FIRST_RELEASE = {"borrowed", "own_std_error", "own_df", "df", "reported_estimate", "typical_error"}
+_ADDED_SINCE_FIRST_RELEASE = {
+    "borrowed",
+    "own_std_error",
+    "own_df",
+    "df",
+    "reported_estimate",
+    "typical_error",
+    "rows_set_aside",
+}
 
 
 def write_tables(

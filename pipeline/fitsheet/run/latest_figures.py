@@ -9,6 +9,7 @@ from fitsheet.examine import predictions_from
 from fitsheet.run.details import observations_of
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import Study
+from fitsheet.tables.differences import Differences
 from fitsheet.tables.schemas import FLOAT, ID, POINTS
 
 _TIME, _Y = pl.col("time_value"), pl.col("y_value")
@@ -18,7 +19,7 @@ _SAME_PERIOD = 0.25  # Of a step.
 _EXPECTED = pl.Schema({"group_id": ID} | dict.fromkeys(_ESTIMATED, FLOAT))
 
 
-def latest_figures(analysis: Analysis, new_rows: pl.LazyFrame) -> pl.DataFrame | None:
+def latest_figures(analysis: Analysis, differences: Differences) -> pl.DataFrame | None:
     """`ReportInput.latest`. What was expected is the previous run's forecast, else a forecast from the earlier rows."""
     study, results = analysis.dataset.study, analysis.results
     if study.model.time is None or study.model.intervention is not None:
@@ -30,7 +31,8 @@ def latest_figures(analysis: Analysis, new_rows: pl.LazyFrame) -> pl.DataFrame |
         results.moments.select("group_id", "step", "due"), on="group_id", maintain_order="left"
     )
     is_last = _TIME.eq(pl.col("last"))
-    known = new_rows.join(series.lazy(), on="group_id").filter(is_last).select(_EXPECTED.names()).drop_nulls().collect()
+    new_rows = differences.new_rows.join(series.lazy(), on="group_id")
+    known = new_rows.filter(is_last).select(_EXPECTED.names()).drop_nulls().collect()
     expected, following = [known], []
     needs_next = _can_look_ahead(study) and (bool(study.config.report.split_by) or series.height == 1)
     wanted = series if needs_next else series.join(known, on="group_id", how="anti")
@@ -45,6 +47,8 @@ def latest_figures(analysis: Analysis, new_rows: pl.LazyFrame) -> pl.DataFrame |
     # Nothing was expected of a later period, whose row is unusable.
     of_last = pl.concat(expected).join(series.select("group_id", time_value="last"), on="group_id")
     latest = _actuals(analysis, series).join(of_last, on=["group_id", "time_value"], how="left", maintain_order="left")
+    former = differences.former_figures.rename({"time_value": "earlier_time"})
+    latest = latest.join(former, on=["group_id", "earlier_time"], how="left", maintain_order="left")
     return latest.join(pl.concat(following), on="group_id", how="left", maintain_order="left") if following else latest
 
 

@@ -74,7 +74,7 @@ def _whole(response: Response, created: datetime) -> ReportInput:
     history = slopes_across_runs(response.baseline, analysis, created)
     whole = edition(analysis, share_of(response.differences, analysis.dataset, history, response.warnings), created)
     if analysis.dataset.study.config.report.audience == "manager":
-        return replace(whole, latest=latest_figures(analysis, response.differences.new_rows))
+        return replace(whole, latest=latest_figures(analysis, response.differences))
     return whole
 
 

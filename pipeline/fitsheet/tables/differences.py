@@ -42,6 +42,9 @@ TALLIES = pl.Schema(
 )
 """Rows by what became of them, for each group whose data changed."""
 
+FORMER_FIGURES = pl.Schema({"group_id": ID, "time_value": FLOAT, "former_value": FLOAT})
+"""For a brief, the y that each revised row of a series had in the previous run."""
+
 FORECAST_MOVES = pl.Schema(
     {"group_id": ID}
     | dict.fromkeys(("kind", "name", "time_step"), TEXT)
@@ -88,6 +91,7 @@ class Differences:
     """`NEW_ROWS`."""
     tallies: pl.DataFrame = field(default_factory=TALLIES.to_frame)
     forecast_moves: pl.DataFrame = field(default_factory=FORECAST_MOVES.to_frame)
+    former_figures: pl.DataFrame = field(default_factory=FORMER_FIGURES.to_frame)
     previous_time: datetime | None = None
     row_choices_changed: tuple[str, ...] = ()
     """The keys of `data` that choose other rows than last time."""

@@ -69,7 +69,8 @@ class ReportInput:
     """In the whole run's report, those that have a report of their own."""
     latest: pl.DataFrame | None = None
     """For a brief, each series' last `time_value` and `y_value`, the `reported_*` that were expected of it, an
-    `earlier_time` and `earlier_value` to set beside it, and perhaps the forecast that comes `next`."""
+    `earlier_time` and `earlier_value` to set beside it, that figure's `former_value` if it has been revised, and
+    perhaps the forecast that comes `next`."""
     period: Period | None = None
     """The latest that the run's series have reached, which a split report's own may lack."""
     group_id: int | None = None

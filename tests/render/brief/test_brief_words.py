@@ -193,7 +193,7 @@ def test_a_series_stands_beside_what_was_expected_and_last_year(told):
 
 
 @pytest.mark.parametrize(
-    ("step", "periods", "earlier"), [("1d", 364, "the same day last year"), ("1mo", 12, "Dec 2023")]
+    ("step", "periods", "earlier"), [("1d", 364, "the same weekday 52 weeks earlier"), ("1mo", 12, "Dec 2023")]
 )
 def test_last_year_is_the_same_weekday_or_month(told, step, periods, earlier):
     times = pl.date_range(date(2022, 1, 1), date(2024, 12, 1), step, eager=True)
@@ -288,3 +288,36 @@ def test_many_lost_zeros_are_told_to_those_whom_they_concern(told):
     assert f"6 records (20%), {bias}" in texts["1"]
     assert "rough guide: it leaves out the records at zero" in texts["1"]
     assert "zero" not in texts["2"]
+
+
+@pytest.mark.parametrize(("sign", "way"), [(1, "higher"), (-1, "lower")])
+def test_groups_show_together_what_none_can_alone(told, sign, way):
+    noise = np.random.default_rng(1).normal(size=(30, 2, 4))
+    sales = 50 + noise - noise.mean(axis=2, keepdims=True) + sign * 0.6 * np.arange(2)[:, None]
+    shop, promo, _ = np.indices(sales.shape).reshape(3, -1)
+    rows = pl.DataFrame({"shop": shop.astype(str), "promo": promo, "sales": sales.ravel()})
+    text = told(rows, {"y": "sales", "x": "promo"}, {"split_by": None})[None]
+    assert f"about 0.60 {way} where promo is 1" in text
+    assert "clear in the 30 shops taken together, though in none alone" in text
+
+
+def test_a_group_that_opens_after_the_change_has_new_figures(told):
+    model, rows = {"y": "step", "x": "price", "time": "week", "intervention": str(WEEKS[80])}, shops(1)
+    told(rows.remove(shop="Dunn"), model)
+    texts = told(rows, model)
+    assert "no new usable figures" in texts["Avon"]
+    assert "no new usable figures" not in texts["Dunn"] + texts[None]
+
+
+@pytest.mark.parametrize(("totals", "of_all"), [(True, r"from 57\d to 61\d"), (False, "in 1 shop")])
+def test_a_comparison_with_a_revised_figure_says_so(told, totals, of_all):
+    model, rows = {"y": "sales", "x": "week", "time": "week"}, shops(1).remove(shop="Dunn")
+    rows = rows.filter(pl.col("week") > WEEKS[-20]).select("shop", "week", sales=300 + pl.col("price").round())
+    is_revised = (pl.col("shop") == "Avon") & (pl.col("week") == WEEKS[-2])
+    first, second = (rows.with_columns(sales=pl.when(is_revised).then(y).otherwise("sales")) for y in (266, 306))
+    predict = {"horizon": 2, "totals": totals}
+    told(first.filter(pl.col("week") < WEEKS[-1]), model, predict=predict)
+    texts = told(second, model, predict=predict)
+    assert "The figure for Dec 16, 2024 has been revised from 266 to 306." in texts["Avon"]
+    assert re.search(f"Dec 16, 2024 has been revised {of_all}", texts[None])
+    assert "revised from" not in texts["Bray"]

@@ -48,7 +48,7 @@ def _of_one(words: Phrases, term: Record, step: str | None) -> Passage:
         clause = where + effect
         sentences = [sentence(clause if slope.variable.is_time else clause + everyday.likely(span))]
         sentences += _duration(words, slope, term["parameter"], step)
-        figure = KeyFigure(everyday.signed_size(words, slope, estimate), capitalised(where + condition))
+        figure = KeyFigure(everyday.signed_size(words, slope, estimate), capitalised(where + caption(words, slope)))
         return paragraph(sentences, [figure])
     doubt = sentence(where + _doubt(words, slope, term["claim"]))
     if term["claim"] == "uneven":
@@ -74,6 +74,16 @@ def _doubt(words: Phrases, slope: Slope, claim: str) -> str:
     if claim != "negligible":
         return f"the figures cannot tell whether {x} makes a difference to {y}"
     return f"the figures show {extent} link between {x} and {y}"
+
+
+def caption(words: Phrases, slope: Slope) -> str:
+    """What an effect is for, where there is no "higher" or "lower" for a "than" to follow."""
+    x = slope.variable
+    if isinstance(slope, Level):
+        return f"for {words.level_name(slope)} compared with {words.baseline_name(x)}"
+    if words.is_switch(slope):
+        return f"where {x.label} is 1 compared with 0"
+    return everyday.condition(words, slope)
 
 
 def side_of_bend(words: Phrases, slope: Slope, place: float | None) -> str:
@@ -189,8 +199,10 @@ def _of_all(words: Phrases, summary: SlopeSummary, own: pl.DataFrame, step: str 
     holds_together = low * high > 0 and summary.common_is_typical and "shared_trend" not in own["claim"]
     parameter = own.select(pl.median("parameter")).item()
     where = side_of_bend(words, slope, parameter)
-    if not (2 * alike > own.height or (alike and holds_together)):
-        claim = own.filter(~pl.col("significant"))["claim"].mode().min()
+    claim = own.filter(~pl.col("significant"))["claim"].mode().min()
+    # Groups may show together what none can alone, unless their doubt is not for lack of rows.
+    is_shown = alike > 0 or claim not in ("uneven", "negligible")
+    if not (2 * alike > own.height or (is_shown and holds_together)):
         if claim == "uneven":
             rose, fell = int((own["reported_estimate"] > 0).sum()), int((own["reported_estimate"] < 0).sum())
             way, count = "rose" if rose >= fell else "fell", f"{fixed(max(rose, fell))} of {groups}"
@@ -208,13 +220,15 @@ def _of_all(words: Phrases, summary: SlopeSummary, own: pl.DataFrame, step: str 
     extent = f"all {groups}" if alike == own.height else f"{fixed(alike)} of {groups}"
     extent = extent.replace("all 2 ", "both ")
     contrary = f", and the opposite in {fixed(opposite)}" if opposite else ""
+    if not alike:
+        extent = f"the {groups} taken together, though in none alone"
     sentences.append(f"The direction is clear in {extent}{contrary}.")
     clear = own.filter("significant").sort("reported_estimate", "group_id")
     if names_ends and summary.slopes_differ and clear.height > 1 and not slope.variable.is_time:
         ends = clear[[0, -1]].select("reported_estimate", "label").rows()
         named = (f"{everyday.directed(words, slope, estimate)} in {label}" for estimate, label in ends)
         sentences.append(f"Where it is clear, it runs from {' to '.join(named)}.")
-    figure = KeyFigure(everyday.signed_size(words, slope, usual), capitalised(where + everyday.condition(words, slope)))
+    figure = KeyFigure(everyday.signed_size(words, slope, usual), capitalised(where + caption(words, slope)))
     return paragraph(sentences, [figure])
 
 

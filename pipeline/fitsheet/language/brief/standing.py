@@ -33,6 +33,8 @@ def latest_of_one(words: Phrases, latest: Record, facts: Record) -> Passage:
         figures.append(KeyFigure(expected, "Expected"))
     figures.append(KeyFigure(as_recorded(words, latest["earlier_value"]), capitalised(earlier)))
     sentences = [f"{opening}: {', and '.join(clauses)}."]
+    if latest["former_value"] is not None:
+        sentences += _revision(words, latest["former_value"], latest["earlier_value"], earlier)
     if facts["unfinished_time"] == latest["time_value"]:
         sentences = [f"{opening}, which looks incomplete.", "The forecast leaves that figure out."]
     if facts["stopped_reporting"] and latest["time_value"] == facts["time_max"]:
@@ -40,10 +42,19 @@ def latest_of_one(words: Phrases, latest: Record, facts: Record) -> Passage:
     return paragraph(sentences, figures)
 
 
+def _revision(words: Phrases, former: float, now: float, earlier: str) -> list[str]:
+    """A reader may remember the figure that the latest is compared with."""
+    if abs(now - former) <= 2 * _ROUNDING * max(abs(now), abs(former)):
+        return []
+    was = bare(words, as_recorded(words, former))
+    return [f"The figure for {earlier} has been revised from {was} to {as_recorded(words, now)}."]
+
+
 def earlier_period(words: Phrases, latest: Record, step: str | None) -> str:
     """A date alone would not show that a day or a week is last year's."""
     if step in ("day", "week") and latest["time_value"] - latest["earlier_time"] == WEEKS_OF_A_YEAR:
-        return f"the same {step} last year"
+        # A day 52 weeks back has another date, and may even be of the same year.
+        return "the same week last year" if step == "week" else "the same weekday 52 weeks earlier"
     return words.moment(latest["earlier_time"], step)
 
 
@@ -114,6 +125,9 @@ def latest_of_all(words: Phrases, current: pl.DataFrame, groups: int, step: str 
         passage = _summed(words, current, alike, f"{when} {where}", (when, earlier))
     else:
         passage = _counted(words, alike, when, earlier)
+        if revised := alike.filter((pl.col("former_value") - _EARLIER).abs() > _ROUNDING * _EARLIER.abs()).height:
+            revision = f"The figure for {earlier} has been revised in {group_count(words, revised)}."
+            passage = paragraph([*passage.paragraphs[0], revision], passage.figures)
     is_unfinished = pl.col("unfinished_time").eq_missing(pl.col("time_value"))
     if unfinished := current.filter(is_unfinished).height:
         (opening,) = passage.paragraphs
@@ -138,7 +152,10 @@ def _summed(words: Phrases, current: pl.DataFrame, alike: pl.DataFrame, where: s
         figures.append(KeyFigure(words.y_amount(before), capitalised(names[1])))
     else:
         clauses[-1] += ", like for like"
-    return paragraph([f"{words.y} came in at {words.y_amount(actual)} for {where}: {', and '.join(clauses)}."], figures)
+    opening = f"{words.y} came in at {words.y_amount(actual)} for {where}: {', and '.join(clauses)}."
+    former = alike.select(pl.col("former_value").fill_null(_EARLIER).sum()).item()
+    revision = _revision(words, former, before, names[1]) if alike.height == current.height else []
+    return paragraph([opening, *revision], figures)
 
 
 def _margin(words: Phrases, actual: float, expected: float) -> str:

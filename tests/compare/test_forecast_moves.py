@@ -82,3 +82,15 @@ def test_each_split_brief_hears_of_its_own_forecast(job):
     for store, way in (("East", "higher"), ("West", "lower")):
         page = (job.output / "latest" / "split" / f"{store}.html").read_text()
         assert re.search(rf"The forecast of sales for 2023 is \S+ {way} than last time\.", page)
+
+
+def test_an_unfinished_period_is_news_as_such_and_no_slump(job):
+    told(job, shops(66))
+    assert "fell below" not in told(job, shops(67, -700, -700))
+    assert set(job.table("changes")["kind"]) == {"unfinished_period"}
+
+
+def test_a_fall_in_one_group_alone_is_still_off_its_forecast(job):
+    told(job, shops(66))
+    told(job, shops(67, east=-700))
+    assert "off_forecast" in job.table("changes")["kind"]

@@ -36,7 +36,10 @@ def without_the_stopped(totals: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFr
 
 def with_all_groups(results: Results, study: Study) -> Results:
     """From results that have only the groups' own totals."""
-    return with_joint_totals(_with_summed_forecasts(results, study) if study.groups_add_up else results, study)
+    results = with_joint_totals(_with_summed_forecasts(results, study) if study.groups_add_up else results, study)
+    own = pl.col("unfinished_time")
+    unfinished = pl.when(pl.col("group_id").is_null()).then(own.max().over("kind")).otherwise(own)
+    return replace(results, totals=results.totals.with_columns(unfinished))
 
 
 def _with_summed_forecasts(results: Results, study: Study) -> Results:

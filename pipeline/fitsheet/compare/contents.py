@@ -8,9 +8,10 @@ from uuid import uuid4
 import polars as pl
 
 from fitsheet.compare.batches import MatchColumns, changed_groups, cut
+from fitsheet.compare.forecasts import unfinished_periods
 from fitsheet.compare.membership import has_unusable, with_all_rows
 from fitsheet.compare.new_rows import surprising_misses, with_former_lessons
-from fitsheet.compare.rows import RowChanges, RowTask, compare_rows, new_outliers
+from fitsheet.compare.rows import RowChanges, RowTask, compare_rows, lies_in, new_outliers
 from fitsheet.compare.settings import with_group_ids
 from fitsheet.compare.slope_moves import moved_slopes, pair_slopes, worth_testing
 from fitsheet.config.schedule import ChangeKind
@@ -47,6 +48,8 @@ def compare_contents(
     unmatched = both.filter((pl.col("status") != "fitted") | pl.col("status_old").ne_missing("fitted"))
     unmatched = unmatched.filter(pl.col("n").ne_missing(pl.col("n_old")) | (not previous.is_of_other_version))
     first_flags = results.flags.join(unmatched, on="group_id", how="semi").with_columns(fate=pl.lit("new"))
+    unfinished = unfinished_periods(analysis)
+    first_flags = first_flags.filter(~lies_in(unfinished))
     first_outliers, growth = new_outliers(first_flags).join(steps, on="group_id"), _tally_growth(unmatched)
     verdicts = old_groups.select("group_id", "n", "verdict")
     if previous.is_of_other_version:
@@ -69,7 +72,15 @@ def compare_contents(
     files = [machine.scratch / f"new-rows-{uuid4().hex}.parquet" for _ in batches]
     as_then = with_former_lessons(analysis.dataset, old, old_groups).for_workers
     tasks = (
-        RowTask(batch, large_moves.filter(batch.holds_group), as_then, columns, previous.is_of_other_version, file)
+        RowTask(
+            batch,
+            large_moves.filter(batch.holds_group),
+            unfinished.filter(batch.holds_group),
+            as_then,
+            columns,
+            previous.is_of_other_version,
+            file,
+        )
         for batch, file in zip(batches, files, strict=True)
     )
     parts = []
@@ -79,7 +90,9 @@ def compare_contents(
     found = RowChanges(*(pl.concat(getattr(part, field.name) for part in parts) for field in fields(RowChanges)))
 
     revisions = found.revisions.join(found.tallies, on="group_id").with_columns(has_unusable(analysis.dataset))
+    arrived = pl.concat([growth, found.tallies]).filter(pl.col("new") > 0)
     of_rows: dict[ChangeKind, pl.DataFrame] = {
+        "unfinished_period": unfinished.join(arrived, on="group_id", how="semi").with_columns(weight=0),
         "off_forecast": surprising_misses(found.forecasts, found.tallies, analysis.dataset),
         "revised_rows": revisions,
         "cleared_outlier": found.cleared_outliers,

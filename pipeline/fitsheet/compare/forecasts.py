@@ -11,12 +11,26 @@ _TIME, _ESTIMATE = pl.col("time_value"), pl.col("reported_estimate")
 _INSTANT = (_TIME * MILLISECONDS_PER_DAY).round()  # A timestamp may come back from storage a little off.
 
 
+def unfinished_periods(analysis: Analysis) -> pl.DataFrame:
+    """group_id and time_value. A series that falls while most hold up may really have fallen, so it is not here."""
+    results = analysis.results
+    found = pl.concat(
+        table.select("group_id", time_value="unfinished_time") for table in (results.groups, results.totals)
+    )
+    # An intervention's first period is counted as it stands.
+    counted = results.totals.filter(kind="intervention").select("group_id", time_value="time_max")
+    found = found.join(counted, ["group_id", "time_value"], "anti")
+    return found.drop_nulls().unique().filter(not analysis.dataset.study.lessons.has_whole_periods)
+
+
 def forecast_moves(previous: Snapshot, analysis: Analysis, new_rows: pl.LazyFrame) -> pl.DataFrame:
     """`FORECAST_MOVES`, where the report's job is a forecast."""
     study, labels, groups = analysis.dataset.study, analysis.dataset.labels, analysis.results.groups
     if not study.model.is_forecast:
         return FORECAST_MOVES.to_frame()
-    moves = [_newest(new_rows, groups)]
+    # The few groups that look whole do not speak for a period that most lack a part of.
+    cut = study.lessons.cut
+    moves = [_newest(new_rows.filter(_TIME.ne(cut.time)) if cut else new_rows, groups)]
     if previous.forecasts:
         points, totals = (with_group_ids(table, previous.config, study, labels) for table in previous.forecasts)
         # The sum of all groups is stored last, and would pass for a group that has no name.

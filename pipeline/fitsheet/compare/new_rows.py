@@ -11,6 +11,7 @@ from fitsheet.examine import predictions_from
 from fitsheet.fit.error_shape import learn_errors
 from fitsheet.fit.pooling.prior import learn_prior
 from fitsheet.fit.trial import draw_trial
+from fitsheet.fit.unfinished import learn_cut
 from fitsheet.tables.dataset import Dataset, Study
 from fitsheet.tables.schemas import OBSERVATIONS, POINTS
 
@@ -27,10 +28,10 @@ def with_former_lessons(dataset: Dataset, old: pl.LazyFrame, old_groups: pl.Data
     labels = dataset.labels.drop("n").join(sizes, on="group_id", maintain_order="left")
     with np.errstate(all="ignore"):
         trial = draw_trial(old.drop_nulls("group_id"), replace(dataset, labels=labels))
-        errors, prior = learn_errors(trial.fits), study.lessons.prior
+        errors, prior, cut = learn_errors(trial.fits), study.lessons.prior, learn_cut(trial.fits, trial.study)
         if prior:
             prior = learn_prior(trial.attempts, trial.study) or prior
-    return replace(study, lessons=replace(study.lessons, errors=errors, prior=prior))
+    return replace(study, lessons=replace(study.lessons, errors=errors, prior=prior, cut=cut))
 
 
 def score_new_rows(old: pl.DataFrame, new: pl.DataFrame, study: Study) -> pl.DataFrame:

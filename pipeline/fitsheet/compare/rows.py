@@ -23,6 +23,8 @@ class RowTask:
     batch: RowBatch
     slopes: pl.DataFrame
     """The batch's slopes that moved enough to matter."""
+    unfinished: pl.DataFrame
+    """group_id and time_value of the periods whose figures are not yet to be judged."""
     study: Study
     columns: MatchColumns
     judges_old_rows: bool
@@ -57,6 +59,8 @@ def compare_rows(task: RowTask) -> RowChanges:
     fate, was_outlier = pl.col("fate"), pl.col("outlier_old").fill_null(False)
 
     scored = score_new_rows(old.select(observed), rows.filter(fate == "new"), task.study)
+    is_whole = ~lies_in(task.unfinished)
+    scored = scored.with_columns(pl.when(is_whole).then("outside_interval"))
     with task.new_rows_file.open("wb") as file:
         listed = scored.select(NEW_ROWS.schema(predictors).names()).sort("group_id", "row")
         listed.cast(NEW_ROWS.schema(predictors)).write_parquet(file, compression="lz4")
@@ -77,7 +81,7 @@ def compare_rows(task: RowTask) -> RowChanges:
         verdicts=groups.select("group_id", "n", "verdict"),
         former_figures=_former_figures(rows, task.study),
         revisions=with_examples(rows.filter(fate.is_in(["revised", "removed"])), revision.over("group_id")),
-        new_outliers=new_outliers(flagged.filter(~was_outlier)),
+        new_outliers=new_outliers(flagged.filter(~was_outlier, is_whole)),
         cleared_outliers=with_examples(cleared.filter(pl.col("acknowledged").is_null()), (fate != "kept").cast(int)),
         forecasts=judge_forecasts(scored, task.study),
     )
@@ -87,6 +91,14 @@ def _former_figures(rows: pl.DataFrame, study: Study) -> pl.DataFrame:
     if study.config.report.audience != "manager" or study.model.time is None:
         return FORMER_FIGURES.to_frame()
     return rows.filter(fate="revised").select("group_id", "time_value", former_value="y_value_old").cast(FORMER_FIGURES)
+
+
+def lies_in(periods: pl.DataFrame) -> pl.Expr:
+    """`periods` have a time_value for some group_id."""
+    if periods.is_empty():
+        return pl.lit(False)
+    own = pl.col("group_id").replace_strict(periods["group_id"], periods["time_value"], default=None)
+    return own.eq_missing(pl.col("time_value"))
 
 
 def _mark_borderline(rows: pl.DataFrame) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from fitsheet.config.section import Section
 ChangeKind = Literal[
     "missing_period",
     "missing_group",
+    "unfinished_period",
     "off_forecast",
     "new_outlier",
     "slope_moved",
@@ -19,7 +20,7 @@ ChangeKind = Literal[
     "verdict_changed",
     "cleared_outlier",
 ]
-NEWS_KINDS = ("missing_period", "missing_group", "off_forecast", "new_outlier", "slope_moved")
+NEWS_KINDS = ("missing_period", "missing_group", "unfinished_period", "off_forecast", "new_outlier", "slope_moved")
 """Data that did not arrive, figures far from what was expected, and effects that moved."""
 Gate = Literal[ChangeKind, "unreliable", "skipped_group", "extrapolation"]
 

@@ -9,7 +9,6 @@ from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.plan_history import steps_ahead, time_column
 from fitsheet.fit.point_grid import PointGrid
 from fitsheet.fit.timeline import (
-    FEWEST_PERIODS,
     MOST_PERIODS,
     PeriodGrid,
     is_crowded,
@@ -18,6 +17,7 @@ from fitsheet.fit.timeline import (
     regressors_at,
 )
 from fitsheet.forecast.outlook import Outlook
+from fitsheet.forecast.past import FEWEST_PERIODS
 from fitsheet.model import Points
 from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.stats.calendar import Calendar

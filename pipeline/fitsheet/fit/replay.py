@@ -41,7 +41,8 @@ def replay(forecasts: Forecasts) -> Backtest:
         before, planned = (
             np.take_along_axis(earlier.past.regressors, at[:, None], 2) for at in (np.maximum(source, 0), places)
         )
-        made = replace(earlier, past=replace(earlier.past, values=known, regressors=before)).outlook(steps, planned)
+        past = replace(earlier.past, values=known, regressors=before, arrived=None)
+        made = replace(earlier, past=past).outlook(steps, planned)
 
         actual = np.take_along_axis(values[group], places, 1)
         naive, is_seasonal = _naive(known, steps, earlier.cycles)

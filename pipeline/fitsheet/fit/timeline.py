@@ -1,12 +1,14 @@
 """A batch's series laid out period by period, as the forecaster takes them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fitsheet.batch.padding import Batch
 from fitsheet.fit.bounds import bounds_of_y
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.forecast.ensemble import forecast
+from fitsheet.forecast.ensemble import cleaned_past, forecast
 from fitsheet.forecast.outlook import Outlook
 from fitsheet.forecast.past import Past
 from fitsheet.model import Model, Points
@@ -17,7 +19,6 @@ from fitsheet.tables.dataset import Study
 
 MOST_PERIODS = 3000
 """The forecast reads this many periods back, and reaches as far ahead: eight years of days, or 17 weeks of hours."""
-FEWEST_PERIODS = 3
 _CROWDED = 0.1  # With more repeats than this share of the rows, a row is not its period.
 
 
@@ -48,15 +49,25 @@ class PeriodGrid:
     def take(self, groups: Ints) -> "PeriodGrid":
         return replace(self, past=self.past.take(groups), cycles=self.cycles[groups], within=self.within[groups])
 
-    def outlook(self, steps: Ints, planned: Floats) -> Outlook:
-        """Groups with like calendars are forecast together."""
+    def _by_calendar(self) -> Iterator[tuple[Ints, Past]]:
         kinds, kind = np.unique(self.cycles, axis=0, return_inverse=True)
-        parts = []
         for index, lengths in enumerate(kinds.tolist()):
             own = np.flatnonzero(kind == index)
-            past = replace(self.past.take(own), cycles=tuple(filter(None, lengths)))
-            parts.append(forecast(past, steps[own], planned[own], self.confidence, int(steps.max())))
-        outlook = Outlook.joined(parts).take(np.argsort(np.argsort(kind, kind="stable")))
+            yield own, replace(self.past.take(own), cycles=tuple(filter(None, lengths)))
+
+    def unfinished_shares(self) -> Floats:
+        """(G,): the latest value over the usual one, where it looks unfinished; else NaN."""
+        shares = np.full(len(self.cycles), np.nan)
+        for own, past in self._by_calendar():
+            cleaned = cleaned_past(past)
+            shares[own] = np.where(cleaned.unfinished, past.values[:, -1] / cleaned.usual, np.nan)
+        return shares
+
+    def outlook(self, steps: Ints, planned: Floats) -> Outlook:
+        """Groups with like calendars are forecast together."""
+        alike = list(self._by_calendar())
+        parts = [forecast(past, steps[own], planned[own], self.confidence, int(steps.max())) for own, past in alike]
+        outlook = Outlook.joined(parts).take(np.argsort(np.concatenate([own for own, _ in alike])))
         if not self.within.any():
             return outlook
         # The forecast is of a period's mean, and the interval is for one of its rows.
@@ -71,9 +82,14 @@ def is_crowded(calendar: Calendar) -> Flags:
     return np.asarray(calendar.repeats > _CROWDED * calendar.real.sum(axis=1))
 
 
-def lay_out(fit: LeastSquares, calendar: Calendar, silent: Ints, study: Study) -> PeriodGrid:
-    """Each series goes on for so many `silent` periods after its last row. Rows of one period are averaged."""
-    batch, groups = fit.batch, len(fit.batch)
+def lay_out(
+    fit: LeastSquares, calendar: Calendar, silent: Ints, study: Study, whole: Batch | None = None
+) -> PeriodGrid:
+    """Each series goes on for so many `silent` periods after its last row. Rows of one period are averaged.
+
+    `whole` takes the place of the fitted rows, and gets no regressors.
+    """
+    batch, groups = whole or fit.batch, len(fit.batch)
     age = (calendar.position[:, -1:] - calendar.position).astype(np.int64) + silent[:, None]
     periods = min(int(age.max()) + 1, MOST_PERIODS)
     # A row at a closed time has the position of the period before, and is no part of it.
@@ -91,7 +107,7 @@ def lay_out(fit: LeastSquares, calendar: Calendar, silent: Ints, study: Study) -
     apart[used] = batch.y[used] - values.ravel()[cells]
     within = np.where(is_crowded(calendar), np.sqrt(dot(apart, apart) / calendar.repeats), 0)
 
-    at_rows = regressors_at(fit, batch.values)
+    at_rows = np.zeros((groups, 0, 0)) if whole else regressors_at(fit, batch.values)
     regressors = np.empty((groups, at_rows.shape[1], periods))
     for index in range(at_rows.shape[1]):
         regressors[:, index] = np.where(np.isnan(values), at_rows[:, index, -1:], means(at_rows[:, index]))
@@ -100,6 +116,7 @@ def lay_out(fit: LeastSquares, calendar: Calendar, silent: Ints, study: Study) -
         has_begun = np.arange(periods) >= periods - 1 - age[:, :1]
         values, is_logged = np.where(has_begun & np.isnan(values), 0, values), False
     cycles = np.where(calendar.cycle_lengths < MOST_PERIODS, calendar.cycle_lengths, 0)
-    return PeriodGrid(
-        Past(values, (), regressors, is_logged, *bounds_of_y(study)), cycles, within, fit.model.confidence
-    )
+    past = Past(values, (), regressors, is_logged, *bounds_of_y(study))
+    if cut := study.lessons.cut:
+        past = replace(past, arrived=np.where((calendar.time[:, -1] == cut.time) & (silent == 0), cut.share, 1))
+    return PeriodGrid(past, cycles, within, fit.model.confidence)

@@ -1,6 +1,6 @@
 """The forecast: on y's own scale and on its logarithm, weighted by which has served the series better."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -8,9 +8,9 @@ from scipy import special
 from fitsheet.forecast.candidates import FOR_EFFECTS, candidates
 from fitsheet.forecast.effects import Effects, estimate_effects
 from fitsheet.forecast.outlook import Outlook
-from fitsheet.forecast.past import Past, mean_where
+from fitsheet.forecast.past import FEWEST_PERIODS, Past, mean_where
 from fitsheet.forecast.projection import Projection, project
-from fitsheet.forecast.spikes import Cleaned, clean
+from fitsheet.forecast.spikes import Cleaned, clean, is_short, just_before
 from fitsheet.stats.algebra import Floats, Ints, any_along
 from fitsheet.stats.distributions import t_cutoff
 
@@ -46,7 +46,7 @@ def forecast(past: Past, steps: Ints, planned: Floats, confidence: float, horizo
 
 
 def _forecast(past: Past, steps: Ints, planned: Floats, horizon: int, confidence: float) -> Outlook:
-    cleaned = _without_spikes(past)
+    cleaned = cleaned_past(past)
     values = cleaned.values
     is_positive = ~any_along(values <= 0)
     logs = np.log(np.where(is_positive[:, None] | np.isnan(values), values, 1))
@@ -97,6 +97,22 @@ def _forecast(past: Past, steps: Ints, planned: Floats, horizon: int, confidence
 
 def _effects(values: Floats, past: Past) -> Effects | None:
     return estimate_effects(values, past.regressors, past.cycles) if past.regressors.shape[1] else None
+
+
+def cleaned_past(past: Past) -> Cleaned:
+    """A series too short or too restless to show an unfinished period by itself learns of it from the others."""
+    own = _without_spikes(past)
+    if past.arrived is None or not (shares := (past.arrived < 1) & is_short(past.values) & ~own.unfinished).any():
+        return own
+    # Made up to a whole period, the value still tells whether a fall just before it has lasted.
+    values, before = past.values.copy(), just_before(past.values[shares])
+    values[shares, -1] = np.fmin(values[shares, -1] / past.arrived[shares], before[:, -1])
+    again = _without_spikes(replace(past, values=values))
+    again.usual[shares] = np.maximum(values[shares, -1], np.median(before, axis=1))
+    # A line through two values would pass for a certain trend, so there a usual one stands in.
+    has_enough = (~np.isnan(values[shares])).sum(axis=1) > FEWEST_PERIODS
+    again.values[shares, -1] = np.where(has_enough, np.nan, np.median(before, axis=1))
+    return Cleaned(again.values, np.where(shares, 0, again.doubt), own.unfinished | shares, again.usual)
 
 
 def _without_spikes(past: Past) -> Cleaned:

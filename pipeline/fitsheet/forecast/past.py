@@ -6,6 +6,7 @@ import numpy as np
 
 from fitsheet.stats.algebra import Flags, Floats, Ints
 
+FEWEST_PERIODS = 3
 _SPARSE = 0.2  # The share of zeros from which they are the rule.
 
 
@@ -23,9 +24,12 @@ class Past:
     """The regressors act on the logarithm of y."""
     floor: float = -np.inf
     ceiling: float = np.inf
+    arrived: Floats | None = None
+    """(G,): the share of the latest period that other series have, where they show it unfinished; else one."""
 
     def take(self, groups: Ints | Flags | slice) -> "Past":
-        return replace(self, values=self.values[groups], regressors=self.regressors[groups])
+        arrived = None if self.arrived is None else self.arrived[groups]
+        return replace(self, values=self.values[groups], regressors=self.regressors[groups], arrived=arrived)
 
 
 def mean_where(values: Floats, used: Flags | Floats) -> Floats:

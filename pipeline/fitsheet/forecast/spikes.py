@@ -17,6 +17,7 @@ _RECENT_QUANTILE = 0.7  # Two spikes among them, of two steps each, leave it alo
 _ECHO = 0.3  # A spike that was this large a cycle earlier or later belongs to the season.
 _ROUNDING = 1e-9
 _NEXT_TO_NOTHING = 0.01  # Of the usual size: stands in for a zero under the logarithm.
+_JUST_BEFORE = 3  # Periods. One or two of them may be odd themselves.
 PART_OF_A_PERIOD = 0.7  # A latest value under this share of the usual is taken to be unfinished.
 
 
@@ -80,6 +81,19 @@ def _leaps(values: Floats, seen: Flags, cycles: tuple[float, ...]) -> tuple[Floa
             found[:, lag:] &= agreement < _ECHO * excess[:, lag:] ** 2
             found[:, :-lag] &= agreement < _ECHO * excess[:, :-lag] ** 2
     return np.where(found, excess, 0), typical[:, None]
+
+
+def just_before(values: Floats) -> Floats:
+    """(G, a few): the last values before the latest, in rising order. A series with fewer repeats its first."""
+    seen = ~np.isnan(values)
+    count = seen[:, :-1].sum(axis=1, keepdims=True)
+    places = np.take_along_axis(np.argsort(~seen, kind="stable"), np.maximum(count - 1 - np.arange(_JUST_BEFORE), 0), 1)
+    return np.sort(np.take_along_axis(values, places, 1))
+
+
+def is_short(values: Floats) -> Flags:
+    """An amount that ends well under its recent top. That alone may be noise or the season."""
+    return np.asarray(~(values < 0).any(axis=1) & (values[:, -1] < PART_OF_A_PERIOD * just_before(values)[:, -1]))
 
 
 def clean(values: Floats, cycles: tuple[float, ...], rest: Floats, factor: Floats | float = 1.0) -> Cleaned:

@@ -121,6 +121,11 @@ def _revised_rows(change: Record, words: Wording) -> str:
     return f"{lead} {what}: {_examples(change, describe, words)}."
 
 
+def unfinished_period(group: Record, words: Wording) -> str:
+    """Without the group's own figure, so that several can share a line."""
+    return f"The figures for {words.moment(group['time_value'], group['time_step'])} look incomplete."
+
+
 def _off_forecast(change: Record, words: Wording) -> str:
     def describe(row: Record) -> str:
         text = f"{words.y_amount(row['y_value'])}, forecast {words.y_range(row['reported_low'], row['reported_high'])}"
@@ -158,6 +163,7 @@ _WORDS: dict[ChangeKind, tuple[Callable[[Record, Wording], str], pl.Expr]] = {
     "model_changed": (_model_changed, pl.lit("The model changed.")),
     "missing_period": (_missing_period, pl.lit("No usable data for the latest period.")),
     "missing_group": (_missing_group, pl.lit("No longer in the data.")),
+    "unfinished_period": (unfinished_period, pl.lit("The latest period looks incomplete.")),
     "slope_moved": (_slope_moved, pl.format("The coefficient of {} moved from {} to {}.", "term", _WAS, _NOW)),
     "new_outlier": (_new_outlier, pl.format("New outliers: {}. See the rows table.", "count")),
     "verdict_changed": (_verdict_changed, pl.format("The verdict went from {} to {}.", "was", "now")),

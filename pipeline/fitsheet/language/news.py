@@ -11,7 +11,7 @@ from fitsheet.language.grammar import listed
 from fitsheet.language.wording import Wording
 from fitsheet.tables.report_input import ReportInput
 
-_ABSENCES = ("missing_period", "missing_group")
+_ABSENCES = ("missing_period", "missing_group", "unfinished_period")
 _MOST_NAMED, _MOST_ITEMS, _LONGEST_LABEL = 12, 5, 60
 _NOUNS = {"city": "cities", "country": "countries", "county": "counties", "branch": "branches"} | {
     noun: f"{noun}s"

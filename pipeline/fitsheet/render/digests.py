@@ -15,6 +15,7 @@ from fitsheet.tables.report_input import Digest, ReportInput
 _ALERTS = {
     "missing_period": "figures missing",
     "missing_group": "figures missing",
+    "unfinished_period": "figures incomplete",
     "off_forecast": "far from expected",
     "new_outlier": "far from expected",
     "slope_moved": "an effect moved",

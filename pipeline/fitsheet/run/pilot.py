@@ -17,6 +17,7 @@ from fitsheet.fit.replay import has_whole_periods
 from fitsheet.fit.spare import learn_from_spare, stands_for_labels
 from fitsheet.fit.tails import learn_tails
 from fitsheet.fit.trial import Trial, draw_trial
+from fitsheet.fit.unfinished import learn_cut
 from fitsheet.publish.stored_runs import StoredRun
 from fitsheet.run.baseline import verdicts_to_keep
 from fitsheet.tables.analysis import Part
@@ -40,6 +41,8 @@ def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | Non
         trial = Trial(trial.rows, dataset.study)
         spare = learn_from_spare(dataset)
     with np.errstate(all="ignore"):
+        model, cut = trial.study.model, learn_cut(trial.fits, trial.study)
+        rests_on_latest = model.is_forecast or model.intervention is not None
         lessons = Lessons(
             prior=required_prior(trial.attempts, trial.study, dataset.labels),
             pooling=score_pooling(trial, dataset.labels),
@@ -48,7 +51,8 @@ def with_lessons(dataset: Dataset, rows: pl.LazyFrame, previous: StoredRun | Non
             spare=spare,
             bounds=learn_bounds(rows, trial.study),
             tails=learn_tails(trial.fits, trial.study.config.checks),
-            has_whole_periods=trial.study.model.is_forecast and has_whole_periods(trial.rows),
+            has_whole_periods=rests_on_latest and not cut and has_whole_periods(trial.rows),
+            cut=cut,
             lost_zeros=_lost_zeros(dataset),
             last_verdicts=verdicts_to_keep(previous, dataset),
         )

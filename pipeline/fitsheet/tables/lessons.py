@@ -45,6 +45,14 @@ class Tails(NamedTuple):
     above: Tail
 
 
+class CutPeriod(NamedTuple):
+    """A last period that looks unfinished in the input as a whole."""
+
+    time: float
+    share: float
+    """How much of it a typical series has."""
+
+
 VERDICTS = ("sound", "caution", "unreliable")
 
 
@@ -68,6 +76,7 @@ class Lessons:
     tails: Tails | None = None
     has_whole_periods: bool = False
     """Most series end at their usual level, so one that ends far below it may really have fallen."""
+    cut: CutPeriod | None = None
     lost_zeros: dict[int, tuple[int, float]] = field(default_factory=dict)
     """For each group whose y has no logarithm in some rows: how many, and what share of its rows they are."""
     last_verdicts: LastVerdicts | None = None

@@ -259,6 +259,10 @@ TOTALS = TableSchema(
         "rows": (COUNT, "Its rows."),
         "rows_outside": (COUNT, "Those of them with a value outside the range that the fit has seen."),
         "rows_left_out": (COUNT, "Rows of a level or a season that the fit has not seen."),
+        "unfinished_time": (
+            FLOAT,
+            "A last period that looks unfinished. An intervention counts it only if it has no other.",
+        ),
     },
 )
 IS_OF_FORECAST = pl.col("kind").is_in(["forecast", "year"])

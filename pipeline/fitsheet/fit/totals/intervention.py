@@ -12,12 +12,16 @@ from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.plan_history import centred_with_history
 from fitsheet.fit.totals.running_sum import RunningSum, periods_after
 from fitsheet.fit.totals.traces import summed_by_cell, tables_of_sum
+from fitsheet.fit.unfinished import up_to_the_end
+from fitsheet.forecast.past import mean_where
+from fitsheet.forecast.spikes import PART_OF_A_PERIOD
 from fitsheet.stats.algebra import Flags, Floats
 from fitsheet.tables.arrays import Columns
 from fitsheet.tables.dataset import Study
 from fitsheet.tables.interventions import vagueness, within_bounds
 
 _MOMENTS_DRAWN = 100
+_UNFORESEEN = (1 + PART_OF_A_PERIOD) / 2  # Nearer to an unfinished period than to a whole one.
 _ROUNDING = 1e-12  # Of the sum. After an exact fit, so small a difference would otherwise be claimed.
 
 
@@ -45,6 +49,14 @@ def since_intervention(uncertainty: Uncertainty, study: Study) -> SinceIntervent
 
     located = fit.locate(centred_with_history(fit, at, since.values if model.has_memory else {}))
     baseline = RunningSum(uncertainty, at, located, counts, periods_after(time), may_follow=True)
+    is_last = time == time[:, -1:]
+    is_unfinished = _ends_unfinished(baseline, since.y, is_last, study)
+    # The first period since cannot be told from the intervention's own effect, so it stays.
+    is_cut = is_last & (is_unfinished & (counts & ~is_last).any(axis=1))[:, None]
+    if is_cut.any():
+        counts = counts & ~is_cut
+        baseline = RunningSum(uncertainty, at, located, counts, periods_after(time), may_follow=True)
+    kept = since.real & ~is_cut
     rows = np.cumsum(counts, axis=1, dtype=np.float64)
     parts = rows if study.is_averaged else np.ones_like(rows)
     so_far = {name: values / parts for name, values in _running_sums(baseline, since.y).items()}
@@ -54,17 +66,32 @@ def since_intervention(uncertainty: Uncertainty, study: Study) -> SinceIntervent
     totals: Columns = {
         **ends,
         "time_min": time[:, 0],
-        "time_max": time[:, -1],
+        "time_max": np.where(is_cut, time[:, :1], time).max(axis=1),
+        "unfinished_time": np.where(is_unfinished, time[:, -1], np.nan),
         "rows": counts.sum(axis=1),
-        "rows_left_out": since.n - counts.sum(axis=1),
+        "rows_left_out": (kept & ~counts).sum(axis=1),
         "rows_outside": (counts & (reach.kind == OUTSIDE) & ~is_of_time).sum(axis=1),
     }
-    path = _at_common_moments(so_far | {"time_max": time}, since.real, model.intervention, model.time.high)
+    path = _at_common_moments(so_far | {"time_max": time}, kept, model.intervention, model.time.high)
     name = study.config.model.intervention or ""
     tables = tables_of_sum(fit, "intervention", name, since.n > 0, totals, baseline.residual, path)
     held = free["reported_estimate"] - ends["reported_estimate"]
     at_stake = np.maximum(np.abs(ends["reported_estimate"]), (ends["reported_high"] - ends["reported_low"]) / 2)
     return SinceIntervention(tables, BaselineDoubts(vagueness(totals, study), held / at_stake))
+
+
+def _ends_unfinished(baseline: RunningSum, y: Floats, is_last: Flags, study: Study) -> Flags:
+    """As a forecast would judge it, unless the baseline foresees the fall. Part of a period has a whole one's rate."""
+    if study.is_averaged:
+        return np.zeros(len(y), dtype=np.bool_)
+    last, earlier = (
+        mean_where(y, baseline.counts & own) / mean_where(baseline.expected, baseline.counts & own)
+        for own in (is_last, ~is_last)
+    )
+    is_unforeseen = last < _UNFORESEEN * np.where(np.isnan(earlier), 1, earlier)
+    if not is_unforeseen.any():
+        return np.asarray(is_unforeseen)
+    return np.asarray(is_unforeseen & ~np.isnan(up_to_the_end(baseline.uncertainty.fit, study).unfinished_shares()))
 
 
 def _running_sums(baseline: RunningSum, y: Floats) -> dict[str, Floats]:

@@ -5,7 +5,7 @@ from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.change_told import ToldChange
 from fitsheet.language.grammar import capitalised
 from fitsheet.language.report.answers import KeyFigure
-from fitsheet.language.report.intervention_story import early_change, since, unmeasured
+from fitsheet.language.report.intervention_story import early_change, since, unfinished_period, unmeasured
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.sum_notes import periods_told
 
@@ -18,9 +18,10 @@ def since_the_change(words: Phrases, total: Record, early: Record | None, step: 
     if words.study.is_averaged:
         heading, extent = f"Actual average, {when}", f"on average {stretch}"
     at_first = early_change(words, told, early, step)
+    unfinished = unfinished_period(words, total, step)
     if told.is_vague:
         why = f"Carried on {stretch}, the earlier pattern gives a range too wide to mean anything."
-        sentences = [unmeasured(words, told, step, "figures"), why, at_first]
+        sentences = [unmeasured(words, told, step, "figures"), why, at_first, unfinished]
         return paragraph(list(filter(None, sentences)))
 
     actual, base = told.levels
@@ -45,4 +46,4 @@ def since_the_change(words: Phrases, total: Record, early: Record | None, step: 
             f"The true change {extent} could be anywhere from {told.directed_span}." if told.ends else "",
             at_first,
         ]
-    return paragraph(list(filter(None, sentences)), figures)
+    return paragraph(list(filter(None, [*sentences, unfinished])), figures)

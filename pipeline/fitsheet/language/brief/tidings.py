@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from fitsheet.language.brief import everyday
-from fitsheet.language.changes import WORDED_IN_FULL, Record, absent_periods
+from fitsheet.language.changes import WORDED_IN_FULL, Record, absent_periods, unfinished_period
 from fitsheet.language.grammar import capitalised
 from fitsheet.language.wording import Wording
 from fitsheet.model import Slope
@@ -81,6 +81,7 @@ def _slope_moved(change: Record, words: Wording) -> str | None:
 _WORDS: dict[str, tuple[Callable[[Record, Wording], str | None], str]] = {
     "missing_period": (_missing_period, "No usable figures for the latest period."),
     "missing_group": (lambda group, words: "No longer in the data.", "No longer in the data."),
+    "unfinished_period": (unfinished_period, "The latest period looks incomplete."),
     "off_forecast": (_off_forecast, "A new figure is far from what was expected."),
     "new_outlier": (_new_outlier, "A figure is far from what was expected."),
     "slope_moved": (_slope_moved, "An effect has changed."),

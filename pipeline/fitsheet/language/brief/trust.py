@@ -11,6 +11,7 @@ from fitsheet.language.brief.everyday import percent
 from fitsheet.language.change_told import ToldChange
 from fitsheet.language.grammar import listed, plural
 from fitsheet.language.news import group_count
+from fitsheet.language.report.intervention_story import rests_on_unfinished
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.sum_notes import periods_told
 from fitsheet.stats.algebra import Floats
@@ -68,6 +69,8 @@ def trust_in_one(
         return Trust(verdict, f"Take {_doubted(words)} as a rough guide: {reason}.")
     if recent is None or (error := facts["backtest_error"]) is None:
         return _without_doubt(words)
+    if facts["unfinished_time"] is not None:
+        recent, was_surprised = recent[:-1], False
     usual = float(np.abs(recent).mean())
     is_relative = recent.min() > 0 and words.model.response.unit != "%"
     size = percent(words, error / usual) if is_relative else words.y_amount(error, 2)
@@ -107,6 +110,8 @@ def trust_in_change(told: ToldChange, of_fit: Trust) -> Trust:
         if of_fit.verdict == "unreliable":
             return of_fit
         return Trust("unreliable", f"Do not act on this yet: {_REASONS['baseline']}.")
+    if told.is_clear and rests_on_unfinished(told.total) and of_fit.verdict == "sound":
+        return Trust("caution", f"Take this as a rough guide: {_REASONS['recent_past']}.")
     if told.is_clear or told.ends == (0, 0):
         return of_fit
     warning = "Do not read this as “no effect”: a real change within that range could go unseen."
@@ -130,6 +135,8 @@ def trust_in_all(words: Phrases, groups: pl.DataFrame, findings: pl.DataFrame, t
     part = _unreliable_part(words, fitted, totals)
     if unreliable.len():
         weight = f", which {plural(unreliable.len(), 'makes', 'make')} up {percent(words, part)} of the total"
+        if _make_most_of_range(fitted, totals) and 2 * part < 1:
+            weight += " but most of its range"
         clauses.append(f"should not be acted on in {_named(words, unreliable)}{weight if 0 < part < 1 else ''}")
     verdict = "sound" if 2 * sound > fitted.height and unreliable.is_empty() else "caution"
     if 2 * unreliable.len() >= fitted.height or 2 * part >= 1:
@@ -146,6 +153,13 @@ def _unreliable_part(words: Phrases, fitted: pl.DataFrame, totals: pl.DataFrame)
         return 0
     own = sums.join(fitted.select("group_id", "verdict"), on="group_id")
     return float(own.filter(verdict="unreliable")["size"].sum()) / (float(own["size"].sum()) or 1)
+
+
+def _make_most_of_range(fitted: pl.DataFrame, totals: pl.DataFrame) -> bool:
+    """The unreliable groups do, in a summed forecast."""
+    own = totals.filter(kind="forecast").join(fitted.select("group_id", "verdict"), on="group_id")
+    width = pl.col("reported_high") - pl.col("reported_low")
+    return bool(own.select(2 * width.filter(pl.col("verdict") == "unreliable").sum() > width.sum()).item())
 
 
 def _usual_reason(doubted: pl.DataFrame, findings: pl.DataFrame) -> str:

@@ -13,6 +13,7 @@ CHANGE_KINDS = {
     "new_group": "New group",
     "missing_period": "No usable data",
     "missing_group": "Group gone",
+    "unfinished_period": "Looks unfinished",
     "slope_moved": "Slope moved",
     "verdict_changed": "Verdict changed",
     "new_outlier": "New outlier",

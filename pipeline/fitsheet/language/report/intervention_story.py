@@ -29,6 +29,25 @@ def whole(words: Phrases) -> str:
 
 def finding(words: Phrases, total: Record, early: Record | None, step: str | None, whose: str = "") -> str:
     """`early` is the same sum over the first part of the time."""
+    return f"{_difference(words, total, early, step, whose)} {unfinished_period(words, total, step)}".strip()
+
+
+def rests_on_unfinished(total: Record) -> bool:
+    return bool(total["periods"] == 1 and total["unfinished_time"] == total["time_max"])
+
+
+def unfinished_period(words: Phrases, total: Record, step: str | None) -> str:
+    if (time := total["unfinished_time"]) is None:
+        return ""
+    when = words.moment(time, step)
+    if rests_on_unfinished(total):
+        return f"This rests on {when} alone, so check that its figures are complete."
+    if time > total["time_max"]:
+        return f"{when} looks incomplete, so it is left out."
+    return f"{when} is left out for any {group_noun(words)} in which it looks incomplete."
+
+
+def _difference(words: Phrases, total: Record, early: Record | None, step: str | None, whose: str) -> str:
     told, when, subject = ToldChange(words, total), since(words, step), words.y + whose
     if told.ends == (0, 0):
         return f"{capitalised(when)}, {subject} came out exactly as the earlier data predict."

@@ -14,7 +14,7 @@ from fitsheet.tables.analysis import among
 
 ALL_GROUPS = "all groups"
 _MOST_DRAWN = 6
-_NEARLY_ALL = 0.97  # Of the groups, by size. A period that has less would show a dip that never was.
+_NEARLY_ALL = 0.97  # Of the groups that have begun, by size. A period that has less would show a dip that never was.
 _TIME, _Y = pl.col("time_value"), pl.col("y_value")
 
 
@@ -57,13 +57,16 @@ def sum_of_groups(context: ReportContext) -> Course | None:
         return None
     groups = _up_to_date(context).join(context.results.totals.filter(kind="forecast"), "group_id", "semi")
     periods, own = context.periods_ahead, among(groups["group_id"].to_numpy())
-    sizes = groups.select("group_id", "unfinished_time", share=pl.col("y_mean").abs() / pl.col("y_mean").abs().sum())
+    size = pl.col("y_mean").abs()
+    sizes = groups.select("group_id", "time_min", "unfinished_time", share=size / size.sum())
     actual = context.analysis.rows.filter(own).select("group_id", _TIME, _Y)
     ahead = context.ahead.lazy().filter(own).select("group_id", _TIME, y_value="reported_estimate")
     both = pl.concat([actual, ahead]).join(sizes.lazy(), "group_id").filter(_TIME.ne_missing(pl.col("unfinished_time")))
     sums = both.group_by(_TIME).agg(_Y.sum(), pl.sum("share")).sort(_TIME).collect(engine="streaming")
     if context.study.config.predict.absent != "zero":
-        sums = sums.filter(pl.col("share") >= _NEARLY_ALL)
+        starts = sizes.group_by(time_value="time_min").agg(begun=pl.sum("share")).sort(_TIME)
+        sums = sums.join_asof(starts.with_columns(pl.col("begun").cum_sum()), on="time_value")
+        sums = sums.filter(pl.col("share") >= _NEARLY_ALL * pl.col("begun")).drop("begun")
     past = sums.filter(_TIME.lt(periods[0])).tail(periods_shown(len(periods)))
     later = sums.join(context.results.summed_reach, "time_value", maintain_order="left")
     if past.is_empty() or later.is_empty():

@@ -88,6 +88,8 @@ def test_an_unfinished_period_is_news_as_such_and_no_slump(job):
     told(job, shops(66))
     assert "fell below" not in told(job, shops(67, -700, -700))
     assert set(job.table("changes")["kind"]) == {"unfinished_period"}
+    told(job, shops(67))
+    assert "slope_moved" not in job.table("changes")["kind"]
 
 
 def test_a_fall_in_one_group_alone_is_still_off_its_forecast(job):

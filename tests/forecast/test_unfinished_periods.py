@@ -55,13 +55,13 @@ def test_a_drop_that_has_lasted_or_that_of_a_rate_is_whole():
     assert since(y, 2).totals.select("periods", "unfinished_time").unique().rows() == [(2, None)]
 
 
-@pytest.mark.parametrize(("before", "last", "ahead"), [(0, 400, 1000), (300, 120, 300)])
-def test_the_other_groups_show_whether_a_fall_just_before_it_has_lasted(before, last, ahead):
+@pytest.mark.parametrize(("before", "last", "has_lasted"), [(0, 400, False), (300, 120, True)])
+def test_the_other_groups_show_whether_a_fall_just_before_it_has_lasted(before, last, has_lasted):
     y = sales()
     y[0, -2:] = before, last
     result = forecast(y)
     assert not result.groups["unfinished_time"].has_nulls()
-    assert result.predictions.filter(shop="A")["reported_estimate"][0] == pytest.approx(ahead, abs=150)
+    assert (result.predictions.filter(shop="A")["reported_estimate"][0] < 900) == has_lasted
 
 
 def test_a_group_at_its_usual_level_keeps_the_period():

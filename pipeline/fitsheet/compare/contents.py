@@ -100,7 +100,10 @@ def compare_contents(
     }
     changes = {kind: table.join(steps, on="group_id") for kind, table in of_rows.items()}
     changes["new_outlier"] = pl.concat([changes["new_outlier"], first_outliers], how="diagonal_relaxed")
-    changes["slope_moved"] = moved_slopes(found.slopes, slopes.height)
+    moved = found.slopes
+    if study.model.is_forecast:  # An unfinished period tilts the trend, and its completion tilts it back.
+        moved = moved.clear() if as_then.lessons.cut else moved.join(unfinished, on="group_id", how="anti")
+    changes["slope_moved"] = moved_slopes(moved, slopes.height)
     tallies, verdicts = pl.concat([growth, found.tallies]), pl.concat([verdicts, found.verdicts])
     return Contents(changes, tallies, verdicts, files, found.former_figures)
 

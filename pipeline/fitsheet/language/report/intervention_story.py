@@ -1,5 +1,8 @@
 """What has happened since an intervention, against its baseline."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import polars as pl
 
 from fitsheet.language.change_told import TOO_WIDE, ToldChange
@@ -32,7 +35,7 @@ def finding(words: Phrases, total: Record, early: Record | None, step: str | Non
     return f"{_difference(words, total, early, step, whose)} {unfinished_period(words, total, step)}".strip()
 
 
-def rests_on_unfinished(total: Record) -> bool:
+def rests_on_unfinished(total: Mapping[str, Any]) -> bool:
     return bool(total["periods"] == 1 and total["unfinished_time"] == total["time_max"])
 
 

@@ -22,7 +22,7 @@ def replayed(seen: Replayed, words: Wording) -> Said:
     if seen.misses:
         count = "all" if seen.misses == seen.periods else seen.misses
         return Said(f"{tried}’s interval missed {count} of them.", "Allow for more than the interval shows.")
-    ours, theirs = words.y_amount(seen.error), words.y_amount(seen.naive_error)
+    ours, theirs = words.y_gap(seen.error), words.y_gap(seen.naive_error)
     return Said(
         f"{tried} was off by {ours} on average, {naive_guess(seen.step, seen.is_seasonal)} by {theirs}.",
         "The simpler guess did better lately, so look at it too.",

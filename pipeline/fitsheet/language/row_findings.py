@@ -99,7 +99,7 @@ def deciding_row(seen: DecidingRow, words: Wording) -> Said:
 
 def outlying_rows(seen: OutlyingRows, words: Wording) -> Said:
     name = words.row_name(seen.worst)
-    gap = f"{words.y_amount(abs(seen.excess))} {'above' if seen.excess > 0 else 'below'}"
+    gap = f"{words.y_gap(abs(seen.excess))} {'above' if seen.excess > 0 else 'below'}"
     if seen.rows == 1:
         text = f"{capitalised(name)} lies {gap} what the other rows predict."
     else:

@@ -1,9 +1,12 @@
 """`fail_on`: what a published run holds that somebody asked to be told of."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from fitsheet.config.schedule import Gate
 from fitsheet.publish.record import Counts
+
+_HIDDEN_BY_AN_UNFINISHED_PERIOD = ("off_forecast", "new_outlier")  # It may be a real collapse.
 
 
 def gates_after_upgrade(gates: Sequence[Gate], before: Counts) -> tuple[Gate, ...]:
@@ -19,9 +22,12 @@ def tripped_gates(gates: Sequence[Gate], counts: Counts, *, compared: bool) -> d
         "skipped_group": (counts.verdicts["skipped"], "group", "groups"),
         "extrapolation": (counts.extrapolations, "prediction", "predictions"),
     }
+    changes = Counter(counts.changes)
+    for kind in _HIDDEN_BY_AN_UNFINISHED_PERIOD:
+        changes[kind] += changes["unfinished_period"]
     tripped: dict[str, str] = {}
     for gate in gates:
-        count, one, many = states.get(gate, (counts.changes.get(gate, 0), "change", "changes"))
+        count, one, many = states.get(gate, (changes[gate], "change", "changes"))
         if count:
             tripped[gate] = f"{count:,} {one if count == 1 else many}"
         elif gate not in states and not compared:

@@ -14,7 +14,7 @@ def since_the_change(words: Phrases, total: Record, early: Record | None, step: 
     """`early` is the same sum over the first part of the time."""
     told, when = ToldChange(words, total), since(words, step)
     stretch = f"over {periods_told(words, total['periods'], step)}"
-    heading, extent = f"Actual, {when}", stretch
+    heading, extent = f"Actual, {when}", f"in all {stretch}"
     if words.study.is_averaged:
         heading, extent = f"Actual average, {when}", f"on average {stretch}"
     at_first = early_change(words, told, early, step)

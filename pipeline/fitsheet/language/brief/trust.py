@@ -17,7 +17,7 @@ from fitsheet.language.report.sum_notes import periods_told
 from fitsheet.stats.algebra import Floats
 
 _REASONS = {
-    "sample_size": "there are too few records to be sure",
+    "sample_size": "the records are too few, or too alike, to be sure",
     "influence": "a few unusual records sway the result",
     "outliers": "some records lie far from the rest",
     "linearity": "the real pattern bends in a way that this does not capture",
@@ -73,7 +73,7 @@ def trust_in_one(
         recent, was_surprised = recent[:-1], False
     usual = float(np.abs(recent).mean())
     is_relative = recent.min() > 0 and words.model.response.unit != "%"
-    size = percent(words, error / usual) if is_relative else words.y_amount(error, 2)
+    size = percent(words, error / usual) if is_relative else words.y_gap(error, 2)
     periods = periods_told(words, 2, facts["time_step"]).partition(" ")[2]
     record = f"tried on past {periods}, forecasts were off by about {size}"
     if was_surprised:

@@ -82,7 +82,7 @@ def finding_of_one_forecast(words: Phrases, facts: Record, ahead: Sequence[Recor
     if total := next((one for one in totals if one["kind"] == "forecast"), None):
         said = [total_sentence(words, total, (total["time_min"], total["time_max"]), step)]
     if facts["backtest_error"] is not None:
-        ours, theirs = words.y_amount(facts["backtest_error"]), words.y_amount(facts["backtest_naive_error"])
+        ours, theirs = words.y_gap(facts["backtest_error"]), words.y_gap(facts["backtest_naive_error"])
         said.append(f"Tried on earlier periods, it was off by {ours} on average, and {_guess(facts)} by {theirs}.")
     return " ".join(filter(None, [*said, _TRUST[facts["verdict"]]]))
 
@@ -155,9 +155,9 @@ def forecast_figures(
         meaning = (
             f"On {words.numbers.count(facts['backtest_periods'], 'earlier period')}, "
             f"{words.numbers.percent(facts['backtest_coverage'])} of them within the interval. "
-            f"{capitalised(_guess(facts))} was off by {words.y_amount(facts['backtest_naive_error'])}."
+            f"{capitalised(_guess(facts))} was off by {words.y_gap(facts['backtest_naive_error'])}."
         )
-        figures.append(KeyFigure(f"Mean error {words.y_amount(facts['backtest_error'])}", meaning))
+        figures.append(KeyFigure(f"Mean error {words.y_gap(facts['backtest_error'])}", meaning))
     return figures
 
 

@@ -191,7 +191,7 @@ def _changes_chart(context: ReportContext, current: pl.DataFrame) -> Maker:
     for label, change in (
         alike.select("label", change=standing.change_in_latest(words, alike)).sort("change", "label").rows()
     ):
-        text = f"{words.numbers.fixed(change, 1)}%" if is_relative else words.y_amount(change)
+        text = f"{words.numbers.fixed(change, 1)}%" if is_relative else words.y_gap(change)
         ranked.append(pictures.Bar(label, change, signed(text, change)))
     earlier = standing.earlier_period(words, alike.row(0, named=True), context.time_step)
     return partial(pictures.bars, words, ranked, f"Change on {earlier}")

@@ -219,7 +219,7 @@ def test_a_figure_is_close_to_what_was_expected_or_above_it_or_well_above(told):
 
 def test_an_unsure_answer_is_not_to_be_acted_on(told):
     text = told(shops(1).group_by("shop").head(4), {"y": "line", "x": "price"})["Avon"]
-    assert text.endswith("Do not act on this yet: there are too few records to be sure.")
+    assert text.endswith("Do not act on this yet: the records are too few, or too alike, to be sure.")
 
 
 def test_the_extremes_are_named_for_each_y(told):

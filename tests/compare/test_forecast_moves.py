@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from fitsheet.publish.record import read_record
+from fitsheet.run.gates import tripped_gates
 from fitting import months
 from reports import numbers_in
 
@@ -88,6 +90,8 @@ def test_an_unfinished_period_is_news_as_such_and_no_slump(job):
     told(job, shops(66))
     assert "fell below" not in told(job, shops(67, -700, -700))
     assert set(job.table("changes")["kind"]) == {"unfinished_period"}
+    counts = read_record(job.output / "latest").counts
+    assert list(tripped_gates(["off_forecast", "slope_moved"], counts, compared=True)) == ["off_forecast"]
     told(job, shops(67))
     assert "slope_moved" not in job.table("changes")["kind"]
 

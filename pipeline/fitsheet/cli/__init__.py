@@ -1,9 +1,6 @@
 """The `fitsheet` command. Each command imports what it needs as it runs, so that --help is quick."""
 
-import atexit
-import gc
 import io
-import os
 import sys
 
 import click
@@ -13,10 +10,9 @@ from fitsheet.cli.history import history
 from fitsheet.cli.init import init
 from fitsheet.cli.run import run
 from fitsheet.cli.send import send
+from fitsheet.cli.tuning import tune_process
 from fitsheet.errors import FitsheetError, SetupError
 
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000
-_SECONDS_BETWEEN_THREADS = 0.0003
 _NOT_ON_WINDOWS = "fitsheet needs Linux or macOS, so on Windows run it inside WSL, which `wsl --install` sets up."
 
 
@@ -65,13 +61,7 @@ for command in (init, check, run, send, history):
 
 
 def main() -> None:
-    # Our tasks already fill the cores, and starting BLAS's threads takes time.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A label that the locale lacks must not fail a finished run.
-    # Nearly all our objects come from imports and live to the end, so searching them for garbage only costs time.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
-    # A thread that is back from NumPy or Polars would otherwise wait 5 ms for one that is wording findings.
-    sys.setswitchinterval(_SECONDS_BETWEEN_THREADS)
     commands(prog_name="fitsheet")

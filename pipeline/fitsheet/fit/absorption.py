@@ -133,15 +133,15 @@ class Absorption:
             total += np.where(is_known, effect[place], average[:, None])
         return total
 
-    def variance_at(self, at: Points) -> Floats:
+    def variance_at(self, at: Points | None = None) -> Floats:
         """(G, M): what the levels' own means add to a fitted value's variance, over that of an error.
 
-        It is exact for one category, and for several that are balanced.
+        It is exact for one category, and for several that are balanced. Without points, it is at the rows.
         """
-        total = np.zeros(at[self.categories[0].variable.column].shape)
+        total = np.zeros((len(self.weights), 1))
         for cells, size in zip(self.categories, self._sizes, strict=True):
-            place, is_known = cells.find(at)
-            total += np.where(is_known, 1 / size[place] - 1 / self.weights.sum(axis=1, keepdims=True), 0)
+            place, is_known = cells.find(at) if at else (cells.of_rows, True)
+            total = total + np.where(is_known, 1 / size[place] - 1 / self.weights.sum(axis=1, keepdims=True), 0)
         return total
 
     @cached_property

@@ -129,7 +129,7 @@ def solve(batch: Batch, model: Model) -> LeastSquares:
     level_rank = is_new[:, model.places_of_kind("level", model.adjustments)].sum(axis=1)
     rank = np.where(dependent < 0, is_new.sum(axis=1), design.wanted.sum(axis=1))
     if design.absorption:
-        leverage += design.absorption.variance_at(batch.values) * design.absorption.weights
+        leverage += design.absorption.variance_at() * design.absorption.weights
         level_rank, rank = level_rank + design.absorption.rank, rank + design.absorption.rank
     df = batch.n - rank
     solution = Solution(

@@ -10,6 +10,7 @@ import polars as pl
 
 from fitsheet.compare import compare, last_verdicts, model_edits, moved_baselines, nothing_compared, slope_history
 from fitsheet.errors import UnreadableRunError
+from fitsheet.execution.allocator import release_freed_memory
 from fitsheet.execution.machine import Machine
 from fitsheet.publish.parquet import open_snapshot, read_table
 from fitsheet.publish.record import Period
@@ -70,6 +71,7 @@ def compare_with(
 ) -> Differences:
     if baseline.previous is None:
         return nothing_compared(analysis, baseline.failure)
+    release_freed_memory()
     try:
         return compare(open_snapshot(baseline.previous), analysis, machine, progress)
     except UnreadableRunError as error:

@@ -122,3 +122,13 @@ def test_the_rows_of_a_rare_switch_do_not_hide_a_row_that_turns_the_slope(rare_s
     assert flagged(result, "influential") == [1]
     assert result.groups["verdict"].item() == "unreliable"
     assert "changes sign" in finding(result, "influence")["message"]
+
+
+def test_a_claim_that_rests_on_two_rows_is_unreliable_beside_a_milder_outlier():
+    draw = np.random.default_rng(0).normal
+    x, switch = draw(size=50), (np.arange(50) // 2 == 5) * 1.0
+    y = x + 8 * switch + draw(size=50) / 4
+    x[0], y[0] = 3, 0
+    result = regress({"x": x, "y": y, "x_switch": switch})
+    assert flagged(result, "influential") == [11, 12]
+    assert result.groups["verdict"].item() == "unreliable"

@@ -232,3 +232,13 @@ def test_a_code_made_of_bands_of_y_and_of_others_is_passed_over(is_made_of_y):
     code = [f"kind {first}{second}" for first, second in zip(*bands, strict=True)]
     found = finding(regress({"x": x, "y": y, "sort": code}), "omitted_category")
     assert (found["level"] == "warning") != is_made_of_y
+
+
+@pytest.mark.parametrize("apart", [6, 6.5, 7])
+def test_kinds_in_two_families_that_just_lie_apart_are_no_bands(apart):
+    rng = np.random.default_rng(3)
+    kind = rng.integers(4, size=600)
+    own_x = rng.normal(size=600)
+    x, y = own_x + 3 * (kind > 1), -0.6 * own_x + 0.8 * rng.normal(size=600) + apart * (kind > 1)
+    result = regress({"x": x, "y": y, "sort": [f"kind {each}" for each in kind]})
+    assert finding(result, "omitted_category")["level"] == "warning"

@@ -69,7 +69,7 @@ def conclude(parts: Iterable[Part], dataset: Dataset) -> Results:
     summed, unfitted = [], [pl.DataFrame(schema=UNFITTED_ROWS)]
     for part in parts:
         for table in tables[:-1]:
-            # The copy is in Polars' memory, which `gathered` can use again, as it cannot NumPy's.
+            # Joining a part's batches moves them into Polars' memory, which `gathered` can use again.
             pieces[table.name].append(getattr(part, table.name).rechunk())
         pieces[ROWS.name].append(part.rows.filter(pl.col("outlier") | pl.col("influential")))
         unfitted.append(part.unfitted_rows)

@@ -79,7 +79,13 @@ def _could_matter(fit: LeastSquares, pulls: Floats, candidates: Flags, least_cha
 
 
 def _drivers(
-    fit: LeastSquares, screening: Screening, pulls: Floats, left_out: Floats, errors: Floats, settings: CheckSettings
+    fit: LeastSquares,
+    screening: Screening,
+    pulls: Floats,
+    left_out: Floats,
+    errors: Floats,
+    margins: Floats,
+    settings: CheckSettings,
 ) -> Flags:
     """(G, N): the rows that drive a slope."""
     batch, solution = fit.batch, fit.solution
@@ -94,12 +100,15 @@ def _drivers(
         pivots &= (pulls**2 > _MOST_OF_THE_INFORMATION * dot(pulls, pulls)[:, :, None]).any(axis=1)
     candidates = ((screening.outlier | alone | _remote(fit, pulls)) & solution.judged[:, None]) | pivots
     rows, lost = _blamed(fit, screening, pulls, candidates, errors, settings)
-    # The few rows of a rare switch hold up its slope, and must not hide the rows that move another.
+    # The few rows of a rare switch hold up its slope. If nothing rests on that, they must not hide those of another.
+    is_asked = np.array([slope.variable == fit.model.x[0] for slope in fit.model.slopes])
+    matters_if_lost = is_asked | (np.abs(solution.slopes) >= margins)
     latest = rows
-    while (may_hide := any_along(lost) & ~lost[:, 0]).any():
+    while (may_hide := any_along(lost) & ~any_along(lost & matters_if_lost)).any():
         candidates = candidates & ~latest & may_hide[:, None]
         latest, lost = _blamed(fit, screening, pulls, candidates, errors, settings)
-        rows = np.where((any_along(latest) & ~any_along(lost))[:, None], latest, rows)
+        is_graver = any_along(latest) & ~any_along(lost & ~matters_if_lost)
+        rows = np.where(is_graver[:, None], latest, rows)
     return rows
 
 
@@ -157,7 +166,7 @@ def find_influence(
     """`errors` are the slopes' classical standard errors and `margins` their reported half-widths, both (G, k)."""
     solution, groups = fit.solution, len(fit.batch)
     pulls = solution.to_slopes @ solution.basis  # (G, k, N): each slope is the dot product of these with y.
-    rows = _drivers(fit, screening, pulls, left_out, errors, settings)
+    rows = _drivers(fit, screening, pulls, left_out, errors, margins, settings)
     predictor = np.nan_to_num(np.abs(solution.slopes) / errors).argmax(axis=1)
     change = np.full(solution.coordinates.shape, np.nan)
     errors_without = np.full(errors.shape, np.nan)

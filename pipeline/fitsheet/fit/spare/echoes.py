@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from fitsheet.fit.spare.strata import Strata, centred, ranks_in_groups
-from fitsheet.stats.algebra import Flags, Floats
+from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.stats.distributions import f_tail, t_tail
 from fitsheet.tables.spare import MANY_LEVELS
 
@@ -51,7 +51,7 @@ def _is_banding(strata: Strata, values: Floats) -> bool:
     ends = rows.group_by("code").agg(low=pl.min("value"), high=pl.max("value")).sort("low", "high")
     low, high = ends["low"].to_numpy(), ends["high"].to_numpy()
     is_tiled = (high[:-1] <= low[1:]).all() and (high > low).any()
-    return bool(is_tiled) and not _lie_apart(strata, values)
+    return bool(is_tiled) and not _lie_apart(strata.codes, values)
 
 
 def _hides_bands(strata: Strata, values: Floats) -> bool:
@@ -62,9 +62,8 @@ def _hides_bands(strata: Strata, values: Floats) -> bool:
     is_last_below = place.max().over("code").cum_max() == place
     mingling = (code != code.shift()).cast(pl.Float64).rolling_mean(near)
     is_mingled = (mingling >= _MINGLED) & (mingling.shift(-near - 1) >= _MINGLED)
-    gap = value.shift(-1) - value
-    is_thick = (gap > 0) & (gap < _VALLEY * pl.min_horizontal(value.diff(near), value.diff(near).shift(-near - 1)))
-    return bool(rows.select((is_last_below & is_mingled & is_thick).any()).item())
+    cuts = rows.filter(is_last_below, is_mingled, value.shift(-1) > value)["value"]
+    return any(not _lie_apart(np.where(strata.codes >= 0, values > cut, -1), values) for cut in cuts)
 
 
 def _is_grade(strata: Strata) -> bool:
@@ -80,7 +79,7 @@ def _follows_from_y(strata: Strata) -> bool:
     """As a grade or an award does: once y is known, it says nothing more of x. A cause of both mostly would."""
     fit = strata.fit
     y = centred(fit, ranks_in_groups(fit, fit.response))
-    if strata.p_values(y)[1] > _CLEARLY or _lie_apart(strata, centred(fit, fit.response)):
+    if strata.p_values(y)[1] > _CLEARLY or _lie_apart(strata.codes, centred(fit, fit.response)):
         return False
     y_within = strata.within(y)
     spent, left = int((strata.count - 1).sum()), np.maximum((fit.n - strata.count - 1).sum(keepdims=True), 1)
@@ -127,9 +126,9 @@ def _is_amount(strata: Strata) -> bool:
     return False
 
 
-def _lie_apart(strata: Strata, values: Floats) -> bool:
+def _lie_apart(codes: Ints, values: Floats) -> bool:
     """Whether, between two neighbouring levels, the rows thin out to well below the middle of either."""
-    rows = pl.DataFrame({"code": strata.codes, "value": values}).filter(pl.col("code") >= 0)
+    rows = pl.DataFrame({"code": codes, "value": values}).filter(pl.col("code") >= 0)
     value = pl.col("value")
     levels = rows.group_by("code").agg(
         pl.len(), middle=value.median(), width=value.quantile(0.75) - value.quantile(0.25)

@@ -54,6 +54,17 @@ def test_a_sentinel_value_is_the_only_flag(rng, column):
     assert flagged(regress(data)) == [8]
 
 
+def test_a_curve_through_a_wild_x_is_no_excuse_for_it():
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        x = rng.uniform(1, 10, 60)
+        y = 2 * x + rng.normal(size=60)
+        x[7] = 999_999_999
+        result = regress({"x": x, "y": y})
+        assert 8 in flagged(result)
+        assert not result.alternatives["recommended"].any()
+
+
 def test_one_typo_in_an_exact_line():
     y = 0.3 * np.arange(20)
     y[5] += 2
@@ -61,7 +72,7 @@ def test_one_typo_in_an_exact_line():
     assert flagged(result) == [6]
     assert (
         finding(result, "outliers")["message"]
-        == "Row 6 lies 2.00 above what the other rows predict. Without it the fit is exact."
+        == "Row 6 lies 2 above what the other rows predict. Without it the fit is exact."
     )
 
 

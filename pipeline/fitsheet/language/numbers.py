@@ -28,6 +28,9 @@ def _starts_or_ends_quarter(moment: datetime) -> bool:
     return any(day.day == 1 and day.month % 3 == 1 for day in (moment, moment + timedelta(days=1)))
 
 
+_ROUNDING = 1e-12  # Processors differ in the last digits of a fit, and reports should not.
+
+
 class Numbers:
     """Babel gives the symbols; Python sets the digits, as a run may format a million numbers."""
 
@@ -51,7 +54,8 @@ class Numbers:
         exponent = int(power)
         if exponent not in _PLAIN_EXPONENTS:
             return f"{mantissa.translate(self._symbols)}\xa0×\xa010{str(exponent).translate(_SUPERSCRIPTS)}"
-        return self.fixed(value, 0 if float(value).is_integer() else max(0, digits - 1 - exponent))
+        is_whole = math.isclose(value, round(value), rel_tol=_ROUNDING)
+        return self.fixed(value, 0 if is_whole else max(0, digits - 1 - exponent))
 
     def percent(self, share: float | None, decimals: int = 0) -> str:
         return UNDEFINED if share is None else f"{self.fixed(100 * share, decimals)}%"

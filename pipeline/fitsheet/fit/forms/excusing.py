@@ -16,6 +16,8 @@ from fitsheet.model import Model
 from fitsheet.stats.algebra import Flags, Floats, any_along, dot, project
 from fitsheet.tables.dataset import Study
 
+_ON_ITS_OWN = 0.95
+
 
 @dataclass(frozen=True)
 class Excuses:
@@ -68,7 +70,8 @@ class Excuses:
             better = solve(better.batch.take(suits), self.better)
         solution = better.solution
         screening = screen(better, solution.residual, self.settings)
-        flagged = screening.outlier
+        # A form that bends through a row, with no other near it, has explained nothing.
+        flagged = screening.outlier | (solution.leverage > _ON_ITS_OWN)
         if with_influence:
             errors = better.sigma[:, None] * np.sqrt(dot(solution.to_slopes, solution.to_slopes))
             left_out, margins = left_out_errors(solution), CLEAR_OF_NOISE * errors

@@ -23,6 +23,7 @@ _UNSEEN = 1e6  # A leverage that only a season or a side of a bend which the fit
 _FENCE, _WIDE_GAP = 1.5, 1.0  # Interquartile ranges. The first is that of Tukey's box plot.
 _WILD = 8.0  # Median errors: 5.4 standard deviations, which normal errors pass once in ten million.
 _MOST_CORRELATION = 0.7  # Gains that hardly vary look like a random walk, and would never be believed.
+_ROUNDING = 1e-4  # Beside a wild x, two fits that are the same can differ by this share, and always one way.
 _MOST_UNPREDICTED = 1 / 3  # The first origin of two years of months has not yet seen every month.
 
 
@@ -97,6 +98,7 @@ class HeldOut:
         `is_periodic` says that they differ by a season, whose gain comes in runs by design and not by a lucky drift.
         """
         ours, theirs = np.abs(new), np.abs(old)
+        ours = np.where(np.isclose(ours, theirs, rtol=_ROUNDING, atol=0), theirs, ours)
         scores = []
         for all_gains in (theirs - ours, (theirs - ours) / (theirs + ours)):
             is_known = self.is_scored & np.isfinite(all_gains)

@@ -90,7 +90,8 @@ def compare_contents(
     found = RowChanges(*(pl.concat(getattr(part, field.name) for part in parts) for field in fields(RowChanges)))
 
     revisions = found.revisions.join(found.tallies, on="group_id").with_columns(has_unusable(analysis.dataset))
-    arrived = pl.concat([growth, found.tallies]).filter(pl.col("new") > 0)
+    tallies = pl.concat([growth, found.tallies])
+    arrived = tallies.filter(pl.col("new") > 0)
     of_rows: dict[ChangeKind, pl.DataFrame] = {
         "unfinished_period": unfinished.join(arrived, on="group_id", how="semi").with_columns(weight=0),
         "off_forecast": surprising_misses(found.forecasts, found.tallies, analysis.dataset),
@@ -104,8 +105,7 @@ def compare_contents(
     if study.model.is_forecast:  # An unfinished period tilts the trend, and its completion tilts it back.
         moved = moved.clear() if as_then.lessons.cut else moved.join(unfinished, on="group_id", how="anti")
     changes["slope_moved"] = moved_slopes(moved, slopes.height)
-    tallies, verdicts = pl.concat([growth, found.tallies]), pl.concat([verdicts, found.verdicts])
-    return Contents(changes, tallies, verdicts, files, found.former_figures)
+    return Contents(changes, tallies, pl.concat([verdicts, found.verdicts]), files, found.former_figures)
 
 
 def _tally_growth(groups: pl.DataFrame) -> pl.DataFrame:

@@ -71,7 +71,7 @@ def share_of(
         summary += filter(None, [newest_told(words, moves, groups), revision])
     has_started_afresh = "model_changed" in changes["kind"] and tallies.is_empty()
     if differences.previous_time and not has_started_afresh:
-        summary += _sentences(changes, tallies, dataset)
+        summary += _sentences(changes, tallies, dataset, words)
     return Comparison(
         previous_time=differences.previous_time,
         changes=changes.select(CHANGES.schema().names()),
@@ -110,12 +110,12 @@ def _is_stale(tallies: pl.DataFrame) -> bool:
     return not any(tallies[fate].sum() for fate in ("new", "revised", "removed"))
 
 
-def _sentences(changes: pl.DataFrame, tallies: pl.DataFrame, dataset: Dataset) -> list[str]:
+def _sentences(changes: pl.DataFrame, tallies: pl.DataFrame, dataset: Dataset, words: Wording) -> list[str]:
     scored, missed = tallies.select(pl.sum("scored"), pl.sum("above") + pl.sum("below")).row(0)
     is_chance = special.betainc(missed, scored - missed + 1, dataset.study.model.rate) > _UNLIKELY
     labelled = dataset.labels.select("group_id", "label", has_unusable(dataset))
     labelled = labelled.join(tallies, on="group_id", maintain_order="left")
     if tallies.is_empty():  # Data can be the same as before, and still be late.
         changes = changes.filter(pl.col("kind") != "missing_period")
-    words, has_dropped = Wording(dataset.study), not dataset.ledger.dropped.is_empty()
+    has_dropped = not dataset.ledger.dropped.is_empty()
     return tally_sentences(labelled, not changes.is_empty(), bool(is_chance), words, has_dropped=has_dropped)

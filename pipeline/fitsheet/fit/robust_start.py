@@ -52,7 +52,7 @@ def _exact_fits(columns: Floats, target: Floats, chosen: Ints) -> Floats:
     heights = target.take(places)
     # The nudge keeps a start through tied rows solvable; it then fits badly and loses.
     nudge = RIDGE * np.diag(np.pi ** -np.linspace(0, 1, p))
-    if p == 2:  # Cramer's rule is ten times quicker than LAPACK on so small a system.
+    if p == 2:  # Cramer's rule is quicker than LAPACK on so small a system.
         at_first, at_second = np.moveaxis(places, -1, 0)
         a, b = columns[:, 0].take(at_first) + nudge[0, 0], columns[:, 1].take(at_first)
         c, d = columns[:, 0].take(at_second), columns[:, 1].take(at_second) + nudge[1, 1]

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import get_args
 
+import polars as pl
+
 from fitsheet.config.schedule import ChangeKind
 from fitsheet.language.changes import Record
 from fitsheet.language.grammar import listed
 from fitsheet.language.wording import Wording
 from fitsheet.tables.report_input import ReportInput
 
+MOST_GROUPS_NAMED = 4  # In the middle of a sentence.
 _ABSENCES = ("missing_period", "missing_group", "unfinished_period")
 _MOST_NAMED, _MOST_ITEMS, _LONGEST_LABEL = 12, 5, 60
 _NOUNS = {"city": "cities", "country": "countries", "county": "counties", "branch": "branches"} | {
@@ -46,6 +49,10 @@ def group_noun(words: Wording) -> str:
 def group_count(words: Wording, count: int) -> str:
     noun = group_noun(words)
     return words.numbers.count(count, noun, _NOUNS.get(noun, ""))
+
+
+def named_or_counted(words: Wording, labels: pl.Series) -> str:
+    return listed(labels) if labels.len() <= MOST_GROUPS_NAMED else group_count(words, labels.len())
 
 
 def news_items(words: Wording, news: Iterable[Record], *, names_groups: bool) -> Iterator[NewsItem]:

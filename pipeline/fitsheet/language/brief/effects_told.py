@@ -48,7 +48,9 @@ def _of_one(words: Phrases, term: Record, step: str | None) -> Passage:
         clause = where + effect
         sentences = [sentence(clause if slope.variable.is_time else clause + everyday.likely(span))]
         sentences += _duration(words, slope, term["parameter"], step)
-        figure = KeyFigure(everyday.signed_size(words, slope, estimate), capitalised(where + caption(words, slope)))
+        figure = KeyFigure(
+            everyday.signed_size(words, slope, estimate), capitalised(where + everyday.caption(words, slope))
+        )
         return paragraph(sentences, [figure])
     doubt = sentence(where + _doubt(words, slope, term["claim"]))
     if term["claim"] == "uneven":
@@ -74,16 +76,6 @@ def _doubt(words: Phrases, slope: Slope, claim: str) -> str:
     if claim != "negligible":
         return f"the figures cannot tell whether {x} makes a difference to {y}"
     return f"the figures show {extent} link between {x} and {y}"
-
-
-def caption(words: Phrases, slope: Slope) -> str:
-    """What an effect is for, where there is no "higher" or "lower" for a "than" to follow."""
-    x = slope.variable
-    if isinstance(slope, Level):
-        return f"for {words.level_name(slope)} compared with {words.baseline_name(x)}"
-    if words.is_switch(slope):
-        return f"where {x.label} is 1 compared with 0"
-    return everyday.condition(words, slope)
 
 
 def side_of_bend(words: Phrases, slope: Slope, place: float | None) -> str:
@@ -228,7 +220,7 @@ def _of_all(words: Phrases, summary: SlopeSummary, own: pl.DataFrame, step: str 
         ends = clear[[0, -1]].select("reported_estimate", "label").rows()
         named = (f"{everyday.directed(words, slope, estimate)} in {label}" for estimate, label in ends)
         sentences.append(f"Where it is clear, it runs from {' to '.join(named)}.")
-    figure = KeyFigure(everyday.signed_size(words, slope, usual), capitalised(where + caption(words, slope)))
+    figure = KeyFigure(everyday.signed_size(words, slope, usual), capitalised(where + everyday.caption(words, slope)))
     return paragraph(sentences, [figure])
 
 

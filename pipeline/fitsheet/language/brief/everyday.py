@@ -88,13 +88,18 @@ def directed(words: Wording, slope: Slope, estimate: float) -> str:
     return f"{size(words, slope, estimate)} {direction(estimate)}"
 
 
-def condition(words: Wording, slope: Slope) -> str:
+def caption(words: Wording, slope: Slope) -> str:
+    """Its `condition`, where there is no "higher" or "lower" for a "than" to follow."""
+    return condition(words, slope, against="compared with")
+
+
+def condition(words: Wording, slope: Slope, against: str = "") -> str:
     """What an effect is for: "for each extra sq ft of Living area", "a year", "for Female than for Male"."""
     x = slope.variable
     if isinstance(slope, Level):
-        return f"for {level_name(x, slope.label)} than for {words.baseline_name(x)}"
+        return f"for {level_name(x, slope.label)} {against or 'than for'} {words.baseline_name(x)}"
     if words.is_switch(slope):
-        return f"where {x.label} is 1 than where it is 0"
+        return f"where {x.label} is 1 {against or 'than where it is'} 0"
     if x.is_logged:
         return f"for each 1% rise in {x.label}"
     step = words.step(slope).removeprefix("per ")

@@ -10,7 +10,7 @@ import polars as pl
 from fitsheet.language.brief.everyday import percent
 from fitsheet.language.change_told import ToldChange
 from fitsheet.language.grammar import listed, plural
-from fitsheet.language.news import group_count
+from fitsheet.language.news import MOST_GROUPS_NAMED, group_count, named_or_counted
 from fitsheet.language.report.intervention_story import rests_on_unfinished
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.sum_notes import periods_told
@@ -40,7 +40,6 @@ _REASONS = {
 }
 _OTHER_REASON = "the figures do not follow the pattern well"
 _ROOT_CAUSE = "omitted_category"  # It makes records look unusual and a line look bent, so it is the reason to give.
-_MOST_NAMED = 4
 _WIDE_MISS = 0.1  # Of y. A forecast that usually misses by more needs a margin, however sound its method.
 
 NOTHING_NEW = "There are no new usable figures since the last report."
@@ -131,13 +130,15 @@ def trust_in_all(words: Phrases, groups: pl.DataFrame, findings: pl.DataFrame, t
     if sound:
         clauses.append(f"holds up in {words.numbers.fixed(sound)} of {group_count(words, fitted.height)}")
     if rough.len():
-        clauses.append(f"is a rough guide in {_named(words, rough)}")
+        clauses.append(f"is a rough guide in {named_or_counted(words, rough)}")
     part = _unreliable_part(words, fitted, totals)
     if unreliable.len():
         weight = f", which {plural(unreliable.len(), 'makes', 'make')} up {percent(words, part)} of the total"
         if _make_most_of_range(fitted, totals) and 2 * part < 1:
             weight += " but most of its range"
-        clauses.append(f"should not be acted on in {_named(words, unreliable)}{weight if 0 < part < 1 else ''}")
+        clauses.append(
+            f"should not be acted on in {named_or_counted(words, unreliable)}{weight if 0 < part < 1 else ''}"
+        )
     verdict = "sound" if 2 * sound > fitted.height and unreliable.is_empty() else "caution"
     if 2 * unreliable.len() >= fitted.height or 2 * part >= 1:
         verdict = "unreliable"
@@ -173,10 +174,6 @@ def _usual_reason(doubted: pl.DataFrame, findings: pl.DataFrame) -> str:
     return f". In {label}, {_REASONS.get(check, _OTHER_REASON)}"
 
 
-def _named(words: Phrases, labels: pl.Series) -> str:
-    return listed(labels) if labels.len() <= _MOST_NAMED else group_count(words, labels.len())
-
-
 def no_answer(words: Phrases, groups: Sequence[Record]) -> str:
     """Where every one of these was skipped."""
     rows = sum(group["n"] for group in groups)
@@ -189,7 +186,7 @@ def no_answer(words: Phrases, groups: Sequence[Record]) -> str:
 
 
 def left_out(words: Phrases, labels: pl.Series) -> list[str]:
-    return [f"Left out, for lack of suitable figures: {listed(labels, _MOST_NAMED)}."] if labels.len() else []
+    return [f"Left out, for lack of suitable figures: {listed(labels, MOST_GROUPS_NAMED)}."] if labels.len() else []
 
 
 def basis(words: Phrases, used: int, unusable: int) -> str:

@@ -7,8 +7,8 @@ import polars as pl
 
 from fitsheet.language.change_told import TOO_WIDE, ToldChange
 from fitsheet.language.differences_told import direction
-from fitsheet.language.grammar import capitalised, listed, plural
-from fitsheet.language.news import group_count, group_noun
+from fitsheet.language.grammar import capitalised, plural
+from fitsheet.language.news import group_noun, named_or_counted
 from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.sum_notes import periods_told, remarks
@@ -19,7 +19,6 @@ _TRUST = {
     "caution": "Use the baseline with caution, for the reasons below.",
     "unreliable": "The baseline is unreliable, so do not act on this as it stands.",
 }
-_MOST_NAMED = 4
 
 
 def since(words: Phrases, step: str | None) -> str:
@@ -115,19 +114,15 @@ def among_groups(words: Phrases, totals: pl.DataFrame) -> str:
     if not (count := sum(labels.len() for labels in clear.values())):
         text = f"No single {group_noun(words)} is enough to confirm a change."
     else:
-        named = [f"{way} in {_named(words, labels)}" for way, labels in clear.items() if labels.len()]
+        named = [f"{way} in {named_or_counted(words, labels)}" for way, labels in clear.items() if labels.len()]
         text = f"Taken one by one, it is clearly {', and '.join(named)}."
         if count <= words.model.rate * totals.height:
             text += " Among so many, chance alone could give that."
     for way, is_so in ways.items():
         if (labels := totals.filter(is_so, is_doubted)["label"]).len():
             whose = plural(labels.len(), "that result is", "those results are")
-            text += f" It looks {way} in {_named(words, labels)}, but {whose} unreliable."
+            text += f" It looks {way} in {named_or_counted(words, labels)}, but {whose} unreliable."
     return text
-
-
-def _named(words: Phrases, labels: pl.Series) -> str:
-    return listed(labels) if labels.len() <= _MOST_NAMED else group_count(words, labels.len())
 
 
 def figures(words: Phrases, total: Record, step: str | None) -> list[KeyFigure]:

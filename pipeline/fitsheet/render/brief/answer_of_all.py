@@ -179,7 +179,7 @@ def _chart(context: ReportContext, current: pl.DataFrame | None) -> Maker:
         for label, estimate, is_clear in terms.select("label", "reported_estimate", "significant").iter_rows()
     ]
     where = effects_told.side_of_bend(words, slope, terms.select(pl.median("parameter")).item())
-    title = capitalised(f"{where}{words.y} {effects_told.caption(words, slope)}")
+    title = capitalised(f"{where}{words.y} {everyday.caption(words, slope)}")
     return partial(pictures.bars, words, ranked, f"{title}, where usable" if is_sifted else title)
 
 

@@ -22,7 +22,7 @@ def shared_renderer(tmp_path_factory):
         ProcessExecutor(1, os.getpid, tmp_path_factory.mktemp("renderer")) as process,
         pytest.MonkeyPatch.context() as patch,
     ):
-        lent = SimpleNamespace(submit=process.submit, shutdown=lambda **_: None)
+        lent = SimpleNamespace(submit=process.submit, start_first=process.start_first, shutdown=lambda **_: None)
         patch.setattr(machine, "ProcessExecutor", lambda *_: lent)
         yield
 
@@ -37,7 +37,7 @@ def own_renderers(monkeypatch):
 def undrawn(monkeypatch):
     """For tests that read only words. The charts are made and captioned, but left blank."""
     monkeypatch.setattr("fitsheet.run.stages.render", lambda reports, _, progress: render(reports, INLINE, progress))
-    monkeypatch.setattr(DrawTask, "_draw_together", lambda task, numbers: dict.fromkeys(numbers, Picture()))
+    monkeypatch.setattr(DrawTask, "_drawn", lambda task, plots, part: [Picture() for _ in plots])
 
 
 @pytest.fixture

@@ -1,7 +1,12 @@
-"""What the C library does with the memory that NumPy frees. Only glibc is told; others keep their ways."""
+"""Keeps freed memory from going back to the system too soon. Of the C libraries, only glibc is told."""
 
 import ctypes
 import platform
+from collections.abc import Callable
+from typing import TypeVar
+
+Argument = TypeVar("Argument")
+Outcome = TypeVar("Outcome")
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # See mallopt(3).
@@ -19,3 +24,15 @@ def release_freed_memory() -> None:
     """Polars has an allocator of its own, so it cannot use what the fits left: half a gigabyte at a million groups."""
     if _GLIBC:
         _GLIBC.malloc_trim(0)
+
+
+def with_roomy_stack(function: Callable[[Argument], Outcome], argument: Argument) -> Outcome:
+    """CPython maps 16 kB of stack whenever calls outgrow the last piece, and unmaps it when they return.
+
+    WeasyPrint's recursion does that 200 times a page. A frame just over 256 kB gets a piece twice as large, whose
+    other half then serves all the calls below it.
+    """
+    return function(argument)
+
+
+with_roomy_stack.__code__ = with_roomy_stack.__code__.replace(co_stacksize=2**15)

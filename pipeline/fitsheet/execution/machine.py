@@ -34,6 +34,8 @@ class Machine:
     renderers: Renderers
     draws: bool
     """The run writes a format that has charts."""
+    start_drawer: Callable[[], None]
+    """For when this process has loaded its libraries. Until then a drawer might have taken its core."""
 
 
 @contextmanager
@@ -52,11 +54,11 @@ def execution(config: Config, scratch: Path, warm_ups: WarmUps | None = None) ->
     if settings.workers and "polars" not in sys.modules:  # Polars sizes its threads once, as it is imported.
         os.environ.setdefault("POLARS_MAX_THREADS", str(min(settings.workers, available_cores())))
     with ExitStack() as stack:
-        renderers = Renderers(Inline(), Inline())
+        renderers, start_drawer = Renderers(Inline(), Inline()), lambda: None
         if warm_ups and count > 1:
             may_need_only_one = warm_ups.typesetter is None and not config.report.split_by
             early = 1 if may_need_only_one else min(count, _MOST_STARTED_EARLY)
-            renderers = _render_processes(warm_ups, count, early, scratch, stack)
+            renderers, start_drawer = _render_processes(warm_ups, count, early, scratch, stack)
             memory -= early * PROCESS_BYTES
         threads = max(1, min(cores, memory // _BYTES_PER_THREAD))
         if settings.scheduler:
@@ -64,17 +66,22 @@ def execution(config: Config, scratch: Path, warm_ups: WarmUps | None = None) ->
             renderers = Renderers(analysis_workers, analysis_workers)
         else:
             analysis_workers = stack.enter_context(pool(ThreadPoolExecutor(threads), threads))
-        yield Machine(memory, threads, scratch, analysis_workers, renderers, draws)
+        yield Machine(memory, threads, scratch, analysis_workers, renderers, draws, start_drawer)
 
 
-def _render_processes(warm_ups: WarmUps, count: int, early: int, scratch: Path, stack: ExitStack) -> Renderers:
-    """`early` of them, in all, start at once."""
+def _render_processes(
+    warm_ups: WarmUps, count: int, early: int, scratch: Path, stack: ExitStack
+) -> tuple[Renderers, Callable[[], None]]:
+    """`early` of them, in all, start before the data are read. Also gives `Machine.start_drawer`."""
 
-    def start(warm_up: Callable[[], object], most: int, at_once: int) -> Workers:
-        return stack.enter_context(pool(ProcessExecutor(most, warm_up, scratch, at_once), most))
+    def start(warm_up: Callable[[], object], most: int, at_once: int) -> tuple[Workers, Callable[[], None]]:
+        processes = ProcessExecutor(most, warm_up, scratch, at_once)
+        return stack.enter_context(pool(processes, most)), processes.start_first
 
     if warm_ups.typesetter is None:
-        return Renderers(Inline(), start(warm_ups.drawer, count, early))
+        drawers, start_drawer = start(warm_ups.drawer, count, early)
+        return Renderers(Inline(), drawers), start_drawer
+    typesetters, _ = start(warm_ups.typesetter, count, early - 1)
     # A page takes about twice as long to set as its charts take to draw.
-    drawers = start(warm_ups.drawer, math.ceil(count / 2), 1)
-    return Renderers(start(warm_ups.typesetter, count, early - 1), drawers)
+    drawers, start_drawer = start(warm_ups.drawer, math.ceil(count / 2), 0)
+    return Renderers(typesetters, drawers), start_drawer

@@ -33,11 +33,13 @@ class Pool:
         """It opens with a None, once the first tasks are under way."""
         pending: deque[Any] = deque()
         try:
-            pending.extend(islice(futures, self.count * _QUEUED_PER_WORKER))
+            pending.extend(islice(futures, self.count + 1))
             yield None
             for future in futures:
                 pending.append(future)
-                yield self.wait(pending.popleft())
+                # The next task may be long in coming, so a finished outcome does not wait for it.
+                while len(pending) > self.count * _QUEUED_PER_WORKER or (pending and pending[0].done()):
+                    yield self.wait(pending.popleft())
             while pending:
                 yield self.wait(pending.popleft())
         finally:

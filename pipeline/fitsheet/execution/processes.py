@@ -21,6 +21,7 @@ from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 from fitsheet.errors import SystemFaultError
+from fitsheet.execution.allocator import with_roomy_stack
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
@@ -45,7 +46,7 @@ class ProcessExecutor(Executor):
         self._feeders: dict[_Process, threading.Thread] = {}
         self._is_closed = False
         try:
-            for _ in range(max(early, 1)):
+            for _ in range(early):
                 self._start()
         except BaseException:
             self.shutdown()
@@ -58,9 +59,15 @@ class ProcessExecutor(Executor):
             raise SystemFaultError("The run was stopped.")
         future: Future[Outcome] = Future()
         self._waiting.put((future, partial(function, *args, **kwargs)))
+        self.start_first()
         if len(self._feeders) < self._count and self._waiting.qsize() > _TASKS_WORTH_A_START:
             self._start()
         return future
+
+    def start_first(self) -> None:
+        """Starts a process, unless one has been started."""
+        if not self._feeders:
+            self._start()
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Every task that has not ended fails."""
@@ -90,13 +97,13 @@ class ProcessExecutor(Executor):
 class _Process:
     def __init__(self, prepare: Callable[[], object], scratch: Path) -> None:
         paths = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "TMPDIR": str(scratch)}
-        # Its own session keeps a terminal's Ctrl-C away: the parent decides when its workers stop.
+        # Its own process group keeps a terminal's Ctrl-C away: the parent decides when its workers stop.
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({os.getpid()})"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **_ONE_THREAD_EACH, **_NO_PROGRAMS, **paths},
-            start_new_session=True,
+            process_group=0,
         )
         assert self._child.stdin and self._child.stdout
         self._requests, self._replies = self._child.stdin, self._child.stdout
@@ -149,7 +156,7 @@ def serve(parent: int) -> None:
     os.dup2(2, 1)  # What a library prints must not pass for a reply.
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):
         while True:
-            pickle.dump(_answer(pickle.load(sys.stdin.buffer)), replies)
+            pickle.dump(with_roomy_stack(_answer, pickle.load(sys.stdin.buffer)), replies)
             replies.flush()
     os._exit(0)
 

@@ -1,6 +1,7 @@
 """One report's markup. The HTML file and the PDF are made from the same, but for lists that paper cuts short."""
 
 import base64
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +17,8 @@ from fitsheet.render.text import Verbatim, printable
 from fitsheet.render.views.report_view import ReportView
 from fitsheet.render.views.top_bar import PartLinks
 
-_PAGES_PER_STRETCH = 14  # Each stretch repeats the fonts; a longer one keeps the other workers waiting.
+# A stretch's styles and fonts cost as much as two pages, but a long one keeps the other workers waiting.
+_FEWEST_STRETCHES, _PAGES_PER_STRETCH = 10, (14, 40)
 _ANCHOR = re.compile(r' (?:id="|href="#|data-href="#|aria-labelledby=")(?!figure-\d|end-of-summary)')
 _END_OF_SUMMARY = '<div id="end-of-summary"></div>'  # It is for paper, and each response has one.
 _ONLY_ON = {medium: re.compile(f"<!--{medium}-->.*?<!--/{medium}-->", re.DOTALL) for medium in ("paper", "screen")}
@@ -64,6 +66,8 @@ class Document:
     def stretches(self) -> Iterator[str]:
         """The body, cut where a page starts anyway: before a section, and after every so many pages within one."""
         pieces: list[str] = []
+        fewest, most = _PAGES_PER_STRETCH
+        length = min(max(math.ceil(self.report.page_count / _FEWEST_STRETCHES), fewest), most)
         with explained(self.report.settings):
             for heading, template in self._sections:
                 pages = 0
@@ -71,7 +75,7 @@ class Document:
                     before, *rest = piece.split(NEW_PAGE)
                     pieces.append(before)
                     for after in rest:
-                        if pages % _PAGES_PER_STRETCH:
+                        if pages % length:
                             pieces.append('<div class="new-page"></div>')
                         elif (stretch := "".join(pieces)).strip():
                             yield self._with_own_anchors(stretch)

@@ -27,6 +27,7 @@ from fitsheet.render.volume import documents
 from fitsheet.tables.report_input import ReportInput
 
 _PLOTS_PER_TASK = 96
+_TEXTS_PER_BATCH = 100  # Each batch repeats a font, and what is left for the last one holds up the binding.
 _PAGES_PER_TASK = 7  # Roughly, over both kinds of task. It only steers the progress bar.
 _LOG = logging.getLogger("fitsheet.render")
 
@@ -172,9 +173,9 @@ class _Job:
 
     def receive_drawings(self, drawings: Drawings) -> None:
         self._drawings.append(drawings)
-        awaits_last_charts = self._is_laid_out and self.tasks_left == 1
-        if awaits_last_charts and "pdf" in self._formats:  # The typesetters' cores are free by now.
-            self._letters.add(placed for batch in self._drawings for placed in batch.texts)
+        if "pdf" in self._formats:
+            awaits_last_charts = self._is_laid_out and self.tasks_left == 1  # The typesetters' cores are free by then.
+            self._letters.add(drawings.texts, 1 if awaits_last_charts else _TEXTS_PER_BATCH)
 
     def _under_its_response(self, stretch: Stretch) -> Stretch:
         place = len(self._stretches)

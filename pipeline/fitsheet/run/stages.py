@@ -72,6 +72,7 @@ def _run_stages(
     from fitsheet.run.report_inputs import editions
     from fitsheet.run.response import Response
 
+    machine.start_drawer()
     created = datetime.now(UTC)
     with clock.stage("load"):
         mailing_list = None

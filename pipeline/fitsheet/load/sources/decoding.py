@@ -12,7 +12,7 @@ from typing import IO
 
 from xopen import xopen
 
-from fitsheet.config.encoding import encoding_of
+from fitsheet.config.encoding import encoding_of, is_ascii
 from fitsheet.errors import DataError
 from fitsheet.load.sources.source_table import damaged
 
@@ -35,7 +35,7 @@ class Text:
         """UTF-8, with every line ended by a line feed."""
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self.encoding or "ascii")(), translate=True)
         for index, piece in enumerate(self._bytes()):
-            if not self.encoding and (not piece.isascii() or b"\0" in piece[:_SAMPLE]):
+            if not self.encoding and not is_ascii(piece):
                 self.encoding = encoding_of(piece)
                 decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self.encoding)(), translate=True)
             if index and not self.encoding and decoder.newlines == "\n" and not any(b in piece for b in b"\r\0\x1a"):

@@ -1,7 +1,7 @@
 """Draws the report's plots by the batch: each kind's Altair chart is compiled once, and Vega repeats it."""
 
 import json
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from itertools import compress, groupby
 from typing import Any
@@ -12,9 +12,12 @@ from fitsheet.render.charts.svg import pictures
 from fitsheet.render.pdf.vectors import ChartText, Picture, converter, to_forms
 
 Vega = dict[str, Any]
+_Part = Callable[[Vega, list[Plot]], tuple[Vega, list[Vega]]]
+"""Of a compiled chart and some plots of its kind: the part of the chart to draw, and each plot's data for it."""
 
 _PLOTS_PER_CALL = 24  # More is no quicker, and makes V8 grow its heap by hundreds of megabytes.
 _COMPILED: dict[Hashable, tuple[Vega, Vega]] = {}
+_CAPTIONS = ("title", "legends")
 
 
 @dataclass(frozen=True)
@@ -41,18 +44,20 @@ class DrawTask:
     for_pdf: bool
 
     def run(self) -> Drawings:
-        alike = sorted(self.plots, key=lambda number: (hash(_kind(self.plots[number])), _used(self.plots[number])))
-        drawn: dict[int, Picture] = {}
-        for start in range(0, len(alike), _PLOTS_PER_CALL):
-            drawn |= self._draw_together(alike[start : start + _PLOTS_PER_CALL])
-        drawn = {number: drawn[number] for number in self.plots}
+        """Titles and legends are drawn apart. They take Vega a third of its time, and most charts share theirs."""
+        numbers = sorted(self.plots, key=lambda number: (hash(_kind(self.plots[number])), _used(self.plots[number])))
+        plots = [self.plots[number] for number in numbers]
+        bodies = dict(zip(numbers, self._drawn(plots, _bodies), strict=True))
+        models = {_caption_key(plot): plot for plot in plots}
+        captions = dict(zip(models, self._drawn(list(models.values()), _captions), strict=True))
+        drawn = {number: bodies[number].under(captions[_caption_key(plot)]) for number, plot in self.plots.items()}
         shapes = to_forms("".join(one.shapes) for one in drawn.values()) if drawn and self.for_pdf else b""
         return Drawings(drawn, shapes)
 
-    def _draw_together(self, numbers: list[int]) -> dict[int, Picture]:
-        spec = _specification([self.plots[number] for number in numbers], self.accent)
-        svg = converter().vega_to_svg(json.dumps(spec, allow_nan=False), allowed_base_urls=[])
-        return dict(zip(numbers, pictures(svg), strict=True))
+    def _drawn(self, plots: list[Plot], part: _Part) -> Iterator[Picture]:
+        for start in range(0, len(plots), _PLOTS_PER_CALL):
+            spec = _specification(plots[start : start + _PLOTS_PER_CALL], self.accent, part)
+            yield from pictures(converter().vega_to_svg(json.dumps(spec, allow_nan=False), allowed_base_urls=[]))
 
 
 class Recipes:
@@ -67,7 +72,7 @@ class Recipes:
         """The plot is drawn by putting its `panel` in place of the data of its `spec`."""
         if (kind := (_kind(plot), *_used(plot))) not in self._places:
             self._places[kind] = len(self.specs)
-            self.specs.append(_specification([plot], self._accent))
+            self.specs.append(_specification([plot], self._accent, _whole))
         return {"spec": self._places[kind], "panel": _panel(plot)}
 
 
@@ -76,17 +81,42 @@ def draw(plots: dict[int, Plot], accent: str) -> dict[int, str]:
     return DrawTask(plots, accent, for_pdf=False).run().svgs
 
 
-def _specification(plots: list[Plot], accent: str) -> Vega:
+def _specification(plots: list[Plot], accent: str, part: _Part) -> Vega:
     spec: Vega = {"autosize": "none", "data": [], "marks": []}
     for _, of_a_kind in groupby(plots, lambda plot: (_kind(plot), _used(plot))):
         alike, name = list(of_a_kind), f"panels_{len(spec['data'])}"
         if (kind := (accent, _kind(alike[0]))) not in _COMPILED:
             _COMPILED[kind] = _compiled(alike[0], accent)
         spec["config"], group = _COMPILED[kind]  # The config is the same throughout a report.
-        used = {part: list(compress(group[part], _used(alike[0]))) for part in ("data", "marks")}
-        spec["data"].append({"name": name, "values": [_panel(plot) for plot in alike]})
-        spec["marks"].append({**group, **used, "from": {"data": name}})
+        mark, panels = part(group, alike)
+        spec["data"].append({"name": name, "values": panels})
+        spec["marks"].append(mark | {"from": {"data": name}})
     return spec
+
+
+def _whole(group: Vega, plots: list[Plot]) -> tuple[Vega, list[Vega]]:
+    used = {part: list(compress(group[part], _used(plots[0]))) for part in ("data", "marks")}
+    return group | used, [_panel(plot) for plot in plots]
+
+
+def _bodies(group: Vega, plots: list[Plot]) -> tuple[Vega, list[Vega]]:
+    body = {part: value for part, value in group.items() if part not in _CAPTIONS}
+    return _whole(body | {"scales": [scale for scale in group["scales"] if scale["name"] in ("x", "y")]}, plots)
+
+
+def _captions(group: Vega, plots: list[Plot]) -> tuple[Vega, list[Vega]]:
+    scales = [scale for scale in group["scales"] if scale["name"] not in ("x", "y")]
+    return group | {"scales": scales, "axes": [], "data": [], "marks": []}, [_caption_panel(plot) for plot in plots]
+
+
+def _caption_panel(plot: Plot) -> Vega:
+    """Both start at the chart's left edge, however wide the y axis' labels are."""
+    title, legend = plot.guides["title"], plot.guides["legend"]
+    return {"area": (0, 0), "title": title | {"dx": 0}, "legend": legend | {"legendX": 0}}
+
+
+def _caption_key(plot: Plot) -> Hashable:
+    return tuple(plot.keys.items()), json.dumps(_caption_panel(plot))
 
 
 def _kind(plot: Plot) -> Hashable:
@@ -121,7 +151,9 @@ def _compiled(plot: Plot, accent: str) -> tuple[Vega, Vega]:
 
     with alt.utils.schemapi.debug_mode(False):  # Validating takes longer than drawing. The tests do it.
         chart = altair_chart(plot, accent, lambda layer: alt.NamedData(layer.style.name, format={"parse": None}))
-        vega = converter().vegalite_to_vega(chart.to_dict(validate=False))
+        # The chart's own `to_dict` would copy every layer twice, and apply any theme that a notebook has set.
+        lite = alt.SchemaBase.to_dict(chart, validate=False, context={"top_level": False, "datasets": {}})
+    vega = converter().vegalite_to_vega(lite)
 
     for scale in vega["scales"]:
         if scale["name"] in ("x", "y"):

@@ -28,6 +28,9 @@ class Picture:
     texts: list[tuple[ChartText, float, float]] = field(default_factory=list)
     """Each with its x and y. They lie over the shapes."""
 
+    def under(self, other: "Picture") -> "Picture":
+        return Picture(self.shapes + other.shapes, self.texts + other.texts)
+
     @property
     def svg(self) -> str:
         texts = "".join(f'<text x="{x:g}" y="{y:g}"{t.attributes}>{escape(t.content)}</text>' for t, x, y in self.texts)
@@ -58,11 +61,17 @@ class Letters:
     def __init__(self) -> None:
         self.batches: list[tuple[list[ChartText], bytes]] = []
         """The texts, and their `to_forms`."""
+        self._known: set[ChartText] = set()
+        self._waiting: list[ChartText] = []
 
-    def add(self, placed: Iterable[tuple[ChartText, float, float]]) -> None:
-        known = {text for texts, _ in self.batches for text in texts}
-        if new := list(dict.fromkeys(text for text, _, _ in placed if text not in known)):
-            self.batches.append((new, to_forms(map(_lettering, new))))
+    def add(self, placed: Iterable[tuple[ChartText, float, float]], least: int = 1) -> None:
+        """They wait until `least` new texts make a batch."""
+        new = list(dict.fromkeys(text for text, _, _ in placed if text not in self._known))
+        self._known.update(new)
+        self._waiting += new
+        if len(self._waiting) >= least:
+            self.batches.append((self._waiting, to_forms(map(_lettering, self._waiting))))
+            self._waiting = []
 
 
 def _lettering(text: ChartText) -> str:

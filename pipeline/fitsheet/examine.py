@@ -41,6 +41,8 @@ from fitsheet.tables.schemas import (
 )
 
 _MOST_UNFITTED_ROWS = 200  # Of one group: enough to see why it was skipped.
+# NumPy copies a group's value out to each of its rows, unless the rows fill its buffer. That costs `long` a tenth.
+_UFUNC_BUFFER = 512
 
 
 def examine(rows: pl.DataFrame, points: pl.DataFrame, study: Study, *, with_detail: bool = False) -> Part:
@@ -48,6 +50,7 @@ def examine(rows: pl.DataFrame, points: pl.DataFrame, study: Study, *, with_deta
     log, pieces = EvidenceLog(), defaultdict(list)
     # An undefined statistic is NaN here and null in the tables, so division by zero is no fault.
     with np.errstate(all="ignore"):
+        np.setbufsize(_UFUNC_BUFFER)  # Until the `errstate` ends.
         for attempt in attempts(rows, study.model):
             for name, piece in _tables(attempt, points, study, log, with_detail):
                 pieces[name].append(piece)

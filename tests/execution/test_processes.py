@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 import psutil
@@ -114,3 +114,17 @@ def test_a_busy_worker_dies_with_a_parent_that_is_killed(tmp_path):
         worker = int(parent.stdout.readline())
         parent.kill()
     assert has_ended(worker)
+
+
+def test_a_finished_outcome_does_not_wait_for_a_full_queue():
+    drawn = []
+
+    def done_at_once(call):
+        future = Future()
+        future.set_result(call())
+        return future
+
+    outcomes = Pool(done_at_once, 2).map(operator.neg, (drawn.append(task) or task for task in range(1, 100)))
+    assert next(outcomes) == -1
+    assert len(drawn) <= 4
+    assert list(outcomes) == list(range(-2, -100, -1))

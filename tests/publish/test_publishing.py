@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 
+import duckdb
 import polars as pl
 import pytest
 
@@ -21,6 +22,16 @@ def test_the_same_input_gives_the_same_tables(job, stores):
     first, second = (contents(job.run(stores, predict={"at": {"spend": 99}}).folder) for _ in range(2))
     assert first.pop("run.json") != second.pop("run.json")
     assert first == second
+
+
+@pytest.mark.parametrize("name", ["rows", "findings", "groups"])
+def test_stored_text_is_plain_text_to_any_reader(job, stores, name):
+    path = job.run(stores).folder / f"{name}.parquet"
+    table = pl.read_parquet(path)
+    assert not table.select(pl.selectors.categorical()).columns
+    assert set(table["store"]) == set(stores["store"])
+    other_reader = duckdb.read_parquet(str(path)).select("store", "response").fetchall()
+    assert other_reader == [(store, "sales") for store in table["store"]]
 
 
 def test_a_pruned_run_s_name_is_not_given_again_in_the_same_second(job, stores, monkeypatch):

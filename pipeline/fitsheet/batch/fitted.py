@@ -228,9 +228,8 @@ class Fitted:
         return np.asarray(at_low + at_high == self.batch.n)
 
     def row_name(self, group: int, place: int) -> RowName:
-        rows, source = self.batch.rows, int(self.batch.source[group, place])
-        label = rows["row_label"][source] if "row_label" in rows else None
+        number, label = self.batch.identity(group, place)
         if self.series is None or self.series.calendar.repeats[group]:
-            return RowName(rows["row"][source], label, None, None)
+            return RowName(number, label, None, None)
         calendar = self.series.calendar
-        return RowName(rows["row"][source], label, calendar.time[group, place], calendar.names[group])
+        return RowName(number, label, calendar.time[group, place], calendar.names[group])

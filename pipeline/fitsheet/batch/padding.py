@@ -73,6 +73,11 @@ class Batch:
             self._ranges[variable.column] = values.min(axis=1), values.max(axis=1)
         return self._ranges[variable.column]
 
+    def identity(self, group: int, place: int) -> tuple[int, str | None]:
+        """A row's number and its label."""
+        (numbers, labels), source = self._identities, self.source.item(group, place)
+        return numbers.item(source), None if labels is None else labels[source]
+
     def take(self, chosen: Flags) -> "Batch":
         values = {column: array[chosen] for column, array in self.values.items()}
         taken = Batch(self.rows, self.group_ids[chosen], self.n[chosen], self.source[chosen], values)
@@ -106,6 +111,10 @@ class Batch:
         """The first `n` rows of each group."""
         places = np.minimum(np.arange(self.source.shape[1]), n[:, None] - 1)
         return Batch(self.rows, self.group_ids, n, np.take_along_axis(self.source, places, 1), self.at(places))
+
+    @cached_property
+    def _identities(self) -> tuple[Ints, pl.Series | None]:
+        return self.rows["row"].to_numpy(), self.rows.get_column("row_label", default=None)
 
     @cached_property
     def _ranges(self) -> dict[str, tuple[Floats, Floats]]:

@@ -1,6 +1,8 @@
 """Keeps freed memory from going back to the system too soon. Of the C libraries, only glibc is told."""
 
 import ctypes
+import math
+import os
 import platform
 from collections.abc import Callable
 from typing import TypeVar
@@ -9,7 +11,7 @@ Argument = TypeVar("Argument")
 Outcome = TypeVar("Outcome")
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # See mallopt(3).
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # See mallopt(3).
 _FREED_BYTES_KEPT, _LARGEST_BLOCK_KEPT = 2**27, 2**25
 
 
@@ -18,6 +20,10 @@ def keep_freed_memory() -> None:
     if _GLIBC:
         _GLIBC.mallopt(_M_TRIM_THRESHOLD, _FREED_BYTES_KEPT)
         _GLIBC.mallopt(_M_MMAP_THRESHOLD, _LARGEST_BLOCK_KEPT)
+        # What one thread frees then serves the next. NumPy allocates under the interpreter lock, so none waits longer.
+        _GLIBC.mallopt(_M_ARENA_MAX, 1)
+    # The same for Polars' jemalloc, which reads this as it loads. Its own choice is four arenas for each core.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{math.ceil((os.cpu_count() or 1) / 2)}")
 
 
 def release_freed_memory() -> None:

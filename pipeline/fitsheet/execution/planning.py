@@ -17,7 +17,7 @@ _BYTES_PER_ROW = 180
 _BYTES_PER_CELL = 70
 _BYTES_PER_PREDICTION = 500
 # Larger tasks find more groups of like size to fit together; smaller ones keep every core busy on a small input.
-_BYTES_PER_TASK, _FEWEST_TASKS = (100_000_000, 400_000_000), 8
+_BYTES_PER_TASK, _FEWEST_TASKS = (200_000_000, 400_000_000), 8
 _LEAST_ENFORCED_BYTES = 1_000_000_000  # A smaller allowance spills sooner, but refuses nothing more.
 _LEAST_ROOM_FOR_PREDICTIONS = 100_000_000  # They cannot spill, so a small allowance does bind them.
 

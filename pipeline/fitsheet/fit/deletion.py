@@ -18,7 +18,7 @@ from fitsheet.stats.algebra import (
     places,
     project,
     quadratic,
-    refit,
+    subset,
 )
 
 # A candidate counts among the influential rows if it pulls at least this share as hard as the strongest.
@@ -54,11 +54,12 @@ def _without(fit: LeastSquares, groups: Ints, rows: Flags) -> tuple[Floats, Floa
     """For these groups without these rows: the change in coordinates, residuals, slope errors, and what is lost."""
     solution = fit.solution
     kept, to_slopes = fit.batch.mask[groups] - rows, solution.to_slopes[groups]
-    line = refit(solution.basis[groups], solution.residual[groups], kept, solution.has_constant)
+    line = fit.on_rows(groups, solution.residual[groups], kept)
     variance = dot(line.residual**2, kept) / (kept.sum(axis=1) - solution.rank[groups])
     unscaled = quadratic(line.inverse, to_slopes.mT)
-    x, used = fit.x[groups], kept[:, None] > 0
-    constant = np.where(used, x, np.inf).min(axis=2) == np.where(used, x, -np.inf).max(axis=2)
+    x, used = fit.x[subset(groups, len(fit.batch))], kept > 0
+    a_used_row = x[np.arange(len(x)), :, used.argmax(axis=1), None]
+    constant = ~((x != a_used_row) & used[:, None]).any(axis=2)
     collinear = (x.shape[1] > 1 or bool(fit.model.controls)) & (unscaled > _UNKNOWN * dot(to_slopes, to_slopes))
     lost = ((constant & fit.model.has_intercept) | collinear) & (dot(to_slopes, to_slopes) > 0)
     return line.coefficients, line.residual, np.sqrt(variance[:, None] * unscaled), lost

@@ -9,7 +9,22 @@ from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE, FEWEST_SPARE_ROWS, Solut
 from fitsheet.batch.padding import Batch
 from fitsheet.fit.design import Design, build_design
 from fitsheet.model import Level, Model, Points
-from fitsheet.stats.algebra import Flags, Floats, Ints, any_along, combine, diagonal, dot, inverse, project, remainder
+from fitsheet.stats.algebra import (
+    Flags,
+    Floats,
+    Ints,
+    SubsetFit,
+    any_along,
+    combine,
+    diagonal,
+    dot,
+    downdate,
+    inverse,
+    project,
+    refit,
+    remainder,
+    subset,
+)
 from fitsheet.stats.factoring import invert_upper, orthonormalise
 
 _EPSILON = float(np.finfo(np.float64).eps)
@@ -20,6 +35,7 @@ _INVOLVED = 1e-6  # The share of a redundant control that an x must make up for 
 _ROUNDING = 32 * _EPSILON
 # A fit is exact if it leaves under the first share of the variation, or under the second and no more than rounding.
 _SURELY_EXACT, _PERHAPS_EXACT = 1e-24, 1e-16
+_ROWS_WORTH_A_DOWNDATE = 200  # Among shorter groups, some one nearly always needs the full refit.
 
 
 @dataclass(frozen=True)
@@ -65,6 +81,14 @@ class LeastSquares:
     def sigma(self) -> Floats:
         """Of a row of mean weight."""
         return np.sqrt(self.solution.rss / self.solution.df)
+
+    def on_rows(self, groups: Ints, target: Floats, kept: Floats) -> SubsetFit:
+        """The fit of `target` to the `kept` rows of these groups. Both arrays are of those groups alone."""
+        g = subset(groups, len(self.batch))
+        basis, line = self.solution.basis[g], None
+        if basis.shape[2] >= _ROWS_WORTH_A_DOWNDATE:
+            line = downdate(basis, self.active[g, : basis.shape[1]], target, self.batch.mask[g] > kept)
+        return line or refit(basis, target, kept, self.solution.has_constant)
 
     def locate(self, centred: Floats) -> Floats:
         """(G, p, M) centred columns to their place in the basis."""

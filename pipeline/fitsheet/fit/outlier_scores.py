@@ -5,7 +5,7 @@ from scipy import special
 
 from fitsheet.batch.fitted import Spread
 from fitsheet.fit.spread import fit_spread, relative
-from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, dot, places, quantile, refit
+from fitsheet.stats.algebra import Flags, Floats, Ints, SubsetFit, ascending, dot, places, quantile
 from fitsheet.stats.distributions import t_cutoff
 from fitsheet.tables.lessons import Tail
 
@@ -58,20 +58,12 @@ def _widths(spread: Spread, g: Ints, kept: Floats) -> tuple[Floats, Floats]:
 
 
 def score_rows(
-    columns: Floats,
-    target: Floats,
-    drivers: Floats,
-    kept: Floats,
-    far: Flags,
-    least: Floats,
-    rank: Ints,
-    intercept: bool,
+    line: SubsetFit, drivers: Floats, kept: Floats, far: Flags, least: Floats, rank: Ints
 ) -> tuple[Floats, Floats]:
-    """Each row's t score against the fit to the kept rows, as if it had been left out.
+    """Each row's t score against the `line` of the kept rows, as if it had been left out.
 
     The second score allows no more spread than the rows that are not `far` out in x show.
     """
-    line = refit(columns, target, kept, intercept)
     spread = fit_spread(drivers, line.residual, kept)
     squares = line.residual * line.residual
     factor = line.leverage()  # Becomes 1 - h for a kept row, and 1 + h for one left out.

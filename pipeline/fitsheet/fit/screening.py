@@ -15,7 +15,7 @@ from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.outlier_scores import past_cutoff, score_rows, shape_allowance, size_cutoff, tail_allowance
 from fitsheet.fit.robust_start import SAMPLE_ROWS, SAMPLE_ROWS_PER_TERM, even_sample, least_absolute_fit, trimmed_fit
 from fitsheet.fit.spread import driver_values, fit_spread, relative
-from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, combine, dot, far_fences, refit
+from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, combine, dot, far_fences, subset
 from fitsheet.stats.distributions import t_cutoff
 from fitsheet.tables.lessons import Tails
 
@@ -101,13 +101,12 @@ def _robust_scores(
     kept, far, least = core
     score, strict = np.zeros_like(target), np.zeros_like(target)
     cutoff, beyond = np.zeros(len(batch)), np.zeros_like(kept)
-    open_groups: slice | Ints = slice(None)
+    open_groups = np.arange(len(batch))
     for _ in range(_MOST_ROUNDS):
-        g = open_groups
+        g = subset(open_groups, len(batch))
         weight, rank = kept[g].astype(np.float64), solution.rank[g]
-        score[g], strict[g] = score_rows(
-            solution.basis[g], target[g], drivers[g], weight, far[g], least[g], rank, solution.has_constant
-        )
+        line = fit.on_rows(open_groups, target[g], weight)
+        score[g], strict[g] = score_rows(line, drivers[g], weight, far[g], least[g], rank)
         cutoff[g] = size_cutoff(batch.n[g], weight.sum(axis=1), rank, false_alarms)
         beyond[g] = past_cutoff(score[g], strict[g], cutoff[g], far[g]) & batch.real[g]
         joining = batch.real[g] & ~beyond[g] & ~kept[g]
@@ -116,7 +115,7 @@ def _robust_scores(
         close = beyond[g] & (np.abs(score[g]) < _WELL_CLEAR * cutoff[g, None])
         few = (joining.sum(axis=1) <= _FEW_JOINERS * batch.n[g]) & (batch.n[g] >= _MANY_ROWS)
         settled = ~beyond[g].any(axis=1) | (few & ~close.any(axis=1))
-        open_groups = np.arange(len(batch))[g][joining.any(axis=1) & ~settled]
+        open_groups = open_groups[joining.any(axis=1) & ~settled]
         if not open_groups.size:
             break
     if (g := np.flatnonzero(beyond.any(axis=1))).size:
@@ -124,7 +123,9 @@ def _robust_scores(
         below, above = np.where(n >= _FEWEST_ROWS_FOR_SHAPE, shape_allowance(score[g], kept[g], n, false_alarms), 1)
         if tails:
             below, above = np.maximum((below, above), [tail_allowance(tail, n, false_alarms) for tail in tails])
-        allowance = np.where(score[g] < 0, below[:, None], above[:, None])
+        is_raised = (below != 1) | (above != 1)
+        g = g[is_raised]
+        allowance = np.where(score[g] < 0, below[is_raised, None], above[is_raised, None])
         beyond[g] &= past_cutoff(score[g] / allowance, strict[g] / allowance, cutoff[g], far[g])
     return np.where(beyond, strict, score), beyond
 
@@ -184,7 +185,7 @@ def _screened(
     kept = batch.mask - outlier
     if (flagged := np.flatnonzero(outlier.any(axis=1))).size:
         residual = residual.copy()
-        line = refit(solution.basis[flagged], residual[flagged], kept[flagged], solution.has_constant)
+        line = fit.on_rows(flagged, residual[flagged], kept[flagged])
         residual[flagged] = line.residual * batch.mask[flagged]
     spread = fit_spread(drivers, residual, kept)
     slope = np.where(solution.judged, spread.slope, 0)

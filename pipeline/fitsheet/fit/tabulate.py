@@ -99,17 +99,20 @@ def rows_table(fitted: Fitted, uncertainty: Uncertainty) -> pl.DataFrame:
     expected = uncertainty.at_rows.copy()
     expected[group, row] = solution.response[group, row] - residual / solution.scale[group, row]
     wide["y_expected"] = fitted.model.response.in_units(expected)
-    table = frame(_unpadded(wide, batch) | {name: values[batch.real] for name, values in flags.items()})
+    measures = {name: values for name, values in batch.values.items() if name in batch.rows}
+    table = frame(_unpadded(wide | measures, batch) | {name: values[batch.real] for name, values in flags.items()})
 
     is_scored = solution.judged[group] & np.isfinite(residual)
     (scores,) = frame({"outlier_score": np.where(is_scored, screening.score[group, row], np.nan)})
     in_table = (np.cumsum(batch.n) - batch.n)[group] + row
     sparse = scores.clear(table.height).scatter(in_table, scores)
-    return batch.rows[batch.source[batch.real]].hstack([*table, sparse])
+    # The batch has the rest in order already, and gathering from all over the input is slow.
+    others = batch.rows.drop("group_id", *measures)[batch.source[batch.real]]
+    return others.hstack([pl.Series("group_id", np.repeat(batch.group_ids.astype(np.uint32), batch.n)), *table, sparse])
 
 
 def _unpadded(statistics: dict[str, Floats], batch: Batch) -> Columns:
-    """They share one block, as NumPy asks for huge pages for a large array, and these are kept to the end."""
+    """They share one block, as NumPy asks for huge pages for a large array, and these may be kept to the end."""
     real = np.flatnonzero(batch.real)
     block = np.empty((len(statistics), len(real)))
     for values, column in zip(statistics.values(), block, strict=True):

@@ -45,7 +45,7 @@ def draw_trial(rows: pl.LazyFrame, dataset: Dataset) -> Trial:
     if groups["n"].sum() <= room and groups.height <= _MOST_GROUPS:
         return Trial(rows.collect(), study)
 
-    lots = np.array([crc32(label.encode()) for label in groups["label"]])
+    lots = np.array([crc32(label.encode()) for label in groups["label"].to_list()])
     drawn = groups[np.argsort(lots, kind="stable")[:_MOST_GROUPS]]
     drawn = drawn.filter(pl.col("n").cum_sum() - pl.col("n") < _MOST_ROWS_READ)
     longest = max(room // drawn.height, _ROWS_OF_A_THINNED_GROUP, _ROWS_PER_COLUMN * columns)

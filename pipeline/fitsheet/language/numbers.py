@@ -50,6 +50,7 @@ class Numbers:
         """At least `digits` significant digits, and every digit before the decimal mark."""
         if value is None or not math.isfinite(value) or value == 0:
             return self.fixed(value)
+        value = float(value)  # NumPy's own floats are several times slower to round and to format.
         mantissa, _, power = f"{value:.{digits - 1}e}".partition("e")
         exponent = int(power)
         if exponent not in _PLAIN_EXPONENTS:

@@ -36,8 +36,10 @@ class Wording:
         if value is None or not math.isfinite(value):
             return UNDEFINED
         unit = "days" if variable.is_date else variable.unit
-        size, sign = abs(value), "−" if value < 0 else ""
+        size, sign = abs(float(value)), "−" if value < 0 else ""
         text = self.figure(variable, size, digits)
+        if not unit and size < _BILLION:
+            return sign + text
         if (scaled := _SCALED_UNIT.fullmatch(unit)) and is_currency(scaled[1]):
             return sign + scaled[1] + self.numbers.number(size, digits) + scaled[2]
         if _BILLION <= size < 1000 * _BILLION:

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -55,7 +56,7 @@ class Slope(Coefficient):
     def is_elasticity(self) -> bool:
         return self.variable.is_logged and self.response.is_logged
 
-    @property
+    @cached_property
     def step(self) -> float:
         """The rise that it is quoted for: 1, unless that is more than the whole range, or y would hardly move."""
         x = self.variable

@@ -9,16 +9,18 @@ import filecmp
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import IO
 
 from filelock import FileLock, Timeout
 
 from fitsheet.errors import BusyError, ConfigError, SystemFaultError, UnreadableRunError
+from fitsheet.publish.checksums import Checksum, checksum, written_through
 from fitsheet.publish.ownership import may_prune
-from fitsheet.publish.record import RECORD_FILE, Record, checksum, read_record
+from fitsheet.publish.record import RECORD_FILE, Record, read_record
 from fitsheet.publish.stored_runs import LATEST, RUNS, StoredRun, read_history
 
 _PRIVATE = ".fitsheet"
@@ -30,6 +32,7 @@ class OutputFolder:
     """An output folder whose lock is held."""
 
     path: Path
+    _streamed: dict[str, Checksum] = field(default_factory=dict)
 
     @property
     def work(self) -> Path:
@@ -57,6 +60,11 @@ class OutputFolder:
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(content)
 
+    def stream(self, name: str) -> AbstractContextManager[IO[bytes]]:
+        """For a file that is too large to hand over whole."""
+        self._streamed[name] = Checksum()
+        return written_through(self.draft / name, self._streamed[name])
+
     def seal(self) -> dict[str, int]:
         """Put the draft's files on disk, and give their sizes by name."""
         paths = sorted(self.draft.rglob("*"))
@@ -67,7 +75,8 @@ class OutputFolder:
     def publish(self, record: Record) -> StoredRun:
         """Keep the sealed draft. All that needs disk space comes first, so a full disk publishes nothing."""
         tables = sorted([*self.draft.glob("*.parquet"), *self.draft.glob("*.json")])
-        record = record.model_copy(update={"checksums": {path.name: checksum(path) for path in tables}})
+        checksums = {path.name: str(self._streamed.get(path.name) or checksum(path)) for path in tables}
+        record = record.model_copy(update={"checksums": checksums})
         self.write(RECORD_FILE, record.model_dump_json(indent=2).encode() + b"\n")
         _sync(self.draft / RECORD_FILE)
         _sync(self.draft)

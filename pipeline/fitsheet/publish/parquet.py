@@ -1,6 +1,6 @@
 """Writes a run's tables, and opens those of a stored run."""
 
-import os
+import io
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,20 +9,22 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from queue import SimpleQueue
+from typing import IO, Literal
 
 import polars as pl
+from polars import selectors
 from polars.io.plugins import register_io_source
 
 from fitsheet.errors import UnreadableRunError
+from fitsheet.publish.folder import OutputFolder
 from fitsheet.publish.stored_runs import StoredRun
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.differences import NEW_ROWS, Differences, Snapshot
-from fitsheet.tables.exports import RESPONSE, converter, export, exported_tables, restore, stacked
+from fitsheet.tables.exports import RESPONSE, converter, export, restore, stacked, tables_in_memory
 from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, GROUPS, PREDICTIONS, ROWS, TOTALS, TableSchema
 
 _Converter = Callable[[pl.DataFrame], pl.DataFrame]
-_FLUSH_SECONDS = 0.1
 _ROWS_PER_PIECE = 125_000
 # All that a later run needs of a stored one, after the by and x columns. Changing these needs a new format_version.
 _READ_BACK = {
@@ -62,26 +64,34 @@ def write_tables(
     tables = stacked([_tables(analysis, differences) for analysis, differences in responses])
     for done, (name, table) in enumerate(tables.items(), 1):
         with (folder / f"{name}.parquet").open("wb") as file:  # An open file keeps the path from being parsed.
-            table.sink_parquet(file, compression="lz4")
+            _sink(table, file, "lz4")
         progress(done, len(tables))
 
 
 def _tables(analysis: Analysis, differences: Differences) -> dict[str, pl.LazyFrame]:
-    tables = {name: table for name, table in exported_tables(analysis).items() if name != ROWS.name}
-    tables[CHANGES.name] = export(CHANGES, differences.changes, analysis.dataset).lazy()
-    tables[NEW_ROWS.name] = export(NEW_ROWS, differences.new_rows, analysis.dataset)
-    return tables
+    frames = [(table, frame.lazy()) for table, frame in (*tables_in_memory(analysis), (CHANGES, differences.changes))]
+    frames.append((NEW_ROWS, differences.new_rows))
+    return {table.name: export(table, frame, analysis.dataset, coded=True) for table, frame in frames}
+
+
+def _sink(table: pl.LazyFrame, file: IO[bytes], compression: Literal["lz4", "uncompressed"]) -> None:
+    """Parquet stores codes and text alike. Only the Arrow schema in its footer tells them apart, and ours says text."""
+    no_rows, empty_file = pl.DataFrame(schema=table.collect_schema()), io.BytesIO()
+    no_rows.with_columns(selectors.categorical().cast(pl.String)).write_parquet(empty_file)
+    footer = pl.read_parquet_metadata(io.BytesIO(empty_file.getvalue()))
+    # Our row groups' ranges would prune next to nothing, and working them out is slow.
+    table.sink_parquet(file, compression=compression, statistics=False, metadata=footer)
 
 
 @contextmanager
-def rows_writer(folder: Path, datasets: Sequence[Dataset]) -> Iterator[list[Callable[[pl.LazyFrame], None]]]:
+def rows_writer(folder: OutputFolder, datasets: Sequence[Dataset]) -> Iterator[list[Callable[[pl.LazyFrame], None]]]:
     """Gives a function for each dataset, which takes its `ROWS`. Leaving waits until they are written.
 
     That is done in the background, as the disk is slower than the fit.
     """
     waiting: SimpleQueue[tuple[_Converter, pl.LazyFrame] | None] = SimpleQueue()
     abandoned = threading.Event()
-    converters = [converter(ROWS, dataset) for dataset in datasets]
+    converters = [converter(ROWS, dataset, coded=True) for dataset in datasets]
 
     def pieces(*_: object) -> Iterator[pl.DataFrame]:
         while (handed := waiting.get()) is not None and not abandoned.is_set():
@@ -91,9 +101,8 @@ def rows_writer(folder: Path, datasets: Sequence[Dataset]) -> Iterator[list[Call
     def write() -> None:
         no_rows = ROWS.schema(len(datasets[0].study.model.inputs)).to_frame()
         rows = register_io_source(pieces, schema=converters[0](no_rows).schema)
-        with (folder / f"{ROWS.name}.parquet").open("wb") as file, _flushed_meanwhile(file.fileno()):
-            # Residuals hardly compress and their ranges prune nothing, and working out either is slow.
-            rows.sink_parquet(file, compression="uncompressed", statistics=False)
+        with folder.stream(f"{ROWS.name}.parquet") as file:
+            _sink(rows, file, "uncompressed")  # Residuals hardly compress.
 
     def hand_over(convert: _Converter, piece: pl.LazyFrame) -> None:
         if writing.done():
@@ -109,24 +118,6 @@ def rows_writer(folder: Path, datasets: Sequence[Dataset]) -> Iterator[list[Call
         finally:
             abandoned.set()
             waiting.put(None)
-
-
-@contextmanager
-def _flushed_meanwhile(descriptor: int) -> Iterator[None]:
-    """Lets the disk work while we encode, rather than making us wait for all of a large file at the end."""
-    finished = threading.Event()
-
-    def flush() -> None:
-        while not finished.wait(_FLUSH_SECONDS):
-            os.fsync(descriptor)
-
-    with ThreadPoolExecutor(1) as thread:
-        flushing = thread.submit(flush)
-        try:
-            yield
-        finally:
-            finished.set()
-        flushing.result()
 
 
 def open_snapshot(run: StoredRun) -> Snapshot:

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
-import xxhash
 from pydantic import AwareDatetime, BaseModel, field_validator
 
 from fitsheet.config.form import changed_settings
@@ -14,7 +13,6 @@ from fitsheet.errors import UnreadableRunError
 FORMAT_OF_ONE_RESPONSE, FORMAT_VERSION = 1, 2
 """Only a run of several y needs the later format, so 0.1.0 can still read the others."""
 RECORD_FILE = "run.json"
-_PIECE = 1 << 18  # Stays in the processor's cache between the read and the hash.
 
 
 class Input(BaseModel):
@@ -134,15 +132,6 @@ class Record(BaseModel):
     def _names_its_columns(cls, config: dict[str, Any]) -> dict[str, Any]:
         _Roles.model_validate(config.get("model"))
         return config
-
-
-def checksum(path: Path) -> str:
-    """XXH3, which finds damage at the speed of memory. It is no defence against forgery."""
-    digest = xxhash.xxh3_64()
-    with path.open("rb", buffering=0) as file:
-        while piece := file.read(_PIECE):
-            digest.update(piece)
-    return f"xxh3:{digest.hexdigest()}"
 
 
 def read_record(folder: Path) -> Record:

@@ -6,7 +6,8 @@ from datetime import datetime
 from pathlib import Path
 
 from fitsheet.errors import UnreadableRunError
-from fitsheet.publish.record import Period, Record, checksum, read_record
+from fitsheet.publish.checksums import checksum
+from fitsheet.publish.record import Period, Record, read_record
 
 RUNS, LATEST = "runs", "latest"
 

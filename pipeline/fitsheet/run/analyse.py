@@ -69,10 +69,13 @@ def analyse(
     progress: Callable[[int, int], None],
     on_rows: Callable[[pl.LazyFrame], None] = lambda rows: None,
     previous: StoredRun | None = None,
+    *,
+    keeps_rows: bool = True,
 ) -> Analysis:
     """`progress` gets the groups done and their total, and `on_rows` each partition's `ROWS`, in order.
 
-    The store is left empty. A spilled result lasts as long as the scratch folder.
+    The store is left empty. A spilled result lasts as long as the scratch folder. Without `keeps_rows`, only
+    `on_rows` sees the rows, and their memory serves the next partition.
     """
     plan(dataset, machine)  # Refuses an input that is too large, before any of it is fitted.
     with threadpool_limits(1, user_api="blas"):
@@ -99,8 +102,9 @@ def analyse(
     def parts() -> Iterator[Part]:
         done, total = 0, sum(len(planned.group_ids) for planned in plans)
         for outcome, planned in zip(run_plans(), plans, strict=True):
-            pieces.append(Piece(planned.group_ids, scan(outcome.rows)))
-            on_rows(pieces[-1].rows)
+            on_rows(scan(outcome.rows))
+            if keeps_rows:
+                pieces.append(Piece(planned.group_ids, scan(outcome.rows)))
             if outcome.detail:
                 details.append(Piece(planned.group_ids, *map(scan, outcome.detail)))
             yield outcome.part
@@ -110,7 +114,8 @@ def analyse(
     # Our matrices are small and our tasks already fill the cores: BLAS's own threads would only spin.
     with threadpool_limits(1, user_api="blas"):
         results = conclude(parts(), dataset)
-    return Analysis(dataset, results, overview(results, dataset), tuple(pieces), tuple(details), folder)
+    kept = tuple(pieces) if keeps_rows else None
+    return Analysis(dataset, results, overview(results, dataset), kept, tuple(details), folder)
 
 
 def _run_task(task: _Task) -> _Outcome:

@@ -17,7 +17,7 @@ def subset(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
     """All that is known of these groups, and nothing of the others. Ids and q-values stay; ranks start again at 1."""
     wanted, whole = among(group_ids), analysis.results
     pieces = tuple(replace(one, rows=one.rows.filter(wanted)) for one in analysis.pieces if one.own(group_ids))
-    rows, usable = replace(analysis, pieces=pieces).rows, int(analysis.dataset.labels["n"].sum())
+    rows, usable = replace(analysis, kept_pieces=pieces).rows, int(analysis.dataset.labels["n"].sum())
     points = analysis.dataset.points.filter(wanted)
     study = own_study(analysis.dataset.study, rows, points)
     groups = whole.groups.filter(wanted).with_columns(pl.col("attention_rank").rank("ordinal").cast(pl.Int64))
@@ -48,7 +48,12 @@ def subset(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
     )
     details = tuple(_with_own_levels(one, study.model) for one in analysis.details if one.own(group_ids))
     return replace(
-        analysis, dataset=dataset, results=results, overview=overview(results, dataset), pieces=pieces, details=details
+        analysis,
+        dataset=dataset,
+        results=results,
+        overview=overview(results, dataset),
+        kept_pieces=pieces,
+        details=details,
     )
 
 

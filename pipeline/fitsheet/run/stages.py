@@ -54,6 +54,11 @@ def run_config(
         return replace(outcome, delivery=receipt)
 
 
+def _reads_rows_again(config: Config) -> bool:
+    """Reports do. So does the search for late data, where an intervention has set the latest rows aside."""
+    return bool(config.report.formats or config.deliver) or config.model.intervention is not None
+
+
 def _run_stages(
     config: Config,
     frame: object,
@@ -86,14 +91,16 @@ def _run_stages(
         baselines = [earlier_runs.of_response(name) for name in config.model.responses]
         warnings = [guard_input(*pair, created) for pair in zip(datasets, baselines, strict=True)]
         readership = mailing_list.for_data(datasets) if mailing_list and not earlier_runs.is_backfill else None
-    with clock.stage("fit") as advance, rows_writer(folder.draft, datasets) as writers:
+    with clock.stage("fit") as advance, rows_writer(folder, datasets) as writers:
         analyses = list(analysed)
         for place, write_rows in enumerate(writers):
             if analysed:
                 for piece in analysed[place].pieces:
                     write_rows(piece.rows)
             else:
-                analyses.append(analyse(*inputs[place], machine, advance, write_rows, baselines[place].previous))
+                previous = baselines[place].previous
+                keeps_rows = previous is not None or _reads_rows_again(config)
+                analyses.append(analyse(*inputs[place], machine, advance, write_rows, previous, keeps_rows=keeps_rows))
                 require_a_fit(analyses[-1])
     with clock.stage("compare") as advance:
         responses = [

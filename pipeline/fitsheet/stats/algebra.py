@@ -15,6 +15,7 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 # "unknown". The reported OLS fit never passes through it.
 RIDGE = 1e-12
 _COFACTOR_SIGNS = np.array([[1.0, -1.0], [-1.0, 1.0]])
+_MOST_INFLATION = 8  # Of a variance. Up to it, `downdate` loses at most one digit.
 GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, and fall in step with no cycle in a file.
 
 
@@ -26,6 +27,11 @@ def pick(values: NDArray[Scalar], index: Ints) -> NDArray[Scalar]:
 def places(flags: Flags) -> tuple[Ints, Ints]:
     """The group and row of each true value; several times quicker than `np.nonzero` in two dimensions."""
     return np.divmod(np.flatnonzero(flags), flags.shape[1])
+
+
+def subset(groups: Ints, count: int) -> Ints | slice:
+    """An index for these of `count` groups, which copies nothing if they are all."""
+    return slice(None) if len(groups) == count else groups
 
 
 def find_in_rows(ordered: Floats, wanted: Floats) -> tuple[Ints, Flags]:
@@ -78,7 +84,9 @@ def ridged(products: Floats) -> tuple[Floats, Floats]:
     size = np.sqrt(np.abs(diagonal(products)))
     size = np.where(size > 0, size, 1.0)
     scaled = products / (size[..., :, None] * size[..., None, :])
-    return np.nan_to_num(scaled, nan=0, posinf=0, neginf=0) + RIDGE * np.eye(products.shape[-1]), size
+    scaled[~np.isfinite(scaled)] = 0
+    scaled += RIDGE * np.eye(products.shape[-1])
+    return scaled, size
 
 
 def inverse(products: Floats) -> Floats:
@@ -139,7 +147,7 @@ class SubsetFit:
     residual: Floats
     """(G, N), also for the rows left out. Padding is not zeroed."""
     columns: Floats
-    """Centred on the rows used."""
+    """Perhaps centred on the rows used."""
     inverse: Floats
     """(G, p, p), the inverse cross-product; right for every term but the intercept."""
 
@@ -162,3 +170,20 @@ def refit(columns: Floats, target: Floats, weight: Floats, intercept: bool) -> S
     if intercept:
         coefficients[:, 0] -= dot(coefficients, means) / columns[:, 0, 0]
     return SubsetFit(coefficients, residual, columns, inverted)
+
+
+def downdate(basis: Floats, is_used: Flags, target: Floats, left_out: Flags) -> SubsetFit | None:
+    """`refit` to all but a few rows, for an orthonormal basis. Only those rows' cross-products are needed.
+
+    `is_used` is false for its zero columns. None if the rows hold so much of some column that digits would be lost.
+    """
+    group, row = places(left_out)
+    count = np.bincount(group, minlength=len(basis))
+    rows = np.zeros((*basis.shape[:2], count.max()))
+    rows[group, :, np.arange(len(group)) - (np.cumsum(count) - count)[group]] = basis[group, :, row]
+    inverted = inverse(np.eye(basis.shape[1]) * is_used[:, None] - gram(rows, rows))
+    variances = diagonal(inverted)[is_used]
+    if not ((variances > 0) & (variances <= _MOST_INFLATION)).all():
+        return None
+    coefficients = project(inverted, project(basis, np.where(left_out, 0, target)))
+    return SubsetFit(coefficients, target - combine(coefficients, basis), basis, inverted)

@@ -186,12 +186,18 @@ class Analysis:
     dataset: Dataset
     results: Results
     overview: Overview
-    pieces: tuple[Piece, ...]
-    """Of `ROWS`."""
+    kept_pieces: tuple[Piece, ...] | None
+    """Of `ROWS`. None in a run that has no use for them once they are written."""
     details: tuple[Piece, ...]
     """Of `Detail`, for the groups that may be drawn."""
     spill_folder: Path | None
     """Where tables that are as long as the input belong; None if they fit in memory."""
+
+    @property
+    def pieces(self) -> tuple[Piece, ...]:
+        if self.kept_pieces is None:
+            raise TypeError("the rows were not kept")
+        return self.kept_pieces
 
     @property
     def rows(self) -> pl.LazyFrame:

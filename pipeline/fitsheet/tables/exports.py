@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import polars as pl
@@ -28,6 +29,7 @@ Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 CLASH_PREFIX = "data_"
 RESPONSE = "response"
+_CODED = pl.Categorical(pl.Categories("exports", "fitsheet"))
 TIME_COLUMNS = frozenset({"time_value", "time_min", "time_max", "shift_time", "unfinished_time"})
 SOURCE_COLUMNS = {
     "source_file": (pl.String(), "The file that the row came from. Null for a query, a database or a frame."),
@@ -57,12 +59,13 @@ def user_names(table: TableSchema, by: Sequence[str], x: Sequence[str]) -> dict[
     return names
 
 
-def export(table: TableSchema, frame: Frame, dataset: Dataset) -> Frame:
+def export(table: TableSchema, frame: Frame, dataset: Dataset, *, coded: bool = False) -> Frame:
     """The `by` columns, the x columns if the table has them, then `own_columns`. Row order is kept.
 
     A frame that brings its own `by_0`, `by_1`, ... keeps them; otherwise they are looked up by `group_id`.
+    With `coded`, text that repeats stays as codes, which is quicker for a writer that can store them as text.
     """
-    convert = converter(table, dataset)
+    convert = converter(table, dataset, coded=coded)
     if isinstance(frame, pl.DataFrame):
         return convert(frame)
     schema = convert(pl.DataFrame(schema=frame.collect_schema())).schema
@@ -71,17 +74,22 @@ def export(table: TableSchema, frame: Frame, dataset: Dataset) -> Frame:
 
 def exported_tables(analysis: Analysis) -> dict[str, pl.LazyFrame]:
     """By table name. `rows` may be larger than memory: sink it, or collect it with the streaming engine."""
-    results = analysis.results
-    frames = [
-        (GROUPS, results.groups.lazy()),
-        (COEFFICIENTS, results.coefficients.lazy()),
-        (ROWS, analysis.rows),
-        (PREDICTIONS, results.predictions.lazy()),
-        (TOTALS, results.totals.lazy()),
-        (FINDINGS, results.findings.lazy()),
-        (ALTERNATIVES, alternatives_table(analysis.dataset.study.lessons).lazy()),
-    ]
+    frames = [(table, frame.lazy()) for table, frame in tables_in_memory(analysis)]
+    frames.insert(2, (ROWS, analysis.rows))
     return {table.name: export(table, frame, analysis.dataset) for table, frame in frames}
+
+
+def tables_in_memory(analysis: Analysis) -> list[tuple[TableSchema, pl.DataFrame]]:
+    """All those to export but `ROWS`."""
+    results = analysis.results
+    return [
+        (GROUPS, results.groups),
+        (COEFFICIENTS, results.coefficients),
+        (PREDICTIONS, results.predictions),
+        (TOTALS, results.totals),
+        (FINDINGS, results.findings),
+        (ALTERNATIVES, alternatives_table(analysis.dataset.study.lessons)),
+    ]
 
 
 def stacked(tables: Sequence[Mapping[str, pl.LazyFrame]]) -> dict[str, pl.LazyFrame]:
@@ -101,12 +109,16 @@ def restore(table: TableSchema, frame: Frame, by_count: int, x_count: int) -> Fr
     )
 
 
-def converter(table: TableSchema, dataset: Dataset) -> Callable[[pl.DataFrame], pl.DataFrame]:
+def converter(table: TableSchema, dataset: Dataset, *, coded: bool = False) -> Callable[[pl.DataFrame], pl.DataFrame]:
     """`export` for many frames, with what they share worked out once."""
     model, kinds = dataset.study.config.model, dataset.study.kinds
     names = user_names(table, model.by, model.inputs)
     by = [by_column(index) for index in range(len(model.by))]
     labels = dataset.labels.select("group_id", *by).sort("group_id")
+    ledger, repeated = dataset.ledger, _CODED if coded else TEXT
+    if coded and table in (ROWS, FINDINGS):  # Elsewhere a label stands too seldom to repay its coding.
+        labels = labels.cast(dict.fromkeys(by, _CODED))
+        ledger = replace(ledger, origins=ledger.origins.cast({pl.String: _CODED}))
     # A subset's ids have holes, so a label's place is not always its id.
     places = pl.repeat(None, labels["group_id"][-1] + 1, dtype=pl.UInt32, eager=True)
     places.scatter(labels["group_id"], pl.int_range(labels.height, dtype=pl.UInt32, eager=True))
@@ -130,12 +142,14 @@ def converter(table: TableSchema, dataset: Dataset) -> Callable[[pl.DataFrame], 
     def convert(frame: pl.DataFrame) -> pl.DataFrame:
         if by and by[0] not in frame.columns:
             frame = frame.hstack(labels.drop("group_id")[places.gather(frame["group_id"])])
-        frame = dataset.ledger.locate(frame) if table is ROWS else frame
-        frame = frame.with_columns(pl.lit(model.response).alias(RESPONSE), **shown)
+        frame = ledger.locate(frame) if table is ROWS else frame
+        frame = frame.with_columns(pl.lit(model.response, repeated).alias(RESPONSE), **shown)
         if carried:
             frame = dataset.with_plan_labels(frame)
         if table.has_x:
             frame = frame.with_columns(texts.gather(frame[x].cast(pl.UInt32)).alias(x) for x, texts in levels.items())
+        if not coded:
+            frame = frame.cast({WORD: TEXT})
         return pl.DataFrame(
             {name: _as_kind(frame[inner], kind_of.get(inner, "number")) for inner, name in exported.items()}
         )
@@ -147,8 +161,6 @@ def _as_kind(values: pl.Series, kind: ColumnKind) -> pl.Series:
     # A finite sum proves every value finite, in a quarter of the time that asking each one takes.
     if values.dtype.is_float() and not math.isfinite(values.sum()):
         values = values.set(~values.is_finite().fill_null(True), None)
-    if values.dtype == WORD:
-        return values.cast(TEXT)
     if kind == "date":
         return values.round().cast(pl.Int32).cast(pl.Date)
     if kind == "timestamp":

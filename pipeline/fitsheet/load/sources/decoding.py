@@ -34,11 +34,15 @@ class Text:
     def pieces(self) -> Generator[bytes]:
         """UTF-8, with every line ended by a line feed."""
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self.encoding or "ascii")(), translate=True)
+        is_plain = True
         for index, piece in enumerate(self._bytes()):
             if not self.encoding and not is_ascii(piece):
                 self.encoding = encoding_of(piece)
                 decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self.encoding)(), translate=True)
-            if index and not self.encoding and decoder.newlines == "\n" and not any(b in piece for b in b"\r\0\x1a"):
+            is_plain = is_plain and not self.encoding and not any(mark in piece for mark in b"\r\0\x1a")
+            if is_plain:
+                if index == 0:
+                    self._check_is_text(piece[:_SAMPLE].decode())
                 yield piece  # Plain ASCII is spared two copies.
                 continue
             try:

@@ -9,7 +9,7 @@ import polars as pl
 
 from fitsheet.batch.fitted import Influence
 from fitsheet.checks import judge
-from fitsheet.checks.verdicts import checks_of
+from fitsheet.checks.verdicts import LEAST_ATTENTION_FOR_CAUTION, checks_of
 from fitsheet.fit import attempts, calendar_of, diagnose, part_of, tabulate, usable_part
 from fitsheet.fit.curves import curves, partial_responses
 from fitsheet.fit.estimates import coefficients_table
@@ -142,7 +142,7 @@ def _tables(
         yield from _tables_of_fit(fit, points, study, log, with_detail)
     if (fit := part_of(attempt, borrows)) and (line := pooled_line(fit, None, study)):
         unchecked = [check.name for check in checks_of(fit.model)]
-        yield from pooled_tables.of_borrowers(fit, line, unchecked, log)
+        yield from pooled_tables.of_borrowers(fit, line, unchecked, LEAST_ATTENTION_FOR_CAUTION, log)
         wanted = None
         if with_detail or points.height:
             wanted = wanted_points(fit, line.calendar, points, study, 0, _latest(study))

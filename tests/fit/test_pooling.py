@@ -89,6 +89,14 @@ def test_groups_too_small_for_a_line_borrow_one(mixed):
     assert result.predictions.filter(is_small).drop_nulls(REPORTED).height == 3
 
 
+def test_a_borrowed_line_needs_more_attention_than_any_sound_one():
+    columns, _ = groups(40, rows=60)
+    columns["y"][:5, 0] += 25  # These stay sound, with a harmless warning.
+    columns["y"] += 20 * columns["x"]
+    ranked = pooled(frame_of(columns, one=([0.5], [11.0]))).groups.sort("attention_rank")
+    assert ranked["verdict"].to_list() == sorted(ranked["verdict"], key=["unreliable", "caution", "sound"].index)
+
+
 def test_a_group_without_an_effect_is_not_given_that_of_the_others():
     columns, truth = groups(200, spread=0)
     columns["y"][:20] -= truth[:20, None] * columns["x"][:20]

@@ -77,3 +77,10 @@ def test_a_list_counts_what_it_leaves_out():
 )
 def test_a_calendar_quarter_is_not_named_as_a_month(day, step, expected):
     assert words().numbers.date((day - date(1970, 1, 1)).days, step) == expected
+
+
+def test_a_column_written_with_percent_signs_keeps_them():
+    plain = words().study
+    told = Wording(Study(make_config({"model": {"y": "y", "x": "x"}}), plain.kinds, plain.ranges, frozenset("xy")))
+    assert (told.y_amount(12), told.y_gap(3)) == ("12%", "3\xa0points")
+    assert told.step(told.model.slopes[0]) == "per point of x"

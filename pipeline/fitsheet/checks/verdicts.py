@@ -64,6 +64,7 @@ _LEVEL_BY_GRADE = ("pass", "skipped", "note", "warning", "warning", "warning", "
 _BEARING_BY_GRADE = (None, None, None, "allowed_for", "harmless", "counts", "counts")
 # The parts of a group's attention beyond its worst grade. They add up to under 1, so none passes a worse grade.
 _FOR_ANY_FINDING, _FOR_URGENCY, _FOR_OTHER_FINDINGS = 0.05, 0.8, 0.14
+LEAST_ATTENTION_FOR_CAUTION = float(Grade.WARNING - Grade.NOTE)
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,6 @@ def _gap(words: Wording, was: float, now: float) -> str:
     gap = abs(now - was)
     if gap <= _NO_GAP * abs(was) or words.y_amount(was) == words.y_amount(now):
         return ""
-    if words.model.response.unit == "%":
+    if words.is_in_points:
         return f"{words.numbers.number(gap, 2)} points"
     return words.numbers.percent(gap / was, 1) if was > 0 and now >= 0 else words.y_amount(gap)

@@ -34,13 +34,15 @@ def configured_model(
     ranges: Mapping[str, tuple[float, float]],
     levels: Mapping[str, Levels],
     marks: Landmarks,
+    percentages: frozenset[str],
 ) -> Model:
     """The mappings go by the config's name for each column."""
     settings = config.model
 
     def variable(name: str, column: str) -> Variable:
         described = config.columns.get(name, ColumnSettings())
-        plain = Variable(name, column, described.label or name, described.unit or "", kinds[name], *ranges[name])
+        unit = described.unit or ("%" if name in percentages else "")
+        plain = Variable(name, column, described.label or name, unit, kinds[name], *ranges[name])
         return replace(plain, is_logged=name in settings.log, is_time=name == settings.time)
 
     def input_variable(name: str, column: str) -> Variable:

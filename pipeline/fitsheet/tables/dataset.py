@@ -24,6 +24,11 @@ CARRIED = "plan:"
 FIGURES = pl.Schema({"group_id": pl.UInt32, "time_value": pl.Float64, "y_value": pl.Float64})
 
 
+def no_value(name: str) -> str:
+    """Why a row with an empty cell is dropped."""
+    return f"{name} is missing"
+
+
 def no_logarithm(name: str) -> str:
     """A reason in `Ledger.dropped`."""
     return f"{name} is not positive, so it has no logarithm"
@@ -62,7 +67,7 @@ class Study:
 
     @cached_property
     def model(self) -> Model:
-        return configured_model(self.config, self.kinds, self.ranges, self.levels, self.marks)
+        return configured_model(self.config, self.kinds, self.ranges, self.levels, self.marks, self.percentages)
 
     @cached_property
     def for_workers(self) -> "Study":

@@ -239,7 +239,7 @@ def test_a_group_that_lacks_several_y_is_named_once(told):
         [rows.filter(pl.col("shop") != "Dunn"), shops(1).filter(shop="Avon").with_columns(shop=pl.lit("Cole"))]
     )
     texts = told(rows, {"y": ["line", "gap"], "x": "price", "time": "week"})
-    news = "Records for Dec 23, 2024 arrived, but could not be used"
+    news = "Records for Dec 23, 2024 arrived without their figures"
     assert texts[None].startswith(f"2 shops: {news}. That goes for Avon and Bray (gap only).\n")
     assert texts["Bray"].startswith(f"{news} (gap only).\n")
     assert "arrived" not in texts["Cole"]

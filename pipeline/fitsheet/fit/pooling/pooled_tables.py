@@ -20,7 +20,6 @@ from fitsheet.tables.evidence import EvidenceLog, NotChecked
 _PLAIN_COEFFICIENTS = ("estimate", "std_error", "t_value", "p_value", "ci_low", "ci_high", "std_error_hc3", "vif")
 _PLAIN_PREDICTIONS = ("fitted", "ci_low", "ci_high", "pi_low", "pi_high", "leverage")
 _TERM = ("group_id", "term")
-_ATTENTION = 2.0  # In `Judgement.attention`, just below every other group that needs caution.
 
 
 def pooled_coefficients(line: PooledLine, without_influential: Floats, plain: pl.DataFrame | None) -> pl.DataFrame:
@@ -99,7 +98,7 @@ def _beside_a_constant_x(line: PooledLine) -> Iterator[pl.DataFrame]:
 
 
 def of_borrowers(
-    fit: LeastSquares, line: PooledLine, checks: list[str], log: EvidenceLog
+    fit: LeastSquares, line: PooledLine, checks: list[str], attention: float, log: EvidenceLog
 ) -> Iterator[tuple[str, pl.DataFrame]]:
     """Of groups that are not `usable` alone. Nothing of them can be checked, so each needs caution."""
     batch, solution = fit.batch, fit.solution
@@ -124,7 +123,7 @@ def of_borrowers(
     yield "coefficients", pooled_coefficients(line, no_influence(fit).change, None)
     # Like a skipped group, it has too few periods to show a calendar.
     moments = tabulate.moments_table(fit, None).with_columns(pl.col("step", "due").fill_nan(None))
-    yield "moments", moments.with_columns(attention=pl.lit(_ATTENTION))
+    yield "moments", moments.with_columns(attention=pl.lit(attention))
     plain = {"fitted": solution.fitted, "residual": solution.response - solution.fitted, "leverage": solution.leverage}
     plain["y_expected"] = fit.model.response.in_units(line.at_rows)
     rows = batch.rows[batch.source[batch.real]].hstack(frame({name: of[batch.real] for name, of in plain.items()}))

@@ -9,7 +9,7 @@ from fitsheet.language.changes import WORDED_IN_FULL, Record, absent_periods, un
 from fitsheet.language.grammar import capitalised
 from fitsheet.language.wording import Wording
 from fitsheet.model import Slope
-from fitsheet.tables.dataset import no_logarithm
+from fitsheet.tables.dataset import no_logarithm, no_value
 from fitsheet.tables.evidence import RowName
 
 _CLEAR = 2  # Standard errors: about the reach of a 95% interval.
@@ -30,6 +30,8 @@ def _missing_period(group: Record, words: Wording) -> str:
     when, data = absent_periods(group, words), words.study.config.data
     if group["dropped_for"] == no_logarithm(words.model.response.name):
         return f"Figures {when} arrived, but this analysis cannot use {words.y} of zero or less."
+    if group["dropped_for"] == no_value(words.model.response.name):
+        return f"Records {when} arrived without their figures."
     if group["dropped_for"]:
         return f"Records {when} arrived, but could not be used."
     # The rows that SQL takes out belong to no group, so they may have been this one's.

@@ -71,7 +71,7 @@ def trust_in_one(
     if facts["unfinished_time"] is not None:
         recent, was_surprised = recent[:-1], False
     usual = float(np.abs(recent).mean())
-    is_relative = recent.min() > 0 and words.model.response.unit != "%"
+    is_relative = recent.min() > 0 and not words.is_in_points
     size = percent(words, error / usual) if is_relative else words.y_gap(error, 2)
     periods = periods_told(words, 2, facts["time_step"]).partition(" ")[2]
     record = f"tried on past {periods}, forecasts were off by about {size}"

@@ -25,7 +25,7 @@ from fitsheet.load.rows.spare_sample import SpareSampler
 from fitsheet.load.rows.values import Values
 from fitsheet.load.sources.source_table import LINE
 from fitsheet.load.workplace import Workplace
-from fitsheet.tables.dataset import FIGURES, Note, RowSink, no_logarithm
+from fitsheet.tables.dataset import FIGURES, Note, RowSink, no_logarithm, no_value
 from fitsheet.tables.schemas import COUNT, FLAG, FLOAT, ID, SHOWN, TEXT
 
 _DROPPED = pl.Schema(
@@ -141,14 +141,14 @@ class Observations:
         for column, name in self.measures.items():
             value = pl.col(column)
             faults += [
-                (value.is_null() | value.is_nan(), f"{name} is missing"),
+                (value.is_null() | value.is_nan(), no_value(name)),
                 (value.is_infinite(), f"{name} is not finite"),
             ]
             if self.intake.reader.kind(column) != "number":
                 faults.append((is_open_ended(value), f"{name} is open-ended, as 9999-12-31 is"))
             if name in self.config.model.log:
                 faults.append((value <= 0, no_logarithm(name)))
-        faults += [(pl.col(column).is_null(), f"{one.name} is missing") for column, one in self.categories.items()]
+        faults += [(pl.col(column).is_null(), no_value(one.name)) for column, one in self.categories.items()]
         faults += [(pl.col(column) == 0, f"the weight {self.config.model.weights} is 0") for column in self._weights]
         return faults
 

@@ -41,7 +41,7 @@ from fitsheet.tables.schemas import (
 )
 
 _MOST_UNFITTED_ROWS = 200  # Of one group: enough to see why it was skipped.
-# NumPy copies a group's value out to each of its rows, unless the rows fill its buffer. That costs `long` a tenth.
+# NumPy copies a group's value out to each of its rows, unless they fill its buffer. That costs long groups a tenth.
 _UFUNC_BUFFER = 512
 
 

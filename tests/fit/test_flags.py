@@ -1,5 +1,7 @@
 """Outliers and influential rows, on data whose truth is known."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -74,6 +76,37 @@ def test_one_typo_in_an_exact_line():
         finding(result, "outliers")["message"]
         == "Row 6 lies 2 above what the other rows predict. Without it the fit is exact."
     )
+
+
+@pytest.mark.parametrize("rows", [40, 300])
+def test_the_rounding_beside_a_typo_is_no_pattern(rng, rows):
+    x = rng.normal(5, 1, (30, rows))
+    y = 2 + 3 * x
+    y[:, 5] += 100
+    told = regress({"x": x, "y": y}).findings.filter(pl.col("level").is_in(["note", "warning"]))
+    assert set(told["check"]) <= {"outliers", "influence"}
+    assert told.filter(check="outliers")["message"].str.ends_with("the fit is exact.").sum() == 30
+
+
+def test_a_huge_typo_does_not_make_the_other_rows_exact(rng):
+    x = rng.normal(size=100)
+    y = x + rng.normal(size=100)
+    y[5] = 1.234e10
+    assert re.search(r"typical error is (0\.9|1\.[01])", finding(regress({"x": x, "y": y}), "outliers")["message"])
+
+
+def test_long_weighted_groups_of_unequal_size_expect_what_a_fit_to_the_other_rows_does(rng):
+    sizes = [260, 300]
+    x, weight = rng.normal(size=560), rng.uniform(1, 3, 560)
+    y = 2 * x + rng.normal(size=560) / np.sqrt(weight)
+    y[[5, 400]] += 30
+    frame = pl.DataFrame({"g": np.repeat(["a", "b"], sizes), "x": x, "y": y, "w": weight})
+    rows = fitsheet.analyse(frame, model={"y": "y", "x": "x", "by": "g", "weights": "w"}).rows
+    assert rows.filter("outlier")["row"].to_list() == [6, 401]
+    for row, group in ((5, np.arange(260)), (400, np.arange(260, 560))):
+        others = group[group != row]
+        line = np.polyfit(x[others], y[others], 1, w=np.sqrt(weight[others]))
+        assert rows["y_expected"][row] == pytest.approx(np.polyval(line, x[row]), rel=1e-9)
 
 
 def test_a_slope_that_rests_on_one_row(rng):

@@ -48,6 +48,7 @@ SAME_AS_CLEAN = {
     "all quoted": text([f'"{line}"' for line in lines('","')]),
     "quoted after a space": text([f'"{line}"' for line in lines('", "')]),
     "windows line ends": CLEAN.replace("\n", "\r\n"),
+    "a last line that ends otherwise": CLEAN.removesuffix("\n") + "\r",
     "old mac line ends": CLEAN.replace("\n", "\r"),
     "no final line end": CLEAN.rstrip(),
     "titles": text("Sales by region and date", 'For the 32" range, only', "", "Exported:,2024-07-01", CLEAN),

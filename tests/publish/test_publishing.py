@@ -34,6 +34,19 @@ def test_stored_text_is_plain_text_to_any_reader(job, stores, name):
     assert other_reader == [(store, "sales") for store in table["store"]]
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"model": {"intervention": "2024-06-01"}},
+        {"model": {"x": "month"}, "predict": {"horizon": 3}},
+        {"report": {"formats": [], "split_by": "store"}, "fail_on": ["unreliable"]},
+    ],
+)
+def test_a_first_run_of_tables_alone_needs_no_row_once_it_is_written(job, stores, settings):
+    job.run(stores, **settings)
+    assert job.table("rows").height == stores.height
+
+
 def test_a_pruned_run_s_name_is_not_given_again_in_the_same_second(job, stores, monkeypatch):
     now = datetime(2026, 3, 1, 6, tzinfo=UTC)
     monkeypatch.setattr("fitsheet.run.stages.datetime", SimpleNamespace(now=lambda zone: now))

@@ -5,7 +5,7 @@ _SAMPLE = 4096
 
 
 def is_ascii(content: bytes) -> bool:
-    """UTF-16 can pass for it, but for its NULs."""
+    """And not UTF-16 that happens to have only ASCII bytes, whose NULs give it away."""
     return content.isascii() and b"\0" not in content[:_SAMPLE]
 
 

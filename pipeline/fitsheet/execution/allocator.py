@@ -13,6 +13,7 @@ Outcome = TypeVar("Outcome")
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # See mallopt(3).
 _FREED_BYTES_KEPT, _LARGEST_BLOCK_KEPT = 2**27, 2**25
+_SLOTS_IN_256_KB = 2**18 // ctypes.sizeof(ctypes.c_void_p)
 
 
 def keep_freed_memory() -> None:
@@ -41,4 +42,4 @@ def with_roomy_stack(function: Callable[[Argument], Outcome], argument: Argument
     return function(argument)
 
 
-with_roomy_stack.__code__ = with_roomy_stack.__code__.replace(co_stacksize=2**15)
+with_roomy_stack.__code__ = with_roomy_stack.__code__.replace(co_stacksize=_SLOTS_IN_256_KB)

@@ -152,6 +152,7 @@ class _Process:
 def serve(parent: int) -> None:
     """A worker's whole life: answer each request on stdin until it ends."""
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # Under `stty tostop`, a library's warning would stop us for good.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not pass for a reply.
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):

@@ -14,11 +14,11 @@ from fitsheet.stats.algebra import (
     any_along,
     dot,
     far_fences,
+    index_of,
     pick,
     places,
     project,
     quadratic,
-    subset,
 )
 
 # A candidate counts among the influential rows if it pulls at least this share as hard as the strongest.
@@ -57,7 +57,7 @@ def _without(fit: LeastSquares, groups: Ints, rows: Flags) -> tuple[Floats, Floa
     line = fit.on_rows(groups, solution.residual[groups], kept)
     variance = dot(line.residual**2, kept) / (kept.sum(axis=1) - solution.rank[groups])
     unscaled = quadratic(line.inverse, to_slopes.mT)
-    x, used = fit.x[subset(groups, len(fit.batch))], kept > 0
+    x, used = fit.x[index_of(groups, len(fit.batch))], kept > 0
     a_used_row = x[np.arange(len(x)), :, used.argmax(axis=1), None]
     constant = ~((x != a_used_row) & used[:, None]).any(axis=2)
     collinear = (x.shape[1] > 1 or bool(fit.model.controls)) & (unscaled > _UNKNOWN * dot(to_slopes, to_slopes))

@@ -19,11 +19,11 @@ from fitsheet.stats.algebra import (
     diagonal,
     dot,
     downdate,
+    index_of,
     inverse,
     project,
     refit,
     remainder,
-    subset,
 )
 from fitsheet.stats.factoring import invert_upper, orthonormalise
 
@@ -35,7 +35,7 @@ _INVOLVED = 1e-6  # The share of a redundant control that an x must make up for 
 _ROUNDING = 32 * _EPSILON
 # A fit is exact if it leaves under the first share of the variation, or under the second and no more than rounding.
 _SURELY_EXACT, _PERHAPS_EXACT = 1e-24, 1e-16
-_ROWS_WORTH_A_DOWNDATE = 200  # Among shorter groups, some one nearly always needs the full refit.
+_ROWS_WORTH_A_DOWNDATE = 200  # A batch of shorter groups nearly always has one that needs the full refit.
 
 
 @dataclass(frozen=True)
@@ -83,12 +83,12 @@ class LeastSquares:
         return np.sqrt(self.solution.rss / self.solution.df)
 
     def on_rows(self, groups: Ints, target: Floats, kept: Floats) -> SubsetFit:
-        """The fit of `target` to the `kept` rows of these groups. Both arrays are of those groups alone."""
-        g = subset(groups, len(self.batch))
+        """The fit of `target` to the `kept` rows of these ascending groups. Both arrays are of those groups alone."""
+        g = index_of(groups, len(self.batch))
         basis, line = self.solution.basis[g], None
         if basis.shape[2] >= _ROWS_WORTH_A_DOWNDATE:
             line = downdate(basis, self.active[g, : basis.shape[1]], target, self.batch.mask[g] > kept)
-        return line or refit(basis, target, kept, self.solution.has_constant)
+        return refit(basis, target, kept, self.solution.has_constant) if line is None else line
 
     def locate(self, centred: Floats) -> Floats:
         """(G, p, M) centred columns to their place in the basis."""

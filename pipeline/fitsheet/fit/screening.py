@@ -15,7 +15,7 @@ from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.fit.outlier_scores import past_cutoff, score_rows, shape_allowance, size_cutoff, tail_allowance
 from fitsheet.fit.robust_start import SAMPLE_ROWS, SAMPLE_ROWS_PER_TERM, even_sample, least_absolute_fit, trimmed_fit
 from fitsheet.fit.spread import driver_values, fit_spread, relative
-from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, combine, dot, far_fences, subset
+from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, combine, dot, far_fences, index_of
 from fitsheet.stats.distributions import t_cutoff
 from fitsheet.tables.lessons import Tails
 
@@ -43,6 +43,11 @@ def resolution(y: Floats, count: Ints) -> Floats:
     is_whole = (y == np.rint(y)).all(axis=1)
     step = np.where(steps.sum(axis=1) >= 2, smallest, is_whole)
     return np.where((gaps == 0).sum(axis=1) >= _MANY_TIES * count, step, 0)
+
+
+def _rounding(fit: LeastSquares) -> Floats:
+    """(G,): the largest error that arithmetic alone might leave."""
+    return _ROUNDING_OF_SPREAD * np.sqrt(fit.solution.tss / fit.batch.n) + _ROUNDING_OF_LEVEL * np.abs(fit.level)
 
 
 def _far_in_x(fit: LeastSquares, sample: Ints, count: Ints) -> Flags:
@@ -81,8 +86,7 @@ def _core(fit: LeastSquares, target: Floats) -> _Core:
         least = least / batch.y
     if model.weights:
         least = least * fit.solution.scale
-    rounding = _ROUNDING_OF_SPREAD * np.sqrt(fit.solution.tss / batch.n) + _ROUNDING_OF_LEVEL * np.abs(fit.level)
-    least = np.maximum(least, rounding[:, None])
+    least = np.maximum(least, _rounding(fit)[:, None])
     sigma = sigma * np.sqrt(np.maximum(batch.n - smooth, 1) / np.maximum(fit.solution.df, 1))
     core = batch.real & (np.abs(target - combine(line, basis[:, :smooth])) <= _CORE * np.maximum(sigma[:, None], least))
     far = _far_in_x(fit, rows, count)
@@ -103,7 +107,7 @@ def _robust_scores(
     cutoff, beyond = np.zeros(len(batch)), np.zeros_like(kept)
     open_groups = np.arange(len(batch))
     for _ in range(_MOST_ROUNDS):
-        g = subset(open_groups, len(batch))
+        g = index_of(open_groups, len(batch))
         weight, rank = kept[g].astype(np.float64), solution.rank[g]
         line = fit.on_rows(open_groups, target[g], weight)
         score[g], strict[g] = score_rows(line, drivers[g], weight, far[g], least[g], rank)
@@ -186,7 +190,9 @@ def _screened(
     if (flagged := np.flatnonzero(outlier.any(axis=1))).size:
         residual = residual.copy()
         line = fit.on_rows(flagged, residual[flagged], kept[flagged])
-        residual[flagged] = line.residual * batch.mask[flagged]
+        # Where the other rows fit exactly, the checks must not find patterns in the rounding.
+        is_exact = dot(line.residual**2, kept[flagged]) <= (batch.n * _rounding(fit) ** 2)[flagged]
+        residual[flagged] = line.residual * np.where(is_exact[:, None], outlier[flagged], batch.real[flagged])
     spread = fit_spread(drivers, residual, kept)
     slope = np.where(solution.judged, spread.slope, 0)
     return Screening(

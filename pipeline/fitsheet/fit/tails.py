@@ -44,6 +44,8 @@ def learn_tails(fits: Sequence[LeastSquares], settings: CheckSettings) -> Tails 
         screening = screen(fit, fit.solution.residual, settings)
         pieces.append(_deviates(fit, screening.residual / screening.relative_spread, rows & ~screening.outlier))
     deviates, weights = (np.concatenate(each) for each in zip(*pieces, strict=True))
+    if not deviates.size:  # But for their outliers, the groups fit exactly.
+        return None
     middle = float(np.median(deviates))
     return Tails(below=_tail(-deviates, weights, -middle), above=_tail(deviates, weights, middle))
 

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -50,7 +50,7 @@ def written_through(path: Path, written: Checksum) -> Iterator[IO[bytes]]:
         while not finished.wait(_FLUSH_SECONDS):
             written.catch_up(file)
             os.fsync(file.fileno())
-            if written.size and hasattr(os, "posix_fadvise"):  # macOS lacks it.
+            with suppress(AttributeError, OSError):  # It is only a hint, and macOS takes none.
                 os.posix_fadvise(file.fileno(), 0, written.size, os.POSIX_FADV_DONTNEED)
 
     with path.open("w+b", buffering=0) as file:

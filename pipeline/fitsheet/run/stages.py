@@ -54,9 +54,13 @@ def run_config(
         return replace(outcome, delivery=receipt)
 
 
-def _reads_rows_again(config: Config) -> bool:
-    """Reports do. So does the search for late data, where an intervention has set the latest rows aside."""
-    return bool(config.report.formats or config.deliver) or config.model.intervention is not None
+def _has_readers(config: Config) -> bool:
+    return bool(config.report.formats or config.deliver)
+
+
+def _reads_rows_again(config: Config, previous: StoredRun | None) -> bool:
+    """Reports and comparisons do. So does the search for late data, where an intervention sets the latest aside."""
+    return _has_readers(config) or previous is not None or config.model.intervention is not None
 
 
 def _run_stages(
@@ -99,7 +103,7 @@ def _run_stages(
                     write_rows(piece.rows)
             else:
                 previous = baselines[place].previous
-                keeps_rows = previous is not None or _reads_rows_again(config)
+                keeps_rows = _reads_rows_again(config, previous)
                 analyses.append(analyse(*inputs[place], machine, advance, write_rows, previous, keeps_rows=keeps_rows))
                 require_a_fit(analyses[-1])
     with clock.stage("compare") as advance:
@@ -108,7 +112,7 @@ def _run_stages(
             for analysis, baseline, warned in zip(analyses, baselines, warnings, strict=True)
         ]
     logged: list[str] = []
-    if config.report.formats or config.deliver:
+    if _has_readers(config):
         with clock.stage("render") as advance, logged_warnings() as logged:
             reports = editions(responses, created)
             if config.deliver:

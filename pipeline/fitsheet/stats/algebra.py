@@ -29,8 +29,8 @@ def places(flags: Flags) -> tuple[Ints, Ints]:
     return np.divmod(np.flatnonzero(flags), flags.shape[1])
 
 
-def subset(groups: Ints, count: int) -> Ints | slice:
-    """An index for these of `count` groups, which copies nothing if they are all."""
+def index_of(groups: Ints, count: int) -> Ints | slice:
+    """For these of `count` groups, given in ascending order. It copies nothing if they are all."""
     return slice(None) if len(groups) == count else groups
 
 
@@ -147,7 +147,7 @@ class SubsetFit:
     residual: Floats
     """(G, N), also for the rows left out. Padding is not zeroed."""
     columns: Floats
-    """Perhaps centred on the rows used."""
+    """`refit` centres them on the rows used."""
     inverse: Floats
     """(G, p, p), the inverse cross-product; right for every term but the intercept."""
 

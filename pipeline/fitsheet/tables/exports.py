@@ -74,8 +74,7 @@ def export(table: TableSchema, frame: Frame, dataset: Dataset, *, coded: bool = 
 
 def exported_tables(analysis: Analysis) -> dict[str, pl.LazyFrame]:
     """By table name. `rows` may be larger than memory: sink it, or collect it with the streaming engine."""
-    frames = [(table, frame.lazy()) for table, frame in tables_in_memory(analysis)]
-    frames.insert(2, (ROWS, analysis.rows))
+    frames = [(table, frame.lazy()) for table, frame in tables_in_memory(analysis)] + [(ROWS, analysis.rows)]
     return {table.name: export(table, frame, analysis.dataset) for table, frame in frames}
 
 

@@ -23,6 +23,18 @@ def test_a_slope_that_changes_sign_counts_only_if_it_is_the_question_or_is_claim
     assert judged(columns, "influence", x=["x2", "x"]) == ("counts", "unreliable")
 
 
+def test_rows_that_hide_the_effect_of_another_x_count():
+    rng = np.random.default_rng(3)
+    x, age = rng.normal(size=(2, 400))
+    y = x - 0.4 * age + rng.normal(size=400)
+    oldest = age.argsort()[-6:]
+    y[oldest] += 9
+    result = regress({"x": x, "x2": age, "y": y})
+    assert not slope(result, "x2")["significant"]
+    assert "per unit of x2, and clear of zero." in finding(result, "influence")["message"]
+    assert result.groups["verdict"].item() == "caution"
+
+
 def test_a_slight_bend_in_a_steep_line_counts_only_against_a_prediction():
     columns = faults.bend(0.3, slope=6)
     assert judged(columns, "linearity") == ("harmless", "sound")

@@ -185,6 +185,13 @@ def test_every_suggestion_is_valid_once_uncommented(guess, fitsheet):
     assert "are valid" in fitsheet("check", "a.yaml")
 
 
+@pytest.mark.parametrize(("level", "rise"), [(0, "+1"), (50, "+10%")])
+def test_the_offered_scenario_moves_every_row_up(guess, level, rise):
+    looks = noise(60)
+    guess({"mark": noise(60, 1), "looks": level + looks - looks.mean()}, "--y", "mark", "--x", "looks")
+    assert f'{{looks: "{rise}"}}' in Path("a.yaml").read_text()
+
+
 def test_numbers_that_stand_for_people_are_no_outcome_but_a_count_is(guess):
     person = np.tile(np.arange(1, 41), 5)
     table = {"looks": noise(40)[person - 1], "mark": noise(200, 1), "tutor": person}

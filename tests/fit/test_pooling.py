@@ -97,6 +97,14 @@ def test_a_borrowed_line_needs_more_attention_than_any_sound_one():
     assert ranked["verdict"].to_list() == sorted(ranked["verdict"], key=["unreliable", "caution", "sound"].index)
 
 
+def test_terms_that_overlap_do_not_make_a_pooled_line_unreliable():
+    columns, _ = groups(12, rows=20, spread=0)
+    twin = columns["x"] + np.random.default_rng(2).normal(0, 0.03, (12, 20))
+    frame = frame_of(columns | {"twin": twin})
+    assert "unreliable" in pooled(frame, controls="twin", pool=False).groups["verdict"]
+    assert "unreliable" not in pooled(frame, controls="twin").groups["verdict"]
+
+
 def test_a_group_without_an_effect_is_not_given_that_of_the_others():
     columns, truth = groups(200, spread=0)
     columns["y"][:20] -= truth[:20, None] * columns["x"][:20]

@@ -84,3 +84,12 @@ def test_a_column_written_with_percent_signs_keeps_them():
     told = Wording(Study(make_config({"model": {"y": "y", "x": "x"}}), plain.kinds, plain.ranges, frozenset("xy")))
     assert (told.y_amount(12), told.y_gap(3)) == ("12%", "3\xa0points")
     assert told.step(told.model.slopes[0]) == "per point of x"
+
+
+@pytest.mark.parametrize(
+    ("unit", "value", "expected"),
+    [("acres", 1, "1 acre"), ("acres", 2, "2 acres"), ("thousands", 2e9, "2,000,000,000 thousands")],
+)
+def test_an_amount_agrees_with_its_unit(unit, value, expected):
+    told = words(x_unit=unit)
+    assert told.amount(told.model.x[0], value).replace("\xa0", " ") == expected

@@ -12,6 +12,8 @@ from fitsheet.language.report.forecast_story import finding_of_many_forecasts
 from fitsheet.language.report.phrases import Phrases
 from fitsheet.render import xlsx
 from fitsheet.render.charts.layers import INNER_BAND
+from fitsheet.render.views import forecast_summary
+from fitsheet.render.views.context import ReportContext
 from fitsheet.run.own_share import subset
 from fitsheet.run.report_inputs import edition
 from fitting import months
@@ -116,7 +118,7 @@ def test_the_workbook_has_the_totals(fitted):
 def test_page_one_says_when_the_total_mixes_periods(fitted, composed):
     columns = {name: values[:-1] for name, values in shops(5, "ABC").items()}
     text, _ = composed(fitted(columns, MODEL, predict={"horizon": 12, "totals": True}))
-    assert "whose data end at another time, each forecast from its own last period." in text
+    assert "For C, whose data end at another time, it counts the forecast from Jun 2023 to May 2024." in text
 
 
 def test_a_forecast_s_tip_names_its_period_and_does_not_call_it_outside_the_data(fitted, composed):
@@ -137,3 +139,9 @@ def test_a_stopped_quarterly_series_adds_no_periods_to_a_monthly_band(fitted):
     quarterly = pl.DataFrame({"g": "Q", "x": months(58)[::3], "y": monthly["y"][:20]})  # To October 2022.
     analysis = fitted(pl.concat([monthly, quarterly]), MODEL, predict={"horizon": 4, "totals": True})
     assert (analysis.results.summed_reach["below"] > 0).to_list() == [True] * 4
+
+
+def test_of_many_groups_that_do_not_add_up_the_largest_are_drawn(fitted):
+    analysis = fitted(shops(5, "ABCDEFGH"), MODEL, predict={"horizon": 3, "totals": False})
+    courses, subject, *_ = forecast_summary.chart(ReportContext(edition(analysis))).args
+    assert (subject, [course.label for course in courses]) == ("the 6 largest groups", list("HGFEDC"))

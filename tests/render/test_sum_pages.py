@@ -1,5 +1,6 @@
 """What the pages say of an intervention, a scenario and a plan."""
 
+import re
 from datetime import date
 
 import numpy as np
@@ -143,3 +144,25 @@ def test_a_plan_has_a_total_and_its_own_labels(publish, tmp_path_factory):
         "<b>Spring</b>",
         "Autumn",
     ]
+
+
+def test_a_share_of_a_centred_x_is_not_called_a_rise(fitted, composed):
+    x, noise = np.random.default_rng(1).normal(size=(2, 60))
+    predict = {"scenarios": {"more": {"x": "+10%"}}}
+    assert "With x 10% further from zero" in composed(fitted({"x": x, "y": x + noise}, predict=predict))[0]
+    assert "With x 10% higher" in composed(fitted({"x": x + 9, "y": x + noise}, predict=predict))[0]
+
+
+def test_millions_of_millions_are_written_out(fitted, composed):
+    x, noise = np.random.default_rng(1).normal(9, 1, size=(2, 60))
+    settings = {"predict": {"scenarios": {"more": {"x": "+1"}}, "totals": True}, "columns": {"y": {"unit": "$m"}}}
+    text, _ = composed(fitted({"x": x, "y": 50_000 * x + 100 * noise}, **settings))
+    assert re.search(r"\$(3,00|2,99)\d,\d{3}m higher", text)
+
+
+def test_predictions_name_the_controls_that_set_them_apart(fitted, composed):
+    columns = dict(zip("abcdefy", np.random.default_rng(1).normal(size=(7, 60)), strict=True))
+    points = [dict.fromkeys("abcdef", 0) | {"e": value} for value in (0, 1)]
+    text, _ = composed(fitted(columns, {"x": list("abcd"), "controls": ["e", "f"]}, predict={"at": points}))
+    assert "a = 0, b = 0, c = 0, d = 0, e = 1 " in text
+    assert "f = 0" not in text

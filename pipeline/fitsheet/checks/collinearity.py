@@ -29,7 +29,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     def seen(g: int) -> Collinearity:
         return Collinearity(fitted.model.slopes[worst[g]].variable, vif[g], matters[g])
 
-    findings.weigh(vif / settings.vif, harm, seen, ruin)
+    findings.weigh(vif / settings.vif, harm, seen, all_of(ruin, fitted.lessons.prior is None))
     findings.add(Grade.NOTE, vif >= _NOTED * settings.vif, seen)
 
 
@@ -37,7 +37,7 @@ def _method(settings: CheckSettings) -> str:
     return (
         f"Warns if a predictor's variance inflation factor (the measure) is {settings.vif:g} or more, the usual limit "
         f"(Marquardt, 1970). That counts if it leaves the first x's slope unclear, and then the group is unreliable "
-        f"from {_SEVERE * settings.vif:g}."
+        f"from {_SEVERE * settings.vif:g}, unless it is pooled."
     )
 
 

@@ -126,8 +126,10 @@ def _prediction_lines(roles: Roles) -> Iterator[str]:
     point = {column.name: _typical(column) for column in (*roles.x, *roles.controls)}
     yield _line("at", None, "values to predict at", [point])
     if amounts := _amounts(roles):
-        name = f"{_description(amounts[0])['label']} up 10%"
-        yield _line("scenarios", None, "what a change would bring", {name: {amounts[0].name: "+10%"}})
+        x = amounts[0]
+        rise = "1" if x.unit == "%" or (x.cells.cast(pl.Float64, strict=False) < 0).any() else "10%"
+        name = f"{_description(x)['label']} up {rise}"
+        yield _line("scenarios", None, "what a change would bring", {name: {x.name: f"+{rise}"}})
 
 
 def _amounts(roles: Roles) -> list[Column]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from fitsheet.language.grammar import listed
-from fitsheet.language.wording import Wording
+from fitsheet.language.wording import Wording, is_scaled
 from fitsheet.model.scenario import Change, Scenario
 
+_WELL_BELOW_ZERO = 0.1  # Of a column's range. A few refunds take less.
 _MOST_DIGITS, _MILLION = 4, 1e6
 _OF_Y = ("reported_estimate", "reported_low", "reported_high")
 _UNBROKEN = "\N{NO-BREAK SPACE}"
@@ -52,7 +53,7 @@ class ToldSum:
         """With all the digits that rounding has left."""
         words = self.words
         digits = max(len(f"{abs(shown):.9e}".partition("e")[0].replace(".", "").rstrip("0")), 1)
-        if not _MILLION <= abs(shown) < 1000 * _MILLION:
+        if is_scaled(words.model.response.unit) or not _MILLION <= abs(shown) < 1000 * _MILLION:
             return words.y_amount(shown, digits)
         in_full, in_millions = words.numbers.fixed(abs(shown)), words.numbers.number(abs(shown) / _MILLION, digits)
         return words.y_amount(shown).replace(in_full, f"{in_millions}{_UNBROKEN}million")
@@ -167,6 +168,8 @@ def change_told(words: Wording, change: Change) -> str:
         return f"{x.label} {'as' if x.is_category else 'at'} {words.value(x, change.value)}"
     if change.kind == "times":
         percent = words.numbers.number(float(f"{abs(100 * change.value - 100):.6g}"), 2)
+        if -x.low > _WELL_BELOW_ZERO * x.span:  # Those rows move the other way.
+            return f"{x.label} {percent}% {'further from' if change.value > 1 else 'nearer to'} zero"
         return f"{x.label} {percent}% {direction(change.value - 1)}"
     size = words.amount(x, abs(change.value), 2)
     if x.unit == "%":

@@ -9,7 +9,6 @@ from fitsheet.model import Level, Slope
 from fitsheet.tables.evidence import DecidingRow, FewRows, InfluentialRows, NoScatter, OutlyingRows, Unfitted
 from fitsheet.tables.report_input import CheckTitle
 
-_NO_ERROR_LEFT = 1e-6
 _CONSTANT, _EXACT = "never varies, so there is nothing to explain.", "exactly, with no error."
 
 
@@ -81,6 +80,8 @@ def influential_rows(seen: InfluentialRows, words: Wording) -> Said:
         outcome += ": it changes sign"
     elif seen.loses_claim:
         outcome += ", and no longer clear of zero"
+    elif seen.gains_claim:
+        outcome += ", and clear of zero"
     text = f"Without {rows}, {outcome}."
     if seen.standing == "acknowledged":
         return _acknowledged(text, seen.rows)
@@ -110,7 +111,7 @@ def outlying_rows(seen: OutlyingRows, words: Wording) -> Said:
         return Said(f"{text} The fit as a whole hardly changes.")
 
     outcome = f"the typical error is {words.error(seen.sigma_without)}, not {words.error(seen.sigma)}"
-    if seen.sigma_without <= _NO_ERROR_LEFT * seen.sigma:
+    if seen.sigma_without == 0:
         outcome = "the fit is exact"
     text += f" Without {plural(seen.rows, 'it', 'them')} {outcome}."
     if seen.standing == "second_pattern":

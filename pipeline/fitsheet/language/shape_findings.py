@@ -83,8 +83,12 @@ def left_out(seen: LeftOut, words: Wording) -> Said:
 
 def collinearity(seen: Collinearity, words: Wording) -> Said:
     times, vif = words.numbers.number(math.sqrt(seen.vif), 2), words.numbers.number(seen.vif, 2)
+    interval = "its interval before pooling" if words.study.config.model.pool else "its interval"
     text = (
-        f"{seen.variable.label} moves with the other terms, which makes its interval {times} times as wide (VIF {vif})."
+        f"{seen.variable.label} moves with the other terms, which makes {interval} {times} times as wide (VIF {vif})."
     )
-    advice = "Predictions near the data are not harmed. To read the slopes, drop one of the overlapping terms."
+    advice = (
+        "Predictions near the data are not harmed. To tell the effects apart, add rows in which the terms move "
+        "apart. Dropping a term would credit its effect to the others."
+    )
     return Said(text, advice if seen.matters else None)

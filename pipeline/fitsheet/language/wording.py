@@ -13,10 +13,15 @@ from fitsheet.tables.evidence import RowName
 
 _BILLION = 1e9
 _SCALED_UNIT = re.compile(r"(.+?) ?(k|m|mn|bn|K|M|B)")  # Such as $m, which goes around its figure.
+_NAMES_A_SCALE = re.compile(r"\b(?:thousand|[mb]illion|000)s?\b", re.IGNORECASE)
 _BARE_LABEL = re.compile(r"true|false|yes|no|[\d.]+|.", re.IGNORECASE)
 _UNBROKEN = "\N{NO-BREAK SPACE}"
 
-_PLURAL_UNITS = {"years", "months", "weeks", "days", "hours", "minutes", "seconds", "miles", "degrees", "units"}
+_PLURAL_UNITS = {
+    *("years", "months", "weeks", "days", "hours", "minutes", "seconds", "degrees", "units", "points"),
+    *("miles", "yards", "metres", "meters", "kilometres", "kilometers", "acres", "hectares"),
+    *("grams", "kilograms", "pounds", "ounces", "tons", "tonnes", "litres", "liters", "gallons", "dollars", "euros"),
+}
 
 
 class Wording:
@@ -42,10 +47,12 @@ class Wording:
             return sign + text
         if (scaled := _SCALED_UNIT.fullmatch(unit)) and is_currency(scaled[1]):
             return sign + scaled[1] + self.numbers.number(size, digits) + scaled[2]
-        if _BILLION <= size < 1000 * _BILLION:
+        if _BILLION <= size < 1000 * _BILLION and not is_scaled(unit):
             text = f"{self.numbers.number(size / _BILLION, digits)}{_UNBROKEN}billion"
         if is_currency(unit):
             return sign + unit + text
+        if text == "1" and unit.lower() in _PLURAL_UNITS:
+            unit = unit[:-1]
         return sign + text + (unit if unit in ("", "%") else _UNBROKEN + unit)
 
     def figure(self, variable: Variable, value: float, digits: int = 3) -> str:
@@ -157,7 +164,9 @@ class Wording:
             return f"per point of {x.label}"
         if x.unit.lower() in _PLURAL_UNITS:
             return f"per {x.unit[:-1]}" if is_only_x else f"per {x.unit[:-1]} of {x.label}"
-        return f"per {x.unit}" if is_only_x and not is_currency(x.unit) else f"per {self.amount(x, 1)} of {x.label}"
+        if is_currency(x.unit):
+            return f"per {self.amount(x, 1)} of {x.label}"
+        return f"per {x.unit}" if is_only_x else f"per {x.unit} of {x.label}"
 
     def slope_name(self, slope: Slope) -> str:
         if isinstance(slope, Level):
@@ -183,6 +192,12 @@ def is_bare(label: str) -> bool:
 
 def level_name(category: Variable, label: str) -> str:
     return f"{category.label} {label}" if is_bare(label) else label
+
+
+def is_scaled(unit: str) -> bool:
+    """Such as $m or "thousands", after which "million" would read as nonsense."""
+    money = _SCALED_UNIT.fullmatch(unit)
+    return bool(money and is_currency(money[1])) or bool(_NAMES_A_SCALE.search(unit))
 
 
 def is_currency(unit: str) -> bool:

@@ -113,6 +113,7 @@ class InfluentialRows(NamedTuple):
     without: float
     """NaN if the other rows cannot give the slope."""
     loses_claim: bool
+    gains_claim: bool
     standing: Literal["acknowledged", "harmful", "harmless"]
 
 

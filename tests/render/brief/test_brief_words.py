@@ -11,6 +11,8 @@ import pytest
 from scipy import special
 
 from fitsheet.config import make_config
+from fitsheet.language.brief.trust import trust_in_one
+from fitsheet.language.report.phrases import Phrases
 from fitsheet.render import digest
 from fitsheet.render.brief.sheet import briefs
 from fitsheet.run.stages import run_config
@@ -321,3 +323,14 @@ def test_a_comparison_with_a_revised_figure_says_so(told, totals, of_all):
     assert "The figure for Dec 16, 2024 has been revised from 266 to 306." in texts["Avon"]
     assert re.search(f"Dec 16, 2024 has been revised {of_all}", texts[None])
     assert "revised from" not in texts["Bray"]
+
+
+@pytest.mark.parametrize(
+    ("level", "opening"), [("pass", "You can plan on this"), ("note", "Look at last year’s value")]
+)
+def test_a_manager_hears_of_a_simpler_guess_that_did_clearly_better(sales, level, opening):
+    facts = {"verdict": "sound", "verdict_check": None, "unfinished_time": None, "time_step": "month"}
+    facts |= {"backtest_error": 6.0, "backtest_naive_error": 5.0, "backtest_naive_method": "seasonal naive"}
+    findings = [{"check": "backtest", "level": level, "bearing": None}]
+    trust = trust_in_one(Phrases(sales.dataset.study), facts, findings, np.full(12, 100.0), was_surprised=False)
+    assert trust.text.startswith(opening)

@@ -16,6 +16,7 @@ from fitsheet.tables.report_input import Period
 
 _MOST_NAMED, _FEWEST_WITH_A_MIDDLE = 4, 3
 _CLOSE = 1 / 3  # Of the way to the end of the likely range. About half of all figures land so near.
+_SMALL_MARGIN = 0.1
 _ROUNDING = 0.005  # The most by which three digits can be off. A smaller miss could seem to go the other way.
 _ACTUAL, _EXPECTED, _EARLIER = pl.col("y_value"), pl.col("reported_estimate"), pl.col("earlier_value")
 
@@ -143,7 +144,9 @@ def _summed(words: Phrases, current: pl.DataFrame, alike: pl.DataFrame, where: s
     clauses = [against(words, now, before, names[1])]
     if not current["reported_estimate"].has_nulls():
         is_close = abs(actual - expected) < _ROUNDING * abs(expected)
-        expected = float(f"{expected:.3g}")  # A reader will check the percentage against the figure shown.
+        # A reader will check the percentage against the figure shown, and a small one needs a further digit.
+        digits = 4 if abs(actual - expected) < _SMALL_MARGIN * abs(expected) else 3
+        expected = float(f"{expected:.{digits}g}")
         rounded = words.y_amount(expected)
         margin = "close to" if is_close else _margin(words, actual, expected)
         clauses.insert(0, f"{margin} the {bare(words, rounded)} expected")

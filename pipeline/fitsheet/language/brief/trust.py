@@ -11,6 +11,7 @@ from fitsheet.language.brief.everyday import percent
 from fitsheet.language.change_told import ToldChange
 from fitsheet.language.grammar import listed, plural
 from fitsheet.language.news import MOST_GROUPS_NAMED, group_count, named_or_counted
+from fitsheet.language.report.forecast_story import guess_tried
 from fitsheet.language.report.intervention_story import rests_on_unfinished
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.sum_notes import periods_told
@@ -79,6 +80,9 @@ def trust_in_one(
         return Trust("caution", "Plan with a wide margin: the latest figure fell outside its likely range.")
     if error > _WIDE_MISS * usual:
         return Trust("caution", f"Plan with a wide margin: {record}.")
+    is_remarked_on = any(one["check"] == "backtest" and one["level"] != "pass" for one in findings)
+    if is_remarked_on and error > facts["backtest_naive_error"]:
+        return Trust(verdict, f"Look at {guess_tried(facts)} too: {record}, and that came closer.")
     return Trust(verdict, f"You can plan on this: {record}.")
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from fitsheet.language.forecast_findings import naive_guess
 from fitsheet.language.grammar import capitalised, listed, plural, sentence
-from fitsheet.language.news import group_count
+from fitsheet.language.news import named_or_counted
 from fitsheet.language.report.alignment import digits_alike
 from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.phrases import Phrases, Record, signed, with_unit
@@ -63,13 +63,17 @@ def total_sentence(
     return f"The forecast of {words.y}{whose} totals {amount} {_stretch(words, *stretch, step)}{change}."
 
 
-def other_periods(words: Phrases, groups: int) -> str:
-    """To follow a total of all groups, some of which end at another time."""
-    whose = f"{group_count(words, groups)} whose data end at another time"
-    return f" That includes {whose}, each forecast from its own last period." if groups else ""
+def other_periods(words: Phrases, parts: Sequence[Record], step: str | None) -> str:
+    """To follow a total of all groups. `parts` are the `TOTALS` in it that cover other periods."""
+    if not parts:
+        return ""
+    who = named_or_counted(words, pl.Series([part["label"] for part in parts]))
+    stretches = {_stretch(words, part["time_min"], part["time_max"], step) for part in parts}
+    when = stretches.pop() if len(stretches) == 1 else "for other periods"
+    return f" For {who}, whose data end at another time, it counts the forecast {when}."
 
 
-def _guess(facts: Record) -> str:
+def guess_tried(facts: Record) -> str:
     return naive_guess(facts["time_step"], facts["backtest_naive_method"].startswith("seasonal"))
 
 
@@ -83,7 +87,7 @@ def finding_of_one_forecast(words: Phrases, facts: Record, ahead: Sequence[Recor
         said = [total_sentence(words, total, (total["time_min"], total["time_max"]), step)]
     if facts["backtest_error"] is not None:
         ours, theirs = words.y_gap(facts["backtest_error"]), words.y_gap(facts["backtest_naive_error"])
-        said.append(f"Tried on earlier periods, it was off by {ours} on average, and {_guess(facts)} by {theirs}.")
+        said.append(f"Tried on earlier periods, it was off by {ours} on average, and {guess_tried(facts)} by {theirs}.")
     return " ".join(filter(None, [*said, _TRUST[facts["verdict"]]]))
 
 
@@ -103,7 +107,9 @@ def backtests(words: Phrases, fitted: pl.DataFrame) -> tuple[str, str] | None:
     if tested.is_empty():
         return None
     better = tested.filter(pl.col("backtest_error") < pl.col("backtest_naive_error")).height
-    guess = _guess(tested.select(pl.col("time_step", "backtest_naive_method").mode().sort().first()).row(0, named=True))
+    guess = guess_tried(
+        tested.select(pl.col("time_step", "backtest_naive_method").mode().sort().first()).row(0, named=True)
+    )
     held = float(np.average(tested["backtest_coverage"].fill_null(0), weights=tested["backtest_periods"]))
     return (
         f"beat {guess} in {words.numbers.fixed(better)} of {words.numbers.count(tested.height, 'group')}",
@@ -155,7 +161,7 @@ def forecast_figures(
         meaning = (
             f"On {words.numbers.count(facts['backtest_periods'], 'earlier period')}, "
             f"{words.numbers.percent(facts['backtest_coverage'])} of them within the interval. "
-            f"{capitalised(_guess(facts))} was off by {words.y_gap(facts['backtest_naive_error'])}."
+            f"{capitalised(guess_tried(facts))} was off by {words.y_gap(facts['backtest_naive_error'])}."
         )
         figures.append(KeyFigure(f"Mean error {words.y_gap(facts['backtest_error'])}", meaning))
     return figures

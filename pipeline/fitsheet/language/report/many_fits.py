@@ -190,7 +190,8 @@ class SlopeAcrossGroups:
         if not interval:
             return meaning
         doubt = ", so there may be none" if interval[0] <= 0 <= interval[1] else ""
-        return f"{meaning} The {words.level} interval is {words.interval(slope, *interval)}{doubt}."
+        shocks = " It allows for shocks that hit all groups alike." if words.model.time or words.model.cluster else ""
+        return f"{meaning} The {words.level} interval is {words.interval(slope, *interval)}{doubt}.{shocks}"
 
     def _directions(self) -> str:
         words, total, fixed = self._words, self._groups, self._words.numbers.fixed

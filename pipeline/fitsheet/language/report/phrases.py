@@ -1,6 +1,7 @@
 """What several parts of the report say alike."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -207,10 +208,11 @@ class Phrases(Wording):
         risk = RISKS.get(point["extrapolation"], "")
         return f"Predicted at {self.point(point, None)}: {fitted} ({low} to {high}). {risk}."
 
-    def point(self, record: Record, step: str | None, most: int = 3) -> str:
-        """The first few predictors' values, with their names."""
-        values = [f"{x.label} = {self.value(x, record[x.column], step)}" for x in self.model.x[:most]]
-        return ", ".join(values) + (", …" if len(self.model.x) > most else "")
+    def point(self, record: Record, step: str | None, most: int = 3, controls: Sequence[Variable] = ()) -> str:
+        """The first few values of the predictors and these controls, with their names."""
+        named = (*self.model.x, *controls)
+        values = [f"{x.label} = {self.value(x, record[x.column], step)}" for x in named[:most]]
+        return ", ".join(values) + (", …" if len(named) > most else "")
 
 
 def flag_kind(flag: Record) -> str:

@@ -30,7 +30,9 @@ def series_findings(words: Phrases, fitted: pl.DataFrame) -> Iterator[tuple[str,
     if (shifted := fitted.drop_nulls("shift_time").sort("attention_rank")).height:
         named = shifted["label", "shift_time", "time_step"].head(_MOST_EXAMPLES).rows()
         examples = listed(f"{label} ({words.moment(time, step)})" for label, time, step in named)
-        yield "Level shifts", f"The level shifts in {count(shifted.height, 'group')}, such as {examples}."
+        if len(named) < shifted.height:
+            examples = f"{count(shifted.height, 'group')}, such as {examples}"
+        yield "Level shifts", f"The level shifts in {examples}."
     if tried := backtests(words, fitted):
         yield "Backtest", f"With the latest periods held out, the model {tried[0]}, and {tried[1]}."
 

@@ -137,10 +137,10 @@ def _outlook(context: ReportContext) -> Passage:
         is_over = reached is not None and periods[0] <= reached.time
         return paragraph([f"{when} was probably {ends}." if is_over else f"For {when}, expect {ends}."])
     total = standing.forecast_total(words, context.grand_totals[0], periods[0], periods[-1], step)
-    if not (late := context.groups_out_of_step):
+    if not (late := context.totals_out_of_step):
         return total
     # Its tile would stand beside sums of fewer groups.
-    return paragraph([*total.paragraphs[0], other_periods(words, late).strip()])
+    return paragraph([*total.paragraphs[0], other_periods(words, late, step).strip()])
 
 
 def _of_intervention(context: ReportContext, answer: BriefAnswer) -> BriefAnswer:

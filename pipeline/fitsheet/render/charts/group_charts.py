@@ -100,7 +100,9 @@ class GroupCharts(GroupRows):
         if is_wide(size[0]):
             drawn.append(layer(layers.DASHED, x=grid, y=within(y_axis, _without_influential(curve, y_axis))))
         plain = curve["fitted_plain"]
-        if is_refit := bool(is_wide(size[0]) and np.isfinite(plain).any()):
+        # Rows that the pooled terms have adjusted do not lie along the group's own line.
+        is_astray = self.words.study.config.model.pool and self.model.has_other_terms
+        if is_refit := bool(is_wide(size[0]) and np.isfinite(plain).any() and not is_astray):
             drawn.append(layer(_PLAIN_LINE, x=grid, y=within(y_axis, plain)))
         drawn += self._predictions(points, variable.column)
 

@@ -101,10 +101,10 @@ class ReportContext:
         return self.ahead.filter(ENDS_WITH_MOST)["time_value"].unique().sort().to_list()
 
     @cached_property
-    def groups_out_of_step(self) -> int:
-        """How many have a total over other periods than `periods_ahead`."""
+    def totals_out_of_step(self) -> list[Record]:
+        """The groups' totals that cover other periods than `periods_ahead`."""
         own = self.results.totals.filter(pl.col("group_id").is_not_null(), kind="forecast")
-        return own.filter(pl.col("time_max") != self.periods_ahead[-1]).height
+        return self.labelled(own.filter(pl.col("time_max") != self.periods_ahead[-1]))
 
     @cached_property
     def grand_totals(self) -> list[Record]:

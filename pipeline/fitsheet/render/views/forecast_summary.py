@@ -24,7 +24,7 @@ def finding(context: ReportContext) -> str:
         opening = forecast_story.total_sentence(
             words, totals[0], (periods[0], periods[-1]), context.time_step, " in all groups"
         )
-        opening += forecast_story.other_periods(words, context.groups_out_of_step)
+        opening += forecast_story.other_periods(words, context.totals_out_of_step, context.time_step)
     else:
         last = context.ahead.filter(time_value=periods[-1]).sort("reported_estimate", maintain_order=True)
         opening = forecast_story.range_sentence(words, context.labelled(last.gather_every(max(last.height - 1, 1))))

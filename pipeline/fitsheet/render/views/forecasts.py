@@ -199,5 +199,5 @@ def _totals(groups: list[Record], context: ReportContext) -> Table | None:
             growths(f"Growth in {year['name']}", sums),
         ]
     own = totals.filter(pl.col("group_id").is_not_null(), kind="forecast")
-    note = forecast_story.totals_note(words, context.groups_out_of_step, context.groups.height - own.height)
+    note = forecast_story.totals_note(words, len(context.totals_out_of_step), context.groups.height - own.height)
     return Table("Totals", context.between_group_and_page(records, columns, _NAME_ROOM), note)

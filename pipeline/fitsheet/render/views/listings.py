@@ -67,11 +67,12 @@ def expectation_columns(rows: Sequence[Record], words: Phrases, difference: str)
 def prediction_columns(points: Sequence[Record], words: Phrases) -> list[TableColumn]:
     """Where, the prediction, its interval and its risk. Each point carries its group's `time_step`."""
     model = words.model
+    varied = [control for control in model.controls if len({point[control.column] for point in points}) > 1]
     if len(model.x) <= _MOST_X_BESIDE_PREDICTIONS:
-        varied = [control for control in model.controls if len({point[control.column] for point in points}) > 1]
         where = [_values(x, points, words) for x in (*model.x, *varied)[:_MOST_X_BESIDE_PREDICTIONS]]
     else:
-        where = [TableColumn("At", [words.point(point, point["time_step"], _MOST_X_IN_ONE_CELL) for point in points])]
+        cells = [words.point(point, point["time_step"], _MOST_X_IN_ONE_CELL, varied) for point in points]
+        where = [TableColumn("At", cells)]
     if model.time and not model.time_as_x and any(point["time_value"] is not None for point in points):
         where.insert(0, _values(model.time, points, words))
     triples = [[point[name] for name in PREDICTED] for point in points]

@@ -35,7 +35,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
     findings.add(Grade.WARNING, absent >= _MANY_ABSENT, lambda g: AbsentPeriods(absent[g]))
     findings.add(Grade.ALLOWED_FOR, recent.is_unfinished & (not fitted.lessons.has_whole_periods), leap)
-    findings.add(Grade.WARNING, recent.latest != recent.usual, leap)
+    findings.add(Grade.WARNING, np.abs(recent.latest - recent.usual) > 0, leap)
     findings.add(Grade.NOTE, recent.is_crowded, lambda _: SharedPeriods(), alike=[recent.is_crowded])
 
 

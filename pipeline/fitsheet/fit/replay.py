@@ -84,16 +84,16 @@ def recent_past(forecasts: Forecasts, calendar: Calendar) -> RecentPast:
     has_begun = np.logical_or.accumulate(~np.isnan(values), axis=1)
     absent = mean_where(np.isnan(values).astype(np.float64), has_begun)
 
-    def for_all(own: Floats, otherwise: float) -> Floats:
-        whole = np.full(len(calendar.time), otherwise)
+    def for_all(own: Floats) -> Floats:
+        whole = np.zeros(len(calendar.time))
         whole[forecasts.groups] = own
         return whole
 
     return RecentPast(
-        is_forecast=for_all(np.ones(len(values)), 0) > 0,
-        is_unfinished=for_all(outlook.unfinished.astype(np.float64), 0) > 0,
-        latest=for_all(values[:, -1], 0),
-        usual=for_all(outlook.usual, 0),
-        absent_share=for_all(absent, 0),
+        is_forecast=for_all(np.ones(len(values))) > 0,
+        is_unfinished=for_all(outlook.unfinished.astype(np.float64)) > 0,
+        latest=for_all(values[:, -1]),
+        usual=for_all(outlook.usual),
+        absent_share=for_all(absent),
         is_crowded=is_crowded(calendar),
     )

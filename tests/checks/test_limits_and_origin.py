@@ -13,7 +13,7 @@ def test_a_yes_or_no_is_a_chance():
     result = regress({"x": X, "y": X + NOISE > 7.5})
     found, outside = finding(result, "limits"), (~result.rows["fitted"].is_between(0, 1)).mean()
     assert found["message"] == (
-        "y is only ever 0 or 1, so the line gives the chance of a 1. "
+        "y is only ever 0 or 1, so the line gives the chance of a 1, or a yes. "
         f"It leaves that range for {outside:.0%} of the rows."
     )
     assert result.groups.select("verdict", "verdict_check").row(0) == ("caution", "limits")

@@ -1,11 +1,12 @@
 """A warning counts against the verdict only if it could change what the report claims."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 import faults
 from faults import NOISE, OTHER, STEPS, X
-from fitting import finding, regress, slope
+from fitting import finding, flagged, months, regress, slope
 
 
 def judged(columns, check, **settings):
@@ -58,3 +59,47 @@ def test_a_small_step_counts_if_the_slope_has_taken_it_up(step_in_x, bearing):
     columns = faults.step(2.2, step_in_x) | {"x": X + step_in_x * (STEPS >= 120)}
     columns["y"] = 0.5 * columns["x"] + NOISE + 2.2 * (STEPS >= 120)
     assert judged(columns, "level_shift", intervals="hac")[0] == bearing
+
+
+@pytest.mark.parametrize(("periods", "held_out"), [(20, 5), (32, 8), (80, 12)])
+def test_a_line_is_backtested_on_its_latest_quarter(periods, held_out):
+    x, noise = np.random.default_rng(1).normal(size=(2, periods))
+    assert regress({"t": months(periods), "x": x, "y": x + noise}).groups["backtest_periods"].item() == held_out
+
+
+def test_a_curve_that_is_flat_in_the_middle_is_no_shared_trend():
+    rng, day = np.random.default_rng(2), np.arange(365)
+    wave = np.cos(day * 2 * np.pi / 365)
+    x = 20 + 6 * wave + rng.normal(0, 4, 365)
+    y = 0.3 * (x - (x.min() + x.max()) / 2) ** 2 - 9 * wave + rng.normal(0, 1, 365).cumsum() / 3
+    result = regress({"t": np.datetime64("2024-01-01") + day, "x": x, "y": y}, degree=2)
+    assert finding(result, "spurious_trend")["level"] == "pass"
+
+
+def test_an_odd_spell_near_the_end_is_outliers_and_no_step():
+    year = np.arange(24)
+    y = 4 + 1.1 * year + np.random.default_rng(1).normal(0, 1, 24)
+    y[14:20] *= np.linspace(6, 8.5, 6)
+    result = regress({"t": year, "y": y}, x="t")
+    assert flagged(result) == list(range(15, 21))
+    assert finding(result, "level_shift")["level"] == "pass"
+
+
+def test_few_rows_are_not_blamed_where_overlapping_terms_are_clear_together():
+    x, gap, noise = np.random.default_rng(1).normal(size=(3, 13))
+    result = regress({"x": x, "x2": x + gap / 50, "y": 9 * x + noise})
+    assert not result.coefficients.filter(term_kind="predictor")["significant"].any()
+    assert finding(result, "sample_size")["level"] == "note"
+    assert result.groups["verdict_check"].item() == "collinearity"
+
+
+def test_a_refit_without_its_influential_rows_keeps_its_level():
+    rng = np.random.default_rng(4)
+    x = rng.normal(size=60)
+    x[30] = 5
+    y = 50 + x + rng.normal(0, 0.5, 60).cumsum() - 6 * (np.arange(60) == 30)
+    result = regress({"t": months(60), "x": x, "y": y})
+    assert slope(result)["interval_method"] == "prais-winsten"
+    level, tilt = result.coefficients.select(pl.col("estimate_without_influential") - pl.col("reported_estimate"))[:, 0]
+    assert tilt > 0.2
+    assert level + tilt * x.mean() == pytest.approx(0, abs=1e-9)

@@ -210,7 +210,7 @@ def test_one_miss_in_six_is_put_down_to_chance_but_two_are_not(job, stores, belo
     job.run(stores.filter(pl.col("month") < date(2024, 11, 1)))
     is_low = (pl.col("month") == LAST) & pl.col("store").is_in(["East", "West"][:below])
     on_the_line = pl.when(pl.col("month") >= date(2024, 11, 1)).then(100 + 3 * pl.col("spend")).otherwise("sales")
-    outcome = job.run(stores.with_columns(sales=on_the_line - 9 * is_low))
+    outcome = job.run(stores.with_columns(sales=on_the_line - 6 * is_low))
     (line,) = (line for line in outcome.summary if line.startswith("Of 6 new rows"))
     assert f"{below} fell below" in line
     assert line.endswith(ending)

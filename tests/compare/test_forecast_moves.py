@@ -100,3 +100,15 @@ def test_a_fall_in_one_group_alone_is_still_off_its_forecast(job):
     told(job, shops(66))
     told(job, shops(67, east=-700))
     assert "off_forecast" in job.table("changes")["kind"]
+
+
+def test_a_move_is_not_said_to_be_of_all_groups_once_one_has_gone(job):
+    told(job, shops(66))
+    assert "for 2023 in 1 of 2 stores is" in told(job, shops(67, east=25).filter(store="East"))
+
+
+def test_a_figure_far_off_its_forecast_is_not_put_down_to_chance(job):
+    told(job, shops(66))
+    text = told(job, shops(67, east=500))
+    assert "1 fell above" in text
+    assert "chance can explain" not in text

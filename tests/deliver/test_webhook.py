@@ -68,6 +68,7 @@ def test_a_post_that_got_no_answer_is_not_repeated(office):
     with serving(hang_up) as (host, requests):
         receipts = [office.send(webhook=f"http://{host}/{KEY}") for _ in range(2)]
     assert receipts[0].failures[0].startswith("Perhaps not sent to the webhook") and len(requests) == 1
+    assert "it took the message, and did not answer" in receipts[0].failures[0]
 
 
 def test_slack_gets_plain_text_with_its_control_characters_escaped(office):

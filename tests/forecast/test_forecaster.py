@@ -1,5 +1,7 @@
 """The forecast, through the API, on series whose future is known."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -194,7 +196,7 @@ def test_an_unfinished_month_is_named_and_a_leap_is_a_caution():
     assert "Dec 2022, looks unfinished: 90 where about" in finding(short, "recent_past")["message"]
     assert short.groups.select("verdict", pl.col("unfinished_time").cast(str)).row(0) == ("sound", "2022-12-01")
     leapt = forecast(np.append(y[:-1], 900))
-    assert "900 in Dec 2022, lies far above" in finding(leapt, "recent_past")["message"]
+    assert "900 for Dec 2022, lies far above" in finding(leapt, "recent_past")["message"]
     assert "too low" in finding(leapt, "recent_past")["advice"]
     assert leapt.groups["verdict"].item() == "caution"
 
@@ -205,7 +207,11 @@ def test_absent_days_are_named_and_one_line_counts_them_as_zero(rate):
     days = np.datetime64("2024-01-01") + np.arange(200)
     columns = {"t": days, "y": np.where(sold > 0, sold, np.nan)}
     as_is = regress(columns, x="t", predict={"horizon": 7})
-    assert as_is.findings.filter(check="recent_past")["advice"].str.contains("`absent: zero`").all()
+    warned = as_is.findings.filter(check="recent_past", level="warning")
+    assert warned.height >= 35
+    assert warned["measured"].mean() == pytest.approx(np.exp(-rate), abs=0.03)
+    assert all("`absent: zero`" in advice for advice in warned["advice"])
+    assert all(message.endswith("the forecast is too high.") for message in warned["message"])
     filled = regress(columns, x="t", predict={"horizon": 7, "absent": "zero", "totals": True})
     assert made(filled).mean() == pytest.approx(rate, rel=0.15)
     assert filled.predictions["t"].unique().sort().to_list() == (days[-1] + np.arange(1, 8)).tolist()
@@ -227,3 +233,25 @@ def test_a_last_period_looks_unfinished_from_three_tenths_short(share, is_unfini
     y = 300 + np.random.default_rng(1).normal(0, 2, PAST)
     y[-1] = share * 300
     assert ("looks unfinished" in finding(forecast(y), "recent_past")["message"]) == is_unfinished
+
+
+@pytest.mark.parametrize(("gaps", "is_warned"), [((8, 13), True), ((16, 25), False)])
+def test_irregular_days_may_hide_zeros_unless_they_are_a_fortnight_apart(gaps, is_warned):
+    rng = np.random.default_rng(1)
+    days = np.datetime64("2022-01-01") + rng.integers(*gaps, 60).cumsum()
+    result = regress({"t": days, "y": rng.uniform(20, 30, 60)}, x="t", predict={"horizon": 3})
+    assert ("If zeros were left out" in (finding(result, "recent_past")["message"] or "")) == is_warned
+
+
+def test_a_leap_in_a_series_of_small_numbers_is_told_with_its_decimals():
+    y = np.append(wandering(1)[0, : PAST - 1], 900) / 1000
+    assert re.search(
+        r"0\.900 for Dec 2022, lies far above the 0\.\d{3}", finding(forecast(y), "recent_past")["message"]
+    )
+
+
+def test_a_last_leap_widens_the_interval_on_its_own_side():
+    y = wandering(1)[0, :PAST]
+    usual, leapt = forecast(y), forecast(np.append(y[:-1], 900))
+    assert made(leapt, "reported_high")[0] > made(usual, "reported_high")[0] + 200
+    assert made(leapt, "reported_low")[0] > made(usual, "reported_low")[0] - 30

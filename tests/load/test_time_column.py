@@ -294,6 +294,7 @@ def test_a_far_off_date_is_refused_with_settings_that_work(read, refusal, strays
     content = series([*months(36), *strays])
     message = refusal(content, TREND)
     assert f"line 38: t is {strays[0]}, far from its other values, which run from 2021-01-01 to 2023-12-01" in message
+    assert f"If it is right, say so with data.genuine: [{strays[0]}]" in message
     assert days(read(content, TREND, missing=strays)) == months(36)
     assert read(content, TREND, genuine=strays).rows.height == 36 + len(strays)
 

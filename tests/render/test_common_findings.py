@@ -48,7 +48,7 @@ def test_one_regression_s_harmless_warning_is_still_on_page_one(fitted, composed
     x = np.linspace(0, 10, 101)
     text, _ = composed(fitted({"x": x, "y": 5 * x + np.sin(7 * x) + 9 * (x == 5)}))
     assert "Worth knowing Outliers Row 51 lies" in text
-    assert "That does not change the result." in text
+    assert "No claim above depends on that." in text
 
 
 def test_a_warning_that_few_groups_have_stays_their_own_among_common_notes(fitted, composed):

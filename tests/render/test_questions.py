@@ -47,8 +47,10 @@ def test_a_level_is_a_difference_from_the_baseline_with_the_controls_held_fixed(
     text, (chart, *_) = composed(analysis)
     design = np.column_stack([np.ones(N), staff["x"] == "Female", staff["post"] == "Senior"])
     gap = np.exp(np.linalg.lstsq(design, np.log(staff["y"]))[0][1])
-    told = r"Y is lower for Female than for Male\. Female: ([\d.]+)% lower than Male, other things equal; from "
-    assert number(told + r"[\d.]+% to [\d.]+% lower\.", text) == pytest.approx(100 * (1 - gap), rel=0.05)
+    told = r"Y is lower for Female than for Male\. Female: ([\d.]+)% lower than Male, other things equal; "
+    assert number(told + r"its 95% interval is [\d.]+% to [\d.]+% lower\.", text) == pytest.approx(
+        100 * (1 - gap), rel=0.05
+    )
     assert "per unit" not in text
     raw = np.exp(np.linalg.lstsq(design[:, :2], np.log(staff["y"]))[0][1])
     unadjusted = number(r"(\S+)% higher With nothing held fixed: 80 rows of Female against 160 of Male", text)

@@ -166,3 +166,21 @@ def test_predictions_name_the_controls_that_set_them_apart(fitted, composed):
     text, _ = composed(fitted(columns, {"x": list("abcd"), "controls": ["e", "f"]}, predict={"at": points}))
     assert "a = 0, b = 0, c = 0, d = 0, e = 1 " in text
     assert "f = 0" not in text
+
+
+def test_a_temperature_is_not_measured_from_zero_or_logged(fitted, composed):
+    rng = np.random.default_rng(1)
+    columns = {"temp": rng.uniform(1, 90, 200), "x": rng.uniform(0, 9, 200)}
+    columns["y"] = 10 * np.log(columns["temp"]) + columns["x"] + rng.normal(size=200)
+    text, _ = composed(fitted(columns, {"x": ["temp", "x"]}, predict={"totals": True}))
+    assert "with temp at its lowest" in text
+    assert "log: [temp" not in text
+
+
+def test_an_average_of_groups_is_not_said_to_be_of_all(fitted, composed):
+    noise = np.random.default_rng(1).normal(size=80)
+    columns = {"g": np.repeat(["a", "b"], 40), "x": np.tile(np.arange(40), 2)}
+    columns["y"] = 50 + 9 * (columns["x"] >= 30) + noise
+    model = {"by": "g", "time": "x", "intervention": 30}
+    assert "y in the average group came out" in composed(fitted(columns, model, predict={"totals": False}))[0]
+    assert "y in all groups came out" in composed(fitted(columns, model))[0]

@@ -198,6 +198,8 @@ class Fitted:
     """(G, k, N): the predictors on the model's scale."""
     active: Flags
     """(G, r): which of the model's `reported` coefficients each group has."""
+    to_terms: Floats
+    """(G, p, p): turns coordinates into the coefficients of the centred columns."""
     is_refit: Flags
     """(G,): the report leads with a refit that allows for carry-over."""
     slopes: Floats

@@ -16,7 +16,7 @@ _URGENCY = 0.6
 
 def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     if not fitted.model.has_other_terms or fitted.model.degree > 1:
-        findings.skip(True, "one_term")
+        findings.skip(True, "powers" if fitted.model.has_other_terms else "one_term")
         return
     vifs = fitted.solution.vif
     worst, vif = vifs.argmax(axis=1), vifs.max(axis=1)

@@ -41,7 +41,8 @@ def _grade(fitted: Fitted, sigma: Floats, swelling: Floats, findings: Findings) 
     excess = pick(batch.y, worst) * -np.expm1(-residual) if fitted.model.response.is_logged else residual
 
     def seen(g: int) -> OutlyingRows:
-        return OutlyingRows(count[g], fitted.row_name(g, worst[g]), excess[g], sigma[g], screening.sigma[g], "harmful")
+        name, has_shift = fitted.row_name(g, worst[g]), bool(fitted.series and fitted.series.shift.found[g])
+        return OutlyingRows(count[g], name, excess[g], sigma[g], screening.sigma[g], has_shift, "harmful")
 
     found = count > 0
     second_pattern = all_of(count >= _FEWEST_IN_A_PATTERN, count / (_SECOND_PATTERN * batch.n))

@@ -7,12 +7,23 @@ from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.checks.stakes import all_of, clearness
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import Flags
+from fitsheet.stats.distributions import f_tail
 from fitsheet.tables.evidence import FewRows, NoScatter, Shortage
 from fitsheet.tables.report_input import CheckTitle
 
 _COMFORTABLE_ROWS, _COMFORTABLE_PER_TERM, _FEWEST_PER_TERM = 15, 5, 2.5
 _HARDLY_ANY_SPARE = 2
+_PLAINLY_CLEAR = 0.001
 _URGENCY = 0.5
+
+
+def _are_clear_together(fitted: Fitted) -> Flags:
+    """By the F test. Several x that overlap can each be unclear, and more rows like these would hardly help."""
+    model, solution = fitted.model, fitted.solution
+    if len(model.x) == 1 or model.time or model.cluster or model.controls or not model.has_intercept:
+        return np.zeros(len(fitted.batch), dtype=np.bool_)
+    terms = solution.rank - 1
+    return f_tail((solution.tss / solution.rss - 1) * solution.df / terms, terms, solution.df) < _PLAINLY_CLEAR
 
 
 def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
@@ -31,7 +42,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     findings.add(Grade.WARNING, solution.exact, lambda _: NoScatter(is_constant=False), alike=[solution.exact])
     too_few(Grade.WARNING, per_term < _FEWEST_PER_TERM, "overfitted")
     # Few rows are enough where the pattern is plain, but "no clear slope" from so few says next to nothing.
-    doubt = all_of(n < _COMFORTABLE_ROWS, 1 / clearness(fitted).max(axis=1))
+    doubt = all_of(n < _COMFORTABLE_ROWS, 1 / clearness(fitted).max(axis=1), ~_are_clear_together(fitted))
     findings.weigh(doubt, doubt, lambda g: FewRows(n[g], solution.rank[g], "unclear"), alike=[n, solution.rank])
     too_few(Grade.NOTE, (n < _COMFORTABLE_ROWS) | (per_term < _COMFORTABLE_PER_TERM), "modest")
 

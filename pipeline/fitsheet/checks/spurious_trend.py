@@ -8,7 +8,20 @@ from fitsheet.batch.fitted import CLEAR_OF_NOISE, FEWEST_SPARE_ROWS, Fitted
 from fitsheet.checks.finding import Check, Findings
 from fitsheet.checks.stakes import all_of, any_of, at_stake, clearness, evident
 from fitsheet.config.model import CheckSettings
-from fitsheet.stats.algebra import Flags, Floats, Ints, any_along, dot, inverse, pick, project, quadratic
+from fitsheet.stats.algebra import (
+    Flags,
+    Floats,
+    Ints,
+    any_along,
+    combine,
+    dot,
+    gram,
+    inverse,
+    pick,
+    project,
+    quadratic,
+    solve_normal,
+)
 from fitsheet.stats.autoregression import LagProducts, NormalFit, added_rank, gain, regress
 from fitsheet.stats.calendar import Calendar, season_columns
 from fitsheet.stats.distributions import t_tail
@@ -53,6 +66,19 @@ def _vanishes(slopes: _Slopes, significance: float) -> Floats:
     return all_of(slopes.undercut, 1 / np.abs(evident(slopes.p_value, significance)))
 
 
+def _curve_remains(fitted: Fitted, fit: NormalFit, df: Ints, significance: float) -> Flags:
+    """(G, 1). A curve may be flat in the middle of its range, so it is judged as a whole too."""
+    solution = fitted.solution
+    if fitted.model.degree == 1:
+        return np.zeros((len(df), 1), dtype=np.bool_)
+    # The part of the fit that the powers of x add to the other terms.
+    to_powers, p = fitted.to_terms[:, fitted.model.places[0]], solution.basis.shape[1]
+    curve = combine(solve_normal(gram(to_powers, to_powers), project(to_powers, solution.coordinates)), to_powers)
+    size = dot(curve, solution.coordinates + fit.coefficients[:, :p])
+    error = np.sqrt(quadratic(inverse(fit.products)[:, :p, :p], curve[:, :, None])[:, 0] * fit.rss / df)
+    return np.asarray((size >= _REMAINING * dot(curve, curve)) & (t_tail(size / error, df) < significance))[:, None]
+
+
 def _time_terms(fitted: Fitted, calendar: Calendar) -> list[Floats]:
     """A trend, and for each group the longest seasonal cycle that its dates can show."""
     time = calendar.time
@@ -93,15 +119,18 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     # The reader who adds these terms gets the plain fit, so that is the slope to quote.
     plain = _slopes(fitted, regress(products.plain, everything), df).value
     plain = np.where(fitted.is_refit[:, None], adjusted.value, plain)
-    differenced = _slopes(fitted, regress(products.whitened(np.ones(len(n))), everything), df)
+    of_changes = regress(products.whitened(np.ones(len(n))), everything)
+    differenced = _slopes(fitted, of_changes, df)
 
     ran = solution.judged & (df >= FEWEST_SPARE_ROWS) & (calendar.periods >= FEWEST_SPARE_ROWS)
     classical_p = t_tail(fitted.slopes / fitted.slope_error, solution.df[:, None])
     apparent = all_of(timeless, ran[:, None], evident(classical_p, _SURVIVES))
     time_matters = evident(time_test.p_value, _SURVIVES)[:, None]
     by_time = all_of(apparent, time_matters, _vanishes(adjusted, _SURVIVES), _loss(fitted, plain))
+    by_time = all_of(by_time, ~_curve_remains(fitted, time_test.fit, df, _SURVIVES))
     wandering = all_of(is_single, (1 - _WANDERING) / (1 - fitted.series.persistence.rho))[:, None]
-    fault = any_of(by_time, all_of(apparent, wandering, _vanishes(differenced, _SURVIVES_IN_CHANGES)))
+    by_wandering = all_of(apparent, wandering, _vanishes(differenced, _SURVIVES_IN_CHANGES))
+    fault = any_of(by_time, all_of(by_wandering, ~_curve_remains(fitted, of_changes, df, _SURVIVES_IN_CHANGES)))
     explained, spurious = by_time >= 1, fault >= 1
     worst = np.where(spurious, at_stake(fitted), -1).argmax(axis=1)
     remaining = np.where(spurious & ~explained, differenced.value, plain)
@@ -128,8 +157,9 @@ def _method(_: CheckSettings) -> str:
         "1974). A slope that is classically significant is estimated again with trend and season added and, if the "
         f"errors wander (correlation from {_WANDERING:g}), from period-to-period changes. The check warns if less "
         f"than half of the slope remains (the measure) and it is no longer significant (p > {_SURVIVES:g} with trend "
-        f"and season, p > {_SURVIVES_IN_CHANGES:g} in changes). Under `intervals: auto` the slope is then never "
-        "called significant. The group is unreliable if the reported interval alone would have excluded zero."
+        f"and season, p > {_SURVIVES_IN_CHANGES:g} in changes). A polynomial must fail as a whole too. "
+        "Under `intervals: auto` the slope is then never called significant. "
+        "The group is unreliable if the reported interval alone would have excluded zero."
     )
 
 

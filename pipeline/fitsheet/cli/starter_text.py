@@ -15,6 +15,7 @@ from fitsheet.load.guessing.reshaping import Shaped
 from fitsheet.load.guessing.roles import Roles
 from fitsheet.load.sources.duck import quoted
 from fitsheet.load.survey import Column
+from fitsheet.model.variable import is_temperature
 
 _COMMENT_COLUMN = 34
 _MOST_COLUMNS_LISTED = 40
@@ -127,7 +128,8 @@ def _prediction_lines(roles: Roles) -> Iterator[str]:
     yield _line("at", None, "values to predict at", [point])
     if amounts := _amounts(roles):
         x = amounts[0]
-        rise = "1" if x.unit == "%" or (x.cells.cast(pl.Float64, strict=False) < 0).any() else "10%"
+        has_negatives = (x.cells.cast(pl.Float64, strict=False) < 0).any()
+        rise = "1" if has_negatives or x.unit == "%" or is_temperature(x.name, x.unit or "") else "10%"
         name = f"{_description(x)['label']} up {rise}"
         yield _line("scenarios", None, "what a change would bring", {name: {x.name: f"+{rise}"}})
 

@@ -67,8 +67,9 @@ def share_of(
         summary.append(other_rows_chosen(list(differences.row_choices_changed)))
     words, groups, revision = Wording(dataset.study), dataset.labels.height, ""
     if moves.height and tallies.height:
-        revision = revision_told(words, moves, groups)
-        summary += filter(None, [newest_told(words, moves, groups), revision])
+        of_either_run = groups + changes.filter(kind="missing_group").height
+        revision = revision_told(words, moves, of_either_run)
+        summary += filter(None, [newest_told(words, moves, of_either_run), revision])
     has_started_afresh = "model_changed" in changes["kind"] and tallies.is_empty()
     if differences.previous_time and not has_started_afresh:
         summary += _sentences(changes, tallies, dataset, words)
@@ -113,6 +114,7 @@ def _is_stale(tallies: pl.DataFrame) -> bool:
 def _sentences(changes: pl.DataFrame, tallies: pl.DataFrame, dataset: Dataset, words: Wording) -> list[str]:
     scored, missed = tallies.select(pl.sum("scored"), pl.sum("above") + pl.sum("below")).row(0)
     is_chance = special.betainc(missed, scored - missed + 1, dataset.study.model.rate) > _UNLIKELY
+    is_chance &= "off_forecast" not in changes["kind"]  # So few may miss by chance, but not by so far.
     labelled = dataset.labels.select("group_id", "label", has_unusable(dataset))
     labelled = labelled.join(tallies, on="group_id", maintain_order="left")
     if tallies.is_empty():  # Data can be the same as before, and still be late.

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from fitsheet.batch.fitted import Fitted, Series
+from fitsheet.batch.fitted import Fitted, Screening, Series, Shift
 from fitsheet.batch.padding import batches
 from fitsheet.fit.ahead import Forecasts
-from fitsheet.fit.breakpoint import find_shift
+from fitsheet.fit.breakpoint import find_shift, refuted
 from fitsheet.fit.classical import left_out_errors
 from fitsheet.fit.deletion import find_influence
 from fitsheet.fit.forms.excusing import Excuses
@@ -20,7 +21,7 @@ from fitsheet.fit.replay import recent_past
 from fitsheet.fit.sample import prepared
 from fitsheet.fit.screening import screen
 from fitsheet.model import Model
-from fitsheet.stats.algebra import Flags, project
+from fitsheet.stats.algebra import Flags
 from fitsheet.stats.calendar import Calendar, infer_calendar
 from fitsheet.tables.dataset import Study
 
@@ -51,16 +52,29 @@ def calendar_of(fit: LeastSquares, study: Study) -> Calendar | None:
     )
 
 
+def _shift_and_outliers(
+    fit: LeastSquares, study: Study, calendar: Calendar | None, excuses: Excuses
+) -> tuple[Shift | None, Screening]:
+    """Rows are judged against their own stretch of a series, unless they then show that there was no step."""
+    settings, residual = study.config.checks, fit.solution.residual
+    screened = partial(screen, fit, settings=settings, tails=study.lessons.tails, remaining=excuses.outliers)
+    if calendar is None:
+        return None, screened(residual)
+    shift, target = find_shift(fit, calendar, settings)
+    screening = screened(target)
+    if not (is_false := refuted(shift, fit.batch, screening.outlier)).any():
+        return shift, screening
+    shift = replace(shift, found=shift.found & ~is_false, p_value=np.where(is_false, 1, shift.p_value))
+    return shift, screened(np.where(is_false[:, None], residual, target))
+
+
 def diagnose(
     fit: LeastSquares, study: Study, calendar: Calendar | None, forecasts: Forecasts | None = None
 ) -> tuple[Fitted, Uncertainty]:
     """What the checks need, and what intervals need, for a batch whose groups are all usable."""
     batch, solution, model, settings = fit.batch, fit.solution, fit.model, study.config.checks
-    shift, target = None, solution.residual
-    if calendar:
-        shift, target = find_shift(fit, calendar, settings)
     excuses = Excuses.of(fit, study)
-    screening = screen(fit, target, settings, study.lessons.tails, excuses.outliers)
+    shift, screening = _shift_and_outliers(fit, study, calendar, excuses)
     may_refit = not study.config.model.pool
     uncertainty = Uncertainty(fit, left_out_errors(solution), screening.spread, calendar, may_refit, study.lessons)
     refit = uncertainty.refit
@@ -76,7 +90,7 @@ def diagnose(
     influence = find_influence(lead.fit, screening, left_out, errors, margins, settings)
     influence = excuses.influence(influence, lead.fit.solution.to_slopes)
     if refit:
-        influence = replace(influence, change=project(refit.whitened.to_plain, influence.change))
+        influence = replace(influence, change=refit.whitened.in_plain_basis(influence.change))
     series = None
     if calendar and shift and uncertainty.carryover:
         tested = backtest(fit, screening, calendar, forecasts)
@@ -84,7 +98,7 @@ def diagnose(
         series = Series(calendar, shift, uncertainty.carryover.summary, tested, recent)
     slopes, is_refit = lead.fit.solution.slopes, uncertainty.is_refit
     fitted = Fitted(
-        batch, model, solution, screening, influence, fit.x, fit.active, is_refit, slopes, errors, margins,
-        plain_margins, series, study.lessons,
+        batch, model, solution, screening, influence, fit.x, fit.active, fit.factor_inverse, is_refit, slopes, errors,
+        margins, plain_margins, series, study.lessons,
     )  # fmt: skip
     return fitted, uncertainty

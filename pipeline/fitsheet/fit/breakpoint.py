@@ -3,6 +3,7 @@
 import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_PERIODS_FOR_SHIFT, SHORTEST_STRETCH, Shift
+from fitsheet.batch.padding import Batch
 from fitsheet.config.model import CheckSettings
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.stats.algebra import Flags, Floats, Ints, combine, dot, pick, project, remainder
@@ -29,10 +30,21 @@ def _smooth_gain(fit: LeastSquares, calendar: Calendar) -> Floats:
     return np.where(length > _NO_LENGTH**2, dot(drift, solution.residual) ** 2 / length, 0)
 
 
+def _shorter_stretch(batch: Batch, row: Ints) -> tuple[Flags, Flags]:
+    """(G, N): its rows, for a step at this `row`; and (G, 1): whether it is the later one."""
+    is_late = (2 * row >= batch.n)[:, None]
+    return batch.real & ((np.arange(batch.real.shape[1]) >= row[:, None]) == is_late), is_late
+
+
+def refuted(shift: Shift, batch: Batch, outlier: Flags) -> Flags:
+    """Most of its shorter stretch is off the level that it was given. An odd spell before it has faked the step."""
+    stretch, _ = _shorter_stretch(batch, shift.first_row)
+    return np.asarray(shift.found & (2 * (stretch & outlier).sum(axis=1) > stretch.sum(axis=1)))
+
+
 def _is_lasting(fit: LeastSquares, row: Ints, size: Floats, left: Floats) -> Flags:
     """Most rows of the shorter stretch lie nearer to its level than to the other. A spike near an end is no step."""
-    is_late = (2 * row >= fit.batch.n)[:, None]
-    stretch = fit.batch.real & ((np.arange(left.shape[1]) >= row[:, None]) == is_late)
+    stretch, is_late = _shorter_stretch(fit.batch, row)
     towards_other = np.where(is_late, -left, left) * np.sign(size)[:, None]
     stayed = stretch & (towards_other > np.abs(size)[:, None] * fit.solution.scale / 2)
     return np.asarray(2 * stayed.sum(axis=1) < stretch.sum(axis=1))

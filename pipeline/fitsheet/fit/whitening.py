@@ -32,6 +32,13 @@ class Whitened:
     """(G, p): what it adds to the plain coordinates. The line still passes through the means."""
     rho: Floats
 
+    def in_plain_basis(self, change: Floats) -> Floats:
+        """A (G, p) change in its coordinates. Changes tell little of the level, so a refitted line keeps its own."""
+        plain = project(self.to_plain, change)
+        if self.fit.model.has_intercept:
+            plain[self.applies, 0] *= 0  # An unknown change stays NaN.
+        return plain
+
     def row_weights(self, plain: Floats, calendar: Calendar) -> Floats:
         """(G, p, N): what each row's error adds to the reported coordinates, as the `plain` basis does to its own."""
         kept, factor = _transform(self.rho, calendar, self.fit.batch.mask)

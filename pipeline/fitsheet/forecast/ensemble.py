@@ -30,8 +30,9 @@ class _Scale:
     base: Floats
     """All but the rise."""
     rise: Floats
-    reach: Floats
-    """Half the interval's width."""
+    below: Floats
+    above: Floats
+    """How far the interval reaches."""
     shared: Floats
 
 
@@ -71,9 +72,9 @@ def _forecast(past: Past, steps: Ints, planned: Floats, horizon: int, confidence
     from_logs = np.exp(logged.base) * (simple + compounding * (np.exp(logged.rise) - simple))
     from_plain = plain.base + plain.rise
     estimate = mixed(from_plain, from_logs)
-    low = mixed(from_plain - plain.reach, from_logs * np.exp(-logged.reach))
-    # exp(reach) would be right for normal logs, but a wide reach comes of falls, and would give an absurd top.
-    high = mixed(from_plain + plain.reach, np.exp(logged.base + logged.rise) * (1 + logged.reach))
+    low = mixed(from_plain - plain.below, from_logs * np.exp(-logged.below))
+    # exp(above) would be right for normal logs, but a wide reach comes of falls, and would give an absurd top.
+    high = mixed(from_plain + plain.above, np.exp(logged.base + logged.rise) * (1 + logged.above))
     apart = np.where(share > 0, np.sqrt(share * (1 - share)) * (from_logs - from_plain), 0) * special.ndtri(
         (1 + confidence) / 2
     )
@@ -132,15 +133,17 @@ def _at_points(
         return np.take_along_axis(by_step, steps - 1, 1)
 
     base = projection.level + there(projection.season)
-    common = there(projection.doubt) + _LEAP_LASTS * leap[:, None] ** 2
+    common = there(projection.doubt)
     if effects:
         base += effects.of(planned)
         common += effects.variance(planned, steps)
     variance = common + there(np.cumsum(projection.responses**2, axis=1))
     cutoff = t_cutoff(np.maximum(np.rint(projection.df), 1), 1 - confidence)[:, None]
-    return _Scale(
-        projection, base, there(projection.rise), cutoff * np.sqrt(variance), np.nan_to_num(common / variance)
-    )
+    # A leap that lasts would move the series its own way only.
+    down, up = (_LEAP_LASTS * part[:, None] ** 2 for part in (np.minimum(leap, 0), np.maximum(leap, 0)))
+    below, above = cutoff * np.sqrt(variance + down), cutoff * np.sqrt(variance + up)
+    shared = np.nan_to_num((common + down + up) / (variance + down + up))
+    return _Scale(projection, base, there(projection.rise), below, above, shared)
 
 
 def _share_of_log(past: Past, plain: Projection, logged: Projection, logs: Floats) -> Floats:

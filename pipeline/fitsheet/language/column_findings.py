@@ -58,7 +58,7 @@ def repeated_units(seen: ClusteredSlope, words: Wording) -> Said:
 def two_values(seen: TwoValues, words: Wording) -> Said:
     low, high = words.y_amount(seen.low), words.y_amount(seen.high)
     if (seen.low, seen.high) == (0, 1):
-        text = f"{words.y} is only ever {low} or {high}, so the line gives the chance of a {high}."
+        text = f"{words.y} is only ever {low} or {high}, so the line gives the chance of a {high}, or a yes."
         meaning = "the average change in that chance"
     else:
         text = f"{words.y} is only ever {low} or {high}, so the line only reflects how often each occurs."

@@ -39,8 +39,8 @@ def last_leap(seen: LastLeap, words: Wording) -> Said:
         )
     side, upshot = ("above", "low") if seen.latest > seen.usual else ("below", "high")
     return Said(
-        f"The latest value, {latest} in {period}, lies far {side} the {usual} that was due. "
-        "The forecast follows it in part at most.",
+        f"The latest value, {latest} for {period}, lies far {side} the {usual} that was expected. "
+        "The forecast does not take it for the new level.",
         f"If that is the new level, the forecast is too {upshot}.",
     )
 

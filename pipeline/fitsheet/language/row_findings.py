@@ -104,7 +104,8 @@ def outlying_rows(seen: OutlyingRows, words: Wording) -> Said:
     if seen.rows == 1:
         text = f"{capitalised(name)} lies {gap} what the other rows predict."
     else:
-        text = f"{words.numbers.count(seen.rows, 'row')} lie far from the pattern of the rest; {name} is {gap} it."
+        pattern = "the pattern of the rest" + (", given its level shift" if seen.is_beside_shift else "")
+        text = f"{words.numbers.count(seen.rows, 'row')} lie far from {pattern}; {name} is {gap} it."
     if seen.standing == "acknowledged":
         return _acknowledged(text, seen.rows)
     if seen.standing == "harmless":

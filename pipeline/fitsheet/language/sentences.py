@@ -25,6 +25,7 @@ _OBSTACLES: dict[evidence.Obstacle, Said] = {
     "few_periods": Said("Too few periods to judge."),
     "few_values": Said("Too few distinct values of x to show a curve."),
     "one_term": Said("There is only one predictor."),
+    "powers": Said("The powers of x overlap by design."),
     "only_time": Said("Time is the only predictor, so the trend is the finding."),
     "two_values": Said("With only two values of y, the errors cannot be bell-shaped."),
     "no_labels": Said("The data have no unused column of labels."),

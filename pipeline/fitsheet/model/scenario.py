@@ -39,4 +39,4 @@ class Scenario:
 
 def counts_from_zero(x: Variable) -> bool:
     """Its contribution is measured against none of it. Any other x is measured against each group's lowest."""
-    return not x.is_logged and 0 <= x.low <= _NEAR_ZERO * x.span
+    return x.has_true_zero and not x.is_logged and 0 <= x.low <= _NEAR_ZERO * x.span

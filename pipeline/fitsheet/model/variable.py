@@ -11,9 +11,14 @@ from fitsheet.stats.algebra import Floats
 
 ColumnKind = Literal["number", "date", "timestamp", "category"]
 
+_NAMES_A_TEMPERATURE = re.compile(r"(?<![a-z])temp(?![a-z])|temperature|° ?[CF]\b|celsius|fahrenheit", re.IGNORECASE)
 _YEAR_AS_A_WORD = re.compile(r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))(?i:year|yr|fy|jahr)(?![a-z])")
 _CALENDAR_YEARS = (1000, 2500)
 _NEARLY_SPANNED = 1.1  # Twelve month starts span eleven months, and still deserve a slope per year.
+
+
+def is_temperature(name: str, unit: str) -> bool:
+    return bool(_NAMES_A_TEMPERATURE.search(f"{name} {unit}"))
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,11 @@ class Variable:
     def is_amount(self) -> bool:
         """It is a quantity, and not a place on a calendar."""
         return self.kind == "number" and not (self.is_time or self.is_year)
+
+    @property
+    def has_true_zero(self) -> bool:
+        """A temperature has none, so neither its logarithm nor a share of it means anything."""
+        return not is_temperature(self.name, self.unit)
 
     @property
     def date_unit(self) -> tuple[str, float]:

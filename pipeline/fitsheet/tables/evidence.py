@@ -21,7 +21,7 @@ Unfit = Literal[
 ]
 Shortage = Literal["uncheckable", "overfitted", "unclear", "modest"]
 Obstacle = (
-    Literal["exact", "few_rows", "few_values", "one_term", "two_values", "no_own_line"]
+    Literal["exact", "few_rows", "few_values", "one_term", "powers", "two_values", "no_own_line"]
     | Literal["no_labels", "unreadable_columns", "not_sampled"]
     | Literal[
         "untimed", "undated", "only_time", "few_periods", "no_cycle", "no_holdout", "nothing_since", "no_forecast"
@@ -132,6 +132,7 @@ class OutlyingRows(NamedTuple):
     """Of the worst over what is expected, in y's units."""
     sigma: float
     sigma_without: float
+    is_beside_shift: bool
     standing: Literal["acknowledged", "second_pattern", "harmful", "harmless"]
 
 

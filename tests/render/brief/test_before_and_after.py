@@ -111,11 +111,16 @@ def test_a_percentage_changes_by_points(tmp_path):
     assert re.search(r"came out about [45][.\d]*\spoints higher", page(analysed(frame), tmp_path)[0])
 
 
+def test_the_change_is_not_credited_with_all_that_followed(tmp_path):
+    text, _ = page(analysed(panel(Avon=900 + 50 * IS_LATE + NOISE[1])), tmp_path)
+    assert "Anything else that changed at that time counts in this too." in text
+
+
 def test_an_unreliable_group_counts_by_its_part_of_the_total(tmp_path):
     bent = 5000 + (AGE - 30) ** 2 * ~IS_LATE + NOISE[0]
     frame = panel(Avon=bent, Bray=900 + 50 * IS_LATE + NOISE[1], Cole=900 + 50 * IS_LATE + NOISE[2])
     text, bar = page(analysed(frame), tmp_path)
-    assert "should not be acted on in Avon, which makes up 72% of the total. There, " in text
+    assert "should not be acted on in Avon, which makes up 72% of all sales. There, " in text
     assert bar == "unreliable"
 
 

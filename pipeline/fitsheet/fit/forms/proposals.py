@@ -26,6 +26,8 @@ _MOST_RESHAPED = 4  # Of the x and the controls. Each costs a few fits in every 
 _QUARTILES, _OCTILES = (0.25, 0.5, 0.75), (0.125, 0.375, 0.625, 0.875)
 _PLACE_STEPS = 20  # A bend's place is rounded, to no coarser than this part of the middle half of its x.
 _LEAST_ON_A_SIDE, _MOST_LOPSIDED = 0.07, 0.1  # Of a group's rows; and of the groups, those that may fall short.
+_FEWEST_ON_A_SIDE = 8  # In all the groups. Fewer may be a handful of odd cases.
+_LEAST_RATIO_TO_LOG = 1.05  # Over so narrow a range, as of calendar years, a logarithm is a straight line.
 _SPARE_ROWS = 3  # A lag, or a gap before it, costs a row.
 _SHARES_CARRIED = (0.4, 0.7)
 _CARRIES_OVER = 0.3  # The correlation of successive errors from which an x may be acting late.
@@ -96,7 +98,9 @@ class Candidates:
 
     def _may_be_logged(self, variable: Variable) -> bool:
         """A log would move a forced origin, and must leave every row, point and scenario with a value."""
-        if variable.is_logged or not variable.is_amount or not self._model.has_intercept:
+        if variable.high < _LEAST_RATIO_TO_LOG * variable.low:
+            return False
+        if variable.is_logged or not (variable.is_amount and variable.has_true_zero and self._model.has_intercept):
             return False
         planned = self._dataset.points.get_column(variable.column, default=pl.Series(dtype=pl.Float64))
         lowest = np.nanmin(planned.to_numpy(), initial=variable.low, keepdims=True)
@@ -123,11 +127,13 @@ class Candidates:
 
     def _is_straddled(self, x: Variable, place: float) -> bool:
         """A slope from a few rows on one side of a bend may run anywhere."""
-        thinner = []
+        thinner, rows = [], np.zeros(2)
         for batch in (fit.batch for fit in self._trial.fits):
             sides = [dot(np.sign(batch.values[x.column] - place) == side, batch.mask) for side in (-1, 1)]
             thinner.append(np.min(sides, axis=0) / batch.n)
-        return bool(np.mean(np.concatenate(thinner) < _LEAST_ON_A_SIDE) <= _MOST_LOPSIDED)
+            rows += np.sum(sides, axis=1)
+        lopsided = np.mean(np.concatenate(thinner) < _LEAST_ON_A_SIDE)
+        return bool(lopsided <= _MOST_LOPSIDED and rows.min() >= _FEWEST_ON_A_SIDE)
 
     @cached_property
     def _steps_in_time(self) -> list[list[Edit]]:

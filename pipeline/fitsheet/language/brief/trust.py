@@ -137,7 +137,8 @@ def trust_in_all(words: Phrases, groups: pl.DataFrame, findings: pl.DataFrame, t
         clauses.append(f"is a rough guide in {named_or_counted(words, rough)}")
     part = _unreliable_part(words, fitted, totals)
     if unreliable.len():
-        weight = f", which {plural(unreliable.len(), 'makes', 'make')} up {percent(words, part)} of the total"
+        whole = "the total" if words.model.intervention is None else f"all {words.y}"  # Not of the difference.
+        weight = f", which {plural(unreliable.len(), 'makes', 'make')} up {percent(words, part)} of {whole}"
         if _make_most_of_range(fitted, totals) and 2 * part < 1:
             weight += " but most of its range"
         clauses.append(

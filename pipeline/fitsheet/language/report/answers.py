@@ -147,7 +147,7 @@ def _of_category(words: Phrases, levels: list[Record]) -> Answer:
     told = sorted(levels, key=lambda level: -level["reported_estimate"])
     if len(told) > most:
         told = [told[0], told[-1]]
-        lead += f"; these are the highest and the lowest beside {words.baseline_name(x)}"
+        lead += f"; these are the highest and the lowest, compared with {words.baseline_name(x)}"
     clauses, figures = [lead], []
     for level in told:
         slope, estimate = words.slope(level["term"]), level["reported_estimate"]
@@ -158,7 +158,7 @@ def _of_category(words: Phrases, levels: list[Record]) -> Answer:
             clause += words.other_things_equal
         if level["reported_low"] is not None:
             interval = words.interval(slope, level["reported_low"], level["reported_high"])
-            clause += f"; from {interval}"
+            clause += f"; from {interval}" if len(clauses) > 1 else f"; its {words.level} interval is {interval}"
             meaning = f" The {words.level} interval is {interval}."
         clauses.append(clause)
         meaning = f"{capitalised(name)}{words.other_things_equal}.{meaning}{_plain_estimate(words, level)}"

@@ -23,7 +23,7 @@ CHANGE_KINDS = {
     "model_changed": "Model changed",
 }
 MOST_LABELS_LISTED = 4
-HARMLESS = "That does not change the result."
+HARMLESS = "No claim above depends on that."
 AS_IN_NEARLY_ALL = "{}, as in nearly all groups: see the summary."
 
 

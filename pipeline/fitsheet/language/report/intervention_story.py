@@ -29,6 +29,11 @@ def whole(words: Phrases) -> str:
     return "average" if words.study.is_averaged else "total"
 
 
+def of_all_groups(words: Phrases) -> str:
+    """To follow the name of y."""
+    return f" in the average {group_noun(words)}" if words.study.is_averaged else " in all groups"
+
+
 def finding(words: Phrases, total: Record, early: Record | None, step: str | None, whose: str = "") -> str:
     """`early` is the same sum over the first part of the time."""
     return f"{_difference(words, total, early, step, whose)} {unfinished_period(words, total, step)}".strip()

@@ -17,7 +17,7 @@ _TRUST = {
     "caution": "Use it with caution, for the reasons below.",
     "unreliable": "The fit is unreliable, so do not act on it as it stands.",
 }
-_UNSETTLED = "The checks found no fault, so it would take more data to settle this."
+_UNSETTLED = "Nothing that the checks found accounts for the doubt, so it may take more data to settle."
 
 
 def finding_of_one(
@@ -32,10 +32,13 @@ def finding_of_one(
         clauses[0] = f"with the other terms held fixed, {clauses[0]}"
     elif clauses and words.model.controls and not words.model.x[0].is_category:
         clauses[0] = f"other things equal, {clauses[0]}"
+    fit = words.curve_with_others if words.model.degree > 1 else "the fit"
     if clauses and any(term["interval_method"] == REFIT for term in coefficients):
         period = words.period_noun(group["time_step"])
         clauses.append(f"as errors carry over, this rests on changes from one {period} to the next")
-    fit = words.curve_with_others if words.model.degree > 1 else "the fit"
+        first = next(term for term in coefficients if term["x_index"] is not None)
+        is_opposed = first["significant"] and first["estimate"] * first["reported_estimate"] < 0
+        fit = "a plain fit, which runs the other way," if is_opposed else "a plain fit"
     rows = "rows of average weight" if words.model.weights else "rows"
     error = f", and most {rows} lie {_within_error(words, group, 'it')}" if group["sigma"] else ""
     if words.study.config.model.pool:
@@ -51,7 +54,12 @@ def finding_of_one(
     if group["verdict"] == "unreliable":  # A reader may stop at the first figure.
         return " ".join([trust, *sentences])
     claims = {term["claim"] for term in coefficients if term["x_index"] is not None}
-    if group["verdict"] == "sound" and claims == {"unclear"} and not link_in_better_form(words, tally):
+    levels_differ = any((term["category_p_value"] or 1) < words.model.rate for term in coefficients)
+    if (
+        group["verdict"] == "sound"
+        and claims == {"unclear"}
+        and not (levels_differ or link_in_better_form(words, tally))
+    ):
         trust = _UNSETTLED
     return " ".join([*sentences, trust])
 

@@ -65,7 +65,7 @@ def outlay(words: Phrases, changed: Sequence[tuple[Variable, float]]) -> str:
     parts = [
         f"{words.amount(x, float(f'{abs(size):.3g}'))} {'more' if size > 0 else 'less'} {x.label}"
         for x, size in changed
-        if size and counts_from_zero(x) and x.name not in words.study.switches
+        if size and counts_from_zero(x) and x.high > 1 and x.unit != "%"  # Nor do shares and switches add up.
     ]
     return f"That is {listed(parts)} in all." if parts else ""
 

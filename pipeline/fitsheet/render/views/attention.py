@@ -173,7 +173,9 @@ def _warnings(context: ReportContext) -> Iterator[Concern]:
     for check, message in others.filter(bearing="counts").select("check", "message").rows():
         yield Concern(fault_told(titles[check], message), message, anchor)
     for check, message in others.filter(bearing="harmless").select("check", "message").rows():
-        yield Concern(fault_told(titles[check], message), f"{message} {front_page.HARMLESS}", anchor, verdict="")
+        # Beside a graver warning, which may be of the same rows, it would read as a denial.
+        text = message if main else f"{message} {front_page.HARMLESS}"
+        yield Concern(fault_told(titles[check], message), text, anchor, verdict="")
 
 
 def _asides(context: ReportContext, shows_predictions: bool) -> Iterator[Concern]:

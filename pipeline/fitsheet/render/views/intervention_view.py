@@ -65,7 +65,7 @@ class InterventionView:
             members = self.members
             unreliable = members.filter(verdict="unreliable").height
             parts = [
-                story.finding(words, self.total, looked_at, self.step, " in all groups"),
+                story.finding(words, self.total, looked_at, self.step, story.of_all_groups(words)),
                 story.among_groups(words, members),
                 sum_notes.members(words, context.groups.height - members.height, unreliable).replace(
                     "It ", f"The {story.whole(words)} "

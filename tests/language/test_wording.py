@@ -22,6 +22,7 @@ def words(x_span=100, y_span=100, x_unit=None, log=(), locale="en_US"):
         ({"x_span": 5000, "y_span": 700_000, "x_unit": "sq ft"}, 40.028, "$40.03 per sq ft"),
         ({"x_span": 5000, "y_span": 30, "x_unit": "kg"}, 0.00121, "$1.21 per 1,000 kg"),
         ({"x_span": 50, "x_unit": "years"}, 3, "$3 per year"),
+        ({"log": "x"}, 300, "$3 per 1% more x"),
         ({"x_span": 0.8}, -50, "−$5 per 0.1 of x"),
         ({"log": ["x", "y"]}, -3.863, "−3.86% per 1% more x"),
         ({"log": ["y"]}, 0.1, "10.5% per unit of x"),

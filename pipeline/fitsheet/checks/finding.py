@@ -57,10 +57,6 @@ class Findings:
             self.grade[chosen] = grade
             self.evidence[chosen] = self._log.add_each(chosen, seen, alike)
 
-    def warn(self, where: Flags, severe: Flags, seen: Callable[[int], Evidence]) -> None:
-        self.add(Grade.SEVERE, where & severe, seen)
-        self.add(Grade.WARNING, where, seen)
-
     def weigh(
         self,
         fault: Floats | Flags,

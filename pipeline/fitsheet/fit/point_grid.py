@@ -19,6 +19,6 @@ class PointGrid:
         return cls(groups, (points["owner"].to_numpy(), points["place"].to_numpy()))
 
     def spread_out(self, values: pl.Series, padding: float = np.nan) -> Floats:
-        wide = np.full((self.groups, self.cells[1].max() + 1), padding)
+        wide = np.full((self.groups, self.cells[1].max() + 1), padding, dtype=np.float64)
         wide[self.cells] = values.to_numpy()
         return wide

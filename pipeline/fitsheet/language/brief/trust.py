@@ -27,7 +27,7 @@ _REASONS = {
     "collinearity": "the factors move together, so their effects are hard to tell apart",
     "independence": "the figures drift for long stretches",
     "seasonality": "it does not allow for the seasons",
-    "level_shift": "the earlier figures had themselves jumped to a new level once",
+    "level_shift": "the figures that it rests on stepped to a new level partway through",
     "spurious_trend": "both may simply have moved with time",
     "backtest": "it did poorly when tried on past periods",
     "baseline": "the earlier figures are a poor guide to what would have happened",

@@ -6,7 +6,7 @@ import pytest
 
 import faults
 from faults import NOISE, OTHER, STEPS, X
-from fitting import finding, flagged, months, regress, slope
+from fitting import finding, flagged, months, regress, slope, warned_share
 
 
 def judged(columns, check, **settings):
@@ -103,3 +103,16 @@ def test_a_refit_without_its_influential_rows_keeps_its_level():
     level, tilt = result.coefficients.select(pl.col("estimate_without_influential") - pl.col("reported_estimate"))[:, 0]
     assert tilt > 0.2
     assert level + tilt * x.mean() == pytest.approx(0, abs=1e-9)
+
+
+def test_a_step_into_a_noisier_stretch_is_still_a_step():
+    noise = np.random.default_rng(1).normal(size=(40, 48))
+    y = 100 + np.where(np.arange(48) >= 40, 100 + 10 * noise, noise)
+    assert warned_share(regress({"t": months(48), "y": y}, x="t"), "level_shift") == 1
+
+
+def test_rows_far_out_in_an_idle_x_hide_no_effect():
+    rng = np.random.default_rng(1)
+    x = rng.lognormal(size=(4, 300, 100))
+    result = regress({f"x{i}": values for i, values in enumerate(x)} | {"y": x[0] + rng.normal(size=(300, 100))})
+    assert (result.groups["verdict"] != "sound").mean() < 0.08

@@ -255,3 +255,17 @@ def test_a_last_leap_widens_the_interval_on_its_own_side():
     usual, leapt = forecast(y), forecast(np.append(y[:-1], 900))
     assert made(leapt, "reported_high")[0] > made(usual, "reported_high")[0] + 200
     assert made(leapt, "reported_low")[0] > made(usual, "reported_low")[0] - 30
+
+
+@pytest.mark.parametrize(
+    ("is_absent", "is_warned"),
+    [
+        (lambda month: month // 12 == 6, False),
+        (lambda month: (month < 36) & (month % 3 > 0), False),
+        (lambda month: np.isin(month % 12, [1, 2, 3]), True),
+    ],
+    ids=["one gap", "once quarterly", "closed every spring"],
+)
+def test_only_gaps_that_recur_suggest_zeros_left_out(is_absent, is_warned):
+    y = np.where(is_absent(np.arange(96)), np.nan, np.random.default_rng(1).normal(5000, 100, 96))
+    assert (finding(forecast(y), "recent_past")["level"] == "warning") == is_warned

@@ -7,6 +7,7 @@ import pytest
 from fitsheet.config import make_config
 from fitsheet.language import Wording
 from fitsheet.language.grammar import listed
+from fitsheet.model.variable import is_temperature
 from fitsheet.tables.dataset import Study
 
 
@@ -94,3 +95,20 @@ def test_a_column_written_with_percent_signs_keeps_them():
 def test_an_amount_agrees_with_its_unit(unit, value, expected):
     told = words(x_unit=unit)
     assert told.amount(told.model.x[0], value).replace("\xa0", " ") == expected
+
+
+def test_a_gap_in_a_percentage_is_in_points():
+    told = words(x_unit="%")
+    assert [told.gap(told.model.x[0], size) for size in (1, 3)] == ["1\xa0point", "3\xa0points"]
+
+
+def test_a_plural_unit_that_we_cannot_make_singular_follows_its_column():
+    told = words(x_unit="inches")
+    assert told.step(told.model.slopes[0]) == "per unit of x (inches)"
+
+
+def test_temperatures_are_told_from_temps():
+    assert all(is_temperature(name, "") for name in ("temp", "maxTemp", "tempC", "Temperature (F)"))
+    assert is_temperature("heat", "°C")
+    assert not any(is_temperature(name, "") for name in ("temp_staff", "attempt", "temperature_kelvin"))
+    assert not is_temperature("temp", "K")

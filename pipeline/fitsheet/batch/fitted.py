@@ -165,6 +165,8 @@ class RecentPast:
     usual: Floats
     """The latest value without its leap, if it has one."""
     absent_share: Floats
+    recurring_absence: Floats
+    """The same without the longest gap or, if that is less, in the later half."""
     is_crowded: Flags
     """Several rows share each period."""
 

@@ -31,8 +31,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     move = all_of(shows_in_either, stakes.moved(fitted, without, noise))
     loss_of_claim = all_of(stakes.clearness(fitted), 1 / clearness_without)
     leap = all_of(stakes.at_stake(fitted), shows_in_either, change / _DECISIVE)
-    # To say that an x shows no effect misleads too, where a few rows hide one.
-    gain_of_claim = all_of(1 / stakes.clearness(fitted), np.abs(without) / fitted.slope_margin, beyond_noise)
+    # To say that an x shows no effect misleads too, where outliers hide one.
+    is_hidden = all_of(has_outliers, 1 / stakes.clearness(fitted), beyond_noise)
+    gain_of_claim = all_of(is_hidden, np.abs(without) / fitted.slope_margin, clearness_without)
     harms = any_of(move, leap, all_of(any_of(loss_of_claim, gain_of_claim), change / settings.slope_change))
     ruins = all_of(move, change / _DECISIVE)
 
@@ -51,8 +52,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
     def seen(g: int) -> InfluentialRows:
         first, j = fitted.row_name(g, influence.rows[g].argmax()), worst[g]
-        of, claim = fitted.model.slopes[j], (loss_of_claim[g, j] > 1, gain_of_claim[g, j] > 1)
-        seen = InfluentialRows(count[g], first, of, slopes[g, j], without[g, j], *claim, "harmful")
+        of, loses_claim, gains_claim = fitted.model.slopes[j], loss_of_claim[g, j] > 1, gain_of_claim[g, j] > 1
+        seen = InfluentialRows(count[g], first, of, slopes[g, j], without[g, j], loses_claim, gains_claim, "harmful")
         return seen._replace(standing="harmless") if is_lost[g, j] and harm[g] < 1 else seen
 
     def decider(g: int) -> DecidingRow:
@@ -82,7 +83,8 @@ def _method(settings: CheckSettings) -> str:
     return (
         f"{rules[settings.influence_rule]} The measure is the change as a share of the larger slope. The check warns "
         f"if the rows include outliers, move the slope by two standard errors or {_LARGE:.0%}, or decide whether it "
-        f"is clear of zero. That counts if a slope loses or gains a claim, or moves by {_DECISIVE:.0%}, or by "
+        f"is clear of zero. That counts if a slope loses its claim, or gains one without outliers, or "
+        f"moves by {_DECISIVE:.0%}, or by "
         f"{stakes.MATERIAL:.0%} and two standard errors. The group is unreliable if it moves by {_DECISIVE:.0%} and "
         "two standard errors, or if there is no slope without them."
     )

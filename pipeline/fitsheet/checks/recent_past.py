@@ -28,12 +28,14 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     absent = np.where(on_odd_days, 1 - calendar.periods / days, recent.absent_share)
     absent = np.where(is_amount, absent, 0)
     findings.measure(absent, _MANY_ABSENT, np.where(recent.is_unfinished, _URGENCY, _URGENCY * absent))
+    # One gap, or a series that used to be sparser, is no sign of zeros left out.
+    is_sparse = (absent >= _MANY_ABSENT) & (on_odd_days | (recent.recurring_absence >= _MANY_ABSENT))
 
     def leap(g: int) -> LastLeap:
         time, step = calendar.time[g, -1], calendar.names[g]
         return LastLeap(time, step, recent.latest[g], recent.usual[g], bool(recent.is_unfinished[g]))
 
-    findings.add(Grade.WARNING, absent >= _MANY_ABSENT, lambda g: AbsentPeriods(absent[g]))
+    findings.add(Grade.WARNING, is_sparse, lambda g: AbsentPeriods(absent[g]))
     findings.add(Grade.ALLOWED_FOR, recent.is_unfinished & (not fitted.lessons.has_whole_periods), leap)
     findings.add(Grade.WARNING, np.abs(recent.latest - recent.usual) > 0, leap)
     findings.add(Grade.NOTE, recent.is_crowded, lambda _: SharedPeriods(), alike=[recent.is_crowded])
@@ -41,8 +43,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
 def _method(_: CheckSettings) -> str:
     return (
-        f"Warns if y is always positive and {_MANY_ABSENT:.0%} of the periods have no row (the measure), as zeros may "
-        "have been left out; and if the latest value leaps from those before it. One that falls far short is taken to "
+        f"Warns if y is always positive and {_MANY_ABSENT:.0%} of the periods have no row (the measure), even in the "
+        "later half and without the longest gap, as zeros may have been left out. "
+        "It warns too if the latest value leaps from those before it. One that falls far short is taken to "
         "be an unfinished period, and is left out of the forecast. That counts too, unless most groups fall with it."
     )
 

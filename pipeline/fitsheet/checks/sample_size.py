@@ -13,7 +13,7 @@ from fitsheet.tables.report_input import CheckTitle
 
 _COMFORTABLE_ROWS, _COMFORTABLE_PER_TERM, _FEWEST_PER_TERM = 15, 5, 2.5
 _HARDLY_ANY_SPARE = 2
-_PLAINLY_CLEAR = 0.001
+_PLAINLY_CLEAR = 0.001  # Far past any usual level, as few rows cannot vouch for the F test.
 _URGENCY = 0.5
 
 
@@ -53,7 +53,7 @@ def _method(_: CheckSettings) -> str:
         f"{_FEWEST_PER_TERM:g} rows per term (the measure); and if y is constant or fitted exactly. With at most "
         f"{_HARDLY_ANY_SPARE} more rows than terms the group is unreliable, unless it is pooled. Under "
         f"{_COMFORTABLE_ROWS} rows, or {_COMFORTABLE_PER_TERM} per term, it leaves a note, or warns "
-        "if so few rows show no clear slope."
+        f"if so few rows show no clear slope, unless several x together have p < {_PLAINLY_CLEAR:g}."
     )
 
 

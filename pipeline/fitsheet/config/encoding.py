@@ -5,7 +5,7 @@ _SAMPLE = 4096
 
 
 def is_ascii(content: bytes) -> bool:
-    """And not UTF-16 that happens to have only ASCII bytes, whose NULs give it away."""
+    """Whether it is ASCII text. UTF-16 may have only ASCII bytes too, but its NULs give it away."""
     return content.isascii() and b"\0" not in content[:_SAMPLE]
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from fitsheet.batch.fitted import Fitted, Screening, Series, Shift
 from fitsheet.batch.padding import batches
 from fitsheet.fit.ahead import Forecasts
-from fitsheet.fit.breakpoint import find_shift, refuted
+from fitsheet.fit.breakpoint import find_shift, is_mostly_flagged
 from fitsheet.fit.classical import left_out_errors
 from fitsheet.fit.deletion import find_influence
 from fitsheet.fit.forms.excusing import Excuses
@@ -62,7 +62,10 @@ def _shift_and_outliers(
         return None, screened(residual)
     shift, target = find_shift(fit, calendar, settings)
     screening = screened(target)
-    if not (is_false := refuted(shift, fit.batch, screening.outlier)).any():
+    # An odd spell can fake a step. The stretch after it then lies off its new level, and on the line without one.
+    if (is_false := shift.found & is_mostly_flagged(shift, fit.batch, screening.outlier)).any():
+        is_false &= ~is_mostly_flagged(shift, fit.batch, screened(residual).outlier)
+    if not is_false.any():
         return shift, screening
     shift = replace(shift, found=shift.found & ~is_false, p_value=np.where(is_false, 1, shift.p_value))
     return shift, screened(np.where(is_false[:, None], residual, target))

@@ -36,10 +36,10 @@ def _shorter_stretch(batch: Batch, row: Ints) -> tuple[Flags, Flags]:
     return batch.real & ((np.arange(batch.real.shape[1]) >= row[:, None]) == is_late), is_late
 
 
-def refuted(shift: Shift, batch: Batch, outlier: Flags) -> Flags:
-    """Most of its shorter stretch is off the level that it was given. An odd spell before it has faked the step."""
+def is_mostly_flagged(shift: Shift, batch: Batch, outlier: Flags) -> Flags:
+    """(G,): most rows of the step's shorter stretch are outliers."""
     stretch, _ = _shorter_stretch(batch, shift.first_row)
-    return np.asarray(shift.found & (2 * (stretch & outlier).sum(axis=1) > stretch.sum(axis=1)))
+    return np.asarray(2 * (stretch & outlier).sum(axis=1) > stretch.sum(axis=1))
 
 
 def _is_lasting(fit: LeastSquares, row: Ints, size: Floats, left: Floats) -> Flags:

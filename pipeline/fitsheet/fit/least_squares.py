@@ -32,7 +32,7 @@ _COLLINEAR = 1e-10  # Of a column's length. R's lm stops at 1e-7, but centred co
 _COLLINEAR_AFTER_ITERATING = 1e-7
 _INVOLVED = 1e-6  # The share of a redundant control that an x must make up for its slope to be in doubt.
 # Numbers saved with 15 digits are off by up to 23 times the machine's epsilon.
-_ROUNDING = 32 * _EPSILON
+ROUNDING = 32 * _EPSILON
 # A fit is exact if it leaves under the first share of the variation, or under the second and no more than rounding.
 _SURELY_EXACT, _PERHAPS_EXACT = 1e-24, 1e-16
 _ROWS_WORTH_A_DOWNDATE = 200  # A batch of shorter groups nearly always has one that needs the full refit.
@@ -136,7 +136,7 @@ def solve(batch: Batch, model: Model) -> LeastSquares:
         centred = (response - level[:, None]) * design.scale
     rss, tss = dot(residual, residual), dot(centred, centred)
     magnitude = np.sqrt(tss) + np.abs(level) * root_n + dot(np.abs(project(factor_inverse, coordinates)), offsets)
-    is_rounding = (rss <= _PERHAPS_EXACT * tss) & (rss <= (_ROUNDING * magnitude) ** 2)
+    is_rounding = (rss <= _PERHAPS_EXACT * tss) & (rss <= (ROUNDING * magnitude) ** 2)
     exact = (rss <= _SURELY_EXACT * tss) | is_rounding
     residual[exact], rss[exact] = 0, 0
 

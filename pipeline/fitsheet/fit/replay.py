@@ -10,7 +10,7 @@ from fitsheet.fit.ahead import Forecasts
 from fitsheet.fit.timeline import is_crowded
 from fitsheet.forecast.past import latest_seen, mean_where
 from fitsheet.forecast.spikes import PART_OF_A_PERIOD
-from fitsheet.stats.algebra import Floats, Ints
+from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.stats.calendar import Calendar
 
 _FEWEST_KNOWN = 5
@@ -78,11 +78,19 @@ def has_whole_periods(rows: pl.DataFrame) -> bool:
     return 2 * ends["is_short"].sum() <= ends["is_short"].count()
 
 
+def _absent_shares(seen: Flags) -> tuple[Floats, Floats]:
+    """(G,) each: of the periods since the first row, those without one; and `RecentPast.recurring_absence`."""
+    has_begun, place = np.logical_or.accumulate(seen, axis=1), np.arange(seen.shape[1])
+    periods, share = has_begun.sum(axis=1), mean_where(1.0 - seen, has_begun)
+    longest = np.where(has_begun, place - latest_seen(seen), 0).max(axis=1)
+    of_later_half = mean_where(1.0 - seen, 2 * place[::-1] < periods[:, None])
+    return share, np.minimum(share - longest / periods, of_later_half)
+
+
 def recent_past(forecasts: Forecasts, calendar: Calendar) -> RecentPast:
     """What the forecast made of each series' latest value, and of the periods that it lacks."""
     values, outlook = forecasts.timeline.past.values, forecasts.outlook
-    has_begun = np.logical_or.accumulate(~np.isnan(values), axis=1)
-    absent = mean_where(np.isnan(values).astype(np.float64), has_begun)
+    absent, recurring = _absent_shares(~np.isnan(values))
 
     def for_all(own: Floats) -> Floats:
         whole = np.zeros(len(calendar.time))
@@ -95,5 +103,6 @@ def recent_past(forecasts: Forecasts, calendar: Calendar) -> RecentPast:
         latest=for_all(values[:, -1]),
         usual=for_all(outlook.usual),
         absent_share=for_all(absent),
+        recurring_absence=for_all(recurring),
         is_crowded=is_crowded(calendar),
     )

@@ -11,7 +11,7 @@ import numpy as np
 
 from fitsheet.batch.fitted import FEWEST_SPARE_ROWS, Screening
 from fitsheet.config.model import CheckSettings
-from fitsheet.fit.least_squares import LeastSquares
+from fitsheet.fit.least_squares import ROUNDING, LeastSquares
 from fitsheet.fit.outlier_scores import past_cutoff, score_rows, shape_allowance, size_cutoff, tail_allowance
 from fitsheet.fit.robust_start import SAMPLE_ROWS, SAMPLE_ROWS_PER_TERM, even_sample, least_absolute_fit, trimmed_fit
 from fitsheet.fit.spread import driver_values, fit_spread, relative
@@ -45,9 +45,9 @@ def resolution(y: Floats, count: Ints) -> Floats:
     return np.where((gaps == 0).sum(axis=1) >= _MANY_TIES * count, step, 0)
 
 
-def _rounding(fit: LeastSquares) -> Floats:
+def _rounding(fit: LeastSquares, of_level: float = _ROUNDING_OF_LEVEL) -> Floats:
     """(G,): the largest error that arithmetic alone might leave."""
-    return _ROUNDING_OF_SPREAD * np.sqrt(fit.solution.tss / fit.batch.n) + _ROUNDING_OF_LEVEL * np.abs(fit.level)
+    return _ROUNDING_OF_SPREAD * np.sqrt(fit.solution.tss / fit.batch.n) + of_level * np.abs(fit.level)
 
 
 def _far_in_x(fit: LeastSquares, sample: Ints, count: Ints) -> Flags:
@@ -191,7 +191,7 @@ def _screened(
         residual = residual.copy()
         line = fit.on_rows(flagged, residual[flagged], kept[flagged])
         # Where the other rows fit exactly, the checks must not find patterns in the rounding.
-        is_exact = dot(line.residual**2, kept[flagged]) <= (batch.n * _rounding(fit) ** 2)[flagged]
+        is_exact = dot(line.residual**2, kept[flagged]) <= (batch.n * _rounding(fit, ROUNDING) ** 2)[flagged]
         residual[flagged] = line.residual * np.where(is_exact[:, None], outlier[flagged], batch.real[flagged])
     spread = fit_spread(drivers, residual, kept)
     slope = np.where(solution.judged, spread.slope, 0)

@@ -171,7 +171,4 @@ def change_told(words: Wording, change: Change) -> str:
         if -x.low > _WELL_BELOW_ZERO * x.span:  # Those rows move the other way.
             return f"{x.label} {percent}% {'further from' if change.value > 1 else 'nearer to'} zero"
         return f"{x.label} {percent}% {direction(change.value - 1)}"
-    size = words.amount(x, abs(change.value), 2)
-    if x.unit == "%":
-        size = f"{words.numbers.number(abs(change.value), 2)} points"
-    return f"{x.label} {size} {direction(change.value)}"
+    return f"{x.label} {words.gap(x, abs(change.value), 2)} {direction(change.value)}"

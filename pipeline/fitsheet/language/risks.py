@@ -49,7 +49,7 @@ def _distance(variable: Variable, size: float, words: Wording) -> str:
     if variable.is_year and size == int(size):
         return words.numbers.count(int(size), "year")
     if not variable.is_date:
-        return words.amount(variable, size)
+        return words.gap(variable, size)
     is_years = size >= 2 * DAYS_PER_YEAR
     unit, days = longest_unit(size if is_years else min(size * _SHORT_MONTH, DAYS_PER_YEAR - 1))
     return words.numbers.count(max(round(size / days), 1), unit)

@@ -14,6 +14,7 @@ from fitsheet.tables.evidence import RowName
 _BILLION = 1e9
 _SCALED_UNIT = re.compile(r"(.+?) ?(k|m|mn|bn|K|M|B)")  # Such as $m, which goes around its figure.
 _NAMES_A_SCALE = re.compile(r"\b(?:thousand|[mb]illion|000)s?\b", re.IGNORECASE)
+_SEEMS_PLURAL = re.compile(r"[a-z]{3,}[^su]s|feet", re.IGNORECASE)
 _BARE_LABEL = re.compile(r"true|false|yes|no|[\d.]+|.", re.IGNORECASE)
 _UNBROKEN = "\N{NO-BREAK SPACE}"
 
@@ -72,10 +73,12 @@ class Wording:
         return self.as_gap(self.y_amount(value, digits))
 
     def as_gap(self, amount: str) -> str:
-        if not self.is_in_points or amount == UNDEFINED:
-            return amount
-        figure = amount.removesuffix("%")
-        return f"{figure}{_UNBROKEN}{'point' if figure.removeprefix('−') == '1' else 'points'}"
+        return _in_points(amount) if self.is_in_points else amount
+
+    def gap(self, variable: Variable, value: float, digits: int = 3) -> str:
+        """A difference between two of its values."""
+        amount = self.amount(variable, value, digits)
+        return _in_points(amount) if variable.unit == "%" else amount
 
     def y_range(self, low: float | None, high: float | None, digits: Sequence[int] = (3, 3)) -> str:
         """With a unit that follows the figure given once: "12 to 15 kg"."""
@@ -164,6 +167,8 @@ class Wording:
             return f"per point of {x.label}"
         if x.unit.lower() in _PLURAL_UNITS:
             return f"per {x.unit[:-1]}" if is_only_x else f"per {x.unit[:-1]} of {x.label}"
+        if _SEEMS_PLURAL.fullmatch(x.unit):
+            return f"per unit of {x.label} ({x.unit})"
         if is_currency(x.unit):
             return f"per {self.amount(x, 1)} of {x.label}"
         return f"per {x.unit}" if is_only_x else f"per {x.unit} of {x.label}"
@@ -183,6 +188,13 @@ class Wording:
         """As in "the slope is $78.30, not $40.03, per sq ft"."""
         sizes = f"{self.effect(slope, other)}, not {self.effect(slope, estimate)}"
         return f"{self.slope_name(slope)} is {sizes}, {self.step(slope)}"
+
+
+def _in_points(amount: str) -> str:
+    if amount == UNDEFINED:
+        return amount
+    figure = amount.removesuffix("%")
+    return f"{figure}{_UNBROKEN}{'point' if figure.removeprefix('−') == '1' else 'points'}"
 
 
 def is_bare(label: str) -> bool:

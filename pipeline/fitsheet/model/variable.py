@@ -11,14 +11,19 @@ from fitsheet.stats.algebra import Floats
 
 ColumnKind = Literal["number", "date", "timestamp", "category"]
 
-_NAMES_A_TEMPERATURE = re.compile(r"(?<![a-z])temp(?![a-z])|temperature|° ?[CF]\b|celsius|fahrenheit", re.IGNORECASE)
+_DEGREES = re.compile(r"(?:° ?|deg(?:rees?)? ?)?(?:[CF]|celsius|fahrenheit)", re.IGNORECASE)
+_NAMES_A_TEMPERATURE = re.compile(r"(?:^| )temp(?:erature)?(?: (?:c|f|celsius|fahrenheit|max|min|avg|mean))*$")
 _YEAR_AS_A_WORD = re.compile(r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))(?i:year|yr|fy|jahr)(?![a-z])")
 _CALENDAR_YEARS = (1000, 2500)
 _NEARLY_SPANNED = 1.1  # Twelve month starts span eleven months, and still deserve a slope per year.
 
 
 def is_temperature(name: str, unit: str) -> bool:
-    return bool(_NAMES_A_TEMPERATURE.search(f"{name} {unit}"))
+    """In degrees Celsius or Fahrenheit. A stated unit decides, and `temp_staff` is no temperature."""
+    if unit:
+        return bool(_DEGREES.fullmatch(unit))
+    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
+    return bool(_NAMES_A_TEMPERATURE.search(words))
 
 
 @dataclass(frozen=True)

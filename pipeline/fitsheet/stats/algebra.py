@@ -30,7 +30,7 @@ def places(flags: Flags) -> tuple[Ints, Ints]:
 
 
 def index_of(groups: Ints, count: int) -> Ints | slice:
-    """For these of `count` groups, given in ascending order. It copies nothing if they are all."""
+    """An index for these ascending ones of `count` groups. It copies nothing if they are all."""
     return slice(None) if len(groups) == count else groups
 
 

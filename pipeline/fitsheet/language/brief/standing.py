@@ -195,7 +195,7 @@ def _counted(words: Phrases, alike: pl.DataFrame, when: str, earlier: str) -> Pa
 
 
 def is_told_in_percent(words: Phrases, latest: pl.DataFrame) -> bool:
-    return words.model.response.unit != "%" and latest.select(((_EARLIER > 0) & (_ACTUAL >= 0)).all()).item()
+    return not words.is_in_points and latest.select(((_EARLIER > 0) & (_ACTUAL >= 0)).all()).item()
 
 
 def change_in_latest(words: Phrases, latest: pl.DataFrame) -> pl.Expr:

@@ -60,12 +60,17 @@ def shared_trend(words: Phrases, labels: Sequence[str], groups: int) -> str:
     return f"Do not act on it: the link with {listed(labels)}{where} may only be that both move with time."
 
 
+def _is_a_share(x: Variable) -> bool:
+    """A percentage, or a bare number from 0 to 1, as a switch is too."""
+    return x.unit == "%" or (not x.unit and x.high <= 1)
+
+
 def outlay(words: Phrases, changed: Sequence[tuple[Variable, float]]) -> str:
     """What a scenario takes of the inputs that add up, as a spend does and a price does not."""
     parts = [
         f"{words.amount(x, float(f'{abs(size):.3g}'))} {'more' if size > 0 else 'less'} {x.label}"
         for x, size in changed
-        if size and counts_from_zero(x) and x.high > 1 and x.unit != "%"  # Nor do shares and switches add up.
+        if size and counts_from_zero(x) and not _is_a_share(x)
     ]
     return f"That is {listed(parts)} in all." if parts else ""
 

@@ -81,9 +81,10 @@ def has_whole_periods(rows: pl.DataFrame) -> bool:
 def _absent_shares(seen: Flags) -> tuple[Floats, Floats]:
     """(G,) each: of the periods since the first row, those without one; and `RecentPast.recurring_absence`."""
     has_begun, place = np.logical_or.accumulate(seen, axis=1), np.arange(seen.shape[1])
-    periods, share = has_begun.sum(axis=1), mean_where(1.0 - seen, has_begun)
+    absences = np.where(seen, 0.0, 1.0)
+    periods, share = has_begun.sum(axis=1), mean_where(absences, has_begun)
     longest = np.where(has_begun, place - latest_seen(seen), 0).max(axis=1)
-    of_later_half = mean_where(1.0 - seen, 2 * place[::-1] < periods[:, None])
+    of_later_half = mean_where(absences, 2 * place[::-1] < periods[:, None])
     return share, np.minimum(share - longest / periods, of_later_half)
 
 

@@ -5,11 +5,11 @@ import numpy as np
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.checks.spare_findings import skip_untried
-from fitsheet.checks.stakes import all_of
+from fitsheet.checks.stakes import all_of, clearness
 from fitsheet.config.model import CheckSettings
 from fitsheet.stats.algebra import Flags, Floats, Ints
 from fitsheet.tables.report_input import CheckTitle
-from fitsheet.tables.spare import LARGE_CHANGE, HeldSlope
+from fitsheet.tables.spare import LARGE_CHANGE, MUCH_NARROWER, HeldSlope
 
 _OVERTURNING = 2 / 3  # Of the slope. With a smaller change, losing the claim is mostly a loss of precision.
 _FEWEST_OF_A_KIND = 8  # Fewer rows may as well be slips.
@@ -17,7 +17,7 @@ _FEWEST_OF_A_KIND = 8  # Fewer rows may as well be slips.
 
 def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     spare, ids = fitted.lessons.spare, fitted.batch.group_ids
-    skip_untried(fitted, findings, has_lesson=bool(spare.held))
+    skip_untried(fitted, findings, has_lesson=bool(spare.held or spare.hidden))
     size, is_overturned = np.zeros(len(ids)), np.zeros(len(ids), np.bool_)
     for g in np.flatnonzero(np.isin(ids, list(spare.held))):
         size[g], is_overturned[g] = spare.held[ids[g]].size, spare.held[ids[g]].is_overturned
@@ -28,6 +28,14 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
     findings.weigh(size / LARGE_CHANGE, size / LARGE_CHANGE, seen, all_of(is_overturned, size / _OVERTURNING))
     findings.add(Grade.NOTE, size > 0, seen)
+
+    # The report's own slope decides, as all the rows may show what a sample of them did not.
+    hiding, is_claimed = np.zeros(len(ids)), clearness(fitted) >= 1
+    for g in np.flatnonzero(np.isin(ids, list(spare.hidden))):
+        hidden = spare.hidden[ids[g]]
+        if not is_claimed[g, hidden.place]:
+            hiding[g] = min(hidden.narrowing / MUCH_NARROWER, hidden.clearness)
+    findings.weigh(hiding, hiding, lambda g: spare.hidden[ids[g]])
 
 
 def explains(fitted: Fitted, count: Ints, without: Floats) -> Flags:
@@ -46,7 +54,9 @@ def _method(settings: CheckSettings) -> str:
         "Holds each unused column of labels, flags or codes fixed in turn, unless it only bands or follows from y or "
         f"x. It warns if a slope moves beyond its interval, with p < {settings.significance:g} over all the columns "
         f"and groups (Hausman, 1978), and by {LARGE_CHANGE:.0%} of the larger slope (the measure). The group is "
-        "unreliable if a claimed slope reverses or vanishes. A large input is tried on a sample."
+        "unreliable if a claimed slope reverses or vanishes. It also warns if an unclaimed slope would be well clear "
+        f"of zero, with an interval {MUCH_NARROWER:g} times narrower, as in paired data. A large input is tried on a "
+        "sample."
     )
 
 

@@ -29,6 +29,7 @@ _WORTH_WIDENING = 1.05
 # Blocks give a noisy variance, so they are believed only where they show a drift that the periods do not.
 _DRIFT_EVIDENCE, _DRIFT_EXCESS = 0.2, 1.6
 _SPREAD_EVIDENCE = 0.05
+_DEPENDENT = 1e-10  # A total effect is a sum of other slopes, but for rounding.
 _NEARLY_NORMAL = 30  # Degrees of freedom.
 
 
@@ -101,6 +102,21 @@ class Uncertainty:
         return hc3_covariance(self.fit.solution, np.nan_to_num(self.left_out) if has_levels else self.left_out)
 
     @cached_property
+    def _hc3_for_auto(self) -> Floats:
+        """HC3 overstates the variance where levels have few rows: twofold in pairs, even with equal spread.
+
+        So the controls' leverage counts only once, as in HC2, unless the spread is seen to be uneven.
+        """
+        solution = self.fit.solution
+        if not any(control.is_category for control in self.fit.model.controls):
+            return self.hc3
+        directions = np.nan_to_num(solution.to_slopes / np.linalg.norm(solution.to_slopes, axis=2, keepdims=True))
+        onto_slopes = np.linalg.pinv(directions, rcond=_DEPENDENT) @ directions
+        of_controls = solution.leverage - quadratic(onto_slopes, solution.basis)
+        of_controls[self.spread.p_value < _SPREAD_EVIDENCE] = 0
+        return hc3_covariance(solution, np.nan_to_num(self.left_out * np.sqrt(np.maximum(1 - of_controls, 0))))
+
+    @cached_property
     def _hc3_df(self) -> Floats:
         """Where a few wide, far-out rows make up most of HC3, it has few degrees of freedom (Satterthwaite)."""
         spread = self.spread
@@ -171,7 +187,7 @@ class Uncertainty:
         elif choice == "auto":
             if serial:
                 variance, df = self._serial(vectors, classical, df)
-            unequal = quadratic(self.hc3, vectors) / classical
+            unequal = quadratic(self._hc3_for_auto, vectors) / classical
             widen = solution.judged[:, None] & (unequal > _WORTH_WIDENING**2)
             carries, uneven = variance != classical, (self.spread.p_value < _SPREAD_EVIDENCE)[:, None]
             widen &= uneven | ~carries  # Under autocorrelation the HC3 ratio is mostly noise.

@@ -6,8 +6,9 @@ from fitsheet.config.yaml_text import flow
 from fitsheet.language.advice import Said
 from fitsheet.language.grammar import listed, sentence
 from fitsheet.language.wording import Wording
+from fitsheet.model import Slope
 from fitsheet.tables.evidence import ExplainedRows, ForcedOrigin, PileAtLimit, TwoValues
-from fitsheet.tables.spare import ClusteredSlope, HeldSlope
+from fitsheet.tables.spare import ClusteredSlope, HeldSlope, HiddenSlope
 
 _WORTH_A_MENTION = 0.01  # Of the rows.
 
@@ -22,6 +23,22 @@ def omitted_category(seen: HeldSlope, words: Wording) -> Said:
     text = sentence(f"{opening}with {listed(held)} held fixed, {words.other_slope(slope, estimate, seen.plain)}")
     if seen.by_first is not None:
         text += f" With {listed(others)} too, it is {words.effect(slope, seen.held)}."
+    return Said(text, _hold_fixed(slope, words))
+
+
+def hidden_slope(seen: HiddenSlope, words: Wording) -> Said:
+    (column,) = words.study.lessons.spare.categories
+    slope, label = words.model.slopes[seen.place], words.study.label_of(column)
+    opening = "in a sample of the rows, " if seen.is_sampled else ""
+    outcome = f"{words.slope_name(slope)} is {words.effect(slope, seen.held)} {words.step(slope)}"
+    text = sentence(f"{opening}with {label} held fixed, {outcome}, and clear of zero")
+    times = words.numbers.fixed(seen.narrowing, 1)
+    cause = f"As it stands, differences by {label} make its interval {times} times as wide."
+    return Said(f"{text} {cause}", _hold_fixed(slope, words))
+
+
+def _hold_fixed(slope: Slope, words: Wording) -> str:
+    spare, model = words.study.lessons.spare, words.study.config.model
     lines = [_list_line("controls", (*model.controls, *spare.categories))]
     if spare.to_list:
         lines.append(_list_line("categories", (*model.categories, *spare.to_list)))
@@ -30,7 +47,7 @@ def omitted_category(seen: HeldSlope, words: Wording) -> Said:
         outcomes = listed(map(words.study.label_of, spare.possible_outcomes), joint="or")
         advice += f", unless {outcomes} is itself a result of {slope.variable.label} or {words.y}"
     afresh = " The form is then chosen afresh, which may move the slope again." if model.form == "auto" else ""
-    return Said(text, f"{advice}.{afresh}")
+    return f"{advice}.{afresh}"
 
 
 def _list_line(key: str, names: Iterable[str]) -> str:

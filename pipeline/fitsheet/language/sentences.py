@@ -86,6 +86,7 @@ SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
     evidence.OddErrors: shape_findings.odd_errors,
     evidence.Collinearity: shape_findings.collinearity,
     spare.HeldSlope: column_findings.omitted_category,
+    spare.HiddenSlope: column_findings.hidden_slope,
     spare.ClusteredSlope: column_findings.repeated_units,
     evidence.TwoValues: column_findings.two_values,
     evidence.PileAtLimit: column_findings.pile_at_limit,

@@ -10,6 +10,8 @@ from fitsheet.stats.algebra import Floats, Ints
 
 LARGE_CHANGE = 1 / 3
 """Of the larger of two slopes, so that one is half as large again as the other."""
+MUCH_NARROWER = 1.5
+"""An interval that narrows so many times gains as much as from over twice the rows."""
 MANY_LEVELS = 10
 """From here on, levels may be units such as people or stores. Fewer are kinds, which are held fixed instead."""
 
@@ -54,6 +56,18 @@ class HeldSlope(NamedTuple):
     """The sample has only some of the group's rows."""
 
 
+class HiddenSlope(NamedTuple):
+    """A group's slope that is clear of zero only when a spare label is held fixed."""
+
+    place: int
+    held: float
+    narrowing: float
+    """The plain interval's width over the new one's."""
+    clearness: float
+    """From 1, it is well clear of zero."""
+    is_sampled: bool = False
+
+
 class ClusteredSlope(NamedTuple):
     """A group's slope whose interval widens when the units are allowed for."""
 
@@ -80,6 +94,8 @@ class SpareLessons:
     possible_outcomes: tuple[str, ...] = ()
     """Those of them that could be a result of x or y, as a state or a store is not."""
     held: Mapping[int, HeldSlope] = field(default_factory=dict)
+    hidden: Mapping[int, HiddenSlope] = field(default_factory=dict)
+    """Only where no slope is `held`."""
     unit: str = ""
     """The column to cluster by."""
     clustered: Mapping[int, ClusteredSlope] = field(default_factory=dict)

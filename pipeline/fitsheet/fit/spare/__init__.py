@@ -9,6 +9,7 @@ from fitsheet.fit.forms.search import LEAST_GAIN
 from fitsheet.fit.spare.clustering import with_unit
 from fitsheet.fit.spare.holding import with_categories
 from fitsheet.fit.spare.refits import refit_with
+from fitsheet.fit.spare.sharpening import with_sharpener
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.form_choice import FormChoice
 from fitsheet.tables.spare import SpareLessons
@@ -23,6 +24,7 @@ def learn_from_spare(dataset: Dataset) -> SpareLessons:
     if plain is None:
         return SpareLessons(has_labels=True)
     lessons = with_categories(SpareLessons(has_labels=True), plain, sample.labels)
+    lessons = with_sharpener(lessons, plain, sample.labels)
     lessons = with_unit(lessons, plain, sample.labels)
     ids, sizes = dataset.labels["group_id"].to_numpy(), dataset.labels["n"].to_numpy()
     sampled = np.bincount(sample.rows["group_id"].to_numpy(), minlength=len(ids))[ids]
@@ -33,6 +35,7 @@ def learn_from_spare(dataset: Dataset) -> SpareLessons:
         lessons,
         seen=frozenset(plain.group_ids.tolist()),
         held={group: one._replace(is_sampled=group in thinned) for group, one in lessons.held.items()},
+        hidden={group: one._replace(is_sampled=group in thinned) for group, one in lessons.hidden.items()},
         clustered={group: one._replace(is_sampled=group in thinned) for group, one in lessons.clustered.items()},
     )
 
@@ -43,7 +46,7 @@ def stands_for_labels(form: FormChoice, dataset: Dataset, lessons: SpareLessons)
     study, sample = dataset.study, dataset.spare
     labels = [label for label in sample.labels if label.name in lessons.categories]
     # A log of y puts the errors on another scale.
-    if not (labels and form.best.edits) or form.best.sets("log", column=study.model.response.name):
+    if not (lessons.held and form.best.edits) or form.best.sets("log", column=study.model.response.name):
         return False
     straight = refit_with(sample.rows, study, labels)
     shaped = refit_with(sample.rows, reformed(study, form.configured, form.best), labels)

@@ -47,13 +47,28 @@ def with_categories(lessons: SpareLessons, plain: SampleFit, labels: Sequence[Sp
     whole = _change(plain, [], chosen, 1) if steps[1:] else next(iter(steps), None)
     if whole is None:
         return lessons
+    return replace(advising(lessons, plain, chosen), held=dict(_held_slopes(plain, whole, steps[0])))
+
+
+def advising(lessons: SpareLessons, plain: SampleFit, chosen: Sequence[SpareLabel]) -> SpareLessons:
     return replace(
         lessons,
         categories=tuple(label.name for label in chosen),
         to_list=tuple(label.name for label in chosen if label.needs_listing()),
         possible_outcomes=tuple(label.name for label in chosen if may_be_outcome(Strata(plain, label))),
-        held=dict(_held_slopes(plain, whole, steps[0])),
     )
+
+
+def held_and_before(
+    current: SampleFit, chosen: Sequence[SpareLabel], added: Sequence[SpareLabel]
+) -> tuple[SampleFit, SampleFit] | None:
+    """With and without the `added` labels. Both use the same rows, so that dropping some cannot pass for an effect."""
+    held = refit_with(current.rows, current.study, [*chosen, *added])
+    if held is None or held.n.sum() < _FEWEST_KEPT * current.n.sum():
+        return None
+    has_gaps = any((label.codes < 0).any() for label in added)
+    before = refit_with(current.rows, current.study, chosen, known=added) if has_gaps else current
+    return None if before is None else (held, before)
 
 
 def _likely(fit: SampleFit, labels: Sequence[SpareLabel], chosen: Sequence[SpareLabel]) -> list[SpareLabel]:
@@ -75,14 +90,9 @@ def _tilt(strata: Strata) -> float:
 def _change(
     current: SampleFit, chosen: Sequence[SpareLabel], added: Sequence[SpareLabel], rivals: int
 ) -> _Change | None:
-    """Both slopes come from the same rows, so that dropping those without a label cannot pass for its effect."""
-    held = refit_with(current.rows, current.study, [*chosen, *added])
-    if held is None or held.n.sum() < _FEWEST_KEPT * current.n.sum():
+    if (fits := held_and_before(current, chosen, added)) is None:
         return None
-    has_gaps = any((label.codes < 0).any() for label in added)
-    before = refit_with(current.rows, current.study, chosen, known=added) if has_gaps else current
-    if before is None:
-        return None
+    held, before = fits
     strata = Strata(before, added[0])
     is_real = _is_beyond_chance(strata, held, current.study.config.checks.significance / rivals)
     if not is_real.any():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from fitsheet.language import Numbers
+from fitsheet.render.digests import digest_of
 
 
 def test_a_slope_has_one_precision_in_the_sentence_the_equation_and_the_table(fitted, composed):
@@ -80,3 +81,27 @@ def test_an_x_of_zeros_and_ones_reads_as_a_difference_and_millions_go_around_the
     frame = {"x": x, "y": 500 - 30 * x + np.resize([5, 5, -5, -5], 40)}
     text = composed(fitted(frame, columns={"y": {"unit": "$m"}}))[0]
     assert re.search(r"Y is lower where x is 1 than where it is 0: on average −\u2060\$30(\.0)?m\.", text)
+
+
+@pytest.mark.parametrize("audience", ["analyst", "manager"])
+def test_a_name_that_ends_in_a_full_stop_gets_no_second(fitted, edition_of, rendered, audience):
+    chance = np.random.default_rng(1)
+    firm, x = np.repeat(["Acme Inc.", "Bolt Ltd.", "Cole & Co."], 30), chance.uniform(10, 50, 90)
+    y = np.repeat([1, 2, 3], 30) * x + chance.normal(0, 3, 90)
+    x[0], y[0] = 200, 900
+    report = {"formats": ["html"], "audience": audience}
+    analysis = fitted(
+        {"firm": firm, "x": x, "y": y}, {"by": "firm"}, columns={"x": {"label": "ad exp."}}, report=report
+    )
+    edition = edition_of(analysis)
+    page = rendered(edition).html
+    said = [*re.findall(r"<p\b.*?</p>", page, re.DOTALL), *digest_of([edition]).lines]
+    said += analysis.results.findings["message"].drop_nulls().to_list()
+    assert any("of ad exp." in text for text in said)
+    assert not [text for text in said if re.search(r"\w\.\.", text)]
+
+
+def test_a_cell_keeps_the_dots_of_a_cut_name(fitted, composed):
+    x = np.arange(40.0)
+    frame = {"firm": np.resize(["Consolidated Ind..", "Consolidated Ind."], 40), "x": x, "y": x + np.sin(x)}
+    assert "Consolidated Ind.. " in composed(fitted(frame, {"by": "firm"}))[0]

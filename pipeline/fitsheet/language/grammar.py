@@ -1,6 +1,9 @@
 """The one way to join a list, to form a plural and to close a sentence."""
 
+import re
 from collections.abc import Iterable
+
+_SECOND_STOP = re.compile(r"(?<=[^\W\d]\.)\.(?!\S)")
 
 
 def listed(names: Iterable[str], most: int = 6, joint: str = "and", total: int | None = None) -> str:
@@ -31,3 +34,8 @@ def capitalised(text: str) -> str:
 
 def sentence(clause: str) -> str:
     return f"{capitalised(clause)}."
+
+
+def with_single_stops(text: str) -> str:
+    """A sentence that ends in a name such as "Acme Inc." needs no second full stop. It is for finished text."""
+    return _SECOND_STOP.sub("", text) if ".." in text else text

@@ -15,6 +15,7 @@ from fitsheet.language import (
     time_findings,
 )
 from fitsheet.language.advice import Said
+from fitsheet.language.grammar import with_single_stops
 from fitsheet.language.wording import Wording
 from fitsheet.tables import evidence, spare
 
@@ -116,7 +117,7 @@ def in_words(log: evidence.EvidenceLog, words: Wording) -> pl.DataFrame:
     said = [SENTENCES[type(seen)](seen, words) for seen in log.entries]
     return pl.DataFrame(
         [
-            pl.Series("message", [None, *(one.message for one in said)], pl.String),
-            pl.Series("advice", [None, *(one.advice for one in said)], pl.String),
+            pl.Series("message", [None, *(with_single_stops(one.message) for one in said)], pl.String),
+            pl.Series("advice", [None, *(one.advice and with_single_stops(one.advice) for one in said)], pl.String),
         ]
     )

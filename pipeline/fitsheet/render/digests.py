@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from fitsheet.config.schedule import NEWS_KINDS
+from fitsheet.language.grammar import with_single_stops
 from fitsheet.language.news import news_of
 from fitsheet.language.report import several_responses
 from fitsheet.language.report.phrases import Phrases
@@ -34,7 +35,8 @@ def digest_of(inputs: Sequence[ReportInput]) -> Digest:
     urgent = [item for item in news if item.kind in NEWS_KINDS]
     if urgent:  # A full inbox shows only the subject.
         title += f" ({_ALERTS[urgent[0].kind]})"
-    return Digest(title, value, tuple(filter(None, lines)), tuple(item.line for item in urgent))
+    said = tuple(with_single_stops(line) for line in lines if line)
+    return Digest(title, value, said, tuple(with_single_stops(item.line) for item in urgent))
 
 
 def _answers(inputs: Sequence[ReportInput]) -> list[str]:

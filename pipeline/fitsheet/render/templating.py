@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 
 from fitsheet.config.report import Report
 from fitsheet.errors import ConfigError
+from fitsheet.language.grammar import with_single_stops
 from fitsheet.render import theme
 from fitsheet.render.prerequisites import template_folders
 from fitsheet.render.text import printable, unbroken
@@ -59,7 +60,7 @@ def _new_environment(folders: tuple[Path, ...]) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters["code_spans"] = _code_spans
+    templates.filters |= {"code_spans": _code_spans, "as_written": _as_written}
     templates.globals |= {"theme": theme, "new_page": NEW_PAGE, "signs": VERDICT_SIGNS}
     return templates
 
@@ -68,12 +69,17 @@ _bundled_environment = lru_cache(maxsize=1)(_new_environment)
 
 
 def _finalize(value: object) -> object:
-    return unbroken(printable(value)) if type(value) is str else value
+    return unbroken(printable(with_single_stops(value))) if type(value) is str else value
+
+
+def _as_written(text: str) -> Markup:
+    """A table's cell may be copied and matched to the data, so it keeps every full stop."""
+    return escape(unbroken(printable(text)))
 
 
 def _code_spans(text: str) -> Markup:
     """Text between backticks set as code."""
-    text = unbroken(printable(text))
+    text = unbroken(printable(with_single_stops(text)))
     parts = text.split("`")
     if len(parts) % 2 == 0:
         return escape(text)

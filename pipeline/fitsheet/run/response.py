@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from fitsheet.compare import share_of
 from fitsheet.language.closing_words import closing_words
+from fitsheet.language.grammar import with_single_stops
 from fitsheet.run.baseline import Baseline
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.differences import Differences
@@ -23,4 +24,5 @@ class Response:
         return self.analysis.dataset.study.config.model.response
 
     def closing_lines(self) -> tuple[str, ...]:
-        return closing_words(self.analysis, share_of(self.differences, self.analysis.dataset))
+        lines = closing_words(self.analysis, share_of(self.differences, self.analysis.dataset))
+        return tuple(map(with_single_stops, lines))

@@ -34,7 +34,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     for g in np.flatnonzero(np.isin(ids, list(spare.hidden))):
         hidden = spare.hidden[ids[g]]
         if not is_claimed[g, hidden.place]:
-            hiding[g] = min(hidden.narrowing / MUCH_NARROWER, hidden.clearness)
+            hiding[g] = min(hidden.narrowing / MUCH_NARROWER, hidden.strength)
     findings.weigh(hiding, hiding, lambda g: spare.hidden[ids[g]])
 
 

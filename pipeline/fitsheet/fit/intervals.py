@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fitsheet.batch.fitted import Spread
+from fitsheet.batch.fitted import Solution, Spread
 from fitsheet.fit.classical import hc3_covariance, left_out_errors, newey_west_covariance
 from fitsheet.fit.clusters import Clustering, cluster_covariance
 from fitsheet.fit.error_shape import ErrorSample, ErrorShape
@@ -49,6 +49,14 @@ class Refit:
     whitened: Whitened
     uncertainty: "Uncertainty"
     """Of the whitened rows, so that it allows for whatever the whitening has left."""
+
+
+def _leverage_of_slopes(solution: Solution) -> Floats:
+    """(G, N): what the x add to each row's leverage, beyond the intercept and the controls."""
+    lengths = np.linalg.norm(solution.to_slopes, axis=2, keepdims=True)
+    directions = np.nan_to_num(solution.to_slopes / lengths)  # (G, k, p)
+    projection = np.linalg.pinv(directions, rcond=_DEPENDENT) @ directions  # (G, p, p)
+    return quadratic(projection, solution.basis)
 
 
 @dataclass(frozen=True)
@@ -103,18 +111,18 @@ class Uncertainty:
 
     @cached_property
     def _hc3_for_auto(self) -> Floats:
-        """HC3 overstates the variance where levels have few rows: twofold in pairs, even with equal spread.
+        """HC3 doubles the variance of a balanced set of pairs, as it counts the leverage of each pair's level twice.
 
-        So the controls' leverage counts only once, as in HC2, unless the spread is seen to be uneven.
+        That count is eased towards HC2's as far as the rows pull evenly on the slopes. Where a few rows decide them,
+        the excess is needed.
         """
         solution = self.fit.solution
         if not any(control.is_category for control in self.fit.model.controls):
             return self.hc3
-        directions = np.nan_to_num(solution.to_slopes / np.linalg.norm(solution.to_slopes, axis=2, keepdims=True))
-        onto_slopes = np.linalg.pinv(directions, rcond=_DEPENDENT) @ directions
-        of_controls = solution.leverage - quadratic(onto_slopes, solution.basis)
-        of_controls[self.spread.p_value < _SPREAD_EVIDENCE] = 0
-        return hc3_covariance(solution, np.nan_to_num(self.left_out * np.sqrt(np.maximum(1 - of_controls, 0))))
+        of_slopes = _leverage_of_slopes(solution)
+        evenness = of_slopes.sum(axis=1) ** 2 / dot(of_slopes, of_slopes) / self.fit.batch.n
+        excused = (solution.leverage - of_slopes) * evenness[:, None]
+        return hc3_covariance(solution, np.nan_to_num(self.left_out * np.sqrt(np.maximum(1 - excused, 0))))
 
     @cached_property
     def _hc3_df(self) -> Floats:

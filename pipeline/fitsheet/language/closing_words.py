@@ -9,8 +9,9 @@ from fitsheet.language.change_told import TOO_WIDE, ToldChange
 from fitsheet.language.differences_told import ToldSum, ToldWhatIf
 from fitsheet.language.news import news_items
 from fitsheet.language.report.borrowing import pooling_advice
+from fitsheet.language.report.claims import hidden_link
 from fitsheet.language.report.form_story import form_story
-from fitsheet.language.report.phrases import Phrases
+from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Level
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.report_input import Comparison
@@ -112,8 +113,14 @@ def _slopes(analysis: Analysis, words: Phrases) -> list[str]:
             count = f"{fixed(clear)} of {fixed(terms.height)}"
             lines.append(f"{lead} {where}{words.other_things_equal}, significant in {count}.")
         else:
-            lines.append(f"{lead}{words.other_things_equal}, {_CLAIMS.get(terms['claim'][0], 'not significant')}.")
+            lines.append(f"{lead}{words.other_things_equal}, {_claim(words, terms.row(0, named=True))}.")
     return lines
+
+
+def _claim(words: Phrases, term: Record) -> str:
+    if hidden := hidden_link(words, term):
+        return f"significant only with {hidden[0]} held fixed"
+    return _CLAIMS.get(term["claim"], "not significant")
 
 
 def _form(words: Phrases) -> list[str]:

@@ -29,7 +29,7 @@ _OBSTACLES: dict[evidence.Obstacle, Said] = {
     "powers": Said("The powers of x overlap by design."),
     "only_time": Said("Time is the only predictor, so the trend is the finding."),
     "two_values": Said("With only two values of y, the errors cannot be bell-shaped."),
-    "no_labels": Said("The data have no unused column of labels."),
+    "no_labels": Said("The data have no unused column with a label in nearly every row."),
     "unreadable_columns": Said("The source's other columns could not be read."),
     "not_sampled": Said(
         "The input is large, and this group is not in the sample, where an unused column matters.",

@@ -176,6 +176,8 @@ class Wording:
     def slope_name(self, slope: Slope) -> str:
         if isinstance(slope, Level):
             return f"the difference for {slope.label}"
+        if self.is_switch(slope) and slope.kind != "total":
+            return "the difference"
         if slope.side:
             return f"the slope {slope.side} the bend"
         if slope.kind == "total":

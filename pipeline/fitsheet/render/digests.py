@@ -28,15 +28,14 @@ def digest_of(inputs: Sequence[ReportInput]) -> Digest:
     title = several_responses.title(words, [report.analysis.dataset.study.model.response.label for report in inputs])
     news = news_of(inputs)
     headline = words.study.config.report.headline if value is None else None
-    lines = [headline, *(item.line for item in news), *_answers(inputs)]
+    lines = [headline, *map(with_single_stops, [*(item.line for item in news), *_answers(inputs)])]
     title += "" if value is None else f": {value}"
     if period := inputs[0].period:  # It tells one month's subject from the next.
         title += f", {words.moment(*period)}"
     urgent = [item for item in news if item.kind in NEWS_KINDS]
     if urgent:  # A full inbox shows only the subject.
         title += f" ({_ALERTS[urgent[0].kind]})"
-    said = tuple(with_single_stops(line) for line in lines if line)
-    return Digest(title, value, said, tuple(with_single_stops(item.line) for item in urgent))
+    return Digest(title, value, tuple(filter(None, lines)), tuple(with_single_stops(item.line) for item in urgent))
 
 
 def _answers(inputs: Sequence[ReportInput]) -> list[str]:

@@ -73,7 +73,7 @@ def _finalize(value: object) -> object:
 
 
 def _as_written(text: str) -> Markup:
-    """A table's cell may be copied and matched to the data, so it keeps every full stop."""
+    """For the user's own sentences, and for cells, which may be copied and matched to the data. Every dot stays."""
     return escape(unbroken(printable(text)))
 
 

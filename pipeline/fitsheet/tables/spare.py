@@ -12,6 +12,8 @@ LARGE_CHANGE = 1 / 3
 """Of the larger of two slopes, so that one is half as large again as the other."""
 MUCH_NARROWER = 1.5
 """An interval that narrows so many times gains as much as from over twice the rows."""
+FEWEST_UNITS = 5
+"""In a group. With fewer, an interval across them is wide only because so few tell so little."""
 MANY_LEVELS = 10
 """From here on, levels may be units such as people or stores. Fewer are kinds, which are held fixed instead."""
 
@@ -63,7 +65,7 @@ class HiddenSlope(NamedTuple):
     held: float
     narrowing: float
     """The plain interval's width over the new one's."""
-    clearness: float
+    strength: float
     """From 1, it is well clear of zero."""
     is_sampled: bool = False
 

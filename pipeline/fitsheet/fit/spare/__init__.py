@@ -7,9 +7,9 @@ import numpy as np
 from fitsheet.fit.forms.reforming import reformed
 from fitsheet.fit.forms.search import LEAST_GAIN
 from fitsheet.fit.spare.clustering import with_unit
+from fitsheet.fit.spare.hiding import with_hidden_slopes
 from fitsheet.fit.spare.holding import with_categories
 from fitsheet.fit.spare.refits import refit_with
-from fitsheet.fit.spare.sharpening import with_sharpener
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.form_choice import FormChoice
 from fitsheet.tables.spare import SpareLessons
@@ -24,7 +24,7 @@ def learn_from_spare(dataset: Dataset) -> SpareLessons:
     if plain is None:
         return SpareLessons(has_labels=True)
     lessons = with_categories(SpareLessons(has_labels=True), plain, sample.labels)
-    lessons = with_sharpener(lessons, plain, sample.labels)
+    lessons = with_hidden_slopes(lessons, plain, sample.labels)
     lessons = with_unit(lessons, plain, sample.labels)
     ids, sizes = dataset.labels["group_id"].to_numpy(), dataset.labels["n"].to_numpy()
     sampled = np.bincount(sample.rows["group_id"].to_numpy(), minlength=len(ids))[ids]

@@ -11,9 +11,8 @@ from fitsheet.fit.spare.echoes import is_echo, stands_for_a_curve
 from fitsheet.fit.spare.refits import SampleFit, refit_with
 from fitsheet.fit.spare.strata import MOST_TRIED, Strata, ranks_in_groups
 from fitsheet.stats.algebra import Flags
-from fitsheet.tables.spare import MANY_LEVELS, ClusteredSlope, SpareLabel, SpareLessons
+from fitsheet.tables.spare import FEWEST_UNITS, MANY_LEVELS, ClusteredSlope, SpareLabel, SpareLessons
 
-_FEWEST_UNITS = 5  # In a group. With fewer, the interval widens only because so few tell so little.
 _NOTABLY_WIDER = 1.25
 _IN_ONE_GROUP = 0.05  # The p-value that suffices there, once the rows are alike in the groups as a whole.
 
@@ -52,7 +51,7 @@ def _likely(plain: SampleFit, labels: Sequence[SpareLabel]) -> list[tuple[Strata
     for strata in (Strata(plain, label) for label in units):
         each, anywhere = zip(*map(strata.p_values, ranks), strict=True)
         if min(anywhere) < limit:
-            are_alike = (np.min(each, axis=0) < _IN_ONE_GROUP / len(ranks)) & (strata.count >= _FEWEST_UNITS)
+            are_alike = (np.min(each, axis=0) < _IN_ONE_GROUP / len(ranks)) & (strata.count >= FEWEST_UNITS)
             gain = plain.rss - plain.sums(strata.within(plain.residual) ** 2) * plain.n / (plain.n - strata.count + 1)
             found.append((strata, are_alike & ~stands_for_a_curve(strata, gain)))
 

@@ -20,6 +20,7 @@ _CLEARLY = 0.01
 _NEXT_TO_NOTHING = 0.03  # Of what the label tells of x by itself.
 _MOSTLY = 0.5
 _AS_MUCH = 0.8
+_ONLY_ROUNDING = 1e-9
 
 
 def is_echo(strata: Strata) -> bool:
@@ -72,7 +73,13 @@ def _is_grade(strata: Strata) -> bool:
     if label.is_named_a_thing:
         return False
     is_named_so = label.is_named_a_grade or response.casefold() in re.split(r"[\W_]+", label.name.casefold())
-    return bool(is_named_so or label.codes.max() < _MOST_GRADES) and _follows_from_y(strata)
+    may_be_one = is_named_so or (label.codes.max() < _MOST_GRADES and not _is_balanced(strata))
+    return bool(may_be_one) and _follows_from_y(strata)
+
+
+def _is_balanced(strata: Strata) -> bool:
+    """Every level has the same mean of the first x. Pairs and blocks are laid out so, and results do not fall so."""
+    return bool((strata.share(strata.fit.x[:, 0]) < _ONLY_ROUNDING).all())
 
 
 def _follows_from_y(strata: Strata) -> bool:

@@ -10,6 +10,7 @@ from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.grammar import capitalised, listed, sentence
 from fitsheet.language.news import group_count, group_noun
 from fitsheet.language.report.answers import MOST_SLOPES_TOLD, KeyFigure, carried_for, lagged_over
+from fitsheet.language.report.claims import hidden_link
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Level, Slope
 from fitsheet.model.terms.carryover import LARGEST_SHARE, Carryover
@@ -19,6 +20,7 @@ from fitsheet.tables.analysis import SlopeSummary
 
 _MOST_HELD_NAMED = 6
 _MUCH_BORROWED = 0.2  # Less seldom moves an effect by its last digit.
+_HIDDEN = "That does not show when all the records are taken together, as they are here."
 
 Curve = Mapping[str, Floats]
 
@@ -52,6 +54,9 @@ def _of_one(words: Phrases, term: Record, step: str | None) -> Passage:
             everyday.signed_size(words, slope, estimate), capitalised(where + everyday.caption(words, slope))
         )
         return paragraph(sentences, [figure])
+    if hidden := hidden_link(words, term):
+        label, link = hidden
+        return paragraph([sentence(f"{where}among records with the same {label}, {link}"), _HIDDEN])
     doubt = sentence(where + _doubt(words, slope, term["claim"]))
     if term["claim"] == "uneven":
         doubt = sentence(f"{effect}, but not steadily")

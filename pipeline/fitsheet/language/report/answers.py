@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fitsheet.language.grammar import capitalised, sentence
 from fitsheet.language.report.borrowing import borrowed_by_one
-from fitsheet.language.report.claims import claim
+from fitsheet.language.report.claims import but_if_held_fixed, claim
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Level, Slope, Term
 from fitsheet.model.terms.bend import Bend
@@ -136,7 +136,7 @@ def _of_category(words: Phrases, levels: list[Record]) -> Answer:
     is_clear = any(level["significant"] for level in levels)
     test = f"p {words.p_value(p_value, '= ')}".replace(" ", "\N{NO-BREAK SPACE}")
     if len(levels) == 1 or p_value is None:
-        lead = claim(words, levels[0])
+        lead = claim(words, levels[0]) + but_if_held_fixed(words, levels[0])
     elif p_value < words.model.rate:
         lead = f"{words.y} differs by {x.label} ({test} for its {len(levels) + 1} levels together)"
     elif all(level["claim"] == "negligible" for level in levels):
@@ -175,7 +175,7 @@ def _sized_claim(words: Phrases, term: Record) -> str:
         size = f"a total effect of {size}"
     if term["significant"]:
         return f"{claim(words, term)}: {'' if slope.kind == 'total' else 'on average '}{size}"
-    return f"{claim(words, term)} (the estimate is {size})"
+    return f"{claim(words, term)} (the estimate is {size}){but_if_held_fixed(words, term)}"
 
 
 def _figure(words: Phrases, term: Record, where: str = "") -> KeyFigure:

@@ -49,9 +49,28 @@ def little_or_none(words: Phrases, slope: Slope) -> str:
     return f"{slope.variable.label} shows little or no effect on {words.y}"
 
 
+def hidden_link(words: Phrases, term: Record) -> tuple[str, str] | None:
+    """For an unclaimed slope that holding an unused column fixed makes clear: that column's label, and the link."""
+    spare, slope = words.study.lessons.spare, words.slope(term["term"])
+    hidden = spare.hidden.get(term["group_id"])
+    if not hidden or words.model.slopes[hidden.place] != slope or term["claim"] not in ("unclear", "negligible"):
+        return None
+    return words.study.label_of(spare.categories[0]), direction(words, slope, is_positive=hidden.held > 0)
+
+
+def but_if_held_fixed(words: Phrases, term: Record) -> str:
+    """To follow a `claim`. It is empty unless there is a `hidden_link`."""
+    if not (hidden := hidden_link(words, term)):
+        return ""
+    label, link = hidden
+    return f", but with {label} held fixed it is clear that {link}"
+
+
 def claim(words: Phrases, term: Record) -> str:
     """`term` is a slope's row of `COEFFICIENTS`."""
     slope, is_positive = words.slope(term["term"]), term["reported_estimate"] > 0
+    if hidden_link(words, term):
+        return f"as configured, {no_direction(words, slope)}"
     rivals = "levels and groups" if isinstance(slope, Level) else "groups"
     clauses = {
         "clear": direction(words, slope, is_positive=is_positive),

@@ -26,13 +26,13 @@ def finding_of_one(
     """Page one's answer, where there is one regression. `tally` is that of a better form."""
     clauses = [clause for answer in answers(words, group, coefficients) for clause in answer.clauses]
     is_unclear = any(term["claim"] in ("unclear", "negligible") for term in coefficients if term["x_index"] is not None)
+    fit = words.curve_with_others if words.model.degree > 1 else "the fit"
     if is_unclear and (link := link_in_better_form(words, tally)):
-        clauses = [link]
+        clauses, fit = [link], "the configured fit"
     if clauses and len(words.model.x) > 1:
         clauses[0] = f"with the other terms held fixed, {clauses[0]}"
     elif clauses and words.model.controls and not words.model.x[0].is_category:
         clauses[0] = f"other things equal, {clauses[0]}"
-    fit = words.curve_with_others if words.model.degree > 1 else "the fit"
     if clauses and any(term["interval_method"] == REFIT for term in coefficients):
         period = words.period_noun(group["time_step"])
         clauses.append(f"as errors carry over, this rests on changes from one {period} to the next")

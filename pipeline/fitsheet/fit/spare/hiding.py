@@ -11,7 +11,7 @@ from fitsheet.fit.spare.refits import SampleFit
 from fitsheet.fit.spare.strata import MOST_TRIED, Strata, ranks_in_groups
 from fitsheet.stats.algebra import Flags, Floats
 from fitsheet.stats.distributions import t_tail
-from fitsheet.tables.spare import MANY_LEVELS, MUCH_NARROWER, HiddenSlope, SpareLabel, SpareLessons
+from fitsheet.tables.spare import FEWEST_UNITS, MUCH_NARROWER, HiddenSlope, SpareLabel, SpareLessons
 
 # Of its margin. A slope that only just clears zero would do so by chance in one group of twenty.
 _WELL_CLEAR = 1.3
@@ -19,7 +19,7 @@ _AMONG_UNITS = 0.05  # The p-value that the slope needs where each unit counts o
 _LEAST_SHARE = 0.4  # Of the errors' variation. A label that takes less cannot narrow an interval enough.
 
 
-def with_sharpener(lessons: SpareLessons, plain: SampleFit, labels: Sequence[SpareLabel]) -> SpareLessons:
+def with_hidden_slopes(lessons: SpareLessons, plain: SampleFit, labels: Sequence[SpareLabel]) -> SpareLessons:
     """A label that moves the slope comes first, as the answer is then wrong and not only vague."""
     study = plain.study
     if lessons.categories or not study.model.has_intercept or study.config.model.pool:
@@ -61,18 +61,18 @@ def _hidden_slopes(strata: Strata) -> Iterator[tuple[int, HiddenSlope]]:
     now, new_margin = held.reported
     gain = before.rss - before.like(held, held.rss / held.df) * before.df
     is_curve = held.like(before, stands_for_a_curve(Strata(before, strata.label), gain).astype(np.float64)) == 1
-    narrowing, clearness = margin / new_margin, np.abs(now) / new_margin / _WELL_CLEAR
-    is_hidden = (narrowing >= MUCH_NARROWER) & (clearness >= 1) & _of_first_x(held)
+    narrowing, strength = margin / new_margin, np.abs(now) / new_margin / _WELL_CLEAR
+    is_hidden = (narrowing >= MUCH_NARROWER) & (strength >= 1) & _of_first_x(held)
     is_hidden &= _holds_among_units(Strata(held, strata.label))
     is_hidden &= (_is_open(held, was, margin) & ~is_curve)[:, None]
     for g in np.flatnonzero(is_hidden.any(axis=1)).tolist():
-        j = int(np.where(is_hidden[g], clearness[g], 0).argmax())
-        yield int(held.group_ids[g]), HiddenSlope(j, now[g, j], narrowing[g, j], clearness[g, j])
+        j = int(np.where(is_hidden[g], strength[g], 0).argmax())
+        yield int(held.group_ids[g]), HiddenSlope(j, now[g, j], narrowing[g, j], strength[g, j])
 
 
 def _holds_among_units(strata: Strata) -> Flags:
-    """(G, k). Many levels may be units with slopes of their own, whose mean is less sure than the rows suggest."""
+    """(G, k). The levels may be units with slopes of their own, whose mean is less sure than the rows suggest."""
     held, count = strata.fit, strata.count[:, None]
     variance = strata.clustered_variance(held.pull * held.residual[:, None]) * count / (count - 1)
     p_value = t_tail(np.abs(held.plain_slopes) / np.sqrt(variance), count - 1)
-    return np.asarray((count < MANY_LEVELS) | (p_value < _AMONG_UNITS))
+    return np.asarray((count < FEWEST_UNITS) | (p_value < _AMONG_UNITS))

@@ -56,6 +56,13 @@ def test_a_series_has_stopped_once_it_misses_two_periods():
     assert regress(rows.to_dict()).groups["stopped_reporting"].to_list() == [False, False, True]
 
 
+@pytest.mark.parametrize(("silent_steps", "has_stopped"), [(7, False), (14, True)])
+def test_an_irregular_series_has_stopped_only_after_a_long_silence(silent_steps, has_stopped):
+    times = np.random.default_rng(1).uniform(5, 15, 60).cumsum()  # About ten apart.
+    result = regress({"t": np.stack([times, times + 10 * silent_steps]), "x": STEPS % 7, "y": NOISE})
+    assert result.groups.select("time_step", "stopped_reporting").row(0) == ("irregular", has_stopped)
+
+
 @pytest.mark.parametrize(("missing", "warns"), [(27, False), (45, True)])
 def test_losing_a_fifth_of_the_rows_is_a_warning(job, stores, missing, warns):
     outcome = job.run(stores.with_columns(pl.when(pl.int_range(180) % 60 >= missing / 3).then("sales")))

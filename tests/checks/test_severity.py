@@ -187,5 +187,9 @@ def test_a_simpler_forecast_that_wins_leaves_a_note():
     assert re.search(f"model was off by {ours:.2f}.*a cycle earlier by {naive:.2f}", found["message"])
 
 
+def test_the_advice_sides_with_the_simpler_forecast_that_won():
+    assert "the simpler guess would have done better" in finding(regress(faults.yearly_wave(4)), "backtest")["advice"]
+
+
 def test_the_year_that_a_house_was_built_is_no_unit_to_cluster_by(sales):
     assert sales.results.findings.filter(check="repeated_units", level="warning").is_empty()

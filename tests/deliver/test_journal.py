@@ -82,6 +82,19 @@ def test_the_next_run_replaces_what_is_owed_and_repeats_its_news_once(office, in
     assert office.send(**settings).sent == 0
 
 
+def test_a_reader_long_out_of_reach_gets_only_the_latest_news_that_they_missed(office, inbox):
+    inbox.script = refuse_bob
+    for day in range(1, 6):
+        news = (f"Store {day} closed.",)
+        office.publish(day, lines=news, news=news)
+        office.send(mail=inbox.settings(to=BOB))
+    inbox.script = None
+    office.publish(6)
+    office.send(mail=inbox.settings(to=BOB))
+    told = [line for line in body(inbox.to(BOB)[0]).splitlines() if line.startswith("Store")]
+    assert told == ["Store 5 closed.", "Store 4 closed.", "Store 3 closed."]
+
+
 def test_the_journal_is_pruned_with_the_runs_and_holds_no_address(office, inbox):
     for day in range(6):
         office.kept.clear()

@@ -66,6 +66,14 @@ def test_a_steady_line_and_steady_growth_go_on():
     assert coverage(result, grown[PAST:]) > 0.9
 
 
+def test_ten_months_are_enough_to_see_that_the_last_is_unfinished():
+    y = 1000 + np.random.default_rng(1).normal(0, 10, 10)
+    y[-1] = 300
+    result = forecast(y, 3)
+    assert not result.groups["unfinished_time"].has_nulls()
+    assert made(result) == pytest.approx([1000] * 3, rel=0.05)
+
+
 @pytest.mark.parametrize(("place", "factor"), [(-1, 2), (-2, 2), (-1, 0.3), (-3, 0)])
 def test_one_odd_value_near_the_end_does_not_drag_it(place, factor):
     past = wandering(50)[:, :PAST]

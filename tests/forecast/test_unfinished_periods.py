@@ -5,6 +5,8 @@ import polars as pl
 import pytest
 
 import fitsheet
+from fitsheet.checks import recent_past
+from fitsheet.config.model import CheckSettings
 from fitting import months
 from reports import Published
 
@@ -42,6 +44,11 @@ def test_before_and_after_leaves_it_out_and_says_so(audience, tmp_path):
     assert "Dec 2021 looks incomplete, so it is left out." in Published(result, tmp_path).text
 
 
+def test_the_forecast_leaves_it_out_as_its_method_says():
+    assert "unfinished period, and is left out of the forecast" in recent_past.CHECK.method(CheckSettings())
+    assert forecast(sales()).predictions["reported_estimate"].is_between(900, 1100).all()
+
+
 def test_a_drop_in_the_first_period_since_counts(tmp_path):
     text = Published(since(sales(), 1), tmp_path).text
     assert "came out about 60% lower" in text and "check that its figures are complete" in text
@@ -68,6 +75,13 @@ def test_a_group_at_its_usual_level_keeps_the_period():
     y = sales()
     y[0, -1] = 1000
     assert forecast(y).groups.sort("shop")["unfinished_time"].is_null().to_list() == [True, False, False, False]
+
+
+@pytest.mark.parametrize(("steady", "unfinished"), [(1, "A"), (2, "ABCD")])
+def test_enough_steady_groups_show_it_for_those_too_restless_to_tell(steady, unfinished):
+    y = sales()
+    y[steady:, :-1] = np.random.default_rng(2).uniform(500, 1500, (4 - steady, len(MONTHS) - 1))
+    assert sorted(forecast(y).groups.drop_nulls("unfinished_time")["shop"]) == list(unfinished)
 
 
 def test_a_new_group_shares_it_and_leaves_the_total_its_history(tmp_path):

@@ -1,3 +1,4 @@
+import errno
 import json
 import shutil
 import struct
@@ -95,6 +96,21 @@ def test_only_history_keep_prunes_and_only_what_we_wrote(job, stores):
     assert contents(oldest) == {"notes.txt": b"mine"}
     assert contents(annotated) == {"groups.parquet": b"edited"}
     assert job.kept() == sorted([oldest.name, annotated.name, newest.name, "mine", "audit copy"])
+
+
+def test_an_old_run_that_cannot_be_deleted_is_a_warning(job, stores, monkeypatch):
+    old, rename = job.run(stores).folder, Path.rename
+
+    def refuse_the_old_run(path, target):
+        if path == old:
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", refuse_the_old_run)
+    outcome = job.run(stores, history={"keep": 1})
+    assert f"The old run in {old} could not be deleted: Permission denied." in outcome.warnings
+    assert outcome.exit_status == 0
+    assert set(job.kept()) == {old.name, outcome.folder.name}
 
 
 @pytest.mark.parametrize("kind", ["file", "folder", "link"])

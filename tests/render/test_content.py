@@ -102,6 +102,10 @@ def test_the_warning_behind_a_verdict_is_said_once(advertising, composed):
     assert "Enough data" not in text
 
 
+def test_checks_that_could_not_run_are_not_shown_as_passed(advertising, composed):
+    assert re.search(r"Not checked [^:.]*Equal spread[^:.]*: ", composed(advertising)[0])
+
+
 def test_a_precise_slope_keeps_the_digits_of_its_standard_error(fitted, composed, chance):
     x = np.arange(100.0)
     text = composed(fitted({"x": x, "y": 2 * x + chance.normal(0, 0.01, 100)}))[0]

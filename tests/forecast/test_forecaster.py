@@ -66,6 +66,12 @@ def test_a_steady_line_and_steady_growth_go_on():
     assert coverage(result, grown[PAST:]) > 0.9
 
 
+@pytest.mark.parametrize(("periods", "level"), [(7, "skipped"), (8, "pass")])
+def test_a_series_too_short_to_show_a_leap_does_not_pass_for_one_without(periods, level):
+    result = forecast(1000 + np.random.default_rng(1).normal(0, 10, periods), 3)
+    assert result.findings.filter(check="recent_past")["level"].item() == level
+
+
 def test_ten_months_are_enough_to_see_that_the_last_is_unfinished():
     y = 1000 + np.random.default_rng(1).normal(0, 10, 10)
     y[-1] = 300

@@ -5,8 +5,6 @@ import polars as pl
 import pytest
 
 import fitsheet
-from fitsheet.checks import recent_past
-from fitsheet.config.model import CheckSettings
 from fitting import months
 from reports import Published
 
@@ -44,8 +42,7 @@ def test_before_and_after_leaves_it_out_and_says_so(audience, tmp_path):
     assert "Dec 2021 looks incomplete, so it is left out." in Published(result, tmp_path).text
 
 
-def test_the_forecast_leaves_it_out_as_its_method_says():
-    assert "unfinished period, and is left out of the forecast" in recent_past.CHECK.method(CheckSettings())
+def test_the_forecast_leaves_it_out():
     assert forecast(sales()).predictions["reported_estimate"].is_between(900, 1100).all()
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from fitsheet.batch.fitted import Fitted
 from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.config.model import CheckSettings
+from fitsheet.forecast.spikes import FEWEST_STEPS
 from fitsheet.tables.evidence import AbsentPeriods, LastLeap, SharedPeriods
 from fitsheet.tables.report_input import CheckTitle
 
@@ -39,14 +40,16 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     findings.add(Grade.ALLOWED_FOR, recent.is_unfinished & (not fitted.lessons.has_whole_periods), leap)
     findings.add(Grade.WARNING, np.abs(recent.latest - recent.usual) > 0, leap)
     findings.add(Grade.NOTE, recent.is_crowded, lambda _: SharedPeriods(), alike=[recent.is_crowded])
+    findings.skip(calendar.periods <= FEWEST_STEPS, "few_periods")
 
 
 def _method(_: CheckSettings) -> str:
     return (
         f"Warns if y is always positive and {_MANY_ABSENT:.0%} of the periods have no row (the measure), even in the "
         "later half and without the longest gap, as zeros may have been left out. "
-        "It warns too if the latest value leaps from those before it. One that falls far short is taken to "
-        "be an unfinished period, and is left out of the forecast. That counts too, unless most groups fall with it."
+        f"With over {FEWEST_STEPS} periods, it warns too if the latest value leaps from those before it. One that "
+        "falls far short is taken to be an unfinished period, and is left out of the forecast. That counts too, "
+        "unless most groups fall with it."
     )
 
 

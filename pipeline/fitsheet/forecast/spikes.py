@@ -8,7 +8,7 @@ from fitsheet.forecast.cycles import seasons
 from fitsheet.forecast.past import has_many_zeros, latest_seen, mean_where
 from fitsheet.stats.algebra import Flags, Floats, ascending, pick, quantile
 
-_FEWEST_STEPS = 7
+FEWEST_STEPS = 7
 _ODD = 3.5  # Typical steps. Normal errors pass it once in 2,000 periods.
 _DOUBT_OF_FEW = 10  # A step judged from few others may be too small, so the limit rises as Student's t does.
 _QUANTILE, _ITS_NORMAL_SCORE = 0.8, 1.2816
@@ -70,7 +70,7 @@ def _leaps(values: Floats, seen: Flags, cycles: tuple[float, ...]) -> tuple[Floa
     back = -np.take_along_axis(step, np.minimum(after, periods[-1]), 1)
     excess = np.where(step * back > 0, np.sign(step) * np.minimum(np.abs(step), np.abs(back)), 0)
     excess = np.where(is_last, step, excess)
-    limit = np.where(count >= _FEWEST_STEPS, _ODD * typical, np.inf)[:, None]
+    limit = np.where(count >= FEWEST_STEPS, _ODD * typical, np.inf)[:, None]
     found = np.abs(excess) > limit
     # The way back from a spike is no leap.
     found &= ~(is_last & pick(found, np.maximum(pick(before, np.maximum(latest[:, -1], 0)), 0))[:, None])

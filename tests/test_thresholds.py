@@ -26,7 +26,7 @@ def test_a_claim_needs_the_chosen_confidence(t, is_claimed):
 
 @pytest.mark.parametrize(("rows", "claim"), [(120, "unclear"), (1200, "negligible")])
 def test_no_effect_is_said_only_of_a_narrow_interval(rows, claim):
-    assert slope(regress({"x": np.resize([0, 1, 2, 3], rows), "y": np.resize(NOISE, rows)}))["claim"] == claim
+    assert slope(regress({"x": np.arange(rows) // 2 % 4, "y": np.resize([1, -1], rows)}))["claim"] == claim
 
 
 def test_a_prediction_is_impossible_only_beyond_what_y_has_been():

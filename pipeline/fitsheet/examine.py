@@ -167,7 +167,7 @@ def _tables_of_fit(
     yield "groups", tabulate.groups_table(fitted, uncertainty).hstack(judgement.verdicts)
     yield "findings", judgement.findings
     yield "moments", tabulate.moments_table(fit, fitted.series).hstack([pl.Series("attention", judgement.attention)])
-    coefficients = coefficients_table(uncertainty, fitted.influence.change, judgement.doubted)
+    coefficients = coefficients_table(uncertainty, fitted.influence.change, judgement.doubted, judgement.is_curved)
     rows = tabulate.rows_table(fitted, uncertainty)
     if pooled:
         coefficients = pooled_tables.pooled_coefficients(pooled, fitted.influence.change, coefficients)

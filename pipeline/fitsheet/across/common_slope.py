@@ -10,11 +10,11 @@ from scipy import special
 
 from fitsheet.model import Model
 from fitsheet.stats.algebra import Floats, Ints
+from fitsheet.stats.heterogeneity import precisions
 from fitsheet.tables.analysis import Subgroups
 from fitsheet.tables.dataset import Dataset
 
 _MOST_VALUES = 12  # Of a `by` column. More make no summary.
-_LEAST_DF_OVER_TWO = 0.1
 _ROUNDING = 1e-9
 _QUARTILES_APART = 1.349  # Standard deviations of a normal variable.
 
@@ -28,11 +28,6 @@ def quartiles(slopes: pl.DataFrame) -> list[float]:
     doubt = _QUARTILES_APART * float(np.median(slopes["reported_std_error"].to_numpy()))
     stretch = float(np.hypot(1, doubt / (upper - lower)))
     return [median + stretch * (lower - median), median, median + stretch * (upper - median)]
-
-
-def precisions(error: Floats, df: Floats) -> Floats:
-    """One over the variance of a t variable, since a small group's error may be tiny by luck."""
-    return np.asarray(np.maximum(df - 2, _LEAST_DF_OVER_TWO) / df / error**2)
 
 
 def group_weights(slopes: pl.DataFrame) -> Floats:

@@ -4,11 +4,12 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from fitsheet.across.common_slope import by_each_column, common_interval, group_weights, precisions, quartiles
+from fitsheet.across.common_slope import by_each_column, common_interval, group_weights, quartiles
 from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE
 from fitsheet.config import Config
 from fitsheet.model import Slope
 from fitsheet.stats.algebra import Floats, solve_normal
+from fitsheet.stats.heterogeneity import differ_p
 from fitsheet.tables.analysis import FEWEST_FOR_QUARTILES, Event, Overview, Results, SlopeSummary
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.line_prior import own_slopes
@@ -37,19 +38,6 @@ def _pooled_line(slope: Slope, slopes: pl.DataFrame, estimate: float, means: Flo
     return slope.variable.in_units(x), slope.response.in_units(means[1] + estimate * (x - means[0]))
 
 
-def _slopes_differ_p(slopes: pl.DataFrame) -> float | None:
-    """Cochran's Q, with each term first made normal, since t from a small group has far heavier tails."""
-    estimate, error, df = (slopes[name].to_numpy() for name in ("reported_estimate", "reported_std_error", "df"))
-    measured = error > 0
-    if measured.sum() < 2:
-        return None
-    estimate, error, df = estimate[measured], error[measured], df[measured]
-    weight = precisions(error, df)
-    t = (estimate - weight @ estimate / weight.sum()) / error
-    z = special.ndtri(np.maximum(special.stdtr(df, -np.abs(t)), 1e-300))
-    return float(special.chdtrc(len(z) - 1, z @ z))
-
-
 def _summarise(slope: Slope, slopes: pl.DataFrame, pooled: float, dataset: Dataset) -> SlopeSummary:
     """`pooled` is NaN where it is not known."""
     model, estimate = dataset.study.model, slopes["reported_estimate"].to_numpy()
@@ -57,14 +45,15 @@ def _summarise(slope: Slope, slopes: pl.DataFrame, pooled: float, dataset: Datas
     positive, negative = int((significant & (estimate > 0)).sum()), int((significant & (estimate < 0)).sum())
     lower, median, upper = quartiles(slopes)
     own = own_slopes(slopes)
-    differ_p, weights = _slopes_differ_p(own), group_weights(own)
+    p_value = differ_p(*(own[name].to_numpy() for name in ("reported_estimate", "reported_std_error", "df")))
+    weights = group_weights(own)
     common, interval = median, None  # A split report may have only groups whose slopes are borrowed.
     if own.height:
         common = float(np.average(own["reported_estimate"].to_numpy(), weights=weights))
         interval = common_interval(own, weights, model)
     against, along = (negative, positive) if pooled > 0 else (positive, negative)
     contradicts = pooled * median < 0 and against >= max(2 * along + 1, _CONTRADICTING_SHARE * len(estimate))
-    slopes_differ = None if differ_p is None else differ_p < model.rate
+    slopes_differ = None if p_value is None else p_value < model.rate
     run_both_ways = min(positive, negative) >= _MINORITY * len(estimate)
     is_off_centre = len(estimate) >= FEWEST_FOR_QUARTILES and not lower <= common <= upper
     usual = [lower, upper, *(interval or ())]
@@ -81,7 +70,7 @@ def _summarise(slope: Slope, slopes: pl.DataFrame, pooled: float, dataset: Datas
         upper_quartile=upper,
         positive=positive,
         negative=negative,
-        differ_p=differ_p,
+        differ_p=p_value,
         slopes_differ=slopes_differ,
         pooled_contradicts=contradicts,
         pooled_misleads=contradicts or is_far,

@@ -44,6 +44,8 @@ class Findings:
         """How near `weigh` came to a WARNING and to a SEVERE one, which each start at 1."""
         self.doubted = np.zeros(fitted.slopes.shape)
         """(G, k): a p-value that a slope's own must not undercut, where the check withdraws the claim."""
+        self.is_curved = np.zeros(fitted.slopes.shape, np.bool_)
+        """(G, k): y changes with this x along a curve, so a slope near zero does not show that it has no effect."""
 
     def measure(self, measured: Floats, threshold: float, urgency: Floats) -> None:
         """`urgency`, from 0 to 1, ranks findings of one grade. Each check's scale is a judgement of its harm."""

@@ -6,8 +6,9 @@ from fitsheet.batch.fitted import CLEAR_OF_NOISE, Fitted
 from fitsheet.checks import stakes
 from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.config.model import CheckSettings
-from fitsheet.stats.algebra import Floats, diagonal, dot, gram, project
+from fitsheet.stats.algebra import Floats, Ints, combine, diagonal, dot, gram, pick, project, solve_normal
 from fitsheet.stats.autoregression import LagProducts, added_rank, gain
+from fitsheet.stats.distributions import t_tail
 from fitsheet.tables.evidence import Curvature, Misshapen
 from fitsheet.tables.report_input import CheckTitle
 
@@ -15,6 +16,7 @@ from fitsheet.tables.report_input import CheckTitle
 _VISIBLE, _DOMINANT = 0.1, 0.45
 _MOST_OF_THE_SCATTER = 0.5
 _NOTED = 0.2  # Of `checks.pattern_share`.
+_NOTED_WITHOUT_A_SLOPE = 0.01  # Of the scatter. A slope that explained as much would be more than "little or none".
 _SMOOTH_TERMS = 3  # A line and its bends soak up autocorrelation.
 _FEWEST_SPARE_ROWS = 3
 _LEAST_URGENCY = 0.25
@@ -48,6 +50,31 @@ def _products(fitted: Fitted) -> tuple[LagProducts, Floats]:
     return products, np.where(fitted.series.calendar.repeats == 0, products.correlation(_SMOOTH_TERMS), 0)
 
 
+def _robust_p(fitted: Fitted, bend: Floats, rho: Floats, df: Ints) -> Floats:
+    """(G,): of one `bend` (G, N) alone, by HC3, which holds whatever the pattern of the spread."""
+    solution, screening = fitted.solution, fitted.screening
+    columns = np.concatenate([solution.basis, bend[:, None], screening.residual[:, None]], axis=1)
+    columns[:, :, 1:] -= rho[:, None, None] * columns[:, :, :-1]
+    columns[:, :, 0] *= np.sqrt(1 - rho * rho)[:, None]
+    columns *= screening.kept[:, None]
+    terms, products = columns[:, :-2], gram(columns, columns)
+    new, residual = (
+        columns[:, last] - combine(solve_normal(products[:, :-2, :-2], products[:, :-2, last]), terms)
+        for last in (-2, -1)
+    )
+    new /= np.sqrt(dot(new, new))[:, None]
+    size = dot(new, residual)
+    left_out = (residual - size[:, None] * new) / (1 - solution.leverage - new * new)
+    return t_tail(size / np.sqrt(dot(new * new, left_out * left_out)), df)
+
+
+def _p_of_culprit(fitted: Fitted, culprit: Ints, rho: Floats, df: Ints) -> Floats:
+    """(G,): that this x bends. The test of all the bends may have found an interaction, or an odd spread."""
+    bends = _bends(fitted)
+    own = bends.swapaxes(0, 1) if len(fitted.model.slopes) == 1 else [bends[np.arange(len(df)), culprit]]
+    return np.asarray(np.fmin.reduce([_robust_p(fitted, one, rho, df) for one in own]))
+
+
 def _misfit(fitted: Fitted) -> Floats:
     """(G, k): the harm that `influence` would have laid on rows, had a better form not explained them."""
     if fitted.influence.misfit is None:
@@ -73,7 +100,6 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     urgency = np.where(has_shift, _LEAST_URGENCY * size, _LEAST_URGENCY + size)
     findings.measure(test.share, settings.pattern_share, urgency)
 
-    found = (test.p_value < settings.significance) & (test.share >= _NOTED * settings.pattern_share)
     is_most = test.share >= _MOST_OF_THE_SCATTER
     visibility = size / np.where(is_most, _VISIBLE / 2, _VISIBLE)
     evidence = stakes.evident(test.p_value, settings.significance)
@@ -81,6 +107,13 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     matters = fault >= 1
     gain_alone = products.plain[:, base:-1, -1] ** 2 / diagonal(products.plain)[:, base:-1]
     culprit = np.nan_to_num(gain_alone[:, : len(model.slopes)]).argmax(axis=1)
+
+    found = (test.p_value < settings.significance) & (test.share >= _NOTED * settings.pattern_share)
+    is_straight = np.array([slope.variable.is_amount and not slope.side for slope in model.slopes])[culprit]
+    is_curved = (test.p_value < settings.significance) & (test.share >= _NOTED_WITHOUT_A_SLOPE) & ~has_shift
+    is_curved &= is_straight & (pick(stakes.clearness(fitted), culprit) < 1)
+    if is_curved.any():
+        is_curved &= _p_of_culprit(fitted, culprit, rho, df) < settings.significance
 
     misfit = _misfit(fitted)
 
@@ -96,7 +129,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     ruin = stakes.all_of(size / _DOMINANT, test.share / _MOST_OF_THE_SCATTER, ~has_shift)
     harm = stakes.any_of(stakes.bent(fitted, bend, culprit), stakes.of_predictions(fitted, fault), ruin, hangs)
     findings.weigh(stakes.any_of(fault, hangs), harm, seen, ruin)
-    findings.add(Grade.NOTE, found, seen)
+    findings.add(Grade.NOTE, found | is_curved, seen)
+    findings.is_curved[np.arange(len(rows)), culprit] = is_curved & (findings.grade > Grade.SKIPPED)
 
 
 def _method(settings: CheckSettings) -> str:

@@ -32,7 +32,7 @@ from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.checks.steadiness import steadied, verdict_of
 from fitsheet.config.model import CheckSettings
 from fitsheet.model import Model
-from fitsheet.stats.algebra import Floats, Ints, pick
+from fitsheet.stats.algebra import Flags, Floats, Ints, pick
 from fitsheet.tables.arrays import Columns, choose, frame
 from fitsheet.tables.evidence import EvidenceLog, KeptVerdict, Sound
 from fitsheet.tables.lessons import VERDICTS, LastVerdicts
@@ -77,6 +77,8 @@ class Judgement:
     """Higher for a group that needs more."""
     doubted: Floats
     """(G, k): the least p-value that each slope may be given; above zero where a check withdrew the claim."""
+    is_curved: Flags
+    """(G, k), as in `Findings`."""
 
 
 def checks_of(model: Model) -> list[Check]:
@@ -130,7 +132,8 @@ def judge(fitted: Fitted, settings: CheckSettings, log: EvidenceLog) -> Judgemen
         "evidence": reason,
     }
     doubted = np.max([findings.doubted for findings in found], axis=0)
-    return Judgement(frame(table), frame(verdicts), attention, doubted)
+    is_curved = np.max([findings.is_curved for findings in found], axis=0)
+    return Judgement(frame(table), frame(verdicts), attention, doubted, is_curved)
 
 
 def _last(last: LastVerdicts | None, ids: Ints, names: list[str]) -> tuple[Ints, Ints]:

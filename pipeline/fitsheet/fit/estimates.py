@@ -15,8 +15,10 @@ _ROUNDING = 1e-9
 _NEGLIGIBLE = 0.2  # Typical errors: Cohen's (1988) small effect.
 
 
-def coefficients_table(uncertainty: Uncertainty, without_influential: Floats, doubted: Floats) -> pl.DataFrame:
-    """`doubted` (G, k) is the least p-value that the checks allow each slope; above zero, they withdrew its claim."""
+def coefficients_table(
+    uncertainty: Uncertainty, without_influential: Floats, doubted: Floats | float = 0, is_curved: Flags | bool = False
+) -> pl.DataFrame:
+    """`doubted` and `is_curved` are what the checks found of each slope, as in their `Judgement`."""
     fit, solution, model = uncertainty.fit, uncertainty.fit.solution, uncertainty.fit.model
     estimates, vectors, exact = fit.estimates, fit.to_estimates.mT, solution.exact[:, None]
     error, df = np.sqrt(uncertainty.classical_variance(vectors)), solution.df[:, None]
@@ -30,10 +32,10 @@ def coefficients_table(uncertainty: Uncertainty, without_influential: Floats, do
     is_rounding = exact & ~is_needed
     leading = np.where(is_rounding, 0, leading)
     reported_p = np.where(exact, np.where(is_needed, 0.0, 1.0), t_tail(leading / reported.error, reported.df))
-    least_p = np.zeros(estimates.shape)
-    least_p[:, model.slope_places] = doubted
+    least_p, bends = np.zeros(estimates.shape), np.zeros(estimates.shape, np.bool_)
+    least_p[:, model.slope_places], bends[:, model.slope_places] = doubted, is_curved
     category_p = _category_tests(fit, leading, error, reported)
-    doubts = _doubts(fit, leading, reported, p_value, least_p > 0)
+    doubts = _doubts(fit, leading, reported, p_value, least_p > 0, bends)
     doubts[is_rounding] = CLAIMS.index("negligible")
     # No level is surer than its category as a whole. An undefined p-value stays so.
     reported_p = np.maximum(reported_p, np.fmax(least_p, category_p))
@@ -76,7 +78,9 @@ def coefficients_table(uncertainty: Uncertainty, without_influential: Floats, do
     )
 
 
-def _doubts(fit: LeastSquares, leading: Floats, reported: Margin, classical_p: Floats, is_withdrawn: Flags) -> Ints:
+def _doubts(
+    fit: LeastSquares, leading: Floats, reported: Margin, classical_p: Floats, is_withdrawn: Flags, bends: Flags
+) -> Ints:
     """(G, p) places in `CLAIMS`: why each would not be claimed. Only all groups together can make one `clear`."""
     model = fit.model
     is_of_time = np.array([isinstance(one, Slope) and one.variable.is_time for one in model.reported])
@@ -85,6 +89,7 @@ def _doubts(fit: LeastSquares, leading: Floats, reported: Margin, classical_p: F
     causes = {
         "unmeasured": ~np.isfinite(reported.half_width),
         "uneven": is_of_time & (classical_p < model.rate) & np.isin(reported.method, CARRIES_OVER),
+        "curved": holds_zero & bends,
         "negligible": holds_zero & (largest < _NEGLIGIBLE * fit.sigma[:, None]),
         "unclear": holds_zero,
         "shared_trend": is_withdrawn,

@@ -22,6 +22,7 @@ _CLAIMS = {
     "clear": "significant",
     "negligible": "not significant: little or no effect",
     "unclear": "not significant: the data cannot tell",
+    "curved": "not significant: the link seems to be a curve",
 }
 
 

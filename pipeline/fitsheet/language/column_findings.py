@@ -23,7 +23,7 @@ def omitted_category(seen: HeldSlope, words: Wording) -> Said:
     text = sentence(f"{opening}with {listed(held)} held fixed, {words.other_slope(slope, estimate, seen.plain)}")
     if seen.by_first is not None:
         text += f" With {listed(others)} too, it is {words.effect(slope, seen.held)}."
-    return Said(text, _hold_fixed(slope, words))
+    return Said(text, hold_fixed(slope, words))
 
 
 def hidden_slope(seen: HiddenSlope, words: Wording) -> Said:
@@ -34,10 +34,10 @@ def hidden_slope(seen: HiddenSlope, words: Wording) -> Said:
     text = sentence(f"{opening}with {label} held fixed, {outcome}, and clear of zero")
     times = words.numbers.fixed(seen.narrowing, 1)
     cause = f"As it stands, differences by {label} make its interval {times} times as wide."
-    return Said(f"{text} {cause}", _hold_fixed(slope, words))
+    return Said(f"{text} {cause}", hold_fixed(slope, words))
 
 
-def _hold_fixed(slope: Slope, words: Wording) -> str:
+def hold_fixed(slope: Slope, words: Wording) -> str:
     spare, model = words.study.lessons.spare, words.study.config.model
     lines = [_list_line("controls", (*model.controls, *spare.categories))]
     if spare.to_list:

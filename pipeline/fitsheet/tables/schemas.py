@@ -91,7 +91,8 @@ GROUPS = TableSchema(
     },
 )
 
-CLAIMS = ("clear", "negligible", "unclear", "uneven", "shared_trend", "chance", "borrowed", "unmeasured")
+HOLDS_ZERO = ("negligible", "unclear", "curved")
+CLAIMS = ("clear", *HOLDS_ZERO, "uneven", "shared_trend", "chance", "borrowed", "unmeasured")
 
 COEFFICIENTS = TableSchema(
     "coefficients",
@@ -139,8 +140,9 @@ COEFFICIENTS = TableSchema(
         "claim": (
             TEXT,
             "`clear`, or why not: `negligible` (the interval holds only zero and small effects), `unclear` (it "
-            "holds zero and large ones), `uneven` (it moved with time, but unsteadily), "
-            "`shared_trend`, `chance` (among so many groups), `borrowed` (from other groups) or `unmeasured`.",
+            "holds zero and large ones), `curved` (it holds zero, but the link bends), `uneven` (it moved with time, "
+            "but unsteadily), `shared_trend`, `chance` (among so many groups), `borrowed` (from other groups) or "
+            "`unmeasured`.",
         ),
         "estimate_without_influential": (FLOAT, "The coefficient without the influential rows, if there are any."),
         "interpretable": (FLAG, "False for an intercept whose zero point lies outside the data."),

@@ -98,6 +98,8 @@ class SpareLessons:
     held: Mapping[int, HeldSlope] = field(default_factory=dict)
     hidden: Mapping[int, HiddenSlope] = field(default_factory=dict)
     """Only where no slope is `held`."""
+    parted: frozenset[int] = frozenset()
+    """Places among `Model.slopes` where the groups clearly differ only with the one of `categories` held fixed."""
     unit: str = ""
     """The column to cluster by."""
     clustered: Mapping[int, ClusteredSlope] = field(default_factory=dict)

@@ -16,6 +16,7 @@ from fitsheet.fit.predictions import Wanted, predict
 from fitsheet.stats.algebra import Floats, combine
 from fitsheet.tables.arrays import Columns, frame
 from fitsheet.tables.evidence import EvidenceLog, NotChecked
+from fitsheet.tables.schemas import HOLDS_ZERO
 
 _PLAIN_COEFFICIENTS = ("estimate", "std_error", "t_value", "p_value", "ci_low", "ci_high", "std_error_hc3", "vif")
 _PLAIN_PREDICTIONS = ("fitted", "ci_low", "ci_high", "pi_low", "pi_high", "leverage")
@@ -28,7 +29,7 @@ def pooled_coefficients(line: PooledLine, without_influential: Floats, plain: pl
     A group without an effect, among many with one, is drawn towards theirs. So only its own rows can make a claim.
     """
     fit = line.fit
-    pooled = coefficients_table(line, without_influential, np.zeros(fit.solution.slopes.shape))
+    pooled = coefficients_table(line, without_influential)
     pooled = pooled.with_columns(borrowed=line.shares_borrowed[fit.active])
     own = (pooled.clear() if plain is None else plain).select(
         *_TERM,
@@ -44,7 +45,8 @@ def pooled_coefficients(line: PooledLine, without_influential: Floats, plain: pl
     rests_on_others = (pl.col("claim") == "chance") & (own_p.fill_null(1) > fit.model.rate)
     # An effect is negligible over the group's own range of x, so it must have one.
     has_no_range = (pl.col("claim") == "negligible") & pl.col("estimate").is_null()
-    withdrawn = pl.when(own_claim="shared_trend").then("own_claim")
+    is_curved = (pl.col("own_claim") == "curved") & pl.col("claim").is_in(HOLDS_ZERO)
+    withdrawn = pl.when((pl.col("own_claim") == "shared_trend") | is_curved).then("own_claim")
     claim = withdrawn.when(rests_on_others).then(pl.lit("borrowed")).when(has_no_range).then(pl.lit("unclear"))
     return both.with_columns(
         reported_p_value=pl.when(own_p.is_not_null()).then(pl.max_horizontal(own_p, "reported_p_value")),

@@ -9,6 +9,7 @@ from fitsheet.fit.forms.search import LEAST_GAIN
 from fitsheet.fit.spare.clustering import with_unit
 from fitsheet.fit.spare.hiding import with_hidden_slopes
 from fitsheet.fit.spare.holding import with_categories
+from fitsheet.fit.spare.parting import with_parted_slopes
 from fitsheet.fit.spare.refits import refit_with
 from fitsheet.tables.dataset import Dataset
 from fitsheet.tables.form_choice import FormChoice
@@ -25,6 +26,7 @@ def learn_from_spare(dataset: Dataset) -> SpareLessons:
         return SpareLessons(has_labels=True)
     lessons = with_categories(SpareLessons(has_labels=True), plain, sample.labels)
     lessons = with_hidden_slopes(lessons, plain, sample.labels)
+    lessons = with_parted_slopes(lessons, plain, sample.labels)
     lessons = with_unit(lessons, plain, sample.labels)
     ids, sizes = dataset.labels["group_id"].to_numpy(), dataset.labels["n"].to_numpy()
     sampled = np.bincount(sample.rows["group_id"].to_numpy(), minlength=len(ids))[ids]

@@ -24,33 +24,33 @@ def with_hidden_slopes(lessons: SpareLessons, plain: SampleFit, labels: Sequence
     study = plain.study
     if lessons.categories or not study.model.has_intercept or study.config.model.pool:
         return lessons
-    tried = {strata.label: dict(_hidden_slopes(strata)) for strata in _likely(plain, labels)}
+    likely = taking_scatter(plain, labels, _is_open(plain, *plain.reported))
+    tried = {strata.label: dict(_hidden_slopes(strata)) for strata in likely}
     if not any(tried.values()):
         return lessons
     label = max(tried, key=lambda label: sum(np.log(one.narrowing) for one in tried[label].values()))
     return replace(advising(lessons, plain, [label]), hidden=tried[label])
 
 
-def _likely(plain: SampleFit, labels: Sequence[SpareLabel]) -> list[Strata]:
-    """Those that take much of the scatter from a group with no claim, and by more than chance."""
+def taking_scatter(plain: SampleFit, labels: Sequence[SpareLabel], is_open: Flags) -> list[Strata]:
+    """Those that take much of the scatter from a group whose answer `is_open`, and by more than chance."""
     shares = {strata: strata.share(plain.residual) for strata in (Strata(plain, label) for label in labels)}
     if not any((share >= _LEAST_SHARE).any() for share in shares.values()):
         return []
-    is_open = _is_open(plain, *plain.reported)
     limit, ranks = plain.study.config.checks.significance / len(labels), ranks_in_groups(plain, plain.residual)
     found = [one for one in shares if (shares[one][is_open] >= _LEAST_SHARE).any() and one.p_values(ranks)[1] < limit]
     found.sort(key=lambda strata: -float(shares[strata][is_open].sum()))
     return [strata for strata in found[: 2 * MOST_TRIED] if not is_echo(strata)][:MOST_TRIED]
 
 
-def _of_first_x(fit: SampleFit) -> Flags:
+def of_first_x(fit: SampleFit) -> Flags:
     model = fit.study.model
     return np.array([slope.variable == model.x[0] for slope in model.slopes])
 
 
 def _is_open(fit: SampleFit, slopes: Floats, margins: Floats) -> Flags:
     """(G,): nothing is claimed of the first x, which is the question."""
-    return np.asarray((np.abs(slopes) <= margins)[:, _of_first_x(fit)].all(axis=1))
+    return np.asarray((np.abs(slopes) <= margins)[:, of_first_x(fit)].all(axis=1))
 
 
 def _hidden_slopes(strata: Strata) -> Iterator[tuple[int, HiddenSlope]]:
@@ -62,7 +62,7 @@ def _hidden_slopes(strata: Strata) -> Iterator[tuple[int, HiddenSlope]]:
     gain = before.rss - before.like(held, held.rss / held.df) * before.df
     is_curve = held.like(before, stands_for_a_curve(Strata(before, strata.label), gain).astype(np.float64)) == 1
     narrowing, strength = margin / new_margin, np.abs(now) / new_margin / _WELL_CLEAR
-    is_hidden = (narrowing >= MUCH_NARROWER) & (strength >= 1) & _of_first_x(held)
+    is_hidden = (narrowing >= MUCH_NARROWER) & (strength >= 1) & of_first_x(held)
     is_hidden &= _holds_among_units(Strata(held, strata.label))
     is_hidden &= (_is_open(held, was, margin) & ~is_curve)[:, None]
     for g in np.flatnonzero(is_hidden.any(axis=1)).tolist():
@@ -70,9 +70,14 @@ def _hidden_slopes(strata: Strata) -> Iterator[tuple[int, HiddenSlope]]:
         yield int(held.group_ids[g]), HiddenSlope(j, now[g, j], narrowing[g, j], strength[g, j])
 
 
+def among_units(strata: Strata) -> Floats:
+    """(G, k): the slopes' standard errors where each level counts once."""
+    held, count = strata.fit, strata.count[:, None]
+    return np.asarray(np.sqrt(strata.clustered_variance(held.pull * held.residual[:, None]) * count / (count - 1)))
+
+
 def _holds_among_units(strata: Strata) -> Flags:
     """(G, k). The levels may be units with slopes of their own, whose mean is less sure than the rows suggest."""
-    held, count = strata.fit, strata.count[:, None]
-    variance = strata.clustered_variance(held.pull * held.residual[:, None]) * count / (count - 1)
-    p_value = t_tail(np.abs(held.plain_slopes) / np.sqrt(variance), count - 1)
+    count = strata.count[:, None]
+    p_value = t_tail(np.abs(strata.fit.plain_slopes) / among_units(strata), count - 1)
     return np.asarray((count < FEWEST_UNITS) | (p_value < _AMONG_UNITS))

@@ -72,6 +72,8 @@ def _doubt(words: Phrases, slope: Slope, claim: str) -> str:
     x, y = slope.variable.label, words.y
     if claim == "shared_trend":
         return f"{x} and {y} moved over time, but that alone does not show a link between them"
+    if claim == "curved":
+        return f"{y} seems to change with {x} along a curve, so no one figure sums it up"
     extent = "little or no" if claim == "negligible" else "no clear"
     if isinstance(slope, Level):
         names = (words.level_name(slope), words.baseline_name(slope.variable))
@@ -198,7 +200,7 @@ def _of_all(words: Phrases, summary: SlopeSummary, own: pl.DataFrame, step: str 
     where = side_of_bend(words, slope, parameter)
     claim = own.filter(~pl.col("significant"))["claim"].mode().min()
     # Groups may show together what none can alone, unless their doubt is not for lack of rows.
-    is_shown = alike > 0 or claim not in ("uneven", "negligible")
+    is_shown = alike > 0 or claim not in ("uneven", "negligible", "curved")
     if not (2 * alike > own.height or (is_shown and holds_together)):
         if claim == "uneven":
             rose, fell = int((own["reported_estimate"] > 0).sum()), int((own["reported_estimate"] < 0).sum())

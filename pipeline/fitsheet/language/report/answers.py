@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fitsheet.language.grammar import capitalised, sentence
 from fitsheet.language.report.borrowing import borrowed_by_one
@@ -23,6 +23,8 @@ _MOST_OF_IT = 0.9  # A carry-over never quite ends, so it is said to last until 
 class KeyFigure:
     value: str
     meaning: str
+    advice: str = field(default="", kw_only=True)
+    """Config lines stand between backticks."""
 
 
 @dataclass(frozen=True)

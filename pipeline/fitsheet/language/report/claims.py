@@ -4,6 +4,7 @@ from fitsheet.language.grammar import with_article
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.wording import is_bare
 from fitsheet.model import Level, Slope
+from fitsheet.tables.schemas import HOLDS_ZERO
 
 
 def direction(words: Phrases, slope: Slope, *, is_positive: bool) -> str:
@@ -49,11 +50,16 @@ def little_or_none(words: Phrases, slope: Slope) -> str:
     return f"{slope.variable.label} shows little or no effect on {words.y}"
 
 
+def curved(words: Phrases, slope: Slope) -> str:
+    """The interval holds zero, but the linearity check found a bend."""
+    return f"{words.y} seems to change with {slope.variable.label} along a curve, with no clear slope overall"
+
+
 def hidden_link(words: Phrases, term: Record) -> tuple[str, str] | None:
     """For an unclaimed slope that holding an unused column fixed makes clear: that column's label, and the link."""
     spare, slope = words.study.lessons.spare, words.slope(term["term"])
     hidden = spare.hidden.get(term["group_id"])
-    if not hidden or words.model.slopes[hidden.place] != slope or term["claim"] not in ("unclear", "negligible"):
+    if not hidden or words.model.slopes[hidden.place] != slope or term["claim"] not in HOLDS_ZERO:
         return None
     return words.study.label_of(spare.categories[0]), direction(words, slope, is_positive=hidden.held > 0)
 
@@ -76,6 +82,7 @@ def claim(words: Phrases, term: Record) -> str:
         "clear": direction(words, slope, is_positive=is_positive),
         "unclear": cannot_tell(words, slope),
         "negligible": little_or_none(words, slope),
+        "curved": curved(words, slope),
         "uneven": f"over the period {words.y} {'rose' if is_positive else 'fell'}, but too unevenly to call it a trend",
         "shared_trend": f"the link with {slope.variable.label} may be no more than a shared trend",
         "chance": f"among so many {rivals}, chance could give {with_article(words.noun(slope))} like this",

@@ -66,7 +66,7 @@ def _side_by_side(words: Phrases, slopes: list[SlopeAcrossGroups], groups: int) 
 
 def _of_several_slopes(words: Phrases, slopes: list[SlopeAcrossGroups]) -> str:
     """The slopes that are clear in most groups come first, and the x that are clear in none share a clause."""
-    clear = sorted((each for each in slopes if each.clear), key=lambda each: -each.clear)
+    clear = sorted((each for each in slopes if each.clear or each.is_mostly_curved), key=lambda each: -each.clear)
     if len(words.model.x) == 1 and len(slopes) <= MOST_SLOPES_TOLD:
         clear = slopes  # The sides of a bend, or a few levels.
     told = clear[:MOST_SLOPES_TOLD]

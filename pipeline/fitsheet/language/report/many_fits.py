@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from fitsheet.language.column_findings import hold_fixed
 from fitsheet.language.grammar import listed, sentence
 from fitsheet.language.report import claims
 from fitsheet.language.report.answers import REFIT, KeyFigure, carried_for, lagged_over, slope_figure
@@ -48,8 +49,10 @@ class SlopeAcrossGroups:
             sizes = [words.signed_effect(slope, estimate) for estimate in estimates]
             sizes[0] += f" {words.step(slope)}"
             each = listed(f"{size} in {names[key]}" for size, key in zip(sizes, self._terms["group_id"], strict=True))
-            chance = f"; chance could explain the {'gap' if slope.variable.is_category else 'difference'}"
-            return f"The {noun} is {each}{chance if differ is False else ''}."
+            gap = "gap" if slope.variable.is_category else "difference"
+            if label := self._parting_label:
+                return f"The {noun} is {each}; the {gap} is clear only with {label} held fixed."
+            return f"The {noun} is {each}{f'; chance could explain the {gap}' if differ is False else ''}."
         lead = f"The common {noun} within groups is {self.common}"
         if self._leads_with_median:
             lead = f"The median {noun} is {words.effect_per_step(slope, summary.median)}"
@@ -57,11 +60,22 @@ class SlopeAcrossGroups:
             lead += f" (from {words.interval(slope, *summary.common_interval)})"
         if differ is None:
             return f"{lead}."
+        if label := self._parting_label:
+            return f"{lead}, but with {label} held fixed the groups clearly differ."
         if not differ:
             return f"{lead}, and the groups could all share it."
         if self._groups < FEWEST_FOR_QUARTILES:
             return f"{lead}, but the groups differ, from {words.effect_range(slope, min(estimates), max(estimates))}."
         return f"{lead}, but the groups differ: {self._middle_half}."
+
+    @property
+    def _parting_label(self) -> str:
+        """The unused column that hides a difference between the groups' slopes, if one does."""
+        study, slopes = self._words.study, self._words.model.slopes
+        spare = study.lessons.spare
+        if self._summary.slopes_differ is False and any(slopes[place] == self.slope for place in spare.parted):
+            return study.label_of(spare.categories[0])
+        return ""
 
     def sharpest_contrast(self) -> str:
         """A sentence on the `by` column with which the slope varies most clearly, else on one of just two values."""
@@ -111,6 +125,9 @@ class SlopeAcrossGroups:
         if summary.slopes_differ:
             value = "The groups differ" if self.slope.variable.is_category else "The slopes differ"
             figures.append(KeyFigure(value, f"They are further apart than chance explains {test}."))
+        elif label := self._parting_label:
+            doubt = f"As configured, chance can explain the gaps {test}, but not with {label} held fixed."
+            figures.append(KeyFigure("A hidden difference", doubt, advice=hold_fixed(self.slope, words)))
         elif summary.slopes_differ is not None:
             figures.append(KeyFigure(f"One {many[:-1]} could do", f"Chance can explain the gaps between them {test}."))
         if not self.clear:
@@ -133,7 +150,14 @@ class SlopeAcrossGroups:
 
     @property
     def cannot_be_told(self) -> bool:
-        return not self.clear and "negligible" not in self._terms["claim"]
+        return not (self.clear or self.is_mostly_curved or "negligible" in self._terms["claim"])
+
+    @property
+    def is_mostly_curved(self) -> bool:
+        return 2 * self._claiming("curved") >= self._groups
+
+    def _claiming(self, claim: str) -> int:
+        return self._terms.filter(claim=claim).height
 
     def in_common(self) -> str:
         """A clause for a slope that `is_clear_in_common`."""
@@ -199,6 +223,10 @@ class SlopeAcrossGroups:
         is_mostly_unclear = 2 * self.clear < total
         if is_mostly_unclear and 2 * self._terms["claim"].is_in(["clear", "uneven"]).sum() >= total:
             return self._drift()
+        if is_mostly_unclear and self.is_mostly_curved:
+            curved = self._claiming("curved")
+            where = _every_group(words, total) if curved == total else f"{fixed(curved)} of {fixed(total)} groups"
+            return f"in {where}, {claims.curved(words, self.slope)}"
         if is_mostly_unclear and self._is_pooled and self.is_clear_in_common:
             return self._only_together()
         if is_mostly_unclear:
@@ -227,7 +255,7 @@ class SlopeAcrossGroups:
     def _doubt(self) -> str:
         """Where most groups have no clear slope: whether their intervals are narrow or wide."""
         words, slope, total, fixed = self._words, self.slope, self._groups, self._words.numbers.fixed
-        doubted, small = total - self.clear, self._terms.filter(claim="negligible").height
+        doubted, small = total - self.clear, self._claiming("negligible")
         if self.clear:
             where = f"{fixed(doubted)} of {fixed(total)} groups"
         elif small == doubted or total == 1:
@@ -239,7 +267,10 @@ class SlopeAcrossGroups:
         elif not small:
             text = f"{claims.cannot_tell(words, slope)} in {where}"
         else:
-            reasons = f"little or no effect in {fixed(small)}, and the data cannot tell in {fixed(doubted - small)}"
+            curved = self._claiming("curved")
+            counts = {"little or no effect": small, "a curve": curved, "the data cannot tell": doubted - small - curved}
+            *first, last = (f"{reason} in {fixed(count)}" for reason, count in counts.items() if count)
+            reasons = f"{', '.join(first)}, and {last}"
             text = f"{claims.no_direction(words, slope)} in {where} ({reasons})"
         if not self.clear:
             return text

@@ -10,6 +10,7 @@ from fitsheet.language.report.form_story import link_in_better_form
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Level
 from fitsheet.tables.form_choice import VerdictTally
+from fitsheet.tables.schemas import HOLDS_ZERO
 
 _MOST_FIGURES_BESIDE_OTHERS = 2  # With more, the column would be taller than the chart.
 _TRUST = {
@@ -25,7 +26,7 @@ def finding_of_one(
 ) -> str:
     """Page one's answer, where there is one regression. `tally` is that of a better form."""
     clauses = [clause for answer in answers(words, group, coefficients) for clause in answer.clauses]
-    is_unclear = any(term["claim"] in ("unclear", "negligible") for term in coefficients if term["x_index"] is not None)
+    is_unclear = any(term["claim"] in HOLDS_ZERO for term in coefficients if term["x_index"] is not None)
     fit = words.curve_with_others if words.model.degree > 1 else "the fit"
     if is_unclear and (link := link_in_better_form(words, tally)):
         clauses, fit = [link], "the configured fit"

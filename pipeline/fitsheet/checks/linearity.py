@@ -50,13 +50,13 @@ def _products(fitted: Fitted) -> tuple[LagProducts, Floats]:
     return products, np.where(fitted.series.calendar.repeats == 0, products.correlation(_SMOOTH_TERMS), 0)
 
 
-def _robust_p(fitted: Fitted, bend: Floats, rho: Floats, df: Ints) -> Floats:
-    """(G,): of one `bend` (G, N) alone, by HC3, which holds whatever the pattern of the spread."""
+def _robust_p(fitted: Fitted, groups: Ints, bend: Floats, rho: Floats, df: Ints) -> Floats:
+    """For these `groups`: of one `bend` alone, by HC3, which holds whatever the pattern of the spread."""
     solution, screening = fitted.solution, fitted.screening
-    columns = np.concatenate([solution.basis, bend[:, None], screening.residual[:, None]], axis=1)
+    columns = np.concatenate([solution.basis[groups], bend[:, None], screening.residual[groups, None]], axis=1)
     columns[:, :, 1:] -= rho[:, None, None] * columns[:, :, :-1]
     columns[:, :, 0] *= np.sqrt(1 - rho * rho)[:, None]
-    columns *= screening.kept[:, None]
+    columns *= screening.kept[groups, None]
     terms, products = columns[:, :-2], gram(columns, columns)
     new, residual = (
         columns[:, last] - combine(solve_normal(products[:, :-2, :-2], products[:, :-2, last]), terms)
@@ -64,15 +64,15 @@ def _robust_p(fitted: Fitted, bend: Floats, rho: Floats, df: Ints) -> Floats:
     )
     new /= np.sqrt(dot(new, new))[:, None]
     size = dot(new, residual)
-    left_out = (residual - size[:, None] * new) / (1 - solution.leverage - new * new)
+    left_out = (residual - size[:, None] * new) / (1 - solution.leverage[groups] - new * new)
     return t_tail(size / np.sqrt(dot(new * new, left_out * left_out)), df)
 
 
-def _p_of_culprit(fitted: Fitted, culprit: Ints, rho: Floats, df: Ints) -> Floats:
-    """(G,): that this x bends. The test of all the bends may have found an interaction, or an odd spread."""
+def _p_of_culprit(fitted: Fitted, groups: Ints, culprit: Ints, rho: Floats, df: Ints) -> Floats:
+    """For these `groups`: that this x bends. The test of all bends may have found an interaction, or an odd spread."""
     bends = _bends(fitted)
-    own = bends.swapaxes(0, 1) if len(fitted.model.slopes) == 1 else [bends[np.arange(len(df)), culprit]]
-    return np.asarray(np.fmin.reduce([_robust_p(fitted, one, rho, df) for one in own]))
+    own = bends[groups].swapaxes(0, 1) if len(fitted.model.slopes) == 1 else [bends[groups, culprit[groups]]]
+    return np.asarray(np.fmin.reduce([_robust_p(fitted, groups, one, rho[groups], df[groups]) for one in own]))
 
 
 def _misfit(fitted: Fitted) -> Floats:
@@ -113,7 +113,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     is_curved = (test.p_value < settings.significance) & (test.share >= _NOTED_WITHOUT_A_SLOPE) & ~has_shift
     is_curved &= is_straight & (pick(stakes.clearness(fitted), culprit) < 1)
     if is_curved.any():
-        is_curved &= _p_of_culprit(fitted, culprit, rho, df) < settings.significance
+        suspects = np.flatnonzero(is_curved)
+        is_curved[suspects] = _p_of_culprit(fitted, suspects, culprit, rho, df) < settings.significance
 
     misfit = _misfit(fitted)
 

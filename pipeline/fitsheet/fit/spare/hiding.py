@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitsheet.fit.spare.echoes import is_echo, stands_for_a_curve
-from fitsheet.fit.spare.holding import advising, held_and_before
+from fitsheet.fit.spare.echoes import is_echo
+from fitsheet.fit.spare.holding import advising, gains_no_more_than_a_curve, held_and_before
 from fitsheet.fit.spare.refits import SampleFit
 from fitsheet.fit.spare.strata import MOST_TRIED, Strata, ranks_in_groups
 from fitsheet.stats.algebra import Flags, Floats
@@ -59,8 +59,7 @@ def _hidden_slopes(strata: Strata) -> Iterator[tuple[int, HiddenSlope]]:
     held, before = fits
     was, margin = (held.like(before, values) for values in before.reported)
     now, new_margin = held.reported
-    gain = before.rss - before.like(held, held.rss / held.df) * before.df
-    is_curve = held.like(before, stands_for_a_curve(Strata(before, strata.label), gain).astype(np.float64)) == 1
+    is_curve = held.like(before, gains_no_more_than_a_curve(Strata(before, strata.label), held).astype(np.float64)) == 1
     narrowing, strength = margin / new_margin, np.abs(now) / new_margin / _WELL_CLEAR
     is_hidden = (narrowing >= MUCH_NARROWER) & (strength >= 1) & of_first_x(held)
     is_hidden &= _holds_among_units(Strata(held, strata.label))

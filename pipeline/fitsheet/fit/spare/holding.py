@@ -71,6 +71,13 @@ def held_and_before(
     return None if before is None else (held, before)
 
 
+def gains_no_more_than_a_curve(strata: Strata, held: SampleFit) -> Flags:
+    """(G,) of the fit that the `strata` divide: holding their label fixed only stands in for a curve in x."""
+    before = strata.fit
+    gain = before.rss - before.like(held, held.rss / held.df) * before.df
+    return stands_for_a_curve(strata, gain)
+
+
 def _likely(fit: SampleFit, labels: Sequence[SpareLabel], chosen: Sequence[SpareLabel]) -> list[SpareLabel]:
     """A label can move a slope only if it goes with x. Those whose strata tilt most come first."""
     limit = fit.study.config.checks.significance / (len(labels) * fit.pull.shape[1])
@@ -97,8 +104,7 @@ def _change(
     is_real = _is_beyond_chance(strata, held, current.study.config.checks.significance / rivals)
     if not is_real.any():
         return None
-    rss, df = before.like(held, held.rss), before.like(held, held.df.astype(np.float64))
-    is_real &= ~stands_for_a_curve(strata, before.rss - rss * before.df / df)[:, None]
+    is_real &= ~gains_no_more_than_a_curve(strata, held)[:, None]
 
     was, margin = before.reported
     now, new_margin = (before.like(held, values) for values in held.reported)

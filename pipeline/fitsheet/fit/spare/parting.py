@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitsheet.fit.spare.echoes import stands_for_a_curve
 from fitsheet.fit.spare.hiding import among_units, of_first_x, taking_scatter
-from fitsheet.fit.spare.holding import advising, held_and_before
+from fitsheet.fit.spare.holding import advising, gains_no_more_than_a_curve, held_and_before
 from fitsheet.fit.spare.refits import SampleFit
 from fitsheet.fit.spare.strata import Strata
 from fitsheet.stats.algebra import Flags, Floats
@@ -35,8 +34,7 @@ def _differ_if_held(strata: Strata) -> Flags:
     if (fits := held_and_before(strata.fit, [], [strata.label])) is None:
         return np.zeros(strata.fit.plain_slopes.shape[1], np.bool_)
     held, before = fits
-    gain = before.rss - before.like(held, held.rss / held.df) * before.df
-    is_curve = stands_for_a_curve(Strata(before, strata.label), gain).any()
+    is_curve = gains_no_more_than_a_curve(Strata(before, strata.label), held).any()
     logs = np.log(held.like(before, before.reported[1]) / held.reported[1])
     narrowing = np.exp(np.nansum(logs, axis=0) / np.isfinite(logs).sum(axis=0))
     differ = _reported_differ(held) & (narrowing >= MUCH_NARROWER) & ~is_curve

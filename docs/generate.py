@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from types import NoneType, UnionType
@@ -15,16 +16,20 @@ from pydantic.fields import FieldInfo
 from fitsheet.checks import CHECKS
 from fitsheet.config import Config
 from fitsheet.config.model import CheckSettings
+from fitsheet.config.picks import Pick
 from fitsheet.tables import schemas
 from fitsheet.tables.alternatives import ALTERNATIVES
 from fitsheet.tables.differences import NEW_ROWS
-from fitsheet.tables.exports import TIME_COLUMNS, own_columns
+from fitsheet.tables.exports import RESPONSE, TIME_COLUMNS, own_columns
 
 DOCS = Path(__file__).resolve().parent
 _BLOCK = re.compile(r"(?<=<!-- generated -->\n).*?(?=<!-- /generated -->)", re.DOTALL)
 _EXPORTED = (schemas.GROUPS, schemas.COEFFICIENTS, schemas.ROWS, schemas.PREDICTIONS, schemas.TOTALS, schemas.FINDINGS)
-_TYPE_WORDS = {bool: "`true`, `false`", int: "whole number", float: "number", ByteSize: "size", Path: "path"}
-_COLUMN_WORDS = {pl.Float64: "number", pl.Int64: "integer", pl.String: "text", pl.Boolean: "boolean"}
+_TYPE_WORDS = {int: "integer", float: "number", ByteSize: "size", Path: "path"}
+_COLUMN_WORDS = {pl.Float64: "", pl.Int64: "integer", pl.String: "text", pl.Boolean: "boolean"}
+_PLURALS = {"map": "maps", "integer": "integers"}
+_LONGEST_KIND = 32  # Characters. A longer one would stretch the column of keys.
+_LOWER_END, _UPPER_END = ", lower end.", ", upper end."
 
 
 def config_reference() -> Iterator[str]:
@@ -32,19 +37,36 @@ def config_reference() -> Iterator[str]:
 
 
 def table_reference() -> Iterator[str]:
+    """A column that means the same in several tables is explained in the first."""
+    explained_in: dict[tuple[str, str], str] = {}
     for table in (*_EXPORTED, ALTERNATIVES, schemas.CHANGES, NEW_ROWS):
-        heading = f"## `{table.name}`\n\nOne row per {table.grain}."
+        opening = f"One row per {table.grain}."
         if table is ALTERNATIVES:
-            heading += " It has no `by` columns."
+            opening += " It has no `by` columns."
         elif table.has_x:
-            heading += " Your x columns follow the `by` columns."
-        yield heading
-        rows = (
-            (f"`{name}`", "time" if name in TIME_COLUMNS else _COLUMN_WORDS[dtype.base_type()], meaning)
-            for name, (dtype, meaning) in own_columns(table).items()
-            if name != "response"
-        )
-        yield _table(("Column", "Type", "Meaning"), rows)
+            opening += " Your x columns follow the `by` columns."
+        rows, shared = [], defaultdict(list)
+        for names, kind, meaning in _columns(table):
+            first = explained_in.setdefault((names, meaning), table.name)
+            if first == table.name:
+                rows.append((_with_kind(names, kind), meaning))
+            else:
+                shared[first].append(names)
+        yield f"## `{table.name}`"
+        yield " ".join([opening, *(f"As in `{other}`: {', '.join(names)}." for other, names in shared.items())])
+        yield _table(("Column", "Meaning"), rows)
+
+
+def _columns(table: schemas.TableSchema) -> list[tuple[str, str, str]]:
+    """The names, type and meaning of each entry. The two ends of an interval share one."""
+    entries: list[tuple[str, str, str]] = []
+    for name, (dtype, meaning) in own_columns(table).items():
+        kind = "time" if name in TIME_COLUMNS else _COLUMN_WORDS[dtype.base_type()]
+        if meaning.endswith(_UPPER_END) and entries[-1][2].endswith(_LOWER_END):
+            entries[-1] = (f"{entries[-1][0]}, `{name}`", kind, meaning.removesuffix(_UPPER_END) + ".")
+        elif name != RESPONSE:
+            entries.append((f"`{name}`", kind, meaning))
+    return entries
 
 
 def check_reference() -> Iterator[str]:
@@ -79,14 +101,34 @@ def _section(model: type[BaseModel], path: str, seen: dict[type, str] | None = N
     for key, field in model.model_fields.items():
         name = field.alias or key
         inner = next(_models(field.annotation), None)
-        if inner:
+        if inner and issubclass(inner, Pick):
+            rows.append(_row(name, field))
+            rows += [_row(f"{name}[].{part}", one) for part, one in inner.model_fields.items()]
+        elif inner:
             any_name = ".NAME" if get_origin(field.annotation) is dict else ""
             below.append((inner, f"{path}.{name}{any_name}".lstrip(".")))
-        if field.description or not inner:
-            rows.append((f"`{name}`", _words(field.annotation), _default(field), field.description or ""))
-    yield _table(("Key", "Value", "Default", "Meaning"), rows)
+        else:
+            rows.append(_row(name, field))
+    yield _table(("Key", "Default", "Meaning"), rows)
     for inner, inner_path in below:
         yield from _section(inner, inner_path, seen)
+
+
+def _row(name: str, field: FieldInfo) -> tuple[str, str, str]:
+    """The kind of value is given only where the default or the meaning does not show it."""
+    kind, meaning = _words(field.annotation), field.description or ""
+    choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    is_explained = bool(choices) and all(f"`{choice}`" in meaning for choice in choices)
+    if is_explained or kind == "text" or (field.annotation in (bool, int, float) and not field.is_required()):
+        kind = ""
+    elif len(kind) > _LONGEST_KIND:
+        kind, choice = ("list", kind.removeprefix("list of ")) if kind.startswith("list of ") else ("", kind)
+        meaning += f" Choices: {choice}."
+    return _with_kind(f"`{name}`", kind), _default(field), meaning
+
+
+def _with_kind(name: str, kind: str) -> str:
+    return f"{name} ({kind})" if kind else name
 
 
 def _models(annotation: Any) -> Iterator[type[BaseModel]]:
@@ -104,11 +146,10 @@ def _words(annotation: Any) -> str:
         return ", ".join(f"`{value}`" for value in arguments)
     if origin in (Union, UnionType):
         return " or ".join(_words(one) for one in arguments if one is not NoneType)
-    if origin is tuple:
-        return f"list of {_words(arguments[0])}"
-    if origin is dict:
-        return f"map of {_words(arguments[1])}"
-    return "entries, as below" if any(_models(annotation)) else _TYPE_WORDS.get(annotation, "text")
+    if origin in (tuple, dict):
+        holder, item = ("list", _words(arguments[0])) if origin is tuple else ("map", _words(arguments[1]))
+        return holder if item == "text" else f"{holder} of {_PLURALS.get(item, item)}"
+    return _TYPE_WORDS.get(annotation, "text")
 
 
 def _default(field: FieldInfo) -> str:

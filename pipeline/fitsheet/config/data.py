@@ -13,7 +13,7 @@ _FILE_KEYS = ("overlap", "sheet", "table", "encoding")
 
 
 class S3(Section):
-    """How to reach `s3://` paths. A key that is left out is taken from the usual `AWS_` environment variable."""
+    """A key that is left out is taken from the usual `AWS_` environment variable."""
 
     endpoint: str | None = None
     """The address of an S3-compatible store."""
@@ -22,7 +22,7 @@ class S3(Section):
     access_key_id: SecretStr | None = None
     """The access key. Without one, requests are anonymous."""
     secret_access_key: SecretStr | None = None
-    """Its secret, best given as `${NAME}`."""
+    """Its secret."""
     session_token: SecretStr | None = None
     """The token of temporary credentials."""
 
@@ -31,7 +31,7 @@ class Source(Section):
     """One table: files, or the result of a query on a database."""
 
     path: OneOrMore[str] = Field(default=(), repr=False)
-    """A file, a folder, a glob, an `https://` or `s3://` address, or a list of them."""
+    """A file, a folder, a glob, or an `https://` or `s3://` address."""
     database: str | None = Field(default=None, repr=False)
     """A DuckDB or SQLite file, or a `postgresql://` address, to run `query` on."""
     query: str | None = None
@@ -39,7 +39,7 @@ class Source(Section):
     sheet: str | None = None
     """The worksheet, where several hold the columns."""
     table: PositiveInt | Literal["all"] | None = None
-    """Which of the tables below one another in a file to use, where several hold the columns: 1, 2, ... or `all`."""
+    """Which table to use, counting from 1, where a file has several below one another."""
     overlap: Literal["last", "keep"] | None = None
     """Where files have the same times or ids: `last` takes the later file's rows, and `keep` uses all rows."""
     encoding: str | None = None
@@ -92,9 +92,9 @@ class Data(Source):
     as_of: str | None = None
     """Use only rows up to this date, such as `2024-06-30`."""
     timezone: str | None = None
-    """The calendar in which times with a UTC offset or a time zone are read, such as `Europe/London`."""
+    """The zone to which times with an offset or a zone are converted, such as `Europe/London`."""
     genuine: OneOrMore[str] = ()
-    """Values that are right, although they look like a code for a missing value or a mistyped date, such as `999`."""
+    """Values that are right, although they look like a missing-value code or a mistyped date."""
     labels: Literal["merge", "exact"] = "merge"
     """`merge` makes one group of names that differ only in case or spacing; `exact` keeps them apart."""
 

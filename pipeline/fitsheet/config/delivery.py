@@ -99,7 +99,7 @@ class Deliver(Section):
 
     mail: Mail | None = None
     webhook: SecretStr | None = None
-    """The `https://` address of a Slack, Teams or other webhook, best given as `${NAME}`. It gets the whole summary."""
+    """The `https://` address of a Slack, Teams or other webhook, best given as `${NAME}`."""
     when: Literal["always", "news"] = "always"
     """`news` sends a report only if it has news of its own."""
 

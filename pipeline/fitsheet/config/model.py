@@ -28,9 +28,9 @@ class ModelSettings(Section):
     x: OneOrMore[str] = Field(min_length=1, max_length=MOST_PREDICTORS)
     """The columns whose effect is the question: numbers, dates or categories."""
     controls: OneOrMore[str] = Field(default=(), max_length=MOST_PREDICTORS)
-    """Columns to hold fixed. The report is about x; these get one table."""
+    """Columns to hold fixed."""
     categories: OneOrMore[str] = ()
-    """Those of x and the controls whose numbers are labels. Text and flags need no listing."""
+    """The x and controls whose numbers are labels."""
     baseline: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
     """For a category, the level that the others are compared with. The default is the commonest."""
     by: OneOrMore[str] = ()
@@ -52,7 +52,7 @@ class ModelSettings(Section):
     intervention: str | None = None
     """A time. The rows before it are fitted, and the rest are compared with that baseline."""
     pool: bool = False
-    """Small groups borrow from the rest, and one that is too small for a line of its own gets one."""
+    """Let small groups borrow from the rest."""
     intercept: bool = True
     """False forces the line through the origin."""
     log: OneOrMore[str] = ()
@@ -62,7 +62,7 @@ class ModelSettings(Section):
     trend: bool = False
     """Add time as a term."""
     season: Season | None = None
-    """Add a term for each quarter, month, weekday or hour, or smooth yearly waves for `week`."""
+    """Add a term for each part of the cycle, or smooth yearly waves for `week`."""
     form: Literal["auto"] | None = None
     """`auto` adopts the logs, curve, bend or terms of time that predict best, if any clearly do."""
     confidence: float = Field(default=0.95, ge=0.5, lt=1)
@@ -161,15 +161,15 @@ class Predict(Section):
     path: str | None = None
     """A file of planned values: the `by` columns and the x columns."""
     horizon: int = Field(default=0, ge=0, le=1000)
-    """Forecast this many periods ahead, where the terms are all made of time."""
+    """Forecast this many periods ahead. `model.time` must be the only x."""
     totals: bool = False
-    """y adds up: sum the forecast or the plan, and show what each x contributes. A written `false` gives means."""
+    """Sum the forecast or the plan, and show what each x contributes. Writing `false` gives means."""
     scenarios: dict[str, Annotated[dict[str, _Change], Field(min_length=1)]] = Field(
         default={}, max_length=MOST_SCENARIOS
     )
-    """Named changes to the plan or, without one, to the rows used: `+5%`, `x2`, `-100`, or `=100` to set a value."""
+    """Named changes to the plan or else to the rows used, such as `{dearer: {price: +5%}}`."""
     absent: Literal["unknown", "zero"] = "unknown"
-    """What a period without a row means to the forecast. `zero` is for data that leave out days with no sales."""
+    """Whether the forecast takes a period without a row as `unknown` or as `zero`."""
 
 
 class CheckSettings(Section):
@@ -188,11 +188,11 @@ class CheckSettings(Section):
     significance: float = Field(default=0.005, gt=0, lt=1)
     """The p-value below which a check believes a departure. It is strict, since every group faces many checks."""
     pattern_share: float = Field(default=0.1, gt=0, lt=1)
-    """The share of the residual variance that a curve or a season must explain for a warning."""
+    """The share of the residual variance from which `linearity` and `seasonality` warn."""
     spread_ratio: float = Field(default=2, gt=1)
-    """How many times wider the errors must be at one end than at the other for a warning."""
+    """The ratio of the errors' sizes from which `equal_variance` warns."""
     skewness: PositiveFloat = 1
-    """The skewness of the residuals from which `normality` warns. Excess kurtosis warns from three times this."""
+    """The skewness of the residuals from which `normality` warns."""
     autocorrelation: float = Field(default=0.3, gt=0, lt=1)
     """The correlation between successive errors from which `independence` warns."""
     shift_size: PositiveFloat = 1

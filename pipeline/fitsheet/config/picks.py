@@ -7,14 +7,14 @@ from fitsheet.config.section import OneOrMore, Section
 
 class Pick(Section):
     rows: OneOrMore[dict[str, str]] = Field(min_length=1)
-    """Values of the `by`, `time` and `id` columns, such as `{city: Waco, month: 2015-06}`, or a list of such."""
+    """Values of the `by`, `time` and `id` columns that pick the rows."""
 
 
 class Exclusion(Pick):
     reason: str = Field(min_length=1)
-    """Why the rows are left out. The ledger shows it."""
+    """Why they are left out. The report shows it."""
 
 
 class Acknowledgement(Pick):
     note: str = Field(min_length=1)
-    """What is known of the rows. The report shows it in place of asking for attention."""
+    """What is known of them. The report shows it."""

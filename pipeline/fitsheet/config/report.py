@@ -31,13 +31,13 @@ _MOST_EXTREMES, _MOST_SHOWN = 500, 6
 
 class Report(Section):
     audience: Literal["analyst", "manager"] = "analyst"
-    """`manager` makes each HTML and PDF file a brief: a page in everyday words."""
+    """`analyst` gets the full report, and `manager` a brief in everyday words."""
     headline: str | None = Field(default=None, max_length=500)
-    """Your own conclusion, first on page one. It may name any group, so `split_by` reports leave it out."""
+    """Your own conclusion, first on page one. Split reports leave it out."""
     formats: OneOrMore[Literal["html", "pdf", "xlsx"]] = ("html", "pdf")
     """The files to write. `[]` writes the tables only."""
     group_pages: NonNegativeInt | Literal["all"] = 100
-    """The most groups that get a page. Those that most need attention get them; the HTML charts the rest too."""
+    """The most groups that get a page."""
     extremes: int = Field(default=0, ge=0, le=_MOST_EXTREMES)
     """List this many rows most above what was expected, and as many most below. At most 500."""
     show: OneOrMore[str] = Field(default=(), max_length=_MOST_SHOWN)
@@ -55,7 +55,7 @@ class Report(Section):
     logo: ConfigPath | None = None
     """A PNG, JPEG or SVG file for the top of page one."""
     accent: str = "#1f5c8b"
-    """The colour of lines, links and rules, such as `"#1f5c8b"`. One too pale to read is darkened."""
+    """The colour of lines and links, in quotes. One too pale to read is darkened."""
     sections: OneOrMore[str] = Field(default=SECTIONS, min_length=1)
     """The sections, in order. A section with nothing to say is left out."""
     templates: ConfigPath | None = None

@@ -38,6 +38,6 @@ class Guards(Section):
 
 class History(Section):
     keep: PositiveInt | None = None
-    """How many runs to keep, besides the backfills made since the oldest of them. Without it, nothing is deleted."""
+    """How many runs to keep, not counting backfills. Without it, nothing is deleted."""
     take_over: bool = False
     """Carry on in an output folder that holds another config's runs. Pass it once, with `--set`."""

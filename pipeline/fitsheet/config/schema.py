@@ -25,15 +25,15 @@ class Config(Section):
     """Labels and units, by column name."""
     model: ModelSettings
     exclude: OneOrMore[Exclusion] = ()
-    """Rows to leave out, each with a reason."""
+    """Rows to leave out."""
     acknowledge: OneOrMore[Acknowledgement] = ()
-    """Known outliers, each with a note. They stay in the fit and stop asking for attention."""
+    """Known outliers. They stay in the fit and stop asking for attention."""
     predict: Predict = Predict()
     checks: CheckSettings = CheckSettings()
     report: Report = Report()
     deliver: Deliver | None = None
     fail_on: OneOrMore[Gate] = ()
-    """Exit with status 3, after publishing, if the run holds any of these."""
+    """Exit with status 3, after publishing, if the run holds any that are listed."""
     guards: Guards = Guards()
     history: History = History()
     execution: Execution = Execution()

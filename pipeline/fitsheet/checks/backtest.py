@@ -1,4 +1,8 @@
-"""Would the model have predicted the latest periods?"""
+"""Would the model have predicted the latest periods?
+
+The line is judged by its own, symmetric interval, and its misses count only against predictions. A mean absolute error
+clearly worse than the better naive forecast's leaves a note. A forecast's counts only if it holds from every origin.
+"""
 
 import numpy as np
 from scipy import special
@@ -48,14 +52,10 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
 def _method(settings: CheckSettings) -> str:
     return (
-        f"Refits without the latest quarter of the periods, at least {FEWEST_HELD_OUT} and at most {MOST_HELD_OUT}, "
-        "and predicts them from their actual x. "
-        f"It warns if that fit's own, symmetric interval misses {_MOST_MISSED:.0%} of them (the measure) and "
-        f"p < {settings.significance:g}, which counts only against predictions. It leaves a note if the mean absolute "
-        f"error is {_CLEARLY_WORSE:g} times that "
-        "of the better naive forecast: the last known value, or the value a seasonal cycle earlier. "
-        f"A forecast is instead made again from {ORIGINS} earlier origins, and also warns at {_FAR_WORSE:g} times the "
-        "error of the value a cycle earlier. That counts only if it holds from every origin."
+        f"Refits without the latest quarter of the periods, {FEWEST_HELD_OUT} to {MOST_HELD_OUT} of them, and "
+        f"predicts those. It warns if the interval misses {_MOST_MISSED:.0%} of them (the measure) and p < "
+        f"{settings.significance:g}. A forecast is instead made again from {ORIGINS} earlier origins, and also warns "
+        f"at {_FAR_WORSE:g} times the error of repeating the value a cycle earlier."
     )
 
 

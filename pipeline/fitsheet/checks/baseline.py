@@ -1,4 +1,8 @@
-"""Can the rows before an intervention tell what would have come after it?"""
+"""Can the rows before an intervention tell what would have come after it?
+
+The size of y is the larger of the actual and the baseline. A share's counts as a quarter of the whole at most, and that
+of a y with negative values as its range at least. A move at a bound must be material beside half the interval too.
+"""
 
 import numpy as np
 
@@ -26,11 +30,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
 def _method(settings: CheckSettings) -> str:
     return (
-        "Under `intervention`, the group is unreliable if half the difference's interval exceeds the larger of the "
-        f"actual and the baseline (the measure is their ratio), or {LEEWAY_IF_CLEAR} times that if it is clear of "
-        "zero. A share's size counts as a quarter of the whole at most, and that of a y with negative values as its "
-        f"range at least. It warns if holding the baseline within y's bounds moves it by {MATERIAL:.0%} of the "
-        "difference and of half the interval."
+        "Under `intervention`, the group is unreliable, and its interval is not quoted, if half that interval "
+        f"exceeds the size of y (the measure is their ratio), or {LEEWAY_IF_CLEAR} times that if the difference is "
+        f"clear. It also warns if holding the baseline within y's bounds moves the difference by {MATERIAL:.0%}."
     )
 
 

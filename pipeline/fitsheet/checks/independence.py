@@ -1,4 +1,8 @@
-"""Do errors carry over from one period to the next?"""
+"""Do errors carry over from one period to the next?
+
+Without a time the check is skipped, as the order of a file need not mean anything. Wandering errors count if there is
+no refit and a claim would not survive a wider interval. So does a refit that lies far from the plain slope.
+"""
 
 import numpy as np
 
@@ -59,13 +63,9 @@ def _harm_of_wandering(fitted: Fitted) -> Floats:
 
 def _method(settings: CheckSettings) -> str:
     return (
-        "Estimates the correlation between successive periods' errors (the measure) by restricted likelihood, which "
-        "avoids the downward bias of residuals (Cheang and Reinsel, 2000). It warns from "
-        f"{settings.autocorrelation:g} if p < {settings.significance:g}. From {_WANDERING:g} the errors wander, which "
-        f"counts if there is no refit and a claim would not survive an interval {_WIDER_STILL:g} times as wide. So "
-        f"does a refit that lies outside the plain slope's interval, and {_LARGE_GAP:.0%} or more away. "
-        "Without `model.time` the check is skipped, because the "
-        "order of a file need not mean anything."
+        "Estimates the correlation between successive periods' errors (the measure) by restricted likelihood (Cheang "
+        f"and Reinsel, 2000). It warns from {settings.autocorrelation:g} if p < {settings.significance:g}. It needs "
+        "`model.time`."
     )
 
 

@@ -1,4 +1,8 @@
-"""Does the slope rest on a few rows?"""
+"""Does the slope rest on a few rows?
+
+A warning counts if a slope loses its claim, gains one without outliers, or moves decisively, or materially and beyond
+noise. The group is unreliable if it moves decisively and beyond noise, or if there is no slope without the rows.
+"""
 
 import numpy as np
 
@@ -83,10 +87,7 @@ def _method(settings: CheckSettings) -> str:
     return (
         f"{rules[settings.influence_rule]} The measure is the change as a share of the larger slope. The check warns "
         f"if the rows include outliers, move the slope by two standard errors or {_LARGE:.0%}, or decide whether it "
-        f"is clear of zero. That counts if a slope loses its claim, or gains one without outliers, or "
-        f"moves by {_DECISIVE:.0%}, or by "
-        f"{stakes.MATERIAL:.0%} and two standard errors. The group is unreliable if it moves by {_DECISIVE:.0%} and "
-        "two standard errors, or if there is no slope without them."
+        "is clear."
     )
 
 

@@ -1,8 +1,12 @@
-"""Did the series step to a new level and stay there?"""
+"""Did the series step to a new level and stay there?
+
+The p-value allows for autocorrelation and for the number of dates tried. Rows are judged as outliers against their own
+stretch. A plain step always counts, and the group is unreliable if it also changes a claimed slope decisively.
+"""
 
 import numpy as np
 
-from fitsheet.batch.fitted import FEWEST_PERIODS_FOR_SHIFT, SHORTEST_STRETCH, Fitted
+from fitsheet.batch.fitted import FEWEST_PERIODS_FOR_SHIFT, Fitted
 from fitsheet.checks import stakes
 from fitsheet.checks.finding import Check, Findings
 from fitsheet.checks.stakes import all_of, any_of
@@ -42,13 +46,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
 def _method(settings: CheckSettings) -> str:
     return (
-        f"With {FEWEST_PERIODS_FOR_SHIFT} periods or more, finds the date, at least {SHORTEST_STRETCH} periods from "
-        "either end, at which a step most improves the fit (Bai, 1997). It warns if the step fits better than a "
-        "smooth drift, holds for most rows of its shorter stretch, "
-        f"has p < {settings.significance:g} after allowing for autocorrelation and for the number of "
-        f"dates tried, and its size in typical errors (the measure) is {settings.shift_size:g} or more. Rows are then "
-        f"judged as outliers against their own stretch. A step of {_PLAIN_STEP} typical errors always counts, "
-        f"and the group is unreliable if it changes a claimed slope by {_DECISIVE:.0%}."
+        f"With {FEWEST_PERIODS_FOR_SHIFT} periods or more, finds the date at which a step most improves the fit (Bai, "
+        f"1997). It warns if the step fits better than a smooth drift, has p < {settings.significance:g}, and its "
+        f"size in typical errors (the measure) is {settings.shift_size:g} or more."
     )
 
 

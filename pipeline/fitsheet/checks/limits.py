@@ -1,4 +1,7 @@
-"""Is y a yes or no, or does it pile up at a floor or a cap, which a line would run through?"""
+"""Is y a yes or no, or does it pile up at a floor or a cap, which a line would run through?
+
+A pile counts against the verdict if it is large, or if the line passes the limit for many rows.
+"""
 
 import numpy as np
 
@@ -85,9 +88,7 @@ def _is_pile(fitted: Fitted, limit: Floats, count: Ints) -> Flags:
 def _method(_: CheckSettings) -> str:
     return (
         f"Warns if y takes only two values, or if {FEWEST_IN_A_PILE} rows and {SHARE_IN_A_PILE:.0%} of all (the "
-        "measure) pile up at its lowest or highest. That counts against the verdict if the pile holds "
-        f"{_HARMFUL_SHARE:.0%} of the rows, or the line passes the limit for {_IMPOSSIBLE_SHARE:.0%} of them. Many "
-        "influential rows in so large a pile are only noted."
+        "measure) pile up at its lowest or highest value."
     )
 
 

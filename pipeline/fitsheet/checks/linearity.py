@@ -1,4 +1,8 @@
-"""Does a curve fit much better than the model's line?"""
+"""Does a curve fit much better than the model's line?
+
+The F test leaves out the outliers, and allows for unequal spread and autocorrelation. A bend counts if it is large
+beside x's effect (`stakes.bent`). The group is unreliable if it explains most of the scatter and is dominant in y.
+"""
 
 import numpy as np
 
@@ -136,13 +140,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
 def _method(settings: CheckSettings) -> str:
     return (
-        "Adds the next two powers of x (with several predictors, the square of each and of the fitted value) and "
-        "tests them by F, as in Ramsey's RESET (1969), without the outliers and allowing for unequal spread and "
-        f"autocorrelation. It warns if p < {settings.significance:g}, the curve explains {settings.pattern_share:.0%} "
-        f"of the residual variance (the measure), and the bend is {_VISIBLE:.0%} of the standard deviation of y (half "
-        f"that if it explains half the variance). That counts if the bend is {stakes.UNEVEN:.0%} of that of x's "
-        f"effect, or {stakes.STALLED:.0%} for a trend. The group is unreliable from {_MOST_OF_THE_SCATTER:.0%} "
-        f"and {_DOMINANT:.0%}."
+        f"Tests further powers of x, as in Ramsey's RESET (1969). It warns if p < {settings.significance:g}, the "
+        f"curve explains {settings.pattern_share:.0%} of the residual variance (the measure), and the bend is "
+        f"{_VISIBLE:.0%} of the standard deviation of y."
     )
 
 

@@ -1,4 +1,8 @@
-"""Are the errors bell-shaped enough for prediction intervals to hold?"""
+"""Are the errors bell-shaped enough for prediction intervals to hold?
+
+The residuals are without the outliers, each over the typical error at its place. A group too long for the test is
+judged by the size alone. A warning counts only against a prediction whose interval assumes a bell curve.
+"""
 
 import numpy as np
 
@@ -51,10 +55,8 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
 def _method(settings: CheckSettings) -> str:
     return (
-        "Takes the residuals without the outliers, each over the typical error at its place. The measure is the larger "
-        f"of their skewness and a third of their excess kurtosis. It warns from {settings.skewness:g} if the "
-        f"Shapiro-Wilk test (Royston, 1995) gives p < {settings.significance:g}; above {SHAPIRO_MOST_ROWS:,} rows the "
-        "size alone decides. It counts only against a prediction whose interval assumes a bell curve."
+        "The measure is the larger of the residuals' skewness and a third of their excess kurtosis. It warns from "
+        f"{settings.skewness:g} if the Shapiro-Wilk test (Royston, 1995) gives p < {settings.significance:g}."
     )
 
 

@@ -1,4 +1,8 @@
-"""Does a label column that the model leaves out change the answer?"""
+"""Does a label column that the model leaves out change the answer?
+
+A column that only bands or follows from y or x is not tried. The p-value is over all the columns and groups, and the
+change is a share of the larger slope. The group is unreliable if a claimed slope reverses or vanishes.
+"""
 
 import numpy as np
 
@@ -51,12 +55,9 @@ def explains(fitted: Fitted, count: Ints, without: Floats) -> Flags:
 
 def _method(settings: CheckSettings) -> str:
     return (
-        "Holds each unused column of labels, flags or codes fixed in turn, unless it only bands or follows from y or "
-        f"x. It warns if a slope moves beyond its interval, with p < {settings.significance:g} over all the columns "
-        f"and groups (Hausman, 1978), and by {LARGE_CHANGE:.0%} of the larger slope (the measure). The group is "
-        "unreliable if a claimed slope reverses or vanishes. It also warns if an unclaimed slope would be well clear "
-        f"of zero, with an interval {MUCH_NARROWER:g} times narrower, as in paired data. A large input is tried on a "
-        "sample."
+        "Holds each unused column of labels fixed in turn. It warns if a slope moves beyond its interval, with p < "
+        f"{settings.significance:g} (Hausman, 1978), and by {LARGE_CHANGE:.0%} (the measure). It also warns if the "
+        "column hides a slope, as in paired data."
     )
 
 

@@ -1,8 +1,12 @@
-"""Do any rows lie far from the pattern of the rest?"""
+"""Do any rows lie far from the pattern of the rest?
+
+A handful of rows far out in x that miss on the same side together are outliers too, and a y with many ties is not
+judged more finely than its step (`fit/screening.py`). Groups learn their tails together (`fit/tails.py`).
+"""
 
 import numpy as np
 
-from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE, FEWEST_SPARE_ROWS, Fitted
+from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE, Fitted
 from fitsheet.checks import stakes
 from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.checks.stakes import all_of, any_of
@@ -62,25 +66,18 @@ def _harm(fitted: Fitted, swelling: Floats) -> Floats:
 
 def _method(settings: CheckSettings) -> str:
     rules = {
-        "robust": "A least-trimmed-squares line (Rousseeuw and Van Driessen, 2006), which up to half the rows cannot "
-        "pull, picks a core of rows. The others rejoin while the core predicts them well enough (Hadi and Simonoff, "
-        "1993), allowing for leverage and for a spread that changes. Those left are outliers, as is a handful of "
-        "rows far out in x that miss on the same side together. The cut-off grows with the group's size, so that at "
-        f"most about {settings.false_alarm_rate:.0%} of clean groups get a flag, and rises further where the errors "
-        "are skewed or heavy-tailed throughout. Five or more groups learn that together: Student's t is fitted to "
-        "each side of their pooled errors, short of three typical errors, where outliers have no say. A y with many "
-        "ties, such as a count, is not judged more finely than its step. "
-        f"Groups under {FEWEST_ROWS_TO_JUDGE} rows, or with fewer than {FEWEST_SPARE_ROWS} more rows than "
-        "terms, are too few to judge.",
+        "robust": "A least-trimmed-squares line (Rousseeuw and Van Driessen, 2006) picks a core of rows. The others "
+        "rejoin while the core predicts them well enough (Hadi and Simonoff, 1993), and those left are outliers. The "
+        f"cut-off is set so that at most about {settings.false_alarm_rate:.0%} of clean groups get a flag, and rises "
+        f"where the errors are skewed or heavy-tailed. Groups under {FEWEST_ROWS_TO_JUDGE} rows are not judged.",
         "bonferroni": "A row is an outlier if its studentised residual has a Bonferroni-adjusted p-value under "
         f"{settings.false_alarm_rate:g}.",
         "residual": f"A row is an outlier if its standardised residual is beyond {settings.residual_limit:g}.",
     }
     return (
-        f"{rules[settings.outlier_rule]} Outliers stay in the fit. The check warns if they make the typical error "
-        f"{_SWELLING:g} times as large (the measure), which counts against a prediction from {_WIDER_PREDICTIONS:g}. "
-        f"{_FEWEST_IN_A_PATTERN} or more always count if they are {_HINT_OF_A_PATTERN * _SECOND_PATTERN:.0%} of the "
-        f"rows, and from {_SECOND_PATTERN:.0%} the group is unreliable."
+        f"{rules[settings.outlier_rule]} The check warns if they make the typical error {_SWELLING:g} times as large "
+        f"(the measure). The group is unreliable if {_FEWEST_IN_A_PATTERN} or more make up {_SECOND_PATTERN:.0%} of "
+        "its rows."
     )
 
 

@@ -45,11 +45,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
 def _method(_: CheckSettings) -> str:
     return (
-        f"Warns if y is always positive and {_MANY_ABSENT:.0%} of the periods have no row (the measure), even in the "
-        "later half and without the longest gap, as zeros may have been left out. "
-        f"With over {FEWEST_STEPS} periods, it warns too if the latest value leaps from those before it. One that "
-        "falls far short is taken to be an unfinished period, and is left out of the forecast. That counts too, "
-        "unless most groups fall with it."
+        f"Warns if y is always positive and {_MANY_ABSENT:.0%} of the periods have no row (the measure), as zeros may "
+        "have been left out. It also warns if the latest value leaps. One that falls far short is taken to be an "
+        "unfinished period, and is left out of the forecast."
     )
 
 

@@ -1,4 +1,8 @@
-"""Do rows that share a state, a person or a store err alike, so that the intervals are too narrow?"""
+"""Do rows that share a state, a person or a store err alike, so that the intervals are too narrow?
+
+A column is tried only if the ranks of the errors differ among its labels, by a test over all such columns. The group
+stays sound unless the interval would double, hold zero or reach materially further.
+"""
 
 import numpy as np
 
@@ -39,10 +43,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
 def _method(settings: CheckSettings) -> str:
     return (
-        f"Tries each unused column of {MANY_LEVELS} labels or more as the `cluster`, if the ranks of the errors differ "
-        f"among its labels with p < {settings.significance:g} over all such columns. It warns if a slope's interval "
+        f"Tries each unused column of {MANY_LEVELS} labels or more as the `cluster`. It warns if a slope's interval "
         f"would be {_MUCH_WIDER:g} times as wide (the measure), or would hold zero. With both, the group is "
-        f"unreliable. It stays sound if the interval would not double, nor reach {MATERIAL:.0%} of the slope further."
+        "unreliable."
     )
 
 

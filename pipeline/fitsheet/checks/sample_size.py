@@ -1,4 +1,7 @@
-"""Is there enough in the data to fit the model and check it?"""
+"""Is there enough in the data to fit the model and check it?
+
+With hardly any more rows than terms the group is unreliable, unless it is pooled. A modest size leaves a note.
+"""
 
 import numpy as np
 
@@ -49,11 +52,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 
 def _method(_: CheckSettings) -> str:
     return (
-        f"Warns under {FEWEST_ROWS_TO_JUDGE} rows, with fewer than {FEWEST_SPARE_ROWS} more rows than terms, or under "
-        f"{_FEWEST_PER_TERM:g} rows per term (the measure); and if y is constant or fitted exactly. With at most "
-        f"{_HARDLY_ANY_SPARE} more rows than terms the group is unreliable, unless it is pooled. Under "
-        f"{_COMFORTABLE_ROWS} rows, or {_COMFORTABLE_PER_TERM} per term, it leaves a note, or warns "
-        f"if so few rows show no clear slope, unless several x together have p < {_PLAINLY_CLEAR:g}."
+        f"Warns under {FEWEST_ROWS_TO_JUDGE} rows or {_FEWEST_PER_TERM:g} rows per term (the measure), with fewer "
+        f"than {FEWEST_SPARE_ROWS} more rows than terms, or if y is constant or fitted exactly. Under "
+        f"{_COMFORTABLE_ROWS} rows it also warns if no slope is clear."
     )
 
 

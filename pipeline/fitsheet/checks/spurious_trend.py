@@ -1,4 +1,7 @@
-"""Is the relationship more than two series drifting, or following the seasons, together?"""
+"""Is the relationship more than two series drifting, or following the seasons, together?
+
+A polynomial must fail as a whole too. The group is unreliable if the reported interval alone would have excluded zero.
+"""
 
 from dataclasses import dataclass
 
@@ -154,12 +157,9 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
 def _method(_: CheckSettings) -> str:
     return (
         "Two series that drift or follow the seasons look related even when they are not (Granger and Newbold, "
-        "1974). A slope that is classically significant is estimated again with trend and season added and, if the "
-        f"errors wander (correlation from {_WANDERING:g}), from period-to-period changes. The check warns if less "
-        f"than half of the slope remains (the measure) and it is no longer significant (p > {_SURVIVES:g} with trend "
-        f"and season, p > {_SURVIVES_IN_CHANGES:g} in changes). A polynomial must fail as a whole too. "
-        "Under `intervals: auto` the slope is then never called significant. "
-        "The group is unreliable if the reported interval alone would have excluded zero."
+        "1974). So a significant slope is estimated again with trend and season added and, if the errors wander, "
+        "from period-to-period changes. The check warns if less than half of it remains (the measure) and it is no "
+        "longer significant. Under `intervals: auto` it is then never called clear."
     )
 
 

@@ -86,7 +86,7 @@ class Combination(NamedTuple):
 
 
 class Term(ABC):
-    """Some columns of the design, c of them. A new kind is one file in `terms/`, and a line in `configured.py`."""
+    """Some columns of the design, c of them. Each kind has a file in `terms/`, and `configured.py` chooses it."""
 
     is_smooth: ClassVar[bool] = True
     """A line through a few rows can estimate it, as it could not a column for each level."""

@@ -76,7 +76,7 @@ _SCENARIOS = (
     "A scenario applies the reported slopes to the change. It holds only if the links in the data are causes, and if "
     "they go on as they have."
 )
-_MANUAL = "The Methods page of the fitsheet manual gives each rule with its thresholds and sources."
+_MANUAL = "The Methods page of the fitsheet manual gives the main rules, with their thresholds and sources."
 
 
 def plain_methods(study: Study) -> tuple[tuple[str, str], ...]:

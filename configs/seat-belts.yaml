@@ -1,6 +1,6 @@
 # How many fewer drivers were killed or seriously injured once seat belts were compulsory, from 31 January 1983?
 # Data: monthly road casualties in Great Britain, 1969-1984, from Harvey (1989).
-title: Britain's seat-belt law and driver casualties
+title: Casualties since seat belts became compulsory
 
 data:
   path: data/seatbelts.csv
@@ -16,3 +16,6 @@ model:
   time: month
   season: month
   intervention: "1983-02-01"  # fit the months before; compare the rest with that baseline
+
+predict:
+  totals: true                # casualties add up over the months

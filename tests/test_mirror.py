@@ -142,9 +142,9 @@ def test_a_slope_of_log_y_is_a_percentage(way, publish):
 def test_many_fits_say_which_way_most_went(way, publish):
     slopes = {"East": 2, "North": 3, "South": 4, "West": -5}
     run = publish(stores(way, **{name: 400 + slope * SPEND + NOISE / 100 for name, slope in slopes.items()}))
-    assert f"went with {way.higher} sales in 3 of 4 groups, and the opposite in 1" in run.text
+    assert f"went with {way.higher} sales in 3 of 4 stores, and the opposite in 1" in run.text
     assert f"median slope is {way.mark}2.50" in run.text
-    assert f"{way.mark}1.00 per unit of spend The average slope within groups" in run.text
+    assert f"{way.mark}1.00 per unit of spend The average slope within stores" in run.text
     assert {UP: "3 up, 1 down", DOWN: "1 up, 3 down"}[way] in run.text
     assert f"went with {way.higher} sales" in run.group_page("East")
     assert f"went with {OPPOSITE[way].higher} sales" in run.group_page("West")
@@ -161,7 +161,7 @@ def test_a_pooled_line_that_runs_the_other_way_is_called_out(way, publish):
     offsets = {"East": 0, "North": 100, "South": 200}
     spend = {name: SPEND + offset for name, offset in offsets.items()}
     run = publish(stores(way, spend, **{name: SPEND + NOISE - 3 * offset for name, offset in offsets.items()}))
-    assert f"went with {way.higher} sales in all 3 groups" in run.text
+    assert f"went with {way.higher} sales in all 3 stores" in run.text
     assert f"One line through all the rows gives {OPPOSITE[way].mark}2.9" in run.text
 
 

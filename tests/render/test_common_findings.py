@@ -21,7 +21,7 @@ def shops(fitted):
 def test_a_common_finding_is_told_once_and_a_group_s_own_on_its_page(shops, composed):
     text, _ = composed(shops)
     assert text.count(BENDS) == 1
-    assert "Curved In 9 of 10 groups. In Shop" in text
+    assert "Curved In 9 of 10 shops. In Shop" in text
     assert text.count("Curved, as in nearly all groups: see the summary.") == 8
     assert "aution: curved" not in text
     assert "Caution 2 rows lie far from the pattern" in text
@@ -31,13 +31,13 @@ def test_a_common_finding_is_told_once_and_a_group_s_own_on_its_page(shops, comp
 def test_a_common_warning_that_counts_against_no_verdict_says_so(fitted, composed):
     shop, x = np.repeat(np.arange(5), 200), np.tile(np.linspace(1, 10, 200), 5)
     text, _ = composed(fitted({"shop": shop, "x": x, "y": x + x * np.sin(2.4 * np.arange(1000))}, {"by": "shop"}))
-    assert "Unequal spread In all 5 groups, but it changes no result." in text
+    assert "Unequal spread In all 5 shops, but it changes no result." in text
     assert text.count(FAN) == 1
 
 
 def test_a_split_report_counts_only_its_own_groups(shops, composed):
     five, _ = composed(subset(shops, [2, 3, 4, 5, 6]))
-    assert "Curved In all 5 groups." in five
+    assert "Curved In all 5 shops." in five
     assert not any(f"Shop {name}" in five for name in "ABHIJ")
     two, _ = composed(subset(shops, [2, 3]))
     assert "nearly all" not in two
@@ -55,5 +55,5 @@ def test_a_warning_that_few_groups_have_stays_their_own_among_common_notes(fitte
     shop, x = np.repeat(np.arange(6), 12), np.tile(np.arange(12.0), 6)
     text, _ = composed(fitted({"shop": shop, "x": x, "y": (shop > 0) * x + np.sin(5 * x)}, {"by": "shop"}))
     assert text.count("the other checks can catch only large problems") == 1
-    assert "In 5 of 6 groups. Only 12 rows" in text
+    assert "In 5 of 6 shops. Only 12 rows" in text
     assert "Caution Only 12 rows: too few to tell" in text

@@ -71,7 +71,7 @@ def test_groups_that_all_bend_say_so_together(settings, tmp_path):
 
 def test_a_few_curves_among_flat_lines_are_counted(tmp_path):
     data = u_shape(np.array([[1], [0], [0]]), groups=3, rows=3000)
-    assert "(little or no effect in 2, and a curve in 1)" in Published(regress(data), tmp_path).text
+    assert "(little or no effect in 2; a curve in 1)" in Published(regress(data), tmp_path).text
 
 
 @pytest.mark.parametrize("by", [[], ["g"]])

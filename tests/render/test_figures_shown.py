@@ -69,11 +69,11 @@ def common_slope(run):
 def test_page_one(run):
     groups, slopes = run.table("groups"), run.table("coefficients").filter(term="spend")["estimate"]
     assert_shows(found(r"median slope is (\S+)", run.text), slopes.median())
-    assert_shows(found(r"(\S+) per unit of spend\.? The average slope within groups", run.text), common_slope(run))
-    assert_shows(found(r"groups differ, from (\S+ to \S+)", run.text), slopes.min(), slopes.max())
+    assert_shows(found(r"(\S+) per unit of spend\.? The average slope within stores", run.text), common_slope(run))
+    assert_shows(found(r"stores differ, from (\S+ to \S+)", run.text), slopes.min(), slopes.max())
     assert_shows(found(r"(\S+) Median R²", run.text), 100 * groups["r_squared"].median())
     assert_shows(found(r"(\S+) Outliers (\S+) Influential", run.text), 1, groups["influential_count"].sum())
-    assert_shows(found(r"(\d+ of \d+) predictions reach beyond", run.text), 5, 10)
+    assert_shows(found(r"(\d+ of the \d+) predictions of .*? reach beyond", run.text), 5, 10)
     for verdict in TRUST:
         assert_shows(found(rf"(\d+) . {verdict.capitalize()}", run.text), groups.filter(verdict=verdict).height)
 
@@ -158,7 +158,7 @@ def test_the_outliers(run):
 def test_the_backtests(run):
     groups = run.table("groups")
     beaten = (groups["backtest_error"] < groups["backtest_naive_error"]).sum()
-    text = found(r"the model beat .*? in (\d+ of \d+) groups.*? held (\S+)", run.text)
+    text = found(r"the model came closer than .*? in (\d+ of \d+) stores.*? held (\S+)", run.text)
     assert_shows(text, beaten, 5, 100 * groups["backtest_coverage"].mean())
 
 

@@ -41,7 +41,7 @@ def test_page_one_gives_the_total_and_the_way_that_it_moves(fitted, composed, sl
     text, plots = composed(analysis)
     total = re.search(rf"in all groups totals ([\d,]+) from Jul 2023 to Jun 2024, {change} than a year earlier", text)
     assert float(total[1].replace(",", "")) == pytest.approx(3 * (1000 + slope * np.arange(66, 78)).sum(), rel=5e-3)
-    assert "it beat last year’s value in 2 of 2 groups" in text
+    assert "it came closer than repeating last year’s value in 2 of 2 groups" in text
     assert f"Jul 2023 to Jun 2024 {total[1]} In all" in text
     so_far = re.search(
         r"The year 2023 [\d,]+ In all, [\d.]+% \w+ than a year earlier\. [^.]+\. Actual so far: ([\d,]+)\.", text

@@ -29,9 +29,9 @@ def bookmarks(pdf):
 
 
 def test_page_one_gives_the_answer(pages):
-    assert "Higher Floor space went with higher Revenue in all 18 groups." in pages[0]
-    assert re.search(r"The common slope within groups is \+\$9\.\d\d per m², but the groups differ", pages[0])
-    assert "540 rows · 18 groups" in pages[0]
+    assert "Higher Floor space went with higher Revenue in all 18 stores." in pages[0]
+    assert re.search(r"The common slope within stores is \+\$9\.\d\d per m², but the stores differ", pages[0])
+    assert "540 rows · 18 stores" in pages[0]
     assert re.search(r"Needs attention .*Store 12 ", pages[0])
 
 

@@ -74,8 +74,8 @@ def test_a_category_has_one_test_and_a_new_level_is_an_extrapolation(staff, fitt
 
 def test_levels_are_compared_across_groups(staff, fitted, composed):
     text, (chart, *_) = composed(fitted(staff, {"controls": "post", "by": "site", "log": "y"}))
-    assert "y is lower for Female than for Male in all 4 groups" in text
-    assert number(r"common difference within groups is ([\d.]+)% lower than Male", text) == pytest.approx(10, abs=1)
+    assert "y is lower for Female than for Male in all 4 sites" in text
+    assert number(r"common difference within sites is ([\d.]+)% lower than Male", text) == pytest.approx(10, abs=1)
     assert drawn(chart, "clear")["x"] == pytest.approx([-10] * 4, abs=3)
 
 

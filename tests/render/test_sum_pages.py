@@ -43,7 +43,7 @@ def test_an_intervention_is_the_headline(publish, tmp_path, sign, way, mark):
 
 def test_a_date_at_which_nothing_happened_is_not_claimed(publish):
     run = publish(shops(), controls="kind", **SINCE)
-    assert "The data cannot tell whether sales in all groups changed since Jan 2024" in run.text
+    assert "The data cannot tell whether sales in all stores changed since Jan 2024" in run.text
 
 
 def test_groups_are_counted_by_their_own_direction(publish):
@@ -78,7 +78,7 @@ def test_a_scenario_gives_its_outlay_and_the_range_of_the_groups(publish):
     frame = exact().with_columns(pl.col("spend") - 10, pl.col("sales") * pl.when(store="East").then(1).otherwise(2))
     frame = frame.with_columns(pl.col("sales") + pl.when(store="East").then(2000).otherwise(0))
     run = publish(frame, {"scenarios": {"less": {"spend": "-5"}}}, controls="price")
-    assert "That is 1,200 less spend in all. By group it runs from −1.3% (Yonder) to −0.5% (East)." in run.text
+    assert "That is 1,200 less spend in all. By store it runs from −1.3% (Yonder) to −0.5% (East)." in run.text
 
 
 @WAYS

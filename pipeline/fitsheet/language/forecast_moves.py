@@ -3,7 +3,6 @@
 import polars as pl
 
 from fitsheet.language.grammar import listed
-from fitsheet.language.news import group_count
 from fitsheet.language.wording import Wording
 
 _STRETCH = ("kind", "name", "time_min", "time_max", "time_step")
@@ -65,7 +64,7 @@ def _when(words: Wording, own: pl.DataFrame) -> str:
 
 def _where(words: Wording, own: pl.DataFrame, groups: int) -> str:
     if own.height < groups:
-        return f" in {words.numbers.fixed(own.height)} of {group_count(words, groups)}"
+        return f" in {words.numbers.fixed(own.height)} of {words.group_count(groups)}"
     return " in all groups" if groups > 1 else ""
 
 
@@ -73,7 +72,7 @@ def _counted(words: Wording, own: pl.DataFrame) -> str:
     gap, least = _NOW - _WAS, _NO_GAP * _WAS.abs()
     ways = {"higher": gap > least, "lower": gap < -least, "level": gap.abs() <= least}
     counts = own.select(holds.sum().alias(way) for way, holds in ways.items()).row(0, named=True)
-    return listed(f"{way} in {group_count(words, count)}" for way, count in counts.items() if count)
+    return listed(f"{way} in {words.group_count(count)}" for way, count in counts.items() if count)
 
 
 def _gap(words: Wording, was: float, now: float) -> str:

@@ -16,13 +16,6 @@ from fitsheet.tables.report_input import ReportInput
 MOST_GROUPS_NAMED = 4  # In the middle of a sentence.
 _ABSENCES = ("missing_period", "missing_group", "unfinished_period")
 _MOST_NAMED, _MOST_ITEMS, _LONGEST_LABEL = 12, 5, 60
-_NOUNS = {"city": "cities", "country": "countries", "county": "counties", "branch": "branches"} | {
-    noun: f"{noun}s"
-    for noun in (
-        *("region", "area", "district", "state", "market", "neighborhood", "neighbourhood", "site", "plant"),
-        *("store", "shop", "office", "team", "department", "product", "brand", "channel", "customer", "school"),
-    )
-}
 
 
 @dataclass(frozen=True)
@@ -40,19 +33,8 @@ class NewsItem:
         return f"{self.subject}: {self.text}" if self.subject else self.text
 
 
-def group_noun(words: Wording) -> str:
-    """Such as "city", where the one `by` column has a name whose plural we know."""
-    name = " ".join(words.study.by_labels).lower()
-    return name if name in _NOUNS else "group"
-
-
-def group_count(words: Wording, count: int) -> str:
-    noun = group_noun(words)
-    return words.numbers.count(count, noun, _NOUNS.get(noun, ""))
-
-
 def named_or_counted(words: Wording, labels: pl.Series) -> str:
-    return listed(labels) if labels.len() <= MOST_GROUPS_NAMED else group_count(words, labels.len())
+    return listed(labels) if labels.len() <= MOST_GROUPS_NAMED else words.group_count(labels.len())
 
 
 def news_items(words: Wording, news: Iterable[Record], *, names_groups: bool) -> Iterator[NewsItem]:
@@ -67,7 +49,7 @@ def news_items(words: Wording, news: Iterable[Record], *, names_groups: bool) ->
                 told = f"{text.removesuffix('.')} from {names}."
             else:
                 told = f"{text} That goes for {names}."
-            yield NewsItem(kind, group_count(words, len(changes)), told, None, len(changes))
+            yield NewsItem(kind, words.group_count(len(changes)), told, None, len(changes))
             continue
         for change in changes:
             subject = _name(words, change) if names_groups or kind == "missing_group" else ""

@@ -22,7 +22,8 @@ def curvature(seen: Curvature, words: Wording) -> Said:
         return Said(f"{text} That is too little to change the picture.")
     if seen.has_level_shift and not remedy(words, *SHAPES):
         return Said(text, "The level shift may be the cause: deal with that first.")
-    return with_remedy(text, words, "log, curve or bend", *SHAPES)
+    text, advice = with_remedy(text, words, "log, curve or bend", *SHAPES)
+    return Said(text, advice or "Read the slope as an average, and distrust the line at the ends of the range.")
 
 
 def misshapen(seen: Misshapen, words: Wording) -> Said:

@@ -65,7 +65,9 @@ def level_shift(seen: LevelShift, words: Wording) -> Said:
     )
     if seen.overturned:
         text += f" Allowing for that, {words.other_slope(seen.overturned, seen.after_allowing, seen.estimate)}."
-    return Said(text, "Find out what changed then.")
+    if words.model.intervention is None:
+        return Said(text, "Find out what changed then.")
+    return Said(text, "The baseline has no term for that step. To test the result, start after it with `data.where`.")
 
 
 def shared_trend(seen: SharedTrend, words: Wording) -> Said:

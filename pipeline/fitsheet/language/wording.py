@@ -23,6 +23,13 @@ _PLURAL_UNITS = {
     *("miles", "yards", "metres", "meters", "kilometres", "kilometers", "acres", "hectares"),
     *("grams", "kilograms", "pounds", "ounces", "tons", "tonnes", "litres", "liters", "gallons", "dollars", "euros"),
 }
+_GROUP_NOUNS = {"city": "cities", "country": "countries", "county": "counties", "branch": "branches"} | {
+    noun: f"{noun}s"
+    for noun in (
+        *("region", "area", "district", "state", "market", "neighborhood", "neighbourhood", "site", "plant"),
+        *("store", "shop", "office", "team", "department", "product", "brand", "channel", "customer", "school"),
+    )
+}
 
 
 class Wording:
@@ -36,6 +43,12 @@ class Wording:
         """Of every interval."""
         self.is_in_points = study.model.response.unit == "%" or study.model.response.name in study.percentages
         """y is a percentage, so a difference with a % sign would be read as a relative one."""
+        name = " ".join(study.by_labels).lower()
+        self.group, self.groups = (name, _GROUP_NOUNS[name]) if name in _GROUP_NOUNS else ("group", "groups")
+        """Such as "city" and "cities", where the one `by` column has a name whose plural we know."""
+
+    def group_count(self, count: int) -> str:
+        return self.numbers.count(count, self.group, self.groups)
 
     def amount(self, variable: Variable, value: float | None, digits: int = 3) -> str:
         """A quantity or a difference in the variable's unit: "$40.03", "1,500 sq ft", "30 days"."""

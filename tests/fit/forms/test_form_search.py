@@ -132,7 +132,7 @@ def test_where_nothing_helps_it_says_so():
     y = np.stack([x[0] ** 3, 300 * x[1]]) + rng.normal(size=x.shape) * [[0.02], [100]]
     curved = finding(regress({"x": x, "y": y}), "linearity")
     assert curved["message"].endswith("No log, curve or bend that was tried predicts clearly better.")
-    assert curved["advice"] is None
+    assert curved["advice"].startswith("Read the slope as an average")
 
 
 def test_rows_that_a_better_form_explains_are_not_blamed():

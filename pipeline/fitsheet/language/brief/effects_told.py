@@ -8,7 +8,6 @@ import polars as pl
 from fitsheet.language.brief import everyday
 from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.grammar import capitalised, listed, sentence
-from fitsheet.language.news import group_count, group_noun
 from fitsheet.language.report.answers import MOST_SLOPES_TOLD, KeyFigure, carried_for, lagged_over
 from fitsheet.language.report.claims import hidden_link
 from fitsheet.language.report.phrases import Phrases, Record
@@ -144,11 +143,11 @@ def curve_of_one(words: Phrases, facts: Record, curve: Curve) -> Passage:
 def curves_of_all(words: Phrases, curves: Sequence[tuple[Record, Curve]]) -> Passage:
     """By the shape that most groups' polynomials have. `curves` is empty if they are too many to read."""
     x, clear = words.model.x[0], [curve for facts, curve in curves if _has_pattern(words, facts)]
-    groups, fixed = group_count(words, len(curves)), words.numbers.fixed
+    groups, fixed = words.group_count(len(curves)), words.numbers.fixed
     for name in ("peak", "low point"):
         places = [curve["x_value"][turns[name]] for curve in clear if name in (turns := _turns(curve))]
         if 2 * len(places) > len(curves):
-            usual = f"In a typical {group_noun(words)}, {words.y} had its {name} with {x.label} at about"
+            usual = f"In a typical {words.group}, {words.y} had its {name} with {x.label} at about"
             extent = f"There is such a {name} in {fixed(len(places))} of {groups}."
             return paragraph([f"{usual} {words.value(x, float(np.median(places)))}.", extent])
     rises = [bool(curve["fitted"][-1] > curve["fitted"][0]) for curve in clear]
@@ -189,7 +188,7 @@ def in_order(summaries: Sequence[SlopeSummary]) -> list[SlopeSummary]:
 
 
 def _of_all(words: Phrases, summary: SlopeSummary, own: pl.DataFrame, step: str | None, *, names_ends: bool) -> Passage:
-    slope, fixed, groups = summary.slope, words.numbers.fixed, group_count(words, own.height)
+    slope, fixed, groups = summary.slope, words.numbers.fixed, words.group_count(own.height)
     usual = summary.common if summary.common_is_typical else summary.median
     alike, opposite = summary.positive, summary.negative
     if usual < 0:
@@ -214,7 +213,7 @@ def _of_all(words: Phrases, summary: SlopeSummary, own: pl.DataFrame, step: str 
         return paragraph(sentences)
 
     effect = everyday.effect(words, slope, usual, own.select(pl.min("x_min")).item())
-    sentences = [f"In a typical {group_noun(words)}, {where}{effect}."]
+    sentences = [f"In a typical {words.group}, {where}{effect}."]
     sentences += _duration(words, slope, parameter, step)
     extent = f"all {groups}" if alike == own.height else f"{fixed(alike)} of {groups}"
     extent = extent.replace("all 2 ", "both ")
@@ -238,7 +237,7 @@ def _mixed(words: Phrases, summary: SlopeSummary, doubt: str, groups: int) -> li
     if not any(counts.values()):
         return [sentence(doubt)]
     ways = listed(f"{way} in {fixed(count)}" for way, count in counts.items() if count)
-    clear = f"{words.y} came out clearly {ways} of {group_count(words, groups)} {everyday.condition(words, slope)}."
+    clear = f"{words.y} came out clearly {ways} of {words.group_count(groups)} {everyday.condition(words, slope)}."
     if slope.variable.is_time:
-        clear = f"Over the whole period, {words.y} moved steadily {ways} of {group_count(words, groups)}."
+        clear = f"Over the whole period, {words.y} moved steadily {ways} of {words.group_count(groups)}."
     return [clear, sentence(f"in the others, {doubt}")] if sum(counts.values()) < groups else [clear]

@@ -8,7 +8,6 @@ from fitsheet.language.brief.everyday import estimated, likely
 from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.differences_told import ToldWhatIf, changes_told
 from fitsheet.language.grammar import listed
-from fitsheet.language.news import group_count
 from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.sum_notes import periods_told, reaches_beyond, stretch_of_all
@@ -110,7 +109,7 @@ def predicted_in_all(words: Phrases, points: pl.DataFrame) -> Passage:
         scope = (
             ""
             if safe.height in (1, alike.height)
-            else f", among the {group_count(words, safe.height)} with such records"
+            else f", among the {words.group_count(safe.height)} with such records"
         )
         sentences.append(f"{opening}, expect {lowest_to_highest(words, safe)}{scope}.")
     return sum((paragraph([one]) for one in sentences), Passage())

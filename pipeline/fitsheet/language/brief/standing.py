@@ -9,7 +9,6 @@ from fitsheet.language.brief.everyday import against, as_recorded, bare, change_
 from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.brief.prospects import BEYOND
 from fitsheet.language.grammar import capitalised, listed
-from fitsheet.language.news import group_count, group_noun
 from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.tables.report_input import Period
@@ -120,19 +119,19 @@ def latest_of_all(words: Phrases, current: pl.DataFrame, groups: int, step: str 
     alike = current.filter(earlier_time=earlier_time)
     earlier = earlier_period(words, alike.row(0, named=True), step)
     if study.config.predict.totals and study.groups_add_up:
-        where = f"across {group_count(words, groups)}"
+        where = f"across {words.group_count(groups)}"
         if current.height < groups:
-            where = f"in {words.numbers.fixed(current.height)} of {group_count(words, groups)}"
+            where = f"in {words.numbers.fixed(current.height)} of {words.group_count(groups)}"
         passage = _summed(words, current, alike, f"{when} {where}", (when, earlier))
     else:
         passage = _counted(words, alike, when, earlier)
         if revised := alike.filter((pl.col("former_value") - _EARLIER).abs() > _ROUNDING * _EARLIER.abs()).height:
-            revision = f"The figure for {earlier} has been revised in {group_count(words, revised)}."
+            revision = f"The figure for {earlier} has been revised in {words.group_count(revised)}."
             passage = paragraph([*passage.paragraphs[0], revision], passage.figures)
     is_unfinished = pl.col("unfinished_time").eq_missing(pl.col("time_value"))
     if unfinished := current.filter(is_unfinished).height:
         (opening,) = passage.paragraphs
-        doubt = f"But {when} looks incomplete in {group_count(words, unfinished)}, so do not judge by it yet."
+        doubt = f"But {when} looks incomplete in {words.group_count(unfinished)}, so do not judge by it yet."
         passage = paragraph([opening[0], doubt, *opening[1:]], passage.figures)
     return passage + paragraph(_outside_their_range(words, current.remove(is_unfinished)))
 
@@ -172,7 +171,7 @@ def _counted(words: Phrases, alike: pl.DataFrame, when: str, earlier: str) -> Pa
     """For a y that does not add up."""
     up, down = alike.select(up=(_ACTUAL > _EARLIER).sum(), down=(_ACTUAL < _EARLIER).sum()).row(0)
     way, fixed = "higher" if up >= down else "lower", words.numbers.fixed
-    count = f"{fixed(max(up, down))} of {group_count(words, alike.height)}"
+    count = f"{fixed(max(up, down))} of {words.group_count(alike.height)}"
     figures = [KeyFigure(f"{fixed(up)} up", f"On {earlier}"), KeyFigure(f"{fixed(down)} down", f"On {earlier}")]
     if level := alike.height - up - down:
         figures.append(KeyFigure(f"{fixed(level)} level", f"With {earlier}"))
@@ -181,7 +180,7 @@ def _counted(words: Phrases, alike: pl.DataFrame, when: str, earlier: str) -> Pa
     figures = figures if has_middle and (words.model.is_all_time or words.model.is_forecast) else []
     opening = f"For {when}, {words.y} came in {way} than for {earlier} in {count}"
     if not up + down:
-        return paragraph([f"For {when}, {words.y} came in level with {earlier} in every {group_noun(words)}."], figures)
+        return paragraph([f"For {when}, {words.y} came in level with {earlier} in every {words.group}."], figures)
     if up == down:  # Neither way is typical.
         return paragraph([f"{opening}, and lower in {fixed(down)}."], figures)
     if not has_middle:
@@ -191,7 +190,7 @@ def _counted(words: Phrases, alike: pl.DataFrame, when: str, earlier: str) -> Pa
         typical = change_on(words, median / 100, earlier)
     else:
         typical = against(words, median, 0, earlier)
-    return paragraph([f"{opening}.", f"The typical {group_noun(words)} was {typical}."], figures)
+    return paragraph([f"{opening}.", f"The typical {words.group} was {typical}."], figures)
 
 
 def is_told_in_percent(words: Phrases, latest: pl.DataFrame) -> bool:

@@ -10,7 +10,7 @@ import polars as pl
 from fitsheet.language.brief.everyday import percent
 from fitsheet.language.change_told import ToldChange
 from fitsheet.language.grammar import listed, plural
-from fitsheet.language.news import MOST_GROUPS_NAMED, group_count, named_or_counted
+from fitsheet.language.news import MOST_GROUPS_NAMED, named_or_counted
 from fitsheet.language.report.forecast_story import guess_tried
 from fitsheet.language.report.intervention_story import rests_on_unfinished
 from fitsheet.language.report.phrases import Phrases, Record
@@ -132,7 +132,7 @@ def trust_in_all(words: Phrases, groups: pl.DataFrame, findings: pl.DataFrame, t
         return _without_doubt(words)
     clauses = []
     if sound:
-        clauses.append(f"holds up in {words.numbers.fixed(sound)} of {group_count(words, fitted.height)}")
+        clauses.append(f"holds up in {words.numbers.fixed(sound)} of {words.group_count(fitted.height)}")
     if rough.len():
         clauses.append(f"is a rough guide in {named_or_counted(words, rough)}")
     part = _unreliable_part(words, fitted, totals)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fitsheet.language.grammar import capitalised, sentence
 from fitsheet.language.report.borrowing import borrowed_by_one
@@ -12,6 +12,7 @@ from fitsheet.model import Level, Slope, Term
 from fitsheet.model.terms.bend import Bend
 from fitsheet.model.terms.carryover import LARGEST_SHARE, Carryover
 from fitsheet.model.terms.lags import Lags
+from fitsheet.tables.schemas import HOLDS_ZERO
 
 MOST_SLOPES_TOLD = 3
 REFIT = "prais-winsten"
@@ -25,6 +26,8 @@ class KeyFigure:
     meaning: str
     advice: str = field(default="", kw_only=True)
     """Config lines stand between backticks."""
+    heading: str = field(default="", kw_only=True)
+    """Stands above the value: its period, or a doubt that the large type would hide."""
 
 
 @dataclass(frozen=True)
@@ -164,15 +167,15 @@ def _of_category(words: Phrases, levels: list[Record]) -> Answer:
             meaning = f" The {words.level} interval is {interval}."
         clauses.append(clause)
         meaning = f"{capitalised(name)}{words.other_things_equal}.{meaning}{_plain_estimate(words, level)}"
-        figures.append(slope_figure(words, slope, estimate, meaning))
+        figures.append(_with_doubt(slope_figure(words, slope, estimate, meaning), level))
     return Answer(clauses, figures, is_clear)
 
 
 def _sized_claim(words: Phrases, term: Record) -> str:
     slope = words.slope(term["term"])
-    size = words.effect_per_step(slope, term["reported_estimate"], _digits(slope, term))
+    size = words.effect_per_step(slope, term["reported_estimate"], digits_shown(slope, term))
     if words.is_switch(slope) and term["significant"]:  # The claim has said where.
-        size = words.signed_effect(slope, term["reported_estimate"], _digits(slope, term))
+        size = words.signed_effect(slope, term["reported_estimate"], digits_shown(slope, term))
     if slope.kind == "total":
         size = f"a total effect of {size}"
     if term["significant"]:
@@ -186,17 +189,22 @@ def _figure(words: Phrases, term: Record, where: str = "") -> KeyFigure:
         clause += ", other terms held fixed"
     elif term["significant"]:
         clause += words.other_things_equal
-    digits = _digits(slope, term)
+    digits = digits_shown(slope, term)
     meaning = sentence(f"in total over time, {clause}" if slope.kind == "total" else clause)
     if term["reported_low"] is not None:
         interval = words.interval(slope, term["reported_low"], term["reported_high"], digits)
         meaning += f" The {words.level} interval is {interval}."
     if slope.is_elasticity:
         meaning += f" The elasticity is {words.numbers.number(term['reported_estimate'], digits)}."
-    return slope_figure(words, slope, term["reported_estimate"], meaning + _plain_estimate(words, term), digits)
+    figure = slope_figure(words, slope, term["reported_estimate"], meaning + _plain_estimate(words, term), digits)
+    return _with_doubt(figure, term)
 
 
-def _digits(slope: Slope, term: Record) -> int:
+def _with_doubt(figure: KeyFigure, term: Record) -> KeyFigure:
+    return replace(figure, heading="Could be zero") if term["claim"] in HOLDS_ZERO else figure
+
+
+def digits_shown(slope: Slope, term: Record) -> int:
     """Those of `shown_terms`, where the effect is the very figure that the equation has."""
     is_the_same = slope.is_elasticity or not (slope.response.is_logged or slope.variable.is_logged)
     return int(term.get("digits", 3)) if is_the_same else 3

@@ -1,7 +1,6 @@
 """What a forecast says: its total, its growth, and how it has fared against the guess that needs no model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -27,23 +26,20 @@ _MOST_NAMED = 3
 _NO_GROWTH = 0.0005  # It would read as 0.0%.
 
 
-@dataclass(frozen=True)
-class HeadedFigure(KeyFigure):
-    """One of several that look alike, and cover different periods."""
-
-    heading: str
-
-
 def growth(words: Phrases, share: float | None) -> str:
     return signed(words.numbers.percent(share, 1), share)
 
 
-def _interval(words: Phrases, record: Record) -> str:
+def range_of(words: Phrases, record: Record) -> str:
     low, high = record["reported_low"], record["reported_high"]
-    return f"The {words.level} interval is {words.y_range(low, high, digits_alike([low or 0, high or 0], 3))}."
+    return words.y_range(low, high, digits_alike([low or 0, high or 0], 3))
 
 
-def _stretch(words: Phrases, first: float, last: float, step: str | None) -> str:
+def _interval(words: Phrases, record: Record) -> str:
+    return f"The {words.level} interval is {range_of(words, record)}."
+
+
+def stretch_told(words: Phrases, first: float, last: float, step: str | None) -> str:
     start, end = words.moment(first, step), words.moment(last, step)
     return f"for {end}" if first == last else f"from {start} to {end}"
 
@@ -60,7 +56,7 @@ def total_sentence(
     words: Phrases, total: Record, stretch: tuple[float, float], step: str | None, whose: str = ""
 ) -> str:
     amount, change = words.y_amount(total["reported_estimate"]), _against_last_year(words, total["growth"])
-    return f"The forecast of {words.y}{whose} totals {amount} {_stretch(words, *stretch, step)}{change}."
+    return f"The forecast of {words.y}{whose} totals {amount} {stretch_told(words, *stretch, step)}{change}."
 
 
 def other_periods(words: Phrases, parts: Sequence[Record], step: str | None) -> str:
@@ -68,9 +64,15 @@ def other_periods(words: Phrases, parts: Sequence[Record], step: str | None) -> 
     if not parts:
         return ""
     who = named_or_counted(words, pl.Series([part["label"] for part in parts]))
-    stretches = {_stretch(words, part["time_min"], part["time_max"], step) for part in parts}
+    stretches = {stretch_told(words, part["time_min"], part["time_max"], step) for part in parts}
     when = stretches.pop() if len(stretches) == 1 else "for other periods"
     return f" For {who}, whose data end at another time, it counts the forecast {when}."
+
+
+def those_up_to_date(words: Phrases, count: int, fitted: int) -> str:
+    return (
+        f"the {words.numbers.fixed(count)} of {words.group_count(fitted)} that {plural(count, 'is', 'are')} up to date"
+    )
 
 
 def guess_tried(facts: Record) -> str:
@@ -101,18 +103,24 @@ def range_sentence(words: Phrases, points: Sequence[Record]) -> str:
     return f"{opening} runs from {each[0]} to {each[1]}." if len(each) > 1 else f"{opening} is {each[0]}."
 
 
+def beaten_by_guess(fitted: pl.DataFrame) -> pl.DataFrame:
+    """The groups in which the naive guess came at least as close as the forecast, the worst first."""
+    ours, theirs = pl.col("backtest_error"), pl.col("backtest_naive_error")
+    return fitted.filter(ours >= theirs).sort(theirs / ours, maintain_order=True)
+
+
 def backtests(words: Phrases, fitted: pl.DataFrame) -> tuple[str, str] | None:
     """Two clauses on the groups' backtests: how often they beat the naive guess, and how their intervals held."""
     tested = fitted.drop_nulls(["backtest_error", "backtest_naive_error"])
     if tested.is_empty():
         return None
-    better = tested.filter(pl.col("backtest_error") < pl.col("backtest_naive_error")).height
+    better = tested.height - beaten_by_guess(tested).height
     guess = guess_tried(
         tested.select(pl.col("time_step", "backtest_naive_method").mode().sort().first()).row(0, named=True)
     )
     held = float(np.average(tested["backtest_coverage"].fill_null(0), weights=tested["backtest_periods"]))
     return (
-        f"beat {guess} in {words.numbers.fixed(better)} of {words.numbers.count(tested.height, 'group')}",
+        f"came closer than repeating {guess} in {words.numbers.fixed(better)} of {words.group_count(tested.height)}",
         f"its {words.level} interval held {words.numbers.percent(held)} of the time",
     )
 
@@ -122,9 +130,9 @@ def finding_of_many_forecasts(words: Phrases, opening: str, fitted: pl.DataFrame
     if tried := backtests(words, fitted):
         said.append(f"Tried on earlier periods, it {tried[0]}.")
     if unreliable := fitted.filter(verdict="unreliable").height:
-        said.append(f"It is unreliable in {words.numbers.count(unreliable, 'group')}.")
+        said.append(f"It is unreliable in {words.group_count(unreliable)}.")
     if doubtful := fitted.filter(verdict="caution").height:
-        said.append(f"It needs caution in {words.numbers.count(doubtful, 'group')}.")
+        said.append(f"It needs caution in {words.group_count(doubtful)}.")
     return " ".join(said)
 
 
@@ -143,7 +151,7 @@ def total_figures(
         meaning = f"In all{_against_last_year(words, total['growth'])}. {_interval(words, total)}"
         if total["kind"] == "year" and total["actual"]:
             meaning += f" Actual so far: {words.y_amount(total['actual'])}."
-        figure = HeadedFigure(words.y_amount(total["reported_estimate"]), meaning, heading)
+        figure = KeyFigure(words.y_amount(total["reported_estimate"]), meaning, heading=heading)
         figures.setdefault((total["time_min"], total["time_max"]), figure)
     return list(figures.values())
 
@@ -156,7 +164,7 @@ def forecast_figures(
     figures = total_figures(words, totals, [point["time_value"] for point in ahead], step)
     for point in ahead[:1] if figures else ahead[:: max(len(ahead) - 1, 1)]:
         amount, when = words.y_amount(point["reported_estimate"]), words.moment(point["time_value"], step)
-        figures.append(HeadedFigure(amount, _interval(words, point), when))
+        figures.append(KeyFigure(amount, _interval(words, point), heading=when))
     if facts["backtest_error"] is not None:
         meaning = (
             f"On {words.numbers.count(facts['backtest_periods'], 'earlier period')}, "
@@ -206,7 +214,7 @@ def forecasts_note(words: Phrases, forecast: int, fitted: int, *, has_gaps: bool
     """The counts are of groups."""
     notes = ["A dash means that the group’s data end at another time, and so does its forecast."] if has_gaps else []
     if forecast < fitted:
-        notes.append(f"Left out: {words.numbers.count(fitted - forecast, 'group')} with no forecast for these periods.")
+        notes.append(f"Left out: {words.group_count(fitted - forecast)} with no forecast for these periods.")
     return " ".join(notes)
 
 
@@ -215,7 +223,7 @@ def totals_note(words: Phrases, offset: int, left_out: int) -> str:
     notes = ["Growth is on the same periods a year earlier."]
     if offset:
         ends = plural(offset, "ends at another time, so its", "end at another time, so their")
-        notes.append(sentence(f"{words.numbers.count(offset, 'group')} {ends} total covers other periods"))
+        notes.append(sentence(f"{words.group_count(offset)} {ends} total covers other periods"))
     if left_out:
-        notes.append(f"Not in the sum: {words.numbers.count(left_out, 'group')} with no forecast to add.")
+        notes.append(f"Not in the sum: {words.group_count(left_out)} with no forecast to add.")
     return " ".join(notes)

@@ -55,10 +55,12 @@ def _verdicts(words: Wording, tally: VerdictTally | None) -> str:
     if tally.groups == 1 and tally.sound_after > tally.sound_before:
         text = ", and is sound"
     elif tally.groups > 1:
-        groups = words.numbers.count(tally.groups, "sampled group" if tally.is_sample else "group")
+        groups = (
+            words.numbers.count(tally.groups, "sampled group") if tally.is_sample else words.group_count(tally.groups)
+        )
         now = "as now" if tally.sound_after == tally.sound_before else f"against {fixed(tally.sound_before)} now"
         text = f", and leaves {fixed(tally.sound_after)} of {groups} sound, {now}"
-    return f"{text}; {words.numbers.count(tally.lost, 'group')} could not be fitted" if tally.lost else text
+    return f"{text}; {words.group_count(tally.lost)} could not be fitted" if tally.lost else text
 
 
 def _form_name(words: Wording, choice: FormChoice) -> str:

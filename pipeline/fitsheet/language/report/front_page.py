@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from fitsheet.language.forecast_findings import NO_BEARING
 from fitsheet.language.grammar import listed, plural
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.tables.analysis import Event
@@ -30,9 +31,10 @@ AS_IN_NEARLY_ALL = "{}, as in nearly all groups: see the summary."
 def subtitle(words: Phrases, groups: int, *, names_variables: bool = True) -> str:
     each = f" for each {listed(words.study.by_labels)}" if groups > 1 else ""
     model = words.model
-    method = f"Regression{each}"
+    method = "Regression" if model.intervention is None else "Baseline from a regression"
     if names_variables:
-        method = f"Regression of {words.y} on {words.predictors}" + (f",{each}" if each else "")
+        method += f" of {words.y} on {words.predictors}{',' if each else ''}"
+    method += each
     if model.controls:
         held = [*(control.label for control in model.controls), *words.terms_of_time]
         method += f", holding {listed(held, MOST_LABELS_LISTED)} fixed"
@@ -54,43 +56,47 @@ def data_scope(words: Phrases, dataset: Dataset, fitted: pl.DataFrame, groups: i
     if unusable := int(dataset.ledger.dropped.filter(~pl.col("deliberate"))["rows"].sum()):
         scope += f" ({fixed(unusable)} more unusable)"
     if fitted.height < groups and groups > 1:
-        scope += f" · {fixed(fitted.height)} of {count(groups, 'group')} fitted"
+        scope += f" · {fixed(fitted.height)} of {words.group_count(groups)} fitted"
     elif groups > 1:
-        scope += f" · {count(groups, 'group')}"
+        scope += f" · {words.group_count(groups)}"
     return f"{scope} · {words.period(*dataset.time_range, step)}" if dataset.time_range else scope
 
 
 def shared_warning(words: Phrases, reason: str, others: Sequence[str]) -> str:
     """`others` are the labels of the other groups with this warning."""
     if len(others) > MOST_LABELS_LISTED:
-        return f"{reason} One of {words.numbers.count(len(others) + 1, 'group')} with this warning."
+        return f"{reason} One of {words.group_count(len(others) + 1)} with this warning."
     return f"{reason} {listed(others)} {plural(len(others), 'has', 'have')} this warning too." if others else reason
 
 
 def common_finding(words: Phrases, example: Record, groups: int, of: int, counted: int, *, is_alike: bool) -> str:
     """`example` is one group's finding, with its label. It has `counted` against so many of the `groups`' verdicts."""
     fixed = words.numbers.fixed
-    text = f"In all {fixed(of)} groups" if groups == of else f"In {fixed(groups)} of {fixed(of)} groups"
+    text = f"In all {fixed(of)} {words.groups}" if groups == of else f"In {fixed(groups)} of {fixed(of)} {words.groups}"
     if 0 < counted < groups:
         text += f", and it could change the result in {fixed(counted)}"
     elif not counted and example["level"] == "warning":
         text += ", but it changes no result"
+    if example["advice"] == NO_BEARING:
+        return f"{text}. This concerns only the fitted lines. {NO_BEARING}"
     text += "." if is_alike else f". In {example['label']}, for one:"
     return " ".join(filter(None, [text, example["message"], example["advice"]]))
 
 
-def common_event(words: Phrases, event: Event) -> str:
-    groups = words.numbers.count(len(event.group_ids), "group")
-    return f"Outliers in {groups} at once, which points to one common event."
+def common_event(words: Phrases, event: Event, *, matters: bool) -> str:
+    upshot = "Find out what happened then." if matters else "It changes no result."
+    return f"Outliers in {words.group_count(len(event.group_ids))} at once, which points to one common event. {upshot}"
 
 
 def predictions_beyond(words: Phrases, risky: pl.DataFrame, predictions: int) -> str:
     numbers = words.numbers
-    text = f"{numbers.fixed(risky.height)} of {numbers.count(predictions, 'prediction')} "
+    text = f"{numbers.fixed(risky.height)} of the {numbers.count(predictions, 'prediction')} of {words.y} asked for "
+    if predictions == 1:
+        text = f"The prediction of {words.y} "
     text += f"{plural(risky.height, 'reaches', 'reach')} beyond what the data support"
     if impossible := int(risky["impossible"].sum()):
-        text += f"; {numbers.count(impossible, 'is', 'are')} impossible for {words.y}"
-    return f"{text}."
+        text += f"; {numbers.count(impossible, 'is', 'are')} impossible"
+    return f"{text}. Do not rely on {plural(risky.height, 'it', 'those')}."
 
 
 def not_fitted(labels: pl.Series) -> str:

@@ -8,13 +8,13 @@ import polars as pl
 from fitsheet.language.change_told import TOO_WIDE, ToldChange
 from fitsheet.language.differences_told import direction
 from fitsheet.language.grammar import capitalised, plural
-from fitsheet.language.news import group_noun, named_or_counted
+from fitsheet.language.news import named_or_counted
 from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.language.report.sum_notes import periods_told, remarks
 
 NOTHING_SINCE = "No group that could be fitted has a row since the intervention that its baseline can predict."
-_CAUSE = "Whatever else changed then counts too."
+_CAUSE = "That is the joint effect of all that changed then."
 _TRUST = {
     "caution": "Use the baseline with caution, for the reasons below.",
     "unreliable": "The baseline is unreliable, so do not act on this as it stands.",
@@ -31,7 +31,7 @@ def whole(words: Phrases) -> str:
 
 def of_all_groups(words: Phrases) -> str:
     """To follow the name of y."""
-    return f" in the average {group_noun(words)}" if words.study.is_averaged else " in all groups"
+    return f" in the average {words.group}" if words.study.is_averaged else f" in all {words.groups}"
 
 
 def finding(words: Phrases, total: Record, early: Record | None, step: str | None, whose: str = "") -> str:
@@ -51,7 +51,7 @@ def unfinished_period(words: Phrases, total: Record, step: str | None) -> str:
         return f"This rests on {when} alone, so check that its figures are complete."
     if time > total["time_max"]:
         return f"{when} looks incomplete, so it is left out."
-    return f"{when} is left out for any {group_noun(words)} in which it looks incomplete."
+    return f"{when} is left out for any {words.group} in which it looks incomplete."
 
 
 def _difference(words: Phrases, total: Record, early: Record | None, step: str | None, whose: str) -> str:
@@ -117,7 +117,7 @@ def among_groups(words: Phrases, totals: pl.DataFrame) -> str:
     is_doubted = pl.col("verdict") == "unreliable"
     clear = {way: totals.filter(is_so, ~is_doubted)["label"] for way, is_so in ways.items()}
     if not (count := sum(labels.len() for labels in clear.values())):
-        text = f"No single {group_noun(words)} is enough to confirm a change."
+        text = f"No single {words.group} is enough to confirm a change."
     else:
         named = [f"{way} in {named_or_counted(words, labels)}" for way, labels in clear.items() if labels.len()]
         text = f"Taken one by one, it is clearly {', and '.join(named)}."

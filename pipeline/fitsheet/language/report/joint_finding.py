@@ -37,12 +37,14 @@ def finding_of_many(
         explained = fitted["r_squared"].median()
         amount = words.share(explained) if isinstance(explained, float) else "none"
         curve = capitalised(words.curve_with_others)
-        finding = f"{curve} accounts for {amount} of the variation in {words.y} in the median group."
+        finding = f"{curve} accounts for {amount} of the variation in {words.y} in the median {words.group}."
         if not words.model.has_intercept:
-            finding = f"{curve}, forced through the origin, is fitted to {words.y} in each group."
+            finding = f"{curve}, forced through the origin, is fitted to {words.y} in each {words.group}."
     borrowing = ""
     if words.study.config.model.pool:
-        borrowing = slopes[0].borrowing() if slopes else "The curves are pooled: each borrows from the other groups."
+        borrowing = (
+            slopes[0].borrowing() if slopes else f"The curves are pooled: each borrows from the other {words.groups}."
+        )
     return " ".join(filter(None, [finding, borrowing, _trust(words, fitted)]))
 
 
@@ -58,9 +60,7 @@ def _side_by_side(words: Phrases, slopes: list[SlopeAcrossGroups], groups: int) 
         parts.append(f"The data cannot tell whether {words.y} changes with {listed(untold, joint='or')}.")
     for each in slopes:
         if (lacking := groups - each.groups_with_it) and each.slope.variable.is_amount and each.slope.side != "above":
-            parts.append(
-                sentence(f"{each.slope.variable.label} never varies in {words.numbers.count(lacking, 'group')}")
-            )
+            parts.append(sentence(f"{each.slope.variable.label} never varies in {words.group_count(lacking)}"))
     return " ".join(filter(None, [*parts, "Each is judged with the other terms held fixed."]))
 
 
@@ -72,10 +72,10 @@ def _of_several_slopes(words: Phrases, slopes: list[SlopeAcrossGroups]) -> str:
     told = clear[:MOST_SLOPES_TOLD]
     clauses = [f"{each.directions()} ({each.usual})" for each in told]
     if others := [words.slope_heading(each.slope) for each in clear[MOST_SLOPES_TOLD:]]:
-        clauses.append(f"some groups also show a link with {listed(others, 3)}")
+        clauses.append(f"some {words.groups} also show a link with {listed(others, 3)}")
     linked = {each.slope.variable for each in clear}
     if unclear := dict.fromkeys(each.slope.variable.label for each in slopes if each.slope.variable not in linked):
-        clauses.append(f"no group shows a clear link between {words.y} and {listed(unclear, 4, 'or')}")
+        clauses.append(f"no {words.group} shows a clear link between {words.y} and {listed(unclear, 4, 'or')}")
     if len(words.model.x) > 1:
         clauses[0] = f"with the other terms held fixed, {clauses[0]}"
     elif words.model.controls:
@@ -93,5 +93,5 @@ def _trust(words: Phrases, fitted: pl.DataFrame) -> str:
         return "Every fit needs caution."
     if unreliable:
         others = f", and {count(caution, 'more needs', 'more need')} caution" if caution else ""
-        return f"The fit is unreliable in {count(unreliable, 'group')}{others}."
-    return f"The fit needs caution in {count(caution, 'group')}." if caution else "Every fit is sound."
+        return f"The fit is unreliable in {words.group_count(unreliable)}{others}."
+    return f"The fit needs caution in {words.group_count(caution)}." if caution else "Every fit is sound."

@@ -18,7 +18,7 @@ _TRUST = {
     "caution": "Use it with caution, for the reasons below.",
     "unreliable": "The fit is unreliable, so do not act on it as it stands.",
 }
-_UNSETTLED = "Nothing that the checks found accounts for the doubt, so it may take more data to settle."
+_UNSETTLED = "The checks found no fault in the model: there are just too few data to settle it."
 
 
 def finding_of_one(
@@ -26,7 +26,8 @@ def finding_of_one(
 ) -> str:
     """Page one's answer, where there is one regression. `tally` is that of a better form."""
     clauses = [clause for answer in answers(words, group, coefficients) for clause in answer.clauses]
-    is_unclear = any(term["claim"] in HOLDS_ZERO for term in coefficients if term["x_index"] is not None)
+    asked = [term for term in coefficients if term["x_index"] is not None]
+    is_unclear = any(term["claim"] in HOLDS_ZERO for term in asked)
     fit = words.curve_with_others if words.model.degree > 1 else "the fit"
     if is_unclear and (link := link_in_better_form(words, tally)):
         clauses, fit = [link], "the configured fit"
@@ -37,14 +38,13 @@ def finding_of_one(
     if clauses and any(term["interval_method"] == REFIT for term in coefficients):
         period = words.period_noun(group["time_step"])
         clauses.append(f"as errors carry over, this rests on changes from one {period} to the next")
-        first = next(term for term in coefficients if term["x_index"] is not None)
+        first = asked[0]
         is_opposed = first["significant"] and first["estimate"] * first["reported_estimate"] < 0
         fit = "a plain fit, which runs the other way," if is_opposed else "a plain fit"
     rows = "rows of average weight" if words.model.weights else "rows"
     error = f", and most {rows} lie {_within_error(words, group, 'it')}" if group["sigma"] else ""
     if words.study.config.model.pool:
-        slopes = [term for term in coefficients if term["x_index"] is not None]
-        clauses += [borrowed_by_one(words, term).removesuffix(".") for term in slopes[:1]]
+        clauses += [borrowed_by_one(words, term).removesuffix(".") for term in asked[:1]]
     elif not words.model.has_intercept:  # R² is then about zero, and near 100% for any data that lie far from it.
         clauses.append(f"{fit} is forced through the origin{error}")
     elif group["r_squared"] is not None and not (clauses and words.model.controls):  # Or it is mostly about them.
@@ -54,8 +54,8 @@ def finding_of_one(
     sentences, trust = list(map(sentence, clauses)), _TRUST[group["verdict"]]
     if group["verdict"] == "unreliable":  # A reader may stop at the first figure.
         return " ".join([trust, *sentences])
-    claims = {term["claim"] for term in coefficients if term["x_index"] is not None}
-    levels_differ = any((term["category_p_value"] or 1) < words.model.rate for term in coefficients)
+    claims = {term["claim"] for term in asked}
+    levels_differ = any((term["category_p_value"] or 1) < words.model.rate for term in asked)
     if (
         group["verdict"] == "sound"
         and claims == {"unclear"}

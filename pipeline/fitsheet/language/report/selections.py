@@ -61,7 +61,7 @@ def outliers_introduction(words: Phrases, outliers: pl.DataFrame, by_chance: flo
     if any(tail.trust for tail in words.study.lessons.tails or ()):
         yardstick = "the errors have heavy tails, so only the wildest are listed, and some may still be chance"
     text = (
-        f"{count(outliers.height, 'row')} in {count(outliers['group_id'].n_unique(), 'group')} "
+        f"{count(outliers.height, 'row')} in {words.group_count(outliers['group_id'].n_unique())} "
         f"{plural(outliers.height, 'lies', 'lie')} far from the pattern of the rest; {yardstick}. "
         "No row was removed."
     )

@@ -29,8 +29,8 @@ def extent(words: Phrases, total: Record, step: str | None) -> str:
         size = periods_told(words, total["periods"], step)
     whose = "plan" if words.study.config.predict.path else "data"
     if stretch := stretch_of_all(words, total, step):
-        return f"{stretch}, in all groups"
-    return f"over the {size} of the {whose}" + (", in all groups" if total["group_id"] is None else "")
+        return f"{stretch}, in all {words.groups}"
+    return f"over the {size} of the {whose}" + (f", in all {words.groups}" if total["group_id"] is None else "")
 
 
 def stretch_of_all(words: Phrases, total: Record, step: str | None) -> str:
@@ -56,7 +56,7 @@ def remarks(words: Phrases, total: Record) -> str:
 
 
 def shared_trend(words: Phrases, labels: Sequence[str], groups: int) -> str:
-    where = f" in {words.numbers.count(groups, 'group')}" if words.study.by else ""
+    where = f" in {words.group_count(groups)}" if words.study.by else ""
     return f"Do not act on it: the link with {listed(labels)}{where} may only be that both move with time."
 
 
@@ -76,7 +76,7 @@ def outlay(words: Phrases, changed: Sequence[tuple[Variable, float]]) -> str:
 
 
 def range_of_groups(words: Phrases, lowest: Record, highest: Record) -> str:
-    return f"By group it runs from {_shares(words, lowest, highest)}."
+    return f"By {words.group} it runs from {_shares(words, lowest, highest)}."
 
 
 def scenario_by_group(words: Phrases, changes: str, totals: Sequence[Record]) -> str:
@@ -93,7 +93,7 @@ def _shares_of_groups(words: Phrases, opening: str, totals: Sequence[Record]) ->
     if not known:
         return IN_CURRENCIES
     clear = [total for total in known if (total["reported_low"] or 0) > 0 or (total["reported_high"] or 0) < 0]
-    count = f"{words.numbers.fixed(len(clear))} of {words.numbers.count(len(known), 'group')}"
+    count = f"{words.numbers.fixed(len(clear))} of {words.group_count(len(known))}"
     return f"{opening} {_shares(words, known[0], known[-1])}. That is clear of zero in {count}. {IN_CURRENCIES}"
 
 
@@ -105,7 +105,7 @@ def members(words: Phrases, missing: int, unreliable: int) -> str:
     """Of a total of all groups."""
     count, notes = words.numbers.count, []
     if missing:
-        notes.append(f"It leaves out {count(missing, 'group')} that {plural(missing, 'has', 'have')} no such sum.")
+        notes.append(f"It leaves out {words.group_count(missing)} that {plural(missing, 'has', 'have')} no such sum.")
     if unreliable:
         notes.append(f"It includes {count(unreliable, 'unreliable fit')}.")
     return " ".join(notes)

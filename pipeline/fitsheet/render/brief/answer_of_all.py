@@ -11,7 +11,6 @@ from fitsheet.language.brief.passage import Passage, paragraph
 from fitsheet.language.brief.since_the_change import since_the_change
 from fitsheet.language.change_told import ToldChange
 from fitsheet.language.grammar import capitalised
-from fitsheet.language.news import group_count
 from fitsheet.language.report.forecast_story import other_periods
 from fitsheet.language.report.intervention_story import among_groups, since, whole
 from fitsheet.language.report.phrases import Record, signed
@@ -153,7 +152,7 @@ def _of_intervention(context: ReportContext, answer: BriefAnswer) -> BriefAnswer
         return replace(answer, passage=paragraph([text]), tables=())
     passage = since_the_change(words, view.total, view.early, step)
     if not context.is_single:
-        scope = f"That is the {whole(words)} of {group_count(words, own.height)}."
+        scope = f"That is the {whole(words)} of {words.group_count(own.height)}."
         passage += paragraph([f"{scope} {among_groups(words, view.members)}".strip()])
     verdict = answer.trust and trust.trust_in_change(ToldChange(words, view.total), answer.trust)
     return replace(answer, passage=passage, trust=verdict, chart=view.baseline_chart(), tables=())
@@ -224,5 +223,5 @@ def _furthest_from_expected(context: ReportContext, current: pl.DataFrame) -> Ta
             "number",
         ),
     ]
-    note = f"The {len(rows)} of {group_count(words, current.height)} with the biggest surprises."
+    note = f"The {len(rows)} of {words.group_count(current.height)} with the biggest surprises."
     return Table("Latest figures", columns, note if len(rows) < current.height else "")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fitsheet.language.brief import trust
 from fitsheet.language.brief.trust import Trust
-from fitsheet.language.news import NewsItem, group_count, news_of
+from fitsheet.language.news import NewsItem, news_of
 from fitsheet.language.report import several_responses
 from fitsheet.language.report.answers import KeyFigure
 from fitsheet.language.report.phrases import Phrases
@@ -110,5 +110,5 @@ def _byline(report: ReportInput, words: Phrases) -> str:
     if report.period:
         parts.append(f"Report for {words.moment(*report.period)}")
     if (groups := report.analysis.dataset.labels.height) > 1:
-        parts.append(group_count(words, groups))
+        parts.append(words.group_count(groups))
     return " · ".join(filter(None, parts))

@@ -106,7 +106,7 @@ class GroupCharts(GroupRows):
             drawn.append(layer(_PLAIN_LINE, x=grid, y=within(y_axis, plain)))
         drawn += self._predictions(points, variable.column)
 
-        new_row = "for a new row of mean weight" if self.model.weights else "for a new row"
+        new_row = "for one value of mean weight" if self.model.weights else "for a single value"
         keys = {layers.INNER_BAND: f"{self.words.level} for the line", layers.OUTER_BAND: new_row}
         if is_refit and self.words.study.config.model.pool:
             keys = {layers.LINE: "Pooled", _PLAIN_LINE: "Own rows"} | keys

@@ -60,6 +60,7 @@ def by_level(chart: GroupRows, size: Size, index: int = 0, title: str = "") -> P
         layer(_LEVELS.scaled(1 if wide else 0.4), x=middles, y=places, note=tips),
     ]
     keys = {_LEVELS: "Fitted", _INTERVALS: f"{words.level} interval of the difference", _BASELINE: "Baseline"}
+    keys[layers.FAINT_ROWS] = "Rows, adjusted" if words.adjustment else "Rows"
     axes = across, Axis(-0.4, len(shown) - 0.4, "none", heading, "level")
     return chart.scatter(
         "levels", size, axes, (bulk, up), drawn, keys | FLAG_KEYS, dots=layers.FAINT_ROWS, x_index=index

@@ -49,7 +49,7 @@ def all_lines(groups: Sequence[GroupCharts], pooled: tuple[Floats, Floats] | Non
         drawn.append(layer(layers.DASHED, x=pooled[0], y=within(y_axis, pooled[1])))
 
     is_whole = sum(charts.group.facts["n"] for charts in groups) <= _BACKGROUND_ROWS
-    keys = {layers.LINE: "One group’s fit", layers.DASHED: "One line for all, which misleads"}
+    keys = {layers.LINE: f"One {words.group}’s fit", layers.DASHED: "One line for all, which misleads"}
     keys[layers.FAINT_ROWS] = "Rows" if is_whole else "A sample of the rows"
     labels = [(groups[at].group.facts["label"], lines[at]["x_value"][-1], lines[at]["fitted"][-1]) for at in named]
     return arranged(size, x_axis, y_axis, drawn, captions.of_lines(words, len(groups)), words.numbers, keys, labels)

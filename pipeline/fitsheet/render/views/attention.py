@@ -1,14 +1,14 @@
 """The few things that page one asks the reader to look at, and what changed since the last run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import polars as pl
 
 from fitsheet.config.form import KEYS
 from fitsheet.language import lost_zeros
-from fitsheet.language.advice import remedy
+from fitsheet.language.advice import joined, remedy
 from fitsheet.language.news import news_items
 from fitsheet.language.report import front_page
 from fitsheet.language.report.forecast_story import unfinished
@@ -133,15 +133,20 @@ def _general(context: ReportContext) -> list[Concern]:
 
 def _common_concern(context: ReportContext, common: CommonFinding) -> Concern:
     label = context.fitted.filter(group_id=common.example["group_id"])["label"].item()
-    example = common.example | {"label": label}
-    shown, advice = context.input.before_and_after, remedy(context.words, *KEYS)
-    if shown and shown.tally and advice and example["advice"]:  # It stands just above.
-        example["advice"] = example["advice"].replace(advice, "").strip() or None
+    example = common.example | {"label": label, "advice": _unsaid(context, common.example["advice"])}
     text = front_page.common_finding(
         context.words, example, common.groups, context.fitted_count, common.counted, is_alike=common.is_worded_alike
     )
     subject = fault_told(context.input.check_titles[example["check"]], example["message"])
     return Concern(subject, text, "", "caution" if common.counted else "", has_code=True)
+
+
+def _unsaid(context: ReportContext, advice: str | None) -> str:
+    """The advice without the better form, if that stands just above."""
+    shown, better_form = context.input.before_and_after, remedy(context.words, *KEYS)
+    if advice and shown and shown.tally and better_form:
+        return advice.replace(better_form, "").strip()
+    return advice or ""
 
 
 def _worst_groups(context: ReportContext, most: int) -> Iterator[Concern]:
@@ -154,9 +159,14 @@ def _worst_groups(context: ReportContext, most: int) -> Iterator[Concern]:
     for group in chosen.head(most).to_dicts():
         check = group["verdict_check"]
         others = warned.filter(pl.col("group_id") != group["group_id"], check=check)["label"].sort()
-        text = front_page.shared_warning(context.words, group["reason"], [] if check in counted else others.to_list())
+        text = group["reason"]
+        if check not in counted:
+            advice = warned.filter(group_id=group["group_id"], check=check)["advice"].item()
+            text = front_page.shared_warning(context.words, joined(text, _unsaid(context, advice)), others.to_list())
         counted.add(check)
-        yield Concern.of_group(group["label"], text, group["group_id"], group["verdict"], context)
+        yield replace(
+            Concern.of_group(group["label"], text, group["group_id"], group["verdict"], context), has_code=True
+        )
 
 
 def _warnings(context: ReportContext) -> Iterator[Concern]:
@@ -164,14 +174,12 @@ def _warnings(context: ReportContext) -> Iterator[Concern]:
     group, titles = context.fitted.row(0, named=True), context.input.check_titles
     anchor, main = context.anchor(group["group_id"]), group["verdict_check"]
     if main:
-        text, advice = group["reason"], context.results.findings.filter(check=main)["advice"].item()
-        is_told = context.input.before_and_after is not None
-        has_config_line = advice is not None and "`" in advice and not is_told
-        text = f"{text} {advice}" if has_config_line else text
-        yield Concern(fault_told(titles[main], group["reason"]), text, anchor, group["verdict"], has_config_line)
+        text = joined(group["reason"], _unsaid(context, context.results.findings.filter(check=main)["advice"].item()))
+        yield Concern(fault_told(titles[main], group["reason"]), text, anchor, group["verdict"], has_code=True)
     others = context.results.findings.filter(pl.col("check").ne_missing(main))
-    for check, message in others.filter(bearing="counts").select("check", "message").rows():
-        yield Concern(fault_told(titles[check], message), message, anchor)
+    for check, message, advice in others.filter(bearing="counts").select("check", "message", "advice").rows():
+        text = joined(message, _unsaid(context, advice))
+        yield Concern(fault_told(titles[check], message), text, anchor, has_code=True)
     for check, message in others.filter(bearing="harmless").select("check", "message").rows():
         # Beside a graver warning, which may be of the same rows, it would read as a denial.
         text = message if main else f"{message} {front_page.HARMLESS}"
@@ -186,7 +194,10 @@ def _asides(context: ReportContext, shows_predictions: bool) -> Iterator[Concern
 
     for event in context.analysis.overview.events[:1]:
         when = words.moment(event.time_value, context.time_step)
-        yield Concern(when, front_page.common_event(words, event), context.section("outliers"))
+        swayed = context.results.findings.filter(pl.col("check").is_in(["outliers", "influence"]), bearing="counts")
+        matters = bool(swayed["group_id"].is_in(event.group_ids).any())
+        text = front_page.common_event(words, event, matters=matters)
+        yield Concern(when, text, context.section("outliers"), "caution" if matters else "")
     if (risky := predictions.filter(RISKY)).height:
         text = front_page.predictions_beyond(words, risky, predictions.height)
         yield Concern("Predictions", text, "" if shows_predictions else told_in("predictions"))

@@ -14,9 +14,10 @@ from fitsheet.render.charts.layout import arranged
 from fitsheet.render.charts.plot import Plot, Size
 from fitsheet.render.gallery import Heights, Place, side_by_side
 from fitsheet.render.views.context import ReportContext
-from fitsheet.tables.form_choice import FormPicture
+from fitsheet.tables.form_choice import BeforeAndAfter, FormPicture
 
 _HEIGHTS = Heights(112, 112)
+_ALIKE = 0.95  # Of the error. With so small a gain, the two charts look the same.
 
 
 class BetterForm:
@@ -24,7 +25,7 @@ class BetterForm:
         self._context, self._shown = context, context.input.before_and_after
         shown = self._shown
         self.text = form_story(context.words, shown.error_ratio if shown else None, shown.tally if shown else None)
-        self.has_charts = bool(self.text and shown)
+        self.has_charts = bool(self.text and shown and _is_plain_to_see(shown))
         choice = context.study.lessons.form
         self.heading = "A better form" if choice and choice.is_advised else "The model’s form"
         if advice := pooling_advice(context.words):
@@ -43,6 +44,11 @@ class BetterForm:
             for picture, title in zip((shown.before, shown.after), titles, strict=True)
         )
         return side_by_side([context.gallery.reserve(make, width, _HEIGHTS) for make in makers])
+
+
+def _is_plain_to_see(shown: BeforeAndAfter) -> bool:
+    mends_a_fit = shown.tally is not None and shown.tally.sound_after > shown.tally.sound_before
+    return mends_a_fit or shown.error_ratio is None or shown.error_ratio < _ALIKE
 
 
 def _chart(picture: FormPicture, title: str, words: Wording, size: Size) -> Plot:

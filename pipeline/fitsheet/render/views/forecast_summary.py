@@ -4,7 +4,6 @@ from functools import partial
 
 import polars as pl
 
-from fitsheet.language.news import group_count
 from fitsheet.language.report import forecast_story
 from fitsheet.render.charts.forecast_charts import Course, of_courses
 from fitsheet.render.gallery import Maker
@@ -22,7 +21,7 @@ def finding(context: ReportContext) -> str:
     words, periods = context.words, context.periods_ahead
     if totals := context.grand_totals:
         opening = forecast_story.total_sentence(
-            words, totals[0], (periods[0], periods[-1]), context.time_step, " in all groups"
+            words, totals[0], (periods[0], periods[-1]), context.time_step, f" in all {words.groups}"
         )
         opening += forecast_story.other_periods(words, context.totals_out_of_step, context.time_step)
     else:
@@ -35,15 +34,15 @@ def chart(context: ReportContext) -> Maker:
     """The sum of the groups if y adds up, and otherwise the largest of them."""
     if summed := sum_of_groups(context):
         return partial(of_courses, [summed], f"{summed.label}, summed", context.time_step, context.words)
-    periods, groups = context.periods_ahead, _up_to_date(context)
+    words, periods, groups = context.words, context.periods_ahead, _up_to_date(context)
     largest = groups.sort(pl.col("y_mean").abs(), descending=True, maintain_order=True).head(_MOST_DRAWN)
     courses = []
     for key, label in largest.select("group_id", "label").iter_rows():
         past = context.analysis.rows.filter(group_id=key).group_by(_TIME).agg(_Y.mean()).sort(_TIME)
         ahead = context.ahead.filter(group_id=key).select(_TIME, "reported_estimate")
         courses.append(_course(label, past.tail(periods_shown(len(periods))).collect(), ahead))
-    subject = "by group" if largest.height == groups.height else f"the {largest.height} largest groups"
-    return partial(of_courses, courses, subject, context.time_step, context.words)
+    subject = f"by {words.group}" if largest.height == groups.height else f"the {largest.height} largest {words.groups}"
+    return partial(of_courses, courses, subject, context.time_step, words)
 
 
 def _up_to_date(context: ReportContext) -> pl.DataFrame:
@@ -73,7 +72,7 @@ def sum_of_groups(context: ReportContext) -> Course | None:
         return None
     label = ALL_GROUPS
     if groups.height < context.fitted_count:
-        label = f"the {group_count(context.words, groups.height)} that are up to date"
+        label = forecast_story.those_up_to_date(context.words, groups.height, context.fitted_count)
     low, high = later.select(low=_Y - pl.col("below"), high=_Y + pl.col("above")).to_numpy().T
     return _course(label, past, later)._replace(interval=(low, high))
 

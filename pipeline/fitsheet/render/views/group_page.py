@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from fitsheet.language.report import selections
@@ -82,6 +83,8 @@ def figures_of(group: Group, words: Phrases) -> list[KeyFigure]:
     if group.ahead:
         return forecast_figures(words, group.facts, group.ahead, group.totals)
     figures = key_figures(words, group.facts, _terms(group, words))
+    if group.facts["verdict"] == "unreliable":
+        figures[:1] = [replace(figure, heading="Unreliable") for figure in figures[:1]]
     if raw := group.raw_gap(words.model):
         return [*figures[:1], unadjusted_figure(words, *raw), *figures[1:]]
     return figures

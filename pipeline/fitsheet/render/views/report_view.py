@@ -14,7 +14,7 @@ from fitsheet.render.gallery import Gallery
 from fitsheet.render.group_data import by_group
 from fitsheet.render.prerequisites import logo_address
 from fitsheet.render.text import shorten
-from fitsheet.render.views import appendix, extremes_view, forecasts, group_lists, listings, slopes
+from fitsheet.render.views import appendix, extremes_view, forecasts, group_lists, listings, slopes, steps
 from fitsheet.render.views.attention import Changes, attention_table
 from fitsheet.render.views.better_form import BetterForm
 from fitsheet.render.views.context import ReportContext
@@ -43,6 +43,7 @@ class ReportView:
     ranking = _part(group_lists.ranking)
     outliers = _part(group_lists.outliers)
     risks = _part(group_lists.predictions_at_risk)
+    steps = _part(steps.steps)
     sums = _part(Sums)
     better_form = _part(BetterForm)
     data = _part(appendix.data_account)
@@ -58,7 +59,7 @@ class ReportView:
         self.paper = theme.PAPERS[self.settings.paper]
         self.is_restyled = self.settings.templates is not None and any(self.settings.templates.glob("styles/*"))
         self.methods, self.checks = report_input.methods, report_input.check_titles
-        self.numbers = words.numbers
+        self.numbers, self.groups_noun = words.numbers, words.groups
         self.summary = Summary(context)
 
         self.split_value = report_input.split_value

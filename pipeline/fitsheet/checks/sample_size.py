@@ -54,7 +54,7 @@ def _method(_: CheckSettings) -> str:
     return (
         f"Warns under {FEWEST_ROWS_TO_JUDGE} rows or {_FEWEST_PER_TERM:g} rows per term (the measure), with fewer "
         f"than {FEWEST_SPARE_ROWS} more rows than terms, or if y is constant or fitted exactly. Under "
-        f"{_COMFORTABLE_ROWS} rows it also warns if no slope is clear."
+        f"{_COMFORTABLE_ROWS} rows it also warns if no x is clear, alone or together."
     )
 
 

@@ -161,7 +161,7 @@ class Predict(Section):
     path: str | None = None
     """A file of planned values: the `by` columns and the x columns."""
     horizon: int = Field(default=0, ge=0, le=1000)
-    """Forecast this many periods ahead. `model.time` must be the only x."""
+    """Forecast this many periods ahead. `model.time` must be the only x, with no `intervention`."""
     totals: bool = False
     """Sum the forecast or the plan, and show what each x contributes. Writing `false` gives means."""
     scenarios: dict[str, Annotated[dict[str, _Change], Field(min_length=1)]] = Field(

@@ -26,7 +26,9 @@ def marked(plot, style):
 def test_without_groups_it_is_a_report_on_one_regression(advertising, composed):
     text, _ = composed(advertising)
     assert "Sales = 8 + 0.88 × Advertising spend" in text
-    assert re.search(r"At \$320 289.6 .* In range At \$400 360.0 .* \$50 above the data", text)
+    assert re.search(
+        r"At \$320 289.6 .* In range, but the fit is unreliable. At \$400 360.0 .* \$50 above the data", text
+    )
     assert "The intercept only anchors the line" in text
     assert not re.search(r"Table of groups|slopes compare|Groups by verdict", text)
 

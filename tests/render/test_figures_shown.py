@@ -187,6 +187,9 @@ def test_one_fit_says_how_far_to_trust_it(verdict, tmp_path):
     (group,) = run.table("groups").to_dicts()
     assert group["verdict"] == verdict
     assert [name for name, words in TRUST.items() if words in run.text] == [verdict]
+    if verdict == "unreliable":
+        assert "The fit accounts for" not in run.text
+        return
     text = found(r"accounts for (\S+) of the variation, and most rows lie within (\S+)", run.text)
     assert_shows(text, 100 * group["r_squared"], group["sigma"])
 

@@ -66,10 +66,10 @@ def test_a_gap_that_the_controls_take_away_is_a_question_of_its_own(steps, by_gr
     text = steps(columns, {"controls": "grade"})
     if way is None:
         assert re.match(r"Treat the gap as real.* to [\d.]+ lower", text)
-        assert "Ask why" not in text
+        assert "raw gap" not in text
     else:
-        assert text.startswith("Treat a gap as neither shown nor ruled out.")
-        assert re.search(rf"Ask why Female and Male differ.*With nothing held fixed, Female is [\d.]+ {way}\.", text)
+        assert text.startswith("Claim neither a gap nor the lack of one.")
+        assert re.search(rf"Look into the raw gap too: y is [\d.]+ {way} for Female\.", text)
 
 
 def shops(slopes, rows=40):
@@ -81,9 +81,10 @@ def shops(slopes, rows=40):
 @pytest.mark.parametrize(
     ("slopes", "advice"),
     [
-        ([2] * 6, r"Work with \+[\d.]+ per unit of x in every shop\."),
+        ([2] * 6, r"Work with \+[\d.]+ per unit of x for a typical shop\."),
         ([1, 2, 3, 4, 5, 6], r"Use each shop’s own slope\."),
-        ([0, 0, 3, 0, 0, 0], r"Act on it only in Shop C\."),
+        ([0, 0, 3, 0, 0, 0], r"Act on it only where it is clear\. The slope is positive in Shop C\."),
+        ([0, 0, 3, 0, -3, 0], r"Act on it only.* positive in Shop C, and negative in Shop E\."),
     ],
 )
 def test_groups_share_a_figure_only_if_the_data_allow(steps, slopes, advice):
@@ -93,17 +94,17 @@ def test_groups_share_a_figure_only_if_the_data_allow(steps, slopes, advice):
 def test_an_unreliable_group_is_named(steps):
     text = steps({name: values[:-36] for name, values in shops([2] * 4).items()}, {"by": "shop"})
     assert "Do not use the figures for Shop D yet." in text
-    assert "in every shop" not in text
+    assert "for a typical shop" not in text
 
 
-@pytest.mark.parametrize(("gain", "opposite"), [(2, "fall"), (-2, "rise"), (100, None)])
+@pytest.mark.parametrize(("gain", "opposite"), [(2, "below"), (-2, "above"), (100, None)])
 def test_a_forecast_says_when_its_range_allows_the_other_direction(steps, gain, opposite):
     y = 1000 + 5 * noise(60, seed=3)[0]
     y[48:51] = 1000 - gain  # The same three months a year earlier.
     text = steps({"t": months(60), "y": y}, {"x": "t", "time": "t"}, predict={"horizon": 3, "totals": True})
     total, _, _, low, high = numbers_in(text)[:5]
     assert low < total < high
-    said = re.search(r"So a (\w+) on a year earlier is possible too", text)
+    said = re.search(r"So it could also come in (\w+) the year before", text)
     assert (said and said[1]) == opposite
 
 
@@ -114,3 +115,54 @@ def test_a_change_since_an_intervention_has_its_direction_and_its_caveat(steps, 
     text = steps(columns, {"time": "t", "intervention": str(months(60)[48])})
     assert text.startswith(advice)
     assert "Check what else changed around Jan 2022." in text
+
+
+def test_a_change_that_rests_on_an_unfinished_period_is_to_be_checked_first(steps):
+    x, error, _ = noise(49)
+    y = (100 + x + error) * np.where(np.arange(49) == 48, 0.3, 1)
+    text = steps({"t": months(49), "x": x, "y": y}, {"time": "t", "intervention": str(months(49)[48])})
+    assert text.startswith("First check that Jan 2022 is complete.")
+    assert "as real" not in text
+
+
+def test_changes_that_cancel_out_are_judged_group_by_group(steps):
+    columns = shops([1] * 4, rows=60)
+    columns["y"] += 50 + np.repeat([9, -9, 9, -9], 60) * np.tile(np.arange(60) >= 48, 4)
+    model = {"by": "shop", "time": "t", "intervention": str(months(60)[48])}
+    text = steps(columns | {"t": np.tile(months(60), 4)}, model)
+    assert text.startswith("Judge the change shop by shop. It is clear in 4 shops")
+
+
+def test_a_total_that_mostly_comes_from_an_unreliable_group_is_held_back(steps):
+    small = shops([1] * 4, rows=40)
+    columns = {
+        "shop": [*small["shop"], *["Giant"] * 4],
+        "t": [*np.tile(months(40), 4), *months(40)[-4:]],
+        "y": [*(50 + small["y"]), 9000, 9400, 8800, 9100],
+    }
+    model = {"x": "t", "time": "t", "by": "shop"}
+    text = steps(columns | {"t": np.array(columns["t"])}, model, predict={"horizon": 3, "totals": True})
+    assert text.startswith("Do not use the figure for all shops yet. Most of it comes from Giant")
+    assert "Plan on" not in text
+
+
+@pytest.mark.parametrize(("bend", "advice"), [(0, "Neither rely on x"), (2, "For x, go by the chart.")])
+def test_only_a_curve_that_is_there_is_to_be_followed(steps, bend, advice):
+    x, error, _ = noise(60)
+    assert steps({"x": x, "y": bend * x**2 + error}, {"degree": 2}).startswith(advice)
+
+
+@pytest.mark.parametrize("slope", [0, 2])
+def test_a_fit_with_no_error_sends_the_reader_to_the_data(steps, slope):
+    x = np.arange(30.0)
+    assert steps({"x": x, "y": 5 + slope * x}).startswith(("Check the data", "Do not use these figures"))
+
+
+def test_a_link_that_pairing_shows_in_the_groups_needs_a_config_line_and_no_more_data(steps):
+    chance = np.random.default_rng(1)
+    person, x = np.repeat(np.arange(28), 2), np.tile([0.0, 1.0], 28)
+    y = 1.5 * x + 5 * chance.normal(size=28)[person] + chance.normal(size=56) / 2
+    columns = {"x": x, "y": y, "person": [f"P{one}" for one in person], "site": np.where(person < 14, "A", "B")}
+    text = steps(columns, {"by": "site"})
+    assert text.startswith("Change the config, and run it again.")
+    assert "controls: [person]" in text

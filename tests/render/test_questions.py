@@ -47,7 +47,7 @@ def test_a_level_is_a_difference_from_the_baseline_with_the_controls_held_fixed(
     text, (chart, *_) = composed(analysis)
     design = np.column_stack([np.ones(N), staff["x"] == "Female", staff["post"] == "Senior"])
     gap = np.exp(np.linalg.lstsq(design, np.log(staff["y"]))[0][1])
-    told = r"Y is lower for Female than for Male\. Female: ([\d.]+)% lower than Male, other things equal; "
+    told = r"Other things equal, y is lower for Female than for Male\. Female: ([\d.]+)% lower than Male; "
     assert number(told + r"its 95% interval is [\d.]+% to [\d.]+% lower\.", text) == pytest.approx(
         100 * (1 - gap), rel=0.05
     )

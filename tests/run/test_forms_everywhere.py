@@ -48,7 +48,7 @@ def test_page_one_gives_the_gain_the_verdicts_and_the_line(published):
     gain = 1 - report.table("alternatives").filter("recommended")["error_ratio"].item()
     after, before = (analysed(sales(), log=log).groups.filter(verdict="sound").height for log in (["y", "x"], []))
     assert (
-        f"With logs of y and x, the model predicts held-out rows {gain:.0%} better, and leaves {after} of 3 groups "
+        f"With logs of y and x, the model predicts held-out rows {gain:.0%} better, and leaves {after} of 3 shops "
         f"sound, against {before} now. Set log: [y, x]."
     ) in report.text
     assert "With the better form" in all_text(folder / "report.html")

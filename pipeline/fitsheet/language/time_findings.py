@@ -67,7 +67,7 @@ def level_shift(seen: LevelShift, words: Wording) -> Said:
         text += f" Allowing for that, {words.other_slope(seen.overturned, seen.after_allowing, seen.estimate)}."
     if words.model.intervention is None:
         return Said(text, "Find out what changed then.")
-    return Said(text, "The baseline has no term for that step. To test the result, start after it with `data.where`.")
+    return Said(text, "To see whether the answer depends on that, keep only the later rows with `data.where`.")
 
 
 def shared_trend(seen: SharedTrend, words: Wording) -> Said:

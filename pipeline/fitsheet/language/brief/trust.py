@@ -14,7 +14,7 @@ from fitsheet.language.news import MOST_GROUPS_NAMED, named_or_counted
 from fitsheet.language.report.forecast_story import guess_tried
 from fitsheet.language.report.intervention_story import rests_on_unfinished
 from fitsheet.language.report.phrases import Phrases, Record
-from fitsheet.language.report.sum_notes import periods_told
+from fitsheet.language.report.sum_notes import part_of_sum, periods_told
 from fitsheet.stats.algebra import Floats
 
 _REASONS = {
@@ -154,11 +154,8 @@ def trust_in_all(words: Phrases, groups: pl.DataFrame, findings: pl.DataFrame, t
 def _unreliable_part(words: Phrases, fitted: pl.DataFrame, totals: pl.DataFrame) -> float:
     """Of the sum of all groups that the brief gives, or zero if it gives none."""
     kind, size = ("forecast", "reported_estimate") if words.model.intervention is None else ("intervention", "actual")
-    sums = totals.filter(kind=kind).select("group_id", size=size).drop_nulls("size")
-    if words.study.is_averaged or not sums["group_id"].has_nulls() or (sums["size"] < 0).any():
-        return 0
-    own = sums.join(fitted.select("group_id", "verdict"), on="group_id")
-    return float(own.filter(verdict="unreliable")["size"].sum()) / (float(own["size"].sum()) or 1)
+    unreliable = fitted.filter(verdict="unreliable")["group_id"]
+    return 0 if words.study.is_averaged else part_of_sum(totals.filter(kind=kind), pl.col(size), unreliable)
 
 
 def _make_most_of_range(fitted: pl.DataFrame, totals: pl.DataFrame) -> bool:

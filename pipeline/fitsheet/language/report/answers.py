@@ -159,8 +159,6 @@ def _of_category(words: Phrases, levels: list[Record]) -> Answer:
         assert isinstance(slope, Level)
         name, meaning = words.level_name(slope), ""
         clause = f"{name}: {words.effect_per_step(slope, estimate)}"
-        if len(clauses) == 1:
-            clause += words.other_things_equal
         if level["reported_low"] is not None:
             interval = words.interval(slope, level["reported_low"], level["reported_high"])
             clause += f"; from {interval}" if len(clauses) > 1 else f"; its {words.level} interval is {interval}"

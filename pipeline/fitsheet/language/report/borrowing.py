@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from fitsheet.language.grammar import plural
 from fitsheet.language.report.phrases import Phrases, Record
 
 _NEXT_TO_NOTHING = 0.005  # It would be shown as 0%.
@@ -24,10 +25,10 @@ def borrowed_by_many(words: Phrases, terms: pl.DataFrame) -> str:
     if not isinstance(usual := terms["borrowed"].median(), float):
         return ""
     share = words.numbers.percent(usual) if usual >= _NEXT_TO_NOTHING else "next to nothing"
-    text = f"The lines are pooled: the median group borrows {share} of its slope from the others"
+    text = f"The lines are pooled: the median {words.group} borrows {share} of its slope from the others"
     has_none = terms.group_by("group_id").agg(pl.col("estimate").is_null().all())["estimate"]
     if count := int(has_none.sum()):
-        text += f", and {words.numbers.count(count, 'group borrows', 'groups borrow')} all of it"
+        text += f", and {words.group_count(count)} {plural(count, 'borrows', 'borrow')} all of it"
     return f"{text}."
 
 

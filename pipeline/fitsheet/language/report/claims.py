@@ -37,7 +37,9 @@ def cannot_tell(words: Phrases, slope: Slope) -> str:
     if slope.variable.is_time:
         return f"the data cannot tell whether {words.y} has a trend"
     choice = words.study.lessons.form
-    subject = "this form of the model" if choice and choice.is_advised else "the data"
+    # A split report has no error ratio, as the better form may be only other groups'.
+    is_advised = choice and choice.is_advised and choice.error_ratio is not None
+    subject = "this form of the model" if is_advised else "the data"
     return f"{subject} cannot tell whether {words.y} changes with {slope.variable.label}"
 
 

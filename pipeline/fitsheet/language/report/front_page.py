@@ -62,11 +62,12 @@ def data_scope(words: Phrases, dataset: Dataset, fitted: pl.DataFrame, groups: i
     return f"{scope} · {words.period(*dataset.time_range, step)}" if dataset.time_range else scope
 
 
-def shared_warning(words: Phrases, reason: str, others: Sequence[str]) -> str:
+def shared_warning(words: Phrases, others: Sequence[str], *, are_milder: bool) -> str:
     """`others` are the labels of the other groups with this warning."""
     if len(others) > MOST_LABELS_LISTED:
-        return f"{reason} One of {words.group_count(len(others) + 1)} with this warning."
-    return f"{reason} {listed(others)} {plural(len(others), 'has', 'have')} this warning too." if others else reason
+        return f"One of {words.group_count(len(others) + 1)} with this warning."
+    what = "a milder case of this" if are_milder else "this warning too"
+    return f"{listed(others)} {plural(len(others), 'has', 'have')} {what}." if others else ""
 
 
 def common_finding(words: Phrases, example: Record, groups: int, of: int, counted: int, *, is_alike: bool) -> str:

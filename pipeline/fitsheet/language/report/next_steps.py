@@ -1,24 +1,20 @@
-"""What page one tells its reader to do with the result. What to do about a warning stands with the warning."""
+"""What page one tells its reader to do with a fit. What to do about a warning stands with the warning."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from fitsheet.language.change_told import ToldChange
 from fitsheet.language.column_findings import hold_fixed
 from fitsheet.language.grammar import capitalised, listed, plural
 from fitsheet.language.news import MOST_GROUPS_NAMED, named_or_counted
 from fitsheet.language.report.answers import digits_shown
-from fitsheet.language.report.forecast_story import range_of
 from fitsheet.language.report.many_fits import SlopeAcrossGroups
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.model import Level, Variable
 
-_NOT_NO_EFFECT = "Do not read this as “no effect”."
+NOT_NO_EFFECT = "Do not read this as “no effect”."
 _MORE_DATA = "It would take about four times the data to halve that range."
-_WORST_NAMED = 3
-_MOSTLY_EXPLAINED = 0.75  # Of the raw gap. With less of it left, what is held fixed matters to the answer.
 
 
 @dataclass(frozen=True)
@@ -30,8 +26,23 @@ class Step:
     """Where the report has more on it."""
 
 
-HOLD_BACK = Step("Do not use these figures yet.", "Deal with the warnings below first, and run the report again.")
-REFIT = Step("Change the config, and run it again.", "The lines given below show a link that this model misses.")
+CHECK_THE_DATA = Step("Check the data before you use this.", "Real figures seldom leave a fit with no error at all.")
+HIDDEN_LINK = Step("Change the config, and run it again.", "The lines given below show a link that this model misses.")
+UNLIKE_ROWS = Step(
+    "Compare like with like before you use this.", "The result changes once the column named below is held fixed."
+)
+
+
+def use(figure: str, *, is_rough: bool) -> str:
+    return f"Take {figure} as a rough guide." if is_rough else f"Work with {figure}."
+
+
+def hold_back(why: str | None) -> Step:
+    return Step("Do not use these figures yet.", why or "Deal with the warnings below, and run the report again.")
+
+
+def of_warning(fault: str) -> Step:
+    return Step("Follow up the warning before you pass this on.", f"See “{fault}” below.")
 
 
 def of_one_slope(words: Phrases, term: Record, *, is_rough: bool) -> Step:
@@ -41,41 +52,39 @@ def of_one_slope(words: Phrases, term: Record, *, is_rough: bool) -> Step:
         return of_claim(words, claim, [slope.variable])
     digits = digits_shown(slope, term)
     interval = words.interval(slope, term["reported_low"], term["reported_high"], digits)
+    if claim == "unclear" and isinstance(slope, Level):
+        room = f"{words.y} for {words.level_name(slope)} could be anywhere from {interval}."
+        return Step("Claim neither a gap nor the lack of one.", capitalised(room))
     if claim == "unclear":
-        if isinstance(slope, Level):
-            room = f"{capitalised(words.level_name(slope))} could be anywhere from {interval}."
-            return Step("Treat a gap as neither shown nor ruled out.", f"{room} {_MORE_DATA}")
-        return Step(_NOT_NO_EFFECT, f"The data leave room for {interval} {words.step(slope)}. {_MORE_DATA}")
+        return Step(NOT_NO_EFFECT, f"The data leave room for {interval} {words.step(slope)}. {_MORE_DATA}")
     if isinstance(slope, Level) or words.is_switch(slope):
         action = f"Treat the gap as {'likely' if is_rough else 'real'}, and look for its cause."
         return Step(action, f"The data put it at {interval}, but do not show why it is there.")
     size = words.effect_per_step(slope, term["reported_estimate"], digits)
-    return Step(_use(size, is_rough=is_rough), f"Allow for {interval}. {_limits(words, [slope.variable])}")
+    if slope.kind == "total":
+        size = f"a total effect of {size}"
+    return Step(use(size, is_rough=is_rough), f"Allow for {interval}. {_limits(words, [slope.variable])}")
 
 
 def of_claims(words: Phrases, claims: Mapping[Variable, str], *, is_rough: bool) -> list[Step]:
     """A step for each claim that some x have, the clear ones first."""
-    kinds = sorted(dict.fromkeys(claims.values()), key=lambda claim: claim != "clear")
-    alike = {kind: [x for x, claim in claims.items() if claim == kind] for kind in kinds}
-    return [
-        _of_clear(words, variables, is_rough=is_rough) if kind == "clear" else of_claim(words, kind, variables)
-        for kind, variables in alike.items()
-    ]
-
-
-def _of_clear(words: Phrases, variables: Sequence[Variable], *, is_rough: bool) -> Step:
-    figures = f"the figures for {listed((x.label for x in variables), MOST_GROUPS_NAMED)}"
-    return Step(_use(figures, is_rough=is_rough), f"Allow for their intervals. {_limits(words, variables)}")
-
-
-def _use(figure: str, *, is_rough: bool) -> str:
-    return f"Take {figure} as a rough guide." if is_rough else f"Work with {figure}."
+    alike: dict[str, list[Variable]] = {}
+    for x, claim in claims.items():
+        alike.setdefault(claim, []).append(x)
+    steps = []
+    if clear := alike.pop("clear", []):
+        figures = f"the figures for {listed((x.label for x in clear), MOST_GROUPS_NAMED)}"
+        steps.append(Step(use(figures, is_rough=is_rough), f"Allow for their intervals. {_limits(words, clear)}"))
+    return steps + [of_claim(words, claim, variables) for claim, variables in alike.items()]
 
 
 def of_claim(words: Phrases, claim: str, variables: Sequence[Variable]) -> Step:
-    """For x whose effect is not clear."""
+    """For x whose effect is not clear. Beside those of `CLAIMS`, it may be clear `in_few` groups."""
     labels = [x.label for x in variables]
     names, either = listed(labels, MOST_GROUPS_NAMED), listed(labels, MOST_GROUPS_NAMED, "or")
+    if claim == "in_few":
+        action = f"Act on {names} only in the {words.groups} where the effect is clear."
+        return Step(action, "They are a minority, and may not all run the same way.", "slopes")
     if claim == "curved":
         return Step(f"For {names}, go by the chart.", "No one slope sums up a curve. Do not extend it beyond the data.")
     if claim == "uneven":
@@ -84,32 +93,30 @@ def of_claim(words: Phrases, claim: str, variables: Sequence[Variable]) -> Step:
         return Step(f"Do not act on {either}.", "Two things that both drift over time look linked even if unrelated.")
     subject = "a trend" if all(x.is_time for x in variables) else either
     if claim == "negligible":
-        return Step(
-            f"Do not count on {subject} to move {words.y}.", "Within the range of the data, any effect is small."
-        )
-    return Step(f"Neither rely on {subject} nor rule it out.", "It would take more data to show whether it matters.")
+        return Step(f"Do not count on {subject} to move {words.y}.", "Within the data’s range, any effect is small.")
+    them = plural(len(variables), "it", "them")
+    return Step(f"Neither rely on {subject} nor rule {them} out.", "It would take more data to settle that.")
 
 
 def _limits(words: Phrases, variables: Sequence[Variable]) -> str:
     """Of a clear effect."""
     if all(x.is_time for x in variables):
-        return "It describes the past." + (
-            "" if words.study.config.looks_ahead else " To forecast, set `predict.horizon`."
-        )
+        config = words.study.config
+        may_forecast = words.model.is_all_time and not (config.looks_ahead or config.model.pool)
+        return "It describes the past." + (" To forecast, set `predict.horizon`." if may_forecast else "")
     if all(x.is_category for x in variables):
         return "A gap does not show its cause."
     return "Stay within the data’s range. A link is no proof of cause."
 
 
-def of_raw_gap(words: Phrases, level: Level, raw: float, adjusted: float) -> Step | None:
-    """Where holding the controls fixed takes much of a gap away. Both are on the model's scale."""
-    if not raw or adjusted / raw > _MOSTLY_EXPLAINED:
-        return None
-    name, controls = words.level_name(level), [control.label for control in words.model.controls]
+def of_raw_gap(words: Phrases, level: Level, raw: float) -> Step:
+    """Where holding the controls fixed takes much of a gap away. It is on the model's scale."""
+    controls = listed((control.label for control in words.model.controls), MOST_GROUPS_NAMED, "or")
+    gap = f"{words.y} is {words.difference(level, raw)} for {words.level_name(level)}"
     return Step(
-        f"Ask why {name} and {words.baseline_name(level.variable)} differ in what is held fixed.",
-        f"With nothing held fixed, {name} is {words.difference(level, raw)}. If {level.variable.label} itself affects "
-        f"{listed(controls, MOST_GROUPS_NAMED, 'or')}, the adjusted figure misses that part of the gap.",
+        f"Look into the raw gap too: {gap}.",
+        f"Much of it goes with {controls}. If {level.variable.label} affects "
+        f"{plural(len(words.model.controls), 'that', 'those')}, the adjusted figure misses that part.",
     )
 
 
@@ -117,14 +124,14 @@ def of_clear_groups(words: Phrases, together: SlopeAcrossGroups, *, is_rough: bo
     """For the only slope, which the groups bear out."""
     summary, slope = together.summary, together.slope
     limits, own = _limits(words, [slope.variable]), f"Use each {words.group}’s own {words.noun(slope)}."
+    are_apart = summary.slopes_differ or not summary.common_is_typical
+    if summary.common_interval is None or (together.is_mostly_clear and are_apart):
+        return Step(own, f"No one figure suits all. {limits}", "ranking")
     if together.is_mostly_clear and has_unreliable:
         return Step(own, f"The common one rests in part on an unreliable fit. {limits}", "ranking")
-    is_shared = summary.slopes_differ is False and summary.common_is_typical
-    if summary.common_interval is None or (together.is_mostly_clear and not is_shared):
-        return Step(own, f"No one figure suits all. {limits}", "ranking")
     interval = words.interval(slope, *summary.common_interval, together.digits)
-    where = f"in every {words.group}" if is_shared and not has_unreliable else f"for a typical {words.group}"
-    return Step(_use(f"{together.common} {where}", is_rough=is_rough), f"Allow for {interval}. {limits}", "slopes")
+    size = f"{'a total effect of ' if slope.kind == 'total' else ''}{together.common} for a typical {words.group}"
+    return Step(use(size, is_rough=is_rough), f"Allow for {interval}. {limits}", "slopes")
 
 
 def of_hidden_difference(words: Phrases, together: SlopeAcrossGroups) -> Step:
@@ -132,69 +139,34 @@ def of_hidden_difference(words: Phrases, together: SlopeAcrossGroups) -> Step:
     return Step(action, hold_fixed(together.slope, words), "slopes")
 
 
-def of_few_clear_groups(words: Phrases, clear: pl.Series) -> Step:
-    """Where the only slope is clear in these groups, and they are a minority."""
-    action = f"Act on it only in {named_or_counted(words, clear)}."
-    return Step(action, f"The other {words.groups} do not bear it out.", "slopes")
+def of_few_clear_groups(words: Phrases, noun: str, positive: pl.Series, negative: pl.Series) -> Step:
+    """Where the only slope is clear in just the groups with these labels."""
+    signs = {"positive": positive, "negative": negative}
+    where = ", and ".join(f"{sign} in {named_or_counted(words, own)}" for sign, own in signs.items() if own.len())
+    detail = f"The {noun} is {where}. The other {words.groups} do not bear it out."
+    return Step("Act on it only where it is clear.", detail, "slopes")
 
 
-def of_verdicts(words: Phrases, unreliable: pl.Series, rough: pl.Series) -> Step | None:
+def of_verdicts(words: Phrases, unreliable: pl.Series, rough: pl.Series, fitted: int) -> Step | None:
     """The labels are of the groups with each verdict, the worst first."""
     if unreliable.is_empty() and rough.is_empty():
         return None
-    guide = f"the figures for {named_or_counted(words, rough)} as a rough guide" if rough.len() else ""
+    guide, reasons = "", "The reasons are below."
+    if rough.len():
+        who = f"every {words.group}" if rough.len() == fitted else named_or_counted(words, rough)
+        guide = use(f"the figures for {who}", is_rough=True)
     if unreliable.is_empty():
-        return Step(f"Take {guide}.", "The reasons are below.", "ranking")
+        return Step(guide, reasons, "ranking")
     action = f"Do not use the figures for {named_or_counted(words, unreliable)} yet."
-    return Step(action, f"Take {guide}. The reasons are below." if guide else "The reasons are below.", "ranking")
+    return Step(action, f"{guide} {reasons}".strip(), "ranking")
 
 
-def of_forecast(words: Phrases, forecast: Record, when: str, *, is_rough: bool) -> Step:
-    """`forecast` is a row of `TOTALS` or of `PREDICTIONS`, and `when` says which periods it is for."""
-    amount = f"{words.y_amount(forecast['reported_estimate'])} {when}"
-    action = f"Take {amount} as a rough guide." if is_rough else f"Plan on {amount}."
-    low, high, growth = forecast["reported_low"], forecast["reported_high"], forecast.get("growth")
-    if low is None or high is None:
-        return Step(action, "Leave a wide margin, as the data give no interval.")
-    detail = f"Be ready for anything from {range_of(words, forecast)}."
-    # Not the total's `previous`, which lacks any group that is too new to have one.
-    if growth and growth > -1 and low < forecast["reported_estimate"] / (1 + growth) < high:
-        detail += f" So a {'fall' if growth > 0 else 'rise'} on a year earlier is possible too."
-    return Step(action, detail)
-
-
-def of_own_forecasts(words: Phrases) -> Step:
-    return Step(f"Plan on each {words.group}’s own forecast.", "Be ready for anything in its interval.", "forecasts")
-
-
-def of_beaten(words: Phrases, labels: pl.Series, guess: str) -> Step:
-    """For the groups in which the naive `guess` did as well as the forecast, the worst first."""
-    action = f"In {named_or_counted(words, labels)}, look at {guess} too."
-    worst = f", above all in {listed(labels.head(_WORST_NAMED))}" if labels.len() > MOST_GROUPS_NAMED else ""
-    return Step(action, f"There it did as well or better on earlier periods{worst}.", "series")
-
-
-def of_missing_data(words: Phrases, groups: int) -> Step:
-    whose = f"{plural(groups, 'Its', 'Their')} figures here rest on older data."
-    return Step(f"Get the latest data for {words.group_count(groups)}, and run this again.", whose, "changes")
-
-
-def of_intervention(words: Phrases, told: ToldChange, step: str | None, *, is_rough: bool) -> list[Step]:
-    if told.is_vague:
-        return [Step("Do not judge the change by this.", "Compare fewer periods, or give the baseline more history.")]
-    if told.ends == (0, 0):
-        return []
-    if not told.is_clear:
-        return [Step(_NOT_NO_EFFECT, f"A real change of anything from {told.directed_span} could go unseen.")]
-    way, when = "rise" if told.estimate > 0 else "fall", words.moment(words.model.intervention, step)
-    action = f"Take the {way} as likely, and its size as rough." if is_rough else f"Take the {way} as real."
-    how = "on average" if words.study.is_averaged else "in all"
-    return [
-        Step(action, f"Quote it with its range: {told.directed_span} {how}."),
-        Step(f"Check what else changed around {when}.", f"The figures cannot split the {way} among several causes."),
-    ]
+def of_risky_predictions(words: Phrases, risky: int, total: int) -> Step:
+    action = f"Leave out {words.numbers.fixed(risky)} of the {words.numbers.count(total, 'prediction')}."
+    return Step(action, f"{plural(risky, 'It goes', 'They go')} beyond what the data support.", "predictions")
 
 
 def of_extremes(words: Phrases, count: int) -> Step:
-    action = f"Review the rows whose {words.y} is furthest from expected."
-    return Step(action, f"Up to {words.numbers.fixed(count)} on each side are listed.", "extremes")
+    most = words.numbers.fixed(count)
+    detail = f"Check the {most} most above and the {most} most below for an error, or a reason that the model lacks."
+    return Step(f"Review the rows whose {words.y} is furthest from expected.", detail, "extremes")

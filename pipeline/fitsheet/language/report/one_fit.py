@@ -33,7 +33,7 @@ def finding_of_one(
         clauses, fit = [link], "the configured fit"
     if clauses and len(words.model.x) > 1:
         clauses[0] = f"with the other terms held fixed, {clauses[0]}"
-    elif clauses and words.model.controls and not words.model.x[0].is_category:
+    elif clauses and words.model.controls:
         clauses[0] = f"other things equal, {clauses[0]}"
     if clauses and any(term["interval_method"] == REFIT for term in coefficients):
         period = words.period_noun(group["time_step"])
@@ -43,16 +43,18 @@ def finding_of_one(
         fit = "a plain fit, which runs the other way," if is_opposed else "a plain fit"
     rows = "rows of average weight" if words.model.weights else "rows"
     error = f", and most {rows} lie {_within_error(words, group, 'it')}" if group["sigma"] else ""
+    is_unreliable = group["verdict"] == "unreliable"
     if words.study.config.model.pool:
         clauses += [borrowed_by_one(words, term).removesuffix(".") for term in asked[:1]]
     elif not words.model.has_intercept:  # R² is then about zero, and near 100% for any data that lie far from it.
         clauses.append(f"{fit} is forced through the origin{error}")
-    elif group["r_squared"] is not None and not (clauses and words.model.controls):  # Or it is mostly about them.
+    # With controls R² is mostly about them, and in an unreliable fit it would lend false credit.
+    elif group["r_squared"] is not None and not (clauses and (words.model.controls or is_unreliable)):
         clauses.append(f"{fit} accounts for {words.share(group['r_squared'])} of the variation{error}")
     if clauses and others_skipped:
-        clauses[0] = f"in {group['label']}, the only group that could be fitted, {clauses[0]}"
+        clauses[0] = f"in {group['label']}, the only {words.group} that could be fitted, {clauses[0]}"
     sentences, trust = list(map(sentence, clauses)), _TRUST[group["verdict"]]
-    if group["verdict"] == "unreliable":  # A reader may stop at the first figure.
+    if is_unreliable:  # A reader may stop at the first figure.
         return " ".join([trust, *sentences])
     claims = {term["claim"] for term in asked}
     levels_differ = any((term["category_p_value"] or 1) < words.model.rate for term in asked)

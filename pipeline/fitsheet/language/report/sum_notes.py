@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import polars as pl
+
 from fitsheet.language.differences_told import ToldSum, ToldWhatIf
 from fitsheet.language.grammar import listed, plural, sentence
 from fitsheet.language.report.forecast_story import growth
@@ -99,6 +101,16 @@ def _shares_of_groups(words: Phrases, opening: str, totals: Sequence[Record]) ->
 
 def _shares(words: Phrases, *ends: Record) -> str:
     return " to ".join(f"{growth(words, total['growth'])} ({total['label']})" for total in ends)
+
+
+def part_of_sum(totals: pl.DataFrame, size: pl.Expr, group_ids: pl.Series) -> float:
+    """What these groups make up of one kind of `TOTALS`, by `size`. Zero if there is no sum of all groups."""
+    sums = totals.select("group_id", size=size).drop_nulls("size")
+    if not sums["group_id"].has_nulls() or (sums["size"] < 0).any():
+        return 0
+    own = sums.drop_nulls("group_id")
+    theirs = own.filter(pl.col("group_id").is_in(group_ids.implode()))
+    return float(theirs["size"].sum()) / (float(own["size"].sum()) or 1)
 
 
 def members(words: Phrases, missing: int, unreliable: int) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from fitsheet.language.report import captions
-from fitsheet.language.report.phrases import Phrases
+from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.render import theme
 from fitsheet.render.charts import layers
 from fitsheet.render.charts.axes import variable_axis
@@ -51,7 +51,7 @@ def all_lines(groups: Sequence[GroupCharts], pooled: tuple[Floats, Floats] | Non
     is_whole = sum(charts.group.facts["n"] for charts in groups) <= _BACKGROUND_ROWS
     keys = {layers.LINE: f"One {words.group}’s fit", layers.DASHED: "One line for all, which misleads"}
     keys[layers.FAINT_ROWS] = "Rows" if is_whole else "A sample of the rows"
-    labels = [(groups[at].group.facts["label"], lines[at]["x_value"][-1], lines[at]["fitted"][-1]) for at in named]
+    labels = [(_name(groups[at].group.facts), lines[at]["x_value"][-1], lines[at]["fitted"][-1]) for at in named]
     return arranged(size, x_axis, y_axis, drawn, captions.of_lines(words, len(groups)), words.numbers, keys, labels)
 
 
@@ -84,6 +84,11 @@ def thumbnails(groups: Sequence[GroupCharts], per_row: int, words: Phrases) -> t
 def _sampled(drawn: Layer) -> Layer:
     stride = math.ceil(len(drawn) / _MOST_IN_SMALL.get(drawn.style.mark, math.inf)) or 1
     return Layer(drawn.style, {name: values[::stride] for name, values in drawn.columns.items()})
+
+
+def _name(facts: Record) -> str:
+    """A line that stands out would otherwise pass for a finding."""
+    return f"{facts['label']}{' (unreliable)' if facts['verdict'] == 'unreliable' else ''}"
 
 
 def _notable(lines: Sequence[Arrays]) -> list[int]:

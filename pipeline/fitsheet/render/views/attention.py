@@ -12,6 +12,7 @@ from fitsheet.language.advice import joined, remedy
 from fitsheet.language.news import news_items
 from fitsheet.language.report import front_page
 from fitsheet.language.report.forecast_story import unfinished
+from fitsheet.language.report.form_story import form_story
 from fitsheet.language.report.front_page import CHANGE_KINDS
 from fitsheet.language.report.selections import and_more
 from fitsheet.language.report.time_series import stopped_reporting
@@ -27,6 +28,7 @@ from fitsheet.tables.schemas import CHANGES
 _MOST_CONCERNS, _MOST_CONCERNS_AFTER_CHANGES = 7, 4
 _FEWEST_GROUP_CONCERNS, _MOST_DATA_CONCERNS = 2, 2
 _ROOM_OF_A_BETTER_FORM = 2  # In concerns.
+_STEPS_TO_A_CONCERN = 2
 _CHANGES_ON_PAGE_ONE, _MOST_CHANGES = 4, 40
 
 
@@ -45,9 +47,12 @@ class Concern:
         return cls(subject, text, context.anchor(key), verdict, screen_anchor=context.screen_anchor(key))
 
 
-def attention_table(context: ReportContext, *, after_changes: bool, shows_predictions: bool) -> Table | None:
+def attention_table(
+    context: ReportContext, steps: int, *, after_changes: bool, shows_predictions: bool
+) -> Table | None:
     """What concerns the whole report comes first, then the worst groups, then what is only to be aware of."""
     most = _MOST_CONCERNS_AFTER_CHANGES if after_changes else _MOST_CONCERNS
+    most -= steps // _STEPS_TO_A_CONCERN
     if context.input.before_and_after:
         most -= _ROOM_OF_A_BETTER_FORM
     first, last = _general(context), list(_asides(context, shows_predictions))
@@ -144,7 +149,7 @@ def _common_concern(context: ReportContext, common: CommonFinding) -> Concern:
 def _unsaid(context: ReportContext, advice: str | None) -> str:
     """The advice without the better form, if that stands just above."""
     shown, better_form = context.input.before_and_after, remedy(context.words, *KEYS)
-    if advice and shown and shown.tally and better_form:
+    if advice and shown and better_form and form_story(context.words, shown.error_ratio):
         return advice.replace(better_form, "").strip()
     return advice or ""
 
@@ -154,15 +159,18 @@ def _worst_groups(context: ReportContext, most: int) -> Iterator[Concern]:
     troubled = context.fitted.filter(pl.col("verdict_check").is_not_null()).sort("attention_rank")
     place = pl.int_range(pl.len()).over("verdict_check")
     chosen = troubled.filter((place == 0) | ((place == 1) & (pl.col("verdict") == "unreliable")))
-    warned = context.results.findings.filter(bearing="counts").join(troubled.select("group_id", "label"), on="group_id")
+    named = troubled.select("group_id", "label", "verdict")
+    warned = context.results.findings.filter(bearing="counts").join(named, on="group_id")
     counted = {common.example["check"] for common in context.common.told}
     for group in chosen.head(most).to_dicts():
         check = group["verdict_check"]
-        others = warned.filter(pl.col("group_id") != group["group_id"], check=check)["label"].sort()
+        others = warned.filter(pl.col("group_id") != group["group_id"], check=check).sort("label")
         text = group["reason"]
         if check not in counted:
             advice = warned.filter(group_id=group["group_id"], check=check)["advice"].item()
-            text = front_page.shared_warning(context.words, joined(text, _unsaid(context, advice)), others.to_list())
+            are_milder = group["verdict"] == "unreliable" and "unreliable" not in others["verdict"]
+            shared = front_page.shared_warning(context.words, others["label"].to_list(), are_milder=are_milder)
+            text = joined(text, _unsaid(context, advice), shared)
         counted.add(check)
         yield replace(
             Concern.of_group(group["label"], text, group["group_id"], group["verdict"], context), has_code=True
@@ -194,8 +202,8 @@ def _asides(context: ReportContext, shows_predictions: bool) -> Iterator[Concern
 
     for event in context.analysis.overview.events[:1]:
         when = words.moment(event.time_value, context.time_step)
-        swayed = context.results.findings.filter(pl.col("check").is_in(["outliers", "influence"]), bearing="counts")
-        matters = bool(swayed["group_id"].is_in(event.group_ids).any())
+        doubted = context.fitted.filter(pl.col("verdict") != "sound")
+        matters = bool(doubted["group_id"].is_in(event.group_ids).any())
         text = front_page.common_event(words, event, matters=matters)
         yield Concern(when, text, context.section("outliers"), "caution" if matters else "")
     if (risky := predictions.filter(RISKY)).height:

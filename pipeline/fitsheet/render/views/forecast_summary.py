@@ -11,7 +11,6 @@ from fitsheet.render.group_data import periods_shown
 from fitsheet.render.views.context import ReportContext
 from fitsheet.tables.analysis import among
 
-ALL_GROUPS = "all groups"
 _MOST_DRAWN = 6
 _NEARLY_ALL = 0.97  # Of the groups that have begun, by size. A period that has less would show a dip that never was.
 _TIME, _Y = pl.col("time_value"), pl.col("y_value")
@@ -70,7 +69,7 @@ def sum_of_groups(context: ReportContext) -> Course | None:
     later = sums.join(context.results.summed_reach, "time_value", maintain_order="left")
     if past.is_empty() or later.is_empty():
         return None
-    label = ALL_GROUPS
+    label = f"all {context.words.groups}"
     if groups.height < context.fitted_count:
         label = forecast_story.those_up_to_date(context.words, groups.height, context.fitted_count)
     low, high = later.select(low=_Y - pl.col("below"), high=_Y + pl.col("above")).to_numpy().T

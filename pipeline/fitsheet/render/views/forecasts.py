@@ -8,7 +8,7 @@ from fitsheet.language.report import forecast_story
 from fitsheet.language.report.alignment import aligned
 from fitsheet.language.report.phrases import Phrases, Record
 from fitsheet.render.views.context import MOST_GROUPS_AT_A_GLANCE, MOST_ON_SCREEN, ReportContext
-from fitsheet.render.views.forecast_summary import ALL_GROUPS, sum_of_groups
+from fitsheet.render.views.forecast_summary import sum_of_groups
 from fitsheet.render.views.group_lists import Listing
 from fitsheet.render.views.listings import PREDICTED, is_plain_forecast, prediction_columns
 from fitsheet.render.views.table import (
@@ -107,7 +107,7 @@ def _summed(context: ReportContext) -> list[Record]:
     """The row above the groups, if y adds up: page one's chart in figures."""
     if not (course := sum_of_groups(context)):
         return []
-    label = "All groups" if course.label == ALL_GROUPS else "Those up to date"
+    label = "All groups" if course.label == f"all {context.words.groups}" else "Those up to date"
     points = {(None, time): [float(estimate), None, None] for time, estimate in zip(*course.ahead, strict=True)}
     return [{"group_id": None, "label": label, "points": points}]
 

@@ -156,7 +156,7 @@ def _flags_table(group: Group, context: ReportContext, most: int) -> Table:
 
 
 def _points(group: Group) -> list[Record]:
-    return [point | {"time_step": group.facts["time_step"]} for point in group.predictions]
+    return [point | {name: group.facts[name] for name in ("time_step", "verdict")} for point in group.predictions]
 
 
 def _predictions(group: Group, most: int, context: ReportContext) -> Table:

@@ -149,6 +149,8 @@ def _place_in_input(flag: Record) -> TableCell:
 
 
 def _risk(point: Record) -> TableCell:
+    if not is_at_risk(point) and point.get("verdict") == "unreliable":
+        return TableCell(f"{RISKS['none']}, but the fit is unreliable.", alert="unreliable")
     if not is_at_risk(point):
         return TableCell(RISKS["none"], "quiet")
     if is_plain_forecast(point):

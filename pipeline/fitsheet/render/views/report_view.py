@@ -105,7 +105,9 @@ class ReportView:
     @cached_property
     def attention(self) -> Table | None:
         after_changes, shows_predictions = bool(self.changes and self.changes.leading), bool(self.leading_predictions)
-        return attention_table(self._context, after_changes=after_changes, shows_predictions=shows_predictions)
+        return attention_table(
+            self._context, len(self.steps), after_changes=after_changes, shows_predictions=shows_predictions
+        )
 
     @cached_property
     def leading_predictions(self) -> Table | None:

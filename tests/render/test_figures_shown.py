@@ -73,7 +73,7 @@ def test_page_one(run):
     assert_shows(found(r"stores differ, from (\S+ to \S+)", run.text), slopes.min(), slopes.max())
     assert_shows(found(r"(\S+) Median R²", run.text), 100 * groups["r_squared"].median())
     assert_shows(found(r"(\S+) Outliers (\S+) Influential", run.text), 1, groups["influential_count"].sum())
-    assert_shows(found(r"(\d+ of the \d+) predictions of .*? reach beyond", run.text), 5, 10)
+    assert_shows(found(r"Leave out (\d+ of the \d+) predictions\. They go beyond", run.text), 5, 10)
     for verdict in TRUST:
         assert_shows(found(rf"(\d+) . {verdict.capitalize()}", run.text), groups.filter(verdict=verdict).height)
 

@@ -68,7 +68,7 @@ def test_a_gap_that_the_controls_take_away_is_a_question_of_its_own(steps, by_gr
         assert re.match(r"Treat the gap as real.* to [\d.]+ lower", text)
         assert "raw gap" not in text
     else:
-        assert text.startswith("Claim neither a gap nor the lack of one.")
+        assert text.startswith("Like for like, claim neither a gap nor the lack of one.")
         assert re.search(rf"Look into the raw gap too: y is [\d.]+ {way} for Female\.", text)
 
 

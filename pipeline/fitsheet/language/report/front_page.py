@@ -24,6 +24,7 @@ CHANGE_KINDS = {
     "model_changed": "Model changed",
 }
 MOST_LABELS_LISTED = 4
+KEYS_IN_COLOUR = "Words in colour are settings in the report’s config file."
 HARMLESS = "No claim above depends on that."
 AS_IN_NEARLY_ALL = "{}, as in nearly all groups: see the summary."
 

@@ -155,7 +155,7 @@ def figures(words: Phrases, total: Record, step: str | None) -> list[KeyFigure]:
 def introduction(words: Phrases, step: str | None) -> str:
     return (
         f"The baseline is what {words.y} would have been {since(words, step)}, had the earlier pattern gone on. "
-        "It is fitted on the earlier rows alone. If they lately ran high or low, it starts out that way too."
+        "It is fitted on the earlier rows alone, and starts from any lasting swing in the last of them."
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from fitsheet.language.column_findings import hold_fixed
-from fitsheet.language.grammar import capitalised, listed, plural
+from fitsheet.language.grammar import capitalised, listed, plural, sentence
 from fitsheet.language.news import MOST_GROUPS_NAMED, named_or_counted
 from fitsheet.language.report.answers import digits_shown
 from fitsheet.language.report.many_fits import SlopeAcrossGroups
@@ -42,7 +42,7 @@ def hold_back(why: str | None) -> Step:
 
 
 def of_warning(fault: str) -> Step:
-    return Step("Follow up the warning before you pass this on.", f"See “{fault}” below.")
+    return Step(f"Read the warning “{fault}” below.", "It is the main reason for caution.")
 
 
 def of_one_slope(words: Phrases, term: Record, *, is_rough: bool) -> Step:
@@ -54,7 +54,8 @@ def of_one_slope(words: Phrases, term: Record, *, is_rough: bool) -> Step:
     interval = words.interval(slope, term["reported_low"], term["reported_high"], digits)
     if claim == "unclear" and isinstance(slope, Level):
         room = f"{words.y} for {words.level_name(slope)} could be anywhere from {interval}."
-        return Step("Claim neither a gap nor the lack of one.", capitalised(room))
+        action = f"{'like for like, ' if words.model.controls else ''}claim neither a gap nor the lack of one"
+        return Step(sentence(action), capitalised(room))
     if claim == "unclear":
         return Step(NOT_NO_EFFECT, f"The data leave room for {interval} {words.step(slope)}. {_MORE_DATA}")
     if isinstance(slope, Level) or words.is_switch(slope):
@@ -154,16 +155,24 @@ def of_verdicts(words: Phrases, unreliable: pl.Series, rough: pl.Series, fitted:
     guide, reasons = "", "The reasons are below."
     if rough.len():
         who = f"every {words.group}" if rough.len() == fitted else named_or_counted(words, rough)
-        guide = use(f"the figures for {who}", is_rough=True)
+        guide = f"Use those for {who} with caution." if unreliable.len() else f"Use the figures for {who} with caution."
     if unreliable.is_empty():
         return Step(guide, reasons, "ranking")
     action = f"Do not use the figures for {named_or_counted(words, unreliable)} yet."
     return Step(action, f"{guide} {reasons}".strip(), "ranking")
 
 
-def of_risky_predictions(words: Phrases, risky: int, total: int) -> Step:
-    action = f"Leave out {words.numbers.fixed(risky)} of the {words.numbers.count(total, 'prediction')}."
-    return Step(action, f"{plural(risky, 'It goes', 'They go')} beyond what the data support.", "predictions")
+def of_risky_predictions(words: Phrases, risky: pl.DataFrame, total: int) -> Step:
+    """`risky` are rows of `PREDICTIONS`."""
+    action = f"Leave out {words.numbers.fixed(risky.height)} of the {words.numbers.count(total, 'prediction')}."
+    detail = f"{plural(risky.height, 'It goes', 'They go')} beyond what the data support"
+    inputs = [x.column for x in words.model.x]
+    commonest = risky.group_by(inputs, maintain_order=True).len().sort("len", descending=True, maintain_order=True)
+    if commonest["len"][0] > 1:
+        detail += f", most often at {words.point(commonest.row(0, named=True), None)}"
+    if impossible := int(risky["impossible"].sum()):
+        detail += f"; {words.numbers.count(impossible, 'is', 'are')} impossible for {words.y}"
+    return Step(action, f"{detail}.", "predictions")
 
 
 def of_extremes(words: Phrases, count: int) -> Step:

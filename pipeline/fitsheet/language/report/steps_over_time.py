@@ -47,7 +47,7 @@ def of_own_forecasts(words: Phrases) -> Step:
 
 def of_beaten(words: Phrases, labels: pl.Series, guess: str) -> Step:
     """For the groups in which the naive `guess` did as well as the forecast, the worst first."""
-    action = f"In {named_or_counted(words, labels)}, plan between the forecast and {guess}."
+    action = f"In local plans for {named_or_counted(words, labels)}, aim between the forecast and {guess}."
     worst = f", above all in {listed(labels.head(_WORST_NAMED))}" if labels.len() > MOST_GROUPS_NAMED else ""
     return Step(action, f"That simple guess did as well or better there{worst}.", "series")
 

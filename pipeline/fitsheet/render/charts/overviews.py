@@ -88,7 +88,7 @@ def _sampled(drawn: Layer) -> Layer:
 
 def _name(facts: Record) -> str:
     """A line that stands out would otherwise pass for a finding."""
-    return f"{facts['label']}{' (unreliable)' if facts['verdict'] == 'unreliable' else ''}"
+    return str(facts["label"]) if facts["verdict"] == "sound" else f"{facts['label']} ({facts['verdict']})"
 
 
 def _notable(lines: Sequence[Arrays]) -> list[int]:

@@ -1,6 +1,6 @@
 """The few things that page one asks the reader to look at, and what changed since the last run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -14,6 +14,7 @@ from fitsheet.language.report import front_page
 from fitsheet.language.report.forecast_story import unfinished
 from fitsheet.language.report.form_story import form_story
 from fitsheet.language.report.front_page import CHANGE_KINDS
+from fitsheet.language.report.next_steps import Step
 from fitsheet.language.report.selections import and_more
 from fitsheet.language.report.time_series import stopped_reporting
 from fitsheet.language.row_findings import fault_told
@@ -48,14 +49,14 @@ class Concern:
 
 
 def attention_table(
-    context: ReportContext, steps: int, *, after_changes: bool, shows_predictions: bool
+    context: ReportContext, steps: Sequence[Step], *, after_changes: bool, shows_predictions: bool
 ) -> Table | None:
     """What concerns the whole report comes first, then the worst groups, then what is only to be aware of."""
     most = _MOST_CONCERNS_AFTER_CHANGES if after_changes else _MOST_CONCERNS
-    most -= steps // _STEPS_TO_A_CONCERN
+    most -= len(steps) // _STEPS_TO_A_CONCERN
     if context.input.before_and_after:
         most -= _ROOM_OF_A_BETTER_FORM
-    first, last = _general(context), list(_asides(context, shows_predictions))
+    first, last = _general(context), list(_asides(context, steps, shows_predictions))
     common = [_common_concern(context, finding) for finding in context.common.told]
     middle = list(_warnings(context) if context.is_single else _worst_groups(context, most))
     room = max(_FEWEST_GROUP_CONCERNS, most - len(common) - len(first) - len(last))
@@ -63,7 +64,8 @@ def attention_table(
     counting, harmless = [one for one in common if one.verdict], [one for one in common if not one.verdict]
     concerns = [*counting, *[*first, *middle[:room], *last][: most + 1], *harmless]
     heading = "Needs attention" if any(concern.verdict for concern in concerns) else "Worth knowing"
-    return _concerns_table(heading, concerns) if concerns else None
+    has_keys = any(concern.has_code and "`" in concern.text for concern in concerns)
+    return _concerns_table(heading, concerns, front_page.KEYS_IN_COLOUR if has_keys else "") if concerns else None
 
 
 class Changes:
@@ -194,7 +196,7 @@ def _warnings(context: ReportContext) -> Iterator[Concern]:
         yield Concern(fault_told(titles[check], message), text, anchor, verdict="")
 
 
-def _asides(context: ReportContext, shows_predictions: bool) -> Iterator[Concern]:
+def _asides(context: ReportContext, steps: Sequence[Step], shows_predictions: bool) -> Iterator[Concern]:
     words, predictions = context.words, context.results.predictions
 
     def told_in(section: str) -> str:
@@ -206,7 +208,9 @@ def _asides(context: ReportContext, shows_predictions: bool) -> Iterator[Concern
         matters = bool(doubted["group_id"].is_in(event.group_ids).any())
         text = front_page.common_event(words, event, matters=matters)
         yield Concern(when, text, context.section("outliers"), "caution" if matters else "")
-    if (risky := predictions.filter(RISKY)).height:
+    is_any_usable = (context.fitted["verdict"] != "unreliable").any()  # Else it would seem to clear the others.
+    is_told = any(step.section == "predictions" for step in steps)
+    if is_any_usable and not is_told and (risky := predictions.filter(RISKY)).height:
         text = front_page.predictions_beyond(words, risky, predictions.height)
         yield Concern("Predictions", text, "" if shows_predictions else told_in("predictions"))
     if period := unfinished(words, context.fitted, context.time_step):

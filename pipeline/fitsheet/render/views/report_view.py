@@ -106,7 +106,10 @@ class ReportView:
     def attention(self) -> Table | None:
         after_changes, shows_predictions = bool(self.changes and self.changes.leading), bool(self.leading_predictions)
         return attention_table(
-            self._context, len(self.steps), after_changes=after_changes, shows_predictions=shows_predictions
+            self._context,
+            [step for step, _ in self.steps],
+            after_changes=after_changes,
+            shows_predictions=shows_predictions,
         )
 
     @cached_property

@@ -65,7 +65,7 @@ def _of_many(context: ReportContext) -> Iterator[Step | None]:
     yield _of_beaten_forecasts(context)
     yield _of_extremes(context)
     predictions = context.results.predictions
-    if risky := predictions.filter(RISKY, pl.col("point_source") != "horizon").height:
+    if (risky := predictions.filter(RISKY, pl.col("point_source") != "horizon")).height:
         yield next_steps.of_risky_predictions(words, risky, predictions.height)
 
 

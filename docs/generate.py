@@ -17,6 +17,7 @@ from fitsheet.checks import CHECKS
 from fitsheet.config import Config
 from fitsheet.config.model import CheckSettings
 from fitsheet.config.picks import Pick
+from fitsheet.config.section import key_meanings
 from fitsheet.tables import schemas
 from fitsheet.tables.alternatives import ALTERNATIVES
 from fitsheet.tables.differences import NEW_ROWS
@@ -102,21 +103,22 @@ def _section(model: type[BaseModel], path: str, seen: dict[type, str] | None = N
         name = field.alias or key
         inner = next(_models(field.annotation), None)
         if inner and issubclass(inner, Pick):
-            rows.append(_row(name, field))
-            rows += [_row(f"{name}[].{part}", one) for part, one in inner.model_fields.items()]
+            rows.append(_row(name, model, key))
+            rows += [_row(f"{name}[].{part}", inner, part) for part in inner.model_fields]
         elif inner:
             any_name = ".NAME" if get_origin(field.annotation) is dict else ""
             below.append((inner, f"{path}.{name}{any_name}".lstrip(".")))
         else:
-            rows.append(_row(name, field))
+            rows.append(_row(name, model, key))
     yield _table(("Key", "Default", "Meaning"), rows)
     for inner, inner_path in below:
         yield from _section(inner, inner_path, seen)
 
 
-def _row(name: str, field: FieldInfo) -> tuple[str, str, str]:
+def _row(name: str, model: type[BaseModel], key: str) -> tuple[str, str, str]:
     """The kind of value is given only where the default or the meaning does not show it."""
-    kind, meaning = _words(field.annotation), field.description or ""
+    field = model.model_fields[key]
+    kind, meaning = _words(field.annotation), key_meanings(model).get(key, "")
     choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
     is_explained = bool(choices) and all(f"`{choice}`" in meaning for choice in choices)
     if is_explained or kind == "text" or (field.annotation in (bool, int, float) and not field.is_required()):

@@ -22,6 +22,7 @@ from fitsheet.tables.schemas import (
 
 # Periods of silence after which a series has stopped. Irregular series are given longer.
 _SILENT_STEPS, _SILENT_IRREGULAR_STEPS = 1.5, 10
+_CELLS_GATHERED_AT_ONCE = 5_000_000
 
 
 def _false_discovery_control(coefficients: pl.DataFrame, rate: float) -> pl.DataFrame:
@@ -76,11 +77,16 @@ def conclude(parts: Iterable[Part], dataset: Dataset) -> Results:
         summed += [part.moments] if part.moments.height else []
 
     def gathered(table: TableSchema) -> pl.DataFrame:
-        """In the order of the labels. Column by column, so that the table is never held twice."""
+        """In the order of the labels. A few columns at a time, so that the table is never held twice."""
         whole = pl.concat(pieces.pop(table.name), rechunk=False)
         keys = places.gather(whole["group_id"]).cast(pl.Int64) * 2**32 + pl.int_range(whole.height, eager=True)
         order = (keys.sort() % 2**32).cast(pl.UInt32)
-        return pl.DataFrame([whole.drop_in_place(name).rechunk().gather(order) for name in whole.columns])
+        names, slabs = whole.columns, []
+        step = max(1, _CELLS_GATHERED_AT_ONCE // max(whole.height, 1))
+        for start in range(0, len(names), step):
+            slab = pl.DataFrame([whole.drop_in_place(name) for name in names[start : start + step]])
+            slabs.append(slab.rechunk()[order])
+        return pl.DataFrame([column for slab in slabs for column in slab])
 
     nothing = pl.DataFrame(
         schema={"group_id": pl.UInt32, "step": pl.Float64, "closed": pl.Float64, "attention": pl.Float64}

@@ -10,7 +10,18 @@ from fitsheet.batch.fitted import CLEAR_OF_NOISE, Fitted
 from fitsheet.checks import stakes
 from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.config.model import CheckSettings
-from fitsheet.stats.algebra import Floats, Ints, combine, diagonal, dot, gram, pick, project, solve_normal
+from fitsheet.stats.algebra import (
+    Floats,
+    Ints,
+    combine,
+    diagonal,
+    dot,
+    gram,
+    pick,
+    project,
+    solve_normal,
+    weighted_gram,
+)
 from fitsheet.stats.autoregression import LagProducts, added_rank, gain
 from fitsheet.stats.distributions import t_tail
 from fitsheet.tables.evidence import Curvature, Misshapen
@@ -28,15 +39,17 @@ _LEAST_URGENCY = 0.25
 
 def _bends(fitted: Fitted) -> Floats:
     """The next two powers of a single x; or the square of each x and, for interactions, of the fitted value."""
-    kept, x = fitted.screening.kept, fitted.x
-    if x.shape[1] > 1:
-        x = np.concatenate([x, fitted.solution.fitted[:, None]], axis=1)
-    x = (x - (project(x, kept) / kept.sum(axis=1)[:, None])[:, :, None]) * kept[:, None]
+    kept, is_only_x = fitted.screening.kept, fitted.x.shape[1] == 1
+    x = np.concatenate([fitted.x] if is_only_x else [fitted.x, fitted.solution.fitted[:, None]], axis=1)
+    x -= (project(x, kept) / kept.sum(axis=1)[:, None])[:, :, None]
+    x *= kept[:, None]
     x /= np.maximum(np.sqrt(dot(x, x)), np.finfo(np.float64).tiny)[:, :, None]
-    power = x * x
-    for _ in range(fitted.model.degree - 1):
-        power *= x
-    bends = power if x.shape[1] > 1 else np.concatenate([power, power * x], axis=1)
+    if is_only_x:
+        power = x ** (fitted.model.degree + 1)
+        bends = np.concatenate([power, power * x], axis=1)
+    else:
+        bends = x
+        bends **= fitted.model.degree + 1
     if fitted.model.weights or fitted.model.absorbed:
         return fitted.solution.trial_columns(bends)
     return bends
@@ -45,11 +58,13 @@ def _bends(fitted: Fitted) -> Floats:
 def _products(fitted: Fitted) -> tuple[LagProducts, Floats]:
     """Of the model, its bends and its residuals, allowing for the spread; and the correlation to allow for."""
     screening, n = fitted.screening, fitted.batch.n
-    columns = np.concatenate([fitted.solution.basis, _bends(fitted), screening.residual[:, None]], axis=1)
-    columns *= (screening.kept / screening.relative_spread)[:, None]
+    blocks = [fitted.solution.basis, _bends(fitted), screening.residual[:, None]]
+    weight = screening.kept / screening.relative_spread
     if fitted.series is None:
-        plain = gram(columns, columns)
+        plain = weighted_gram(blocks, weight)
         return LagProducts(plain, plain, plain, n), np.zeros(len(n))
+    columns = np.concatenate(blocks, axis=1)
+    columns *= weight[:, None]
     products = LagProducts.of(columns, n)
     return products, np.where(fitted.series.calendar.repeats == 0, products.correlation(_SMOOTH_TERMS), 0)
 

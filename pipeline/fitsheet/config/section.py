@@ -1,11 +1,33 @@
 """What every section of the config shares."""
 
+import ast
+import inspect
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
 
 Item = TypeVar("Item")
+
+
+def key_meanings(section: type[BaseModel]) -> dict[str, str]:
+    """Each field's docstring. Pydantic's `use_attribute_docstrings` would parse our source on every run."""
+    meanings = {}
+    for owner in reversed([one for one in section.__mro__ if issubclass(one, Section)]):
+        (definition,) = ast.parse(inspect.getsource(owner)).body
+        assert isinstance(definition, ast.ClassDef)
+        for field, after in pairwise(definition.body):
+            match field, after:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    meanings[name] = inspect.cleandoc(text)
+    return meanings
+
+
+def _described(schema: dict[str, Any], section: type[BaseModel]) -> None:
+    for name, meaning in key_meanings(section).items():
+        if field := section.model_fields.get(name):
+            schema["properties"][field.alias or name]["description"] = meaning
 
 
 class Section(BaseModel):
@@ -16,7 +38,7 @@ class Section(BaseModel):
         extra="forbid",
         frozen=True,
         coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
+        json_schema_extra=_described,
         allow_inf_nan=False,
     )
 

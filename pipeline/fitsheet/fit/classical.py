@@ -4,7 +4,7 @@ import numpy as np
 
 from fitsheet.batch.fitted import Solution
 from fitsheet.fit.least_squares import LeastSquares
-from fitsheet.stats.algebra import Floats, ascending, combine, dot, gram, project, refit, remainder
+from fitsheet.stats.algebra import Floats, ascending, combine, dot, gram, project, refit, remainder, weighted_gram
 from fitsheet.stats.distributions import SHAPIRO_MOST_ROWS, chi_squared_tail, f_tail, shapiro_p
 
 # A row with leverage this near 1 fixes the line, so the fit without it does not exist.
@@ -114,8 +114,7 @@ def group_statistics(fit: LeastSquares, left_out: Floats) -> dict[str, Floats]:
 
 def hc3_covariance(solution: Solution, left_out: Floats) -> Floats:
     """(G, p, p) in the basis. MacKinnon and White (1985)."""
-    scores = solution.basis * left_out[:, None]
-    return gram(scores, scores)
+    return weighted_gram([solution.basis], left_out)
 
 
 def newey_west_covariance(fit: LeastSquares) -> Floats:

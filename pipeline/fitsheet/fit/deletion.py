@@ -94,7 +94,9 @@ def _drivers(
         cooks = left_out**2 * solution.leverage / (solution.rank * fit.sigma**2)[:, None]
         return np.asarray(cooks > (settings.cooks_limit or 4 / batch.n[:, None]))
     matters = np.maximum(errors, settings.slope_change * np.abs(solution.slopes))
-    alone = (np.abs(pulls * left_out[:, None]) > matters[:, :, None]).any(axis=1)
+    alone = np.zeros_like(batch.real)
+    for pull, least in zip(pulls.swapaxes(0, 1), matters.T, strict=True):
+        alone |= np.abs(pull * left_out) > least[:, None]
     # The only row of a season also has leverage 1, but it does not hold up any slope.
     pivots = solution.leverage > 1 - FULL_LEVERAGE
     if pivots.any():

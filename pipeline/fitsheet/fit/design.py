@@ -144,8 +144,10 @@ def _centres(averages: Floats, model: Model) -> Floats:
 
 
 def _columns(model: Model, at: Points, origins: list[Floats]) -> Floats:
-    columns = [term.columns(at, origin) for term, origin in zip(model.terms, origins, strict=True)]
-    if model.has_intercept:
-        groups, _, points = columns[0].shape
-        columns.insert(0, np.ones((groups, 1, points)))
-    return np.concatenate(columns, axis=1)
+    """Each term's are copied in as they are made, so that a wide design is not held twice."""
+    groups, points = at[model.x[0].column].shape
+    columns = np.empty((groups, len(model.coefficients), points))
+    columns[:, : int(model.has_intercept)] = 1
+    for term, place, origin in zip(model.terms, model.places, origins, strict=True):
+        columns[:, place] = term.columns(at, origin)
+    return columns

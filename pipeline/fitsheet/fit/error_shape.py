@@ -80,14 +80,14 @@ class ErrorSample:
         self.line_variance = np.fmax(of_others / self.room / fit.sigma[:, None] ** 2, leverage)
 
         drivers = driver_values(fit.model, batch.at(places), thinned(solution.fitted))
-        self._knots = [self._quantiles(values) for values in np.moveaxis(drivers, 1, 0)]
+        self._knots = [self._quantiles(values) for values in drivers]
         raw = self._ranked(drivers)
         self._centre = project(raw, self.used.astype(np.float64)) / np.maximum(self.count, 1)[:, None]
         self.features = np.where(self.used[:, None], raw - self._centre[:, :, None], 0)
         """(G, F, N)."""
         self.information = gram(self.features, self.features) * (_INFORMATION * self.worth)[:, None, None]
 
-    def features_at(self, drivers: Floats) -> Floats:
+    def features_at(self, drivers: list[Floats]) -> Floats:
         """(G, F, M). An unknown driver is taken to be typical."""
         features: Floats = self._ranked(drivers) - self._centre[:, :, None]
         return np.nan_to_num(features)
@@ -107,10 +107,10 @@ class ErrorSample:
         ordered = ascending(values, self.used)
         return np.stack([quantile(ordered, self.count, share) for share in np.linspace(0, 1, _RANK_STEPS + 1)])
 
-    def _ranked(self, drivers: Floats) -> Floats:
+    def _ranked(self, drivers: list[Floats]) -> Floats:
         """The first two Legendre polynomials of each driver's rank, which is interpolated between its quantiles."""
         features = []
-        for values, knots in zip(np.moveaxis(drivers, 1, 0), self._knots, strict=True):
+        for values, knots in zip(drivers, self._knots, strict=True):
             # Tied values get their middle rank, even where rounding has parted them.
             slack = _TIED * (knots[-1] - knots[0])[:, None]
             rank = np.zeros_like(values)
@@ -129,14 +129,14 @@ class ErrorShape:
     sample: ErrorSample
     lesson: ErrorLesson
 
-    def variance(self, drivers: Floats) -> Floats:
+    def variance(self, drivers: list[Floats]) -> Floats:
         """(G, M): of a new error, over sigma squared. It stays within what the rows have."""
         logs = combine(self._spread[0], self.sample.features_at(drivers))
         least = np.where(self.sample.used, self._log_spread, np.inf).min(axis=1, keepdims=True)
         most = np.where(self.sample.used, self._log_spread, -np.inf).max(axis=1, keepdims=True)
         return np.asarray(np.exp(2 * np.clip(logs, least, most)) * self._central_variance)
 
-    def cutoffs(self, drivers: Floats, df: Floats | Ints, rate: float) -> Floats:
+    def cutoffs(self, drivers: list[Floats], df: Floats | Ints, rate: float) -> Floats:
         """(2, G, M): how many of its standard deviations a new row may lie below the line, and above it."""
         # A few clusters tell little of the errors' size, and the doubt about the spread there costs freedom too.
         df = np.clip(df * self.sample.worth_in_cluster, _FEWEST_DF, df)

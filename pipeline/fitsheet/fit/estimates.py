@@ -6,7 +6,7 @@ import polars as pl
 from fitsheet.fit.intervals import CARRIES_OVER, METHODS, Margin, Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.model import Level, Slope
-from fitsheet.stats.algebra import Flags, Floats, Ints, dot, project, quadratic, solve_normal
+from fitsheet.stats.algebra import Flags, Floats, Ints, centred_products, dot, project, quadratic, solve_normal
 from fitsheet.stats.distributions import f_tail, t_tail
 from fitsheet.tables.arrays import choose, frame
 from fitsheet.tables.schemas import CLAIMS
@@ -100,10 +100,10 @@ def _doubts(
 def _usual_moves(fit: LeastSquares) -> Floats:
     """(G, r): for the slopes, from one level to another or across two standard deviations of x. NaN elsewhere."""
     batch, moves = fit.batch, np.full(fit.estimates.shape, np.nan)
-    centred = (fit.x - (project(fit.x, batch.mask) / batch.n[:, None])[:, :, None]) * batch.mask[:, None]
+    _, _, squares = centred_products(fit.x, batch.mask, batch.mask)
     is_level = [isinstance(slope, Level) for slope in fit.model.slopes]
     if fit.model.degree == 1:
-        moves[:, fit.model.slope_places] = np.where(is_level, 1, 2 * np.sqrt(dot(centred, centred) / batch.n[:, None]))
+        moves[:, fit.model.slope_places] = np.where(is_level, 1, 2 * np.sqrt(squares / batch.n[:, None]))
     return moves
 
 

@@ -58,7 +58,7 @@ def _widths(spread: Spread, g: Ints, kept: Floats) -> tuple[Floats, Floats]:
 
 
 def score_rows(
-    line: SubsetFit, drivers: Floats, kept: Floats, far: Flags, least: Floats, rank: Ints
+    line: SubsetFit, drivers: list[Floats], kept: Floats, far: Flags, least: Floats, rank: Ints
 ) -> tuple[Floats, Floats]:
     """Each row's t score against the `line` of the kept rows, as if it had been left out.
 

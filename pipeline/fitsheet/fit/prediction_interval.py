@@ -7,9 +7,9 @@ import numpy as np
 
 from fitsheet.fit.intervals import Uncertainty
 from fitsheet.fit.persistence import Autocorrelation
-from fitsheet.fit.spread import driver_values, relative
+from fitsheet.fit.spread import chosen_values, driver_values, relative
 from fitsheet.model import Points
-from fitsheet.stats.algebra import Floats, combine, dot, project, quadratic
+from fitsheet.stats.algebra import Floats, combine, dot, quadratic
 from fitsheet.stats.calendar import Calendar
 
 
@@ -74,7 +74,7 @@ class PredictionInterval:
         return self._variance_at(self._drivers)
 
     @cached_property
-    def _drivers(self) -> Floats:
+    def _drivers(self) -> list[Floats]:
         fit = self.uncertainty.fit
         return driver_values(fit.model, self.at, fit.line(self.located, self.at))
 
@@ -82,11 +82,11 @@ class PredictionInterval:
     def _spread_slope(self) -> Floats:
         return np.where(self.uncertainty.fit.solution.judged, self.uncertainty.spread.slope, 0)
 
-    def _variance_at(self, drivers: Floats) -> Floats:
+    def _variance_at(self, drivers: list[Floats]) -> Floats:
         """Beyond the data the spread may keep growing in a straight line, but nothing shows that it keeps shrinking."""
         fit, spread, shape = self.uncertainty.fit, self.uncertainty.spread, self.uncertainty.shape
         at_rows = relative(spread.values, spread.centre, self._spread_slope)
-        values = drivers[np.arange(len(drivers)), spread.driver]
+        values = chosen_values(drivers, spread.driver)
         there = np.nan_to_num(relative(values, spread.centre, self._spread_slope), nan=1)
         if shape:
             growth = np.maximum(there / at_rows.max(axis=1, keepdims=True), 1)
@@ -117,7 +117,7 @@ class PredictionInterval:
         # An error made where errors are large carries over in proportion, not whole, to where they are small.
         latest = fit.batch.mask * (calendar.time == calendar.time[:, -1:])
         drivers = driver_values(fit.model, fit.batch.values, fit.solution.fitted)
-        at_last = project(drivers, latest / latest.sum(axis=1, keepdims=True))[:, :, None]
+        at_last = [dot(values, latest / latest.sum(axis=1, keepdims=True))[:, None] for values in drivers]
         carried *= np.sqrt(self.relative_variance / self._variance_at(at_last))
         fresh = np.sqrt(carryover.blend(*fading)[0] * self.relative_variance) * cutoff(carryover.df[:, None]) * lean
         following = np.minimum(fresh, usual) + np.stack([-carried, carried])

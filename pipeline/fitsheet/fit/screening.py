@@ -99,7 +99,7 @@ def _core(fit: LeastSquares, target: Floats) -> _Core:
 
 
 def _robust_scores(
-    fit: LeastSquares, target: Floats, core: _Core, drivers: Floats, false_alarms: float, tails: Tails | None
+    fit: LeastSquares, target: Floats, core: _Core, drivers: list[Floats], false_alarms: float, tails: Tails | None
 ) -> tuple[Floats, Flags]:
     batch, solution = fit.batch, fit.solution
     kept, far, least = core
@@ -110,7 +110,7 @@ def _robust_scores(
         g = index_of(open_groups, len(batch))
         weight, rank = kept[g].astype(np.float64), solution.rank[g]
         line = fit.on_rows(open_groups, target[g], weight)
-        score[g], strict[g] = score_rows(line, drivers[g], weight, far[g], least[g], rank)
+        score[g], strict[g] = score_rows(line, [one[g] for one in drivers], weight, far[g], least[g], rank)
         cutoff[g] = size_cutoff(batch.n[g], weight.sum(axis=1), rank, false_alarms)
         beyond[g] = past_cutoff(score[g], strict[g], cutoff[g], far[g]) & batch.real[g]
         joining = batch.real[g] & ~beyond[g] & ~kept[g]

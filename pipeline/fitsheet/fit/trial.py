@@ -56,7 +56,9 @@ def draw_trial(rows: pl.LazyFrame, dataset: Dataset) -> Trial:
         rows = rows.filter(_is_recent(longest))
     # Levels are numbered as the file lists them.
     measures = [variable.column for variable in study.model.measures if not variable.is_category]
-    thinned = (_thinned(group, measures, longest) for group in rows.collect().partition_by("group_id"))
+    held = rows.collect()
+    apart = held.partition_by("group_id") if drawn.height > 1 else [held]  # Which copies them.
+    thinned = (_thinned(group, measures, longest) for group in apart)
     return Trial(pl.concat([rows.clear().collect(), *thinned], rechunk=True), study)
 
 

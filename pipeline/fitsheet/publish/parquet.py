@@ -26,6 +26,7 @@ from fitsheet.tables.schemas import CHANGES, COEFFICIENTS, GROUPS, PREDICTIONS, 
 
 _Converter = Callable[[pl.DataFrame], pl.DataFrame]
 _ROWS_PER_PIECE = 125_000
+_TABLES_AT_ONCE = 2  # One is converted while the other is encoded.
 # All that a later run needs of a stored one, after the by and x columns. Changing these needs a new format_version.
 _READ_BACK = {
     GROUPS.name: ("status", "verdict", "verdict_check", "n", "rows_set_aside", "sigma", "typical_error"),
@@ -62,10 +63,14 @@ def write_tables(
 ) -> None:
     """All but the rows, which go through `rows_writer`."""
     tables = stacked([_tables(analysis, differences) for analysis, differences in responses])
-    for done, (name, table) in enumerate(tables.items(), 1):
+
+    def write(name: str) -> None:
         with (folder / f"{name}.parquet").open("wb") as file:  # An open file keeps the path from being parsed.
-            _sink(table, file, "lz4")
-        progress(done, len(tables))
+            _sink(tables[name], file, "lz4")
+
+    with ThreadPoolExecutor(_TABLES_AT_ONCE) as threads:
+        for done, _ in enumerate(threads.map(write, tables), 1):
+            progress(done, len(tables))
 
 
 def _tables(analysis: Analysis, differences: Differences) -> dict[str, pl.LazyFrame]:

@@ -1,6 +1,8 @@
 """Least squares and order statistics along the last axis of padded arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import TypeVar
 
 import numpy as np
@@ -16,6 +18,8 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 RIDGE = 1e-12
 _COFACTOR_SIGNS = np.array([[1.0, -1.0], [-1.0, 1.0]])
 _MOST_INFLATION = 8  # Of a variance. Up to it, `downdate` loses at most one digit.
+# Only a group too large for a batch is cut.
+_CELLS_UNCUT, _CELLS_IN_A_STRETCH, _FEWEST_ROWS_IN_A_STRETCH = 1_500_000, 100_000, 1000
 GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, and fall in step with no cycle in a file.
 
 
@@ -49,6 +53,23 @@ def any_along(flags: Flags) -> Flags:
     return np.asarray(flags.any(axis=1))
 
 
+def stretches(columns: Floats) -> list[slice]:
+    """Cuts the rows of (G, p, N) so that a step's temporaries stay small. Fresh memory costs more than arithmetic."""
+    groups, p, rows = columns.shape
+    step = rows if columns.size <= _CELLS_UNCUT else max(_CELLS_IN_A_STRETCH // (groups * p), _FEWEST_ROWS_IN_A_STRETCH)
+    return [slice(start, start + step) for start in range(0, rows, step)] if rows else [slice(0)]
+
+
+def weighted_gram(blocks: Sequence[Floats], weight: Floats) -> Floats:
+    """The cross-products of all these (G, _, N) columns, each times the (G, N) `weight`."""
+    products = []
+    for rows in stretches(blocks[0]):
+        columns = np.concatenate([block[:, :, rows] for block in blocks], axis=1)
+        columns *= weight[:, None, rows]
+        products.append(gram(columns, columns))
+    return reduce(np.add, products)
+
+
 def gram(left: Floats, right: Floats) -> Floats:
     """(G, a, N) and (G, b, N) to the cross-products (G, a, b)."""
     if left.shape[1] * right.shape[1] <= 16:  # Dot products beat a matrix product this thin.
@@ -72,7 +93,22 @@ def dot(left: Floats, right: Floats) -> Floats:
 
 def quadratic(matrix: Floats, vectors: Floats) -> Floats:
     """v' A v for (G, p, p) and (G, p, M): (G, M)."""
-    return np.asarray(np.einsum("gpm,gpm->gm", matrix @ vectors, vectors))
+    forms = np.empty((len(vectors), vectors.shape[2]))
+    for rows in stretches(vectors):
+        np.einsum("gpm,gpm->gm", matrix @ vectors[:, :, rows], vectors[:, :, rows], out=forms[:, rows])
+    return forms
+
+
+def centred_products(columns: Floats, kept: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:
+    """Over the `kept` rows, (G, p) each: the columns' means, and their centred products with `values` and selves."""
+    means = project(columns, kept) / kept.sum(axis=1)[:, None]
+    with_values, squares = np.zeros_like(means), np.zeros_like(means)
+    for rows in stretches(columns):
+        offsets = columns[:, :, rows] - means[:, :, None]
+        offsets *= kept[:, None, rows]
+        with_values += project(offsets, values[:, rows])
+        squares += dot(offsets, offsets)
+    return means, with_values, squares
 
 
 def diagonal(matrices: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fitsheet.stats.algebra import Flags, Floats, dot, project, remainder
+from fitsheet.stats.algebra import Flags, Floats, dot, project, remainder, stretches
 
 _BLOCK = 8  # Columns. A wide design is then read once for each block, and not for each column.
 # Where its own block explains more of a column, the rounding left by the earlier blocks is no longer small beside it.
@@ -35,12 +35,18 @@ def orthonormalise(columns: Floats, wanted: Flags, least: Floats) -> tuple[Float
 
 
 def _clear_block(columns: Floats, factor: Floats, start: int) -> None:
-    """Takes the earlier columns out of a block of them at once, and twice over, as `remainder` does."""
+    """Takes the earlier columns out of a block of them at once.
+
+    A second pass is needed only where the first took most of a column (Daniel, Gragg, Kaufman and Stewart, 1976).
+    """
     earlier, block = columns[:, :start], slice(start, start + _BLOCK)
     for _ in range(2):
         inside = earlier @ columns[:, block].mT
-        columns[:, block] -= inside.mT @ earlier
+        for rows in stretches(earlier):
+            columns[:, block, rows] -= inside.mT @ earlier[:, :, rows]
         factor[:, :start, block] += inside
+        if (dot(columns[:, block], columns[:, block]) >= dot(inside.mT, inside.mT)).all():
+            break
 
 
 def invert_upper(factor: Floats) -> Floats:

@@ -82,6 +82,8 @@ def cross_sections(rng: np.random.Generator) -> dict[str, Callable[[], Sample]]:
         "100 7σ outliers in 100,000": make(100_000, 20, outliers=100, by=7),
         "ten masked in 100": make(100, outliers=10, far=True),
         "ten masked, five predictors": make(100, k=5, outliers=10, far=True),
+        "thirty predictors, 500 rows": make(500, 200, k=30),
+        "fifty masked, thirty predictors": make(500, 200, k=30, outliers=50, far=True),
     }
 
 

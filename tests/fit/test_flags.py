@@ -42,6 +42,19 @@ def test_a_masked_cluster_is_found_and_priced(rng):
     assert result.groups.select("verdict", "verdict_check").row(0) == ("unreliable", "influence")
 
 
+@pytest.mark.parametrize("shift", [0, 1])
+def test_among_forty_predictors_a_cluster_that_leans_on_all_of_them_is_found(rng, shift):
+    x = rng.normal(size=(40, 6, 600))
+    x[:, :, :60] += shift
+    y = x.sum(axis=0) + rng.normal(size=(6, 600))
+    y[:, :60] += 100 * shift
+    names = [f"x{place}" for place in range(40)]
+    result = regress({**dict(zip(names, x, strict=True)), "y": y}, x=names)
+    is_flagged = result.rows.sort("row")["outlier"].to_numpy().reshape(6, 600)
+    assert is_flagged[:, :60].mean() == pytest.approx(shift, abs=0.01)
+    assert is_flagged[:, 60:].sum() <= 1
+
+
 def test_a_far_row_on_the_line_is_no_outlier(rng):
     x = np.append(40, rng.uniform(1, 10, 50))
     result = regress({"x": x, "y": 2 * x + rng.normal(size=51)})

@@ -21,7 +21,7 @@ def test_a_trimmed_fit_ignores_a_third_of_the_rows_far_out(terms):
     target = np.einsum("gp,gpn->gn", truth, columns) + rng.normal(0, 0.01, (20, 45))
     columns[:, 1, :15] += 30
     target[:, :15] = 200
-    coefficients, _ = trimmed_fit(columns, target, np.full(20, 45), intercept=True)
+    coefficients, _ = trimmed_fit(columns, target, np.full(20, 45), np.zeros(target.shape, bool), intercept=True)
     np.testing.assert_allclose(coefficients, truth, atol=0.03)
 
 

@@ -1,7 +1,7 @@
 """A line that up to half the rows cannot pull: least trimmed squares (Rousseeuw and Van Driessen, 2006).
 
-It works on an evenly spaced sample of each group, taken in an order that depends on the values alone, and tries a
-fixed set of starts. So it is deterministic, independent of row order, and costs the same for any size of group.
+It works on an evenly spaced sample of each group, taken in an order that depends on the values alone, and its
+starts are not random. So it is deterministic, independent of row order, and costs the same for any size of group.
 """
 
 from functools import lru_cache
@@ -11,11 +11,29 @@ from scipy import special
 
 from fitsheet.batch.padding import Batch
 from fitsheet.model import Model
-from fitsheet.stats.algebra import RIDGE, Flags, Floats, Ints, ascending, combine, pick, quantile, refit
+from fitsheet.stats.algebra import (
+    RIDGE,
+    Flags,
+    Floats,
+    Ints,
+    ascending,
+    combine,
+    pick,
+    project,
+    quantile,
+    refit,
+    ridged,
+    solve_normal,
+    weighted_gram,
+)
 
 # benchmarks/calibration.py shows that these find masked outliers.
 SAMPLE_ROWS, SAMPLE_ROWS_PER_TERM = 56, 4
 _STARTS_PER_SQUARED_TERM, _MOST_STARTS = 6, 150
+# Among so many terms few random sets of rows are clean, and an exact fit through one is too noisy to stand out.
+_MANY_TERMS = 12
+_COMPONENTS, _SHARE_TRIED_AGAIN = 2, 0.8
+_LEAST_ROOM = 0.01  # One minus a row's leverage.
 _TIE_BREAK = 1e-6  # Of the first predictor's range.
 _REWEIGHTINGS = 5
 _CELLS_AT_ONCE = 200_000
@@ -67,28 +85,66 @@ def _exact_fits(columns: Floats, target: Floats, chosen: Ints) -> Floats:
         return np.linalg.solve(through, heights[..., None])[..., 0]
 
 
-def _best_start(columns: Floats, target: Floats, count: Ints, half: Ints) -> Floats:
-    """The residuals (G, m) of the start whose closest half of the rows is tightest."""
-    groups, p, width = columns.shape
-    sizes, place = np.unique(count, return_inverse=True)
-    lines = _exact_fits(columns, target, np.stack([_starts(size, p) for size in sizes.tolist()])[place])
-    lines[:, 0] = 0  # Least squares itself is a start too.
+def _fits_to_halves(columns: Floats, target: Floats, used: Flags) -> Floats:
+    """Coefficients (G, starts, p) of fits to halves of the `used` rows, after a first that is left at zero.
+
+    A half lacks the rows at an end of the errors, of some column, or of a leading principal sensitivity
+    component: those that pull the fit hardest together (Peña and Yohai, 1999).
+    """
+    products, lengths = ridged(weighted_gram([columns], used.astype(np.float64)))
+    basis = (np.linalg.inv(np.linalg.cholesky(products)) / lengths[:, None]) @ columns * used[:, None]
+    residual = (target - combine(project(basis, target), basis)) * used
+    left_out = residual / np.maximum(1 - np.einsum("gpn,gpn->gn", basis, basis), _LEAST_ROOM)
+    _, directions = np.linalg.eigh(np.nan_to_num(weighted_gram([basis], left_out), posinf=0, neginf=0))
+    signed = np.concatenate([left_out[:, None], directions[:, :, -_COMPONENTS:].mT @ basis], axis=1)
+    scores = np.concatenate([signed, -signed, np.abs(signed), np.abs(basis).max(axis=1, keepdims=True)], axis=1)
+    sizes = used.sum(axis=1) // 2 + 1
+    chosen = np.where(used[:, None], scores, np.inf).argsort(axis=2, kind="stable")[:, :, : sizes.max()]
+    rows = np.concatenate([columns, target[:, None]], axis=1).mT
+    halves = rows[np.arange(len(rows))[:, None, None], chosen]
+    halves *= (np.arange(sizes.max()) < sizes[:, None])[:, None, :, None]
+    products = halves.mT @ halves
+    lines = solve_normal(products[..., :-1, :-1], products[..., :-1, -1])
+    return np.concatenate([np.zeros_like(lines[:, :1]), lines], axis=1)
+
+
+def _tightest(lines: Floats, columns: Floats, target: Floats, real: Flags, half: Ints) -> Floats:
+    """The residuals (G, m) of the line whose closest half of the rows is tightest."""
+    groups = np.arange(len(lines))
     errors = lines @ columns
-    errors -= np.where(np.arange(width) < count[:, None], target, np.inf)[:, None]
+    errors -= np.where(real, target, np.inf)[:, None]
     np.abs(errors, out=errors)
     errors.sort(axis=2)
-    best = np.fmin(errors[np.arange(groups), :, half - 1], np.inf).argmin(axis=1)  # NaN becomes infinity.
-    return target - combine(lines[np.arange(groups), best], columns)
+    best = np.fmin(errors[groups, :, half - 1], np.inf).argmin(axis=1)  # NaN becomes infinity.
+    return target - combine(lines[groups, best], columns)
 
 
-def trimmed_fit(columns: Floats, target: Floats, count: Ints, intercept: bool) -> tuple[Floats, Floats]:
-    """Coefficients (G, p) for the sampled columns, and the standard deviation that its closest rows imply."""
+def _best_start(columns: Floats, target: Floats, count: Ints, half: Ints, far: Flags) -> Floats:
+    """Its residuals (G, m)."""
+    _, p, width = columns.shape
+    real = np.arange(width) < count[:, None]
+    if p < _MANY_TERMS:
+        sizes, place = np.unique(count, return_inverse=True)
+        lines = _exact_fits(columns, target, np.stack([_starts(size, p) for size in sizes.tolist()])[place])
+        lines[:, 0] = 0  # Least squares itself is a start too.
+        return _tightest(lines, columns, target, real, half)
+    residual = _tightest(_fits_to_halves(columns, target, real & ~far), columns, target, real, half)
+    size = np.abs(residual)
+    closer = real & ~far & (size <= quantile(ascending(size, real), count, _SHARE_TRIED_AGAIN)[:, None])
+    return _tightest(_fits_to_halves(columns, residual, closer), columns, residual, real, half)
+
+
+def trimmed_fit(columns: Floats, target: Floats, count: Ints, far: Flags, intercept: bool) -> tuple[Floats, Floats]:
+    """Coefficients (G, p) for the sampled columns, and the standard deviation that its closest rows imply.
+
+    The rows that are `far` out in some x are kept out of a wide model's starts.
+    """
     groups, p, width = columns.shape
     half = np.minimum((count + p + 1) // 2, count)
     real = np.arange(width) < count[:, None]
     step = max(1, _CELLS_AT_ONCE // (width * len(_starts(width, p))))
     parts = [slice(start, start + step) for start in range(0, groups, step)]
-    residual = np.concatenate([_best_start(columns[s], target[s], count[s], half[s]) for s in parts])
+    residual = np.concatenate([_best_start(columns[s], target[s], count[s], half[s], far[s]) for s in parts])
     for _ in range(2):
         size = np.abs(residual)
         closest = real & (size <= pick(ascending(size, real), half - 1)[:, None])

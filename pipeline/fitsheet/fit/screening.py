@@ -79,7 +79,9 @@ def _core(fit: LeastSquares, target: Floats) -> _Core:
         target = target - combine(least_absolute_fit(basis, target, batch.real, batch.n, has_constant), basis)
     rows, count = even_sample(batch, model, SAMPLE_ROWS + SAMPLE_ROWS_PER_TERM * smooth)
     columns = np.take_along_axis(basis[:, :smooth], rows[:, None], 2)
-    line, sigma = trimmed_fit(columns, np.take_along_axis(target, rows, 1), count, has_constant)
+    far = _far_in_x(fit, rows, count)
+    sampled_target, sampled_far = np.take_along_axis(target, rows, 1), np.take_along_axis(far, rows, 1)
+    line, sigma = trimmed_fit(columns, sampled_target, count, sampled_far, has_constant)
     # Ties put most rows exactly on one line, which would make every other row look infinitely far away.
     least = resolution(np.take_along_axis(batch.y, rows, 1), count)[:, None] * _LEAST_ERROR_IN_STEPS
     if model.response.is_logged and least.any():
@@ -89,7 +91,6 @@ def _core(fit: LeastSquares, target: Floats) -> _Core:
     least = np.maximum(least, _rounding(fit)[:, None])
     sigma = sigma * np.sqrt(np.maximum(batch.n - smooth, 1) / np.maximum(fit.solution.df, 1))
     core = batch.real & (np.abs(target - combine(line, basis[:, :smooth])) <= _CORE * np.maximum(sigma[:, None], least))
-    far = _far_in_x(fit, rows, count)
     core &= ~far
     # Where a mass of rows, such as zero sales, fits exactly and many do not, the mass is not the pattern.
     massed = (sigma <= _MASSED_SIGMA * fit.sigma) & (core.sum(axis=1) < _MASSED_CORE * batch.n)

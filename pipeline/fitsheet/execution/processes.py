@@ -4,6 +4,7 @@
 forked ones can deadlock in Polars' threads, and a daemonic process, such as an orchestrator's worker, may have neither.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -155,10 +156,18 @@ def serve(parent: int) -> None:
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # Under `stty tostop`, a library's warning would stop us for good.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not pass for a reply.
+
+    def answer_next() -> None:
+        pickle.dump(with_roomy_stack(_answer, pickle.load(sys.stdin.buffer)), replies)
+        replies.flush()
+
+    gc.disable()  # Garbage is collected between tasks, when no reply is waiting on it.
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):
+        answer_next()
+        gc.freeze()  # The first task loaded the libraries, whose objects all live to the end.
         while True:
-            pickle.dump(with_roomy_stack(_answer, pickle.load(sys.stdin.buffer)), replies)
-            replies.flush()
+            answer_next()
+            gc.collect()
     os._exit(0)
 
 

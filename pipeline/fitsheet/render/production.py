@@ -26,7 +26,8 @@ from fitsheet.render.text import printable, shorten
 from fitsheet.render.volume import documents
 from fitsheet.tables.report_input import ReportInput
 
-_PLOTS_PER_TASK = 96
+_PLOTS_PER_TASK = 320  # Vega sets up each kind of chart once for a task, which costs as much as drawing three.
+_LAST_STRETCHES = 3  # With no more than these still to be set, charts do not wait for others.
 _TEXTS_PER_BATCH = 100  # Each batch repeats a font, and what is left for the last one holds up the binding.
 _PAGES_PER_TASK = 7  # Roughly, over both kinds of task. It only steers the progress bar.
 _LOG = logging.getLogger("fitsheet.render")
@@ -128,6 +129,13 @@ class _Job:
         return self._is_composed and ("pdf" not in self._formats or len(self._stretches) == len(self._markup))
 
     @property
+    def _is_worth_drawing(self) -> bool:
+        """The first charts go at once, to warm Vega up, and so do the last, which the files are waiting for."""
+        is_near_end = self._is_composed and len(self._markup) - len(self._stretches) <= _LAST_STRETCHES
+        least = 1 if is_near_end or self._is_laid_out or not self._has_draw_task else _PLOTS_PER_TASK // 2
+        return len(self._gallery.waiting) >= least
+
+    @property
     def tasks_left(self) -> int:
         """Zero only when all are in; an estimate until all are issued."""
         plots_left = len(self._gallery.waiting) + len(self._gallery.unsized)
@@ -160,7 +168,7 @@ class _Job:
         """For the charts whose size is known. A report with none gets an empty task, whose return releases it."""
         if self._is_laid_out:
             self._gallery.size_as_reserved()
-        while self._gallery.waiting or (self._is_laid_out and not self._has_draw_task):
+        while self._is_worth_drawing or (self._is_laid_out and not self._has_draw_task):
             self._issued += 1
             self._has_draw_task = True
             yield DrawTask(

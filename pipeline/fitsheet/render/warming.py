@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from fitsheet.errors import SetupError
 from fitsheet.render import theme
-from fitsheet.render.collector import collector_paused
 
 
 def warm_typesetter() -> None:
@@ -15,12 +14,11 @@ def warm_typesetter() -> None:
 
 
 def warm_drawer() -> None:
-    with collector_paused():
-        import altair as alt
+    import altair as alt
 
-        from fitsheet.render.pdf.vectors import converter
+    from fitsheet.render.pdf.vectors import converter
 
-        converter().vegalite_to_vega(alt.Chart(alt.NamedData("rows"), mark="point").to_dict(validate=False))
+    converter().vegalite_to_vega(alt.Chart(alt.NamedData("rows"), mark="point").to_dict(validate=False))
 
 
 def warm_for_briefs() -> None:

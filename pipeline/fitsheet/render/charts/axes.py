@@ -11,7 +11,7 @@ from fitsheet.days import DAYS_PER_MONTH, DAYS_PER_YEAR
 from fitsheet.language import Numbers
 from fitsheet.language.d3_locale import date_format, short_number
 from fitsheet.model import Model, Variable
-from fitsheet.render.charts.plot import Axis, Ruler
+from fitsheet.render.charts.plot import SHORT_FORMAT, Axis, Ruler
 
 _PADDING = 0.05
 _ROUNDING_ERROR = 1e-13
@@ -101,7 +101,7 @@ def _number_format(values: list[float], step: float, numbers: Numbers, *, is_sho
         decimals = min(15, math.floor(math.log10(largest) + 1e-9) - finest)
         return f".{decimals}~e", [f"{value:.{decimals}e}".replace("-", "−") for value in values]
     if is_short:
-        return "~s", [short_number(value, numbers.locale) for value in values]
+        return SHORT_FORMAT, [short_number(value, numbers.locale) for value in values]
     decimals = max(0, -finest)
     return f",.{decimals}f", [numbers.fixed(value, decimals) for value in values]
 

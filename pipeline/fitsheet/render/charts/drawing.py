@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import compress, groupby
 from typing import Any
 
-from fitsheet.render.charts.plot import TITLE_ROOM, Layer, Plot
+from fitsheet.render.charts.plot import SHORT_FORMAT, TITLE_ROOM, Layer, Plot
 from fitsheet.render.charts.shortcuts import cloud_path, thinned
 from fitsheet.render.charts.svg import pictures
 from fitsheet.render.pdf.vectors import ChartText, Picture, converter, to_forms
@@ -15,8 +15,10 @@ Vega = dict[str, Any]
 _Part = Callable[[Vega, list[Plot]], tuple[Vega, list[Vega]]]
 """Of a compiled chart and some plots of its kind: the part of the chart to draw, and each plot's data for it."""
 
-_PLOTS_PER_CALL = 24  # More is no quicker, and makes V8 grow its heap by hundreds of megabytes.
+_PLOTS_PER_CALL = 48  # More is no quicker, and makes V8 grow its heap by hundreds of megabytes.
+_MOST_CAPTIONS_KEPT = 1000
 _COMPILED: dict[Hashable, tuple[Vega, Vega]] = {}
+_DRAWN_CAPTIONS: dict[Hashable, Picture] = {}
 _CAPTIONS = ("title", "legends")
 
 
@@ -47,12 +49,20 @@ class DrawTask:
         """Titles and legends are drawn apart. They take Vega a third of its time, and most charts share theirs."""
         numbers = sorted(self.plots, key=lambda number: (hash(_kind(self.plots[number])), _used(self.plots[number])))
         plots = [self.plots[number] for number in numbers]
-        bodies = dict(zip(numbers, self._drawn(plots, _bodies), strict=True))
-        models = {_caption_key(plot): plot for plot in plots}
-        captions = dict(zip(models, self._drawn(list(models.values()), _captions), strict=True))
-        drawn = {number: bodies[number].under(captions[_caption_key(plot)]) for number, plot in self.plots.items()}
+        layers = zip(self._drawn(plots, _bodies), self._captions_of(plots), strict=True)
+        whole = {number: body.under(caption) for number, (body, caption) in zip(numbers, layers, strict=True)}
+        drawn = {number: whole[number] for number in self.plots}
         shapes = to_forms("".join(one.shapes) for one in drawn.values()) if drawn and self.for_pdf else b""
         return Drawings(drawn, shapes)
+
+    def _captions_of(self, plots: list[Plot]) -> list[Picture]:
+        keys = [(self.accent, _caption_key(plot)) for plot in plots]
+        known = dict(_DRAWN_CAPTIONS)
+        new = {key: plot for key, plot in zip(keys, plots, strict=True) if key not in known}
+        known |= zip(new, self._drawn(list(new.values()), _captions), strict=True)
+        if len(known) <= _MOST_CAPTIONS_KEPT:
+            _DRAWN_CAPTIONS.update(known)
+        return [known[key] for key in keys]
 
     def _drawn(self, plots: list[Plot], part: _Part) -> Iterator[Picture]:
         for start in range(0, len(plots), _PLOTS_PER_CALL):
@@ -101,7 +111,16 @@ def _whole(group: Vega, plots: list[Plot]) -> tuple[Vega, list[Vega]]:
 
 def _bodies(group: Vega, plots: list[Plot]) -> tuple[Vega, list[Vega]]:
     body = {part: value for part, value in group.items() if part not in _CAPTIONS}
-    return _whole(body | {"scales": [scale for scale in group["scales"] if scale["name"] in ("x", "y")]}, plots)
+    body["scales"] = [scale for scale in group["scales"] if scale["name"] in ("x", "y")]
+    body["axes"] = [_plain_if_possible(axis, plots) for axis in group["axes"]]
+    return _whole(body, plots)
+
+
+def _plain_if_possible(axis: Vega, plots: list[Plot]) -> Vega:
+    """Vega compiles the wording of short numbers anew for each chart, and few have any."""
+    if any(plot.guides[axis["scale"]].get("format") == SHORT_FORMAT for plot in plots):
+        return axis
+    return {key: value for key, value in axis.items() if key != "encode"}
 
 
 def _captions(group: Vega, plots: list[Plot]) -> tuple[Vega, list[Vega]]:

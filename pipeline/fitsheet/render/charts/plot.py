@@ -11,6 +11,8 @@ Size = tuple[int, int]
 Ruler = Literal["number", "count", "year", "log", "date", "category", "none"]
 
 TITLE_ROOM = 21
+SHORT_FORMAT = "~s"
+"""Of ticks that read as 200K or 2M."""
 
 
 def is_wide(width: int) -> bool:

@@ -18,7 +18,13 @@ from fitsheet.run.analyse import analyse, read_inputs
 from fitsheet.run.stages import run_config
 from questions import LAST, MODELS, SUMS, shops
 
-LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+# Even with no dashboard, a scheduler would take port 8787, which a developer's own may hold.
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+    "threads_per_worker": 1,
+}
 FORECAST = {"model": {"x": "month", "season": "month"}, "predict": {"horizon": 6, "totals": True}}
 POOLED = {
     "model": {"y": "curved", "pool": True, "form": "auto"},

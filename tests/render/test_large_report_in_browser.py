@@ -173,6 +173,7 @@ def test_a_selected_negative_slope_pastes_as_a_number(page):
 @pytest.mark.parametrize("anchor", ["group-Houston", "group-Tromsø"])
 def test_on_a_phone_nothing_is_cut_off_or_too_small(page, whole, anchor):
     page.set_viewport_size({"width": 390, "height": 800})
+    page.locator(".legend:visible").first.wait_for()  # The page has taken its new width.
     page.goto(f"{whole}#{anchor}")
     expect(page.locator(".legend:visible").first).to_contain_text("for the line")
     expect(page.locator(f"[id={anchor}]")).to_be_in_viewport()

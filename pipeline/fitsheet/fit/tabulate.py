@@ -113,6 +113,8 @@ def rows_table(fitted: Fitted, uncertainty: Uncertainty) -> pl.DataFrame:
 
 def _unpadded(statistics: dict[str, Floats], batch: Batch) -> Columns:
     """They share one block, as NumPy asks for huge pages for a large array, and these may be kept to the end."""
+    if batch.real.all():
+        return {name: values.ravel() for name, values in statistics.items()}
     real = np.flatnonzero(batch.real)
     block = np.empty((len(statistics), len(real)))
     for values, column in zip(statistics.values(), block, strict=True):

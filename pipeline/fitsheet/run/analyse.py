@@ -6,12 +6,12 @@ from itertools import groupby, starmap
 from pathlib import Path
 
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from fitsheet.across.conclusion import conclude
 from fitsheet.across.overview import overview
 from fitsheet.config import Config
 from fitsheet.examine import examine
+from fitsheet.execution.blas import one_blas_thread
 from fitsheet.execution.machine import Machine
 from fitsheet.execution.partitions import Partition, partitions
 from fitsheet.execution.planning import BYTES_PER_GROUP, TaskPlan, plan
@@ -78,7 +78,7 @@ def analyse(
     `on_rows` sees the rows, and their memory serves the next partition.
     """
     plan(dataset, machine)  # Refuses an input that is too large, before any of it is fitted.
-    with threadpool_limits(1, user_api="blas"):
+    with one_blas_thread():
         dataset = with_lessons(dataset, scan(store.kept), previous)
     plans = plan(dataset, machine)
     points = dataset.points.sort("group_id", maintain_order=True)
@@ -111,8 +111,7 @@ def analyse(
             done += len(planned.group_ids)
             progress(done, total)
 
-    # Our matrices are small and our tasks already fill the cores: BLAS's own threads would only spin.
-    with threadpool_limits(1, user_api="blas"):
+    with one_blas_thread():
         results = conclude(parts(), dataset)
     kept = tuple(pieces) if keeps_rows else None
     return Analysis(dataset, results, overview(results, dataset), kept, tuple(details), folder)

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from fitsheet.config.form import SHAPES, Form
+from fitsheet.execution.blas import one_blas_thread
 from fitsheet.fit.forms.held_out import HeldOut, Scored
 from fitsheet.fit.forms.reforming import reformed
 from fitsheet.fit.trial import Trial, draw_trial
@@ -27,7 +27,7 @@ def before_and_after(analysis: Analysis) -> BeforeAndAfter | None:
     configured, better = (reformed(dataset.study, choice.configured, form) for form in (Form(), choice.best))
     rows = analysis.rows.select(OBSERVATIONS.schema(len(configured.model.inputs)).names())
     trial = draw_trial(rows, replace(dataset, study=configured))
-    with np.errstate(all="ignore"), threadpool_limits(1, user_api="blas"):
+    with np.errstate(all="ignore"), one_blas_thread():
         held_out = HeldOut(trial)
         scored = held_out.score(better.model) if held_out.is_scored.any() else None
         if scored is None:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from fitsheet.examine import examine
+from fitsheet.execution.blas import one_blas_thread
 from fitsheet.execution.spool import keep, scan
 from fitsheet.tables.analysis import Analysis, Piece, among
 from fitsheet.tables.schemas import OBSERVATIONS
@@ -22,7 +22,7 @@ def with_details(analysis: Analysis, group_ids: Sequence[int]) -> Analysis:
     for piece in details:
         wanted = np.setdiff1d(wanted, piece.group_ids)
     for rows in observations_of(analysis, np.unique(wanted).tolist()):
-        with threadpool_limits(1, user_api="blas"):
+        with one_blas_thread():
             detail = examine(rows, dataset.points, dataset.study, with_detail=True).detail
         assert detail
         kept = (scan(keep(table, analysis.spill_folder)) for table in (detail.rows, detail.curves))

@@ -1,11 +1,11 @@
 """Where each series stands, for a brief: its latest figure beside what was expected and last year's, and the next."""
 
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from fitsheet.compare.new_rows import score_new_rows
 from fitsheet.days import DAYS_PER_YEAR, WEEKS_OF_A_YEAR
 from fitsheet.examine import predictions_from
+from fitsheet.execution.blas import one_blas_thread
 from fitsheet.run.details import observations_of
 from fitsheet.tables.analysis import Analysis
 from fitsheet.tables.dataset import Study
@@ -36,7 +36,7 @@ def latest_figures(analysis: Analysis, differences: Differences) -> pl.DataFrame
     expected, following = [known], []
     needs_next = _can_look_ahead(study) and (bool(study.config.report.split_by) or series.height == 1)
     wanted = series if needs_next else series.join(known, on="group_id", how="anti")
-    with threadpool_limits(1, user_api="blas"):
+    with one_blas_thread():
         for rows in observations_of(analysis, sorted(wanted["group_id"])):
             unknown = rows.join(known, on="group_id", how="anti").join(series, on="group_id", maintain_order="left")
             if unknown.height:

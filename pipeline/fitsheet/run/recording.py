@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -18,11 +19,13 @@ from fitsheet.tables.schemas import EXTRAPOLATES
 
 _LIBRARIES = ("duckdb", "polars", "numpy", "scipy")
 _REPORT_LIBRARIES = ("altair", "vl-convert-python", "jinja2", "weasyprint")
+_version = cache(version)
 
 
 def versions(*, with_reports: bool) -> dict[str, str]:
     names = (*_LIBRARIES, *(_REPORT_LIBRARIES if with_reports else ()))
-    return {"fitsheet": version("fitsheet"), "python": platform.python_version()} | {n: version(n) for n in names}
+    own = {"fitsheet": _version("fitsheet"), "python": platform.python_version()}
+    return own | {name: _version(name) for name in names}
 
 
 def make_record(

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+from fitsheet.render import digest
 from fitting import months
 from reports import numbers_in
 
@@ -30,6 +31,15 @@ def test_a_clear_slope_is_to_be_used_with_its_interval(steps, slope):
     size, low, high = numbers_in(text)[:3]
     assert low < size < high
     assert size == pytest.approx(slope, abs=0.2)
+
+
+def test_an_analysts_mail_says_what_to_do(fitted, edition_of):
+    x, error, _ = noise(200)
+    action = digest([edition_of(fitted({"x": x, "y": error - 2 * x}))]).text.splitlines()[-1]
+    assert action.startswith("- Work with")
+    assert numbers_in(action)[0] == pytest.approx(-2, abs=0.2)
+    few = fitted({"x": [1, 2, 3, 4], "y": [2.1, 3.9, 6.2, 7.9]})
+    assert digest([edition_of(few)]).text.endswith("\n- Do not use these figures yet.")
 
 
 def test_a_wide_interval_is_not_taken_for_no_effect_and_a_narrow_one_is(steps):

@@ -41,7 +41,8 @@ def with_remedy(text: str, words: Wording, tried: str, *keys: str) -> Said:
     advice, choice = remedy(words, *keys), words.study.lessons.form
     if advice is None and choice and any(one.form.sets(*keys) for one in choice.tried):
         further = "further " if choice.best.sets(*keys) else ""
-        text += f" No {further}{tried} that was tried predicts clearly better."
+        where = "for the data as a whole" if words.study.by else "on rows that were held out"
+        text += f" Yet no {further}{tried} that was tried predicts clearly better {where}."
     return Said(text, advice)
 
 

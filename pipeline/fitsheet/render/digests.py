@@ -9,6 +9,7 @@ from fitsheet.language.report import several_responses
 from fitsheet.language.report.phrases import Phrases
 from fitsheet.render.brief.sheet import briefs
 from fitsheet.render.views.context import ReportContext
+from fitsheet.render.views.steps import steps
 from fitsheet.render.views.summary import Summary
 from fitsheet.render.views.sums_view import Sums
 from fitsheet.tables.report_input import Digest, ReportInput
@@ -50,4 +51,5 @@ def _finding(report: ReportInput) -> str:
     context = ReportContext(report)
     finding = Summary(context).finding.replace("the reasons below", "the reasons in the report")
     sums = Sums(context).leading
-    return " ".join([finding, *(row[1][0].text for row in (sums.rows if sums else ()))])
+    found = " ".join([finding, *(row[1][0].text for row in (sums.rows if sums else ()))])
+    return "\n- ".join([found, *(step.action for step, _ in steps(context))])

@@ -86,7 +86,7 @@ class Digest:
     title: str
     split_value: str | None
     lines: tuple[str, ...]
-    """The headline, the news, then each y's answer."""
+    """The headline, the news, then each y's answer, with what to do."""
     news: tuple[str, ...]
     """Those of the lines that tell of missing data, a surprise or a moved effect."""
 

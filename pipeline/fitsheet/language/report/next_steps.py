@@ -42,7 +42,7 @@ def hold_back(why: str | None) -> Step:
 
 
 def of_warning(fault: str) -> Step:
-    return Step(f"Read the warning “{fault}” below.", "It is the main reason for caution.")
+    return Step(f"Read the warning “{fault}”.", "It is given below, and is the main reason for caution.")
 
 
 def of_one_slope(words: Phrases, term: Record, *, is_rough: bool) -> Step:

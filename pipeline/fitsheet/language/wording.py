@@ -154,7 +154,7 @@ class Wording:
     def is_switch(self, slope: Slope) -> bool:
         """Its x is 0 or 1, so there is no "more" of it."""
         x = slope.variable
-        return x.is_amount and x.name in self.study.switches and slope.kind == "predictor" and not slope.lag
+        return x.is_amount and x.is_switch and slope.kind == "predictor" and not slope.lag
 
     def step(self, slope: Slope) -> str:
         """The rise in x that a slope is quoted for: "per sq ft", "per year", "per 1% more Price"."""

@@ -35,6 +35,7 @@ def configured_model(
     levels: Mapping[str, Levels],
     marks: Landmarks,
     percentages: frozenset[str],
+    switches: frozenset[str],
 ) -> Model:
     """The mappings go by the config's name for each column."""
     settings = config.model
@@ -43,7 +44,7 @@ def configured_model(
         described = config.columns.get(name, ColumnSettings())
         unit = described.unit or ("%" if name in percentages else "")
         plain = Variable(name, column, described.label or name, unit, kinds[name], *ranges[name])
-        return replace(plain, is_logged=name in settings.log, is_time=name == settings.time)
+        return replace(plain, is_logged=name in settings.log, is_time=name == settings.time, is_switch=name in switches)
 
     def input_variable(name: str, column: str) -> Variable:
         if name not in levels:

@@ -50,6 +50,8 @@ class Variable:
     """Its range over all groups."""
     is_logged: bool = False
     is_time: bool = False
+    is_switch: bool = False
+    """It is only ever 0 or 1."""
     levels: Levels = field(default=Levels(), compare=False, repr=False)
 
     @property

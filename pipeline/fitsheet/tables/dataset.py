@@ -67,7 +67,9 @@ class Study:
 
     @cached_property
     def model(self) -> Model:
-        return configured_model(self.config, self.kinds, self.ranges, self.levels, self.marks, self.percentages)
+        return configured_model(
+            self.config, self.kinds, self.ranges, self.levels, self.marks, self.percentages, self.switches
+        )
 
     @cached_property
     def for_workers(self) -> "Study":
@@ -86,7 +88,7 @@ class Study:
         y = self.model.response
         if "totals" in self.config.predict.model_fields_set:
             return not self.config.predict.totals
-        is_fraction = 0 <= y.low <= y.high <= 1 and y.name not in self.switches
+        is_fraction = 0 <= y.low <= y.high <= 1 and not y.is_switch
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", f"{y.name} {y.label} {y.unit}")
         return is_fraction or y.name in self.percentages or bool(_NAMES_NO_AMOUNT.search(words))
 

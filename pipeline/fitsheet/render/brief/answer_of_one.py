@@ -137,7 +137,8 @@ def _chart(charts: GroupCharts, latest: Record | None, ahead: list[Record], unus
         shown = np.unique(time, return_index=True)[1][-periods_shown(len(ahead)) :]
         return partial(pictures.course, words, (time[shown], y[shown]), latest, ahead)
     if not x.is_category:
-        return partial(pictures.pattern, charts, index)
+        is_missed_curve = bool(terms) and terms[0]["claim"] == "curved" and words.model.degree == 1
+        return partial(pictures.pattern, charts, index, with_line=not is_missed_curve)
     curve, present = group.curves[index], set(group.distinct[x.column])
     levels = [
         pictures.Bar(level_name(x, words.value(x, code)), y, words.y_amount(float(f"{y:.3g}")))

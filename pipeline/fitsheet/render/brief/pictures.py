@@ -34,27 +34,24 @@ class Bar(NamedTuple):
     is_clear: bool = True
 
 
-def pattern(rows: GroupRows, index: int, size: Size) -> Plot:
+def pattern(rows: GroupRows, index: int, size: Size, *, with_line: bool = True) -> Plot:
     """y against one x."""
     words, variable, (x, y) = rows.words, rows.model.x[index], rows.points(index)
+    across, response = variable_axis(_plain(variable, x), x), _plain(rows.model.response, y)
+    title = "{}, like for like" if rows.model.has_other_terms else "{}"
+    dots, description = layer(layers.ROWS, x=x, y=y), f"{words.y} against {variable.label}."
+    if not with_line:
+        return arranged(size, across, variable_axis(response, y, title=title), [dots], description, words.numbers)
+
     curve = rows.group.curves[index]
     grid = np.unique(np.clip(curve["x_value"], x.min(), x.max()))
     line, low, high = (
         np.interp(grid, curve["x_value"], curve[name]) for name in ("fitted", "reported_low", "reported_high")
     )
-    title = "{}, like for like" if rows.model.has_other_terms else "{}"
-    axes = (
-        variable_axis(_plain(variable, x), x),
-        variable_axis(_plain(rows.model.response, y), y, line, low, high, title=title),
-    )
-    drawn = [
-        layer(layers.OUTER_BAND, x=grid, y=low, y2=high),
-        layer(layers.ROWS, x=x, y=y),
-        layer(layers.LINE, x=grid, y=line),
-    ]
-    # A legend would take Vega longer than all the rest.
-    up = replace(axes[1], title=f"{axes[1].title}: typical line and likely range")
-    return arranged(size, axes[0], up, drawn, f"{words.y} against {variable.label}.", words.numbers)
+    drawn = [layer(layers.OUTER_BAND, x=grid, y=low, y2=high), dots, layer(layers.LINE, x=grid, y=line)]
+    up = variable_axis(response, y, line, low, high, title=title)
+    up = replace(up, title=f"{up.title}: typical line and likely range")  # A legend takes Vega longer than the rest.
+    return arranged(size, across, up, drawn, description, words.numbers)
 
 
 def _plain(variable: Variable, values: Floats) -> Variable:

@@ -43,7 +43,9 @@ def variable_axis(variable: Variable, *values: ArrayLike, title: str = "{}", fie
         ruler = "log"
         remarks.append("log scale")
     title = title.format(variable.label)
-    return around(*values, ruler=ruler, title=f"{title} ({', '.join(remarks)})" if remarks else title, field=field)
+    axis = around(*values, ruler=ruler, title=f"{title} ({', '.join(remarks)})" if remarks else title, field=field)
+    # Nothing lies between a switch's 0 and 1, but an axis of its fitted values may reach neither.
+    return replace(axis, ruler="count") if variable.is_switch and axis.low <= 0 and axis.high >= 1 else axis
 
 
 def time_axis(model: Model, *times: ArrayLike) -> Axis:
@@ -72,17 +74,22 @@ def marking(axis: Axis, wanted: int, numbers: Numbers) -> tuple[dict[str, Any], 
         return {"values": values, "format": style.replace("f", "~f")}, labels  # No "10.00" for the sake of "0.01".
 
     step = round_step((axis.high - axis.low) / wanted)
-    values = [place * step for place in range(math.ceil(axis.low / step), math.floor(axis.high / step) + 1)]
+    values = _multiples(axis, step)
     if len(values) < 2:
         return marking(axis, wanted + 1, numbers)
-    if axis.ruler == "count":
-        return {"tickCount": wanted, "tickMinStep": 1, "format": ",d"}, [numbers.fixed(value) for value in values]
+    if axis.ruler == "count":  # Vega's own `tickMinStep` can leave a tick at a half, labelled as a whole.
+        whole = _multiples(axis, max(step, 1))
+        return {"values": whole, "format": ",d"}, [numbers.fixed(value) for value in whole]
     largest = max(map(abs, values))
     is_short = largest >= _SHORT_FROM and step >= max(500, largest * _FINEST_SHORT_STEP)
     style, labels = _number_format(values, step, numbers, is_short=is_short)
     if axis.ruler == "log":
         return {"values": values, "format": style}, labels
     return {"tickCount": wanted, "format": ".12~r" if axis.ruler == "year" else style}, labels
+
+
+def _multiples(axis: Axis, step: float) -> list[float]:
+    return [place * step for place in range(math.ceil(axis.low / step), math.floor(axis.high / step) + 1)]
 
 
 def _decades(axis: Axis, wanted: int) -> list[float]:

@@ -55,6 +55,26 @@ def test_among_forty_predictors_a_cluster_that_leans_on_all_of_them_is_found(rng
     assert is_flagged[:, 60:].sum() <= 1
 
 
+@pytest.mark.parametrize(("rows", "predictors"), [(22, 15), (48, 15)])
+def test_gross_errors_are_found_among_many_terms_and_few_rows(rng, rows, predictors):
+    x = rng.normal(size=(predictors, 30, rows))
+    y = x.sum(axis=0) + rng.normal(size=(30, rows))
+    y[:, :2] += 10_000
+    result = regress({**{f"x{place}": values for place, values in enumerate(x)}, "y": y})
+    assert result.rows.sort("row")["outlier"].to_numpy().reshape(30, rows)[:, :2].mean() > 0.95
+
+
+@pytest.mark.parametrize("switches", [3, 14])
+def test_rare_switches_do_not_let_a_cluster_rejoin(rng, switches):
+    x, on = rng.normal(size=(60, 200)), (rng.random((switches, 60, 200)) < 0.03) * 1.0
+    y = x + on.sum(axis=0) + rng.normal(size=x.shape)
+    x[:, :20] += 10
+    result = regress({"x": x, **{f"x{place}": values for place, values in enumerate(on)}, "y": y})
+    is_flagged = result.rows.sort("row")["outlier"].to_numpy().reshape(x.shape)
+    assert is_flagged[:, :20].mean() > 0.8
+    assert is_flagged[:, 20:].any(axis=1).mean() < 0.08
+
+
 def test_a_far_row_on_the_line_is_no_outlier(rng):
     x = np.append(40, rng.uniform(1, 10, 50))
     result = regress({"x": x, "y": 2 * x + rng.normal(size=51)})

@@ -32,11 +32,13 @@ SAMPLE_ROWS, SAMPLE_ROWS_PER_TERM = 56, 4
 _STARTS_PER_SQUARED_TERM, _MOST_STARTS = 6, 150
 # Among so many terms few random sets of rows are clean, and an exact fit through one is too noisy to stand out.
 _MANY_TERMS = 12
+_ROWS_PER_TERM_FOR_HALVES = 3  # With fewer, a half may not determine the terms.
 _COMPONENTS, _SHARE_TRIED_AGAIN = 2, 0.8
 _LEAST_ROOM = 0.01  # One minus a row's leverage.
 _TIE_BREAK = 1e-6  # Of the first predictor's range.
 _REWEIGHTINGS = 5
 _CELLS_AT_ONCE = 200_000
+_HALVES_AS_WHOLES = 5  # Ten halves of a group are held at once.
 
 
 def even_sample(batch: Batch, model: Model, most: int) -> tuple[Ints, Ints]:
@@ -85,24 +87,36 @@ def _exact_fits(columns: Floats, target: Floats, chosen: Ints) -> Floats:
         return np.linalg.solve(through, heights[..., None])[..., 0]
 
 
-def _fits_to_halves(columns: Floats, target: Floats, used: Flags) -> Floats:
-    """Coefficients (G, starts, p) of fits to halves of the `used` rows, after a first that is left at zero.
+def _suspicions(columns: Floats, target: Floats, used: Flags) -> Floats:
+    """(G, ways, m): several ways to rank the `used` rows, in each of which a cluster of outliers may come last.
 
-    A half lacks the rows at an end of the errors, of some column, or of a leading principal sensitivity
-    component: those that pull the fit hardest together (Peña and Yohai, 1999).
+    They are the errors, the leading principal sensitivity components, which mark the rows that pull the fit hardest
+    together (Peña and Yohai, 1999), and how far out a row lies in any column.
     """
     products, lengths = ridged(weighted_gram([columns], used.astype(np.float64)))
-    basis = (np.linalg.inv(np.linalg.cholesky(products)) / lengths[:, None]) @ columns * used[:, None]
+    to_basis = np.linalg.inv(np.linalg.cholesky(products)) / lengths[:, None]
+    basis = to_basis @ columns * used[:, None]
     residual = (target - combine(project(basis, target), basis)) * used
-    left_out = residual / np.maximum(1 - np.einsum("gpn,gpn->gn", basis, basis), _LEAST_ROOM)
-    _, directions = np.linalg.eigh(np.nan_to_num(weighted_gram([basis], left_out), posinf=0, neginf=0))
-    signed = np.concatenate([left_out[:, None], directions[:, :, -_COMPONENTS:].mT @ basis], axis=1)
-    scores = np.concatenate([signed, -signed, np.abs(signed), np.abs(basis).max(axis=1, keepdims=True)], axis=1)
+    leverage = np.einsum("gpn,gpn->gn", basis, basis)
+    left_out = residual / np.maximum(1 - leverage, _LEAST_ROOM)
+
+    sensitivity = np.nan_to_num(weighted_gram([basis], left_out), posinf=0, neginf=0)
+    directions = np.linalg.eigh(sensitivity).eigenvectors[:, :, -_COMPONENTS:]
+    signed = np.concatenate([left_out[:, None], directions.mT @ basis], axis=1)
+    remoteness = np.abs(basis).max(axis=1, keepdims=True)
+    return np.concatenate([signed, -signed, np.abs(signed), remoteness], axis=1)
+
+
+def _fits_to_halves(columns: Floats, target: Floats, used: Flags) -> Floats:
+    """Coefficients (G, starts, p) of fits to the least suspect halves of the `used` rows. The first is left at zero."""
     sizes = used.sum(axis=1) // 2 + 1
-    chosen = np.where(used[:, None], scores, np.inf).argsort(axis=2, kind="stable")[:, :, : sizes.max()]
+    suspicions = np.where(used[:, None], _suspicions(columns, target, used), np.inf)
+    chosen = suspicions.argsort(axis=2, kind="stable")[:, :, : sizes.max()]
+
     rows = np.concatenate([columns, target[:, None]], axis=1).mT
     halves = rows[np.arange(len(rows))[:, None, None], chosen]
-    halves *= (np.arange(sizes.max()) < sizes[:, None])[:, None, :, None]
+    is_in_half = np.arange(sizes.max()) < sizes[:, None]
+    halves *= is_in_half[:, None, :, None]
     products = halves.mT @ halves
     lines = solve_normal(products[..., :-1, :-1], products[..., :-1, -1])
     return np.concatenate([np.zeros_like(lines[:, :1]), lines], axis=1)
@@ -119,19 +133,38 @@ def _tightest(lines: Floats, columns: Floats, target: Floats, real: Flags, half:
     return target - combine(lines[groups, best], columns)
 
 
-def _best_start(columns: Floats, target: Floats, count: Ints, half: Ints, far: Flags) -> Floats:
-    """Its residuals (G, m)."""
+def _start_from_exact_fits(columns: Floats, target: Floats, count: Ints, half: Ints) -> Floats:
     _, p, width = columns.shape
-    real = np.arange(width) < count[:, None]
-    if p < _MANY_TERMS:
-        sizes, place = np.unique(count, return_inverse=True)
-        lines = _exact_fits(columns, target, np.stack([_starts(size, p) for size in sizes.tolist()])[place])
-        lines[:, 0] = 0  # Least squares itself is a start too.
-        return _tightest(lines, columns, target, real, half)
+    sizes, place = np.unique(count, return_inverse=True)
+    lines = _exact_fits(columns, target, np.stack([_starts(size, p) for size in sizes.tolist()])[place])
+    lines[:, 0] = 0  # Least squares itself is a start too.
+    return _tightest(lines, columns, target, np.arange(width) < count[:, None], half)
+
+
+def _start_from_halves(columns: Floats, target: Floats, count: Ints, half: Ints, far: Flags) -> Floats:
+    real = np.arange(columns.shape[2]) < count[:, None]
     residual = _tightest(_fits_to_halves(columns, target, real & ~far), columns, target, real, half)
     size = np.abs(residual)
     closer = real & ~far & (size <= quantile(ascending(size, real), count, _SHARE_TRIED_AGAIN)[:, None])
     return _tightest(_fits_to_halves(columns, residual, closer), columns, residual, real, half)
+
+
+def _start(columns: Floats, target: Floats, count: Ints, half: Ints, far: Flags) -> Floats:
+    """The residuals (G, m) of each group's best first line."""
+    groups, p, width = columns.shape
+    takes_halves = (p >= _MANY_TERMS) & (count >= _ROWS_PER_TERM_FOR_HALVES * p)
+    residual = np.empty((groups, width))
+    for g in _in_parts(takes_halves, width * p * _HALVES_AS_WHOLES):
+        residual[g] = _start_from_halves(columns[g], target[g], count[g], half[g], far[g])
+    for g in _in_parts(~takes_halves, width * len(_starts(width, p))):
+        residual[g] = _start_from_exact_fits(columns[g], target[g], count[g], half[g])
+    return residual
+
+
+def _in_parts(is_chosen: Flags, cells_each: int) -> list[Ints]:
+    """The chosen groups, as many at a time as the processor's cache holds."""
+    chosen, step = np.flatnonzero(is_chosen), max(1, _CELLS_AT_ONCE // cells_each)
+    return [chosen[first : first + step] for first in range(0, len(chosen), step)]
 
 
 def trimmed_fit(columns: Floats, target: Floats, count: Ints, far: Flags, intercept: bool) -> tuple[Floats, Floats]:
@@ -139,12 +172,10 @@ def trimmed_fit(columns: Floats, target: Floats, count: Ints, far: Flags, interc
 
     The rows that are `far` out in some x are kept out of a wide model's starts.
     """
-    groups, p, width = columns.shape
+    _, p, width = columns.shape
     half = np.minimum((count + p + 1) // 2, count)
     real = np.arange(width) < count[:, None]
-    step = max(1, _CELLS_AT_ONCE // (width * len(_starts(width, p))))
-    parts = [slice(start, start + step) for start in range(0, groups, step)]
-    residual = np.concatenate([_best_start(columns[s], target[s], count[s], half[s], far[s]) for s in parts])
+    residual = _start(columns, target, count, half, far)
     for _ in range(2):
         size = np.abs(residual)
         closest = real & (size <= pick(ascending(size, real), half - 1)[:, None])

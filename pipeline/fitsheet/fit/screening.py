@@ -15,7 +15,7 @@ from fitsheet.fit.least_squares import ROUNDING, LeastSquares
 from fitsheet.fit.outlier_scores import past_cutoff, score_rows, shape_allowance, size_cutoff, tail_allowance
 from fitsheet.fit.robust_start import SAMPLE_ROWS, SAMPLE_ROWS_PER_TERM, even_sample, least_absolute_fit, trimmed_fit
 from fitsheet.fit.spread import driver_values, fit_spread, relative
-from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, combine, dot, far_fences, index_of
+from fitsheet.stats.algebra import Flags, Floats, Ints, ascending, combine, dot, far_fences, index_of, pick
 from fitsheet.stats.distributions import t_cutoff
 from fitsheet.tables.lessons import Tails
 
@@ -72,6 +72,22 @@ class _Core(NamedTuple):
     """(G, 1) or (G, N): the least error worth the name."""
 
 
+def _middle_of_lost_side(switch: Floats, residual: Floats, core: Flags, eligible: Flags) -> Flags:
+    """Where the core has no row on one side of a switch, the row there with the median residual (of two, the less).
+
+    Else the switch's effect would be unknown, and every outlier on that side could rejoin.
+    """
+    middle = np.zeros_like(core)
+    for side in (switch == 0, switch == 1):
+        own = side & eligible
+        if (g := np.flatnonzero(own.any(axis=1) & ~(side & core).any(axis=1))).size:
+            order = np.where(own[g], residual[g], np.inf).argsort(axis=1, kind="stable")
+            count = own[g].sum(axis=1)
+            lower, upper = pick(order, (count - 1) // 2), pick(order, count // 2)
+            middle[g, np.where(np.abs(residual[g, lower]) <= np.abs(residual[g, upper]), lower, upper)] = True
+    return middle
+
+
 def _core(fit: LeastSquares, target: Floats) -> _Core:
     batch, model, basis = fit.batch, fit.model, fit.solution.basis
     smooth, has_constant = model.smooth_columns, fit.solution.has_constant
@@ -90,8 +106,10 @@ def _core(fit: LeastSquares, target: Floats) -> _Core:
         least = least * fit.solution.scale
     least = np.maximum(least, _rounding(fit)[:, None])
     sigma = sigma * np.sqrt(np.maximum(batch.n - smooth, 1) / np.maximum(fit.solution.df, 1))
-    core = batch.real & (np.abs(target - combine(line, basis[:, :smooth])) <= _CORE * np.maximum(sigma[:, None], least))
-    core &= ~far
+    residual, reach = target - combine(line, basis[:, :smooth]), _CORE * np.maximum(sigma[:, None], least)
+    core = batch.real & ~far & (np.abs(residual) <= reach)
+    for switch in (variable for variable in (*model.x, *model.controls) if variable.is_switch):
+        core |= _middle_of_lost_side(batch.values[switch.column], residual, core, batch.real & ~far)
     # Where a mass of rows, such as zero sales, fits exactly and many do not, the mass is not the pattern.
     massed = (sigma <= _MASSED_SIGMA * fit.sigma) & (core.sum(axis=1) < _MASSED_CORE * batch.n)
     # A row that is alone in its level is fitted exactly, so it would pass for a mass too.

@@ -37,6 +37,7 @@ def own_renderers(monkeypatch):
 def undrawn(monkeypatch):
     """For tests that read only words. The charts are made and captioned, but left blank."""
     monkeypatch.setattr("fitsheet.run.stages.render", lambda reports, _, progress: render(reports, INLINE, progress))
+    monkeypatch.setattr("fitsheet.render.charts.drawing._DRAWN_CAPTIONS", {})  # Or later tests would get blank ones.
     monkeypatch.setattr(DrawTask, "_drawn", lambda task, plots, part: [Picture() for _ in plots])
 
 

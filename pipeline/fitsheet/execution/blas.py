@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np  # noqa: F401 - its BLAS must be loaded before the search below
+from scipy import special  # noqa: F401 - NumPy's BLAS and SciPy's must be loaded before the search below
 from threadpoolctl import ThreadpoolController
 
 _LIBRARIES = ThreadpoolController()  # The search takes longer than a small fit, so it is done once.

@@ -18,8 +18,8 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 RIDGE = 1e-12
 _COFACTOR_SIGNS = np.array([[1.0, -1.0], [-1.0, 1.0]])
 _MOST_INFLATION = 8  # Of a variance. Up to it, `downdate` loses at most one digit.
-# Only a group too large for a batch is cut.
-_CELLS_UNCUT, _CELLS_IN_A_STRETCH, _FEWEST_ROWS_IN_A_STRETCH = 1_500_000, 100_000, 1000
+_CELLS_UNCUT = 1_500_000  # Only a group too large for a batch has more.
+_CELLS_IN_A_BLOCK, _FEWEST_ROWS_IN_A_BLOCK = 100_000, 1000
 GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, and fall in step with no cycle in a file.
 
 
@@ -53,17 +53,19 @@ def any_along(flags: Flags) -> Flags:
     return np.asarray(flags.any(axis=1))
 
 
-def stretches(columns: Floats) -> list[slice]:
+def row_blocks(columns: Floats) -> list[slice]:
     """Cuts the rows of (G, p, N) so that a step's temporaries stay small. Fresh memory costs more than arithmetic."""
     groups, p, rows = columns.shape
-    step = rows if columns.size <= _CELLS_UNCUT else max(_CELLS_IN_A_STRETCH // (groups * p), _FEWEST_ROWS_IN_A_STRETCH)
-    return [slice(start, start + step) for start in range(0, rows, step)] if rows else [slice(0)]
+    if columns.size <= _CELLS_UNCUT:
+        return [slice(None)]
+    step = max(_CELLS_IN_A_BLOCK // (groups * p), _FEWEST_ROWS_IN_A_BLOCK)
+    return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 def weighted_gram(blocks: Sequence[Floats], weight: Floats) -> Floats:
     """The cross-products of all these (G, _, N) columns, each times the (G, N) `weight`."""
     products = []
-    for rows in stretches(blocks[0]):
+    for rows in row_blocks(blocks[0]):
         columns = np.concatenate([block[:, :, rows] for block in blocks], axis=1)
         columns *= weight[:, None, rows]
         products.append(gram(columns, columns))
@@ -94,7 +96,7 @@ def dot(left: Floats, right: Floats) -> Floats:
 def quadratic(matrix: Floats, vectors: Floats) -> Floats:
     """v' A v for (G, p, p) and (G, p, M): (G, M)."""
     forms = np.empty((len(vectors), vectors.shape[2]))
-    for rows in stretches(vectors):
+    for rows in row_blocks(vectors):
         np.einsum("gpm,gpm->gm", matrix @ vectors[:, :, rows], vectors[:, :, rows], out=forms[:, rows])
     return forms
 
@@ -103,7 +105,7 @@ def centred_products(columns: Floats, kept: Floats, values: Floats) -> tuple[Flo
     """Over the `kept` rows, (G, p) each: the columns' means, and their centred products with `values` and selves."""
     means = project(columns, kept) / kept.sum(axis=1)[:, None]
     with_values, squares = np.zeros_like(means), np.zeros_like(means)
-    for rows in stretches(columns):
+    for rows in row_blocks(columns):
         offsets = columns[:, :, rows] - means[:, :, None]
         offsets *= kept[:, None, rows]
         with_values += project(offsets, values[:, rows])

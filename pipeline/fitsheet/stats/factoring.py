@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fitsheet.stats.algebra import Flags, Floats, dot, project, remainder, stretches
+from fitsheet.stats.algebra import Flags, Floats, dot, project, remainder, row_blocks
 
 _BLOCK = 8  # Columns. A wide design is then read once for each block, and not for each column.
 # Where its own block explains more of a column, the rounding left by the earlier blocks is no longer small beside it.
@@ -42,7 +42,7 @@ def _clear_block(columns: Floats, factor: Floats, start: int) -> None:
     earlier, block = columns[:, :start], slice(start, start + _BLOCK)
     for _ in range(2):
         inside = earlier @ columns[:, block].mT
-        for rows in stretches(earlier):
+        for rows in row_blocks(earlier):
             columns[:, block, rows] -= inside.mT @ earlier[:, :, rows]
         factor[:, :start, block] += inside
         if (dot(columns[:, block], columns[:, block]) >= dot(inside.mT, inside.mT)).all():

@@ -200,3 +200,10 @@ def test_numbers_that_stand_for_people_are_no_outcome_but_a_count_is(guess):
     Path("a.yaml").unlink()
     model, _ = guess({"looks": noise(200), "is_many": person > 20, "visits": person})
     assert (model.y, model.cluster) == ("visits", None)
+
+
+def test_x_y_and_z_beside_a_price_are_dimensions(guess):
+    weight = noise(60)
+    sizes = {name: weight / 10 + noise(60, seed) / 50 for seed, name in enumerate("xyz", 1)}
+    model, _ = guess({"carat": weight, "price": 3 * weight + noise(60, 7), **sizes})
+    assert (model.y, model.x) == ("price", ("carat",))

@@ -128,6 +128,11 @@ class ModelSettings(Section):
                 yield f"`{shapes[0]}` and `{shapes[1]}` both shape {name!r}; keep one"
         if self.time in (*self.lags, *self.carryover):
             yield f"{self.time!r} is the time itself, so it has no lags or carry-over"
+        for key in (key for key in ("categories", "baseline") if self.time in getattr(self, key)):
+            yield (
+                f"`{key}` names {self.time!r}, which as `time` is read as a number or a date. For an effect of each "
+                "period, remove `time`, or copy the column under another name in `data.query` and list the copy"
+            )
         if self.degree > 1 and len(self.x) > 1:
             yield "`degree` needs a single x; move the others to `controls`"
         if self.trend and self.time in (*self.x, *self.controls):

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fitsheet.config.model import Season
-from fitsheet.model import Coefficient, Slope, Variable
+from fitsheet.model import Coefficient, Level, Slope, Variable
 from fitsheet.stats.algebra import Ints
 
 Evidence = tuple[Any, ...]
@@ -99,6 +99,13 @@ class FewRows(NamedTuple):
     rows: int
     terms: int
     upshot: Shortage
+
+
+class RareLevel(NamedTuple):
+    """The commonest of the levels that are compared with the baseline."""
+
+    level: Level
+    rows: int
 
 
 class NoScatter(NamedTuple):

@@ -53,7 +53,7 @@ def fill_roles(roles: Roles, columns: list[Column]) -> None:
     if clock and not roles.by:
         roles.by = panel.series_groups(clock, free()) or []
     units = [column for column in free() if _numbers_units(column, varying)]
-    varying = [column for column in varying if column not in units]
+    varying = [column for column in varying if column not in (*units, *_dimensions(varying))]
     roles.y = roles.y or _outcome(free(), has_clock=bool(clock))
     if clock and panel.is_series(clock, roles.by):
         roles.time = clock
@@ -76,6 +76,14 @@ def fill_roles(roles: Roles, columns: list[Column]) -> None:
         roles.controls = _categories(roles, free())
     roles.spare = [column for column in _amounts(free()) if _strength(column, roles.y, roles.by)]
     roles.spare = [column for column in roles.spare if not _is_sum_of(column, roles.x)]
+
+
+def _dimensions(columns: list[Column]) -> list[Column]:
+    """Beside a named outcome, x, y and z measure a thing or a place, and do not name roles."""
+    lettered = [column for column in columns if column.name.lower() in ("x", "y", "z")]
+    others = [column for column in _amounts(columns) if column not in lettered]
+    has_outcome = any(clues.says(column, "|".join((*clues.OUTCOMES, "price"))) for column in others)
+    return lettered if len(lettered) == 3 and has_outcome and len(others) > 1 else []
 
 
 def _kind(column: Column) -> str:
@@ -133,9 +141,8 @@ def _question(y: Column, by: list[Column], clock: Column | None, columns: list[C
     amounts = [column for column, strength in strengths.items() if strength]
     spending = [column for column in amounts if clues.says(column, clues.SPENDING)]
     if 1 < len(spending) <= _MOST_CONTROLS:  # Channels are judged side by side, and without their total.
-        return [c for c in spending if not _is_sum_of(c, [other for other in spending if other is not c])] or spending[
-            :1
-        ]
+        channels = [c for c in spending if not _is_sum_of(c, [other for other in spending if other is not c])]
+        return channels or spending[:1]
     if amounts:
         return [max(clues.likeliest(amounts, clues.DRIVERS), key=strengths.__getitem__)]
     if clock:

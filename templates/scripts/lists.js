@@ -112,6 +112,7 @@ function addSearch(table, isOfGroups, keep) {
       const page = targetOf(row.querySelector("a.name")?.hash)?.closest("article");
       if (page) page.hidden = !test(row);
     }
+    refitIfResized();
   };
   const controls = element("div", { className: "controls", oninput: apply }, search, verdict, count);
   table.parentElement.before(controls);

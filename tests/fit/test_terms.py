@@ -5,9 +5,11 @@ import pandas as pd
 import polars as pl
 import pytest
 import statsmodels.formula.api as smf
+from polars.testing import assert_frame_equal
 from statsmodels.stats.anova import anova_lm
 
 import fitsheet
+from fitsheet.errors import ConfigError
 from fitting import finding, months, regress, slope
 
 
@@ -73,7 +75,7 @@ def test_a_category_is_given_as_differences_from_its_commonest_level_with_one_te
         fitsheet.analyse(staff, model={"y": "y", "x": "rank", "controls": "age", "intervals": "classical"}),
         "rank[junior]",
     )
-    assert whole["category_p_value"] == pytest.approx(anova_lm(want, typ=2)["PR(>F)"].iloc[0], rel=1e-6)
+    assert whole["joint_p_value"] == pytest.approx(anova_lm(want, typ=2)["PR(>F)"].iloc[0], rel=1e-6)
     other_way = slope(fit(staff, x="rank", controls="age", baseline={"rank": "Senior"}), "rank[middle]")
     assert other_way["estimate"] == pytest.approx(-senior["estimate"])
     assert result.rows["rank"].to_list() == staff["rank"].to_list()
@@ -117,6 +119,42 @@ def test_rare_levels_do_not_condemn_the_fit(staff):
     frame.loc[:2, "rank"], frame.loc[5:6, "pool"] = ["owner", "owner", "founder"], 1
     for model in ({"controls": ["rank", "pool"]}, {"x": ["x", "rank"]}):
         assert fit(frame, **model).groups["verdict"].item() == "sound"
+
+
+@pytest.mark.parametrize(("members", "verdict"), [(1, "caution"), (3, "caution"), (12, "sound")])
+def test_a_gap_that_rests_on_a_few_rows_is_not_sound(members, verdict):
+    is_member = np.arange(80) < members
+    y = 10 + 5 * is_member + np.random.default_rng(2).normal(size=80)
+    group = regress({"x": np.where(is_member, "member", "other"), "y": y}).groups.row(0, named=True)
+    assert group["verdict"] == verdict
+    assert (f"for member rests on only {members} row" in group["reason"]) == (verdict == "caution")
+
+
+def test_the_powers_of_a_curve_have_one_test_even_far_from_zero(staff):
+    frame = staff.assign(year=2000 + staff["x"], y=staff["age"] + np.random.default_rng(1).normal(0, 3, len(staff)))
+    model = {"y": "y", "x": "year", "controls": "age", "degree": 3, "intervals": "classical"}
+    curved, flat = (smf.ols(f"y ~ age{more}", frame).fit() for more in (" + x + I(x**2) + I(x**3)", ""))
+    got = slope(fitsheet.analyse(frame, model=model), "year")["joint_p_value"]
+    assert got == pytest.approx(curved.compare_f_test(flat)[1], rel=1e-6)
+
+
+@pytest.mark.parametrize("listed", [{"categories": "team"}, {"baseline": {"team": "3"}}])
+def test_the_time_is_refused_as_a_category_and_not_fitted_as_a_line(staff, listed):
+    with pytest.raises(ConfigError, match="names 'team', which as `time` is read as a number or a date"):
+        fit(staff, controls="team", time="team", **listed)
+
+
+def test_a_group_that_is_worked_in_blocks_of_rows_gives_the_same_tables(monkeypatch):
+    draw = np.random.default_rng(6)
+    x = draw.normal(size=(10, 2500))
+    columns = {f"x{place}": values for place, values in enumerate(x)}
+    columns["y"] = x.sum(axis=0) + draw.standard_t(3, 2500) * np.exp(x[0] / 4)
+    whole = regress(columns)
+    monkeypatch.setattr("fitsheet.stats.algebra._CELLS_UNCUT", 0)
+    monkeypatch.setattr("fitsheet.stats.algebra._CELLS_IN_A_BLOCK", 0)
+    in_blocks = regress(columns)
+    for table in ("groups", "coefficients", "rows", "findings"):
+        assert_frame_equal(getattr(in_blocks, table), getattr(whole, table), rel_tol=1e-7)
 
 
 def test_an_outlier_is_judged_by_its_weight(staff):

@@ -173,7 +173,6 @@ def test_a_selected_negative_slope_pastes_as_a_number(page):
 @pytest.mark.parametrize("anchor", ["group-Houston", "group-Tromsø"])
 def test_on_a_phone_nothing_is_cut_off_or_too_small(page, whole, anchor):
     page.set_viewport_size({"width": 390, "height": 800})
-    page.locator(".legend:visible").first.wait_for()  # The page has taken its new width.
     page.goto(f"{whole}#{anchor}")
     expect(page.locator(".legend:visible").first).to_contain_text("for the line")
     expect(page.locator(f"[id={anchor}]")).to_be_in_viewport()
@@ -188,6 +187,16 @@ def test_on_a_phone_nothing_is_cut_off_or_too_small(page, whole, anchor):
     assert min(sizes) >= 11
     assert max(edges) <= 390
     assert bar["y"] + bar["height"] <= heading["y"]
+
+
+def test_a_page_that_was_filtered_out_as_the_window_narrowed_is_fitted_on_its_return(page):
+    page.get_by_label("Find a group").fill("harl")
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(page.locator("article:visible .legend:visible").first).to_be_visible()
+    page.get_by_label("Find a group").fill("houston")
+    is_fitted = page.locator("article:visible .legend:visible").count() > 0
+    page.set_viewport_size({"width": 1280, "height": 800})
+    assert is_fitted
 
 
 def test_a_link_holds_in_another_run_and_each_y_has_its_groups(page, later):

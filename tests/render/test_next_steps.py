@@ -162,10 +162,59 @@ def test_only_a_curve_that_is_there_is_to_be_followed(steps, bend, advice):
     assert steps({"x": x, "y": bend * x**2 + error}, {"degree": 2}).startswith(advice)
 
 
+def test_a_curve_gets_no_credit_for_what_a_control_explains(steps, fitted, edition_of):
+    x, error, control = noise(200)
+    columns, model = {"x": x, "c": control, "y": 5 * control + error}, {"degree": 2, "controls": "c"}
+    assert steps(columns, model).startswith("Neither rely on x")
+    brief = digest([edition_of(fitted(columns, model, report={"audience": "manager"}))]).text
+    assert "cannot tell whether x makes a difference" in brief
+
+
 @pytest.mark.parametrize("slope", [0, 2])
 def test_a_fit_with_no_error_sends_the_reader_to_the_data(steps, slope):
     x = np.arange(30.0)
-    assert steps({"x": x, "y": 5 + slope * x}).startswith(("Check the data", "Do not use these figures"))
+    assert steps({"x": x, "y": 5 + slope * x}).startswith("Check the data")
+
+
+def test_a_very_precise_fit_keeps_its_answer(steps):
+    x = np.linspace(0, 1000, 50)
+    assert steps({"x": x, "y": x + 0.005 * noise(50)[0]}).startswith("Work with")
+
+
+def test_where_every_group_is_unreliable_no_step_seems_to_clear_some_predictions(steps):
+    x = np.tile([1.0, 2, 3, 4], 3)
+    columns = {"g": np.repeat(list("ABC"), 4), "x": x, "y": 2 * x + noise(12)[0] / 5}
+    text = steps(columns, {"by": "g"}, predict={"at": [{"x": 2}, {"x": 40}]})
+    assert text.startswith("Do not use these figures yet.")
+    assert "Leave out" not in text
+
+
+def test_forecasts_that_are_all_to_be_left_out_are_not_to_be_planned_on(steps):
+    trend = np.tile(np.arange(40), 3) + noise(120)[0] + 50
+    columns = {"g": np.repeat(list("ABC"), 40), "t": np.tile(months(40), 3), "y": trend}
+    text = steps(columns, {"by": "g", "x": "t", "time": "t"}, predict={"at": [{"t": "2040-01-01"}]})
+    assert text.startswith("Leave out 3 of the 3 predictions.")
+
+
+def test_an_unreliable_group_is_named_however_many_effects_there_are(steps):
+    group = np.array([*np.repeat(list("ABCD"), 1500), *["Tiny"] * 5])
+    a, b, c = noise(len(group))
+    y = 2 * a + c * (group == "A") + noise(len(group), seed=2)[0]
+    text = steps({"g": group, "a": a, "b": b, "c": c, "y": y}, {"by": "g", "x": ["a", "b", "c"]})
+    assert "Do not use the figures for Tiny yet." in text
+
+
+@pytest.mark.parametrize(("tie", "is_moved"), [(1, True), (0, False)])
+def test_a_better_form_says_if_it_changes_the_answer(fitted, composed, tie, is_moved):
+    own, error, control = noise(400)
+    x = own + tie * np.abs(control)
+    columns = {"x": x, "c": control, "y": -5 * x + 4 * np.abs(control) + error / 2}
+    text, _ = composed(fitted(columns, {"controls": "c"}))
+    assert "A better form" in text
+    moved = re.search("It also changes the answer, to (.*?) per", text)
+    assert bool(moved) == is_moved
+    if moved:
+        assert numbers_in(moved[1]) == pytest.approx([-5], abs=0.15)
 
 
 def test_a_link_that_pairing_shows_in_the_groups_needs_a_config_line_and_no_more_data(steps):

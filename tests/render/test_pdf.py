@@ -3,6 +3,7 @@
 import io
 import re
 
+import numpy as np
 import pikepdf
 import pytest
 
@@ -96,3 +97,14 @@ def test_metadata(pdf):
     assert str(pdf.docinfo.CreationDate).startswith("D:20250304")
     assert [round(float(side)) for side in pdf.pages[0].MediaBox] == [0, 0, 595, 842]
     assert not pdf.check_pdf_syntax()
+
+
+def test_a_word_beside_figures_is_not_broken_in_a_full_table(fitted, rendered, edition_of):
+    chance = np.random.default_rng(4)
+    names = ["weight in grams", "breadth in microns", "length in microns"]
+    columns = {name: chance.uniform(1e6, 9e6, 300).round() for name in ("x", *names)}
+    y = 3 * columns["x"] + chance.normal(0, 5e5, 300) + 9e6 * (np.arange(300) < 3)
+    columns |= {"y": y, "lot": [f"The lot that was entered under number {number}" for number in range(300)]}
+    analysis = fitted(columns, {"id": "lot"}, report={"formats": "pdf", "sections": ["groups"], "show": names})
+    text = " ".join(rendered(edition_of(analysis)).pages())
+    assert len(re.findall(r"\+[\d,]+\s+Outlier\b", text)) == 3

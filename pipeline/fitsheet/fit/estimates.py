@@ -6,6 +6,7 @@ import polars as pl
 from fitsheet.fit.intervals import CARRIES_OVER, METHODS, Margin, Uncertainty
 from fitsheet.fit.least_squares import LeastSquares
 from fitsheet.model import Level, Slope
+from fitsheet.model.terms.polynomial import Polynomial
 from fitsheet.stats.algebra import Flags, Floats, Ints, centred_products, dot, project, quadratic, solve_normal
 from fitsheet.stats.distributions import f_tail, t_tail
 from fitsheet.tables.arrays import choose, frame
@@ -34,11 +35,12 @@ def coefficients_table(
     reported_p = np.where(exact, np.where(is_needed, 0.0, 1.0), t_tail(leading / reported.error, reported.df))
     least_p, bends = np.zeros(estimates.shape), np.zeros(estimates.shape, np.bool_)
     least_p[:, model.slope_places], bends[:, model.slope_places] = doubted, is_curved
-    category_p = _category_tests(fit, leading, error, reported)
+    joint_p = _joint_tests(uncertainty, error, reported)
     doubts = _doubts(fit, leading, reported, p_value, least_p > 0, bends)
     doubts[is_rounding] = CLAIMS.index("negligible")
     # No level is surer than its category as a whole. An undefined p-value stays so.
-    reported_p = np.maximum(reported_p, np.fmax(least_p, category_p))
+    is_level = np.array([isinstance(coefficient, Level) for coefficient in model.reported])
+    reported_p = np.maximum(reported_p, np.fmax(least_p, np.where(is_level, joint_p, 0)))
 
     is_intercept = np.array([coefficient.kind == "intercept" for coefficient in model.reported])
     has_vif = ~is_intercept & (solution.rank[:, None] - int(model.has_intercept) >= 2)
@@ -55,7 +57,7 @@ def coefficients_table(
         "vif": np.where(has_vif, fit.vif, np.nan),
         "parameter": _parameters(fit),
         "reported_estimate": leading + 0.0,
-        "category_p_value": category_p,
+        "joint_p_value": joint_p,
         "reported_std_error": reported.error,
         "df": reported.df,
         "reported_p_value": reported_p,
@@ -107,15 +109,18 @@ def _usual_moves(fit: LeastSquares) -> Floats:
     return moves
 
 
-def _category_tests(fit: LeastSquares, leading: Floats, error: Floats, reported: Margin) -> Floats:
-    """(G, r): at each level, the F test that all its category's levels are alike; NaN elsewhere.
+def _joint_tests(uncertainty: Uncertainty, error: Floats, reported: Margin) -> Floats:
+    """(G, r): the F test of all a category's levels, or all a polynomial's powers, at each of them; NaN elsewhere.
 
     It equals R's `drop1` under classical intervals. Under wider ones it is scaled as Rao and Scott (1981) do.
     """
-    p_values = np.full(leading.shape, np.nan)
+    fit, p_values = uncertainty.fit, np.full(error.shape, np.nan)
+    # Those of the centred columns, as raw powers are too collinear to solve for.
+    leading = project(fit.factor_inverse, fit.solution.coordinates + uncertainty.change)
     for term, place in zip(fit.model.terms, fit.model.places, strict=True):
-        if term.variable.is_category and term.coefficients:
-            active, vectors = fit.active[:, place], fit.to_estimates[:, place]
+        is_curve = isinstance(term, Polynomial) and term.degree > 1
+        if is_curve or (term.variable.is_category and term.coefficients):
+            active, vectors = fit.active[:, place], fit.factor_inverse[:, place]
             count, differences = active.sum(axis=1), leading[:, place]
             wald = dot(differences, solve_normal(vectors @ vectors.mT, differences)) / fit.sigma**2
             widening = np.where(active, (reported.error[:, place] / error[:, place]) ** 2, 0).sum(axis=1) / count

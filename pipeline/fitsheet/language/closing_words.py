@@ -91,7 +91,7 @@ def _sums(analysis: Analysis, words: Phrases) -> list[str]:
 def _change(told: ToldChange) -> str:
     if told.is_vague:
         return f"the interval of the change is {TOO_WIDE}"
-    extent = " on average" if told.words.study.is_averaged else ""
+    extent = " on average" if told.words.study.is_averaged else " in all"
     return f"{told.directed(told.estimate)}{extent} ({told.directed_span})"
 
 
@@ -115,6 +115,8 @@ def _slopes(analysis: Analysis, words: Phrases) -> list[str]:
             lines.append(f"{lead} {where}{words.other_things_equal}, significant in {count}.")
         else:
             lines.append(f"{lead}{words.other_things_equal}, {_claim(words, terms.row(0, named=True))}.")
+    if (others := len(analysis.overview.slopes) - _MOST_SHOWN) > 0:
+        lines.append(f"{words.numbers.count(others, 'more effect is', 'more effects are')} in coefficients.parquet.")
     return lines
 
 

@@ -47,7 +47,22 @@ def _tally(analysis: Analysis, pasted: Part, better: Model) -> VerdictTally:
     sound_before, sound_after = (groups.filter(verdict="sound").height for groups in (before, after))
     lost = after.filter(status="skipped").height
     is_sample = before.height < fitted.height
-    return VerdictTally(before.height, sound_before, sound_after, lost, is_sample, _clear_sign(pasted, better))
+    sign, moved = _clear_sign(pasted, better), _moved_slope(analysis, pasted, better)
+    return VerdictTally(before.height, sound_before, sound_after, lost, is_sample, sign, moved)
+
+
+def _moved_slope(analysis: Analysis, pasted: Part, better: Model) -> float | None:
+    study, groups = analysis.dataset.study, analysis.results.groups
+    is_same_question = better.questions == study.model.questions and len(better.slopes) == 1
+    if not (is_same_question and groups.height == 1 and pasted.rows.height == analysis.dataset.labels["n"].sum()):
+        return None
+    before, after = (
+        table.filter(term=better.slopes[0].name)["reported_estimate"].first()
+        for table in (analysis.results.coefficients, pasted.coefficients)
+    )
+    if not (isinstance(before, float) and isinstance(after, float)):
+        return None
+    return after if abs(after - before) > study.config.checks.slope_change * abs(before) else None
 
 
 def _clear_sign(pasted: Part, better: Model) -> int:

@@ -65,6 +65,8 @@ class VerdictTally(NamedTuple):
     is_sample: bool
     clear_sign: int
     """1 or -1 if every slope is then clear and has that sign; else 0."""
+    moved_slope: float | None = None
+    """What the only slope of the only group would become, if it keeps its meaning and moves by enough to matter."""
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,7 @@ COEFFICIENTS = TableSchema(
         "vif": (FLOAT, "Variance inflation factor, with two or more terms beside the intercept."),
         "parameter": (FLOAT, "A bend's place, in its column's units, or a carry-over's share."),
         "reported_estimate": (FLOAT, "The reported coefficient: `estimate`, unless it is refitted or pooled."),
-        "category_p_value": (FLOAT, "For a level, the test that all the levels of its category are alike."),
+        "joint_p_value": (FLOAT, "The test of all the levels of a category at once, or of all the powers of x."),
         "reported_std_error": (FLOAT, "The standard error behind the reported interval."),
         "df": (FLOAT, "Its degrees of freedom."),
         "reported_p_value": (FLOAT, "The p-value behind `q_value`."),

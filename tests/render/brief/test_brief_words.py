@@ -16,6 +16,8 @@ from fitsheet.language.report.phrases import Phrases
 from fitsheet.render import digest
 from fitsheet.render.brief.sheet import briefs
 from fitsheet.run.stages import run_config
+from fitting import months
+from reports import numbers_in
 
 JARGON = re.compile(r"`|\.parquet|slope|regression|interval|coefficient|residual|outlier|R²|\bp [=<]|\bfit\b|\brows?\b")
 WEEKS = pl.date_range(date(2023, 1, 2), date(2024, 12, 23), "1w", eager=True)
@@ -334,3 +336,26 @@ def test_a_manager_hears_of_a_simpler_guess_that_did_clearly_better(sales, level
     findings = [{"check": "backtest", "level": level, "bearing": None}]
     trust = trust_in_one(Phrases(sales.dataset.study), facts, findings, np.full(12, 100.0), was_surprised=False)
     assert trust.text.startswith(opening)
+
+
+def test_forecasts_in_one_list_are_rounded_alike_and_the_whole_brief_has_each_groups_next(tmp_path, monkeypatch):
+    walks = np.random.default_rng(3).normal(0, 30, (2, 60)).cumsum(axis=1) + np.array([[12_000], [7_000]])
+    frame = pl.DataFrame({"shop": np.repeat(["Avon", "Bray"], 60), "t": np.tile(months(60), 2), "y": walks.ravel()})
+    tables = {}
+
+    def note(reports, *_):
+        for brief, (answer,) in briefs(list(reports)):
+            tables[brief.split_value] = [numbers_in(row[-1][0].text) for row in answer.tables[0].rows]
+        return []
+
+    monkeypatch.setattr("fitsheet.run.stages.render", note)
+    model, report = {"y": "y", "x": "t", "time": "t", "by": "shop"}, {"audience": "manager", "split_by": "shop"}
+    config = {"model": model, "predict": {"horizon": 6}, "report": report, "execution": {"workers": 1}}
+    folder = run_config(make_config(config), tmp_path, frame=frame).folder
+    forecasts = pl.read_parquet(folder / "predictions.parquet")
+
+    first = forecasts.filter(point_number=1)["reported_estimate"]
+    assert sorted(row[0] for row in tables[None]) == pytest.approx(sorted(first), abs=5)
+    ranges = forecasts.filter(shop="Avon").select("reported_low", "reported_high").to_numpy()
+    assert np.ptp(ranges[0]) < 200 < np.ptp(ranges[-1]), "alone, the last would be rounded to hundreds"
+    assert np.array(tables["Avon"]) == pytest.approx(ranges, abs=5)

@@ -10,9 +10,10 @@ from fitsheet.language import Numbers
 from fitsheet.render import theme
 from fitsheet.render.charts import layers
 from fitsheet.render.charts.axes import around
+from fitsheet.render.charts.drawing import draw
 from fitsheet.render.charts.layout import arranged
 from fitsheet.render.text import width
-from pictures import Drawn
+from pictures import ACCENT, Drawn
 
 
 def drawn(ends, ruler="number", locale="en_US", size=(230, 160)):
@@ -54,6 +55,7 @@ def test_dates_get_labels_from_minutes_to_centuries(start, power, wide):
         ((0, 600_000), "number", "ja_JP", ["0", "20万", "40万", "60万"]),
         ((-0.2, 0.1), "number", "fr_FR", ["−0,2", "−0,1", "0,0", "0,1"]),
         ((1952, 2007), "year", "en_US", ["1960", "1980", "2000"]),
+        ((89, 92), "year", "en_US", ["89", "90", "91", "92"]),
         ((0, 1), "count", "en_US", ["0", "1"]),
         ((9, 1100), "log", "en_US", ["10", "30", "100", "300", "1,000"]),
         ((0.009, 11), "log", "en_US", ["0.01", "0.1", "1", "10"]),
@@ -82,3 +84,11 @@ def test_an_axis_is_not_stretched_to_zero_by_an_earlier_chart_of_its_kind():
     drawn([-1, 1], locale="en_GB")
     chart = drawn([100, 110], locale="en_GB")
     assert all(99 <= float(label) <= 111 for label in (*chart.x_ticks, *chart.y_ticks))
+
+
+def test_a_chart_is_drawn_alike_alone_and_among_others():
+    """Batches share their captions, and the wording of short numbers."""
+    plots = [drawn(ends).plot for ends in ((0, 6), (0, 600_000), (0, 1.5e9))]
+    together = draw(dict(enumerate(plots)), ACCENT)
+    assert [together[place] for place in range(3)] == [Drawn(plot).svg for plot in plots]
+    assert ">1.5B<" in together[2]

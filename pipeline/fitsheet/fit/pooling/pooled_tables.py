@@ -34,13 +34,13 @@ def pooled_coefficients(line: PooledLine, without_influential: Floats, plain: pl
     own = (pooled.clear() if plain is None else plain).select(
         *_TERM,
         *_PLAIN_COEFFICIENTS,
-        "category_p_value",
+        "joint_p_value",
         own_std_error="reported_std_error",
         own_df="df",
         own_claim="claim",
         own_p_value="reported_p_value",
     )
-    both = pooled.drop(*_PLAIN_COEFFICIENTS, "category_p_value").join(own, _TERM, "left", maintain_order="left")
+    both = pooled.drop(*_PLAIN_COEFFICIENTS, "joint_p_value").join(own, _TERM, "left", maintain_order="left")
     own_p = pl.col("own_p_value")
     rests_on_others = (pl.col("claim") == "chance") & (own_p.fill_null(1) > fit.model.rate)
     # An effect is negligible over the group's own range of x, so it must have one.

@@ -125,10 +125,10 @@ def borrowing(words: Phrases, coefficients: Sequence[Record]) -> list[str]:
     return [f"This rests {extent} on what was seen elsewhere."]
 
 
-def curve_of_one(words: Phrases, facts: Record, curve: Curve) -> Passage:
+def curve_of_one(words: Phrases, coefficients: Sequence[Record], curve: Curve) -> Passage:
     """A polynomial, by its ends and its turn."""
     variable = words.model.x[0]
-    if not _has_pattern(words, facts):
+    if not _has_pattern(words, coefficients):
         return paragraph([_no_pattern(words)])
 
     def at(place: int) -> str:
@@ -140,9 +140,9 @@ def curve_of_one(words: Phrases, facts: Record, curve: Curve) -> Passage:
     return paragraph(sentences + like_for_like(words))
 
 
-def curves_of_all(words: Phrases, curves: Sequence[tuple[Record, Curve]]) -> Passage:
+def curves_of_all(words: Phrases, curves: Sequence[tuple[Sequence[Record], Curve]]) -> Passage:
     """By the shape that most groups' polynomials have. `curves` is empty if they are too many to read."""
-    x, clear = words.model.x[0], [curve for facts, curve in curves if _has_pattern(words, facts)]
+    x, clear = words.model.x[0], [curve for coefficients, curve in curves if _has_pattern(words, coefficients)]
     groups, fixed = words.group_count(len(curves)), words.numbers.fixed
     for name in ("peak", "low point"):
         places = [curve["x_value"][turns[name]] for curve in clear if name in (turns := _turns(curve))]
@@ -164,8 +164,9 @@ def _no_pattern(words: Phrases) -> str:
     return f"the figures cannot tell whether {words.model.x[0].label} makes a difference to {words.y}."
 
 
-def _has_pattern(words: Phrases, facts: Record) -> bool:
-    return facts["f_p_value"] is None or bool(facts["f_p_value"] < words.model.rate)
+def _has_pattern(words: Phrases, coefficients: Sequence[Record]) -> bool:
+    tests = (term["joint_p_value"] for term in coefficients if term["x_index"] is not None)
+    return all(p_value is None or p_value < words.model.rate for p_value in tests)
 
 
 def _turns(curve: Curve) -> dict[str, int]:

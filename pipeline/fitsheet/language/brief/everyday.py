@@ -16,19 +16,18 @@ _SEVERAL_YEARS = 1100  # Days. A trend as long as this is dated by its first yea
 _LARGE = 0.1  # From this change on, a decimal says nothing.
 
 
-def estimated(words: Wording, record: Mapping[str, Any]) -> tuple[str, str]:
+def estimated(words: Wording, record: Mapping[str, Any], like: Mapping[str, Any] | None = None) -> tuple[str, str]:
     """An estimate of y, and its range without a unit, to one decimal place that the range can bear.
 
-    The range is empty if it is unknown.
+    The range is empty if it is unknown. It is rounded no more than `like`, the first of those that it is listed with.
     """
     told = ToldSum(words, record)
     if told.ends is None or told.ends[0] >= told.ends[1]:
         return told.amount(told.estimate), ""
-    if not _PLAIN[0] <= abs(told.estimate) < _PLAIN[1]:
+    if (decimals := _decimals_borne(told)) is None:
         return told.amount(told.estimate), bare(words, told.span)
-    reach = math.floor(math.log10((told.ends[1] - told.ends[0]) / 2))
-    wanted = math.floor(math.log10(abs(told.estimate) / _FEWEST_UNITS))
-    decimals = min(max(-reach, min(1 - reach, -wanted)), _MOST_DECIMALS)
+    if like and (of_first := _decimals_borne(ToldSum(words, like))) is not None:
+        decimals = max(decimals, of_first)
     places = 2 if decimals == 1 and is_currency(words.model.response.unit) else max(decimals, 0)
 
     def shown(value: float) -> str:
@@ -37,6 +36,15 @@ def estimated(words: Wording, record: Mapping[str, Any]) -> tuple[str, str]:
         return words.y_amount(rounded).replace(usual, words.numbers.fixed(abs(rounded), places))
 
     return shown(told.estimate), " to ".join(bare(words, shown(end)) for end in told.ends)
+
+
+def _decimals_borne(told: ToldSum) -> int | None:
+    """None without a range, or for an estimate of no plain size."""
+    if told.ends is None or told.ends[0] >= told.ends[1] or not _PLAIN[0] <= abs(told.estimate) < _PLAIN[1]:
+        return None
+    reach = math.floor(math.log10((told.ends[1] - told.ends[0]) / 2))
+    wanted = math.floor(math.log10(abs(told.estimate) / _FEWEST_UNITS))
+    return min(max(-reach, min(1 - reach, -wanted)), _MOST_DECIMALS)
 
 
 def as_recorded(words: Wording, value: float) -> str:

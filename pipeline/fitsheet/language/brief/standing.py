@@ -84,18 +84,18 @@ def outlook_of_one(
     # The other groups have reported these periods, so they are over.
     overdue = [point for point in ahead if period and point["time_value"] <= period.time]
     for point in overdue[-1:]:
-        amount, span = estimated(words, point)
+        amount, span = estimated(words, point, ahead[0])
         sentences.append(f"{words.moment(point['time_value'], step)} was probably about {amount}{likely(span)}.")
     coming = ahead[len(overdue) :]
     for point in coming[:1]:
-        (amount, span), when = estimated(words, point), words.moment(point["time_value"], step)
+        (amount, span), when = estimated(words, point, ahead[0]), words.moment(point["time_value"], step)
         sentences.append(f"For {when}, expect about {amount}{likely(span)}.")
         figures.append(KeyFigure(amount, f"Next: {when}"))
     total = next((one for one in totals if one["kind"] == "forecast"), None)
     if total and len(ahead) > 1:
         sentences += forecast_total(words, total, total["time_min"], total["time_max"], step).paragraphs[0]
     elif len(coming) > 1:
-        amount, span = estimated(words, ahead[-1])
+        amount, span = estimated(words, ahead[-1], ahead[0])
         sentences.append(
             f"By {words.moment(ahead[-1]['time_value'], step)}, about {bare(words, amount)}{likely(span)}."
         )

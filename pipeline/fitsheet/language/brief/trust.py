@@ -82,7 +82,8 @@ def trust_in_one(
         return Trust("caution", f"Plan with a wide margin: {record}.")
     is_remarked_on = any(one["check"] == "backtest" and one["level"] != "pass" for one in findings)
     if is_remarked_on and error > facts["backtest_naive_error"]:
-        return Trust(verdict, f"Look at {guess_tried(facts)} too: {record}, and that came closer.")
+        guess = guess_tried(facts)
+        return Trust(verdict, f"Look at {guess} too, as repeating it did better: {record}.")
     return Trust(verdict, f"You can plan on this: {record}.")
 
 

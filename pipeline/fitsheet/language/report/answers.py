@@ -137,7 +137,7 @@ def _side(words: Phrases, term: Record) -> str:
 
 def _of_category(words: Phrases, levels: list[Record]) -> Answer:
     """The category as a whole, then its levels: all of a few, else the highest and the lowest."""
-    x, p_value = words.slope(levels[0]["term"]).variable, levels[0]["category_p_value"]
+    x, p_value = words.slope(levels[0]["term"]).variable, levels[0]["joint_p_value"]
     is_clear = any(level["significant"] for level in levels)
     test = f"p {words.p_value(p_value, '= ')}".replace(" ", "\N{NO-BREAK SPACE}")
     if len(levels) == 1 or p_value is None:

@@ -103,7 +103,7 @@ def coefficients_note(words: Phrases, terms: Sequence[Record]) -> str:
 
 
 def _category_note(words: Phrases, x: Variable, terms: Sequence[Record]) -> str:
-    tests = [term["category_p_value"] for term in terms if term["x_index"] == words.model.x.index(x)]
+    tests = [term["joint_p_value"] for term in terms if term["x_index"] == words.model.x.index(x)]
     note = f"{x.label} is compared with {words.baseline(x)}"
     if len(tests) > 1:
         note += f"; for all its levels together, p {words.p_value(tests[0], '= ')}"

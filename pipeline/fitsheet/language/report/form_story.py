@@ -14,7 +14,7 @@ _LEAST_GAIN_TOLD = 0.005  # Less would read as 0%.
 _SEASONS = {"week": "yearly waves", "weekday": "a term for each weekday"}
 
 
-def form_story(words: Wording, error_ratio: float | None, tally: VerdictTally | None = None) -> str | None:
+def form_story(words: Phrases, error_ratio: float | None, tally: VerdictTally | None = None) -> str | None:
     """None where the config asks for no choice and nothing is to be advised."""
     choice = words.study.lessons.form
     if choice is None:
@@ -28,7 +28,8 @@ def form_story(words: Wording, error_ratio: float | None, tally: VerdictTally | 
         gain = f"predicts {held_out} {words.numbers.percent(1 - error_ratio)} better"
     form = _form_name(words, choice)
     if choice.is_advised:
-        return gain and f"With {form}, the model {gain}{_verdicts(words, tally)}. {lines_to_set(words, choice)}."
+        effects = f"{_verdicts(words, tally)}.{_moved_slope(words, tally)}"
+        return gain and f"With {form}, the model {gain}{effects} {lines_to_set(words, choice)}."
     text = f"`form: auto` fitted the model with {form} ({quoted_lines(choice)})."
     if choice.is_kept:
         text += " That was the last run's choice, and no other form clearly beats it."
@@ -61,6 +62,12 @@ def _verdicts(words: Wording, tally: VerdictTally | None) -> str:
         now = "as now" if tally.sound_after == tally.sound_before else f"against {fixed(tally.sound_before)} now"
         text = f", and leaves {fixed(tally.sound_after)} of {groups} sound, {now}"
     return f"{text}; {words.group_count(tally.lost)} could not be fitted" if tally.lost else text
+
+
+def _moved_slope(words: Phrases, tally: VerdictTally | None) -> str:
+    if tally is None or tally.moved_slope is None:
+        return ""
+    return f" It also changes the answer, to {words.effect_per_step(words.model.slopes[0], tally.moved_slope)}."
 
 
 def _form_name(words: Wording, choice: FormChoice) -> str:

@@ -38,7 +38,7 @@ def control_rows(
 
     # A group that lacks the baseline compares with the one level of its own that has no coefficient.
     others = set(distinct) - {slope.code for slope in slopes if isinstance(slope, Level)}
-    test = words.p_value(estimated[slopes[0].name]["category_p_value"])
+    test = words.p_value(estimated[slopes[0].name]["joint_p_value"])
     if len(others) != 1:
         return [ControlRow(control.label, f"{len(distinct)} levels, some determined by the other terms", "", test)]
     than = f"than {level_name(control, words.value(control, others.pop()))}"

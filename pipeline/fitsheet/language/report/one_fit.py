@@ -57,11 +57,11 @@ def finding_of_one(
     if is_unreliable:  # A reader may stop at the first figure.
         return " ".join([trust, *sentences])
     claims = {term["claim"] for term in asked}
-    levels_differ = any((term["category_p_value"] or 1) < words.model.rate for term in asked)
+    is_clear_as_a_whole = any((term["joint_p_value"] or 1) < words.model.rate for term in asked)
     if (
         group["verdict"] == "sound"
         and claims == {"unclear"}
-        and not (levels_differ or link_in_better_form(words, tally))
+        and not (is_clear_as_a_whole or link_in_better_form(words, tally))
     ):
         trust = _UNSETTLED
     return " ".join([*sentences, trust])

@@ -25,6 +25,7 @@ from fitsheet.render.views.context import ReportContext
 from fitsheet.render.views.extremes_view import in_percent
 from fitsheet.render.views.intervention_view import InterventionView
 from fitsheet.render.views.table import Table, TableColumn, shortened
+from fitsheet.tables.analysis import among
 from fitsheet.tables.differences import latest_period
 from fitsheet.tables.extremes import furthest_rows
 
@@ -86,7 +87,7 @@ def _of_groups(context: ReportContext) -> BriefAnswer:
     if context.model.degree > 1:
         drawn = context.featured.values() if len(context.featured) == context.fitted_count else ()
         effects = effects_told.curves_of_all(
-            words, [(one.facts, GroupCharts(one, words).own_range_curve) for one in drawn]
+            words, [(one.coefficients, GroupCharts(one, words).own_range_curve) for one in drawn]
         )
     else:
         terms = _with_labels(results.coefficients, context)
@@ -223,5 +224,17 @@ def _furthest_from_expected(context: ReportContext, current: pl.DataFrame) -> Ta
             "number",
         ),
     ]
+    columns += _next_forecasts(context, rows)
     note = f"The {len(rows)} of {words.group_count(current.height)} with the biggest surprises."
     return Table("Latest figures", columns, note if len(rows) < current.height else "")
+
+
+def _next_forecasts(context: ReportContext, rows: list[Record]) -> list[TableColumn]:
+    """A column of these groups' forecasts for the first period ahead, if there is one."""
+    if not context.periods_ahead:
+        return []
+    words, period = context.words, context.periods_ahead[0]
+    points = context.ahead.filter(among([row["group_id"] for row in rows]), time_value=period)
+    told = {point["group_id"]: everyday.estimated(words, point)[0] for point in points.iter_rows(named=True)}
+    heading = f"Next: {words.moment(period, context.time_step)}"
+    return [TableColumn(heading, [told.get(row["group_id"], "") for row in rows], "number")]

@@ -93,7 +93,7 @@ def _answer(
         ahead = [point for point in ahead if point["time_value"] > latest["time_value"]]
 
     if model.degree > 1:
-        effects = effects_told.curve_of_one(words, facts, charts.own_range_curve)
+        effects = effects_told.curve_of_one(words, group.coefficients, charts.own_range_curve)
     else:
         effects = effects_told.effects_of_one(words, group.coefficients, step)
     effects += paragraph(effects_told.borrowing(words, group.coefficients))
@@ -152,7 +152,7 @@ def _chart(charts: GroupCharts, latest: Record | None, ahead: list[Record], unus
 def _periods_ahead(words: Phrases, ahead: list[Record], step: str | None) -> tuple[Table, ...]:
     if len(shown := ahead[:_MOST_PERIODS_LISTED]) < 2:
         return ()
-    amounts, spans = zip(*(estimated(words, point) for point in shown), strict=True)
+    amounts, spans = zip(*(estimated(words, point, shown[0]) for point in shown), strict=True)
     columns = [
         TableColumn("What comes next", [words.moment(point["time_value"], step) for point in shown]),
         TableColumn("Forecast", amounts, "number"),

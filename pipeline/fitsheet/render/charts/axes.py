@@ -73,6 +73,8 @@ def marking(axis: Axis, wanted: int, numbers: Numbers) -> tuple[dict[str, Any], 
         style, labels = _number_format(values, values[0], numbers, is_short=axis.high >= 10 * _SHORT_FROM)
         return {"values": values, "format": style.replace("f", "~f")}, labels  # No "10.00" for the sake of "0.01".
 
+    if axis.ruler == "year" and axis.length >= 2:  # No tick at half a year.
+        wanted = min(wanted, int(axis.length))
     step = round_step((axis.high - axis.low) / wanted)
     values = _multiples(axis, step)
     if len(values) < 2:

@@ -20,15 +20,15 @@ from fitsheet.tables.schemas import HOLDS_ZERO
 _LEADING_CLAIMS = ("clear", "in_few", "shared_trend", "uneven", "curved", "unclear", "negligible")
 _LEFT_OF_RAW_GAP = 0.75  # With less of it left, what is held fixed matters to the answer.
 _BEYOND_CHANCE = 2  # Standard errors.
-_HAS_NO_ERROR = pl.col("r_squared").fill_null(1) > 1 - 1e-9
 
 
 def of_effects(context: ReportContext, *, is_rough: bool) -> Iterator[Step | None]:
-    fitted, model = context.fitted, context.model
+    model = context.model
     if first := _what_comes_first(context):
         yield first
     elif model.degree > 1:
-        has_pattern = 2 * fitted.filter(pl.col("f_p_value") < model.rate).height >= fitted.height
+        clear = context.results.coefficients.filter(pl.col("joint_p_value") < model.rate, x_index=0)
+        has_pattern = 2 * clear["group_id"].n_unique() >= context.fitted_count
         yield next_steps.of_claim(context.words, "curved" if has_pattern else "unclear", model.x[:1])
     elif context.is_single:
         (group,) = context.featured.values()
@@ -40,7 +40,7 @@ def of_effects(context: ReportContext, *, is_rough: bool) -> Iterator[Step | Non
 def _what_comes_first(context: ReportContext) -> Step | None:
     """Where most groups' effects are of no use until the data or the config are put right."""
     words, half, shown = context.words, context.fitted_count / 2, context.input.before_and_after
-    if context.fitted.filter(_HAS_NO_ERROR, pl.col("residual_df") > 0).height > half:
+    if context.fitted.filter(pl.col("residual_df") > 0, sigma=0).height > half:
         return next_steps.CHECK_THE_DATA
     unclaimed = context.results.coefficients.filter(pl.col("claim").is_in(HOLDS_ZERO), pl.col("x_index").is_not_null())
     if unclaimed["group_id"].n_unique() >= half and shown and link_in_better_form(words, shown.tally):
@@ -66,7 +66,7 @@ def _of_one_fit(context: ReportContext, group: Group, *, is_rough: bool) -> Iter
 
 def _claim_of(context: ReportContext, term: Record) -> str:
     """A category may be clear as a whole where none of its levels is."""
-    differs = term["category_p_value"] is not None and term["category_p_value"] < context.model.rate
+    differs = term["joint_p_value"] is not None and term["joint_p_value"] < context.model.rate
     return "clear" if differs else str(term["claim"])
 
 

@@ -21,7 +21,7 @@ from fitsheet.render.views.summary import NAME_ROOM
 from fitsheet.render.views.table import shortened
 
 _MOST_STEPS = 3
-_MOST, _MUCH = 0.5, 0.1  # Of a total.
+_MOST_OF_A_TOTAL, _MUCH_OF_A_TOTAL = 0.5, 0.1
 
 
 def steps(context: ReportContext) -> list[tuple[Step, str]]:
@@ -46,27 +46,34 @@ def _of_one(context: ReportContext) -> Iterator[Step | None]:
 
 
 def _of_many(context: ReportContext) -> Iterator[Step | None]:
-    words, fitted = context.words, context.fitted.sort("attention_rank")
-    unreliable, rough = (fitted.filter(verdict=name) for name in ("unreliable", "caution"))
-    of_verdicts = next_steps.of_verdicts(words, _names(unreliable), _names(rough), fitted.height)
-    unreliable_part = _part(context, unreliable["group_id"])
-    doubted_part = unreliable_part + _part(context, rough["group_id"])
-    if unreliable.height == fitted.height:
-        yield next_steps.hold_back(None)
-    elif unreliable_part >= _MOST:
-        yield from (steps_over_time.hold_back_total(words, _names(unreliable)), of_verdicts)
-    elif 2 * unreliable.height >= fitted.height:
-        yield from (of_verdicts, *_of_answer(context, is_rough=True))
-    else:
-        are_most_doubted = 2 * (unreliable.height + rough.height) > fitted.height
-        is_rough = are_most_doubted or doubted_part >= _MOST or unreliable_part >= _MUCH
-        yield from (*_of_answer(context, is_rough=is_rough), of_verdicts)
+    if (context.fitted["verdict"] == "unreliable").all():  # Any further step would seem to clear some figure.
+        yield from (next_steps.hold_back(None), _of_missing_data(context))
+        return
+    yield from _of_answer_and_verdicts(context)
     yield _of_missing_data(context)
     yield _of_beaten_forecasts(context)
     yield _of_extremes(context)
     predictions = context.results.predictions
     if (risky := predictions.filter(RISKY, pl.col("point_source") != "horizon")).height:
-        yield next_steps.of_risky_predictions(words, risky, predictions.height)
+        yield next_steps.of_risky_predictions(context.words, risky, predictions.height)
+
+
+def _of_answer_and_verdicts(context: ReportContext) -> list[Step | None]:
+    words, fitted = context.words, context.fitted.sort("attention_rank")
+    unreliable, rough = (fitted.filter(verdict=name) for name in ("unreliable", "caution"))
+    of_verdicts = next_steps.of_verdicts(words, _names(unreliable), _names(rough), fitted.height)
+    unreliable_share = _share_of_total(context, unreliable["group_id"])
+    if unreliable_share >= _MOST_OF_A_TOTAL:
+        return [steps_over_time.hold_back_total(words, _names(unreliable)), of_verdicts]
+    if 2 * unreliable.height >= fitted.height:
+        return [of_verdicts, *_of_answer(context, is_rough=True)]
+
+    doubted_share = unreliable_share + _share_of_total(context, rough["group_id"])
+    are_most_doubted = 2 * (unreliable.height + rough.height) > fitted.height
+    is_rough = are_most_doubted or doubted_share >= _MOST_OF_A_TOTAL or unreliable_share >= _MUCH_OF_A_TOTAL
+    of_answer = list(filter(None, _of_answer(context, is_rough=is_rough)))
+    room = _MOST_STEPS - 1 if unreliable.height else _MOST_STEPS  # Figures that must not be used are always named.
+    return [*of_answer[:room], of_verdicts]
 
 
 def _names(groups: pl.DataFrame) -> pl.Series:
@@ -75,7 +82,7 @@ def _names(groups: pl.DataFrame) -> pl.Series:
     return pl.Series(shortened(labels.to_list(), NAME_ROOM)) if 0 < labels.len() <= MOST_GROUPS_NAMED else labels
 
 
-def _part(context: ReportContext, group_ids: pl.Series) -> float:
+def _share_of_total(context: ReportContext, group_ids: pl.Series) -> float:
     """What these groups make up of the total that page one gives; zero if it gives none."""
     kind = "forecast" if context.model.intervention is None else "intervention"
     return part_of_sum(context.results.totals.filter(kind=kind), pl.col("reported_estimate").abs(), group_ids)
@@ -105,7 +112,9 @@ def _of_intervention(context: ReportContext, *, is_rough: bool) -> Iterator[Step
         yield steps_over_time.of_doubtful_change(words, told, early, clear)
 
 
-def _of_forecast(context: ReportContext, *, is_rough: bool) -> Step:
+def _of_forecast(context: ReportContext, *, is_rough: bool) -> Step | None:
+    if not context.is_single and context.ahead.select((RISKY & (pl.col("point_source") != "horizon")).all()).item():
+        return None  # A later step says to leave them all out.
     words, periods, totals = context.words, context.periods_ahead, context.grand_totals
     if context.is_single:
         (group,) = context.featured.values()
@@ -124,7 +133,11 @@ def _of_missing_data(context: ReportContext) -> Step | None:
     if not (comparison := context.input.comparison):
         return None
     late = comparison.changes.filter(kind="missing_period")["group_id"].unique()
-    return steps_over_time.of_missing_data(context.words, late.len(), _part(context, late)) if late.len() else None
+    return (
+        steps_over_time.of_missing_data(context.words, late.len(), _share_of_total(context, late))
+        if late.len()
+        else None
+    )
 
 
 def _of_beaten_forecasts(context: ReportContext) -> Step | None:

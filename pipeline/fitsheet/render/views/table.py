@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
+from operator import add
 from typing import Literal
 
 from fitsheet.language import Numbers
@@ -13,7 +14,7 @@ from fitsheet.render import theme
 from fitsheet.render.text import printable, shorten_all, width
 
 VERDICT_SIGNS = {"sound": "●", "caution": "▲", "unreliable": "■", "skipped": "○"}
-_GAP, _TIGHT_GAP = 13, 11
+_GAP, _TIGHT_GAP, _INDENT_AFTER_FIGURES = 13, 11, 10
 _NARROWEST_TEXT, _WRAPPED_HEADING = 64, 96
 _SEMIBOLD = 1.06  # Text is measured in the regular face. This is how much wider a heading can be,
 _SLACK = 1.04  # and this a cell, which may have a semibold part.
@@ -113,8 +114,10 @@ class Table:
 
     def _needs(self) -> list[float]:
         """In pixels. Figures get the room that they need; headings give way, and then text, the widest first."""
-        headings = [width(column.heading, theme.TABLE_TEXT) * _SEMIBOLD + _GAP for column in self.columns]
-        contents = [max(map(_width, cells)) + _GAP for cells in self._cells]
+        gaps = [_GAP + indent for indent in _indents(self.columns)]
+        headings = [width(column.heading, theme.TABLE_TEXT) * _SEMIBOLD for column in self.columns]
+        headings = list(map(add, headings, gaps))
+        contents = [max(map(_width, cells)) + gap for cells, gap in zip(self._cells, gaps, strict=True)]
         needs = list(map(max, headings, contents))
         if sum(needs) > theme.TEXT_WIDTH:
             needs = list(map(max, (min(heading, _WRAPPED_HEADING) for heading in headings), contents))
@@ -125,6 +128,12 @@ class Table:
             limit = max(widest * _NARROWING, widest - excess)
             needs = [min(need, limit) if wrap else need for need, wrap in zip(needs, wraps, strict=True)]
         return needs
+
+
+def _indents(columns: Sequence[TableColumn]) -> list[int]:
+    """The stylesheet sets text further from the figures on its left."""
+    kinds = pairwise(column.kind for column in columns)
+    return [0, *(_INDENT_AFTER_FIGURES if pair == ("number", "text") else 0 for pair in kinds)]
 
 
 def fits_across(columns: Sequence[TableColumn]) -> bool:

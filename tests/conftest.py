@@ -13,7 +13,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 # At Python's own thresholds, the collector keeps walking the objects of every library and test that is loaded.
-gc.set_threshold(50_000)
+gc.set_threshold(200_000)
 
 SLOWEST = ("tests/execution/", "tests/run/", "tests/render/", "tests/compare/", "tests/test_")
 
@@ -21,6 +21,13 @@ SLOWEST = ("tests/execution/", "tests/run/", "tests/render/", "tests/compare/", 
 def pytest_collection_modifyitems(items):
     """Files go to the workers in this order, so the quick ones come last and the workers end together."""
     items.sort(key=lambda item: not item.nodeid.startswith(SLOWEST))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _survivors_frozen():
+    """What has outlived a file of tests is a library or a cache, so the collector need not walk it again."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -207,3 +207,8 @@ def test_x_y_and_z_beside_a_price_are_dimensions(guess):
     sizes = {name: weight / 10 + noise(60, seed) / 50 for seed, name in enumerate("xyz", 1)}
     model, _ = guess({"carat": weight, "price": 3 * weight + noise(60, 7), **sizes})
     assert (model.y, model.x) == ("price", ("carat",))
+
+
+def test_a_time_of_zeros_and_ones_is_no_category(guess):
+    model, _ = guess({"period": [0, 1] * 20, "sales": noise(40)}, "--y", "sales", "--x", "period", "--time", "period")
+    assert (model.time, model.categories, model.baseline) == ("period", (), {})

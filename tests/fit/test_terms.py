@@ -121,13 +121,15 @@ def test_rare_levels_do_not_condemn_the_fit(staff):
         assert fit(frame, **model).groups["verdict"].item() == "sound"
 
 
-@pytest.mark.parametrize(("members", "verdict"), [(1, "caution"), (3, "caution"), (12, "sound")])
-def test_a_gap_that_rests_on_a_few_rows_is_not_sound(members, verdict):
+@pytest.mark.parametrize(("members", "is_thin"), [(1, True), (3, True), (12, False)])
+@pytest.mark.parametrize("model", [{}, {"baseline": {"x": "member"}}], ids=["level", "baseline"])
+def test_a_gap_that_rests_on_a_few_rows_is_not_sound(members, is_thin, model):
     is_member = np.arange(80) < members
     y = 10 + 5 * is_member + np.random.default_rng(2).normal(size=80)
-    group = regress({"x": np.where(is_member, "member", "other"), "y": y}).groups.row(0, named=True)
-    assert group["verdict"] == verdict
-    assert (f"for member rests on only {members} row" in group["reason"]) == (verdict == "caution")
+    group = regress({"x": np.where(is_member, "member", "other"), "y": y}, **model).groups.row(0, named=True)
+    assert (group["verdict"] != "sound") == is_thin
+    said = finding(regress({"x": is_member * 1.0, "y": y}), "sample_size")["message"] or ""
+    assert (f"rests on only {members} row" in said) == is_thin
 
 
 def test_the_powers_of_a_curve_have_one_test_even_far_from_zero(staff):
@@ -136,6 +138,8 @@ def test_the_powers_of_a_curve_have_one_test_even_far_from_zero(staff):
     curved, flat = (smf.ols(f"y ~ age{more}", frame).fit() for more in (" + x + I(x**2) + I(x**3)", ""))
     got = slope(fitsheet.analyse(frame, model=model), "year")["joint_p_value"]
     assert got == pytest.approx(curved.compare_f_test(flat)[1], rel=1e-6)
+    robust = [fitsheet.analyse(frame, model=model | {"x": x, "intervals": "hc3"}) for x in ("x", "year")]
+    assert slope(robust[0], "x")["joint_p_value"] == pytest.approx(slope(robust[1], "year")["joint_p_value"])
 
 
 @pytest.mark.parametrize("listed", [{"categories": "team"}, {"baseline": {"team": "3"}}])

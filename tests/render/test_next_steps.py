@@ -176,6 +176,15 @@ def test_a_fit_with_no_error_sends_the_reader_to_the_data(steps, slope):
     assert steps({"x": x, "y": 5 + slope * x}).startswith("Check the data")
 
 
+@pytest.mark.parametrize(("bend", "step", "said"), [(0, "Neither rely", "cannot tell"), (2, "For x", "low point")])
+def test_pooled_curves_are_judged_by_the_groups_that_can_be_tested(steps, fitted, edition_of, bend, step, said):
+    group = np.repeat(np.arange(17), [60] * 5 + [3] * 12)
+    x, error, _ = noise(len(group), seed=3)
+    columns, model = {"g": group, "x": x, "y": bend * x * x + error}, {"by": "g", "degree": 2, "pool": True}
+    assert step in steps(columns, model)
+    assert said in digest([edition_of(fitted(columns, model, report={"audience": "manager"}))]).text
+
+
 def test_a_very_precise_fit_keeps_its_answer(steps):
     x = np.linspace(0, 1000, 50)
     assert steps({"x": x, "y": x + 0.005 * noise(50)[0]}).startswith("Work with")
@@ -194,6 +203,9 @@ def test_forecasts_that_are_all_to_be_left_out_are_not_to_be_planned_on(steps):
     columns = {"g": np.repeat(list("ABC"), 40), "t": np.tile(months(40), 3), "y": trend}
     text = steps(columns, {"by": "g", "x": "t", "time": "t"}, predict={"at": [{"t": "2040-01-01"}]})
     assert text.startswith("Leave out 3 of the 3 predictions.")
+    assert text.count("Leave out") == 1
+    alone = {name: values[:40] for name, values in columns.items()}
+    assert steps(alone, {"x": "t", "time": "t"}, predict={"at": [{"t": "2040-01-01"}]}).startswith("Leave out")
 
 
 def test_an_unreliable_group_is_named_however_many_effects_there_are(steps):
@@ -212,7 +224,7 @@ def test_a_better_form_says_if_it_changes_the_answer(fitted, composed, tie, is_m
     text, _ = composed(fitted(columns, {"controls": "c"}))
     assert "A better form" in text
     moved = re.search("It also changes the answer, to (.*?) per", text)
-    assert bool(moved) == is_moved
+    assert bool(moved) == is_moved == ("What to do Try the better form" in text)
     if moved:
         assert numbers_in(moved[1]) == pytest.approx([-5], abs=0.15)
 

@@ -9,15 +9,14 @@ from fitsheet.batch.fitted import FEWEST_ROWS_TO_JUDGE, FEWEST_SPARE_ROWS, Fitte
 from fitsheet.checks.finding import Check, Findings, Grade
 from fitsheet.checks.stakes import all_of, clearness
 from fitsheet.config.model import CheckSettings
-from fitsheet.model import Level
-from fitsheet.stats.algebra import Flags, project
+from fitsheet.stats.algebra import Flags, dot, pick
 from fitsheet.stats.distributions import f_tail
-from fitsheet.tables.evidence import FewRows, NoScatter, RareLevel, Shortage
+from fitsheet.tables.evidence import FewRows, NoScatter, Shortage, ThinSide
 from fitsheet.tables.report_input import CheckTitle
 
 _COMFORTABLE_ROWS, _COMFORTABLE_PER_TERM, _FEWEST_PER_TERM = 15, 5, 2.5
 _HARDLY_ANY_SPARE = 2
-_RARE = 3  # Rows of a level. Among so few, one odd row cannot be told from the others.
+_FEW_ON_A_SIDE = 3  # Among so few, one odd row cannot be told from the others.
 _PLAINLY_CLEAR = 0.001  # Far past any usual level, as few rows cannot vouch for the F test.
 _URGENCY = 0.5
 
@@ -31,15 +30,19 @@ def _are_clear_together(fitted: Fitted) -> Flags:
     return f_tail((solution.tss / solution.rss - 1) * solution.df / terms, terms, solution.df) < _PLAINLY_CLEAR
 
 
-def _warn_of_rare_levels(fitted: Fitted, findings: Findings) -> None:
-    """Where the question is a category, and no level beside the baseline has more than a few rows."""
-    levels = [slope for slope in fitted.model.questions[0].slopes if isinstance(slope, Level)]
-    if not levels:
+def _warn_of_a_thin_side(fitted: Fitted, findings: Findings) -> None:
+    """Where the first x is a category or a switch, and the baseline, or every other level, has only a few rows."""
+    x, batch = fitted.model.x[0], fitted.batch
+    if not (x.is_category or x.is_switch):
         return
-    counts = project(fitted.x[:, : len(levels)], fitted.batch.mask)
-    commonest, rows = counts.argmax(axis=1), counts.max(axis=1).astype(np.int64)
-    is_rare = (rows > 0) & (rows <= _RARE)
-    findings.add(Grade.WARNING, is_rare, lambda g: RareLevel(levels[commonest[g]], rows[g]), alike=[commonest, rows])
+    names = x.levels.names if x.is_category else ("0", "1")
+    counts = np.column_stack([dot(batch.values[x.column] == code, batch.mask) for code in range(len(names))])
+    baseline = x.levels.baseline
+    commonest_other = np.where(np.arange(len(names)) == baseline, -1, counts).argmax(axis=1)
+    thinner = np.where(counts[:, baseline] < pick(counts, commonest_other), baseline, commonest_other)
+    rows = pick(counts, thinner).astype(np.int64)
+    is_thin = (rows > 0) & (rows <= _FEW_ON_A_SIDE) & (rows < batch.n)
+    findings.add(Grade.WARNING, is_thin, lambda g: ThinSide(x, names[thinner[g]], rows[g]), alike=[thinner, rows])
 
 
 def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
@@ -58,7 +61,7 @@ def run(fitted: Fitted, settings: CheckSettings, findings: Findings) -> None:
     findings.add(Grade.WARNING, solution.exact, lambda _: NoScatter(is_constant=False), alike=[solution.exact])
     too_few(Grade.WARNING, per_term < _FEWEST_PER_TERM, "overfitted")
     if fitted.lessons.prior is None:  # A pooled difference leans on the other groups.
-        _warn_of_rare_levels(fitted, findings)
+        _warn_of_a_thin_side(fitted, findings)
     # Few rows are enough where the pattern is plain, but "no clear slope" from so few says next to nothing.
     doubt = all_of(n < _COMFORTABLE_ROWS, 1 / clearness(fitted).max(axis=1), ~_are_clear_together(fitted))
     findings.weigh(doubt, doubt, lambda g: FewRows(n[g], solution.rank[g], "unclear"), alike=[n, solution.rank])
@@ -70,7 +73,7 @@ def _method(_: CheckSettings) -> str:
         f"Warns under {FEWEST_ROWS_TO_JUDGE} rows or {_FEWEST_PER_TERM:g} rows per term (the measure), with fewer "
         f"than {FEWEST_SPARE_ROWS} more rows than terms, or if y is constant or fitted exactly. Under "
         f"{_COMFORTABLE_ROWS} rows it also warns if no x is clear, alone or together. So it does if the first x is a "
-        f"category, and no level beside the baseline has over {_RARE} rows."
+        f"category or 0/1, and the baseline or every other level has at most {_FEW_ON_A_SIDE} rows."
     )
 
 

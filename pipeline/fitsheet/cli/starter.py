@@ -109,7 +109,7 @@ def _model(roles: Roles) -> dict[str, Any]:
     several = {"x": roles.x, "controls": roles.controls, "categories": coded, "by": roles.by}
     model: dict[str, Any] = {key: column.name for key, column in single.items() if column}
     model |= {key: [column.name for column in columns] for key, columns in several.items() if columns}
-    if flags := [column for column in roles.x if clues.is_flag(column)]:
+    if flags := [column for column in roles.x if clues.is_flag(column) and column is not roles.time]:
         model["baseline"] = {flag.name: as_text(flag.cells).filter(clues.flags(flag) == 0)[0] for flag in flags}
     if roles.switch and roles.time:
         first = roles.time.cells.filter(clues.flags(roles.switch) == 1).drop_nulls().sort().head(1)
@@ -120,10 +120,12 @@ def _model(roles: Roles) -> dict[str, Any]:
 
 
 def _is_coded(column: Column, roles: Roles) -> bool:
+    if column is roles.time:
+        return False
     if clues.is_flag(column):
         return column.kind == "number" and column in roles.x  # As a control, 0 and 1 serve as they are.
     is_repeated = clues.levels(column) < len(column.cells)
-    return column.kind == "number" and column is not roles.time and clues.is_label(column) and is_repeated
+    return column.kind == "number" and clues.is_label(column) and is_repeated
 
 
 def _guesses(model: Mapping[str, Any], roles: Roles, given: Mapping[str, list[str]]) -> list[str]:

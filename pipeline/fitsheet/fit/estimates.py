@@ -35,7 +35,7 @@ def coefficients_table(
     reported_p = np.where(exact, np.where(is_needed, 0.0, 1.0), t_tail(leading / reported.error, reported.df))
     least_p, bends = np.zeros(estimates.shape), np.zeros(estimates.shape, np.bool_)
     least_p[:, model.slope_places], bends[:, model.slope_places] = doubted, is_curved
-    joint_p = _joint_tests(uncertainty, error, reported)
+    joint_p = _joint_tests(uncertainty)
     doubts = _doubts(fit, leading, reported, p_value, least_p > 0, bends)
     doubts[is_rounding] = CLAIMS.index("negligible")
     # No level is surer than its category as a whole. An undefined p-value stays so.
@@ -109,23 +109,27 @@ def _usual_moves(fit: LeastSquares) -> Floats:
     return moves
 
 
-def _joint_tests(uncertainty: Uncertainty, error: Floats, reported: Margin) -> Floats:
+def _joint_tests(uncertainty: Uncertainty) -> Floats:
     """(G, r): the F test of all a category's levels, or all a polynomial's powers, at each of them; NaN elsewhere.
 
     It equals R's `drop1` under classical intervals. Under wider ones it is scaled as Rao and Scott (1981) do.
+    It takes the centred columns, so that it does not depend on where x's zero lies.
     """
-    fit, p_values = uncertainty.fit, np.full(error.shape, np.nan)
-    # Those of the centred columns, as raw powers are too collinear to solve for.
-    leading = project(fit.factor_inverse, fit.solution.coordinates + uncertainty.change)
+    fit = uncertainty.fit
+    p_values = np.full(fit.estimates.shape, np.nan)
     for term, place in zip(fit.model.terms, fit.model.places, strict=True):
         is_curve = isinstance(term, Polynomial) and term.degree > 1
-        if is_curve or (term.variable.is_category and term.coefficients):
-            active, vectors = fit.active[:, place], fit.factor_inverse[:, place]
-            count, differences = active.sum(axis=1), leading[:, place]
-            wald = dot(differences, solve_normal(vectors @ vectors.mT, differences)) / fit.sigma**2
-            widening = np.where(active, (reported.error[:, place] / error[:, place]) ** 2, 0).sum(axis=1) / count
-            df = np.where(active, reported.df[:, place], np.inf).min(axis=1)
-            p_values[:, place] = f_tail(wald / count / widening, count, df)[:, None]
+        if not (is_curve or (term.variable.is_category and term.coefficients)):
+            continue
+        active, vectors = fit.active[:, place], fit.factor_inverse[:, place]
+        count, estimates = active.sum(axis=1), project(vectors, fit.solution.coordinates + uncertainty.change)
+        wald = dot(estimates, solve_normal(vectors @ vectors.mT, estimates)) / fit.sigma**2
+
+        reported = uncertainty.margin(vectors.mT)
+        ratios = reported.error**2 / uncertainty.classical_variance(vectors.mT)
+        widening = np.where(active, ratios, 0).sum(axis=1) / count
+        df = np.where(active, reported.df, np.inf).min(axis=1)
+        p_values[:, place] = f_tail(wald / count / widening, count, df)[:, None]
     return p_values
 
 

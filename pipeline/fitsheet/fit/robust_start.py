@@ -38,7 +38,7 @@ _LEAST_ROOM = 0.01  # One minus a row's leverage.
 _TIE_BREAK = 1e-6  # Of the first predictor's range.
 _REWEIGHTINGS = 5
 _CELLS_AT_ONCE = 200_000
-_HALVES_AS_WHOLES = 5  # Ten halves of a group are held at once.
+_COPIES_HELD = 5  # Of a group, as its ten halves.
 
 
 def even_sample(batch: Batch, model: Model, most: int) -> tuple[Ints, Ints]:
@@ -154,7 +154,7 @@ def _start(columns: Floats, target: Floats, count: Ints, half: Ints, far: Flags)
     groups, p, width = columns.shape
     takes_halves = (p >= _MANY_TERMS) & (count >= _ROWS_PER_TERM_FOR_HALVES * p)
     residual = np.empty((groups, width))
-    for g in _in_parts(takes_halves, width * p * _HALVES_AS_WHOLES):
+    for g in _in_parts(takes_halves, width * p * _COPIES_HELD):
         residual[g] = _start_from_halves(columns[g], target[g], count[g], half[g], far[g])
     for g in _in_parts(~takes_halves, width * len(_starts(width, p))):
         residual[g] = _start_from_exact_fits(columns[g], target[g], count[g], half[g])

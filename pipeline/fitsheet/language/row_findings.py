@@ -6,7 +6,7 @@ from fitsheet.language.advice import Said
 from fitsheet.language.grammar import capitalised, plural
 from fitsheet.language.wording import Wording, level_name
 from fitsheet.model import Level, Slope
-from fitsheet.tables.evidence import DecidingRow, FewRows, InfluentialRows, NoScatter, OutlyingRows, RareLevel, Unfitted
+from fitsheet.tables.evidence import DecidingRow, FewRows, InfluentialRows, NoScatter, OutlyingRows, ThinSide, Unfitted
 from fitsheet.tables.report_input import CheckTitle
 
 _CONSTANT, _EXACT = "never varies, so there is nothing to explain.", "exactly, with no error."
@@ -52,10 +52,9 @@ def few_rows(seen: FewRows, words: Wording) -> Said:
     return Said(f"Only {words.numbers.count(seen.rows, 'row')}{terms}: {upshot}.", advice)
 
 
-def rare_level(seen: RareLevel, words: Wording) -> Said:
+def thin_side(seen: ThinSide, words: Wording) -> Said:
     rows = words.numbers.count(seen.rows, "row")
-    name = level_name(seen.level.variable, seen.level.label)
-    text = f"The difference for {name} rests on only {rows}: too few to rely on it."
+    text = f"The difference rests on only {rows} for {level_name(seen.x, seen.level)}: too few to rely on it."
     return Said(text, "Use more data, or merge small groups." if words.study.by else "Use more data.")
 
 

@@ -77,7 +77,7 @@ SENTENCES: dict[type, Callable[[Any, Wording], Said]] = {
     evidence.Unfitted: row_findings.unfitted,
     evidence.LeftOut: shape_findings.left_out,
     evidence.FewRows: row_findings.few_rows,
-    evidence.RareLevel: row_findings.rare_level,
+    evidence.ThinSide: row_findings.thin_side,
     evidence.NoScatter: row_findings.no_scatter,
     evidence.InfluentialRows: row_findings.influential_rows,
     evidence.DecidingRow: row_findings.deciding_row,

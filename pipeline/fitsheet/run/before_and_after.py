@@ -56,13 +56,11 @@ def _moved_slope(analysis: Analysis, pasted: Part, better: Model) -> float | Non
     is_same_question = better.questions == study.model.questions and len(better.slopes) == 1
     if not (is_same_question and groups.height == 1 and pasted.rows.height == analysis.dataset.labels["n"].sum()):
         return None
-    before, after = (
-        table.filter(term=better.slopes[0].name)["reported_estimate"].first()
-        for table in (analysis.results.coefficients, pasted.coefficients)
-    )
-    if not (isinstance(before, float) and isinstance(after, float)):
-        return None
-    return after if abs(after - before) > study.config.checks.slope_change * abs(before) else None
+    name = better.slopes[0].name
+    both = analysis.results.coefficients.filter(term=name).join(pasted.coefficients, "term", suffix="_after")
+    before, after = pl.col("reported_estimate"), pl.col("reported_estimate_after")
+    least = pl.max_horizontal(study.config.checks.slope_change * before.abs(), "reported_std_error")
+    return next(iter(both.filter((after - before).abs() > least)["reported_estimate_after"]), None)
 
 
 def _clear_sign(pasted: Part, better: Model) -> int:

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fitsheet.config.model import Season
-from fitsheet.model import Coefficient, Level, Slope, Variable
+from fitsheet.model import Coefficient, Slope, Variable
 from fitsheet.stats.algebra import Ints
 
 Evidence = tuple[Any, ...]
@@ -101,10 +101,11 @@ class FewRows(NamedTuple):
     upshot: Shortage
 
 
-class RareLevel(NamedTuple):
-    """The commonest of the levels that are compared with the baseline."""
+class ThinSide(NamedTuple):
+    """Of a gap between levels."""
 
-    level: Level
+    x: Variable
+    level: str
     rows: int
 
 

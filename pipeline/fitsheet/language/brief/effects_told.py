@@ -128,7 +128,7 @@ def borrowing(words: Phrases, coefficients: Sequence[Record]) -> list[str]:
 def curve_of_one(words: Phrases, coefficients: Sequence[Record], curve: Curve) -> Passage:
     """A polynomial, by its ends and its turn."""
     variable = words.model.x[0]
-    if not _has_pattern(words, coefficients):
+    if (_joint_test(coefficients) or 0) >= words.model.rate:
         return paragraph([_no_pattern(words)])
 
     def at(place: int) -> str:
@@ -142,20 +142,22 @@ def curve_of_one(words: Phrases, coefficients: Sequence[Record], curve: Curve) -
 
 def curves_of_all(words: Phrases, curves: Sequence[tuple[Sequence[Record], Curve]]) -> Passage:
     """By the shape that most groups' polynomials have. `curves` is empty if they are too many to read."""
-    x, clear = words.model.x[0], [curve for coefficients, curve in curves if _has_pattern(words, coefficients)]
+    tested = [(p_value, curve) for coefficients, curve in curves if (p_value := _joint_test(coefficients)) is not None]
+    x, clear = words.model.x[0], [curve for p_value, curve in tested if p_value < words.model.rate]
     groups, fixed = words.group_count(len(curves)), words.numbers.fixed
     for name in ("peak", "low point"):
         places = [curve["x_value"][turns[name]] for curve in clear if name in (turns := _turns(curve))]
-        if 2 * len(places) > len(curves):
+        if 2 * len(places) > len(tested):
             usual = f"In a typical {words.group}, {words.y} had its {name} with {x.label} at about"
             extent = f"There is such a {name} in {fixed(len(places))} of {groups}."
             return paragraph([f"{usual} {words.value(x, float(np.median(places)))}.", extent])
     rises = [bool(curve["fitted"][-1] > curve["fitted"][0]) for curve in clear]
     for way, count in (("higher", rises.count(True)), ("lower", rises.count(False))):
-        if 2 * count > len(curves):
+        if 2 * count > len(tested):
             extent = f"in {fixed(count)} of {groups}, along a curve"
             return paragraph([f"{words.y} came out {way} at the highest {x.label} than at the lowest {extent}."])
-    if curves and not clear:
+    is_beyond_chance = any(p_value * len(tested) < words.model.rate for p_value, _ in tested)
+    if tested and 2 * len(clear) < len(tested) and not is_beyond_chance:
         return paragraph([_no_pattern(words)])
     return paragraph([f"No one figure sums up how {words.y} goes with {x.label}: see the curves."])
 
@@ -164,9 +166,9 @@ def _no_pattern(words: Phrases) -> str:
     return f"the figures cannot tell whether {words.model.x[0].label} makes a difference to {words.y}."
 
 
-def _has_pattern(words: Phrases, coefficients: Sequence[Record]) -> bool:
-    tests = (term["joint_p_value"] for term in coefficients if term["x_index"] is not None)
-    return all(p_value is None or p_value < words.model.rate for p_value in tests)
+def _joint_test(coefficients: Sequence[Record]) -> float | None:
+    """Of x's powers. None for a pooled group that is too small for a test of its own."""
+    return next((term["joint_p_value"] for term in coefficients if term["x_index"] is not None), None)
 
 
 def _turns(curve: Curve) -> dict[str, int]:

@@ -28,6 +28,7 @@ class Step:
 
 CHECK_THE_DATA = Step("Check the data before you use this.", "Real figures seldom leave a fit with no error at all.")
 HIDDEN_LINK = Step("Change the config, and run it again.", "The lines given below show a link that this model misses.")
+OTHER_FORM = Step("Try the better form before you use this.", "It is given below, and it changes the answer.")
 UNLIKE_ROWS = Step(
     "Compare like with like before you use this.", "The result changes once the column named below is held fixed."
 )

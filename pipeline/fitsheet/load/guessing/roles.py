@@ -53,7 +53,8 @@ def fill_roles(roles: Roles, columns: list[Column]) -> None:
     if clock and not roles.by:
         roles.by = panel.series_groups(clock, free()) or []
     units = [column for column in free() if _numbers_units(column, varying)]
-    varying = [column for column in varying if column not in (*units, *_dimensions(varying))]
+    unfit = [*units, *_dimensions(varying)]
+    varying = [column for column in varying if column not in unfit]
     roles.y = roles.y or _outcome(free(), has_clock=bool(clock))
     if clock and panel.is_series(clock, roles.by):
         roles.time = clock

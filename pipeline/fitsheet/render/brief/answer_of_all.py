@@ -230,8 +230,8 @@ def _furthest_from_expected(context: ReportContext, current: pl.DataFrame) -> Ta
 
 
 def _next_forecasts(context: ReportContext, rows: list[Record]) -> list[TableColumn]:
-    """A column of these groups' forecasts for the first period ahead, if there is one."""
-    if not context.periods_ahead:
+    """A column of these groups' forecasts for the horizon's first period. A plan may have several for one date."""
+    if not (context.periods_ahead and context.study.config.predict.horizon):
         return []
     words, period = context.words, context.periods_ahead[0]
     points = context.ahead.filter(among([row["group_id"] for row in rows]), time_value=period)

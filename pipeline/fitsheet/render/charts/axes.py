@@ -73,8 +73,6 @@ def marking(axis: Axis, wanted: int, numbers: Numbers) -> tuple[dict[str, Any], 
         style, labels = _number_format(values, values[0], numbers, is_short=axis.high >= 10 * _SHORT_FROM)
         return {"values": values, "format": style.replace("f", "~f")}, labels  # No "10.00" for the sake of "0.01".
 
-    if axis.ruler == "year" and axis.length >= 2:  # No tick at half a year.
-        wanted = min(wanted, int(axis.length))
     step = round_step((axis.high - axis.low) / wanted)
     values = _multiples(axis, step)
     if len(values) < 2:
@@ -82,12 +80,15 @@ def marking(axis: Axis, wanted: int, numbers: Numbers) -> tuple[dict[str, Any], 
     if axis.ruler == "count":  # Vega's own `tickMinStep` can leave a tick at a half, labelled as a whole.
         whole = _multiples(axis, max(step, 1))
         return {"values": whole, "format": ",d"}, [numbers.fixed(value) for value in whole]
+    if axis.ruler == "year" and axis.length >= 2:
+        step = max(step, 1)
+        values = _multiples(axis, step)
     largest = max(map(abs, values))
     is_short = largest >= _SHORT_FROM and step >= max(500, largest * _FINEST_SHORT_STEP)
     style, labels = _number_format(values, step, numbers, is_short=is_short)
-    if axis.ruler == "log":
-        return {"values": values, "format": style}, labels
-    return {"tickCount": wanted, "format": ".12~r" if axis.ruler == "year" else style}, labels
+    if axis.ruler == "number":
+        return {"tickCount": wanted, "format": style}, labels
+    return {"values": values, "format": ".12~r" if axis.ruler == "year" else style}, labels
 
 
 def _multiples(axis: Axis, step: float) -> list[float]:

@@ -27,8 +27,8 @@ def of_effects(context: ReportContext, *, is_rough: bool) -> Iterator[Step | Non
     if first := _what_comes_first(context):
         yield first
     elif model.degree > 1:
-        clear = context.results.coefficients.filter(pl.col("joint_p_value") < model.rate, x_index=0)
-        has_pattern = 2 * clear["group_id"].n_unique() >= context.fitted_count
+        tests = context.results.coefficients.filter(term=model.slopes[0].name)["joint_p_value"].drop_nulls()
+        has_pattern = 2 * (tests < model.rate).sum() >= tests.len()
         yield next_steps.of_claim(context.words, "curved" if has_pattern else "unclear", model.x[:1])
     elif context.is_single:
         (group,) = context.featured.values()
@@ -50,6 +50,8 @@ def _what_comes_first(context: ReportContext) -> Step | None:
         return next_steps.HIDDEN_LINK
     if context.results.findings.filter(check="omitted_category", bearing="counts").height >= half:
         return next_steps.UNLIKE_ROWS
+    if shown and shown.tally and shown.tally.moved_slope is not None:
+        return next_steps.OTHER_FORM
     return None
 
 

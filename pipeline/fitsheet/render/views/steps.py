@@ -22,6 +22,7 @@ from fitsheet.render.views.table import shortened
 
 _MOST_STEPS = 3
 _MOST_OF_A_TOTAL, _MUCH_OF_A_TOTAL = 0.5, 0.1
+_TO_LEAVE_OUT = RISKY & (pl.col("point_source") != "horizon")
 
 
 def steps(context: ReportContext) -> list[tuple[Step, str]]:
@@ -29,7 +30,8 @@ def steps(context: ReportContext) -> list[tuple[Step, str]]:
     if not context.fitted_count:
         return []
     found = _of_one(context) if context.is_single else _of_many(context)
-    return [(step, context.section(step.section)) for step in islice(filter(None, found), _MOST_STEPS)]
+    distinct = dict.fromkeys(filter(None, found))
+    return [(step, context.section(step.section)) for step in islice(distinct, _MOST_STEPS)]
 
 
 def _of_one(context: ReportContext) -> Iterator[Step | None]:
@@ -53,9 +55,7 @@ def _of_many(context: ReportContext) -> Iterator[Step | None]:
     yield _of_missing_data(context)
     yield _of_beaten_forecasts(context)
     yield _of_extremes(context)
-    predictions = context.results.predictions
-    if (risky := predictions.filter(RISKY, pl.col("point_source") != "horizon")).height:
-        yield next_steps.of_risky_predictions(context.words, risky, predictions.height)
+    yield _of_risky_predictions(context)
 
 
 def _of_answer_and_verdicts(context: ReportContext) -> list[Step | None]:
@@ -91,6 +91,8 @@ def _share_of_total(context: ReportContext, group_ids: pl.Series) -> float:
 def _of_answer(context: ReportContext, *, is_rough: bool) -> Iterator[Step | None]:
     if context.model.intervention is not None:
         yield from _of_intervention(context, is_rough=is_rough)
+    elif context.periods_ahead and context.ahead.filter(~_TO_LEAVE_OUT).is_empty():
+        yield _of_risky_predictions(context)
     elif context.periods_ahead:
         yield _of_forecast(context, is_rough=is_rough)
     else:
@@ -112,9 +114,7 @@ def _of_intervention(context: ReportContext, *, is_rough: bool) -> Iterator[Step
         yield steps_over_time.of_doubtful_change(words, told, early, clear)
 
 
-def _of_forecast(context: ReportContext, *, is_rough: bool) -> Step | None:
-    if not context.is_single and context.ahead.select((RISKY & (pl.col("point_source") != "horizon")).all()).item():
-        return None  # A later step says to leave them all out.
+def _of_forecast(context: ReportContext, *, is_rough: bool) -> Step:
     words, periods, totals = context.words, context.periods_ahead, context.grand_totals
     if context.is_single:
         (group,) = context.featured.values()
@@ -148,6 +148,12 @@ def _of_beaten_forecasts(context: ReportContext) -> Step | None:
     if beaten.join(remarked, "group_id", "semi").is_empty():  # Chance alone would give some narrow losses.
         return None
     return steps_over_time.of_beaten(context.words, beaten["label"], guess_tried(beaten.row(0, named=True)))
+
+
+def _of_risky_predictions(context: ReportContext) -> Step | None:
+    predictions = context.results.predictions
+    risky = predictions.filter(_TO_LEAVE_OUT)
+    return next_steps.of_risky_predictions(context.words, risky, predictions.height) if risky.height else None
 
 
 def _of_extremes(context: ReportContext) -> Step | None:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
-from operator import add
 from typing import Literal
 
 from fitsheet.language import Numbers
@@ -115,8 +114,8 @@ class Table:
     def _needs(self) -> list[float]:
         """In pixels. Figures get the room that they need; headings give way, and then text, the widest first."""
         gaps = [_GAP + indent for indent in _indents(self.columns)]
-        headings = [width(column.heading, theme.TABLE_TEXT) * _SEMIBOLD for column in self.columns]
-        headings = list(map(add, headings, gaps))
+        titles = (width(column.heading, theme.TABLE_TEXT) * _SEMIBOLD for column in self.columns)
+        headings = [title + gap for title, gap in zip(titles, gaps, strict=True)]
         contents = [max(map(_width, cells)) + gap for cells, gap in zip(self._cells, gaps, strict=True)]
         needs = list(map(max, headings, contents))
         if sum(needs) > theme.TEXT_WIDTH:

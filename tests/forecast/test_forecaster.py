@@ -283,3 +283,12 @@ def test_a_last_leap_widens_the_interval_on_its_own_side():
 def test_only_gaps_that_recur_suggest_zeros_left_out(is_absent, is_warned):
     y = np.where(is_absent(np.arange(96)), np.nan, np.random.default_rng(1).normal(5000, 100, 96))
     assert (finding(forecast(y), "recent_past")["level"] == "warning") == is_warned
+
+
+def test_the_seasons_of_half_a_century_ago_do_not_widen_the_interval():
+    age = np.arange(80 * 12)
+    swing = np.where(age < 35 * 12, -100, 20) * np.sin(age * np.pi / 6)
+    y = 1000 + swing + np.random.default_rng(3).normal(0, 2, age.size).cumsum()
+    whole, recent = (forecast(series, season="month") for series in (y, y[-40 * 12 :]))
+    for end in ("reported_low", "reported_high"):
+        assert made(whole, end) == pytest.approx(made(recent, end), abs=1)

@@ -23,13 +23,6 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: not item.nodeid.startswith(SLOWEST))
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _survivors_frozen():
-    """What has outlived a file of tests is a library or a cache, so the collector need not walk it again."""
-    gc.collect()
-    gc.freeze()
-
-
 @pytest.fixture(scope="session")
 def example():
     """`example("sales", "model.log=price")` is that example's config, with overrides."""

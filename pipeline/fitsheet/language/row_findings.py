@@ -38,8 +38,12 @@ def unfitted(seen: Unfitted, words: Wording) -> Said:
     return Said(reasons[seen.cause])
 
 
+def _more_data(words: Wording) -> str:
+    return "Use more data, or merge small groups." if words.study.by else "Use more data."
+
+
 def few_rows(seen: FewRows, words: Wording) -> Said:
-    more = "Use more data, or merge small groups." if words.study.by else "Use more data."
+    more = _more_data(words)
     upshot, advice = {
         "uncheckable": ("too few to check the fit or to rely on it", more),
         "overfitted": ("the model may be fitting noise", "Use more data, or fewer terms."),
@@ -55,7 +59,7 @@ def few_rows(seen: FewRows, words: Wording) -> Said:
 def thin_side(seen: ThinSide, words: Wording) -> Said:
     rows = words.numbers.count(seen.rows, "row")
     text = f"The difference rests on only {rows} for {level_name(seen.x, seen.level)}: too few to rely on it."
-    return Said(text, "Use more data, or merge small groups." if words.study.by else "Use more data.")
+    return Said(text, _more_data(words))
 
 
 def no_scatter(seen: NoScatter, words: Wording) -> Said:

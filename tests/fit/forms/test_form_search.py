@@ -131,7 +131,8 @@ def test_where_nothing_helps_it_says_so():
     x = rng.uniform(-1, 1, (2, 100))
     y = np.stack([x[0] ** 3, 300 * x[1]]) + rng.normal(size=x.shape) * [[0.02], [100]]
     curved = finding(regress({"x": x, "y": y}), "linearity")
-    assert curved["message"].endswith("or bend that was tried predicts clearly better for the data as a whole.")
+    none_helped = "Yet no log, curve or bend that was tried predicts clearly better for the data as a whole."
+    assert curved["message"].endswith(none_helped)
     assert curved["advice"].startswith("Read the slope as an average")
 
 

@@ -87,9 +87,11 @@ def test_an_axis_is_not_stretched_to_zero_by_an_earlier_chart_of_its_kind():
     assert all(99 <= float(label) <= 111 for label in (*chart.x_ticks, *chart.y_ticks))
 
 
-def test_a_chart_is_drawn_alike_alone_and_among_others():
+def test_a_chart_is_drawn_alike_alone_and_among_others(monkeypatch):
     """Batches share their captions, and the wording of short numbers."""
     plots = [drawn(ends).plot for ends in ((0, 6), (0, 600_000), (0, 1.5e9))]
     together = draw(dict(enumerate(plots)), ACCENT)
-    assert [together[place] for place in range(3)] == [Drawn(plot).svg for plot in plots]
+    for place, plot in enumerate(plots):
+        monkeypatch.setattr("fitsheet.render.charts.drawing._DRAWN_CAPTIONS", {})
+        assert together[place] == Drawn(plot).svg
     assert ">1.5B<" in together[2]

@@ -133,11 +133,9 @@ def _of_missing_data(context: ReportContext) -> Step | None:
     if not (comparison := context.input.comparison):
         return None
     late = comparison.changes.filter(kind="missing_period")["group_id"].unique()
-    return (
-        steps_over_time.of_missing_data(context.words, late.len(), _share_of_total(context, late))
-        if late.len()
-        else None
-    )
+    if late.is_empty():
+        return None
+    return steps_over_time.of_missing_data(context.words, late.len(), _share_of_total(context, late))
 
 
 def _of_beaten_forecasts(context: ReportContext) -> Step | None:
